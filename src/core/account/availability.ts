@@ -1,0 +1,49 @@
+import type { Fleet } from '../fleet.ts';
+import type { Context } from '../rules.ts';
+import type { Task } from '../task/task.ts';
+import type { Pause } from './account.ts';
+import { isOverDailyBudget, nextMidnight } from './spend.ts';
+
+/** Why no new attempt may start, and until when. */
+export interface Obstacle {
+  cause: Pause['cause'] | 'manual' | 'budget' | 'low_disk';
+  until: number | null;
+}
+
+export function agentObstacle(fleet: Fleet, agent: string): Obstacle | null {
+  const account = fleet.accounts.get(agent);
+  if (account?.held ?? fleet.ledger.held) return { cause: 'manual', until: null };
+  return account?.pause ? { cause: account.pause.cause, until: account.pause.until } : null;
+}
+
+/** The agent that the task would start on now: its own or, while that is out of quota, a fallback that is not. */
+export function chooseAgent(fleet: Fleet, task: Task, context: Context): string {
+  const own = (task.needs === 'reviewer' && task.gate.reviewer) || task.spec.agent;
+  const tried = new Set<string>();
+  for (let agent: string | undefined = own; agent && !tried.has(agent); ) {
+    const obstacle = agentObstacle(fleet, agent);
+    if (!obstacle || mayProbe(fleet, agent, context.now)) return agent;
+    if (obstacle.cause !== 'usage_limit') break;
+    tried.add(agent);
+    agent = context.rules(task.spec.repo).agents[agent]?.fallback;
+  }
+  return own;
+}
+
+export function mayProbe(fleet: Fleet, agent: string, now: number): boolean {
+  const until = agentObstacle(fleet, agent)?.until ?? null;
+  if (until === null || until > now) return false;
+  for (const { slot } of fleet.busy.values()) if (slot?.probe && slot.agent === agent) return false;
+  return true;
+}
+
+/** What holds a task back whichever agent it is given. */
+export function fleetObstacle(fleet: Fleet, task: Task, context: Context): Obstacle | null {
+  if (context.lowDisk) return { cause: 'low_disk', until: null };
+  const isOverBudget = task.payer === 'api_key' && isOverDailyBudget(fleet.ledger, context);
+  return isOverBudget ? { cause: 'budget', until: nextMidnight(context) } : null;
+}
+
+export function taskObstacle(fleet: Fleet, task: Task, context: Context): Obstacle | null {
+  return fleetObstacle(fleet, task, context) ?? agentObstacle(fleet, chooseAgent(fleet, task, context));
+}

@@ -1,0 +1,28 @@
+import type { Ledger } from '../fleet.ts';
+import type { Context } from '../rules.ts';
+import type { Turn } from '../turn.ts';
+
+const DAY = 86_400_000;
+
+function today({ now, utcOffset }: Context): number {
+  return Math.floor((now + utcOffset) / DAY);
+}
+
+export function nextMidnight(context: Context): number {
+  return (today(context) + 1) * DAY - context.utcOffset;
+}
+
+/** What API keys have paid for since local midnight. */
+export function spentToday(ledger: Ledger, context: Context): number {
+  return ledger.spend.day === today(context) ? ledger.spend.usd : 0;
+}
+
+export function isOverDailyBudget(ledger: Ledger, context: Context): boolean {
+  return spentToday(ledger, context) >= context.dailyBudgetUsd;
+}
+
+/** `usd` is negative when an agent's final figure is below the running estimate. */
+export function chargeApiKey(turn: Turn, usd: number): void {
+  const ledger = turn.ledger();
+  ledger.spend = { day: today(turn.context), usd: Math.max(0, spentToday(ledger, turn.context) + usd) };
+}

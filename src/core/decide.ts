@@ -1,0 +1,56 @@
+import { pause, resume } from './account/holds.ts';
+import { dispatch } from './dispatch.ts';
+import type { Event } from './events.ts';
+import type { Changes, Fleet } from './fleet.ts';
+import { onQueueResult } from './merge/batch.ts';
+import type { Context } from './rules.ts';
+import { act } from './task/actions.ts';
+import { onProgress } from './task/attempt.ts';
+import { addTasks } from './task/intake.ts';
+import { onTaskResult } from './task/results.ts';
+import type { Task } from './task/task.ts';
+import { Turn } from './turn.ts';
+
+/**
+ * The one place where state changes. It is pure: it reads no clock, does no I/O and leaves its arguments alone.
+ * `recalled` holds the settled tasks that the event names. A request that cannot be met throws, and changes nothing.
+ */
+export function decide(fleet: Fleet, recalled: ReadonlyMap<string, Task>, event: Event, context: Context): Changes {
+  const turn = new Turn(fleet, recalled, context);
+  route(turn, event);
+  return turn.changes();
+}
+
+function route(turn: Turn, event: Event): void {
+  switch (event.type) {
+    case 'add':
+      addTasks(turn, event.tasks);
+      break;
+    case 'act':
+      act(turn, event.task, event.request, event.action);
+      break;
+    case 'ack':
+      turn.settle({ seqs: event.notices, state: 'acked' });
+      break;
+    case 'pause':
+      pause(turn, event.agent);
+      break;
+    case 'resume':
+      resume(turn, event.agent, event.payers);
+      break;
+    case 'tick':
+      dispatch(turn);
+      break;
+    case 'progress':
+      if (turn.peek(event.task)?.job?.id === event.job) onProgress(turn, turn.task(event.task), event.progress);
+      break;
+    case 'task_result':
+      if (turn.peek(event.task)?.job?.id === event.job) onTaskResult(turn, turn.task(event.task), event.result);
+      break;
+    case 'queue_result':
+      if (turn.fleet.queues.get(event.queue)?.job?.id === event.job) {
+        onQueueResult(turn, turn.queue(event.queue), event.result);
+      }
+      break;
+  }
+}

@@ -1,0 +1,89 @@
+import { agentObstacle, chooseAgent, fleetObstacle, mayProbe } from './account/availability.ts';
+import { liftPause } from './account/outage.ts';
+import { isOverDailyBudget, nextMidnight } from './account/spend.ts';
+import { Capacity } from './capacity.ts';
+import type { Fleet } from './fleet.ts';
+import { subjects } from './notice.ts';
+import type { Context } from './rules.ts';
+import { isRecovery, occupy, stopAgent } from './task/attempt.ts';
+import { runningAttempt, type Task } from './task/task.ts';
+import { dailyBudgetNotice, lowDiskNotice } from './text/notices.ts';
+import type { Turn } from './turn.ts';
+
+/** Follows every other event, and is repeated until it changes nothing. */
+export function dispatch(turn: Turn): void {
+  if (liftExpiredPauses(turn)) return;
+  enforceDailyBudget(turn);
+  const { lowDisk } = turn.context;
+  setAlarm(turn, subjects.disk, lowDisk && lowDiskNotice(lowDisk));
+  fillSlots(turn);
+}
+
+/** When a tick is next due though nothing happens. */
+export function nextTick(fleet: Fleet, context: Context): number | null {
+  const times = [...fleet.accounts.values()].flatMap((account) => account.pause?.until ?? []);
+  if (isOverDailyBudget(fleet.ledger, context)) times.push(nextMidnight(context));
+  const ahead = times.filter((time) => time > context.now);
+  return ahead.length > 0 ? Math.min(...ahead) : null;
+}
+
+function liftExpiredPauses(turn: Turn): boolean {
+  const expired = [...turn.fleet.accounts.values()].filter(
+    ({ pause }) => pause?.stated && pause.until !== null && pause.until <= turn.now,
+  );
+  for (const account of expired) liftPause(turn, account.name);
+  return expired.length > 0;
+}
+
+function enforceDailyBudget(turn: Turn): void {
+  const { fleet, context } = turn;
+  if (!isOverDailyBudget(fleet.ledger, context)) {
+    setAlarm(turn, subjects.budget, null);
+    return;
+  }
+  const paysByKey = (task: Task): boolean => task.payer === 'api_key';
+  const spenders = [...fleet.busy.values()].filter((task) => paysByKey(task) && runningAttempt(task));
+  const evidence = `API keys have paid for daily_budget_usd ($${context.dailyBudgetUsd}) today`;
+  for (const { id, job } of spenders) {
+    if (!job?.stop) stopAgent(turn.task(id), { cause: 'budget', evidence, blameless: true });
+  }
+  if (spenders.length > 0 || fleet.line.some(paysByKey)) {
+    setAlarm(turn, subjects.budget, dailyBudgetNotice(context.dailyBudgetUsd));
+  }
+}
+
+/** Writes one notice when a fleet-wide trouble begins, and closes it when the trouble ends. */
+function setAlarm(turn: Turn, subject: string, text: string | null): void {
+  if (turn.peekLedger().alarms.includes(subject) === (text !== null)) return;
+  const ledger = turn.ledger();
+  if (text === null) {
+    ledger.alarms = ledger.alarms.filter((alarm) => alarm !== subject);
+    turn.settle({ subject, state: 'closed' });
+  } else {
+    ledger.alarms.push(subject);
+    turn.notify({ kind: 'paused', subject, task: null, text });
+  }
+}
+
+function fillSlots(turn: Turn): void {
+  const { fleet, context } = turn;
+  const capacity = new Capacity(fleet, context);
+  const start = (id: string, agent: string, probe: boolean): void => {
+    const task = turn.task(id);
+    occupy(turn, task, { agent, probe, recovering: isRecovery(task) });
+    capacity.take(task);
+  };
+
+  // A probe may die, so it falls to the task that can best afford a death.
+  const probes = new Map<string, Task>();
+  for (const task of fleet.line) {
+    if (capacity.isFull()) break;
+    const agent = chooseAgent(fleet, task, context);
+    if (fleetObstacle(fleet, task, context) || !capacity.admits(task, agent)) continue;
+    if (!agentObstacle(fleet, agent)) start(task.id, agent, false);
+    else if (mayProbe(fleet, agent, turn.now) && task.tally.deaths < (probes.get(agent)?.tally.deaths ?? Infinity)) {
+      probes.set(agent, task);
+    }
+  }
+  for (const [agent, task] of probes) if (capacity.admits(task, agent)) start(task.id, agent, true);
+}

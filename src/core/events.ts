@@ -1,0 +1,39 @@
+import type { JobResult, Progress } from './jobs.ts';
+import type { Gate, Payer, Spec } from './task/task.ts';
+
+export interface NewTask {
+  id: string;
+  spec: Spec;
+  gate: Gate;
+  payer: Payer | null;
+  after: string[];
+}
+
+export type Action =
+  | { kind: 'cancel' }
+  | { kind: 'retry'; gate: Gate; payer: Payer | null; note: string | null }
+  | { kind: 'accept' }
+  | { kind: 'merge'; gate: Gate }
+  | { kind: 'tell'; text: string }
+  /** From the worker itself. `attempt` keeps a late claim from touching a newer attempt. */
+  | { kind: 'claim'; attempt: number | null; blocked: boolean; text: string };
+
+export type Event =
+  | { type: 'add'; tasks: NewTask[] }
+  | { type: 'act'; task: string; request: string; action: Action }
+  | { type: 'ack'; notices: number[] }
+  /** A null agent stands for all of them. */
+  | { type: 'pause'; agent: string | null }
+  /** `payers` is who pays for each task in the environment that the resuming renewed. */
+  | { type: 'resume'; agent: string | null; payers: Record<string, Payer | null> }
+  /** Time has passed or something has changed: start what can start. */
+  | { type: 'tick' }
+  | { type: 'progress'; task: string; job: string; progress: Progress }
+  | { type: 'task_result'; task: string; job: string; result: JobResult }
+  | { type: 'queue_result'; queue: string; job: string; result: JobResult };
+
+/** The tasks, possibly settled, that must be at hand with their parents when the event is decided. */
+export function tasksNamedBy(event: Event): string[] {
+  if (event.type === 'act') return [event.task];
+  return event.type === 'add' ? event.tasks.flatMap((task) => task.after) : [];
+}

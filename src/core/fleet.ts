@@ -1,0 +1,83 @@
+import type { Account } from './account/account.ts';
+import type { MergeQueue } from './merge/queue.ts';
+import type { Notice } from './notice.ts';
+import { isSettled, type Task } from './task/task.ts';
+
+/** The facts that belong to no one task, account or queue. */
+export interface Ledger {
+  tasksAdded: number;
+  noticesWritten: number;
+  /** `heeler pause`, for every agent that does not say otherwise. */
+  held: boolean;
+  /** What API keys have paid for on one local day, counted in days since 1970. */
+  spend: { day: number; usd: number };
+  /** The subjects of the fleet-wide troubles that have a notice. */
+  alarms: string[];
+}
+
+export interface JournalEntry {
+  task: string;
+  seq: number;
+  at: number;
+  type: string;
+  text: string;
+}
+
+/** The outcome of one decision. It is stored in one transaction. */
+export interface Changes {
+  tasks: Task[];
+  accounts: Account[];
+  queues: MergeQueue[];
+  ledger: Ledger | null;
+  journal: JournalEntry[];
+  /** Applied before `notices` are written. */
+  settled: ({ subject: string; state: 'acked' | 'closed' } | { seqs: number[]; state: 'acked' })[];
+  notices: Notice[];
+}
+
+/** The state that decisions are made on: everything but the settled tasks, with the indexes that dispatch needs. */
+export class Fleet {
+  readonly tasks = new Map<string, Task>();
+  readonly accounts = new Map<string, Account>();
+  readonly queues = new Map<string, MergeQueue>();
+  ledger: Ledger = { tasksAdded: 0, noticesWritten: 0, held: false, spend: { day: 0, usd: 0 }, alarms: [] };
+  /** The queued tasks, in the order in which they should start. */
+  readonly line: Task[] = [];
+  /** The tasks that hold a slot. */
+  readonly busy = new Map<string, Task>();
+
+  apply(changes: Pick<Changes, 'tasks' | 'accounts' | 'queues' | 'ledger'>): void {
+    for (const task of changes.tasks) {
+      this.drop(task.id);
+      if (!isSettled(task)) this.put(task);
+    }
+    for (const account of changes.accounts) this.accounts.set(account.name, account);
+    for (const queue of changes.queues) this.queues.set(queue.key, queue);
+    this.ledger = changes.ledger ?? this.ledger;
+  }
+
+  private put(task: Task): void {
+    this.tasks.set(task.id, task);
+    if (task.slot) this.busy.set(task.id, task);
+    if (task.state === 'queued') this.line.splice(this.placeInLine(task), 0, task);
+  }
+
+  private drop(id: string): void {
+    const task = this.tasks.get(id);
+    if (task?.state === 'queued') this.line.splice(this.placeInLine(task), 1);
+    this.tasks.delete(id);
+    this.busy.delete(id);
+  }
+
+  private placeInLine(task: Task): number {
+    let [low, high] = [0, this.line.length];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      const other = this.line[middle] as Task;
+      const isAhead = (task.spec.priority - other.spec.priority || other.seq - task.seq) < 0;
+      if (isAhead) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+}

@@ -1,0 +1,117 @@
+import type { Death } from './death.ts';
+import type { Activity, Check, CheckResult, Origin, Payer, Verdict, Work } from './task/task.ts';
+
+/**
+ * An effect that is owed. It is part of its owner's state until its result arrives, so it is committed with the
+ * decision that caused it and run again after any crash. Every job is safe to repeat.
+ */
+export type Owed<Job> = Job & {
+  /** Never reused. A result with any other id is stale. */
+  id: string;
+  notBefore: number;
+  /** Set when the job should end as soon as it safely can. It still reports. */
+  stop: boolean;
+  /** How often it has failed for reasons that are not the agent's. */
+  errors: number;
+};
+
+export type TaskJob =
+  | { kind: 'backoff' }
+  | { kind: 'prepare' }
+  | { kind: 'work' }
+  /** `inspect` also reads the changes for the gate. */
+  | { kind: 'save'; inspect: boolean }
+  | { kind: 'verify'; commit: string | null; checks: Check[] }
+  | { kind: 'review' }
+  | { kind: 'publish' }
+  | { kind: 'release' };
+
+export type QueueJob =
+  | { kind: 'integrate' }
+  | { kind: 'verify'; commit: string; checks: Check[] }
+  | { kind: 'advance'; from: string; to: string }
+  /** Removes the queue's worktree, once the queue has been idle for a while. */
+  | { kind: 'release' };
+
+/** What is known of an agent's run so far. */
+export interface Progress {
+  /** The model has replied, which shows that the account works. */
+  working: boolean;
+  /** Spent by this run alone; null if the agent does not say. */
+  usd: number | null;
+  payer: Payer | null;
+  /** The ids of the messages that the agent has been given while it ran. */
+  heard: number[];
+}
+
+export interface AgentResult extends Progress {
+  kind: 'ran';
+  /** Null if the agent claims to have finished. */
+  death: Death | null;
+  summary: string;
+  verdict: Verdict | null;
+  conversation: { id: string; totalUsd: number } | null;
+  ranMs: number;
+  activity: Activity;
+  /** Processes that could not be ended. */
+  survivors: number[];
+}
+
+/** What the gate needs to know of the changes since the task began. */
+export interface Inspection {
+  protected: string[];
+  /** Files that still hold conflict markers. */
+  conflicted: string[];
+  /** Signs that the checks were weakened. */
+  weakened: string[];
+}
+
+export interface Integration {
+  kind: 'integrated';
+  /** The target's tip that the candidate was built on. */
+  tip: string;
+  commit: string;
+  tree: string;
+  conflicts: { task: string; files: string[] }[];
+}
+
+export type JobResult =
+  | { kind: 'waited' }
+  | { kind: 'prepared'; worktree: string | null; origin: Origin; setupFailure: CheckResult | null }
+  | AgentResult
+  | { kind: 'saved'; work: Work; inspection: Inspection | null }
+  | { kind: 'verified'; results: CheckResult[] }
+  | { kind: 'published'; url: string }
+  | { kind: 'released' }
+  | Integration
+  | { kind: 'advanced' }
+  | { kind: 'moved' }
+  | { kind: 'blocked'; why: string }
+  | { kind: 'stopped' }
+  | { kind: 'error'; message: string };
+
+export type ResultOf<Kind extends JobResult['kind']> = Extract<JobResult, { kind: Kind }>;
+
+type Job = TaskJob | QueueJob;
+
+interface Owner {
+  job: Owed<Job> | null;
+  jobsIssued: number;
+}
+
+export function issue(owner: Owner, name: string, job: Job, notBefore = 0): Owed<Job> {
+  owner.jobsIssued += 1;
+  owner.job = { errors: 0, ...job, id: `${name}~${owner.jobsIssued}`, notBefore, stop: false };
+  return owner.job;
+}
+
+/** Git can fail for a moment, on a lock that someone else holds. */
+const ERROR_DELAYS = [0, 500, 3_000];
+
+/** Issues a failed job again, unless it has failed too often. */
+export function reissue(owner: Owner, name: string, failed: Owed<Job>, now: number): boolean {
+  const delay = ERROR_DELAYS[failed.errors];
+  if (delay === undefined) return false;
+  issue(owner, name, failed, now + delay).errors = failed.errors + 1;
+  return true;
+}

@@ -1,0 +1,129 @@
+import { type Integration, issue, type JobResult, type Owed, type QueueJob, reissue } from '../jobs.ts';
+import { subjects } from '../notice.ts';
+import { complete, escalate, saveAndClose } from '../task/ending.ts';
+import { finding, rejectResults } from '../task/failure.ts';
+import { requeue } from '../task/steps.ts';
+import type { Check, CheckResult, Task } from '../task/task.ts';
+import { listed, plural } from '../text/format.ts';
+import { blockedNotice } from '../text/notices.ts';
+import type { Turn } from '../turn.ts';
+import { type MergeQueue, startBatch, unblock } from './queue.ts';
+
+/** No event says that a person's checkout has become clean. */
+const LOOK_AGAIN_MS = 1_000;
+
+/** Moves a batch on: integrate, verify, advance. Whenever that leaves no job owed, the next batch starts. */
+export function onQueueResult(turn: Turn, queue: MergeQueue, result: JobResult): void {
+  const job = queue.job as Owed<QueueJob>;
+  queue.job = null;
+  if (job.kind === 'release' && queue.waiting.length === 0) return;
+  if (result.kind === 'advanced') land(turn, queue);
+  else if (job.stop || result.kind === 'moved') putBack(turn, queue, queue.batch);
+  else if (result.kind === 'integrated') onIntegrated(turn, queue, result);
+  else if (result.kind === 'verified') onVerified(turn, queue, result.results);
+  else if (result.kind === 'blocked') block(turn, queue, job, result.why);
+  else if (result.kind === 'error' && !reissue(queue, queue.name, job, turn.now)) {
+    blame(turn, queue, (task) => escalate(turn, task, 'merge_failed', `${job.kind} failed: ${result.message}`));
+  }
+  if (!queue.job) startBatch(turn, queue);
+}
+
+function putBack(turn: Turn, queue: MergeQueue, ids: string[]): void {
+  const staying = ids.filter((id) => {
+    const ending = turn.peek(id)?.ending;
+    if (ending) saveAndClose(turn, turn.task(id), ending);
+    return !ending;
+  });
+  queue.waiting.unshift(...staying);
+}
+
+function onIntegrated(turn: Turn, queue: MergeQueue, { tip, commit, tree, conflicts }: Integration): void {
+  const clashing = new Map(conflicts.map(({ task, files }) => [task, files]));
+  const firstMerged = queue.batch.findIndex((id) => !clashing.has(id));
+  // Those after the first that merged may clash only with work that never lands, so they get another turn.
+  const clashWithTarget = firstMerged === -1 ? queue.batch : queue.batch.slice(0, firstMerged);
+  for (const id of clashWithTarget) sendBackConflict(turn, turn.task(id), clashing.get(id) ?? []);
+  putBack(
+    turn,
+    queue,
+    queue.batch.slice(clashWithTarget.length).filter((id) => clashing.has(id)),
+  );
+  queue.batch = queue.batch.filter((id) => !clashing.has(id));
+  if (queue.batch.length === 0) return;
+
+  queue.candidate = { tip, commit };
+  const tasks = queue.batch.map((id) => turn.peek(id) as Task);
+  const checks = checksOf(tasks);
+  const hasPassed = (task: Task): boolean =>
+    task.overall === 'PASS' &&
+    task.work?.tree === tree &&
+    checks.every(({ run }) => task.results.some((result) => result.run === run && result.status === 'passed'));
+  if (tasks.some(hasPassed)) advance(queue);
+  else issue(queue, queue.name, { kind: 'verify', commit, checks });
+}
+
+function checksOf(tasks: Task[]): Check[] {
+  return [...new Map(tasks.flatMap((task) => task.gate.checks).map((check) => [check.run, check])).values()];
+}
+
+function advance(queue: MergeQueue): void {
+  const { tip, commit } = queue.candidate as NonNullable<MergeQueue['candidate']>;
+  issue(queue, queue.name, { kind: 'advance', from: tip, to: commit });
+}
+
+function onVerified(turn: Turn, queue: MergeQueue, results: CheckResult[]): void {
+  if (results.every((result) => result.status === 'passed')) {
+    advance(queue);
+    return;
+  }
+  blame(turn, queue, (task) => {
+    task.results = results;
+    task.behindTarget = true;
+    turn.note(task, 'merge_failed', `the checks fail on top of ${task.spec.target}`);
+    if (task.overall !== 'ACCEPTED') rejectResults(turn, task);
+    else escalate(turn, task, 'merge_failed', `It was accepted, but ${task.spec.target} takes only work that passes.`);
+  });
+}
+
+/** A batch of one has found its culprit. A larger one is split. */
+function blame(turn: Turn, queue: MergeQueue, onCulprit: (task: Task) => void): void {
+  const [only, ...others] = queue.batch;
+  queue.suspects = others.length > 0 ? queue.batch.length : 0;
+  if (only !== undefined && others.length === 0) onCulprit(turn.task(only));
+  else putBack(turn, queue, queue.batch);
+}
+
+function sendBackConflict(turn: Turn, task: Task, files: string[]): void {
+  const text = `conflicts with ${task.spec.target} in ${listed(files, 20)}`;
+  task.results = [finding('merge', `The work ${text}.`)];
+  task.behindTarget = true;
+  task.overall = null;
+  task.tally.conflicts += 1;
+  turn.note(task, 'conflict', text);
+  if (task.tally.conflicts < turn.rules(task).merge.max_conflicts) requeue(task);
+  else escalate(turn, task, 'max_conflicts', `Its merge has met a conflict ${plural(task.tally.conflicts, 'time')}.`);
+}
+
+function block(turn: Turn, queue: MergeQueue, job: Owed<QueueJob>, why: string): void {
+  if (queue.blocked === null) {
+    const first = turn.peek(queue.batch[0] ?? '') as Task;
+    const text = blockedNotice(first, queue.batch, why);
+    turn.notify({ kind: 'blocked', subject: subjects.queue(queue.key), task: first.id, text });
+    for (const id of queue.batch) turn.note(turn.task(id), 'blocked', `the merge waits: ${why}`);
+  }
+  queue.blocked = why;
+  issue(queue, queue.name, job, turn.now + LOOK_AGAIN_MS);
+}
+
+/** A cancellation that arrived while the target was being advanced came too late. */
+function land(turn: Turn, queue: MergeQueue): void {
+  const { commit } = queue.candidate as NonNullable<MergeQueue['candidate']>;
+  unblock(turn, queue);
+  queue.suspects = Math.max(0, queue.suspects - queue.batch.length);
+  for (const id of queue.batch) {
+    const task = turn.task(id);
+    task.merged = { commit };
+    turn.note(task, 'merged', `merged into ${task.spec.target} as ${commit.slice(0, 10)}`);
+    complete(turn, task);
+  }
+}

@@ -1,0 +1,81 @@
+import { issue, type Owed, type QueueJob } from '../jobs.ts';
+import { subjects } from '../notice.ts';
+import type { Task } from '../task/task.ts';
+import type { Turn } from '../turn.ts';
+
+const LARGEST_BATCH = 64;
+/** A worktree that has been set up is worth keeping for the next batch. */
+const IDLE_MS = { setUp: 60_000, plain: 1_000 };
+
+/** The one writer of a target branch. */
+export interface MergeQueue {
+  key: string;
+  /** Names its jobs and its worktree. */
+  name: string;
+  gitDir: string;
+  /** How long it keeps its worktree when it has nothing to do. */
+  idleMs: number;
+  waiting: string[];
+  /** The tasks that are being tried together. */
+  batch: string[];
+  /** How many at the front of `waiting` are known to include one that fails. */
+  suspects: number;
+  /** The batch on top of the target's tip. */
+  candidate: { tip: string; commit: string } | null;
+  /** Why the target cannot be advanced just now. */
+  blocked: string | null;
+  job: Owed<QueueJob> | null;
+  jobsIssued: number;
+}
+
+export function queueKey({ spec }: Task): string {
+  return `${spec.target} in ${spec.gitDir}`;
+}
+
+export function enqueue(turn: Turn, task: Task): void {
+  const key = queueKey(task);
+  const idle = { waiting: [], batch: [], suspects: 0, candidate: null, blocked: null, job: null, jobsIssued: 0 };
+  // No task's id holds a "+".
+  const name = `merge+${turn.fleet.queues.size + 1}`;
+  const queue = turn.queue(key, { key, name, gitDir: task.spec.gitDir as string, idleMs: 0, ...idle });
+  queue.idleMs = task.gate.setup === null ? IDLE_MS.plain : IDLE_MS.setUp;
+  queue.waiting.push(task.id);
+  turn.note(task, 'merging', `waiting to merge into ${task.spec.target}`);
+  if (!queue.job) startBatch(turn, queue);
+  else if (queue.job.kind === 'release') queue.job.stop = true;
+}
+
+/** Takes a task out of its queue. False if it is in the running batch, which will let it go when it safely can. */
+export function withdraw(turn: Turn, task: Task): boolean {
+  const queue = turn.queue(queueKey(task));
+  if (queue.batch.includes(task.id)) {
+    if (queue.job) queue.job.stop = true;
+    return false;
+  }
+  queue.waiting = queue.waiting.filter((id) => id !== task.id);
+  return true;
+}
+
+/** Tries all that wait at once or, after a failure, half of the suspects. */
+export function startBatch(turn: Turn, queue: MergeQueue): void {
+  const size = queue.suspects > 0 ? Math.ceil(queue.suspects / 2) : LARGEST_BATCH;
+  const setupOf = (id: string | undefined): string => {
+    const gate = turn.peek(id ?? '')?.gate;
+    return JSON.stringify([gate?.setup, gate?.copy]);
+  };
+  // A batch shares one worktree, so it shares one set-up.
+  const stranger = queue.waiting.slice(0, size).findIndex((id) => setupOf(id) !== setupOf(queue.waiting[0]));
+  queue.batch = queue.waiting.splice(0, stranger === -1 ? size : stranger);
+  queue.candidate = null;
+  if (queue.batch.length > 0) issue(queue, queue.name, { kind: 'integrate' });
+  else {
+    queue.suspects = 0;
+    issue(queue, queue.name, { kind: 'release' }, turn.now + queue.idleMs);
+    unblock(turn, queue);
+  }
+}
+
+export function unblock(turn: Turn, queue: MergeQueue): void {
+  if (queue.blocked !== null) turn.settle({ subject: subjects.queue(queue.key), state: 'closed' });
+  queue.blocked = null;
+}

@@ -1,0 +1,21 @@
+export type NoticeKind = 'done' | 'escalated' | 'cancelled' | 'paused' | 'blocked';
+export type NoticeState = 'pending' | 'delivered' | 'acked' | 'closed';
+
+export interface Notice {
+  seq: number;
+  kind: NoticeKind;
+  /** What it is about. When that clears, its open notices are settled together. */
+  subject: string;
+  task: string | null;
+  state: NoticeState;
+  text: string;
+  createdAt: number;
+}
+
+export const subjects = {
+  task: (id: string): string => `task:${id}`,
+  agent: (name: string): string => `agent:${name}`,
+  queue: (key: string): string => `queue:${key}`,
+  budget: 'budget',
+  disk: 'disk',
+};

@@ -1,0 +1,131 @@
+import { Refusal } from '../errors.ts';
+import type { Action } from '../events.ts';
+import { withdraw } from '../merge/queue.ts';
+import { subjects } from '../notice.ts';
+import type { Turn } from '../turn.ts';
+import { catchUpWithParents } from './chain.ts';
+import { saveAndClose } from './ending.ts';
+import { deliver } from './gate.ts';
+import { owe, requeue } from './steps.ts';
+import { emptyTally, hasEnded, isSettled, type Reason, runningAttempt, type Task } from './task.ts';
+
+type ActionOf<Kind> = Extract<Action, { kind: Kind }>;
+
+/** Endings that a person mends on the target branch, so the retry needs what is there now. */
+const MENDED_ON_TARGET: (Reason | null | undefined)[] = ['base_failing', 'setup_failed', 'check_cannot_run'];
+
+export function act(turn: Turn, id: string, request: string, action: Action): void {
+  if (turn.peek(id)?.lastRequest === request) return;
+  const task = turn.task(id);
+  task.lastRequest = request;
+  if (action.kind === 'tell') tell(turn, task, action.text);
+  else if (action.kind === 'claim') claim(task, action);
+  else if (action.kind === 'merge') merge(turn, task, action);
+  else {
+    // Whoever acts on a task has seen how it ended.
+    turn.settle({ subject: subjects.task(id), state: 'acked' });
+    if (action.kind === 'cancel') cancel(turn, task);
+    else if (action.kind === 'retry') retry(turn, task, action);
+    else accept(turn, task);
+  }
+}
+
+function cancel(turn: Turn, task: Task): void {
+  if (task.ending?.state === 'cancelled') return;
+  if (task.ending?.state === 'done')
+    throw new Refusal(`${task.id} is already done; \`heeler ack ${task.id}\` closes its notice`);
+  const ending = { state: 'cancelled', reason: null, detail: '' } as const;
+  task.ending = ending;
+  if (task.job) task.job.stop = true;
+  else if (task.state !== 'merging' || withdraw(turn, task)) {
+    // Out of the line, so that it is not dispatched while its work is saved.
+    if (task.state === 'queued') task.state = 'waiting';
+    saveAndClose(turn, task, ending);
+  }
+}
+
+function retry(turn: Turn, task: Task, { gate, payer, note }: ActionOf<'retry'>): void {
+  if (!isSettled(task))
+    throw new Refusal(`${task.id} is still ${task.state}; only a task that has ended can be retried`);
+  if (task.spec.merge && gate.checks.length === 0)
+    throw new Refusal(`${task.id} is to be merged, and no check is configured`);
+  task.behindTarget ||= MENDED_ON_TARGET.includes(task.ending?.reason);
+  if (task.behindTarget) task.results = task.results.filter((result) => result.status === 'failed');
+  if (task.merged && 'commit' in task.merged) {
+    // Its branch went with the merge, so it starts again from the target.
+    task.origin = null;
+    task.work = null;
+  }
+  reopen(task);
+  Object.assign(task, { gate, payer, overall: null, merged: null, tally: emptyTally(), retriedAt: turn.now });
+  turn.note(task, 'retried', 'retried');
+  if (note) tell(turn, task, note);
+  catchUpWithParents(turn, task);
+  requeue(task);
+}
+
+function accept(turn: Turn, task: Task): void {
+  if (task.state !== 'escalated' || !isSettled(task)) {
+    throw new Refusal(`${task.id} is ${task.state}; only an escalated task can be accepted`);
+  }
+  if (!task.work) throw new Refusal(`${task.id} has no work to accept; retry or cancel it`);
+  reopen(task);
+  task.overall = 'ACCEPTED';
+  task.state = 'checking';
+  turn.note(task, 'accepted', 'accepted as it is');
+  // The person may have edited the worktree.
+  if (task.worktree !== null) owe(task, { kind: 'save', inspect: false });
+  else deliver(turn, task);
+}
+
+function merge(turn: Turn, task: Task, { gate }: ActionOf<'merge'>): void {
+  if (task.merged) return;
+  const fault = mergeFault(task.spec, gate);
+  if (fault) throw new Refusal(`${task.id} cannot be merged: ${fault}`);
+  if (task.state === 'escalated')
+    throw new Refusal(`${task.id} is escalated; \`heeler accept ${task.id}\` or retry it first`);
+  if (task.ending?.state === 'cancelled') throw new Refusal(`${task.id} was cancelled; retry it first`);
+  if (task.ending && !isSettled(task)) throw new Refusal(`${task.id} is just ending; try again in a moment`);
+  if (task.state === 'merging') return;
+  task.spec.merge = true;
+  if (!hasEnded(task)) {
+    if (task.gate.checks.length === 0)
+      throw new Refusal(`${task.id} was added without a check; merge it when it is done`);
+    return;
+  }
+  reopen(task);
+  task.gate = gate;
+  deliver(turn, task);
+}
+
+/** Why work of this kind can never be merged, if it cannot. */
+export function mergeFault(spec: Task['spec'], gate: Task['gate']): string | null {
+  if (spec.sharedDir !== null) return 'it works in place, so it has no branch';
+  if (spec.readOnly) return 'it is read-only';
+  if (spec.target === null) return 'HEAD is detached, so it has no target branch; name one with --target';
+  if (gate.checks.length === 0) return 'no check is configured; give --check, or add [[gate.checks]] to heeler.toml';
+  return null;
+}
+
+function reopen(task: Task): void {
+  task.ending = null;
+  task.endedAt = null;
+  task.needs = 'worker';
+}
+
+function tell(turn: Turn, task: Task, text: string): void {
+  if (task.ending && task.ending.state !== 'escalated') {
+    throw new Refusal(`${task.id} is ${task.ending.state}; \`heeler retry ${task.id} --note TEXT\` asks for more`);
+  }
+  task.messages.push({ id: task.messages.length + 1, text, heardBy: null });
+  turn.note(task, 'told', `message: ${text}`);
+}
+
+function claim(task: Task, { attempt, blocked, text }: ActionOf<'claim'>): void {
+  const running = runningAttempt(task);
+  if (running?.role !== 'worker') throw new Refusal(`${task.id} has no running attempt`);
+  if (attempt !== null && attempt !== running.number) {
+    throw new Refusal(`attempt ${attempt} of ${task.id} is over; attempt ${running.number} is running`);
+  }
+  task.claim = { blocked, text };
+}

@@ -1,0 +1,153 @@
+import { agentObstacle, fleetObstacle } from '../account/availability.ts';
+import { noteHealthy, noteOutage } from '../account/outage.ts';
+import { chargeApiKey } from '../account/spend.ts';
+import { type Death, isOutage, spoilsConversation } from '../death.ts';
+import { attemptId } from '../ids.ts';
+import type { AgentResult, Progress, ResultOf } from '../jobs.ts';
+import { dollars } from '../text/format.ts';
+import type { Turn } from '../turn.ts';
+import { close, escalate, saveAndClose } from './ending.ts';
+import { onVerdict } from './gate.ts';
+import { budgetOf, escalateAtLimit } from './limits.ts';
+import { recover } from './recovery.ts';
+import { owe, requeue } from './steps.ts';
+import { type Attempt, lastWorker, type Slot, type Task } from './task.ts';
+
+export function isRecovery(task: Task): boolean {
+  return Boolean(task.attempts.at(-1)?.death);
+}
+
+export function occupy(turn: Turn, task: Task, slot: Slot): void {
+  task.slot = slot;
+  if (escalateAtLimit(turn, task)) return;
+  if (task.needs === 'reviewer') {
+    task.state = 'checking';
+    begin(turn, task, slot.agent as string);
+  } else {
+    task.state = 'running';
+    owe(task, { kind: 'prepare' });
+  }
+}
+
+export function onPrepared(turn: Turn, task: Task, { worktree, origin, setupFailure }: ResultOf<'prepared'>): void {
+  task.worktree = worktree;
+  task.origin = origin;
+  task.behindTarget = false;
+  const { agent, probe } = task.slot as Slot & { agent: string };
+  // Set-up can take minutes, and the way may have closed meanwhile.
+  const obstacle = fleetObstacle(turn.fleet, task, turn.context) ?? agentObstacle(turn.fleet, agent);
+  const isOwnProbe = probe && obstacle?.until != null && obstacle.until <= turn.now;
+
+  if (task.ending) saveAndClose(turn, task, task.ending);
+  else if (setupFailure) {
+    task.results = [setupFailure];
+    escalate(turn, task, 'setup_failed', `The set-up command failed before the agent started: ${setupFailure.run}`);
+  } else if (obstacle && !isOwnProbe) requeue(task);
+  else begin(turn, task, agent);
+}
+
+function begin(turn: Turn, task: Task, agent: string): void {
+  const role = task.needs;
+  const previous = lastWorker(task)?.number ?? task.spec.firstAttempt - 1;
+  const number = role === 'worker' ? previous + 1 : previous;
+  const resumed = role === 'worker' && task.conversation?.agent === agent;
+  const blank = { endedAt: null, working: false, death: null, recovery: null, usd: null, activity: null };
+  task.attempts.push({
+    number,
+    role,
+    agent,
+    resumed,
+    messagesBefore: task.messages.length,
+    startedAt: turn.now,
+    ...blank,
+  });
+  task.stoppedFor = null;
+  task.claim = null;
+  owe(task, { kind: role === 'worker' ? 'work' : 'review' });
+  const what = `${role === 'worker' ? 'attempt' : 'review of'} ${attemptId(task.id, number)}`;
+  turn.note(task, 'started', `${what} started on ${agent}${resumed ? ', in the same conversation' : ''}`);
+}
+
+export function stopAgent(task: Task, death: Death): void {
+  if (!task.job || task.job.stop) return;
+  task.job.stop = true;
+  task.stoppedFor = death;
+}
+
+export function onProgress(turn: Turn, task: Task, progress: Progress): void {
+  const attempt = task.attempts.at(-1) as Attempt;
+  absorb(turn, task, attempt, progress);
+  const budget = budgetOf(turn.rules(task), task);
+  if (budget !== null && task.tally.usd >= budget) {
+    stopAgent(task, {
+      cause: 'budget',
+      evidence: `spent ${dollars(task.tally.usd)} of budget_usd (${dollars(budget)})`,
+    });
+  }
+}
+
+/** Progress is reported as totals, so a report that comes twice changes nothing. */
+function absorb(turn: Turn, task: Task, attempt: Attempt, progress: Progress): void {
+  if (task.slot) task.slot.recovering = false;
+  task.payer = progress.payer ?? task.payer;
+  if (progress.usd !== null) {
+    const more = progress.usd - (attempt.usd ?? 0);
+    attempt.usd = progress.usd;
+    task.tally.usd += more;
+    if (task.payer === 'api_key' && more !== 0) chargeApiKey(turn, more);
+  }
+  for (const message of task.messages) {
+    if (progress.heard.includes(message.id)) message.heardBy ??= attempt.number;
+  }
+  if (progress.working && !attempt.working) {
+    attempt.working = true;
+    noteHealthy(turn, task, attempt.agent);
+  }
+}
+
+export function onAgentEnded(turn: Turn, task: Task, result: AgentResult): void {
+  const attempt = task.attempts.at(-1) as Attempt;
+  const death = deathOf(task, attempt, result);
+  absorb(turn, task, attempt, { ...result, working: result.working || result.death === null });
+  attempt.endedAt = turn.now;
+  attempt.activity = result.activity;
+  attempt.death = death;
+  task.tally.ms += result.ranMs;
+  if (death && isOutage(death.cause)) noteOutage(turn, task, attempt.agent, death.cause, death);
+  // A probe keeps its place until its death has been weighed, so that no second one starts.
+  if (task.slot && !task.slot.probe) task.slot.agent = null;
+  if (attempt.role === 'worker') keepAccount(task, attempt, result);
+
+  if (result.survivors.length > 0) {
+    const detail = `These processes could not be ended: ${result.survivors.join(', ')}. End them before you retry.`;
+    task.ending = { state: 'escalated', reason: 'cleanup_failed', detail };
+  } else if (task.claim?.blocked) {
+    task.ending ??= { state: 'escalated', reason: 'blocked', detail: `The agent asks: ${task.claim.text}` };
+  }
+
+  if (task.ending && death) attempt.recovery = task.ending.state;
+  if (attempt.role === 'worker') {
+    if (!death && !task.ending) task.state = 'checking';
+    owe(task, { kind: 'save', inspect: !death && !task.ending });
+  } else if (task.ending) close(turn, task, task.ending);
+  else if (death || !result.verdict) recover(turn, task, false);
+  else onVerdict(turn, task, result.verdict);
+}
+
+function deathOf(task: Task, attempt: Attempt, result: AgentResult): Death | null {
+  if (task.ending || task.claim) return null;
+  if (result.death) return task.stoppedFor ?? result.death;
+  const lacksVerdict = attempt.role === 'reviewer' && !result.verdict;
+  return lacksVerdict ? { cause: 'unknown', evidence: 'the reviewer gave no readable verdict' } : null;
+}
+
+/** Keeps what the worker said, and the conversation in which it can be asked for more. */
+function keepAccount(task: Task, attempt: Attempt, result: AgentResult): void {
+  const { death, agent } = attempt;
+  if (!death) task.summary = (task.claim?.blocked === false && task.claim.text) || result.summary;
+  const briefed = attempt.working || (attempt.resumed && task.conversation?.briefed === true);
+  // A conversation that never got past a limit holds nothing but errors.
+  const isWorthless = death !== null && (spoilsConversation(death) || (isOutage(death.cause) && !briefed));
+  if (isWorthless) task.conversation = null;
+  else if (result.conversation) task.conversation = { agent, briefed, ...result.conversation };
+}

@@ -1,0 +1,58 @@
+import { BadInput } from '../errors.ts';
+import { clip } from '../text/format.ts';
+import type { Turn } from '../turn.ts';
+import { requeue } from './steps.ts';
+import type { Ending, Parent, Task } from './task.ts';
+
+const SUMMARY_CHARACTERS = 4_000;
+
+export function follow(turn: Turn, task: Task, parentIds: string[]): void {
+  for (const id of parentIds) {
+    const parent = turn.task(id);
+    if (parent.state === 'cancelled') throw new BadInput(`${task.id} cannot follow ${id}, which was cancelled`);
+    parent.followers.push(task.id);
+    task.parents.push({ id, result: parent.state === 'done' ? resultOf(parent) : null });
+  }
+  requeue(task);
+}
+
+/** The tasks that cannot start until this one is done. */
+export function waitingOn(turn: Turn, task: Task): string[] {
+  return task.followers.filter((id) => {
+    const follower = turn.peek(id);
+    return follower?.ending === null && follower.parents.some((parent) => parent.id === task.id && !parent.result);
+  });
+}
+
+/** Passes a parent's ending on. Returns the followers that must now end too, and how. */
+export function tellFollowers(turn: Turn, parent: Task): [Task, Ending][] {
+  if (parent.state === 'escalated') return [];
+  const followers = waitingOn(turn, parent).map((id) => turn.task(id));
+  if (parent.state === 'cancelled') {
+    const detail = `It follows ${parent.id}, which was cancelled. A retry starts it without that task's work.`;
+    return followers.map((follower) => [follower, { state: 'escalated', reason: 'dependency_cancelled', detail }]);
+  }
+  for (const follower of followers) {
+    for (const link of follower.parents) if (link.id === parent.id) link.result = resultOf(parent);
+    requeue(follower);
+  }
+  return [];
+}
+
+/** A settled task hears no news, so on a retry it looks at its parents again. */
+export function catchUpWithParents(turn: Turn, task: Task): void {
+  task.parents = task.parents.flatMap((link) => {
+    const parent = turn.peek(link.id);
+    if (link.result) return [link];
+    if (!parent || parent.state === 'cancelled') return [];
+    return [{ id: link.id, result: parent.state === 'done' ? resultOf(parent) : null }];
+  });
+}
+
+function resultOf(parent: Task): Parent['result'] {
+  return {
+    gitDir: parent.spec.gitDir,
+    commit: parent.work?.commit ?? null,
+    summary: clip(parent.summary, SUMMARY_CHARACTERS),
+  };
+}

@@ -1,0 +1,47 @@
+import { subjects } from '../notice.ts';
+import { endingNotice } from '../text/notices.ts';
+import type { Turn } from '../turn.ts';
+import { tellFollowers, waitingOn } from './chain.ts';
+import { owe } from './steps.ts';
+import type { Ending, Reason, Task } from './task.ts';
+
+/** Ends a task whose work is saved and whose processes are gone. */
+export function close(turn: Turn, task: Task, ending: Ending): void {
+  task.ending = ending;
+  task.slot = null;
+  // An escalated task keeps its worktree, for the person to look at and the next attempt to use.
+  const keepsWorktree = ending.state === 'escalated' || (task.work?.unsaved.length ?? 0) > 0;
+  const hasMergedBranch = task.merged !== null && 'commit' in task.merged;
+  if ((task.worktree !== null || hasMergedBranch) && !keepsWorktree) owe(task, { kind: 'release' });
+  else announce(turn, task, ending);
+}
+
+export function escalate(turn: Turn, task: Task, reason: Reason, detail: string): void {
+  close(turn, task, { state: 'escalated', reason, detail });
+}
+
+export function complete(turn: Turn, task: Task): void {
+  close(turn, task, { state: 'done', reason: null, detail: '' });
+}
+
+/** Ends a task whose worktree may hold edits that are not saved yet. */
+export function saveAndClose(turn: Turn, task: Task, ending: Ending): void {
+  task.ending = ending;
+  // What a failed or interrupted set-up left behind is not work.
+  if (task.worktree !== null && task.attempts.length > 0) owe(task, { kind: 'save', inspect: false });
+  else close(turn, task, ending);
+}
+
+/** The only way into an end state, so that each ending makes exactly one notice. */
+export function announce(turn: Turn, task: Task, ending: Ending): void {
+  task.state = ending.state;
+  task.ending = ending;
+  task.endedAt = turn.now;
+  task.job = null;
+  task.slot = null;
+  if (ending.state === 'escalated') task.overall = 'ESCALATE';
+  turn.note(task, ending.state, ending.reason ? `${ending.state}: ${ending.reason}` : ending.state);
+  const text = endingNotice(task, waitingOn(turn, task));
+  turn.notify({ kind: ending.state, subject: subjects.task(task.id), task: task.id, text });
+  for (const [follower, itsEnding] of tellFollowers(turn, task)) announce(turn, follower, itsEnding);
+}

@@ -1,0 +1,40 @@
+import { listed, plural } from '../text/format.ts';
+import type { Turn } from '../turn.ts';
+import { escalate } from './ending.ts';
+import { requeue } from './steps.ts';
+import { type CheckResult, type Task, unresolved } from './task.ts';
+
+/** A failure that the gate found by itself, in the shape of a check's result. */
+export function finding(name: string, output: string): CheckResult {
+  return { name, run: null, status: 'failed', output, ms: 0 };
+}
+
+/** Acts on the task's results unless all of them passed. Only what the agent can mend goes back to it. */
+export function rejectResults(turn: Turn, task: Task): boolean {
+  const named = (status: CheckResult['status']): string[] =>
+    task.results.filter((result) => result.status === status).map((result) => result.name);
+  const [cannotRun, failsOnBase] = [named('cannot_run'), named('fails_on_base')];
+  if (cannotRun.length > 0) {
+    escalate(
+      turn,
+      task,
+      'check_cannot_run',
+      `This could not run, through no fault of the agent: ${listed(cannotRun)}.`,
+    );
+  } else if (failsOnBase.length > 0) {
+    escalate(turn, task, 'base_failing', `This also fails without the task's changes: ${listed(failsOnBase)}.`);
+  } else if (unresolved(task).length > 0) fail(turn, task);
+  else return false;
+  return true;
+}
+
+export function fail(turn: Turn, task: Task): void {
+  const names = unresolved(task).map((result) => result.name);
+  const { tally, gate } = task;
+  tally.failures += 1;
+  for (const name of names) tally.failuresByCheck[name] = (tally.failuresByCheck[name] ?? 0) + 1;
+  task.overall = 'FAIL';
+  turn.note(task, 'failed', `FAIL ${tally.failures} of ${gate.maxFailures}: ${listed(names)}`);
+  if (tally.failures < gate.maxFailures) requeue(task);
+  else escalate(turn, task, 'max_failures', `The gate failed ${plural(tally.failures, 'time')}.`);
+}

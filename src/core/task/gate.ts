@@ -1,0 +1,92 @@
+import type { Inspection } from '../jobs.ts';
+import { enqueue } from '../merge/queue.ts';
+import { listed } from '../text/format.ts';
+import type { Turn } from '../turn.ts';
+import { complete, escalate } from './ending.ts';
+import { fail, finding, rejectResults } from './failure.ts';
+import { owe, requeue } from './steps.ts';
+import { type Check, type CheckResult, lastWorker, type Task, type Verdict, type Work } from './task.ts';
+
+/** The gate's first stage: the rules that need no command to run. */
+export function judgeChanges(turn: Turn, task: Task, work: Work, inspection: Inspection): void {
+  const isUnchanged = work.fileCount === 0;
+  task.weakened = inspection.weakened;
+  if (task.origin) task.origin.conflicts = inspection.conflicted;
+  task.results = findings(task, work, inspection, isUnchanged);
+
+  const isHeldBack = isUnchanged && !task.spec.readOnly && (lastWorker(task)?.activity?.denials.length ?? 0) > 0;
+  // An answer that changed nothing cannot have broken the repository, so only its own goals are checked.
+  const checks: Check[] = task.gate.checks.filter((check) => check.goal || !isUnchanged);
+  if (isHeldBack) {
+    escalate(turn, task, 'permission_denied', 'The agent changed nothing, and was denied what it tried.');
+  } else if (task.results.length > 0) fail(turn, task);
+  else if (checks.length === 0) passOn(turn, task);
+  else {
+    turn.note(task, 'checking', `checking ${work.commit?.slice(0, 10) ?? 'the workspace'}`);
+    owe(task, { kind: 'verify', commit: work.commit, checks });
+  }
+}
+
+function findings(task: Task, work: Work, inspection: Inspection, isUnchanged: boolean): CheckResult[] {
+  const found: CheckResult[] = [];
+  const object = (name: string, paths: string[], text: string): void => {
+    if (paths.length > 0) found.push(finding(name, `${text}: ${listed(paths, 30)}`));
+  };
+  object('protect', inspection.protected, 'These paths are protected. Put them back as they were');
+  object('conflicts', inspection.conflicted, 'These files still hold conflict markers. Resolve them');
+  object(
+    'commit',
+    work.unsaved,
+    'A commit cannot hold changes inside a nested repository or submodule. Move them out of',
+  );
+  if (found.length > 0 || !isUnchanged) return found;
+  if (!task.spec.readOnly) return [finding('changes', 'No file has changed since the task began.')];
+  return task.summary.trim() === '' ? [finding('answer', 'The task asks for an answer, and none was given.')] : [];
+}
+
+export function onVerified(turn: Turn, task: Task, results: CheckResult[]): void {
+  task.results = results;
+  if (rejectResults(turn, task)) return;
+  turn.note(task, 'passed', `passed ${listed(results.map((result) => result.name))}`);
+  if (task.weakened.length === 0) passOn(turn, task);
+  else {
+    const detail = `The checks pass, but the work may have weakened them: ${listed(task.weakened, 10, '; ')}.`;
+    escalate(turn, task, 'needs_review', detail);
+  }
+}
+
+function passOn(turn: Turn, task: Task): void {
+  if (task.gate.reviewer === null) approve(turn, task);
+  else {
+    // The reviewer has an account and limits of its own, so the task goes through dispatch again.
+    task.needs = 'reviewer';
+    requeue(task);
+  }
+}
+
+export function onVerdict(turn: Turn, task: Task, { verdict, reason }: Verdict): void {
+  task.needs = 'worker';
+  task.results.push({ ...finding('reviewer', reason), status: verdict === 'pass' ? 'passed' : 'failed' });
+  if (verdict === 'fail') fail(turn, task);
+  else {
+    turn.note(task, 'passed', 'the reviewer passed it');
+    approve(turn, task);
+  }
+}
+
+function approve(turn: Turn, task: Task): void {
+  task.overall = task.results.some((result) => result.run !== null) ? 'PASS' : 'UNCHECKED';
+  deliver(turn, task);
+}
+
+/** Takes work that has passed, or that a person has accepted, to where it was asked to go. */
+export function deliver(turn: Turn, task: Task): void {
+  if (!task.spec.merge) {
+    complete(turn, task);
+    return;
+  }
+  task.state = 'merging';
+  task.slot = null;
+  if (task.gate.mergeVia === 'pr') owe(task, { kind: 'publish' });
+  else enqueue(turn, task);
+}

@@ -1,0 +1,52 @@
+import { noteFruitless, noteHealthy } from '../account/outage.ts';
+import { type Death, isOutage } from '../death.ts';
+import { attemptId } from '../ids.ts';
+import { backoff } from '../rules.ts';
+import { duration, plural } from '../text/format.ts';
+import type { Turn } from '../turn.ts';
+import { escalate } from './ending.ts';
+import { requeue, requeueAfter } from './steps.ts';
+import type { Attempt, Task } from './task.ts';
+
+/** Answers a death, once the dead attempt's processes are gone and its work is saved. */
+export function recover(turn: Turn, task: Task, changedFiles: boolean): void {
+  const attempt = task.attempts.at(-1) as Attempt;
+  const death = attempt.death as Death;
+  const remedy = chooseRemedy(turn, task, attempt, death, changedFiles);
+  attempt.recovery = remedy.text;
+  const who = `${attempt.role === 'worker' ? 'attempt' : 'the reviewer of'} ${attemptId(task.id, attempt.number)}`;
+  turn.note(task, 'death', `${who} died of ${death.cause} (${death.evidence}): ${remedy.text}`);
+  remedy.apply();
+}
+
+interface Remedy {
+  text: string;
+  apply(): void;
+}
+
+function chooseRemedy(turn: Turn, task: Task, attempt: Attempt, death: Death, changedFiles: boolean): Remedy {
+  const { cause, evidence } = death;
+  const again = (text: string): Remedy => ({ text, apply: () => requeue(task) });
+  if (death.blameless) return again('queued again; this counts toward nothing');
+  if (death.conversationLost && attempt.resumed) return again('new attempt in a fresh conversation');
+  if (isOutage(cause)) return again(`paused ${attempt.agent}; the task waits for it or moves to its fallback`);
+  if (cause === 'timeout' || cause === 'budget') {
+    return { text: 'escalated', apply: () => escalate(turn, task, cause, `The agent was stopped: ${evidence}.`) };
+  }
+
+  if (changedFiles) noteHealthy(turn, task, attempt.agent);
+  else if (!attempt.working) noteFruitless(turn, task, attempt.agent, death);
+
+  const rules = turn.rules(task);
+  const deaths = ++task.tally.deaths;
+  if (deaths >= rules.watchdog.max_deaths) {
+    const reason = attempt.role === 'worker' ? 'max_deaths' : 'review_failed';
+    const detail = `${plural(deaths, 'attempt')} died, the last of ${cause}: ${evidence}`;
+    return { text: 'escalated', apply: () => escalate(turn, task, reason, detail) };
+  }
+  const conversation = attempt.role === 'worker' && task.conversation ? 'the same' : 'a fresh';
+  const next = `new attempt in ${conversation} conversation`;
+  if (deaths === 1) return again(next);
+  const delay = backoff(rules, deaths - 1);
+  return { text: `${next} after ${duration(delay)}`, apply: () => requeueAfter(turn, task, delay) };
+}

@@ -1,0 +1,46 @@
+import { type JobResult, type Owed, type ResultOf, reissue, type TaskJob } from '../jobs.ts';
+import type { Turn } from '../turn.ts';
+import { onAgentEnded, onPrepared } from './attempt.ts';
+import { announce, close, complete, escalate, saveAndClose } from './ending.ts';
+import { deliver, judgeChanges, onVerified } from './gate.ts';
+import { recover } from './recovery.ts';
+import { requeue } from './steps.ts';
+import type { Task } from './task.ts';
+
+/** Moves a task on when the job that it owed has reported. */
+export function onTaskResult(turn: Turn, task: Task, result: JobResult): void {
+  const job = task.job as Owed<TaskJob>;
+  task.job = null;
+  if (result.kind === 'ran') onAgentEnded(turn, task, result);
+  else if (result.kind === 'prepared') onPrepared(turn, task, result);
+  else if (result.kind === 'saved') onSaved(turn, task, result);
+  else if (result.kind === 'error') onError(turn, task, job, result.message);
+  else if (result.kind === 'published') {
+    task.merged = { url: result.url };
+    complete(turn, task);
+  } else if (task.ending) {
+    if (result.kind === 'released') {
+      task.worktree = null;
+      announce(turn, task, task.ending);
+    } else saveAndClose(turn, task, task.ending);
+  } else if (result.kind === 'verified') onVerified(turn, task, result.results);
+  else requeue(task);
+}
+
+function onSaved(turn: Turn, task: Task, { work, inspection }: ResultOf<'saved'>): void {
+  const changedFiles = task.work ? work.tree !== task.work.tree : work.fileCount > 0;
+  task.work = work;
+  if (task.ending) close(turn, task, task.ending);
+  else if (task.overall === 'ACCEPTED') deliver(turn, task);
+  else if (inspection) judgeChanges(turn, task, work, inspection);
+  else recover(turn, task, changedFiles);
+}
+
+function onError(turn: Turn, task: Task, job: Owed<TaskJob>, message: string): void {
+  turn.note(task, 'error', `${job.kind} failed: ${message}`);
+  if (job.stop && task.ending && job.kind !== 'save' && job.kind !== 'release') saveAndClose(turn, task, task.ending);
+  else if (reissue(task, task.id, job, turn.now)) return;
+  // The worktree stays where it is: it may hold the only copy of the work.
+  else if (task.ending) announce(turn, task, task.ending);
+  else escalate(turn, task, job.kind === 'publish' ? 'merge_failed' : 'error', `${job.kind} failed: ${message}`);
+}

@@ -1,0 +1,20 @@
+import { issue, type TaskJob } from '../jobs.ts';
+import type { Turn } from '../turn.ts';
+import type { Task } from './task.ts';
+
+export function owe(task: Task, job: TaskJob): void {
+  issue(task, task.id, job);
+}
+
+/** Gives up the slot, and joins the line once all those that the task follows are done. */
+export function requeue(task: Task): void {
+  task.state = task.parents.every((parent) => parent.result) ? 'queued' : 'waiting';
+  task.slot = null;
+  task.job = null;
+}
+
+export function requeueAfter(turn: Turn, task: Task, delay: number): void {
+  task.state = 'waiting';
+  task.slot = null;
+  issue(task, task.id, { kind: 'backoff' }, turn.now + delay);
+}

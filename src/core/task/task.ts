@@ -1,0 +1,255 @@
+import type { Death } from '../death.ts';
+import type { Owed, TaskJob } from '../jobs.ts';
+
+export type EndState = 'done' | 'escalated' | 'cancelled';
+export type TaskState = 'queued' | 'waiting' | 'running' | 'checking' | 'merging' | EndState;
+export type Overall = 'PASS' | 'FAIL' | 'ESCALATE' | 'UNCHECKED' | 'ACCEPTED';
+export type Payer = 'api_key' | 'subscription';
+
+export type Reason =
+  | 'max_failures'
+  | 'max_deaths'
+  | 'max_conflicts'
+  | 'timeout'
+  | 'budget'
+  | 'setup_failed'
+  | 'check_cannot_run'
+  | 'base_failing'
+  | 'needs_review'
+  | 'review_failed'
+  | 'permission_denied'
+  | 'blocked'
+  | 'dependency_cancelled'
+  | 'merge_failed'
+  | 'cleanup_failed'
+  | 'error';
+
+/** What was asked for. */
+export interface Spec {
+  title: string;
+  promptHash: string;
+  /** The checkout that the task was added in, whose settings it obeys. */
+  repo: string;
+  /** The checkout that it works on: `repo`, unless its team has a `dir`. */
+  checkout: string;
+  /** The repository's common git directory; null outside git. */
+  gitDir: string | null;
+  /** The directory of a task that works in place; null for one with a worktree. */
+  sharedDir: string | null;
+  /** A branch; null if none was checked out, and then the task starts from `addedOn`. */
+  target: string | null;
+  addedOn: string | null;
+  agent: string;
+  team: string | null;
+  priority: number;
+  readOnly: boolean;
+  merge: boolean;
+  firstAttempt: number;
+  timeout: number | null;
+  budgetUsd: number | null;
+}
+
+export interface Check {
+  name: string;
+  run: string;
+  timeout: number;
+  /** The task's own goal, which is expected to fail on the base. */
+  goal: boolean;
+}
+
+/** Read from the user's checkout when the task is added or retried, so that its agent cannot edit it. */
+export interface Gate {
+  setup: string | null;
+  setupTimeout: number;
+  copy: string[];
+  checks: Check[];
+  protect: string[];
+  reviewer: string | null;
+  maxFailures: number;
+  mergeVia: 'local' | 'pr';
+  remote: string;
+}
+
+export interface CheckResult {
+  name: string;
+  /** Null for a rule of the gate itself, such as `protect`. */
+  run: string | null;
+  status: 'passed' | 'failed' | 'timed_out' | 'cannot_run' | 'fails_on_base';
+  output: string;
+  ms: number;
+}
+
+export interface Verdict {
+  verdict: 'pass' | 'fail';
+  reason: string;
+}
+
+export interface Denial {
+  what: string;
+  /** The line of configuration that would allow it. */
+  allow: string;
+}
+
+export interface Activity {
+  models: string[];
+  tokens: { input: number; output: number } | null;
+  callsByTool: Record<string, number>;
+  editsByFile: Record<string, number>;
+  denials: Denial[];
+}
+
+/** One run of a worker or a reviewer. */
+export interface Attempt {
+  number: number;
+  role: 'worker' | 'reviewer';
+  agent: string;
+  resumed: boolean;
+  /** How many messages the task had when it began. Later ones are not in its prompt. */
+  messagesBefore: number;
+  startedAt: number;
+  endedAt: number | null;
+  working: boolean;
+  death: Death | null;
+  /** What heeler did about the death. */
+  recovery: string | null;
+  usd: number | null;
+  activity: Activity | null;
+}
+
+/** Where the work began. */
+export interface Origin {
+  /** What the task's changes are measured against: a commit or, in a shared workspace, a snapshot. */
+  base: string;
+  /** Files that the last merge into the worktree left for the agent to resolve. */
+  conflicts: string[];
+}
+
+export interface Work {
+  /** Null in a shared workspace. */
+  commit: string | null;
+  tree: string;
+  /** The first of the changed files, and how many there are. */
+  files: string[];
+  fileCount: number;
+  /** Paths with changes that a commit cannot hold: nested repositories and edited submodules. */
+  unsaved: string[];
+}
+
+export interface Message {
+  id: number;
+  text: string;
+  /** The attempt that was given it. */
+  heardBy: number | null;
+}
+
+export interface Parent {
+  id: string;
+  /** Null until it is done. */
+  result: { gitDir: string | null; commit: string | null; summary: string } | null;
+}
+
+/** A place under the concurrency limits, held from dispatch until the gate is through. */
+export interface Slot {
+  /** The agent whose limit it counts against; null once that agent has exited. */
+  agent: string | null;
+  /** The one attempt that may try a paused account. */
+  probe: boolean;
+  /** A replacement that has shown no sign of life yet. */
+  recovering: boolean;
+}
+
+export interface Ending {
+  state: EndState;
+  reason: Reason | null;
+  detail: string;
+}
+
+/** What has been used up since the task was added or last retried. */
+export interface Tally {
+  failures: number;
+  failuresByCheck: Record<string, number>;
+  deaths: number;
+  conflicts: number;
+  ms: number;
+  usd: number;
+}
+
+export interface Task {
+  id: string;
+  seq: number;
+  spec: Spec;
+  gate: Gate;
+  createdAt: number;
+  endedAt: number | null;
+
+  state: TaskState;
+  overall: Overall | null;
+  /** Decided, while jobs may still be owed before it is announced. */
+  ending: Ending | null;
+  job: Owed<TaskJob> | null;
+  jobsIssued: number;
+  slot: Slot | null;
+  /** Which agent the task needs when it is next dispatched. */
+  needs: Attempt['role'];
+  /** Why the running agent was told to stop, if not for a cancellation. */
+  stoppedFor: Death | null;
+  /** What the running agent said through `heeler done` or `heeler blocked`. */
+  claim: { blocked: boolean; text: string } | null;
+  /** Lets a client send a request again when it never saw the answer. */
+  lastRequest: string | null;
+
+  attempts: Attempt[];
+  tally: Tally;
+  retriedAt: number;
+  journalLength: number;
+  payer: Payer | null;
+  /** `briefed` once the model has answered the prompt, so that it need not be sent again. */
+  conversation: { agent: string; id: string; totalUsd: number; briefed: boolean } | null;
+  messages: Message[];
+  summary: string;
+
+  worktree: string | null;
+  origin: Origin | null;
+  /** The next attempt starts by taking in the target's tip. */
+  behindTarget: boolean;
+  work: Work | null;
+  /** The gate's latest findings. */
+  results: CheckResult[];
+  weakened: string[];
+  merged: { commit: string } | { url: string } | null;
+
+  parents: Parent[];
+  followers: string[];
+}
+
+export function emptyTally(): Tally {
+  return { failures: 0, failuresByCheck: {}, deaths: 0, conflicts: 0, ms: 0, usd: 0 };
+}
+
+export function hasEnded(task: Task): boolean {
+  return task.state === 'done' || task.state === 'escalated' || task.state === 'cancelled';
+}
+
+/** Ended, with nothing more owed. Only a person's request can change it. */
+export function isSettled(task: Task): boolean {
+  return hasEnded(task) && task.job === null;
+}
+
+export function runningAttempt(task: Task): Attempt | undefined {
+  const last = task.attempts.at(-1);
+  return last?.endedAt === null ? last : undefined;
+}
+
+export function lastWorker(task: Task): Attempt | undefined {
+  return task.attempts.findLast((attempt) => attempt.role === 'worker');
+}
+
+export function unresolved(task: Task): CheckResult[] {
+  return task.results.filter((result) => result.status !== 'passed');
+}
+
+/** Null if no attempt reported a cost. */
+export function costOf(task: Task): number | null {
+  const known = task.attempts.flatMap((attempt) => attempt.usd ?? []);
+  return known.length > 0 ? known.reduce((sum, usd) => sum + usd) : null;
+}

@@ -1,0 +1,119 @@
+import type { Account, Pause } from '../account/account.ts';
+import { branchOf } from '../ids.ts';
+import { type CheckResult, costOf, lastWorker, type Task, unresolved } from '../task/task.ts';
+import { clip, dollars, duration, indent, listed, oneLine, plural, tail } from './format.ts';
+
+const STATUS_WORDS: Record<CheckResult['status'], string> = {
+  passed: 'passed',
+  failed: 'failed',
+  timed_out: 'timed out',
+  cannot_run: 'could not run',
+  fails_on_base: 'fails on the base too',
+};
+
+export function checkOutcome({ name, status }: CheckResult): string {
+  return `${name} ${STATUS_WORDS[status]}`;
+}
+
+/** Short enough to act on: the outcome, the evidence, where the work is, and the next command. */
+export function endingNotice(task: Task, waiting: string[]): string {
+  const { state, ending, results } = task;
+  const outcome = state === 'done' ? task.overall : ending?.reason;
+  const [firstFailure] = state === 'escalated' ? unresolved(task) : [];
+  const unheard = state === 'done' ? task.messages.filter((message) => message.heardBy === null).length : 0;
+  const denials = lastWorker(task)?.activity?.denials ?? [];
+  const lines = [
+    `${task.id} ${state}${outcome ? ` (${outcome})` : ''}: ${task.spec.title}`,
+    clip(ending?.detail ?? '', 1_500),
+    task.overall === 'UNCHECKED' && 'No check was run on this work.',
+    results.length > 0 &&
+      `Checks: ${listed(
+        results.map((result) => oneLine(checkOutcome(result), 100)),
+        8,
+      )}`,
+    firstFailure?.output && indent(tail(firstFailure.output.trim(), 500), '  | '),
+    denials.length > 0 &&
+      `Denied: ${listed(
+        denials.map(({ what }) => oneLine(what, 100)),
+        3,
+        '; ',
+      )}`,
+    denials.length > 0 && `To allow it: ${listed([...new Set(denials.map(({ allow }) => allow))], 3, '; ')}`,
+    whereabouts(task),
+    task.attempts.length > 0 && `Cost: ${costLine(task)}`,
+    task.summary && `The agent says:\n${indent(clip(task.summary.trim(), 800), '  > ')}`,
+    unheard > 0 && `${plural(unheard, 'message')} never reached the agent.`,
+    waiting.length > 0 && `Waiting for it: ${listed(waiting, 20)}`,
+    state !== 'cancelled' && `Next: ${nextStep(task)}`,
+  ];
+  return lines.filter(Boolean).join('\n');
+}
+
+export function costLine(task: Task): string {
+  const usd = costOf(task);
+  const attempts = plural(task.attempts.filter(({ role }) => role === 'worker').length, 'attempt');
+  const payer = { api_key: ', paid by API key', subscription: ', covered by a subscription', none: '' };
+  return usd === null ? `unknown, ${attempts}` : `${dollars(usd)}${payer[task.payer ?? 'none']}, ${attempts}`;
+}
+
+function whereabouts({ id, spec, work, merged }: Task): string {
+  if (!work) return '';
+  const files = plural(work.fileCount, 'file');
+  if (merged && 'commit' in merged) return `Merged: ${files} into ${spec.target} at ${merged.commit.slice(0, 10)}`;
+  if (work.commit === null) return `Changed: ${files} in ${spec.sharedDir}`;
+  const branch = `Branch: ${branchOf(id)} at ${work.commit.slice(0, 10)}, ${files} changed`;
+  return merged ? `${branch}\nPull request: ${merged.url}` : branch;
+}
+
+export function nextStep({ id, state, ending, work, merged, spec, overall }: Task): string {
+  const heeler = (command: string, rest = ''): string => `heeler ${command} ${id}${rest}`;
+  if (state === 'done') {
+    if (merged || !work?.commit || work.fileCount === 0) return heeler('ack');
+    const land = overall === 'PASS' && spec.target && !spec.readOnly ? heeler('merge') : `git merge ${branchOf(id)}`;
+    return `${heeler('diff')}, then ${land} and ${heeler('ack')}`;
+  }
+  switch (ending?.reason) {
+    case 'needs_review':
+      return `${heeler('diff')}, then ${heeler('accept')} or ${heeler('retry', ' --note TEXT')}`;
+    case 'base_failing':
+      return `mend the base and ${heeler('retry')}; if mending it is the task, ${heeler('retry', ' --check NAME')}`;
+    case 'blocked':
+      return heeler('retry', ' --note ANSWER');
+    case 'setup_failed':
+    case 'check_cannot_run':
+    case 'permission_denied':
+      return `mend the cause, then ${heeler('retry')}`;
+    default:
+      return `${heeler('show')}, then ${heeler('retry', ' --note TEXT')} or ${heeler('cancel')}`;
+  }
+}
+
+export function pauseNotice({ name, fruitless }: Account, pause: Pause, now: number): string {
+  const resume = `heeler resume ${name}`;
+  const wait = duration((pause.until ?? now) - now);
+  const byItself = pause.stated
+    ? `Work goes on by itself in ${wait}.`
+    : `heeler tries again in ${wait}, and keeps trying.`;
+  const advice: Record<Pause['cause'], string> = {
+    auth: `Install it, log in or mend its key, then run \`${resume}\` from a shell in which it works.`,
+    billing: `Add credit or raise the spend limit, then run \`${resume}\`.`,
+    usage_limit: byItself,
+    rate_limit: byItself,
+    network: byItself,
+    breaker: `Attempts of ${listed(fruitless)} died in a row without progress. ${byItself} Once it is mended, \`${resume}\`.`,
+  };
+  return `${name} is paused (${pause.cause}): ${oneLine(pause.evidence, 300)}\n${advice[pause.cause]}`;
+}
+
+export function dailyBudgetNotice(budgetUsd: number): string {
+  const advice = 'It goes on at midnight, or when you raise daily_budget_usd in config.toml.';
+  return `Work that an API key pays for is paused (budget): it has cost ${dollars(budgetUsd)} or more today.\n${advice}`;
+}
+
+export function lowDiskNotice(why: string): string {
+  return `No new attempt starts (low_disk): ${why}.\nFree some space, for example with \`heeler gc\`, and work goes on by itself.`;
+}
+
+export function blockedNotice({ spec }: Task, batch: string[], why: string): string {
+  return `The merge of ${listed(batch)} into ${spec.target} waits: ${why}\nIt goes on by itself once the way is clear.`;
+}

@@ -1,0 +1,99 @@
+import { attemptId, branchOf } from '../ids.ts';
+import { type Attempt, type Task, unresolved } from '../task/task.ts';
+import { dollars, duration, fenced, indent, oneLine } from './format.ts';
+import { checkOutcome, costLine } from './notices.ts';
+
+/** The task's Markdown report. It depends on the task alone, so writing it twice changes nothing. */
+export function report(task: Task): string {
+  const sections: [string, string][] = [
+    ["The agent's account", task.summary && indent(task.summary, '> ')],
+    ['Checks', checks(task)],
+    ['Unresolved issues', unresolvedIssues(task)],
+    ['Attempts', attempts(task)],
+    ['Changed files', changedFiles(task)],
+    ['Calls by tool', counts(task, 'callsByTool', 'Tool', 'Calls')],
+    ['Edits by file', counts(task, 'editsByFile', 'File', 'Edits')],
+  ];
+  const body = sections.filter(([, text]) => text).map(([heading, text]) => `## ${heading}\n\n${text}`);
+  return `${[`# ${task.id}: ${plain(task.spec.title)}`, facts(task), ...body].join('\n\n')}\n`;
+}
+
+/** Users' and agents' words stay words in Markdown. */
+function plain(text: string): string {
+  return oneLine(text, 300).replace(/[\\`*[\]<>|]|(?<!\w)_|_(?!\w)/g, '\\$&');
+}
+
+function table(header: string[], rows: (string | number)[][]): string {
+  const line = (cells: (string | number)[]): string => `| ${cells.map((cell) => plain(String(cell))).join(' | ')} |`;
+  return rows.length > 0 ? [line(header), `|${'---|'.repeat(header.length)}`, ...rows.map(line)].join('\n') : '';
+}
+
+function facts(task: Task): string {
+  const { state, overall, ending, work, merged, spec } = task;
+  const activities = task.attempts.flatMap((attempt) => attempt.activity ?? []);
+  const tokens = activities.flatMap((activity) => activity.tokens ?? []);
+  const total = (side: 'input' | 'output'): number => tokens.reduce((sum, used) => sum + used[side], 0);
+  const rows = {
+    Outcome: [state, overall, ending?.reason].filter(Boolean).join(', '),
+    Branch: work?.commit && `${branchOf(task.id)} at ${work.commit}`,
+    Merged: merged && ('commit' in merged ? `into ${spec.target} at ${merged.commit}` : merged.url),
+    Models: [...new Set(activities.flatMap((activity) => activity.models))].join(', '),
+    Tokens: tokens.length > 0 && `${total('input')} in, ${total('output')} out`,
+    Cost: costLine(task),
+  };
+  return Object.entries(rows)
+    .flatMap(([name, value]) => (value ? `- ${name}: ${plain(value)}` : []))
+    .join('\n');
+}
+
+function checks({ results, tally, overall }: Task): string {
+  const rows = results.map(({ name, run, status, ms }) => [
+    name,
+    run ?? '',
+    status.replaceAll('_', ' '),
+    duration(ms),
+    tally.failuresByCheck[name] ?? 0,
+  ]);
+  const caveat = {
+    UNCHECKED: 'UNCHECKED: no check was run on this work.',
+    ACCEPTED: 'ACCEPTED: a person took this work as it is.',
+  };
+  const note = overall === 'UNCHECKED' || overall === 'ACCEPTED' ? caveat[overall] : '';
+  return [note, table(['Check', 'Command', 'Result', 'Time', 'Failures'], rows)].filter(Boolean).join('\n\n');
+}
+
+function unresolvedIssues(task: Task): string {
+  const failures = unresolved(task).map((result) => `${plain(checkOutcome(result))}:\n\n${fenced(result.output)}`);
+  const weakened = task.weakened.map((sign) => `- ${plain(sign)}`).join('\n');
+  return [plain(task.ending?.detail ?? ''), ...failures, weakened].filter(Boolean).join('\n\n');
+}
+
+function attempts(task: Task): string {
+  const row = ({ number, role, agent, startedAt, endedAt, death, usd }: Attempt): string[] => [
+    `${role === 'reviewer' ? 'review of ' : ''}${attemptId(task.id, number)}`,
+    agent,
+    endedAt === null ? 'running' : duration(endedAt - startedAt),
+    usd === null ? 'unknown' : dollars(usd),
+    death ? `${death.cause}: ${death.evidence}` : '',
+  ];
+  return table(['Attempt', 'Agent', 'Time', 'Cost', 'Cause of death'], task.attempts.map(row));
+}
+
+function changedFiles({ work }: Task): string {
+  const more = (work?.fileCount ?? 0) - (work?.files.length ?? 0);
+  return [...(work?.files ?? []).map((file) => `- ${plain(file)}`), ...(more > 0 ? [`- and ${more} more`] : [])].join(
+    '\n',
+  );
+}
+
+function counts(task: Task, what: 'callsByTool' | 'editsByFile', ...header: string[]): string {
+  const totals = new Map<string, number>();
+  for (const { activity, role } of task.attempts) {
+    for (const [key, count] of Object.entries((role === 'worker' && activity?.[what]) || {}))
+      totals.set(key, (totals.get(key) ?? 0) + count);
+  }
+  return table(
+    header,
+    [...totals].sort(([, a], [, b]) => b - a),
+  );
+}

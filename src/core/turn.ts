@@ -1,0 +1,103 @@
+import { type Account, newAccount } from './account/account.ts';
+import type { Changes, Fleet, Ledger } from './fleet.ts';
+import type { MergeQueue } from './merge/queue.ts';
+import type { Notice } from './notice.ts';
+import type { Context, Rules } from './rules.ts';
+import type { Task } from './task/task.ts';
+
+/**
+ * One decision in the making. It hands out copies to edit and collects them as changes, so the rules read as plain
+ * assignments while the fleet itself stays as it was.
+ */
+export class Turn {
+  readonly now: number;
+  private readonly tasks = new Map<string, Task>();
+  private readonly accounts = new Map<string, Account>();
+  private readonly queues = new Map<string, MergeQueue>();
+  private editedLedger: Ledger | null = null;
+  private readonly records: Pick<Changes, 'journal' | 'settled' | 'notices'> = {
+    journal: [],
+    settled: [],
+    notices: [],
+  };
+
+  constructor(
+    readonly fleet: Fleet,
+    private readonly recalled: ReadonlyMap<string, Task>,
+    readonly context: Context,
+  ) {
+    this.now = context.now;
+  }
+
+  rules(task: Task): Rules {
+    return this.context.rules(task.spec.repo);
+  }
+
+  /** For reading only. */
+  peek(id: string): Task | undefined {
+    return this.tasks.get(id) ?? this.fleet.tasks.get(id) ?? this.recalled.get(id);
+  }
+
+  task(id: string): Task {
+    return draft(this.tasks, id, this.peek(id));
+  }
+
+  create(task: Task): void {
+    this.tasks.set(task.id, task);
+  }
+
+  /** For reading only. */
+  peekAccount(name: string): Account {
+    return this.accounts.get(name) ?? this.fleet.accounts.get(name) ?? newAccount(name);
+  }
+
+  account(name: string): Account {
+    return draft(this.accounts, name, this.peekAccount(name));
+  }
+
+  queue(key: string, fresh?: MergeQueue): MergeQueue {
+    return draft(this.queues, key, this.fleet.queues.get(key) ?? fresh);
+  }
+
+  /** For reading only. */
+  peekLedger(): Ledger {
+    return this.editedLedger ?? this.fleet.ledger;
+  }
+
+  ledger(): Ledger {
+    this.editedLedger ??= structuredClone(this.fleet.ledger);
+    return this.editedLedger;
+  }
+
+  note(task: Task, type: string, text: string): void {
+    this.records.journal.push({ task: task.id, seq: ++task.journalLength, at: this.now, type, text });
+  }
+
+  notify({ kind, subject, task, text }: Pick<Notice, 'kind' | 'subject' | 'task' | 'text'>): void {
+    const seq = ++this.ledger().noticesWritten;
+    // Whoever cancels a task has seen it end.
+    const state = kind === 'cancelled' ? 'acked' : 'pending';
+    this.records.notices.push({ seq, kind, subject, task, text, state, createdAt: this.now });
+  }
+
+  settle(notices: Changes['settled'][number]): void {
+    this.records.settled.push(notices);
+  }
+
+  changes(): Changes {
+    return {
+      tasks: [...this.tasks.values()],
+      accounts: [...this.accounts.values()],
+      queues: [...this.queues.values()],
+      ledger: this.editedLedger,
+      ...this.records,
+    };
+  }
+}
+
+function draft<Entity>(drafts: Map<string, Entity>, key: string, original: Entity | undefined): Entity {
+  if (original === undefined) throw new Error(`${key} is not in the fleet`);
+  const copy = drafts.get(key) ?? structuredClone(original);
+  drafts.set(key, copy);
+  return copy;
+}

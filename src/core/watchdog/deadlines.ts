@@ -1,0 +1,79 @@
+import type { Death } from '../death.ts';
+import { duration } from '../text/format.ts';
+import { longestLoop, STOP_AT } from './loops.ts';
+import type { Observation } from './observation.ts';
+
+/** How long a process may stay after it has said that it is finished. */
+export const LINGER_MS = 3_000;
+
+export interface Limits {
+  /** Null for a set-up or a check, which may be silent for as long as it may run. */
+  silence: { grace: number; stallAfter: number; toolTimeout: number } | null;
+  /** The running time that is left. */
+  timeout: number;
+}
+
+/** Times on the run's own clock, which stands still while the machine sleeps or the daemon is away. */
+export interface Vitals {
+  now: number;
+  /** When this daemon began to watch. */
+  since: number;
+  lastOutput: number | null;
+  lastFileChange: number | null;
+  lastCpu: number | null;
+  /** When the worker said, through `heeler done` or `heeler blocked`, that it had finished. */
+  claimed: number | null;
+}
+
+export type Ruling =
+  /** Holds only once the worktree and the processes have been looked at. */
+  { kind: 'silent'; death: Death } | { kind: 'dead'; death: Death } | { kind: 'lingering' };
+
+/** Whether the run must be ended now, and why. */
+export function rule(seen: Observation, vitals: Vitals, limits: Limits): Ruling | null {
+  const { now } = vitals;
+  const quietFor = now - (vitals.lastOutput ?? vitals.since);
+  const hasResult = seen.result !== null && seen.background === 0;
+  const hasClaimed = vitals.claimed !== null && now - vitals.claimed >= LINGER_MS && seen.open.length === 0;
+  if ((hasResult || hasClaimed) && quietFor >= LINGER_MS) return { kind: 'lingering' };
+  if (now >= limits.timeout) {
+    return { kind: 'dead', death: { cause: 'timeout', evidence: `it reached its timeout after ${duration(now)}` } };
+  }
+
+  const loop = longestLoop(seen.beats);
+  if (loop.repeats >= STOP_AT) {
+    const evidence = `${loop.repeats} times in a row with the same result: ${loop.calls.join('; ')}`;
+    return { kind: 'dead', death: { cause: 'tool_loop', evidence } };
+  }
+  // An agent that sleeps until its quota returns would hold a slot for hours.
+  if (seen.trouble?.cause === 'usage_limit' && !seen.result && quietFor >= LINGER_MS) {
+    return { kind: 'dead', death: seen.trouble };
+  }
+
+  const evidence = limits.silence && overdue(seen, vitals, limits.silence);
+  return evidence ? { kind: 'silent', death: seen.trouble ?? { cause: 'heartbeat_stale', evidence } } : null;
+}
+
+function overdue(seen: Observation, vitals: Vitals, limits: NonNullable<Limits['silence']>): string | null {
+  const { now, since, lastOutput, lastFileChange, lastCpu } = vitals;
+  const silenceAfter = (...times: (number | null)[]): number =>
+    now - Math.max(since, ...times.map((time) => time ?? since));
+  const past = (silence: number, limit: number, text: string): string | null =>
+    silence >= limit ? `${text} for ${duration(silence)}` : null;
+
+  if (seen.open.length > 0 || seen.background > 0) {
+    const what = seen.open[0] ? `${seen.open[0].tool} ${seen.open[0].summary}` : 'background work';
+    return past(silenceAfter(lastOutput), limits.toolTimeout, `${what} was open (tool_timeout)`);
+  }
+  if (lastOutput === null && lastFileChange === null && lastCpu === null) {
+    return past(silenceAfter(), limits.grace, 'no first sign of life (grace)');
+  }
+  const stalled = past(
+    silenceAfter(lastOutput, lastFileChange, lastCpu),
+    limits.stallAfter,
+    'no sign of life (stall_after)',
+  );
+  const isBusy = lastCpu !== null && silenceAfter(lastCpu) < silenceAfter(lastOutput, lastFileChange);
+  if (stalled || !isBusy) return stalled;
+  return past(silenceAfter(lastOutput, lastFileChange), limits.toolTimeout, 'busy in silence (tool_timeout)');
+}

@@ -1,0 +1,157 @@
+import type { Death } from '../death.ts';
+import type { Activity, Payer } from '../task/task.ts';
+import { clip, tail } from '../text/format.ts';
+import { type Beat, remember } from './loops.ts';
+import { type AgentEnd, isSignOfLife, type Signal, type ToolCall, type Usage } from './signal.ts';
+
+const KEPT = { summary: 20_000, output: 8_000, files: 200, tools: 100, denials: 20, openCalls: 200, replies: 16 };
+
+/** All that a run's output has shown so far. It is plain data of bounded size. */
+export interface Observation {
+  conversation: string | null;
+  payer: Payer | null;
+  /** The model has replied. */
+  working: boolean;
+  open: ToolCall[];
+  background: number;
+  beats: Beat[];
+  /** The fault that the agent is retrying or has given up on. A sign of life clears it. */
+  trouble: Death | null;
+  /** The latest result, unless the agent has gone on working since. */
+  result: AgentEnd | null;
+  lastSaid: string;
+  stdout: string;
+  stderr: string;
+  /** Exact up to the last result, and estimated from tokens since. Null while the agent has named no cost. */
+  cost: { exact: number; estimated: number } | null;
+  conversationUsd: number;
+  /** The latest few, since subagents' replies interleave. */
+  replies: Usage[];
+  activity: Activity;
+}
+
+/** `conversationUsd` is what the conversation had cost before this run, so that it is not counted again. */
+export function newObservation(conversationUsd = 0): Observation {
+  return {
+    conversation: null,
+    payer: null,
+    working: false,
+    open: [],
+    background: 0,
+    beats: [],
+    trouble: null,
+    result: null,
+    lastSaid: '',
+    stdout: '',
+    stderr: '',
+    cost: null,
+    conversationUsd,
+    replies: [],
+    activity: { models: [], tokens: null, callsByTool: {}, editsByFile: {}, denials: [] },
+  };
+}
+
+export function costSoFar({ cost }: Observation): number | null {
+  return cost && cost.exact + cost.estimated;
+}
+
+export function observe(seen: Observation, signal: Signal): void {
+  const { activity } = seen;
+  switch (signal.type) {
+    case 'started':
+      seen.conversation = signal.conversation;
+      seen.payer = signal.payer;
+      seen.result = null;
+      if (signal.model && !activity.models.includes(signal.model)) activity.models.push(signal.model);
+      break;
+    case 'said':
+      seen.lastSaid = clip(signal.text, KEPT.summary);
+      seen.working = true;
+      break;
+    case 'printed':
+      seen.stdout = tail(seen.stdout + tail(signal.text, KEPT.output), KEPT.output);
+      break;
+    case 'complained':
+      seen.stderr = tail(seen.stderr + tail(signal.text, KEPT.output), KEPT.output);
+      break;
+    case 'called':
+      seen.working = true;
+      seen.open = [...seen.open.slice(1 - KEPT.openCalls), signal.call];
+      count(activity.callsByTool, signal.call.tool, KEPT.tools);
+      break;
+    case 'returned':
+      onReturned(seen, signal);
+      break;
+    case 'denied':
+      activity.denials = [...activity.denials.filter(({ what }) => what !== signal.denial.what), signal.denial].slice(
+        -KEPT.denials,
+      );
+      break;
+    case 'used':
+      onUsage(seen, signal.usage);
+      break;
+    case 'background':
+      seen.background = signal.pending;
+      break;
+    case 'retrying':
+    case 'troubled':
+      seen.trouble = { ...signal.trouble, ...limitStillStanding(seen.trouble, signal.trouble) };
+      break;
+    case 'result':
+      onResult(seen, signal);
+      break;
+  }
+  if (isSignOfLife(signal)) seen.trouble = null;
+}
+
+/** A 429 that follows word of a used-up plan is that same limit, less well described. */
+function limitStillStanding(earlier: Death | null, later: Death): Partial<Death> {
+  const isSameLimit =
+    earlier?.cause === 'usage_limit' && (later.cause === 'rate_limit' || later.cause === 'usage_limit');
+  return isSameLimit ? { cause: 'usage_limit', resetAt: later.resetAt ?? earlier.resetAt } : {};
+}
+
+function onReturned(seen: Observation, { id, ok, fingerprint }: Extract<Signal, { type: 'returned' }>): void {
+  const call = seen.open.find((open) => open.id === id);
+  if (!call) return;
+  seen.open = seen.open.filter((open) => open !== call);
+  seen.beats = remember(seen.beats, call, fingerprint);
+  if (ok && call.edits) count(seen.activity.editsByFile, call.edits, KEPT.files);
+}
+
+function onUsage(seen: Observation, report: Usage): void {
+  const counted = seen.replies.find(({ reply }) => reply === report.reply);
+  const usage = { ...counted, ...report, output: Math.max(report.output, counted?.output ?? 0) };
+  seen.replies = [...seen.replies.filter((reply) => reply !== counted).slice(1 - KEPT.replies), usage];
+  const tokens = seen.activity.tokens ?? { input: 0, output: 0 };
+  seen.activity.tokens = {
+    input: tokens.input + (usage.input ?? 0) - (counted?.input ?? 0),
+    output: tokens.output + usage.output - (counted?.output ?? 0),
+  };
+  if (!usage.price) return;
+  seen.cost ??= { exact: 0, estimated: 0 };
+  seen.cost.estimated += estimate(usage) - estimate(counted);
+}
+
+function estimate(usage: Usage | undefined): number {
+  return usage?.price ? usage.price.inputUsd + usage.output * usage.price.usdPerOutputToken : 0;
+}
+
+function onResult(seen: Observation, end: AgentEnd): void {
+  // The event before a failed result often knows the cause better than the result does.
+  const { trouble } = seen;
+  const knowsBetter = trouble && end.failure && (end.failure.cause === 'error_crash' || trouble.resetAt !== undefined);
+  const failure = knowsBetter ? trouble : end.failure;
+  seen.result = { ...end, failure, text: clip(end.text, KEPT.summary) };
+  seen.open = [];
+  const { conversationUsd: total } = end;
+  const growth = total !== undefined && total >= seen.conversationUsd ? total - seen.conversationUsd : total;
+  const usd = end.usd ?? growth;
+  if (usd !== undefined) seen.cost = { exact: (seen.cost?.exact ?? 0) + usd, estimated: 0 };
+  seen.conversationUsd = total ?? seen.conversationUsd;
+}
+
+function count(counts: Record<string, number>, key: string, mostKeys: number): void {
+  if (Object.hasOwn(counts, key)) counts[key] = (counts[key] ?? 0) + 1;
+  else if (Object.keys(counts).length < mostKeys) counts[key] = 1;
+}

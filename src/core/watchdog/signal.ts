@@ -1,0 +1,58 @@
+import type { Death } from '../death.ts';
+import type { Denial, Payer } from '../task/task.ts';
+
+export interface ToolCall {
+  id: string;
+  tool: string;
+  /** One line for people: the command, the file or the pattern. */
+  summary: string;
+  /** Equal for equal calls. */
+  fingerprint: string;
+  /** The file that it edits, if it does. */
+  edits: string | null;
+  /** It lets time pass, as a poll does. */
+  waits: boolean;
+}
+
+/** The tokens of one model reply. A later report of the same reply replaces the fields that it gives. */
+export interface Usage {
+  reply: string;
+  output: number;
+  input?: number;
+  price?: { inputUsd: number; usdPerOutputToken: number };
+}
+
+export interface AgentEnd {
+  type: 'result';
+  failure: Death | null;
+  text: string;
+  /** A reviewer's structured answer. */
+  structured?: unknown;
+  /** The exact cost since the last result, or failing that of the whole conversation. */
+  usd?: number;
+  conversationUsd?: number;
+}
+
+/** What an adapter makes of its agent's output. Everything after the adapter is the same for every agent. */
+export type Signal =
+  | { type: 'started'; conversation: string | null; model: string | null; payer: Payer | null }
+  | { type: 'thinking' }
+  | { type: 'said'; text: string }
+  | { type: 'printed'; text: string }
+  /** Standard error. `alive` if, for this agent, that is a sign of life. */
+  | { type: 'complained'; text: string; alive: boolean }
+  | { type: 'called'; call: ToolCall }
+  | { type: 'returned'; id: string; ok: boolean; text: string; fingerprint: string }
+  | { type: 'denied'; denial: Denial }
+  | { type: 'used'; usage: Usage }
+  | { type: 'background'; pending: number }
+  /** The agent has met a fault and is trying again. This is no sign of life. */
+  | { type: 'retrying'; trouble: Death }
+  /** The agent has given up on a fault; a failed result will follow. */
+  | { type: 'troubled'; trouble: Death }
+  | AgentEnd;
+
+export function isSignOfLife(signal: Signal): boolean {
+  if (signal.type === 'complained') return signal.alive;
+  return !['retrying', 'troubled', 'used', 'background'].includes(signal.type);
+}
