@@ -1,0 +1,96 @@
+import { availableParallelism } from 'node:os';
+import * as z from 'zod/mini';
+import { optional, prefault } from 'zod/mini';
+import { AGENT_KINDS } from '../agents/list.ts';
+import { count, dollars, duration, integer, oneOf, table, text, textList } from './values.ts';
+
+const permissions = oneOf(['workspace', 'shell', 'full']);
+const workspace = oneOf(['worktree', 'shared']);
+const insidePath = text.check(
+  z.refine((path) => !/^[/~]|(^|\/)\.\.(\/|$)/.test(path), 'must be a path inside the repository'),
+);
+const paths = z.array(insidePath, 'must be a list, such as ["a", "b"]');
+
+function tableOf<Entry extends z.ZodMiniType>(entry: Entry): z.ZodMiniRecord<z.ZodMiniString, Entry> {
+  return z.record(z.string(), entry, 'must be a table');
+}
+
+const agent = table({
+  kind: optional(oneOf(AGENT_KINDS)),
+  command: optional(textList.check(z.minLength(1, 'must name a program'))),
+  model: optional(text),
+  permissions: optional(permissions),
+  env: prefault(tableOf(z.string('must be text in quotes')), {}),
+  concurrency: optional(count),
+  fallback: optional(text),
+});
+
+const team = table({
+  agent: optional(text),
+  instructions: optional(text),
+  concurrency: optional(count),
+  workspace: optional(workspace),
+  dir: optional(text),
+  checks: prefault(textList, []),
+});
+
+const check = table({ name: optional(text), run: text, timeout: optional(duration) });
+
+/** These belong to the user's whole fleet, so a repository cannot set them. */
+const fleetKeys = {
+  concurrency: prefault(count, 4),
+  check_concurrency: prefault(count, Math.max(4, availableParallelism())),
+  daily_budget_usd: prefault(dollars, 50),
+  retention: prefault(duration, '30d'),
+  min_free_mb: prefault(integer.check(z.minimum(0, 'must be 0 or more')), 256),
+};
+export const FLEET_KEYS = Object.keys(fleetKeys);
+
+export const configSchema = table({
+  ...fleetKeys,
+  agent: prefault(text, 'claude'),
+  permissions: prefault(permissions, 'workspace'),
+  workspace: prefault(workspace, 'worktree'),
+  setup: optional(z.string('must be one command in quotes')),
+  setup_timeout: prefault(duration, '30m'),
+  copy: prefault(paths, []),
+  timeout: prefault(duration, '4h'),
+  budget_usd: optional(dollars),
+  agents: prefault(tableOf(agent), {}),
+  teams: prefault(tableOf(team), {}),
+  watchdog: prefault(
+    table({
+      grace: prefault(duration, '10m'),
+      stall_after: optional(duration),
+      tool_timeout: prefault(duration, '45m'),
+      max_deaths: prefault(count, 3),
+      max_recoveries: prefault(count, 3),
+      backoff: prefault(duration, '10s'),
+    }),
+    {},
+  ),
+  gate: prefault(
+    table({
+      max_failures: prefault(count, 3),
+      check_timeout: prefault(duration, '20m'),
+      protect: prefault(paths, []),
+      reviewer: optional(text),
+      checks: prefault(z.array(check, 'must be written as [[gate.checks]] tables'), []),
+    }),
+    {},
+  ),
+  merge: prefault(
+    table({
+      via: prefault(oneOf(['local', 'pr']), 'local'),
+      remote: prefault(text.check(z.regex(/^[^-]/, 'must be the name of a remote')), 'origin'),
+      max_conflicts: prefault(count, 5),
+    }),
+    {},
+  ),
+  report: prefault(table({ template: optional(text) }), {}),
+});
+
+export type Config = z.output<typeof configSchema>;
+export type AgentConfig = z.output<typeof agent>;
+export type TeamConfig = z.output<typeof team>;
+export type Permissions = z.output<typeof permissions>;

@@ -1,0 +1,46 @@
+import { sql } from 'kysely';
+import type { Database } from './tables.ts';
+
+/** The format's version is the number of these that have run. Add to the end, in SQL that PostgreSQL reads too. */
+const MIGRATIONS: string[][] = [
+  [
+    `create table tasks (id text primary key, seq bigint not null unique, state text not null, live integer not null,
+       team text, ended_at bigint, body text not null)`,
+    // On macOS, ids that differ only in case would share a worktree.
+    'create unique index tasks_by_folded_id on tasks (lower(id))',
+    'create index tasks_by_state on tasks (state, seq)',
+    'create index tasks_by_ending on tasks (ended_at)',
+    'create index tasks_by_life on tasks (live)',
+    'create table prompts (task_id text primary key references tasks on delete cascade, text text not null)',
+    'create table entities (kind text not null, name text not null, body text not null, primary key (kind, name))',
+    `create table journal (task_id text not null references tasks on delete cascade, seq integer not null,
+       at bigint not null, type text not null, text text not null, primary key (task_id, seq))`,
+    'create index journal_by_type on journal (type, at)',
+    `create table notices (seq bigint primary key, kind text not null, subject text not null,
+       task_id text references tasks on delete cascade, state text not null, text text not null,
+       created_at bigint not null, settled_at bigint)`,
+    'create index notices_by_state on notices (state, seq)',
+    'create index notices_by_subject on notices (subject, state)',
+    'create index notices_by_task on notices (task_id)',
+  ],
+];
+
+export async function migrate(database: Database): Promise<void> {
+  await database.transaction().execute(async (transaction) => {
+    await sql`create table if not exists migrations (version integer primary key)`.execute(transaction);
+    const { rows } = await sql<{ version: number | null }>`select max(version) as version from migrations`.execute(
+      transaction,
+    );
+    const found = rows[0]?.version ?? 0;
+    if (found > MIGRATIONS.length) {
+      throw new Error(
+        `the database has format ${found}, and this heeler reads up to ${MIGRATIONS.length}: upgrade heeler`,
+      );
+    }
+    for (const [index, statements] of MIGRATIONS.entries()) {
+      if (index < found) continue;
+      for (const statement of statements) await sql.raw(statement).execute(transaction);
+      await sql`insert into migrations (version) values (${index + 1})`.execute(transaction);
+    }
+  });
+}

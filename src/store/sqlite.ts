@@ -1,0 +1,42 @@
+import { appendFileSync } from 'node:fs';
+import { DatabaseSync } from '@photostructure/sqlite';
+import { Kysely, type SqliteDatabase, SqliteDialect, type SqliteStatement } from 'kysely';
+import { PRIVATE_FILE } from '../system/home.ts';
+import type { Database } from './tables.ts';
+
+/** Calls are synchronous, so waiting on another program's lock holds up the whole daemon. */
+const BUSY_TIMEOUT_MS = 1_000;
+const CACHED_STATEMENTS = 200;
+
+export function openSqlite(file: string): Database {
+  // SQLite gives its side files the mode of the main one.
+  appendFileSync(file, '', PRIVATE_FILE);
+  const connection = new DatabaseSync(file, { timeout: BUSY_TIMEOUT_MS });
+  connection.exec('pragma auto_vacuum = incremental; pragma journal_mode = wal; pragma synchronous = full');
+  connection.exec('pragma foreign_keys = on; pragma journal_size_limit = 8388608');
+  return new Kysely({ dialect: new SqliteDialect({ database: forKysely(connection) }) });
+}
+
+function forKysely(connection: InstanceType<typeof DatabaseSync>): SqliteDatabase {
+  const statements = new Map<string, SqliteStatement>();
+  const compile = (text: string): SqliteStatement => {
+    const statement = connection.prepare(text);
+    return {
+      reader: statement.columns().length > 0,
+      all: (parameters) => statement.all(...parameters),
+      iterate: (parameters) => statement.iterate(...parameters),
+      run: (parameters) => statement.run(...parameters),
+    };
+  };
+  return {
+    close: () => connection.close(),
+    prepare(text) {
+      // On a full disk SQLite rolls back by itself, and a second rollback would hide the cause behind its own error.
+      if (text === 'rollback' && !connection.isTransaction) return compile('select 1');
+      // A deferred transaction that has read cannot wait for the write lock.
+      const statement = statements.get(text) ?? compile(text === 'begin' ? 'begin immediate' : text);
+      if (statements.size < CACHED_STATEMENTS) statements.set(text, statement);
+      return statement;
+    },
+  };
+}

@@ -1,0 +1,70 @@
+import { EventEmitter } from 'node:events';
+import { appendFileSync, renameSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { clip } from '../core/text/format.ts';
+import { readIfPresent } from '../system/files.ts';
+import { type Home, PRIVATE_FILE } from '../system/home.ts';
+import { parseJson } from '../system/text.ts';
+
+/** A task keeps two files of this size, so the newest output always survives. */
+const FILE_BYTES = 4 * 1024 * 1024;
+const ENTRY_CHARACTERS = 1024 * 1024;
+
+export interface LogEntry {
+  /** Milliseconds since 1970, with a fraction that makes it rise strictly. */
+  at: number;
+  /** `heeler`, an attempt's id, `setup`, or a check's name. */
+  source: string;
+  kind: 'note' | 'said' | 'call' | 'result' | 'output' | 'fault';
+  text: string;
+}
+
+/** What each task's runs printed and what heeler did, masked, in one stream of bounded size. */
+export class TaskLogs {
+  private readonly followers = new EventEmitter().setMaxListeners(0);
+  private lastAt = 0;
+
+  constructor(private readonly home: Home) {}
+
+  append(task: string, entries: Omit<LogEntry, 'at'>[]): void {
+    if (entries.length === 0) return;
+    const stamped = entries.map((entry) => ({
+      at: this.nextTime(),
+      ...entry,
+      text: clip(entry.text, ENTRY_CHARACTERS),
+    }));
+    const [older, file] = this.filesOf(task);
+    try {
+      if ((statSync(file, { throwIfNoEntry: false })?.size ?? 0) >= FILE_BYTES) renameSync(file, older);
+      // The newline comes first, so that a line cut short by a full disk spoils no other.
+      appendFileSync(file, stamped.map((entry) => `\n${JSON.stringify(entry)}`).join(''), PRIVATE_FILE);
+    } catch {
+      // A log that cannot be written is no reason to stop the work.
+    }
+    this.followers.emit(`task ${task}`, stamped);
+  }
+
+  read(task: string): LogEntry[] {
+    const lines = this.filesOf(task).flatMap((file) => readIfPresent(file)?.split('\n') ?? []);
+    return lines.flatMap((line) => parseJson<LogEntry>(line) ?? []);
+  }
+
+  /** Returns the function that ends the following. */
+  follow(task: string, listener: (entries: LogEntry[]) => void): () => void {
+    this.followers.on(`task ${task}`, listener);
+    return () => this.followers.off(`task ${task}`, listener);
+  }
+
+  remove(task: string): void {
+    for (const file of this.filesOf(task)) rmSync(file, { force: true });
+  }
+
+  private nextTime(): number {
+    this.lastAt = Math.max(Date.now(), this.lastAt + 1 / 1024);
+    return this.lastAt;
+  }
+
+  private filesOf(task: string): [older: string, newer: string] {
+    return [join(this.home.logs, `${task}.older`), join(this.home.logs, `${task}.jsonl`)];
+  }
+}

@@ -1,0 +1,88 @@
+import { sql } from 'kysely';
+import type { Task, TaskState } from '../core/task/task.ts';
+import { type Database, inBatches, OPEN_STATES, type Tables } from './tables.ts';
+
+function parsed(rows: { body: string }[]): Task[] {
+  return rows.map(({ body }) => JSON.parse(body));
+}
+
+/** Finds ids in any letter case. Unknown ones are left out. */
+export async function findTasks(database: Database, ids: string[]): Promise<Task[]> {
+  const found: Task[] = [];
+  for (const batch of inBatches([...new Set(ids.map((id) => id.toLowerCase()))])) {
+    found.push(
+      ...parsed(await database.selectFrom('tasks').select('body').where(sql`lower(id)`, 'in', batch).execute()),
+    );
+  }
+  return found;
+}
+
+export interface TaskFilter {
+  states?: TaskState[];
+  team?: string;
+  /** Only tasks that were added before this one. */
+  beforeSeq?: number;
+}
+
+export async function newestTasks(
+  database: Database,
+  { states, team, beforeSeq }: TaskFilter,
+  limit: number,
+): Promise<Task[]> {
+  let query = database.selectFrom('tasks').select('body').orderBy('seq', 'desc').limit(limit);
+  if (states) query = query.where('state', 'in', states);
+  if (team !== undefined) query = query.where('team', '=', team);
+  if (beforeSeq !== undefined) query = query.where('seq', '<', beforeSeq);
+  return parsed(await query.execute());
+}
+
+export async function promptOf(database: Database, id: string): Promise<string> {
+  return (await database.selectFrom('prompts').select('text').where('task_id', '=', id).executeTakeFirstOrThrow()).text;
+}
+
+export function journalOf(database: Database, id: string): Promise<Tables['journal'][]> {
+  return database.selectFrom('journal').selectAll().where('task_id', '=', id).orderBy('seq').execute();
+}
+
+/** The tasks of the latest deaths. */
+export async function tasksWithDeaths(database: Database, limit: number): Promise<Task[]> {
+  const deaths = database
+    .selectFrom('journal')
+    .select('task_id')
+    .where('type', '=', 'death')
+    .orderBy('at', 'desc')
+    .limit(limit);
+  return findTasks(
+    database,
+    (await deaths.execute()).map((death) => death.task_id),
+  );
+}
+
+/** Tasks that are done or cancelled, ended before that time, and have no open notice. In the order of adding. */
+export async function expiredTasks(
+  database: Database,
+  endedBefore: number,
+  afterSeq: number,
+  limit: number,
+): Promise<Task[]> {
+  const openNotices = database
+    .selectFrom('notices')
+    .select('task_id')
+    .where('state', 'in', OPEN_STATES)
+    .where('task_id', 'is not', null);
+  const query = database
+    .selectFrom('tasks')
+    .select('body')
+    .where('state', 'in', ['done', 'cancelled'])
+    .where('ended_at', '<=', endedBefore)
+    .where('seq', '>', afterSeq)
+    .where('id', 'not in', openNotices);
+  return parsed(await query.orderBy('seq').limit(limit).execute());
+}
+
+/** Their prompts, journals and notices go with them. One that was retried meanwhile stays. */
+export async function deleteTasks(database: Database, ids: string[], endedBefore: number): Promise<void> {
+  for (const batch of inBatches(ids)) {
+    await database.deleteFrom('tasks').where('id', 'in', batch).where('ended_at', '<=', endedBefore).execute();
+  }
+}

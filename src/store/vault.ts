@@ -1,0 +1,48 @@
+import { randomUUID } from 'node:crypto';
+import { linkSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { readJson, writeJson } from '../system/files.ts';
+import type { Environment, Home } from '../system/home.ts';
+
+/** What must never enter the database: a task's environment, and its prompt if that holds a secret. */
+export class Vault {
+  constructor(private readonly home: Home) {}
+
+  /** The tasks of a plan share one file through hard links, so each can let go of it alone. */
+  keepEnvironment(tasks: string[], env: Environment): void {
+    const original = join(this.home.trash, randomUUID());
+    writeJson(original, env, { flush: true });
+    for (const task of tasks) {
+      const file = this.fileOf(task, 'env');
+      rmSync(`${file}.tmp`, { force: true });
+      linkSync(original, `${file}.tmp`);
+      renameSync(`${file}.tmp`, file);
+    }
+    rmSync(original, { force: true });
+  }
+
+  environment(task: string): Environment | undefined {
+    return readJson(this.fileOf(task, 'env'));
+  }
+
+  keepPrompt(task: string, prompt: string): void {
+    writeJson(this.fileOf(task, 'prompt'), prompt, { flush: true });
+  }
+
+  prompt(task: string): string | undefined {
+    return readJson(this.fileOf(task, 'prompt'));
+  }
+
+  /** The tasks for which anything is kept. */
+  tasks(): string[] {
+    return [...new Set(readdirSync(this.home.secrets).flatMap((name) => /^(.+)\.(env|prompt)$/.exec(name)?.[1] ?? []))];
+  }
+
+  forget(task: string): void {
+    for (const kind of ['env', 'prompt'] as const) rmSync(this.fileOf(task, kind), { force: true });
+  }
+
+  private fileOf(task: string, kind: 'env' | 'prompt'): string {
+    return join(this.home.secrets, `${task}.${kind}`);
+  }
+}

@@ -1,0 +1,10 @@
+import { statfsSync } from 'node:fs';
+
+const MB = 1024 * 1024;
+
+/** Says how short of space the disk that holds `path` is, or null if it has enough. */
+export function diskShortage(path: string, minFreeMb: number): string | null {
+  const { bavail, bsize } = statfsSync(path);
+  const freeMb = Math.floor((bavail * bsize) / MB);
+  return freeMb < minFreeMb ? `the disk of ${path} has ${freeMb} MB free, and min_free_mb is ${minFreeMb}` : null;
+}

@@ -1,0 +1,24 @@
+import type { Environment } from './home.ts';
+
+/** Inherited by every process of a run, so that those that detach can still be found. */
+export const RUN_MARKER = 'HEELER_RUN';
+
+const CALLER_TIES = new RegExp(
+  `^(${[
+    // A worker of heeler's.
+    'HEELER_(RUN|TASK_ID|ATTEMPT|ATTEMPT_ID|PORT|PROMPT_FILE|ROLE)',
+    // An orchestrator agent.
+    'CLAUDECODE|CLAUDE_(PID|PROJECT_DIR|ENV_FILE|PLUGIN_\\w+)',
+    'CLAUDE_CODE_(ENTRYPOINT|SESSION_\\w+|CHILD_SESSION|SSE_PORT|EXECPATH|MESSAGING_\\w+)',
+    'CODEX_(THREAD_ID|SANDBOX\\w*)|GEMINI_CLI|COKACDIR_TASK_ID',
+    // A git hook.
+    'GIT_(DIR|WORK_TREE|INDEX_FILE|PREFIX|COMMON_DIR|OBJECT_DIRECTORY|QUARANTINE_PATH)',
+    // A shell, or Node's test runner.
+    'PWD|OLDPWD|SHLVL|_|NODE_TEST_CONTEXT',
+  ].join('|')})$`,
+);
+
+/** The environment less what ties it to the agent, hook or shell that ran the command. */
+export function untied(env: Environment): Environment {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !CALLER_TIES.test(name)));
+}

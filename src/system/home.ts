@@ -1,0 +1,54 @@
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+
+export type Environment = Record<string, string | undefined>;
+
+export const PRIVATE_FILE = { mode: 0o600 };
+export const PRIVATE_DIRECTORY = { recursive: true, mode: 0o700 };
+
+/** Where everything lies under `HEELER_HOME`. */
+export class Home {
+  readonly socket: string;
+  readonly lock: string;
+  readonly database: string;
+  readonly config: string;
+  readonly daemonLog: string;
+  /** The command that starts the daemon through systemd or launchd, if it is installed there. */
+  readonly service: string;
+  readonly bin: string;
+  readonly cache: string;
+  readonly jobs: string;
+  readonly logs: string;
+  readonly secrets: string;
+  readonly trash: string;
+  readonly worktrees: string;
+
+  constructor(readonly root: string) {
+    this.socket = join(root, 'daemon.sock');
+    this.lock = join(root, 'daemon.lock');
+    this.database = join(root, 'heeler.db');
+    this.config = join(root, 'config.toml');
+    this.daemonLog = join(root, 'daemon.log');
+    this.service = join(root, 'service.json');
+    this.bin = join(root, 'bin');
+    this.cache = join(root, 'cache');
+    this.jobs = join(root, 'jobs');
+    this.logs = join(root, 'logs');
+    this.secrets = join(root, 'secrets');
+    this.trash = join(root, 'trash');
+    this.worktrees = join(root, 'worktrees');
+  }
+
+  static of(env: Environment): Home {
+    const state = env.XDG_STATE_HOME || join(homedir(), '.local/state');
+    return new Home(resolve(expandTilde(env.HEELER_HOME || join(state, 'heeler'))));
+  }
+
+  get directories(): string[] {
+    return [this.bin, this.cache, this.jobs, this.logs, this.secrets, this.trash, this.worktrees];
+  }
+}
+
+export function expandTilde(path: string): string {
+  return path.replace(/^~(?=\/|$)/, homedir);
+}
