@@ -1,0 +1,48 @@
+import { existsSync, lstatSync, readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { execute } from '../../system/execute.ts';
+import type { Environment } from '../../system/home.ts';
+import { findProgram } from '../../system/programs.ts';
+
+const trials = new Map<string, Promise<string | null>>();
+
+/** Why Claude Code's sandbox cannot be used here, or null if it can. */
+export async function sandboxFault(env: Environment): Promise<string | null> {
+  if (process.platform === 'darwin') return null;
+  const bubblewrap = findProgram('bwrap', env);
+  if (!bubblewrap || !findProgram('socat', env))
+    return "Claude Code's sandbox needs bubblewrap and socat, which are not both installed";
+  const trial = trials.get(bubblewrap) ?? tryBubblewrap(bubblewrap);
+  trials.set(bubblewrap, trial);
+  return trial;
+}
+
+/** Where user namespaces are forbidden, Claude Code would still wrap every command, and every command would fail. */
+async function tryBubblewrap(program: string): Promise<string | null> {
+  const args = ['--ro-bind', '/', '/', '--unshare-all', '--proc', '/proc', '/bin/sh', '-c', ':'];
+  const { exit, stderr } = await execute(program, args, { cwd: '/', env: {} });
+  if (exit === 0) return null;
+  // The user may mend it while this daemon lives.
+  trials.delete(program);
+  return `bubblewrap does not work here (${stderr.trim()})`;
+}
+
+/**
+ * While a sandboxed command runs, empty read-only files stand in for the settings that it may not create. A killed
+ * Claude Code leaves them: they would be committed, and `config.lock` would block the user's own `git config`.
+ */
+export function removePlaceholders(workspace: string, gitDir: string | null): void {
+  const namesIn = (dir: string): string[] => (existsSync(dir) && lstatSync(dir).isDirectory() ? readdirSync(dir) : []);
+  const settings = join(workspace, '.claude');
+  const candidates = [
+    ...namesIn(workspace)
+      .filter((name) => name.startsWith('.'))
+      .map((name) => join(workspace, name)),
+    ...namesIn(settings).map((name) => join(settings, name)),
+    ...(gitDir === null ? [] : [join(gitDir, 'config.lock')]),
+  ];
+  for (const path of candidates) {
+    const stats = lstatSync(path, { throwIfNoEntry: false });
+    if (stats?.isFile() && stats.size === 0 && (stats.mode & 0o222) === 0) rmSync(path, { force: true });
+  }
+}

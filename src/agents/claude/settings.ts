@@ -1,0 +1,35 @@
+import type { LaunchRequest } from '../adapter.ts';
+import { sandboxFault } from './sandbox.ts';
+
+/**
+ * Hands the model the oldest unread letter in the run's mailbox, unless a subagent is asking. It is `sh` so that it
+ * adds next to nothing to a tool call.
+ */
+const MAIL_HOOK = `cd "$1" || exit 0
+set -- "$2" mail-*.unread
+[ -e "$2" ] || exit 0
+command -p grep -q '"agent_id":' && exit 0
+printf '{"hookSpecificOutput":{"hookEventName":"%s","additionalContext":' "$1"
+command -p cat "$2" && printf '}}' && command -p mv "$2" "\${2%.unread}.read"`;
+
+/** One wrongly typed key makes Claude Code drop this whole file in silence, so tests run it on the real program. */
+export async function settingsFor({ runDir, permissions, allowed, env }: LaunchRequest): Promise<object> {
+  const mailOn = (event: string): object[] => [
+    { hooks: [{ type: 'command', command: '/bin/sh', args: ['-c', MAIL_HOOK, 'heeler-mail', runDir, event] }] },
+  ];
+  const hooks = { disableAllHooks: false, hooks: { PostToolBatch: mailOn('PostToolBatch'), Stop: mailOn('Stop') } };
+  if (permissions !== 'workspace') return { ...hooks, permissions: { allow: ['Bash'] } };
+
+  // Claude Code judges each part of a compound command by itself.
+  const parts = allowed.commands.flatMap((command) => command.split(/\s*(?:&&|\|\||[;|\n])\s*/)).filter(Boolean);
+  const patterns = [...new Set([...allowed.commands, ...parts, ...allowed.programs.map((program) => `${program} *`)])];
+  const allow = patterns.map((pattern) => `Bash(${pattern.replace(/[\\()]/g, '\\$&')})`);
+  // Inside the sandbox these would have no network, no package cache and no way to the daemon.
+  const sandbox = {
+    enabled: true,
+    autoAllowBashIfSandboxed: true,
+    excludedCommands: patterns,
+    network: { allowLocalBinding: true },
+  };
+  return { ...hooks, permissions: { allow }, ...((await sandboxFault(env)) ? {} : { sandbox }) };
+}

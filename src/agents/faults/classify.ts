@@ -1,0 +1,137 @@
+import type { Cause, Death } from '../../core/death.ts';
+
+/** An HTTP status where it stands as one: after a word such as "error" or "status", not as any number. */
+const status = (codes: string): string => `(error|status|code|http|rejected)\\W{1,4}(${codes})\\b`;
+const anyOf = (...patterns: string[]): RegExp => new RegExp(patterns.join('|'), 'i');
+
+/** The first that matches wins, so each comes before the kinds whose words it borrows. */
+const KINDS: [Cause, RegExp][] = [
+  [
+    'error_crash',
+    anyOf('heap (limit|out of memory)', '\\bpanic(ked)?\\b', 'segmentation fault', 'disk quota', 'no space left'),
+  ],
+  [
+    'context_limit',
+    anyOf(
+      'context[ _](window|length|limit)',
+      '(prompt|conversation|input|request)( is)? too (long|large)',
+      'token count .{0,30}exceeds',
+      'exceeds? the maximum (number of tokens|context)',
+    ),
+  ],
+  // The same words name a short squeeze and a used-up window. Only the wait tells them apart.
+  ['rate_limit', anyOf('not your usage limit', 'quota will reset (after|in) [\\d.]+ ?m?s\\b')],
+  ['usage_limit', anyOf('out of (extra )?usage.{0,20}\\bresets?\\b')],
+  [
+    'billing',
+    anyOf(
+      'credit balance',
+      'spend(ing)? (limit|cap)',
+      '(out of|insufficient|no|usage|add|purchase|buy) (more )?(credits|funds)',
+      'insufficient[_ ](quota|balance)',
+      'billing',
+      'payment (required|method)',
+      "org(anization)?['’]?s monthly",
+      status('402'),
+    ),
+  ],
+  [
+    'usage_limit',
+    anyOf(
+      'usage[_ ]limit',
+      '(hit|reached|exceeded|exhausted|used( up)?( all( of)?)?) your (?![^.]*rate[ _-]?limit)[\\w .-]{0,40}?(limit|quota|capacity|allowance)',
+      '(^|\\n)\\W*((\\d+-hour|weekly|daily|monthly|session|plan|opus|sonnet) )*limit reached',
+      '(daily|weekly)[\\w .-]{0,30}(quota|limit)',
+      'quota.{0,80}per ?day',
+      'TerminalQuotaError',
+      'out of (extra )?usage',
+    ),
+  ],
+  [
+    'auth',
+    anyOf(
+      '/login\\b',
+      '(sign|log)(ning|ging)? ?in again',
+      'not (logged|signed) in',
+      'please (log|sign) ?in',
+      '(invalid|incorrect|missing|expired|revoked|no) (x-)?(api[ _-]?key|credentials?|(bearer|access|oauth|auth) token)',
+      'api[ _-]?key.{0,20}(not valid|invalid|expired|revoked|not set|missing|not found)',
+      'missing environment variable.{0,40}key',
+      '(oauth|access|refresh) token.{0,40}(expired|revoked|refreshed|already been used)',
+      'authentication[_ ](error|failed|required)',
+      '\\bunauthenticated\\b',
+      '401 unauthori[sz]ed',
+      '(organi[sz]ation|account).{0,20}(disabled|suspended|deactivated)',
+      'does not have access to claude',
+      status('401|403'),
+    ),
+  ],
+  [
+    'rate_limit',
+    anyOf(
+      'rate[ _-]?limit',
+      'too many requests',
+      'overloaded',
+      '(at|no) capacity',
+      'high (demand|load)',
+      'resource.{0,10}exhausted',
+      'internal server error',
+      'service unavailable',
+      'bad gateway',
+      'error occurred while processing your request',
+      status('429|5\\d\\d'),
+    ),
+  ],
+  [
+    'network',
+    anyOf(
+      '\\bE(CONN(REFUSED|RESET|ABORTED)|NOTFOUND|TIMEDOUT|AI_AGAIN|NETUNREACH|HOSTUNREACH)\\b',
+      'fetch failed',
+      'socket (connection|hang up)',
+      'connection ?(error|refused|reset|closed|dropped|failed|lost|timed out)',
+      'unable to connect',
+      'stream (disconnected|idle timeout)',
+      'error sending request',
+      'request timed out',
+      'network (error|is unreachable)',
+      'waiting for network',
+      'could not resolve host',
+    ),
+  ],
+];
+
+/** A message that says when work can go on is a window, even if it also offers more for money. */
+const NAMES_A_WINDOW = /usage limit.{0,200}try again (at|in)\b/is;
+
+/** The cause that an agent program's own error message names. Never give it what a model or a tool wrote. */
+export function classify(message: string): Cause | null {
+  const text = message.slice(0, 4_000);
+  const cause = KINDS.find(([, pattern]) => pattern.test(text))?.[0] ?? null;
+  return cause === 'billing' && NAMES_A_WINDOW.test(text) ? 'usage_limit' : cause;
+}
+
+/** Test results, commits, access logs and a model's prose, which may speak of errors and be none. */
+const NOT_ITS_OWN =
+  /^\s*([✓✔√]|(not )?ok\b|PASS|FAIL|test\b|Tests?:|\[\S+ [0-9a-f]{7,}\]|\d+ files? changed|[\d.]+ - |(I|We)(['’]\w+)? |(Done|Note|Added|Fixed|Updated|Implemented)\b|This (file|change|commit)\b)/;
+/** How a program's error message begins, where it is mixed in with all else that the program prints. */
+const OPENS_AS_ERROR =
+  /^\W*(\w*error\b|fatal|failed to|you(['’]ve|['’]re| have| are)\b|your (organi|workspace|access|account|credit)|claude (ai )?usage|([\w-]+ ){0,2}limit reached|credit balance|usage (limit|credits)|quota|invalid api|not logged|stream disc|exceeded retry|no capacity|prompt is too|the input token|attempt \d|codex ran)/i;
+const LAST_LINES = 15;
+
+/** The fault that a plain program's last words name, if they are its own and name one. */
+export function faultInOutput({ stdout, stderr }: { stdout: string; stderr: string }): Death | null {
+  const lastLines = (text: string): string[] =>
+    text
+      .trim()
+      .split('\n')
+      .slice(-LAST_LINES)
+      .filter((line) => !NOT_ITS_OWN.test(line));
+  const printed = lastLines(stdout);
+  const start = printed.findIndex((line) => OPENS_AS_ERROR.test(line));
+  for (const lines of [lastLines(stderr), start === -1 ? [] : printed.slice(start)]) {
+    const evidence = lines.join('\n');
+    const cause = classify(evidence);
+    if (cause) return { cause, evidence };
+  }
+  return null;
+}

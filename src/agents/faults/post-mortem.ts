@@ -1,0 +1,41 @@
+import { constants } from 'node:os';
+import { type Death, isOutage } from '../../core/death.ts';
+import { oneLine, tail } from '../../core/text/format.ts';
+import type { RunOutcome } from '../../runs/supervise.ts';
+import type { Environment } from '../../system/home.ts';
+import type { Adapter } from '../adapter.ts';
+import { faultInOutput } from './classify.ts';
+
+/** Why the agent died, or null if it claims to have finished. */
+export async function postMortem(adapter: Adapter, outcome: RunOutcome, env: Environment): Promise<Death | null> {
+  const death = deathOf(adapter, outcome);
+  if (!death) return null;
+  const found = { ...death, evidence: oneLine(death.evidence, 400) };
+  if (!isOutage(death.cause) || death.cause === 'auth' || death.resetAt !== undefined) return found;
+  const { readResetTime } = await import('./reset-time.ts');
+  return { ...found, resetAt: readResetTime(death.evidence, outcome.endedAt, env.TZ) ?? undefined };
+}
+
+function deathOf(adapter: Adapter, { seen, exit, stopped }: RunOutcome): Death | null {
+  const { result } = seen;
+  const hasFinalResult = result !== null && seen.background === 0;
+  if (stopped?.kind === 'dead' || stopped?.kind === 'silent') return stopped.death;
+  // A plain program that is told to stop may well exit 0, which is then no claim.
+  if (stopped?.kind === 'lingering' || (stopped && hasFinalResult)) return result?.failure ?? null;
+  if (stopped) return { cause: 'process_gone', evidence: 'heeler stopped it', blameless: true };
+  if (result?.failure) return result.failure;
+
+  const signal =
+    exit === null ? undefined : Object.entries(constants.signals).find(([, number]) => number === exit - 128)?.[0];
+  // Its result stands even if it was killed on the way out.
+  if (hasFinalResult && (exit === null || signal)) return null;
+  if (exit === null) return { cause: 'process_gone', evidence: 'it vanished with its keeper' };
+  const named = faultInOutput(seen);
+  if (signal && named?.cause !== 'error_crash') return { cause: 'process_gone', evidence: `killed by ${signal}` };
+  if (exit === 0) {
+    if (result || !adapter.structured) return null;
+    return seen.trouble ?? named ?? { cause: 'unknown', evidence: 'it exited 0 without a result' };
+  }
+  const lastWords = tail(seen.stderr.trim() || seen.stdout.trim(), 300);
+  return named ?? seen.trouble ?? { cause: 'error_crash', evidence: `exit ${exit}${lastWords && `: ${lastWords}`}` };
+}

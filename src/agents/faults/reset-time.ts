@@ -1,0 +1,62 @@
+import * as chrono from 'chrono-node';
+import { DateTime, FixedOffsetZone, Info, type Zone } from 'luxon';
+import parseDuration from 'parse-duration';
+
+const EPOCH = /\|(\d{10})\b/;
+const LEAD_IN =
+  /\b(?:resets?|try again|available again|renews?|refreshes|until)\b:?(?: (?:at|on)\b)? ?([^\n·∙]{1,80})/gi;
+const SPAN = /^(?:in|after) (?:about )?((?:[\d.]+ ?[a-z]+[ ,]*(?:and )?)+)/i;
+const ZONE_NAME = /\b([A-Z][A-Za-z]+(?:\/[\w+-]+){1,2})/;
+const ZONE_OFFSET = /\b(?:UTC|GMT)([+-]\d{1,2}(?::\d\d)?)?/;
+const LANGUAGES = [chrono.en, chrono.pt, chrono.es, chrono.de, chrono.fr, chrono.ja];
+/** Times are printed to the minute or the hour, so one that has only just passed does not mean tomorrow. */
+const JUST_PASSED = { minutes: 10 };
+
+/** When the limit in an error message lifts. A time without a zone is in `localZone`, that of the agent's process. */
+export function readResetTime(message: string, now: number, localZone: string | undefined): number | null {
+  const epoch = EPOCH.exec(message)?.[1];
+  if (epoch) return Number(epoch) * 1000;
+  for (const [, phrase = ''] of message.replace(/[\u00a0\u202f]/g, ' ').matchAll(LEAD_IN)) {
+    const span = SPAN.exec(phrase)?.[1];
+    const ms = span ? parseDuration(span) : null;
+    const time =
+      ms === null
+        ? readMoment(phrase, DateTime.fromMillis(now, { zone: zoneOf(phrase, localZone) }))
+        : now + Math.round(ms);
+    if (time !== null) return time;
+  }
+  return null;
+}
+
+function zoneOf(phrase: string, localZone: string | undefined): Zone {
+  const offset = ZONE_OFFSET.exec(phrase);
+  const names = [ZONE_NAME.exec(phrase)?.[1], offset && `UTC${offset[1] ?? ''}`, localZone];
+  return (
+    names.flatMap((name) => (name ? Info.normalizeZone(name) : [])).find((zone) => zone.isValid) ??
+    Info.normalizeZone('system')
+  );
+}
+
+function readMoment(phrase: string, now: DateTime): number | null {
+  const text = phrase
+    .replace(ZONE_NAME, '')
+    .replace(ZONE_OFFSET, '')
+    .replace(/(\p{L})\. de /u, '$1 de ');
+  const reference = { instant: now.minus(JUST_PASSED).toJSDate(), timezone: now.offset };
+  const readings = LANGUAGES.flatMap((language) => language.parse(text, reference, { forwardDate: true }));
+  // The language that understands most of the phrase; English among equals.
+  const start = readings.sort((a, b) => b.text.length - a.text.length)[0]?.start;
+  if (!start) return null;
+
+  // chrono knows offsets but not zones, and the offset may change before the reset.
+  const part = (name: chrono.Component): number => start.get(name) ?? 0;
+  const zone = start.isCertain('timezoneOffset') ? FixedOffsetZone.instance(part('timezoneOffset')) : now.zone;
+  const clock = start.isCertain('hour') ? { hour: part('hour'), minute: part('minute'), second: part('second') } : {};
+  const moment = DateTime.fromObject(
+    { year: part('year'), month: part('month'), day: part('day'), ...clock },
+    { zone },
+  );
+  // A date without a year that lies months ahead is one that has just gone by.
+  const isStale = !start.isCertain('year') && moment > now.plus({ months: 11 });
+  return moment.isValid ? moment.minus({ years: isStale ? 1 : 0 }).toMillis() : null;
+}

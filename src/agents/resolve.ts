@@ -1,0 +1,33 @@
+import type { AgentConfig, Config, Permissions } from '../config/schema.ts';
+import { named } from '../config/validate.ts';
+import type { Environment } from '../system/home.ts';
+import { findProgram } from '../system/programs.ts';
+import type { Adapter } from './adapter.ts';
+import { type AgentKind, adapters } from './list.ts';
+
+export interface Agent {
+  adapter: Adapter;
+  settings: AgentConfig;
+  permissions: Permissions;
+  env: Environment;
+  /** As it was configured, for messages. */
+  program: string;
+}
+
+export function resolveAgent(config: Config, name: string, callerEnv: Environment): Agent {
+  const settings = named(config.agents, name, 'agent');
+  const adapter: Adapter = adapters[settings.kind as AgentKind];
+  return {
+    adapter,
+    settings,
+    permissions: settings.permissions ?? config.permissions,
+    env: { ...callerEnv, ...settings.env },
+    program: settings.command?.[0] ?? (adapter.program as string),
+  };
+}
+
+/** Null if the program is not installed. A relative path is looked for in each of `bases`. */
+export function agentCommand({ program, settings, env }: Agent, bases: string[]): string[] | null {
+  const path = findProgram(program, env, bases);
+  return path === null ? null : [path, ...(settings.command?.slice(1) ?? [])];
+}

@@ -1,0 +1,39 @@
+const TICK_MS = 250;
+/** A longer gap between two readings means that the machine slept or the daemon was frozen. */
+const LONGEST_GAP_MS = 1_500;
+
+/** A run's own time, which stands still during such gaps. It must be read at every tick. */
+export class RunClock {
+  /** When the last gap ended, or the clock was made. */
+  since: number;
+  private lastRead = Date.now();
+
+  constructor(private elapsed: number) {
+    this.since = elapsed;
+  }
+
+  now(): number {
+    const step = Date.now() - this.lastRead;
+    this.lastRead += step;
+    if (step < 0 || step > LONGEST_GAP_MS) this.since = this.elapsed;
+    else this.elapsed += step;
+    return this.elapsed;
+  }
+}
+
+const listeners = new Set<() => void>();
+let timer: NodeJS.Timeout | undefined;
+
+/** One timer serves all runs, and only while there are any. Returns the function that stops the listening. */
+export function onTick(listener: () => void): () => void {
+  if (listeners.size === 0) {
+    timer = setInterval(() => {
+      for (const each of listeners) each();
+    }, TICK_MS);
+  }
+  listeners.add(listener);
+  return () => {
+    listeners.delete(listener);
+    if (listeners.size === 0) clearInterval(timer);
+  };
+}

@@ -1,0 +1,60 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { RUN_MARKER } from '../system/environment.ts';
+import { listProcesses, type ProcessEntry } from './process-table.ts';
+
+const KILL_PATIENCE_MS = 5_000;
+
+/** How a run's processes are told from all others. */
+export interface Birthmark {
+  marker: string;
+  /** Seconds from boot to the run's start. No older process can belong to it. */
+  born: number;
+}
+
+/** Every process that a run has started: by its marker, by its process group, by descent, or by having been seen. */
+export class Family {
+  /** The keeper's process group. Set only once the keeper has been seen alive, since a stale pid may be a stranger's. */
+  group: number | null = null;
+  private known = new Set<string>();
+
+  constructor(private readonly birthmark: Birthmark) {}
+
+  async members(): Promise<ProcessEntry[]> {
+    const { marker, born } = this.birthmark;
+    // A worker's `heeler done` may have started this very daemon.
+    const young = (await listProcesses()).filter(
+      (entry) => entry.born >= born - 1 && entry.pid !== process.pid && entry.pid !== process.ppid,
+    );
+    const identity = (entry: ProcessEntry): string => `${entry.pid} ${entry.start}`;
+    const members = new Set(
+      young.filter(
+        (entry) =>
+          entry.group === this.group ||
+          this.known.has(identity(entry)) ||
+          entry.hasInEnvironment(`${RUN_MARKER}=${marker}`),
+      ),
+    );
+    for (const member of members) for (const entry of young) if (entry.parent === member.pid) members.add(entry);
+    this.known = new Set([...members].map(identity));
+    return [...members];
+  }
+
+  /** Kills until none is left, since one may fork as it dies. Returns those that would not go. */
+  async kill(): Promise<number[]> {
+    const deadline = performance.now() + KILL_PATIENCE_MS;
+    for (let pause = 1; ; pause = Math.min(pause * 2, 100)) {
+      const pids = (await this.members()).map((member) => member.pid);
+      if (pids.length === 0 || performance.now() > deadline) return pids;
+      for (const pid of pids) send(pid, 'SIGKILL');
+      await sleep(pause);
+    }
+  }
+}
+
+export function send(pid: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(pid, signal);
+  } catch {
+    // It has gone already, or is not ours to signal. The next look at the table tells which.
+  }
+}

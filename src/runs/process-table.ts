@@ -1,0 +1,86 @@
+import { closeSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
+import { execute } from '../system/execute.ts';
+
+export interface ProcessEntry {
+  pid: number;
+  parent: number;
+  group: number;
+  /** With `pid`, this names one process, however pids are reused. */
+  start: string;
+  /** Seconds from boot to its start, where that is known. */
+  born: number;
+  cpuMs: number;
+  /** Used by the children that it has waited for. */
+  childCpuMs: number;
+  hasInEnvironment(assignment: string): boolean;
+}
+
+/** The processes that are alive. Zombies are not. */
+export async function listProcesses(): Promise<ProcessEntry[]> {
+  return process.platform === 'linux' ? fromProc() : fromPs();
+}
+
+const MS_PER_TICK = 10;
+const KERNEL_THREAD = 0x200000;
+const statBuffer = Buffer.alloc(1024);
+
+function fromProc(): ProcessEntry[] {
+  return readdirSync('/proc').flatMap((name) => {
+    const stat = /^\d/.test(name) ? unlessGone(() => readStat(name)) : null;
+    // The program's name comes first, in brackets, and may hold anything.
+    const fields = stat?.slice(stat.lastIndexOf(')') + 2).split(' ', 20);
+    const field = (index: number): number => Number(fields?.[index]);
+    if (!fields || fields[0] === 'Z' || fields[0] === 'X' || field(6) & KERNEL_THREAD) return [];
+    return {
+      pid: Number(name),
+      parent: field(1),
+      group: field(2),
+      start: String(field(19)),
+      born: (field(19) * MS_PER_TICK) / 1000,
+      cpuMs: (field(11) + field(12)) * MS_PER_TICK,
+      childCpuMs: (field(13) + field(14)) * MS_PER_TICK,
+      hasInEnvironment: (assignment) =>
+        unlessGone(() => readFileSync(`/proc/${name}/environ`).includes(assignment)) ?? false,
+    };
+  });
+}
+
+function readStat(pid: string): string {
+  const file = openSync(`/proc/${pid}/stat`, 'r');
+  try {
+    return statBuffer.toString('latin1', 0, readSync(file, statBuffer));
+  } finally {
+    closeSync(file);
+  }
+}
+
+/** A process can end between two reads, or be another user's. Any other failure must not pass for its absence. */
+function unlessGone<Value>(read: () => Value): Value | null {
+  try {
+    return read();
+  } catch (error) {
+    if (['ENOENT', 'ESRCH', 'EACCES', 'EPERM'].includes((error as NodeJS.ErrnoException).code ?? '')) return null;
+    throw error;
+  }
+}
+
+const PS_LINE = /^\s*(\d+)\s+(\d+)\s+(\d+)\s+([^Z\s]\S*)\s+([\d:.-]+)\s+((?:\S+\s+){4}\d{4})\s(.*)$/gm;
+
+export async function fromPs(): Promise<ProcessEntry[]> {
+  const withEnvironment = process.platform === 'darwin' ? '-axEww' : 'axeww';
+  const args = [withEnvironment, '-o', 'pid=,ppid=,pgid=,state=,time=,lstart=,command='];
+  const { exit, stdout, stderr } = await execute('/bin/ps', args, { cwd: '/', env: { LC_ALL: 'C' } });
+  if (exit !== 0) throw new Error(`ps failed: ${stderr}`);
+  return [...stdout.toString().matchAll(PS_LINE)].map(
+    ([, pid, parent, group, , time = '', start = '', command = '']) => ({
+      pid: Number(pid),
+      parent: Number(parent),
+      group: Number(group),
+      start,
+      born: Infinity,
+      cpuMs: time.split(':').reduce((seconds, part) => seconds * 60 + Number.parseFloat(part), 0) * 1000,
+      childCpuMs: 0,
+      hasInEnvironment: (assignment) => command.includes(assignment),
+    }),
+  );
+}
