@@ -1,0 +1,51 @@
+import stripAnsi from 'strip-ansi';
+import { clip } from '../core/text/format.ts';
+
+const BUDGET = { whole: 12_000, head: 1_000, failures: 6_000, tail: 5_000 };
+const LONGEST_LINE = 500;
+const AROUND = { before: 2, after: 8 };
+const FAILURE =
+  /\b(FAIL(ED|URE)?|ERROR|[A-Za-z]*Error\b|error\b|not ok|panic(ked)?|Traceback|[Aa]ssert(ion)?|[Ee]xpected|failed)\b|[✗✕×✖●]/;
+const SUCCESS = /^\s*([✓✔√]|ok\b|PASS)|(\.\.\. ok|PASSED)\b|\b0 (failed|errors?)\b/;
+
+/** Cuts a check's output down to what an agent needs: its start, the first failures in their context, and its end. */
+export function digestOutput(output: string): string {
+  const text = stripAnsi(output).replace(/\r+\n/g, '\n').replaceAll('\0', '').trim();
+  if (text.length <= BUDGET.whole) return text;
+
+  const lines = text.split(/[\r\n]/);
+  const kept = new Map<number, string>();
+  const keep = (indexes: Iterable<number>, budget: number): void => {
+    let left = budget;
+    for (const index of indexes) {
+      if (left <= 0) break;
+      const line = lines[index];
+      if (line === undefined || kept.has(index)) continue;
+      kept.set(index, clip(line, LONGEST_LINE));
+      left -= Math.min(line.length, LONGEST_LINE) + 1;
+    }
+  };
+  keep(lines.keys(), BUDGET.head);
+  keep(backwards(lines.length), BUDGET.tail);
+  keep(aroundFailures(lines), BUDGET.failures);
+
+  const indexes = [...kept.keys()].sort((a, b) => a - b);
+  return indexes
+    .map((index, position) => {
+      const skipped = index - (indexes[position - 1] ?? -1) - 1;
+      return `${skipped > 0 ? `[… ${skipped} lines left out]\n` : ''}${kept.get(index)}`;
+    })
+    .join('\n');
+}
+
+function* backwards(length: number): Generator<number> {
+  for (let index = length - 1; index >= 0; index--) yield index;
+}
+
+function* aroundFailures(lines: string[]): Generator<number> {
+  for (const [index, line] of lines.entries()) {
+    const start = line.slice(0, LONGEST_LINE);
+    if (!FAILURE.test(start) || SUCCESS.test(start)) continue;
+    for (let near = index - AROUND.before; near <= index + AROUND.after; near++) yield near;
+  }
+}

@@ -1,0 +1,79 @@
+import picomatch from 'picomatch';
+import type { Inspection } from '../core/jobs.ts';
+import type { Check, Gate } from '../core/task/task.ts';
+import { type Change, readBlobs } from '../git/changes.ts';
+import type { Git } from '../git/git.ts';
+import { withoutSlash } from '../git/path-set.ts';
+import { conventionOf } from './conventions.ts';
+import { RECIPE_FILES, reachOf } from './reach.ts';
+import { isRunnerSettings, weakenedRunners } from './weakened-runners.ts';
+import { weakenedTests } from './weakened-tests.ts';
+
+const CONFLICT_MARKER = /^(<{7}|>{7}) /m;
+const MOST_LISTED = 100;
+
+export function protectedAmong(paths: string[], protect: string[]): string[] {
+  // A pattern that names a directory protects all that is in it.
+  const patterns = protect.map(withoutSlash).flatMap((pattern) => [pattern, `${pattern}/**`]);
+  const isProtected = picomatch(patterns, { dot: true });
+  return [...new Set(paths)].filter((path) => isProtected(path)).slice(0, MOST_LISTED);
+}
+
+/** `conflicts` are the files that a merge left for the agent to resolve. */
+export async function inspect(
+  git: Git,
+  tree: string,
+  changes: Change[],
+  gate: Gate,
+  conflicts: string[],
+): Promise<Inspection> {
+  const resolved = await readBlobs(
+    git,
+    conflicts.filter((path) => !path.includes('\n')).map((path) => `${tree}:${path}`),
+  );
+  return {
+    protected: protectedAmong(
+      changes.flatMap(({ path, oldPath }) => [path, oldPath]),
+      gate.protect,
+    ),
+    conflicted: conflicts.filter((path) => CONFLICT_MARKER.test(resolved.get(`${tree}:${path}`) ?? '')),
+    weakened:
+      gate.checks.length > 0 ? (await findWeakening(git, tree, changes, gate.checks)).slice(0, MOST_LISTED) : [],
+  };
+}
+
+/** Signs that the work passes because the checks were made easier. */
+export async function findWeakening(git: Git, tree: string, allChanges: Change[], checks: Check[]): Promise<string[]> {
+  const changes = allChanges.filter((change) => !change.isSubmodule);
+  const recipeNames = RECIPE_FILES.map((path) => {
+    const change = changes.find(({ oldPath }) => oldPath === path);
+    return { path, before: change ? change.before : `${tree}:${path}`, after: `${tree}:${path}` };
+  });
+  // Only a file that was there before can have been a check's script.
+  const editsOldFiles = changes.some(({ before }) => before !== null);
+  const recipes = await readBlobs(
+    git,
+    editsOldFiles ? recipeNames.flatMap(({ before, after }) => [before ?? [], after].flat()) : [],
+  );
+  const [before, after] = (['before', 'after'] as const).map(
+    (side) => new Map(recipeNames.map((names) => [names.path, recipes.get(names[side] ?? '') ?? ''])),
+  ) as [Map<string, string>, Map<string, string>];
+
+  const scripts = new Set(checks.flatMap((check) => [...reachOf(check.run, before).files]));
+  const telling = changes.filter(
+    ({ path, oldPath }) =>
+      conventionOf(path) || conventionOf(oldPath) || isRunnerSettings(path) || scripts.has(oldPath),
+  );
+  const texts = await readBlobs(
+    git,
+    telling.flatMap((change) => [change.before ?? [], change.after ?? []].flat()),
+  );
+  const textOf = (blob: string | null): string | null => texts.get(blob ?? '')?.replaceAll('\r\n', '\n') ?? null;
+  const files = telling.map(({ path, oldPath, ...blobs }) => ({
+    path,
+    oldPath,
+    before: textOf(blobs.before),
+    after: textOf(blobs.after),
+  }));
+  return [...weakenedTests(files), ...weakenedRunners({ checks, before, after, files })];
+}

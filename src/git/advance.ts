@@ -1,0 +1,55 @@
+import type { ResultOf } from '../core/jobs.ts';
+import { listed, oneLine } from '../core/text/format.ts';
+import { listChanges } from './changes.ts';
+import { branchRef, Git } from './git.ts';
+import { PathSet } from './path-set.ts';
+import { uncommittedFiles, whereCheckedOut } from './repository.ts';
+
+type Outcome = ResultOf<'advanced' | 'moved' | 'blocked'>;
+
+/** Moves a branch from one commit to a later one, unless it has moved, and never over a person's edits. */
+export async function advance(repository: Git, branch: string, from: string, to: string): Promise<Outcome> {
+  const ref = branchRef(branch);
+  const [standing, checkedOut] = await Promise.all([
+    standingOf(repository, ref, from, to),
+    whereCheckedOut(repository, ref),
+  ]);
+  if (standing) return standing;
+  if (checkedOut?.rebasing)
+    return { kind: 'blocked', why: `${branch} is being rebased in ${checkedOut.dir}. Finish or abort the rebase.` };
+
+  const checkout = checkedOut && new Git(checkedOut.dir, { ...repository.env, GIT_DIR: undefined });
+  const inTheWay = checkout ? await editsInTheWay(checkout, from, to) : [];
+  if (inTheWay.length > 0) {
+    return {
+      kind: 'blocked',
+      why: `it would overwrite uncommitted changes in ${checkout?.cwd} to ${listed(inTheWay)}. Commit or stash them.`,
+    };
+  }
+  const { exit, stderr } = await (checkout
+    ? checkout
+        .with({ GIT_REFLOG_ACTION: 'heeler merge' })
+        .attempt(['merge', '--quiet', '--ff-only', '--commit', '--no-squash', '--no-overwrite-ignore', to])
+    : repository.attempt(['update-ref', '-m', 'heeler merge', ref, to, from]));
+  if (exit === 0) return { kind: 'advanced' };
+  return (
+    (await standingOf(repository, ref, from, to)) ?? { kind: 'blocked', why: `git refuses: ${oneLine(stderr, 400)}` }
+  );
+}
+
+/** Null while the branch is still at `from`. A crash may have come after the branch was advanced. */
+async function standingOf(repository: Git, ref: string, from: string, to: string): Promise<Outcome | null> {
+  const [tip] = await repository.resolve([ref]);
+  if (tip === from && from !== to) return null;
+  return { kind: tip && (await repository.isAncestor(to, tip)) ? 'advanced' : 'moved' };
+}
+
+/** Git would refuse too, but only after taking the user's index lock, and this is asked every second. */
+async function editsInTheWay(checkout: Git, from: string, to: string): Promise<string[]> {
+  const edited = await uncommittedFiles(checkout, 'all');
+  if (edited.length === 0) return [];
+  const changed = new PathSet(
+    (await listChanges(checkout, [from, to])).flatMap(({ path, oldPath }) => [path, oldPath]),
+  );
+  return edited.filter((path) => changed.covers(path));
+}

@@ -1,0 +1,60 @@
+import type { Git } from './git.ts';
+
+export interface Change {
+  path: string;
+  /** Differs from `path` after a rename. */
+  oldPath: string;
+  /** Blob ids; null where the file did not or does not exist. */
+  before: string | null;
+  after: string | null;
+  isSubmodule: boolean;
+}
+
+/** Leaves out whatever the user's own diff settings would add. */
+export const PLAIN_DIFF = [
+  'diff',
+  '--no-ext-diff',
+  '--no-textconv',
+  '--no-color',
+  '--find-renames',
+  '--ignore-submodules=none',
+];
+
+/** `range` is two trees, or `base...commit`. */
+export async function listChanges(git: Git, range: string[]): Promise<Change[]> {
+  const fields = (await git.list([...PLAIN_DIFF, '--raw', '-z', '--no-abbrev', ...range, '--'])).reverse();
+  const blob = (id = ''): string | null => (/^0+$/.test(id) ? null : id);
+  const changes: Change[] = [];
+  for (let record = fields.pop(); record !== undefined; record = fields.pop()) {
+    const [oldMode, newMode, before, after, status] = record.slice(1).split(' ');
+    const oldPath = fields.pop() ?? '';
+    const path = status?.startsWith('R') ? (fields.pop() ?? '') : oldPath;
+    changes.push({
+      path,
+      oldPath,
+      before: blob(before),
+      after: blob(after),
+      isSubmodule: [oldMode, newMode].includes('160000'),
+    });
+  }
+  return changes;
+}
+
+/** The text of each named object. One that does not exist is left out. */
+export async function readBlobs(git: Git, names: string[]): Promise<Map<string, string>> {
+  const texts = new Map<string, string>();
+  if (names.length === 0) return texts;
+  const output = await git.bytes(['cat-file', '--batch=%(objectsize)'], names.map((name) => `${name}\n`).join(''));
+  let offset = 0;
+  for (const name of names) {
+    const start = output.indexOf('\n', offset) + 1;
+    const size = Number(output.toString('utf8', offset, start));
+    offset = Number.isNaN(size) ? start : start + size + 1;
+    if (!Number.isNaN(size)) texts.set(name, output.toString('utf8', start, start + size));
+  }
+  return texts;
+}
+
+export function patch(git: Git, range: string[], options: string[] = []): Promise<string> {
+  return git.run([...PLAIN_DIFF, '--src-prefix=a/', '--dst-prefix=b/', ...options, ...range, '--']);
+}

@@ -1,0 +1,103 @@
+import { join } from 'node:path';
+import { postMortem } from '../agents/faults/post-mortem.ts';
+import { type Agent, resolveAgent } from '../agents/resolve.ts';
+import { readVerdict } from '../agents/verdict.ts';
+import type { Death } from '../core/death.ts';
+import { messageOf } from '../core/errors.ts';
+import { attemptId } from '../core/ids.ts';
+import type { AgentResult } from '../core/jobs.ts';
+import { timeoutOf } from '../core/task/limits.ts';
+import type { Attempt } from '../core/task/task.ts';
+import type { Limits } from '../core/watchdog/deadlines.ts';
+import { newObservation, type Observation } from '../core/watchdog/observation.ts';
+import { Keeper } from '../runs/keeper.ts';
+import { supervise } from '../runs/supervise.ts';
+import { cleanSignal, logEntries } from '../runs/transcript.ts';
+import { maskShapes } from '../system/secrets.ts';
+import { launchOf, NotInstalled } from './launch.ts';
+import { Liaison, type TaskLine } from './liaison.ts';
+import type { Scope } from './scope.ts';
+
+/** Where an agent works, and what it is asked. */
+export interface Assignment {
+  workspace: string;
+  prompt(): Promise<string>;
+}
+
+/** Runs the task's current attempt, as its worker or its reviewer. */
+export function runAgent(scope: Scope, line: TaskLine, assignment: Assignment): Promise<AgentResult> {
+  return scope.once('agent', () => superviseAgent(scope, line, assignment));
+}
+
+async function superviseAgent(scope: Scope, line: TaskLine, { workspace, prompt }: Assignment): Promise<AgentResult> {
+  const { task, resources } = scope;
+  const attempt = task.attempts.at(-1) as Attempt;
+  const dir = join(scope.dir, 'agent');
+  const agent = resolveAgent(scope.config, attempt.agent, scope.callerEnv);
+  const liaison = new Liaison(line, task, agent, dir);
+  const source = `${attempt.role === 'reviewer' ? 'review of ' : ''}${attemptId(task.id, attempt.number)}`;
+
+  const outcome = await supervise({
+    dir,
+    workspace,
+    abort: scope.abort,
+    launch: async () => launchOf(scope, agent, dir, workspace, await prompt()),
+    blank: newObservation(attempt.resumed ? task.conversation?.totalUsd : 0),
+    limits: () => limitsOf(scope, agent),
+    reader: agent.adapter.reader,
+    clean: (signal) => cleanSignal(signal, scope.mask, workspace),
+    record: (signals) => resources.logs.append(task.id, logEntries(source, signals)),
+    onLook(watch) {
+      resources.watches.set(task.id, watch);
+      liaison.look(watch);
+    },
+  }).finally(() => resources.watches.delete(task.id));
+  agent.adapter.tidy?.(workspace, task.spec.gitDir);
+
+  const { seen, ranMs, survivors } = outcome;
+  const death = await postMortem(agent.adapter, outcome, agent.env);
+  const summary = summaryOf(seen);
+  return {
+    kind: 'ran',
+    ...liaison.progress(seen, death === null),
+    death,
+    summary,
+    verdict: attempt.role === 'reviewer' ? readVerdict(seen.result?.structured, summary) : null,
+    conversation: seen.conversation === null ? null : { id: seen.conversation, totalUsd: seen.conversationUsd },
+    ranMs,
+    activity: seen.activity,
+    survivors,
+  };
+}
+
+function limitsOf({ config, task }: Scope, { adapter }: Agent): Limits {
+  const { grace, stall_after = adapter.stallAfter, tool_timeout } = config.watchdog;
+  return {
+    silence: { grace, stallAfter: stall_after, toolTimeout: tool_timeout },
+    timeout: timeoutOf(config, task) - task.tally.ms,
+  };
+}
+
+function summaryOf({ result, lastSaid, stdout }: Observation): string {
+  return (result?.text || lastSaid || stdout).trim();
+}
+
+/** Whatever keeps an attempt from being started or watched is its death, reported once nothing of it is running. */
+export async function failedAttempt(jobDir: string, error: unknown): Promise<AgentResult> {
+  const death: Death = {
+    cause: error instanceof NotInstalled ? 'auth' : 'unknown',
+    evidence: maskShapes(messageOf(error)),
+  };
+  const survivors = await Keeper.abandon(join(jobDir, 'agent'));
+  const nothing = {
+    working: false,
+    usd: null,
+    payer: null,
+    heard: [],
+    summary: '',
+    verdict: null,
+    conversation: null,
+    ranMs: 0,
+  };
+  return { kind: 'ran', ...nothing, death, activity: newObservation().activity, survivors };
+}

@@ -1,0 +1,67 @@
+import { join } from 'node:path';
+import { messageOf } from '../core/errors.ts';
+import type { JobResult, Owed, QueueJob, TaskJob } from '../core/jobs.ts';
+import type { MergeQueue } from '../core/merge/queue.ts';
+import type { Task } from '../core/task/task.ts';
+import { Worktree } from '../git/worktree.ts';
+import { maskShapes } from '../system/secrets.ts';
+import { failedAttempt } from './agent.ts';
+import type { TaskLine } from './liaison.ts';
+import { performForBatch } from './merge.ts';
+import { prepare } from './prepare.ts';
+import { publish } from './publish.ts';
+import { release } from './release.ts';
+import { save } from './save.ts';
+import { type Resources, Scope } from './scope.ts';
+import { verifyTask } from './verify.ts';
+import { review, work } from './work.ts';
+
+export async function performForTask(
+  resources: Resources,
+  job: Owed<TaskJob>,
+  line: TaskLine,
+  abort: AbortSignal,
+): Promise<JobResult> {
+  if (job.kind === 'backoff') return { kind: 'waited' };
+  const scope = new Scope(resources, job.id, line.latest(), abort);
+  switch (job.kind) {
+    case 'prepare':
+      return prepare(scope);
+    case 'work':
+      return work(scope, line);
+    case 'save':
+      return save(scope, job.inspect);
+    case 'verify':
+      return verifyTask(scope, job.commit, job.checks);
+    case 'review':
+      return review(scope, line);
+    case 'publish':
+      return abort.aborted ? { kind: 'stopped' } : publish(scope);
+    case 'release':
+      return release(scope);
+  }
+}
+
+export async function performForQueue(
+  resources: Resources,
+  job: Owed<QueueJob>,
+  queue: MergeQueue,
+  batch: Task[],
+  abort: AbortSignal,
+): Promise<JobResult> {
+  if (job.kind !== 'release')
+    return performForBatch(new Scope(resources, job.id, batch[0] as Task, abort), queue, batch, job);
+  if (abort.aborted) return { kind: 'stopped' };
+  await new Worktree(resources.home, queue.name, queue.gitDir, {}).remove();
+  return { kind: 'released' };
+}
+
+/** What the core is told of a job that threw. */
+export async function resultOfFailure(
+  resources: Resources,
+  job: Owed<TaskJob | QueueJob>,
+  error: unknown,
+): Promise<JobResult> {
+  if (job.kind === 'work' || job.kind === 'review') return failedAttempt(join(resources.home.jobs, job.id), error);
+  return { kind: 'error', message: maskShapes(messageOf(error)) };
+}

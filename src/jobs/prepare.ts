@@ -1,0 +1,123 @@
+import { existsSync, renameSync } from 'node:fs';
+import { branchOf } from '../core/ids.ts';
+import type { ResultOf } from '../core/jobs.ts';
+import type { Task } from '../core/task/task.ts';
+import { commitWork } from '../git/commit.ts';
+import { cleanUp } from '../git/furnishings.ts';
+import { branchRef } from '../git/git.ts';
+import { merge, mergeCleanly, resetTo } from '../git/merge.ts';
+import { bringBack } from '../git/set-aside.ts';
+import type { Worktree } from '../git/worktree.ts';
+import { furnish } from './furnish.ts';
+import type { Scope } from './scope.ts';
+import { prepareInPlace } from './shared.ts';
+
+/** Work from elsewhere that the task's branch must take in. */
+interface Incoming {
+  commit: string;
+  from: string;
+}
+
+/** Makes the task's workspace ready for an attempt. For most attempts after the first there is nothing to do. */
+export async function prepare(scope: Scope): Promise<ResultOf<'prepared'>> {
+  const { task } = scope;
+  if (task.spec.sharedDir !== null) return prepareInPlace(scope);
+  const worktree = scope.worktree();
+  const prepared = { kind: 'prepared', worktree: worktree.dir } as const;
+  const isReady = await scope.once(
+    'ready',
+    async () => worktree.exists() && worktree.furnishings !== null && !task.behindTarget,
+  );
+  if (isReady && task.origin) return { ...prepared, origin: task.origin, setupFailure: null };
+
+  const start = await scope.once('start', () => startingPoint(task, worktree));
+  const taken = await scope.once('take-in', () => takeInCleanly(task, worktree, start));
+  const setupFailure = await furnish(scope, 'task', worktree, taken.head, start.isNew);
+  const conflicts = await scope.once('finish', async () => {
+    if (setupFailure) await cleanUp(worktree, taken.head);
+    await bringBack(worktree);
+    // Last, because a set-up cannot read a manifest that holds conflict markers.
+    return setupFailure ? [] : takeInWithConflicts(task, worktree, taken);
+  });
+  const origin = {
+    base: start.base ?? taken.head,
+    conflicts: [...new Set([...(task.origin?.conflicts ?? []), ...conflicts])],
+  };
+  return { ...prepared, origin, setupFailure };
+}
+
+interface Start {
+  head: string;
+  /** Null if the task's changes are to be measured from where the taking in ends. */
+  base: string | null;
+  incoming: Incoming[];
+  isNew: boolean;
+}
+
+async function startingPoint(task: Task, worktree: Worktree): Promise<Start> {
+  const { spec, id } = task;
+  const branch = branchOf(id);
+  const [tip, ownTip] = await worktree.repository.resolve([
+    spec.target === null ? `${spec.addedOn}` : branchRef(spec.target),
+    branchRef(branch),
+  ]);
+  const needTip = (): string => {
+    if (!tip) throw new Error(`the target branch ${spec.target} no longer exists`);
+    return tip;
+  };
+  const own = task.attempts.length > 0 ? (ownTip ?? task.work?.commit) : null;
+  if (!own) {
+    await worktree.create(['--no-track', '-B', branch, needTip()]);
+    // From a task in another repository only the summary carries over.
+    const incoming = task.parents.flatMap(({ id: from, result }) =>
+      result?.commit && result.gitDir === spec.gitDir ? { commit: result.commit, from } : [],
+    );
+    return { head: needTip(), base: null, incoming, isNew: true };
+  }
+
+  const isNew = !worktree.exists();
+  if (isNew) {
+    // Git has lost track of it, so nothing in it can be saved, and nothing in it may be thrown away.
+    if (existsSync(worktree.dir) && task.worktree !== null)
+      renameSync(worktree.dir, `${worktree.dir}+rescued-${Date.now()}`);
+    await worktree.create(ownTip ? [branch] : ['--no-track', '-b', branch, own]);
+  }
+  const { commit: head } = await commitWork(worktree, branch, `Keep edits made between attempts of ${id}`);
+  if (task.origin && !task.behindTarget) return { head, base: task.origin.base, incoming: [], isNew };
+  return { head, base: needTip(), incoming: [{ commit: needTip(), from: spec.target ?? 'its base' }], isNew };
+}
+
+interface Taken {
+  head: string;
+  conflicting: Incoming[];
+}
+
+function mergeMessage(task: Task, { from }: Incoming): string {
+  return `Merge ${from} into ${branchOf(task.id)}`;
+}
+
+async function takeInCleanly(task: Task, worktree: Worktree, { head, incoming }: Start): Promise<Taken> {
+  if (incoming.length === 0) return { head, conflicting: [] };
+  const git = await worktree.git.asCommitter();
+  worktree.repair(branchOf(task.id));
+  await resetTo(git, head);
+  const conflicting: Incoming[] = [];
+  for (const one of incoming) {
+    if ((await mergeCleanly(git, one.commit, mergeMessage(task, one))).length > 0) conflicting.push(one);
+  }
+  await worktree.updateSubmodules();
+  return { head: await git.run(['rev-parse', 'HEAD']), conflicting };
+}
+
+/** Leaves the conflicts in the files for the agent. The commit that saves its work concludes the merge. */
+async function takeInWithConflicts(task: Task, worktree: Worktree, { head, conflicting }: Taken): Promise<string[]> {
+  if (conflicting.length === 0) return [];
+  const git = await worktree.git.asCommitter();
+  await resetTo(git, head);
+  const conflicts: string[] = [];
+  for (const one of conflicting) {
+    if (worktree.isMerging()) await commitWork(worktree, branchOf(task.id), 'Merge with conflicts still to resolve');
+    conflicts.push(...(await merge(git, one.commit, mergeMessage(task, one))));
+  }
+  return conflicts;
+}

@@ -1,0 +1,33 @@
+import { branchOf } from '../core/ids.ts';
+import type { ResultOf } from '../core/jobs.ts';
+import { clip, oneLine } from '../core/text/format.ts';
+import { report } from '../core/text/report.ts';
+import { branchRef } from '../git/git.ts';
+import { execute } from '../system/execute.ts';
+import { parseJson } from '../system/text.ts';
+import type { Scope } from './scope.ts';
+
+/** GitHub refuses a longer body. */
+const BODY_CHARACTERS = 65_000;
+
+/** Pushes the checked commit and opens a pull request for it, unless one is open already. */
+export async function publish({ task, callerEnv, mask }: Scope): Promise<ResultOf<'published'>> {
+  const { spec, gate, work } = task;
+  const branch = branchOf(task.id);
+  // With the user's own hooks and settings: a pre-push hook is a guard, and Git LFS uploads through it.
+  const run = async (program: string, args: string[], input?: string): Promise<string> => {
+    const env = { ...callerEnv, GIT_TERMINAL_PROMPT: '0', GH_PROMPT_DISABLED: '1' };
+    const { exit, stdout, stderr } = await execute(program, args, { cwd: task.worktree ?? spec.checkout, env, input });
+    if (exit !== 0) throw new Error(`${program} ${args[0]}: ${oneLine(mask(stderr), 600) || `exit ${exit}`}`);
+    return stdout.toString().trim();
+  };
+  await run('git', ['push', '--quiet', gate.remote, `${work?.commit}:${branchRef(branch)}`]);
+
+  const between = ['--head', branch, '--base', `${spec.target}`];
+  const [open] =
+    parseJson<{ url: string }[]>(await run('gh', ['pr', 'list', ...between, '--state', 'open', '--json', 'url'])) ?? [];
+  if (open) return { kind: 'published', url: open.url };
+  const body = clip(mask(report({ ...task, state: 'done' })), BODY_CHARACTERS);
+  const created = await run('gh', ['pr', 'create', ...between, '--title', spec.title, '--body-file', '-'], body);
+  return { kind: 'published', url: created.split('\n').at(-1) ?? '' };
+}

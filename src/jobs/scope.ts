@@ -1,0 +1,80 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Config } from '../config/schema.ts';
+import type { Settings } from '../config/settings.ts';
+import { attemptId } from '../core/ids.ts';
+import { lastWorker, type Task } from '../core/task/task.ts';
+import { Worktree } from '../git/worktree.ts';
+import type { Watch } from '../runs/watch.ts';
+import type { Database } from '../store/tables.ts';
+import type { TaskLogs } from '../store/task-logs.ts';
+import type { Vault } from '../store/vault.ts';
+import { readJson, writeJson } from '../system/files.ts';
+import { type Environment, type Home, PRIVATE_DIRECTORY } from '../system/home.ts';
+import { freePort } from '../system/port.ts';
+import { type Mask, maskFor } from '../system/secrets.ts';
+import type { Slots } from './slots.ts';
+
+/** What the daemon lends to jobs and to the service. */
+export interface Resources {
+  home: Home;
+  database: Database;
+  settings: Settings;
+  vault: Vault;
+  logs: TaskLogs;
+  /** Bounds how many checks run at a time. */
+  checkSlots: Slots;
+  /** The agents that are being watched, by task. */
+  watches: Map<string, Watch>;
+}
+
+/** One execution of a job, on behalf of one task. A merge queue's jobs act for the first task of their batch. */
+export class Scope {
+  readonly dir: string;
+  readonly callerEnv: Environment;
+  readonly mask: Mask;
+
+  constructor(
+    readonly resources: Resources,
+    readonly id: string,
+    readonly task: Task,
+    readonly abort: AbortSignal,
+  ) {
+    this.dir = join(resources.home.jobs, id);
+    const env = resources.vault.environment(task.id);
+    if (!env) throw new Error(`the environment of ${task.id} is gone; \`heeler retry ${task.id}\` renews it`);
+    this.callerEnv = env;
+    const agentEnvs = Object.values(this.config.agents).map((agent) => agent.env);
+    this.mask = maskFor(env, ...agentEnvs);
+  }
+
+  get config(): Config {
+    return this.resources.settings.current(this.task.spec.repo);
+  }
+
+  worktree(name = this.task.id): Worktree {
+    return new Worktree(this.resources.home, name, this.task.spec.gitDir as string, this.callerEnv);
+  }
+
+  /** Does a step of the job unless an earlier daemon has, so that a repeated job goes on from where it was. */
+  async once<Value>(name: string, step: () => Promise<Value>): Promise<Value> {
+    const file = join(this.dir, `${name}.json`);
+    const done = readJson<{ value: Value }>(file);
+    if (done) return done.value;
+    const value = await step();
+    mkdirSync(this.dir, PRIVATE_DIRECTORY);
+    writeJson(file, { value });
+    return value;
+  }
+
+  /** What every run is told about its task. */
+  async runVariables(): Promise<Environment> {
+    const attempt = lastWorker(this.task)?.number ?? this.task.spec.firstAttempt;
+    return {
+      HEELER_TASK_ID: this.task.id,
+      HEELER_ATTEMPT_ID: attemptId(this.task.id, attempt),
+      HEELER_ATTEMPT: String(attempt),
+      HEELER_PORT: String(await freePort()),
+    };
+  }
+}

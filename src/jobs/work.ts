@@ -1,0 +1,58 @@
+import { cp, mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { teamInstructions } from '../config/texts.ts';
+import type { AgentResult } from '../core/jobs.ts';
+import type { Origin, Work } from '../core/task/task.ts';
+import { reviewerBrief, workerBrief } from '../core/text/brief.ts';
+import { patch } from '../git/changes.ts';
+import { promptOf } from '../store/tasks.ts';
+import { PRIVATE_DIRECTORY } from '../system/home.ts';
+import { runAgent } from './agent.ts';
+import type { TaskLine } from './liaison.ts';
+import type { Scope } from './scope.ts';
+
+async function promptText({ task, resources }: Scope): Promise<string> {
+  return resources.vault.prompt(task.id) ?? promptOf(resources.database, task.id);
+}
+
+export function work(scope: Scope, line: TaskLine): Promise<AgentResult> {
+  const { task, config, resources } = scope;
+  const instructions = (): string | null => teamInstructions(resources.home, task.spec.repo, config, task.spec.team);
+  return runAgent(scope, line, {
+    workspace: task.worktree ?? (task.spec.sharedDir as string),
+    prompt: async () => workerBrief(task, await promptText(scope), instructions()),
+  });
+}
+
+/** The reviewer gets a copy of the work, so that nothing it does can reach the result. */
+export async function review(scope: Scope, line: TaskLine): Promise<AgentResult> {
+  const { task } = scope;
+  const { commit, tree, files } = task.work as Work;
+  const brief = async (diff: string): Promise<string> => reviewerBrief(task, await promptText(scope), diff);
+  if (task.spec.gitDir === null) {
+    const workspace = join(scope.dir, 'changed-files');
+    await scope.once('copy', async () => {
+      await mkdir(workspace, PRIVATE_DIRECTORY);
+      for (const file of files) await cp(join(task.spec.checkout, file), join(workspace, file), { recursive: true });
+    });
+    return runAgent(scope, line, {
+      workspace,
+      prompt: () => brief(`There is no diff outside git. These files changed:\n${files.join('\n')}`),
+    });
+  }
+
+  const worktree = scope.worktree(`${scope.id}+review`);
+  const { base } = task.origin as Origin;
+  try {
+    await scope.once('worktree', async () => {
+      const head =
+        commit ?? (await (await worktree.repository.asCommitter()).run(['commit-tree', '-m', 'For review', tree]));
+      await worktree.create(['--detach', head]);
+    });
+    const prompt = async (): Promise<string> =>
+      brief(await patch(worktree.repository, commit ? [`${base}...${commit}`] : [base, tree]));
+    return await runAgent(scope, line, { workspace: worktree.dir, prompt });
+  } finally {
+    await worktree.remove();
+  }
+}
