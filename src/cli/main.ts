@@ -1,0 +1,60 @@
+import { Command, CommanderError } from 'commander';
+import { BadInput, messageOf } from '../core/errors.ts';
+import { version } from '../system/installation.ts';
+import { actCommands, inboxCommands, workerCommands } from './commands/act.ts';
+import { addCommands } from './commands/add.ts';
+import { daemonCommands } from './commands/daemon.ts';
+import { lookCommands } from './commands/look.ts';
+import { setupCommands } from './commands/setup.ts';
+import { EXIT } from './session.ts';
+import { remark } from './terminal.ts';
+
+const GROUPS: [string, (program: Command) => void][] = [
+  ['Hand out work:', addCommands],
+  ['Look:', lookCommands],
+  ['Notices:', inboxCommands],
+  ['Act on a task:', actCommands],
+  ['For workers:', workerCommands],
+  ['The daemon:', daemonCommands],
+  ['Set up:', setupCommands],
+];
+
+function complain(message: string): void {
+  remark(
+    `heeler: ${message
+      .trim()
+      .replace(/^error: /, '')
+      .replace(/\s*\n\s*/g, ' ')}`,
+  );
+}
+
+async function main(): Promise<void> {
+  if (process.platform === 'win32') throw new BadInput('native Windows is not supported; run heeler inside WSL');
+  const program = new Command('heeler')
+    .description(
+      'Supervises coding agents that work unattended: every task ends checked or escalated, and someone acknowledges it.',
+    )
+    .version(version)
+    .exitOverride()
+    .configureOutput({ outputError: complain })
+    .addHelpText(
+      'after',
+      '\nExit status: 0 success; 1 the task escalated or was cancelled, or the action failed; 2 bad input; 124 timed out.',
+    );
+  for (const [heading, register] of GROUPS) register(program.commandsGroup(heading));
+  await program.parseAsync();
+}
+
+// Whoever was reading, `head` perhaps, has seen enough.
+process.stdout.on('error', () => process.exit());
+
+main().catch((error: unknown) => {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? EXIT.success : EXIT.badInput;
+    return;
+  }
+  complain(messageOf(error));
+  // By name, because the lazily loaded commands have their own copy of each class.
+  const statuses: Record<string, number> = { BadInput: EXIT.badInput, TimedOut: EXIT.timedOut };
+  process.exitCode = statuses[(error as Error).name] ?? EXIT.failure;
+});

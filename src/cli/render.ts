@@ -1,0 +1,164 @@
+import { dollars, duration, indent, oneLine, tail } from '../core/text/format.ts';
+import type { Status } from '../service/fleet.ts';
+import type { DeathView, TaskDetail } from '../service/look.ts';
+import type { AttemptView, NoticeView, TaskView } from '../service/views.ts';
+import type { LogEntry } from '../store/task-logs.ts';
+import { ago, clockTime, columns, comingTime } from './terminal.ts';
+
+const PAYERS = { api_key: 'an API key', subscription: 'a subscription' };
+
+function outcome({ state, overall, reason, merged_commit }: TaskView): string {
+  return state === 'done' ? `${overall}${merged_commit ? ', merged' : ''}` : (reason ?? overall ?? '');
+}
+
+function cost(usd: number | null): string {
+  return usd === null ? '-' : dollars(usd);
+}
+
+export function taskLine(task: TaskView): string {
+  const until = task.resume_at ? ` until ${comingTime(task.resume_at)}` : '';
+  return `${task.id} ${task.state}${outcome(task) && ` (${outcome(task)})`}${until}`;
+}
+
+export function taskTable(tasks: TaskView[]): string {
+  const row = (task: TaskView): string[] => [
+    task.id,
+    task.state,
+    outcome(task),
+    task.agent,
+    String(task.attempts.length),
+    cost(task.cost_usd),
+    ago(task.created_at),
+    task.title,
+  ];
+  return columns([['ID', 'STATE', 'RESULT', 'AGENT', 'TRIES', 'COST', 'ADDED', 'TASK'], ...tasks.map(row)]);
+}
+
+export function taskPage(task: TaskDetail): string {
+  const { live, commit } = task;
+  const facts: [string, string | null | false][] = [
+    ['Task', task.title],
+    ['Why', task.detail],
+    [
+      'Now',
+      live &&
+        `pid ${live.pid}, silent for ${duration(live.silent_ms)}${live.doing ? `, in ${oneLine(live.doing, 80)}` : ''}`,
+    ],
+    ['Agent', `${task.agent}${task.team ? ` (team ${task.team})` : ''}`],
+    ['Repository', task.repo],
+    ['After', task.after.join(', ')],
+    [
+      'Branch',
+      task.branch &&
+        `${task.branch}${commit ? ` at ${commit.slice(0, 10)}` : ''}, from ${task.target ?? 'a detached HEAD'}`,
+    ],
+    [
+      'Merged',
+      task.pull_request ?? (task.merged_commit && `into ${task.target} at ${task.merged_commit.slice(0, 10)}`),
+    ],
+    ['Worktree', task.worktree],
+    ['Changed', task.changed_files.join(', ')],
+    [
+      'Cost',
+      `${task.cost_usd === null ? 'unknown' : dollars(task.cost_usd)}${task.paid_by ? `; ${PAYERS[task.paid_by]} pays` : ''}`,
+    ],
+    ['Next', task.next],
+  ];
+  const checks = task.checks.map(({ name, status, failures, output }) => {
+    const line = `${name}: ${status.replaceAll('_', ' ')}${failures > 0 ? ` (failures: ${failures})` : ''}`;
+    return output ? `${line}\n${indent(tail(output, 2_000), '  | ')}` : line;
+  });
+  const messages = task.messages.map(({ text, heard_by }) => {
+    const fate = heard_by
+      ? `given to attempt ${heard_by}`
+      : live
+        ? 'not given yet: for the running agent if it listens, else the next attempt'
+        : 'waits for the next attempt';
+    return `${oneLine(text, 100)} (${fate})`;
+  });
+  const sections: [string, string[]][] = [
+    ['Checks', checks.length > 0 ? checks : ['none: the result is UNCHECKED']],
+    [
+      'Attempts',
+      [
+        ...task.attempts.map((attempt) => attemptLine(attempt.id, attempt)),
+        ...task.reviews.map((review) => attemptLine(`review of ${review.id}`, review)),
+      ],
+    ],
+    ['Messages', messages],
+    ['The agent says', task.summary ? [task.summary] : []],
+    ['History', task.history.map(({ at, text }) => `${clockTime(at)} ${oneLine(text, 300)}`)],
+  ];
+  return [
+    `${taskLine(task)}\n${columns(facts.flatMap(([name, value]) => (value ? [[`  ${name}`, value]] : [])))}`,
+    ...sections
+      .filter(([, lines]) => lines.length > 0)
+      .map(([name, lines]) => `${name}\n${indent(lines.join('\n'), '  ')}`),
+  ].join('\n\n');
+}
+
+function attemptLine(name: string, attempt: AttemptView): string {
+  const { agent, started_at, ended_at, cause, cost_usd } = attempt;
+  const time = duration((ended_at ? Date.parse(ended_at) : Date.now()) - Date.parse(started_at));
+  const line = `${name} on ${agent}, ${time}${cost_usd === null ? '' : `, ${dollars(cost_usd)}`}: ${cause ?? (ended_at ? 'ended' : 'running')}`;
+  return cause ? `${line}\n${deathDetail(attempt)}` : line;
+}
+
+function deathDetail({ evidence, recovery }: AttemptView): string {
+  return `  evidence: ${evidence}\n  heeler:   ${recovery ?? 'saving the work'}`;
+}
+
+export function deathList(deaths: DeathView[]): string {
+  const entry = (death: DeathView): string =>
+    `${death.role === 'reviewer' ? 'review of ' : ''}${death.id}  ${death.cause}  on ${death.agent}, ${ago(death.ended_at as string)}\n${deathDetail(death)}`;
+  return deaths.map(entry).join('\n') || 'No attempt has died.';
+}
+
+export function noticeList(notices: NoticeView[]): string {
+  const entry = ({ id, state, created_at, text }: NoticeView): string =>
+    `${id}  ${state}, ${ago(created_at)}\n${indent(text, '  ')}`;
+  return notices.map(entry).join('\n\n') || 'No open notices.';
+}
+
+export function statusPage(status: Status): string {
+  const counts = Object.entries(status.tasks)
+    .filter(([, count]) => count > 0)
+    .map(([state, count]) => `${count} ${state}`);
+  const agents = status.agents.map(({ name, paused, resume_at, evidence, running }) => {
+    const until = resume_at
+      ? comingTime(resume_at)
+      : paused === 'low_disk'
+        ? 'there is space'
+        : `\`heeler resume ${name}\``;
+    const state = paused
+      ? `paused (${paused}) until ${until}${evidence ? `: ${oneLine(evidence, 120)}` : ''}`
+      : 'ready';
+    return [`Agent ${name}`, `${running} running, ${state}`];
+  });
+  const facts = columns([
+    ['Daemon', `pid ${status.pid}, version ${status.version}, started ${ago(status.started_at)}, in ${status.home}`],
+    ['Tasks', `${counts.join(', ') || 'none under way'} (concurrency ${status.concurrency})`],
+    ['Inbox', `${status.open_notices} open`],
+    ['API spend', `${dollars(status.spent_today_usd)} of ${dollars(status.daily_budget_usd)} today`],
+    ...agents,
+  ]);
+  return [facts, ...status.warnings.map((warning) => `Warning: ${warning}`)].join('\n');
+}
+
+const MARKS: Record<LogEntry['kind'], string> = {
+  note: '* ',
+  said: '',
+  call: '> ',
+  result: '< ',
+  output: '| ',
+  fault: '! ',
+};
+
+export function logLines({ at, source, kind, text }: LogEntry): string {
+  const prefix = `${clockTime(at)} ${kind === 'note' ? '' : `${oneLine(source, 30)} `}${MARKS[kind]}`;
+  return text
+    .trimEnd()
+    .split(/\r\n?|\n/)
+    .map((line) => prefix + line)
+    .join('\n');
+}

@@ -1,0 +1,24 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Fleet } from '../core/fleet.ts';
+import { gitMarker } from '../git/git.ts';
+import { Family } from '../runs/family.ts';
+import { discard } from '../system/files.ts';
+import type { Home } from '../system/home.ts';
+
+const GIT_PATIENCE_MS = 30_000;
+
+/** The last daemon's git commands outlive it. Repairing a worktree under one of them would damage it. */
+export async function outwaitOldGit(home: Home): Promise<void> {
+  const old = new Family({ marker: gitMarker(home), born: 0 });
+  const deadline = Date.now() + GIT_PATIENCE_MS;
+  while ((await old.members()).length > 0 && Date.now() < deadline) await sleep(10);
+  if (Date.now() >= deadline) await old.kill();
+}
+
+/** A crash can come between storing a job's result and removing its directory. */
+export async function removeFinishedJobs(home: Home, fleet: Fleet): Promise<void> {
+  const owed = new Set([...fleet.tasks.values(), ...fleet.queues.values()].map((owner) => owner.job?.id));
+  for (const name of readdirSync(home.jobs)) if (!owed.has(name)) await discard(home, join(home.jobs, name));
+}

@@ -1,0 +1,57 @@
+import { once } from 'node:events';
+import { chmodSync, rmSync } from 'node:fs';
+import { createServer, type Socket } from 'node:net';
+import { basename } from 'node:path';
+import { onLines, type Reply, type Request } from '../client/protocol.ts';
+import { BadInput, messageOf, Refusal } from '../core/errors.ts';
+import type { Call } from '../service/call.ts';
+import { type Home, PRIVATE_FILE } from '../system/home.ts';
+import { parseJson } from '../system/text.ts';
+import { log } from './log.ts';
+
+const LARGEST_REQUEST = 256 * 1024 * 1024;
+
+export type Handler = (request: Request, call: Pick<Call, 'closed' | 'send' | 'backlog'>) => Promise<unknown>;
+
+/** Serves one request per connection. Returns the function that tells the clients of a deliberate stop. */
+export async function serve(home: Home, handler: Handler): Promise<(reply: Reply | null) => void> {
+  const clients = new Set<Socket>();
+  const server = createServer((socket) => {
+    clients.add(socket);
+    socket.on('error', () => {}).on('close', () => clients.delete(socket));
+    socket.on('data', () => socket.bytesRead > LARGEST_REQUEST && socket.destroy());
+    onLines(socket, (line) => void answer(socket, line, handler));
+  });
+  // The daemon's directory is its home, and this short name keeps a long home within the limit on a socket's path.
+  const name = basename(home.socket);
+  rmSync(name, { force: true });
+  await once(server.listen({ path: name, backlog: 4096 }), 'listening');
+  chmodSync(name, PRIVATE_FILE.mode);
+  return (reply) => {
+    server.close();
+    if (reply) for (const socket of clients) void write(socket, reply);
+  };
+}
+
+function write(socket: Socket, reply: Reply): Promise<void> {
+  return new Promise((resolve) => socket.write(`${JSON.stringify(reply)}\n`, () => resolve()));
+}
+
+async function answer(socket: Socket, line: string, handler: Handler): Promise<void> {
+  const closed = new AbortController();
+  socket.on('close', () => closed.abort());
+  try {
+    const request = parseJson<Request>(line);
+    if (!request) throw new BadInput('the request is not JSON');
+    const result = await handler(request, {
+      closed: closed.signal,
+      send: (item) => write(socket, { item }),
+      backlog: () => socket.writableLength,
+    });
+    await write(socket, { result: result ?? null });
+  } catch (error) {
+    const isExpected = error instanceof BadInput || error instanceof Refusal || closed.signal.aborted;
+    if (!isExpected) log(error instanceof Error ? String(error.stack) : String(error));
+    await write(socket, { error: messageOf(error), badInput: error instanceof BadInput });
+  }
+}

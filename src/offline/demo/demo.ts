@@ -1,0 +1,21 @@
+import { SCENES } from './scenes.ts';
+import { Stage } from './stage.ts';
+
+/** Takes scripted agents through the real daemon, git and gate, in a scratch home that it removes. */
+export async function demo(say: (text: string) => void): Promise<void> {
+  const stage = new Stage(say);
+  const leave = (): void => void stage.strike().finally(() => process.exit(130));
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, leave);
+  // The CLI's own answer to a closed pipe is to exit at once, which would leave the scratch daemon running.
+  process.stdout.removeAllListeners('error').on('error', () => {});
+  try {
+    await stage.build();
+    for (const [index, { title, play }] of SCENES.entries()) {
+      say(`${index > 0 ? '\n' : ''}== ${index + 1}. ${title}`);
+      await play(stage);
+    }
+    say('\nThe demo is over, and its scratch files are removed. On your own repository: heeler run "what to do"');
+  } finally {
+    await stage.strike();
+  }
+}

@@ -1,0 +1,104 @@
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { agentCommand, resolveAgent } from '../agents/resolve.ts';
+import { buildGate, standInFindings } from '../config/gate.ts';
+import { configFiles, loadConfig } from '../config/load.ts';
+import type { Config } from '../config/schema.ts';
+import { reportTemplate, teamInstructions } from '../config/texts.ts';
+import { messageOf } from '../core/errors.ts';
+import { Git } from '../git/git.ts';
+import { checkoutRoot, inspectRepository } from '../git/repository.ts';
+import { diskShortage } from '../system/disk.ts';
+import type { Environment, Home } from '../system/home.ts';
+import { version } from '../system/installation.ts';
+
+export interface Finding {
+  name: string;
+  status: 'ok' | 'warn' | 'fail';
+  detail: string;
+}
+
+type Verdict = [Finding['status'], string];
+
+/** Looks and changes nothing. It starts neither the daemon nor any agent. */
+export async function doctor(home: Home, cwd: string, env: Environment, isDaemonUp: boolean): Promise<Finding[]> {
+  const repo = checkoutRoot(cwd);
+  const git = new Git(repo, env);
+  const findings: Finding[] = [];
+  const examine = async (name: string, look: () => Verdict | Promise<Verdict>): Promise<void> => {
+    const [status, detail] = await (async () => look())().catch((error): Verdict => ['fail', messageOf(error)]);
+    findings.push({ name, status, detail });
+  };
+
+  await examine('heeler', () => [
+    'ok',
+    `${version} on Node ${process.versions.node}; the daemon ${isDaemonUp ? 'is running' : 'starts when needed'}`,
+  ]);
+  await examine('git', async () => ['ok', await git.run(['--version'])]);
+  await examine('repository', () => examineRepository(git));
+  let config: Config | undefined;
+  await examine('settings', () => {
+    config = loadWithTexts(home, repo);
+    return [
+      'ok',
+      configFiles(home, repo)
+        .filter((file) => existsSync(file))
+        .join(', ') || 'the defaults',
+    ];
+  });
+  if (!config) return findings;
+  const settings = config;
+  await examine('disk', () => examineDisk(home, settings));
+  await examine('gate', () => examineGate(settings, repo));
+  for (const name of Object.keys(settings.agents))
+    await examine(`agent ${name}`, () => examineAgent(settings, name, env, [repo, home.root]));
+  return findings;
+}
+
+function loadWithTexts(home: Home, repo: string): Config {
+  const config = loadConfig(home, repo);
+  reportTemplate(home, repo, config);
+  for (const team of Object.keys(config.teams)) teamInstructions(home, repo, config, team);
+  return config;
+}
+
+async function examineRepository(git: Git): Promise<Verdict> {
+  const repository = await inspectRepository(git);
+  if (!repository) return ['warn', `${git.cwd} is not in git, so agents would work in it directly`];
+  if (!repository.head) return ['fail', `${git.cwd} has no commits yet: make a first commit`];
+  const hasIdentity = (await git.attempt(['config', 'user.name'])).exit === 0 || git.env.GIT_AUTHOR_NAME;
+  return [
+    'ok',
+    `${git.cwd}, on ${repository.branch ?? 'a detached HEAD'}${hasIdentity ? '' : '; with no git identity, commits are made as "heeler"'}`,
+  ];
+}
+
+function examineDisk(home: Home, { min_free_mb }: Config): Verdict {
+  let existing = home.root;
+  while (!existsSync(existing)) existing = dirname(existing);
+  const shortage = diskShortage(existing, min_free_mb);
+  return shortage ? ['fail', `${shortage}, so no attempt would start`] : ['ok', `state is kept in ${home.root}`];
+}
+
+function examineGate(config: Config, repo: string): Verdict {
+  const { checks, setup } = buildGate(config, standInFindings(config, repo), [], []);
+  if (checks.length === 0)
+    return ['warn', 'no check is configured, so results are UNCHECKED unless a task is given --check'];
+  return ['ok', `checks: ${checks.map(({ run }) => run).join(', ')}; set-up: ${setup ?? 'none'}`];
+}
+
+async function examineAgent(config: Config, name: string, env: Environment, bases: string[]): Promise<Verdict> {
+  const agent = resolveAgent(config, name, env);
+  const command = agentCommand(agent, bases);
+  const inUse = [config.agent, config.gate.reviewer, ...Object.values(config.teams).map((team) => team.agent)].includes(
+    name,
+  );
+  if (!command) return [inUse ? 'fail' : 'warn', `${agent.program} is not installed, not on PATH or not executable`];
+  const payer = {
+    api_key: '; an API key pays',
+    subscription: '; no API key is set, so its own login is used',
+    none: '',
+  }[agent.adapter.payer(agent.env) ?? 'none'];
+  const advice = await agent.adapter.advice?.(agent.env, agent.permissions);
+  return advice ? ['warn', `${command[0]}${payer}; ${advice}`] : ['ok', `${command[0]}${payer}`];
+}

@@ -1,0 +1,145 @@
+import { resolveAgent } from '../agents/resolve.ts';
+import { buildGate, standInFindings } from '../config/gate.ts';
+import { BadInput, Refusal } from '../core/errors.ts';
+import type { Action } from '../core/events.ts';
+import { splitId } from '../core/ids.ts';
+import { queueKey } from '../core/merge/queue.ts';
+import { type Gate, type Payer, runningAttempt, type Task } from '../core/task/task.ts';
+import { untied } from '../system/environment.ts';
+import type { Environment } from '../system/home.ts';
+import { exclusively } from '../system/locks.ts';
+import { maskFor } from '../system/secrets.ts';
+import { VAULT_LOCK } from './add.ts';
+import { type Call, type Daemon, findTask, refuseWorker } from './call.ts';
+import { LIMITS } from './limits.ts';
+import type { TaskView } from './views.ts';
+import { until, untilSettled, viewsOf } from './wait.ts';
+
+async function submit(daemon: Daemon, call: Call, { id }: Task, action: Action): Promise<void> {
+  await daemon.engine.submit({ type: 'act', task: id, request: call.key, action });
+}
+
+async function viewOf(daemon: Daemon, { id }: Task): Promise<TaskView> {
+  return (await viewsOf(daemon, [id]))[0] as TaskView;
+}
+
+/** Returns once its processes are gone and its work is saved. */
+export async function cancel(daemon: Daemon, { id }: { id: string }, call: Call): Promise<TaskView> {
+  refuseWorker(call, 'cancel a task');
+  const task = await findTask(daemon, id);
+  await submit(daemon, call, task, { kind: 'cancel' });
+  await untilSettled(daemon, call, [task.id]);
+  return viewOf(daemon, task);
+}
+
+export async function retry(
+  daemon: Daemon,
+  params: { id: string; note?: string; checks?: string[] },
+  call: Call,
+): Promise<TaskView> {
+  refuseWorker(call, 'retry a task');
+  const task = await findTask(daemon, params.id);
+  const env = untied(call.env);
+  const note = params.note === undefined ? null : message(daemon, task, params.note, call);
+  const action = {
+    kind: 'retry',
+    gate: freshGate(daemon, task, params.checks),
+    payer: payerOf(daemon, task, env),
+    note,
+  } as const;
+  await reopen(daemon, call, task, action);
+  return viewOf(daemon, task);
+}
+
+export async function accept(daemon: Daemon, { id }: { id: string }, call: Call): Promise<TaskView> {
+  refuseWorker(call, 'accept a task');
+  const task = await findTask(daemon, id);
+  await submit(daemon, call, task, { kind: 'accept' });
+  await untilDelivered(daemon, call, task);
+  return viewOf(daemon, task);
+}
+
+export async function merge(daemon: Daemon, { id }: { id: string }, call: Call): Promise<TaskView> {
+  refuseWorker(call, 'merge a task');
+  const task = await findTask(daemon, id);
+  await reopen(daemon, call, task, { kind: 'merge', gate: freshGate(daemon, task) });
+  if (task.state === 'done' || task.state === 'merging') await untilDelivered(daemon, call, task);
+  return viewOf(daemon, task);
+}
+
+export async function tell(
+  daemon: Daemon,
+  { id, text }: { id: string; text: string },
+  call: Call,
+): Promise<{ task: TaskView; isLive: boolean }> {
+  refuseWorker(call, 'send messages');
+  const task = await findTask(daemon, id);
+  await submit(daemon, call, task, { kind: 'tell', text: message(daemon, task, text, call) });
+  const attempt = runningAttempt(task);
+  const isLive =
+    attempt?.role === 'worker' &&
+    resolveAgent(daemon.settings.current(task.spec.repo), attempt.agent, {}).adapter.listens;
+  return { task: await viewOf(daemon, task), isLive };
+}
+
+/** `heeler done` and `heeler blocked`. A worker may speak for its own attempt alone. */
+export async function claim(
+  daemon: Daemon,
+  params: { id?: string; blocked: boolean; text: string },
+  call: Call,
+): Promise<TaskView> {
+  const own = call.env.HEELER_ATTEMPT_ID || call.env.HEELER_TASK_ID;
+  const id = own || params.id;
+  if (!id) throw new BadInput('this is not a worker (HEELER_ATTEMPT_ID is not set), so name the task');
+  if (params.id && splitId(params.id).task !== splitId(id).task)
+    throw new Refusal(`this worker is ${own}, and cannot speak for ${params.id}`);
+  const task = await findTask(daemon, id);
+  const text = params.blocked || params.text ? message(daemon, task, params.text, call) : '';
+  await submit(daemon, call, task, { kind: 'claim', attempt: splitId(id).attempt, blocked: params.blocked, text });
+  return viewOf(daemon, task);
+}
+
+/** A task that has ended takes the caller's environment for whatever it runs next. */
+function reopen(daemon: Daemon, call: Call, task: Task, action: Action): Promise<void> {
+  return exclusively(VAULT_LOCK, async () => {
+    const { vault, engine } = daemon;
+    const isSettled = (): boolean => !engine.fleet.tasks.has(task.id);
+    if (isSettled()) vault.keepEnvironment([task.id], untied(call.env));
+    await submit(daemon, call, task, action).finally(
+      () => isSettled() && task.state !== 'escalated' && vault.forget(task.id),
+    );
+  });
+}
+
+/** Until the task has ended, has gone back to its agent, or waits for a person to clear the way. */
+function untilDelivered(daemon: Daemon, call: Call, task: Task): Promise<void> {
+  const { fleet } = daemon.engine;
+  return until(daemon, call, () => {
+    const state = fleet.tasks.get(task.id)?.state;
+    return state === 'merging' ? Boolean(fleet.queues.get(queueKey(task))?.blocked) : state !== 'checking';
+  });
+}
+
+function freshGate({ settings }: Daemon, { spec, gate }: Task, newGoals?: string[]): Gate {
+  if (newGoals?.some((goal) => goal.trim() === '')) throw new BadInput('a check must not be empty');
+  const config = settings.strict(spec.checkout);
+  const teamChecks = (spec.team === null ? undefined : settings.strict(spec.repo).teams[spec.team]?.checks) ?? [];
+  // By name where that still names a check, so that a mended command is picked up.
+  const found = standInFindings(config, spec.checkout);
+  const names = [...config.gate.checks, ...found.checks].map(({ name }) => name);
+  const goals = gate.checks.filter(({ goal }) => goal).map(({ name, run }) => (names.includes(name) ? name : run));
+  return buildGate(config, found, teamChecks, newGoals ?? goals);
+}
+
+export function payerOf({ settings }: Daemon, { spec }: Task, env: Environment): Payer | null {
+  const agent = resolveAgent(settings.current(spec.repo), spec.agent, env);
+  return agent.adapter.payer(agent.env);
+}
+
+function message({ vault }: Daemon, task: Task, text: string, call: Call): string {
+  if (text.trim() === '') throw new BadInput('the message is empty');
+  // Claude Code passes no more than 10,000 characters from a hook to its model.
+  if (text.length > LIMITS.messageCharacters)
+    throw new BadInput('the message is too long: the limit is 8,000 characters');
+  return maskFor(call.env, vault.environment(task.id) ?? {})(text);
+}

@@ -1,0 +1,101 @@
+import { reportTemplate, teamInstructions } from '../config/texts.ts';
+import { named } from '../config/validate.ts';
+import type { Task } from '../core/task/task.ts';
+import { checkoutRoot } from '../git/repository.ts';
+import { findTasks } from '../store/tasks.ts';
+import { untied } from '../system/environment.ts';
+import { exclusively } from '../system/locks.ts';
+import { maskFor } from '../system/secrets.ts';
+import { notesOn, notesOnAgents } from './add-notes.ts';
+import type { Call, Daemon } from './call.ts';
+import { type Draft, draftTask, type Source } from './draft.ts';
+import { type Entry, type Plan, type RawEntry, readEntry, readPlan, within } from './entries.ts';
+import { directoryOfTeam, type Site, surveySite } from './site.ts';
+import { checkBranches, checkParents, withoutRepeats } from './vetting.ts';
+import { type TaskView, taskView } from './views.ts';
+
+/** Held while an environment is in the vault for a task that the database does not show as live yet. */
+export const VAULT_LOCK = 'vault';
+
+export interface Added {
+  tasks: TaskView[];
+  /** What the user should know, such as files that the tasks will not see. */
+  notes: string[];
+}
+
+/** Adds one task or a plan, all or none. */
+export async function add(
+  daemon: Daemon,
+  { entry, plan }: { entry: RawEntry; plan?: Plan },
+  call: Call,
+): Promise<Added> {
+  const entries = plan ? readPlan(plan, entry) : [readEntry(entry, '')];
+  const repo = checkoutRoot(call.cwd);
+  const env = untied(call.env);
+  const source: Source = { repo, config: daemon.settings.strict(repo), env, mask: maskFor(env), key: call.key };
+  const siteOfTeam = await surveySites(daemon, source, entries, call.cwd);
+  const drafts = entries.map((one, index) =>
+    within(one, () => draftTask(source, one, index, siteOfTeam.get(one.team) as Site)),
+  );
+  const sites = [...new Set(siteOfTeam.values())];
+
+  const { tasks, fresh } = await exclusively(VAULT_LOCK, async () => {
+    const known = await findTasks(
+      daemon.database,
+      drafts.flatMap(({ task }) => [task.id, ...task.after]),
+    );
+    const fresh = withoutRepeats(drafts, known);
+    checkParents(fresh, known);
+    await Promise.all(sites.map((site) => checkBranches(site, fresh)));
+    return { tasks: [...known, ...(await store(daemon, source, fresh))], fresh };
+  });
+
+  const byId = new Map(tasks.map((task) => [task.id, task]));
+  const context = daemon.engine.context();
+  const views = drafts.map(({ task }) => taskView(byId.get(task.id) as Task, daemon.engine.fleet, context));
+  const siteNotes = await Promise.all(
+    sites.map((site) =>
+      notesOn(
+        site,
+        fresh.filter((draft) => draft.site === site),
+      ),
+    ),
+  );
+  return { tasks: views, notes: [...siteNotes.flat(), ...notesOnAgents(daemon, source, fresh)] };
+}
+
+/** Also reads each file that the tasks will need, so that a missing one is heard of now and not in the night. */
+async function surveySites(
+  daemon: Daemon,
+  { repo, config, env }: Source,
+  entries: Entry[],
+  cwd: string,
+): Promise<Map<string | undefined, Site>> {
+  reportTemplate(daemon.home, repo, config);
+  const [byTeam, byDir] = [new Map<string | undefined, Site>(), new Map<string, Site>()];
+  for (const entry of entries) {
+    if (byTeam.has(entry.team)) continue;
+    const dir = within(entry, () => directoryOfTeam(daemon, repo, entry.team)) ?? cwd;
+    teamInstructions(daemon.home, repo, config, entry.team ?? null);
+    const site = byDir.get(dir) ?? (await surveySite(daemon, dir, env));
+    if (site.config.gate.reviewer) named(config.agents, site.config.gate.reviewer, 'agent');
+    byDir.set(dir, site);
+    byTeam.set(entry.team, site);
+  }
+  return byTeam;
+}
+
+async function store({ vault, engine }: Daemon, { env }: Source, drafts: Draft[]): Promise<Task[]> {
+  if (drafts.length === 0) return [];
+  const ids = drafts.map(({ task }) => task.id);
+  try {
+    vault.keepEnvironment(ids, env);
+    for (const { task, entry, maskedPrompt } of drafts)
+      if (maskedPrompt !== entry.prompt) vault.keepPrompt(task.id, entry.prompt);
+    const prompts = drafts.map(({ task, maskedPrompt }) => ({ task_id: task.id, text: maskedPrompt }));
+    return (await engine.submit({ type: 'add', tasks: drafts.map(({ task }) => task) }, prompts)).tasks;
+  } catch (error) {
+    for (const id of ids) vault.forget(id);
+    throw error;
+  }
+}

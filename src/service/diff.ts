@@ -1,0 +1,38 @@
+import { Refusal } from '../core/errors.ts';
+import { isSettled } from '../core/task/task.ts';
+import { patch } from '../git/changes.ts';
+import { snapshot, treeOfWork } from '../git/commit.ts';
+import { Git, gitEnvironment } from '../git/git.ts';
+import { Worktree } from '../git/worktree.ts';
+import { untied } from '../system/environment.ts';
+import { maskFor } from '../system/secrets.ts';
+import { type Call, type Daemon, findTask } from './call.ts';
+
+/** All that the task has changed since it began. For one that is at work, that includes what is not committed yet. */
+export async function diff(
+  daemon: Daemon,
+  { id, stat }: { id: string; stat?: boolean },
+  call: Call,
+): Promise<{ id: string; diff: string }> {
+  const task = await findTask(daemon, id);
+  const { spec, origin, work } = task;
+  const { home, vault } = daemon;
+  if (spec.gitDir === null)
+    throw new Refusal(`${task.id} works outside git, so it has no diff; \`heeler show ${task.id}\` lists its files`);
+  if (!origin) return { id: task.id, diff: '' };
+
+  const env = untied(call.env);
+  const worktree = new Worktree(home, task.id, spec.gitDir, env);
+  const range = async (): Promise<string[]> => {
+    if (spec.sharedDir !== null) {
+      return [
+        origin.base,
+        isSettled(task) && work ? work.tree : await snapshot(home, new Git(spec.checkout, gitEnvironment(home, env))),
+      ];
+    }
+    if (task.job?.kind === 'work' && worktree.exists()) return [origin.base, await treeOfWork(worktree)];
+    return [`${origin.base}...${work?.commit ?? origin.base}`];
+  };
+  const text = await patch(worktree.repository, await range(), stat ? ['--stat'] : []);
+  return { id: task.id, diff: maskFor(env, vault.environment(task.id) ?? {})(text && `${text}\n`) };
+}

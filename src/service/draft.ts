@@ -1,0 +1,80 @@
+import { resolveAgent } from '../agents/resolve.ts';
+import { buildGate } from '../config/gate.ts';
+import type { Config } from '../config/schema.ts';
+import { BadInput } from '../core/errors.ts';
+import type { NewTask } from '../core/events.ts';
+import { madeUpId, parseOutsideId, splitId } from '../core/ids.ts';
+import { mergeFault } from '../core/task/actions.ts';
+import type { Spec } from '../core/task/task.ts';
+import { oneLine } from '../core/text/format.ts';
+import { digest } from '../system/files.ts';
+import type { Environment } from '../system/home.ts';
+import type { Mask } from '../system/secrets.ts';
+import type { Entry } from './entries.ts';
+import type { Site } from './site.ts';
+
+/** What all the entries of one request have in common. */
+export interface Source {
+  repo: string;
+  config: Config;
+  env: Environment;
+  mask: Mask;
+  /** Made-up ids come from this, so a request that is sent again adds nothing twice. */
+  key: string;
+}
+
+/** A task that has yet to be compared with those that exist. */
+export interface Draft {
+  task: NewTask;
+  entry: Entry;
+  site: Site;
+  maskedPrompt: string;
+}
+
+const BRANCH_NAME = /^(?!.*(\.\.|@\{))[^\s~^:?*[\\-][^\s~^:?*[\\]*$/;
+
+export function draftTask(source: Source, entry: Entry, index: number, site: Site): Draft {
+  const { repo, config, env } = source;
+  const { repository } = site;
+  const team = entry.team === undefined ? undefined : config.teams[entry.team];
+  const agent = entry.agent ?? team?.agent ?? config.agent;
+  const { adapter, env: agentEnv } = resolveAgent(config, agent, env);
+  const isShared = !repository || (team?.workspace ?? config.workspace) === 'shared';
+  if (!isShared && repository.head === null) {
+    throw new BadInput(`${site.git.cwd} has no commits yet, so there is nothing to start from: make a first commit`);
+  }
+  if (entry.target !== undefined && isShared) throw new BadInput('a task that works in place has no target branch');
+  if (entry.target !== undefined && !BRANCH_NAME.test(entry.target))
+    throw new BadInput(`${JSON.stringify(entry.target)} is not a branch name`);
+  if (entry.budget_usd !== undefined && !adapter.structured)
+    throw new BadInput(`${agent} reports no cost, so a budget cannot be kept`);
+
+  const id =
+    entry.id === undefined
+      ? { task: madeUpId(digest(`${source.key} ${index}`)), attempt: null }
+      : parseOutsideId(entry.id);
+  const maskedPrompt = source.mask(entry.prompt);
+  const spec: Spec = {
+    title: oneLine(/\S.*/.exec(maskedPrompt)?.[0].replace(/^#+ /, '') ?? '', 72),
+    promptHash: digest(entry.prompt),
+    repo,
+    checkout: site.git.cwd,
+    gitDir: repository?.gitDir ?? null,
+    sharedDir: isShared ? (team?.dir ? site.dir : site.git.cwd) : null,
+    target: isShared ? null : (entry.target ?? repository.branch),
+    addedOn: repository?.head ?? null,
+    agent,
+    team: entry.team ?? null,
+    priority: entry.priority ?? 0,
+    readOnly: entry.read_only ?? false,
+    merge: entry.merge ?? false,
+    firstAttempt: id.attempt ?? 1,
+    timeout: entry.timeout ?? null,
+    budgetUsd: entry.budget_usd ?? null,
+  };
+  const gate = buildGate(site.config, site.found, team?.checks ?? [], entry.check ?? []);
+  const fault = spec.merge && mergeFault(spec, gate);
+  if (fault) throw new BadInput(`--merge is refused: ${fault}`);
+  const after = [...new Set((entry.after ?? []).map((parent) => splitId(parent).task))];
+  return { task: { id: id.task, spec, gate, payer: adapter.payer(agentEnv), after }, entry, site, maskedPrompt };
+}

@@ -1,0 +1,133 @@
+import { named } from '../config/validate.ts';
+import { agentObstacle, chooseAgent, fleetObstacle, type Obstacle } from '../core/account/availability.ts';
+import { spentToday } from '../core/account/spend.ts';
+import type { Task } from '../core/task/task.ts';
+import { checkoutRoot } from '../git/repository.ts';
+import { countOpenNotices } from '../store/notices.ts';
+import { untied } from '../system/environment.ts';
+import { version } from '../system/installation.ts';
+import { exclusively } from '../system/locks.ts';
+import { payerOf } from './act.ts';
+import { VAULT_LOCK } from './add.ts';
+import { type Call, type Daemon, refuseWorker } from './call.ts';
+import { iso, standingOf } from './views.ts';
+
+export interface AgentStatus {
+  name: string;
+  paused: Obstacle['cause'] | null;
+  resume_at: string | null;
+  evidence: string | null;
+  running: number;
+}
+
+export interface Status {
+  pid: number;
+  version: string;
+  home: string;
+  started_at: string;
+  concurrency: number;
+  tasks: Record<string, number>;
+  open_notices: number;
+  agents: AgentStatus[];
+  spent_today_usd: number;
+  daily_budget_usd: number;
+  warnings: string[];
+}
+
+function agentsOf({ spec, gate, attempts }: Task): string[] {
+  return [spec.agent, gate.reviewer ?? [], attempts.at(-1)?.agent ?? []].flat();
+}
+
+/** Those configured where the caller is, and those that tasks from anywhere are using or waiting for. */
+function agentNames({ engine: { fleet }, settings }: Daemon, cwd: string): string[] {
+  const names = new Set(Object.keys(settings.current(checkoutRoot(cwd)).agents));
+  for (const { name, pause, held } of fleet.accounts.values()) if (pause || held) names.add(name);
+  for (const task of fleet.tasks.values()) for (const name of agentsOf(task)) names.add(name);
+  return [...names];
+}
+
+export async function status(daemon: Daemon, _: object, { cwd }: Call): Promise<Status> {
+  const { fleet } = daemon.engine;
+  const context = daemon.engine.context();
+  const tasks: Status['tasks'] = { queued: 0, waiting: 0, running: 0, checking: 0, merging: 0 };
+  const repos = new Set([checkoutRoot(cwd)]);
+  const heldBack = new Map<string, Obstacle>();
+  for (const task of fleet.tasks.values()) {
+    const { state } = standingOf(task, fleet, context);
+    if (state in tasks) tasks[state] = (tasks[state] ?? 0) + 1;
+    repos.add(task.spec.repo);
+    const obstacle = task.state === 'queued' && fleetObstacle(fleet, task, context);
+    if (obstacle) heldBack.set(chooseAgent(fleet, task, context), obstacle);
+  }
+  const agents = agentNames(daemon, cwd).map((name): AgentStatus => {
+    const obstacle = agentObstacle(fleet, name) ?? heldBack.get(name);
+    return {
+      name,
+      paused: obstacle?.cause ?? null,
+      resume_at: iso(obstacle?.until ?? null),
+      evidence: fleet.accounts.get(name)?.pause?.evidence ?? null,
+      running: [...fleet.busy.values()].filter(({ slot }) => slot?.agent === name).length,
+    };
+  });
+  const staleSettings = daemon.settings
+    .faults(repos)
+    .map((fault) => `${fault} (work under way keeps its last good settings)`);
+  return {
+    pid: process.pid,
+    version,
+    home: daemon.home.root,
+    started_at: iso(daemon.startedAt),
+    concurrency: context.concurrency,
+    tasks,
+    open_notices: await countOpenNotices(daemon.database),
+    agents,
+    spent_today_usd: Number(spentToday(fleet.ledger, context).toFixed(6)),
+    daily_budget_usd: context.dailyBudgetUsd,
+    warnings: [...staleSettings, ...(context.lowDisk ? [`no new attempt starts: ${context.lowDisk}`] : [])],
+  };
+}
+
+function knownAgent(daemon: Daemon, agent: string | undefined, cwd: string): string | null {
+  return agent === undefined
+    ? null
+    : named(Object.fromEntries(agentNames(daemon, cwd).map((name) => [name, name])), agent, 'agent');
+}
+
+export async function pause(daemon: Daemon, params: { agent?: string }, call: Call): Promise<Status> {
+  refuseWorker(call, 'pause an agent');
+  await daemon.engine.submit({ type: 'pause', agent: knownAgent(daemon, params.agent, call.cwd) });
+  return status(daemon, {}, call);
+}
+
+/** The tasks that have been waiting take the caller's environment, with its new key or login. */
+export async function resume(daemon: Daemon, params: { agent?: string }, call: Call): Promise<Status> {
+  refuseWorker(call, 'resume an agent');
+  const { engine, vault } = daemon;
+  const agent = knownAgent(daemon, params.agent, call.cwd);
+  const env = untied(call.env);
+  await exclusively(VAULT_LOCK, async () => {
+    const isReleased = (name: string): boolean =>
+      (agent ?? name) === name && agentObstacle(engine.fleet, name) !== null;
+    const context = engine.context();
+    const isOverBudget = (task: Task): boolean =>
+      (agent ?? task.spec.agent) === task.spec.agent && fleetObstacle(engine.fleet, task, context)?.cause === 'budget';
+    const tasks = [...engine.fleet.tasks.values()].filter(
+      (task) => task.job?.kind !== 'work' && (agentsOf(task).some(isReleased) || isOverBudget(task)),
+    );
+    vault.keepEnvironment(
+      tasks.map(({ id }) => id),
+      env,
+    );
+    await engine.submit({
+      type: 'resume',
+      agent,
+      payers: Object.fromEntries(tasks.map((task) => [task.id, payerOf(daemon, task, env)])),
+    });
+  });
+  return status(daemon, {}, call);
+}
+
+export function stop(daemon: Daemon, params: { kill: boolean }, call: Call): Promise<never> {
+  refuseWorker(call, 'stop the daemon');
+  return daemon.stop(params);
+}

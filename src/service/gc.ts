@@ -1,0 +1,88 @@
+import { readdirSync, statSync, truncateSync } from 'node:fs';
+import { join } from 'node:path';
+import { sql } from 'kysely';
+import type { Task } from '../core/task/task.ts';
+import { branchRef, Git, gitEnvironment } from '../git/git.ts';
+import { dropBranch } from '../jobs/release.ts';
+import { deleteTasks, expiredTasks, findTasks } from '../store/tasks.ts';
+import { remove } from '../system/files.ts';
+import { exclusively } from '../system/locks.ts';
+import { VAULT_LOCK } from './add.ts';
+import { type Call, type Daemon, refuseWorker } from './call.ts';
+
+const PAGE = 500;
+/** A younger file in the trash may still be in use. */
+const TRASH_GRACE_MS = 600_000;
+const LARGEST_DAEMON_LOG = 10 * 1024 * 1024;
+
+export interface Collected {
+  tasks: number;
+  branches: number;
+  /** Tasks that are old enough to go, but whose worktree holds work that no commit does. */
+  kept: string[];
+}
+
+export function gc(daemon: Daemon, { olderThan }: { olderThan?: number }, call: Call): Promise<Collected> {
+  refuseWorker(call, 'delete records');
+  return collectGarbage(daemon, olderThan ?? null);
+}
+
+/** Forgets old tasks that are done or cancelled, and acknowledged. It takes no worktree and no unmerged branch. */
+export async function collectGarbage(daemon: Daemon, olderThan: number | null): Promise<Collected> {
+  const { database, home, logs, engine, settings } = daemon;
+  const cutoff = Date.now() - (olderThan ?? settings.current(null).retention);
+  const collected: Collected = { tasks: 0, branches: 0, kept: [] };
+  for (let afterSeq = 0; ; ) {
+    const page = await expiredTasks(database, cutoff, afterSeq, PAGE);
+    if (page.length === 0) break;
+    afterSeq = (page.at(-1) as Task).seq;
+    collected.kept.push(...page.filter(({ worktree }) => worktree !== null).map(({ id }) => id));
+    const doomed = await engine.between(async () => {
+      const settled = page.filter(({ id, worktree }) => worktree === null && !engine.fleet.tasks.has(id));
+      await deleteTasks(
+        database,
+        settled.map(({ id }) => id),
+        cutoff,
+      );
+      return settled;
+    });
+    collected.tasks += doomed.length;
+    for (const task of doomed) {
+      logs.remove(task.id);
+      if (await dropIfMergedByHand(daemon, task).catch(() => false)) collected.branches += 1;
+    }
+  }
+  await sql`pragma incremental_vacuum`.execute(database);
+  await removeOlder(home.cache, cutoff);
+  await removeOlder(home.trash, Date.now() - TRASH_GRACE_MS);
+  await exclusively(VAULT_LOCK, () => forgetStraySecrets(daemon));
+  if ((statSync(home.daemonLog, { throwIfNoEntry: false })?.size ?? 0) > LARGEST_DAEMON_LOG)
+    truncateSync(home.daemonLog);
+  return collected;
+}
+
+async function dropIfMergedByHand({ home }: Daemon, { id, spec, work, merged }: Task): Promise<boolean> {
+  if (!work?.commit || spec.target === null || (merged && 'commit' in merged)) return false;
+  const repository = new Git(spec.gitDir as string, {
+    ...gitEnvironment(home, process.env),
+    GIT_DIR: spec.gitDir as string,
+  });
+  return (
+    (await repository.isAncestor(work.commit, branchRef(spec.target))) && dropBranch(repository, id, work.commit, true)
+  );
+}
+
+async function removeOlder(dir: string, cutoff: number): Promise<void> {
+  for (const path of readdirSync(dir).map((name) => join(dir, name))) {
+    if ((statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? Infinity) < cutoff) await remove(path);
+  }
+}
+
+/** A crash can come between a change in the database and the vault's following it. */
+export async function forgetStraySecrets({ vault, database, engine }: Daemon): Promise<void> {
+  const notLive = vault.tasks().filter((id) => !engine.fleet.tasks.has(id));
+  const escalated = new Set(
+    (await findTasks(database, notLive)).filter(({ state }) => state === 'escalated').map(({ id }) => id),
+  );
+  for (const id of notLive) if (!escalated.has(id)) vault.forget(id);
+}

@@ -1,0 +1,135 @@
+import { BadInput } from '../core/errors.ts';
+import { splitId } from '../core/ids.ts';
+import type { Task, TaskState } from '../core/task/task.ts';
+import { nextStep } from '../core/text/notices.ts';
+import { report as reportOf } from '../core/text/report.ts';
+import { noticesOf } from '../store/notices.ts';
+import type { LogEntry } from '../store/task-logs.ts';
+import { journalOf, newestTasks, promptOf, tasksWithDeaths } from '../store/tasks.ts';
+import { maskShapes } from '../system/secrets.ts';
+import { type Call, type Daemon, findTask } from './call.ts';
+import { type AttemptView, attemptView, iso, type NoticeView, noticeView, type TaskView, taskView } from './views.ts';
+import { untilSettled } from './wait.ts';
+
+const PAGE = 500;
+const LARGEST_BACKLOG = 16 * 1024 * 1024;
+const STATES: TaskState[] = ['queued', 'waiting', 'running', 'checking', 'merging', 'done', 'escalated', 'cancelled'];
+
+export interface ListParams {
+  states?: string[];
+  team?: string;
+  /** How many of the tasks that are done or cancelled to list, the newest. All others are always listed. */
+  finished?: number;
+}
+
+/** Sends pages of tasks, newest first. Returns whether any were left out. */
+export async function list(
+  { engine, database }: Daemon,
+  { states = STATES, team, finished = Infinity }: ListParams,
+  call: Call,
+): Promise<{ more: boolean }> {
+  const unknown = states.find((state) => !STATES.includes(state as TaskState));
+  if (unknown !== undefined) throw new BadInput(`"${unknown}" is not a state; they are ${STATES.join(', ')}`);
+  const context = engine.context();
+  const send = (tasks: Task[]): Promise<void> =>
+    call.send(
+      tasks
+        .map((task) => ({ seq: task.seq, view: taskView(task, engine.fleet, context) }))
+        .filter(({ view }) => states.includes(view.state)),
+    );
+  const sendStored = async (stored: TaskState[], most: number): Promise<boolean> => {
+    for (let [left, beforeSeq] = [most, Number.MAX_SAFE_INTEGER]; !call.closed.aborted; ) {
+      const page = await newestTasks(database, { states: stored, team, beforeSeq }, Math.min(PAGE, left + 1));
+      await send(page.slice(0, left));
+      if (page.length > left || page.length < PAGE) return page.length > left;
+      [left, beforeSeq] = [left - page.length, (page.at(-1) as Task).seq];
+    }
+    return false;
+  };
+  // A task that ends meanwhile is sent twice and never missed. The later copy is the newer.
+  await send([...engine.fleet.tasks.values()].filter(({ spec }) => team === undefined || spec.team === team));
+  if (states.includes('escalated')) await sendStored(['escalated'], Infinity);
+  const closed = STATES.filter((state) => (state === 'done' || state === 'cancelled') && states.includes(state));
+  return { more: closed.length > 0 && (await sendStored(closed, finished)) };
+}
+
+export type ListPage = { seq: number; view: TaskView }[];
+
+export interface TaskDetail extends TaskView {
+  prompt: string;
+  history: { at: string; text: string }[];
+  notices: NoticeView[];
+  /** The running agent, if there is one. */
+  live: { pid: number | null; silent_ms: number; doing: string | null } | null;
+  next: string | null;
+}
+
+export async function show(daemon: Daemon, { id }: { id: string }): Promise<TaskDetail> {
+  const { engine, database, watches } = daemon;
+  const task = await findTask(daemon, id);
+  const watch = watches.get(task.id);
+  const open = watch?.seen.open[0];
+  return {
+    ...taskView(task, engine.fleet, engine.context()),
+    prompt: await promptOf(database, task.id),
+    history: (await journalOf(database, task.id)).map(({ at, text }) => ({ at: iso(at), text })),
+    notices: (await noticesOf(database, task.id)).map(noticeView),
+    live: watch
+      ? {
+          pid: await watch.keeper.commandPid(),
+          silent_ms: Math.round(watch.vitals.now - (watch.vitals.lastOutput ?? watch.vitals.since)),
+          doing: open ? `${open.tool} ${open.summary}` : null,
+        }
+      : null,
+    next: task.state === 'done' || task.state === 'escalated' ? nextStep(task) : null,
+  };
+}
+
+/** Sends the entries later than `after`. With `follow`, it goes on until the task has ended. */
+export async function logs(
+  daemon: Daemon,
+  params: { id: string; after: number; follow: boolean },
+  call: Call,
+): Promise<null> {
+  const task = await findTask(daemon, params.id);
+  const isOneAttempt = splitId(params.id).attempt !== null;
+  const send = (entries: LogEntry[]): Promise<void> =>
+    call.send(entries.filter(({ at, source }) => at > params.after && (!isOneAttempt || source === params.id)));
+  const sent = send(daemon.logs.read(task.id));
+  if (params.follow) {
+    // A reader that cannot keep up misses entries, and costs no memory.
+    const stopFollowing = daemon.logs.follow(
+      task.id,
+      (entries) => call.backlog() < LARGEST_BACKLOG && void send(entries),
+    );
+    await untilSettled(daemon, call, [task.id]).finally(stopFollowing);
+  }
+  await sent;
+  return null;
+}
+
+export interface DeathView extends AttemptView {
+  task_id: string;
+  role: 'worker' | 'reviewer';
+  team: string | null;
+}
+
+/** The latest deaths, oldest first. */
+export async function deaths(daemon: Daemon, { id, limit }: { id?: string; limit: number }): Promise<DeathView[]> {
+  const tasks = id === undefined ? await tasksWithDeaths(daemon.database, limit) : [await findTask(daemon, id)];
+  return tasks
+    .flatMap((task) => task.attempts.filter(({ death }) => death).map((attempt) => ({ task, attempt })))
+    .sort((a, b) => (a.attempt.endedAt ?? 0) - (b.attempt.endedAt ?? 0))
+    .slice(-limit)
+    .map(({ task, attempt }) => ({
+      task_id: task.id,
+      ...attemptView(task, attempt),
+      role: attempt.role,
+      team: task.spec.team,
+    }));
+}
+
+export async function report(daemon: Daemon, { id }: { id: string }): Promise<{ id: string; report: string }> {
+  const task = await findTask(daemon, id);
+  return { id: task.id, report: maskShapes(reportOf(task)) };
+}

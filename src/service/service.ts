@@ -1,0 +1,49 @@
+import type { Request } from '../client/protocol.ts';
+import { BadInput } from '../core/errors.ts';
+import { accept, cancel, claim, merge, retry, tell } from './act.ts';
+import { add } from './add.ts';
+import type { Call, Daemon } from './call.ts';
+import { diff } from './diff.ts';
+import { pause, resume, status, stop } from './fleet.ts';
+import { gc } from './gc.ts';
+import { ack, inbox } from './inbox.ts';
+import { deaths, list, logs, report, show } from './look.ts';
+import { wait } from './wait.ts';
+
+/** All that can be asked of heeler. Every way in parses its input and calls one of these. */
+const service = {
+  accept,
+  ack,
+  add,
+  cancel,
+  claim,
+  deaths,
+  diff,
+  gc,
+  inbox,
+  list,
+  logs,
+  merge,
+  pause,
+  report,
+  resume,
+  retry,
+  show,
+  status,
+  stop,
+  tell,
+  wait,
+};
+
+export type Method = keyof typeof service;
+export type ParamsOf<Name extends Method> = Parameters<(typeof service)[Name]>[1];
+export type ResultOf<Name extends Method> = Awaited<ReturnType<(typeof service)[Name]>>;
+
+export function handle(
+  daemon: Daemon,
+  { method, params, key, cwd, env }: Request,
+  connection: Pick<Call, 'closed' | 'send' | 'backlog'>,
+): Promise<unknown> {
+  if (!Object.hasOwn(service, method)) throw new BadInput(`this daemon has no method "${method}"`);
+  return service[method as Method](daemon, params as never, { key, cwd, env, ...connection });
+}

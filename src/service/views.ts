@@ -1,0 +1,184 @@
+import { taskObstacle } from '../core/account/availability.ts';
+import type { Cause } from '../core/death.ts';
+import type { Fleet } from '../core/fleet.ts';
+import { attemptId, branchOf, noticeId } from '../core/ids.ts';
+import { queueKey } from '../core/merge/queue.ts';
+import type { NoticeKind, NoticeState } from '../core/notice.ts';
+import type { Context } from '../core/rules.ts';
+import {
+  type Attempt,
+  type CheckResult,
+  costOf,
+  hasEnded,
+  type Overall,
+  type Payer,
+  type Task,
+  type TaskState,
+} from '../core/task/task.ts';
+import { listed } from '../core/text/format.ts';
+import type { NoticeRow } from '../store/notices.ts';
+import { maskShapes } from '../system/secrets.ts';
+
+// These shapes are the public JSON. Fields may be added, never renamed or removed.
+
+export interface AttemptView {
+  id: string;
+  agent: string;
+  cause: Cause | null;
+  evidence: string | null;
+  recovery: string | null;
+  resumed: boolean;
+  started_at: string;
+  ended_at: string | null;
+  cost_usd: number | null;
+}
+
+export interface CheckView extends Pick<CheckResult, 'name' | 'run' | 'output'> {
+  status: CheckResult['status'] | 'not_run';
+  failures: number;
+}
+
+interface Standing {
+  state: TaskState;
+  reason: string | null;
+  /** In words: why it escalated, or what it waits for. */
+  detail: string | null;
+  resume_at: string | null;
+}
+
+export interface TaskView extends Standing {
+  id: string;
+  title: string;
+  overall: Overall | null;
+  retry_count: number;
+  branch: string | null;
+  commit: string | null;
+  worktree: string | null;
+  attempts: AttemptView[];
+  reviews: AttemptView[];
+  checks: CheckView[];
+  agent: string;
+  team: string | null;
+  priority: number;
+  repo: string;
+  target: string | null;
+  after: string[];
+  merged_commit: string | null;
+  pull_request: string | null;
+  changed_files: string[];
+  summary: string;
+  messages: { text: string; heard_by: string | null }[];
+  cost_usd: number | null;
+  paid_by: Payer | null;
+  created_at: string;
+  ended_at: string | null;
+}
+
+export interface NoticeView {
+  id: string;
+  task_id: string | null;
+  kind: NoticeKind;
+  state: NoticeState;
+  text: string;
+  created_at: string;
+}
+
+export function iso(time: number): string;
+export function iso(time: number | null): string | null;
+export function iso(time: number | null): string | null {
+  return time === null ? null : new Date(time).toISOString();
+}
+
+function rounded(usd: number | null): number | null {
+  return usd === null ? null : Number(usd.toFixed(6));
+}
+
+export function attemptView(task: Task, attempt: Attempt): AttemptView {
+  return {
+    id: attemptId(task.id, attempt.number),
+    agent: attempt.agent,
+    cause: attempt.death?.cause ?? null,
+    evidence: attempt.death?.evidence ?? null,
+    recovery: attempt.recovery,
+    resumed: attempt.resumed,
+    started_at: iso(attempt.startedAt),
+    ended_at: iso(attempt.endedAt),
+    cost_usd: rounded(attempt.usd),
+  };
+}
+
+export function taskView(task: Task, fleet: Fleet, context: Context): TaskView {
+  const { id, spec, merged } = task;
+  const attemptsOf = (role: Attempt['role']): AttemptView[] =>
+    task.attempts.filter((attempt) => attempt.role === role).map((attempt) => attemptView(task, attempt));
+  return {
+    id,
+    title: spec.title,
+    ...standingOf(task, fleet, context),
+    overall: task.overall,
+    retry_count: task.tally.failures,
+    branch: spec.sharedDir === null ? branchOf(id) : null,
+    commit: task.work?.commit ?? null,
+    worktree: task.worktree,
+    attempts: attemptsOf('worker'),
+    reviews: attemptsOf('reviewer'),
+    checks: checksOf(task),
+    agent: spec.agent,
+    team: spec.team,
+    priority: spec.priority,
+    repo: spec.checkout,
+    target: spec.target,
+    after: task.parents.map((parent) => parent.id),
+    merged_commit: merged && 'commit' in merged ? merged.commit : null,
+    pull_request: merged && 'url' in merged ? merged.url : null,
+    changed_files: task.work?.files ?? [],
+    summary: task.summary,
+    messages: task.messages.map(({ text, heardBy }) => ({
+      text,
+      heard_by: heardBy === null ? null : attemptId(id, heardBy),
+    })),
+    cost_usd: rounded(costOf(task)),
+    paid_by: task.payer,
+    created_at: iso(task.createdAt),
+    ended_at: iso(task.endedAt),
+  };
+}
+
+function checksOf({ results, gate, tally }: Task): CheckView[] {
+  const notRun = gate.checks.filter((check) => !results.some(({ run }) => run === check.run));
+  return [...results, ...notRun.map((check) => ({ ...check, status: 'not_run' as const, output: '' }))].map(
+    ({ name, run, status, output }) => ({
+      name: maskShapes(name),
+      run: run && maskShapes(run),
+      status,
+      output,
+      failures: tally.failuresByCheck[name] ?? 0,
+    }),
+  );
+}
+
+/** A pause is the account's state, not each task's, so a queued task is seen to be waiting only when it is looked at. */
+export function standingOf(task: Task, fleet: Fleet, context: Context): Standing {
+  const { state, ending, job } = task;
+  const standing = (reason: string | null, detail: string | null, until: number | null = null): Standing => ({
+    state,
+    reason,
+    detail,
+    resume_at: iso(until),
+  });
+  if (hasEnded(task)) return standing(ending?.reason ?? null, maskShapes(ending?.detail ?? '') || null);
+  if (job?.kind === 'backoff') return standing('backoff', 'backing off after a death', job.notBefore);
+  const parents = task.parents.filter(({ result }) => !result).map(({ id }) => id);
+  if (parents.length > 0) return standing('dependency', `waits for ${listed(parents)}`);
+  const blocked = state === 'merging' && fleet.queues.get(queueKey(task))?.blocked;
+  if (blocked) return standing('blocked', `the merge waits: ${blocked}`);
+
+  const obstacle = state === 'queued' ? taskObstacle(fleet, task, context) : null;
+  if (!obstacle) return standing(null, null);
+  if (obstacle.cause === 'manual') return standing('paused', 'held by `heeler pause`');
+  return { ...standing(obstacle.cause, `paused: ${obstacle.cause}`, obstacle.until), state: 'waiting' };
+}
+
+export function noticeView({ seq, task_id, kind, state, text, created_at }: NoticeRow): NoticeView {
+  return { id: noticeId(seq), task_id, kind, state, text, created_at: iso(created_at) };
+}

@@ -1,0 +1,56 @@
+import type { Changes } from '../core/fleet.ts';
+import { isSettled } from '../core/task/task.ts';
+import { type Call, type Daemon, findTask } from './call.ts';
+import { type TaskView, taskView } from './views.ts';
+
+/** Resolves when `isOver` says so, asking it now and after each change. It also resolves when the time is up. */
+export function until(
+  { engine }: Daemon,
+  { closed }: Call,
+  isOver: (changes: Changes | null) => boolean,
+  deadline?: number,
+): Promise<void> {
+  return new Promise((resolve) => {
+    let timer: NodeJS.Timeout | undefined;
+    const finish = (): void => {
+      stopListening();
+      clearTimeout(timer);
+      closed.removeEventListener('abort', finish);
+      resolve();
+    };
+    const stopListening = engine.onChange((changes) => isOver(changes) && finish());
+    closed.addEventListener('abort', finish);
+    // A timer beyond 24 days would fire at once.
+    if (deadline !== undefined) timer = setTimeout(finish, Math.min(deadline - Date.now(), 2 ** 31 - 1));
+    if (closed.aborted || isOver(null)) finish();
+  });
+}
+
+export function untilSettled(daemon: Daemon, call: Call, ids: string[], deadline?: number): Promise<void> {
+  const open = new Set(ids.filter((id) => daemon.engine.fleet.tasks.has(id)));
+  const isOver = (changes: Changes | null): boolean => {
+    for (const task of changes?.tasks ?? []) if (isSettled(task)) open.delete(task.id);
+    return open.size === 0;
+  };
+  return until(daemon, call, isOver, deadline);
+}
+
+export async function viewsOf(daemon: Daemon, ids: string[]): Promise<TaskView[]> {
+  const context = daemon.engine.context();
+  return Promise.all(ids.map(async (id) => taskView(await findTask(daemon, id), daemon.engine.fleet, context)));
+}
+
+/** With no ids, it waits for every task that has not ended. */
+export async function wait(
+  daemon: Daemon,
+  params: { ids: string[]; deadline?: number },
+  call: Call,
+): Promise<TaskView[]> {
+  const named = await Promise.all(params.ids.map(async (id) => (await findTask(daemon, id)).id));
+  const ids =
+    named.length > 0
+      ? named
+      : [...daemon.engine.fleet.tasks.values()].sort((a, b) => a.seq - b.seq).map(({ id }) => id);
+  await untilSettled(daemon, call, ids, params.deadline);
+  return viewsOf(daemon, ids);
+}
