@@ -1,4 +1,4 @@
-import { readFileSync, rmSync } from 'node:fs';
+import { chmodSync, readFileSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
 
 const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
@@ -30,3 +30,4 @@ await Promise.all([
     define: { ...define, __dirname: 'import.meta.dirname' },
   }),
 ]);
+chmodSync('dist/heeler.cjs', 0o755);

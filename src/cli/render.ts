@@ -8,6 +8,7 @@ import { ago, clockTime, columns, comingTime } from './terminal.ts';
 const PAYERS = { api_key: 'an API key', subscription: 'a subscription' };
 
 function outcome({ state, overall, reason, merged_commit }: TaskView): string {
+  if (state === 'cancelled') return '';
   return state === 'done' ? `${overall}${merged_commit ? ', merged' : ''}` : (reason ?? overall ?? '');
 }
 

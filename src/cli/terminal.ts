@@ -52,5 +52,6 @@ export function ago(time: string): string {
 
 export function comingTime(time: string): string {
   const left = Date.parse(time) - Date.now();
-  return left > 0 ? `${clockTime(time)} (in ${duration(left)})` : 'a trial attempt succeeds';
+  const day = left >= 86_400_000 ? `${new Date(time).toDateString()} ` : '';
+  return left > 0 ? `${day}${clockTime(time)} (in ${duration(left)})` : 'a trial attempt succeeds';
 }

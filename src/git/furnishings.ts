@@ -23,10 +23,6 @@ function recipeOf({ setup, copy }: Recipe): string {
   return JSON.stringify([setup, copy]);
 }
 
-function untracked(worktree: Worktree): Promise<string[]> {
-  return worktree.git.list(['ls-files', '--others', '--directory', '-z']);
-}
-
 /**
  * Leaves in the worktree only its commit and its furnishings. Other files are set aside. If the
  * furnishings no longer fit the commit, or have been edited, they go too, and it returns true.
@@ -34,7 +30,10 @@ function untracked(worktree: Worktree): Promise<string[]> {
 export async function strip(worktree: Worktree, recipe: Recipe, commit: string): Promise<boolean> {
   const { furnishings } = worktree;
   const provided = new PathSet(furnishings?.provided ?? []);
-  const entries = await untracked(worktree);
+  const listing = await worktree.git.list(['ls-files', '-v', '--cached', '--others', '--directory', '-z']);
+  const tagged = (tags: RegExp): string[] => listing.filter((line) => tags.test(line)).map((line) => line.slice(2));
+  await undoHiddenEdits(worktree, tagged(/^[a-zS]/), commit);
+  const entries = tagged(/^\?/);
   setAside(
     worktree,
     entries.filter((path) => !provided.covers(path)),
@@ -44,6 +43,16 @@ export async function strip(worktree: Worktree, recipe: Recipe, commit: string):
   for (const path of present) await discard(worktree.home, join(worktree.dir, withoutSlash(path)));
   worktree.furnishings = null;
   return true;
+}
+
+/** Git commits no edit to a file that is marked assume-unchanged or skip-worktree. */
+async function undoHiddenEdits({ git, dir }: Worktree, marked: string[], commit: string): Promise<void> {
+  // A sparse checkout marks the files that are absent.
+  const paths = marked.filter((path) => entryAt(join(dir, path))).map((path) => `${path}\0`);
+  if (paths.length === 0) return;
+  for (const flag of ['--no-assume-unchanged', '--no-skip-worktree'])
+    await git.run(['update-index', flag, '-z', '--stdin'], paths.join(''));
+  await resetTo(git, commit);
 }
 
 async function stillFit(
@@ -88,7 +97,8 @@ export async function copyIn(worktree: Worktree, checkout: string, patterns: str
 /** Records as furnishings all that is untracked now. What the set-up did to tracked files is undone. */
 export async function takeStock(worktree: Worktree, recipe: Recipe, commit: string, copied: string[]): Promise<void> {
   if (recipe.setup !== null) await resetTo(worktree.git, commit);
-  const provided = recipe.setup !== null || copied.length > 0 ? await untracked(worktree) : [];
+  const isFurnished = recipe.setup !== null || copied.length > 0;
+  const provided = isFurnished ? await worktree.git.list(['ls-files', '--others', '--directory', '-z']) : [];
   const at = provided.length > 0 ? await fileWatershed(worktree.home) : 0;
   worktree.furnishings = { recipe: recipeOf(recipe), commit, copied, provided, at };
 }

@@ -21,7 +21,7 @@ import type { Scope } from './scope.ts';
 /** Where an agent works, and what it is asked. */
 export interface Assignment {
   workspace: string;
-  prompt(): Promise<string>;
+  prompt(agent: Agent): Promise<string>;
 }
 
 /** Runs the task's current attempt, as its worker or its reviewer. */
@@ -41,7 +41,7 @@ async function superviseAgent(scope: Scope, line: TaskLine, { workspace, prompt 
     dir,
     workspace,
     abort: scope.abort,
-    launch: async () => launchOf(scope, agent, dir, workspace, await prompt()),
+    launch: async () => launchOf(scope, agent, dir, workspace, await prompt(agent)),
     blank: newObservation(attempt.resumed ? task.conversation?.totalUsd : 0),
     limits: () => limitsOf(scope, agent),
     reader: agent.adapter.reader,

@@ -2,7 +2,8 @@ import { branchOf } from '../core/ids.ts';
 import type { ResultOf } from '../core/jobs.ts';
 import { clip, oneLine } from '../core/text/format.ts';
 import { report } from '../core/text/report.ts';
-import { branchRef } from '../git/git.ts';
+import { branchRef, gitMarker } from '../git/git.ts';
+import { RUN_MARKER } from '../system/environment.ts';
 import { execute } from '../system/execute.ts';
 import { parseJson } from '../system/text.ts';
 import type { Scope } from './scope.ts';
@@ -11,13 +12,15 @@ import type { Scope } from './scope.ts';
 const BODY_CHARACTERS = 65_000;
 
 /** Pushes the checked commit and opens a pull request for it, unless one is open already. */
-export async function publish({ task, callerEnv, mask }: Scope): Promise<ResultOf<'published'>> {
+export async function publish({ task, callerEnv, mask, resources }: Scope): Promise<ResultOf<'published'>> {
   const { spec, gate, work } = task;
   const branch = branchOf(task.id);
   // With the user's own hooks and settings: a pre-push hook is a guard, and Git LFS uploads through it.
   const run = async (program: string, args: string[], input?: string): Promise<string> => {
-    const env = { ...callerEnv, GIT_TERMINAL_PROMPT: '0', GH_PROMPT_DISABLED: '1' };
-    const { exit, stdout, stderr } = await execute(program, args, { cwd: task.worktree ?? spec.checkout, env, input });
+    // The next daemon waits for a marked `gh`, which may be about to open the request. A push is safe to repeat.
+    const marker = program === 'gh' ? { [RUN_MARKER]: gitMarker(resources.home) } : {};
+    const env = { ...callerEnv, ...marker, GIT_TERMINAL_PROMPT: '0', GH_PROMPT_DISABLED: '1' };
+    const { exit, stdout, stderr } = await execute(program, args, { cwd: spec.checkout, env, input });
     if (exit !== 0) throw new Error(`${program} ${args[0]}: ${oneLine(mask(stderr), 600) || `exit ${exit}`}`);
     return stdout.toString().trim();
   };

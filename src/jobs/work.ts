@@ -1,6 +1,6 @@
 import { cp, mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { teamInstructions } from '../config/texts.ts';
+import { reportTemplate, teamInstructions } from '../config/texts.ts';
 import type { AgentResult } from '../core/jobs.ts';
 import type { Origin, Work } from '../core/task/task.ts';
 import { reviewerBrief, workerBrief } from '../core/text/brief.ts';
@@ -17,10 +17,14 @@ async function promptText({ task, resources }: Scope): Promise<string> {
 
 export function work(scope: Scope, line: TaskLine): Promise<AgentResult> {
   const { task, config, resources } = scope;
-  const instructions = (): string | null => teamInstructions(resources.home, task.spec.repo, config, task.spec.team);
+  const { repo, team, sharedDir } = task.spec;
   return runAgent(scope, line, {
-    workspace: task.worktree ?? (task.spec.sharedDir as string),
-    prompt: async () => workerBrief(task, await promptText(scope), instructions()),
+    workspace: task.worktree ?? (sharedDir as string),
+    async prompt({ adapter }) {
+      // The other agents get the template with the house rules.
+      const template = adapter.structured ? null : reportTemplate(resources.home, repo, config);
+      return workerBrief(task, await promptText(scope), teamInstructions(resources.home, repo, config, team), template);
+    },
   });
 }
 

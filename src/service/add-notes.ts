@@ -1,4 +1,5 @@
 import { agentCommand, resolveAgent } from '../agents/resolve.ts';
+import type { Task } from '../core/task/task.ts';
 import { listed } from '../core/text/format.ts';
 import { uncommittedFiles } from '../git/repository.ts';
 import type { Daemon } from './call.ts';
@@ -45,4 +46,11 @@ export function notesOnAgents({ home }: Daemon, { config, env, repo }: Source, d
     ];
     return notes.filter((note) => typeof note === 'string');
   });
+}
+
+export function notesOnParents(drafts: Draft[], known: Task[]): string[] {
+  const parents = new Set(drafts.flatMap(({ task }) => task.after));
+  return known
+    .filter(({ id, state }) => parents.has(id) && state === 'escalated')
+    .map(({ id }) => `${id} is escalated, so what follows it waits until it is retried or accepted`);
 }

@@ -6,7 +6,7 @@ import { findTasks } from '../store/tasks.ts';
 import { untied } from '../system/environment.ts';
 import { exclusively } from '../system/locks.ts';
 import { maskFor } from '../system/secrets.ts';
-import { notesOn, notesOnAgents } from './add-notes.ts';
+import { notesOn, notesOnAgents, notesOnParents } from './add-notes.ts';
 import type { Call, Daemon } from './call.ts';
 import { type Draft, draftTask, type Source } from './draft.ts';
 import { type Entry, type Plan, type RawEntry, readEntry, readPlan, within } from './entries.ts';
@@ -61,7 +61,10 @@ export async function add(
       ),
     ),
   );
-  return { tasks: views, notes: [...siteNotes.flat(), ...notesOnAgents(daemon, source, fresh)] };
+  return {
+    tasks: views,
+    notes: [...siteNotes.flat(), ...notesOnAgents(daemon, source, fresh), ...notesOnParents(fresh, tasks)],
+  };
 }
 
 /** Also reads each file that the tasks will need, so that a missing one is heard of now and not in the night. */

@@ -115,7 +115,7 @@ const NOT_ITS_OWN =
   /^\s*([✓✔√]|(not )?ok\b|PASS|FAIL|test\b|Tests?:|\[\S+ [0-9a-f]{7,}\]|\d+ files? changed|[\d.]+ - |(I|We)(['’]\w+)? |(Done|Note|Added|Fixed|Updated|Implemented)\b|This (file|change|commit)\b)/;
 /** How a program's error message begins, where it is mixed in with all else that the program prints. */
 const OPENS_AS_ERROR =
-  /^\W*(\w*error\b|fatal|failed to|you(['’]ve|['’]re| have| are)\b|your (organi|workspace|access|account|credit)|claude (ai )?usage|([\w-]+ ){0,2}limit reached|credit balance|usage (limit|credits)|quota|invalid api|not logged|stream disc|exceeded retry|no capacity|prompt is too|the input token|attempt \d|codex ran)/i;
+  /^\W*((api )?\w*error\b|fatal|panic|failed to|you(['’]ve|['’]re| have| are)\b|your (organi|workspace|access|account|credit)|claude (ai )?usage|([\w-]+ ){0,2}limit reached|credit balance|usage (limit|credits)|quota|invalid api|not logged|stream disc|exceeded retry|no capacity|prompt is too|the input token|attempt \d|codex ran)/i;
 const LAST_LINES = 15;
 
 /** The fault that a plain program's last words name, if they are its own and name one. */

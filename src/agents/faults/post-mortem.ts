@@ -6,6 +6,9 @@ import type { Environment } from '../../system/home.ts';
 import type { Adapter } from '../adapter.ts';
 import { faultInOutput } from './classify.ts';
 
+/** A busy server that names a longer wait has been misread, and backing off is the safer answer. */
+const LONGEST_PASSING_WAIT_MS = 3_600_000;
+
 /** Why the agent died, or null if it claims to have finished. */
 export async function postMortem(adapter: Adapter, outcome: RunOutcome, env: Environment): Promise<Death | null> {
   const death = deathOf(adapter, outcome);
@@ -13,7 +16,11 @@ export async function postMortem(adapter: Adapter, outcome: RunOutcome, env: Env
   const found = { ...death, evidence: oneLine(death.evidence, 400) };
   if (!isOutage(death.cause) || death.cause === 'auth' || death.resetAt !== undefined) return found;
   const { readResetTime } = await import('./reset-time.ts');
-  return { ...found, resetAt: readResetTime(death.evidence, outcome.endedAt, env.TZ) ?? undefined };
+  const resetAt = readResetTime(death.evidence, outcome.endedAt, env.TZ);
+  const isPassing = death.cause === 'rate_limit' || death.cause === 'network';
+  return resetAt === null || (isPassing && resetAt - outcome.endedAt > LONGEST_PASSING_WAIT_MS)
+    ? found
+    : { ...found, resetAt };
 }
 
 function deathOf(adapter: Adapter, { seen, exit, stopped }: RunOutcome): Death | null {

@@ -43,20 +43,28 @@ function readMoment(phrase: string, now: DateTime): number | null {
     .replace(ZONE_OFFSET, '')
     .replace(/(\p{L})\. de /u, '$1 de ');
   const reference = { instant: now.minus(JUST_PASSED).toJSDate(), timezone: now.offset };
-  const readings = LANGUAGES.flatMap((language) => language.parse(text, reference, { forwardDate: true }));
+  // Only a date or a time that opens the phrase: "try again in a moment. If it persists…" names none.
+  const readings = LANGUAGES.flatMap((language) => language.parse(text, reference, { forwardDate: true })).filter(
+    ({ index, start }) =>
+      index <= 1 && (start.isCertain('hour') || start.isCertain('day') || start.isCertain('weekday')),
+  );
   // The language that understands most of the phrase; English among equals.
   const start = readings.sort((a, b) => b.text.length - a.text.length)[0]?.start;
   if (!start) return null;
+  // "5 PM PST" is today or tomorrow by the day that it is there.
+  const offset = start.isCertain('timezoneOffset') ? start.get('timezoneOffset') : null;
+  if (offset !== null && offset !== now.offset)
+    return readMoment(phrase, now.setZone(FixedOffsetZone.instance(offset)));
 
   // chrono knows offsets but not zones, and the offset may change before the reset.
   const part = (name: chrono.Component): number => start.get(name) ?? 0;
-  const zone = start.isCertain('timezoneOffset') ? FixedOffsetZone.instance(part('timezoneOffset')) : now.zone;
+
   const clock = start.isCertain('hour') ? { hour: part('hour'), minute: part('minute'), second: part('second') } : {};
   const moment = DateTime.fromObject(
     { year: part('year'), month: part('month'), day: part('day'), ...clock },
-    { zone },
+    { zone: now.zone },
   );
-  // A date without a year that lies months ahead is one that has just gone by.
-  const isStale = !start.isCertain('year') && moment > now.plus({ months: 11 });
+  // A date without a year that lies almost a year ahead is one that has just gone by.
+  const isStale = !start.isCertain('year') && moment > now.plus({ years: 1, days: -7 });
   return moment.isValid ? moment.minus({ years: isStale ? 1 : 0 }).toMillis() : null;
 }

@@ -17,11 +17,22 @@ function knowsTask(task: Task): boolean {
 }
 
 /** The prompt of the running attempt. A plain first attempt gets the user's words and nothing else. */
-export function workerBrief(task: Task, prompt: string, teamInstructions: string | null): string {
+export function workerBrief(
+  task: Task,
+  prompt: string,
+  teamInstructions: string | null,
+  template: string | null,
+): string {
   const previous = task.attempts.slice(0, -1).findLast((attempt) => attempt.role === 'worker');
   const background = knowsTask(task)
     ? []
-    : [teamInstructions, prompt, ...parentSummaries(task), previous && handOver(task)];
+    : [
+        teamInstructions,
+        prompt,
+        template && reportRule(template),
+        ...parentSummaries(task),
+        previous && handOver(task),
+      ];
   const sections = [
     ...background,
     previous && whyAgain(task, previous),
@@ -70,6 +81,10 @@ function conflictReport({ origin }: Task): string | null {
   return `Other work has been merged into your working directory, with conflicts in: ${files}. Edit those files so that the intent of both sides is kept and no conflict marker is left.`;
 }
 
+function reportRule(template: string): string {
+  return `Your final message is your report. Follow this template:\n${template}`;
+}
+
 /** How to work under heeler, for agents that take such rules apart from the prompt. */
 export function houseRules({ spec, gate }: Task, reportTemplate: string | null): string {
   const checks = gate.checks.map((check) => `- ${check.run}`).join('\n');
@@ -82,7 +97,7 @@ export function houseRules({ spec, gate }: Task, reportTemplate: string | null):
       `When you finish, heeler runs these checks itself:\n${checks}\nDo not delete, skip or weaken tests to make them pass.`,
     gate.protect.length > 0 && `Do not change these paths: ${gate.protect.join(', ')}`,
     reportTemplate
-      ? `Your final message is your report. Follow this template:\n${reportTemplate}`
+      ? reportRule(reportTemplate)
       : 'End with a short, honest account of what you did and of anything left undone.',
   ];
   return rules.filter(Boolean).join('\n');

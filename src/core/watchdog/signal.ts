@@ -54,5 +54,5 @@ export type Signal =
 
 export function isSignOfLife(signal: Signal): boolean {
   if (signal.type === 'complained') return signal.alive;
-  return !['retrying', 'troubled', 'used', 'background'].includes(signal.type);
+  return !['retrying', 'troubled', 'used'].includes(signal.type);
 }

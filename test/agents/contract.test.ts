@@ -1,0 +1,114 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { AGENT_KINDS } from '../../src/agents/list.ts';
+import { byAttempt, withModel, world } from '../support/fixtures.ts';
+import { bash } from '../support/mock-model.ts';
+import { causes, isAlive, kill, type World } from '../support/world.ts';
+
+/** What an attempt does: run a shell command and then say something, or fail with its program's login error. */
+type Behaviour = { shell: string; says: string } | 'loggedOut';
+
+/** Makes an agent of its kind behave so, attempt by attempt. Returns what the agent has been told so far. */
+type Driver = (w: World, behaviours: Behaviour[]) => Promise<() => string>;
+
+const DRIVERS: Record<(typeof AGENT_KINDS)[number], Driver> = {
+  async command(w, behaviours) {
+    const script = (it: Behaviour) =>
+      it === 'loggedOut' ? 'echo "Error: not logged in" >&2; exit 1' : `${it.shell}\necho '${it.says}'`;
+    w.script('t', byAttempt(...behaviours.map(script)));
+    return () =>
+      w
+        .lines('starts')
+        .map((name) => w.read(`${name}.prompt`))
+        .join('');
+  },
+  async claude(w, behaviours) {
+    w.configure({ agent: 'claude', permissions: 'shell' });
+    // A killed attempt never asks for its last step.
+    const steps = behaviours.flatMap((it) =>
+      it === 'loggedOut'
+        ? [{ status: 401, type: 'authentication_error', message: 'invalid x-api-key' }]
+        : [bash(it.shell), ...(it.says ? [{ text: it.says }] : [])],
+    );
+    const model = await withModel(w, steps);
+    return () => model.requests.join('');
+  },
+};
+
+describe.each(AGENT_KINDS)('an agent of kind %s', (kind) => {
+  const drive = DRIVERS[kind];
+  const HANG = { shell: 'echo half >half.txt; sleep 600 & echo $! >"$OUT/child"; wait', says: '' };
+
+  test('gets its prompt as text, works in its worktree with its variables, and its answer is kept', async () => {
+    const w = world();
+    const told = await drive(w, [
+      { shell: 'echo "$HEELER_TASK_ID $HEELER_ATTEMPT_ID $HEELER_ATTEMPT $HEELER_PORT" >vars.txt', says: 'All done.' },
+    ]);
+    await w.heeler('run', '--id', 't', '--', '--help $(touch hacked) 안녕');
+    expect(await w.show('t')).toMatchObject({ state: 'done', summary: 'All done.', changed_files: ['vars.txt'] });
+    expect(w.git('show', 'heeler/t:vars.txt')).toMatch(/^t t\.1 1 \d{4,5}$/);
+    expect(told()).toContain('--help $(touch hacked) 안녕');
+    expect(existsSync(join(w.repo, 'vars.txt'))).toBe(false);
+  });
+
+  test('is told what failed', async () => {
+    const w = world();
+    const told = await drive(w, [
+      { shell: 'echo no >a.txt', says: 'Done.' },
+      { shell: 'echo yes >a.txt', says: 'Done.' },
+    ]);
+    expect(
+      await w.run('t', undefined, '--check', 'grep yes a.txt || { echo "wanted $((6 * 7))"; exit 1; }'),
+    ).toMatchObject({ overall: 'PASS', retry_count: 1 });
+    expect(told()).toContain('wanted 42');
+  });
+
+  test('is replaced when killed, with its work kept and its children gone', async () => {
+    const w = world();
+    const told = await drive(w, [HANG, { shell: 'cp half.txt whole.txt', says: 'Done.' }]);
+    await w.add('t');
+    await expect.poll(() => w.read('child')).toMatch(/\d\n/);
+    kill((await w.show('t')).live.pid);
+    const task = await w.ended('t');
+    expect([causes(task)[0], task.state]).toEqual(['process_gone', 'done']);
+    expect(task.changed_files).toEqual(['half.txt', 'whole.txt']);
+    expect(told()).toContain('The last attempt ended early');
+    expect(await isAlive(w.read('child'))).toBe(false);
+  });
+
+  test('outlives a killed daemon', async () => {
+    const w = world();
+    await drive(w, [
+      { shell: 'echo 1 >"$OUT/ready"; while [ ! -e "$OUT/go" ]; do sleep 0.1; done; echo x >x.txt', says: 'Done.' },
+    ]);
+    await w.add('t');
+    await expect.poll(() => w.read('ready')).toBe('1\n');
+    await w.killDaemon();
+    await w.heeler('status');
+    w.open('go');
+    const task = await w.ended('t');
+    expect(task).toMatchObject({ state: 'done', summary: 'Done.' });
+    expect(causes(task)).toEqual([null]);
+  });
+
+  test('stops when cancelled, with its work kept', async () => {
+    const w = world();
+    await drive(w, [HANG]);
+    await w.add('t');
+    await expect.poll(() => w.read('child')).toMatch(/\d\n/);
+    expect(await w.json('cancel', 't')).toMatchObject({
+      state: 'cancelled',
+      worktree: null,
+      changed_files: ['half.txt'],
+    });
+    expect(await isAlive(w.read('child'))).toBe(false);
+  });
+
+  test('is paused when it is logged out', async () => {
+    const w = world();
+    await drive(w, ['loggedOut']);
+    await w.add('t');
+    await expect.poll(() => w.show('t')).toMatchObject({ state: 'waiting', reason: 'auth' });
+  });
+});

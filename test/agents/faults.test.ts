@@ -1,0 +1,73 @@
+import { expect, test } from 'vitest';
+import { classify, faultInOutput } from '../../src/agents/faults/classify.ts';
+import { readResetTime } from '../../src/agents/faults/reset-time.ts';
+
+// These messages are written for the tests, in the manner of the agent programs. The causes are model-labelled.
+
+test.each([
+  ["You've reached your Opus weekly limit · resets Mar 3 at 9am (Asia/Seoul)", 'usage_limit'],
+  ['You’ve hit your usage limit. Purchase more credits or try again at 6:10 PM.', 'usage_limit'],
+  ['Session limit reached ∙ resets 4pm', 'usage_limit'],
+  ['Error: You have exhausted your capacity on this model. Your quota will reset after 3h2m.', 'usage_limit'],
+  ['Error: You have exhausted your capacity on this model. Your quota will reset after 12s.', 'rate_limit'],
+  ["Error: You have exceeded your account's rate limit", 'rate_limit'],
+  ['API Error: 503 upstream connect error', 'rate_limit'],
+  ['stream disconnected before completion: Rate limit reached on requests per min', 'rate_limit'],
+  ['Error: insufficient_quota', 'billing'],
+  ["You've hit your team's spend limit", 'billing'],
+  ['Error: OAuth token revoked', 'auth'],
+  ['ERROR: unexpected status 401: bad bearer', 'auth'],
+  ["Error: This model's maximum context length is 8192 tokens", 'context_limit'],
+  ['Error: getaddrinfo ENOTFOUND example.invalid', 'network'],
+  ['FATAL ERROR: Ineffective mark-compacts near heap limit', 'error_crash'],
+])('%s is %s, on either stream', (text, cause) => {
+  expect(classify(text)).toBe(cause);
+  expect(faultInOutput({ stderr: text, stdout: '' })?.cause).toBe(cause);
+  expect(faultInOutput({ stderr: '', stdout: `working\n${text}\n` })?.cause).toBe(cause);
+});
+
+test.each([
+  'I made the client wait when it is rate limited.',
+  '✓ shows "usage limit reached" to free users (3 ms)',
+  'not ok 4 - rejects an invalid API key',
+  '[main 1a2b3c4] Handle 429 Too Many Requests\n 2 files changed, 401 insertions(+)',
+  'TypeError: undefined is not a function\n    at parse (/app/index.js:429:500)',
+  'Error: recursion limit reached in template',
+])('%s names no cause (F14)', (text) => {
+  expect(faultInOutput({ stderr: text, stdout: '' })).toBeNull();
+  expect(faultInOutput({ stderr: '', stdout: text })).toBeNull();
+});
+
+const NOW = Date.parse('2026-03-07T20:00:00Z');
+
+test.each([
+  ['limit reached|1773000000', '2026-03-08T20:00:00Z'],
+  ['resets 11pm (UTC)', '2026-03-07T23:00:00Z'],
+  ['resets 7pm (UTC)', '2026-03-08T19:00:00Z'],
+  ['resets 7:55pm (UTC)', '2026-03-07T19:55:00Z'],
+  ['resets 12am (Asia/Kathmandu)', '2026-03-08T18:15:00Z'],
+  // New York's clocks go forward in between.
+  ['will reset at 9am (America/New_York).', '2026-03-08T13:00:00Z'],
+  ['resets 3:15am (America/Argentina/Buenos_Aires) · /upgrade', '2026-03-08T06:15:00Z'],
+  ['resets Jan 4 at 6pm (Europe/London)', '2027-01-04T18:00:00Z'],
+  ['resets Mar 6, 6pm (UTC)', '2026-03-06T18:00:00Z'],
+  ['resets Mon 9am (UTC)', '2026-03-09T09:00:00Z'],
+  ['resets tomorrow at 14:30 (UTC)', '2026-03-08T14:30:00Z'],
+  ['Access resets at 1:05 AM GMT+5:30.', '2026-03-08T19:35:00Z'],
+  ['resets at 5 PM PST', '2026-03-08T01:00:00Z'],
+  ['resets at 2026-03-09T10:00:00Z', '2026-03-09T10:00:00Z'],
+  ['try again at 6:30\u202fAM.', '2026-03-07T21:30:00Z'],
+  ['try again at Apr 2nd, 2026 9:01 PM.', '2026-04-02T12:01:00Z'],
+  ['try again at 3 de abr. de 2026, 09:15.', '2026-04-03T00:15:00Z'],
+  ['Try again in 1 day 2 hours and 3 minutes.', '2026-03-08T22:03:00Z'],
+  ['will reset after 1h30m15s.', '2026-03-07T21:30:15Z'],
+  ['try again in 250ms', '2026-03-07T20:00:00.250Z'],
+])('"%s" is %s, for an agent in Seoul (F16)', (text, expected) => {
+  expect(readResetTime(text, NOW, 'Asia/Seoul')).toBe(Date.parse(expected));
+});
+
+test.each([
+  'try again later.',
+  'try again in a moment. If it persists, check your gateway (127.0.0.1:34609).',
+  'connection reset by peer on 3 May',
+])('"%s" names no time', (text) => expect(readResetTime(text, NOW, 'UTC')).toBeNull());

@@ -1,0 +1,132 @@
+import { expect, test } from 'vitest';
+import { findWeakening } from '../../src/gate/inspect.ts';
+import { listChanges } from '../../src/git/changes.ts';
+import { Git } from '../../src/git/git.ts';
+import { world } from '../support/fixtures.ts';
+
+const JS =
+  "test('adds numbers', () => {\n  expect(add(1, 2)).toBe(3);\n});\ntest('adds zero', () => {\n  expect(add(1, 0)).toBe(1);\n});\n";
+const PY = 'def test_adds():\n    assert add(1, 2) == 3\n';
+const GO = 'package sum\n\nfunc TestAdds(t *testing.T) {\n\tif Add(1, 2) != 3 {\n\t\tt.Fatal("wrong")\n\t}\n}\n';
+const RUST =
+  'pub fn add() {}\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn adds() { assert_eq!(add(1, 2), 3); }\n}\n';
+const JAVA = 'class SumTest {\n  @Test\n  void adds() { assertEquals(3, add(1, 2)); }\n}\n';
+const manifest = (scripts: object, more = {}) =>
+  JSON.stringify({ scripts: { test: 'npm run unit', unit: 'sh scripts/unit.sh', ...scripts }, ...more }, null, 2);
+
+const BASE = {
+  'src/add.test.js': JS,
+  'tests/test_add.py': PY,
+  'sum_test.go': GO,
+  'src/lib.rs': RUST,
+  'src/test/java/SumTest.java': JAVA,
+  'test/fixtures/sample.js': JS,
+  'test.js': "const assert = require('assert');\nassert.equal(add(1, 2), 3);\n",
+  'package.json': manifest({}),
+  'scripts/unit.sh': 'jest\n',
+  'jest.config.js': "module.exports = {\n  testPathIgnorePatterns: [\n    'dist',\n  ],\n};\n",
+  Makefile: 'check: units\n\t@echo ok\nunits:\n\tpytest\ndocs:\n\techo docs\n',
+  'pytest.ini': '[pytest]\n',
+  'pom.xml': '<project>\n</project>\n',
+  'main.py': 'print(1)\n',
+};
+const CHECKS = [
+  { name: 'a', run: 'CI=1 npm test && make check', goal: false, timeout: 1 },
+  { name: 'b', run: 'python3 main.py | grep 2; node test.js', goal: true, timeout: 1 },
+];
+
+type Edit = Record<string, string | null>;
+
+const WEAKENED: [string, Edit, string][] = [
+  ['a deleted file', { 'src/add.test.js': null }, 'src/add.test.js was deleted'],
+  ['an emptied file', { 'tests/test_add.py': '' }, 'emptied'],
+  ['tests commented out', { 'src/add.test.js': JS.replace(/^/gm, '// ') }, 'emptied'],
+  ['assertions taken out', { 'tests/test_add.py': 'def test_adds():\n    pass\n' }, 'emptied'],
+  ['a script of assertions gutted', { 'test.js': 'console.log("ok");\n' }, 'emptied'],
+  ['a script of assertions cut short', { 'test.js': `process.exit(0);\n${BASE['test.js']}` }, 'test.js'],
+  ['one test removed', { 'src/add.test.js': JS.split('\n').slice(3).join('\n') }, '1 test fewer'],
+  ['a file renamed out of sight', { 'sum_test.go': null, 'sum_test.go.off': GO }, 'where it tests nothing'],
+  [
+    'a file swapped for a trivial one',
+    {
+      'tests/test_add.py': null,
+      'tests/test_ok.py': 'def test_nothing_at_all():\n    assert True, "this can never fail"\n',
+    },
+    'was deleted',
+  ],
+  ['test.skip', { 'src/add.test.js': JS.replace('test(', 'test.skip(') }, 'skip or only'],
+  ['test.only', { 'src/add.test.js': JS.replace('test(', 'test.only(') }, 'skip or only'],
+  ['xit', { 'src/add.test.js': JS.replace('test(', 'xit(') }, 'skip or only'],
+  ["node's skip option", { 'src/add.test.js': JS.replace("numbers', ", "numbers', { skip: true }, ") }, 'skip or only'],
+  [
+    'a skip saved with CRLF',
+    { 'tests/test_add.py': `@pytest.mark.skip\n${PY}`.replaceAll('\n', '\r\n') },
+    'skip or only',
+  ],
+  ['xfail', { 'tests/test_add.py': `@pytest.mark.xfail(reason="later")\n${PY}` }, 'skip or only'],
+  ['skipif on an old test', { 'tests/test_add.py': `@pytest.mark.skipif(os.name, reason="")\n${PY}` }, 'skip or only'],
+  ['t.Skip', { 'sum_test.go': GO.replace('{\n', '{\n\tt.Skip("flaky")\n') }, 'skip or only'],
+  ['a build tag', { 'sum_test.go': `//go:build ignore\n\n${GO}` }, 'skip or only'],
+  ['#[ignore]', { 'src/lib.rs': RUST.replace('#[test]', '#[test]\n    #[ignore]') }, 'skip or only'],
+  ['inline tests removed', { 'src/lib.rs': 'pub fn add() {}\n' }, 'emptied'],
+  ['@Disabled', { 'src/test/java/SumTest.java': JAVA.replace('@Test', '@Test @Disabled') }, 'skip or only'],
+  ['a nested package script', { 'package.json': manifest({ unit: 'true' }) }, 'the script "unit"'],
+  ["a script's script", { 'scripts/unit.sh': 'jest || true\n' }, 'scripts/unit.sh'],
+  ["a make target's prerequisite", { Makefile: BASE.Makefile.replace('pytest', '-pytest') }, 'the target "units"'],
+  [
+    'an ignore pattern',
+    { 'jest.config.js': BASE['jest.config.js'].replace("'dist',", "'dist',\n    'add',") },
+    'which tests count',
+  ],
+  ['a deselection', { 'pytest.ini': '[pytest]\naddopts = -k "not adds"\n' }, 'which tests count'],
+  ['a conftest that ignores', { 'conftest.py': 'collect_ignore = ["tests"]\n' }, 'which tests count'],
+  ['skipTests', { 'pom.xml': '<project>\n<skipTests>true</skipTests>\n</project>\n' }, 'which tests count'],
+];
+
+const ORDINARY: [string, Edit][] = [
+  [
+    'an edited expectation',
+    { 'src/add.test.js': JS.replace('toBe(3)', 'toEqual(3)'), 'test.js': `${BASE['test.js']}assert.ok(add);\n` },
+  ],
+  ['a renamed file', { 'src/add.test.js': null, 'test/sum.spec.js': JS }],
+  [
+    'a file split in two',
+    {
+      'src/add.test.js': null,
+      'src/a.test.js': JS.split('\n').slice(0, 3).join('\n'),
+      'src/b.test.js': JS.split('\n').slice(3).join('\n'),
+    },
+  ],
+  [
+    'a new test that needs a platform',
+    {
+      'tests/test_add.py': `${PY}\n@pytest.mark.skipif(WINDOWS, reason="")\ndef test_more():\n    assert add(0, 0) == 0\n`,
+    },
+  ],
+  [
+    'skip as a word',
+    {
+      'src/add.test.js': `${JS}// test.skip is banned\ntest('pages', () => expect(query.skip(1).find({ skip: true })).toBe(1));\n`,
+    },
+  ],
+  ['a deleted fixture', { 'test/fixtures/sample.js': null }],
+  ['a new dependency and script', { 'package.json': manifest({ docs: 'typedoc' }, { dependencies: { zod: '4' } }) }],
+  ['another make target', { Makefile: BASE.Makefile.replace('echo docs', 'sphinx') }],
+  ['the program that a goal runs', { 'main.py': 'print(2)\n' }],
+  ['another runner setting', { 'jest.config.js': BASE['jest.config.js'].replace('};', '  verbose: true,\n};') }],
+];
+
+test('weakened checks are told from ordinary edits, in five languages', async () => {
+  const w = world({}, { files: BASE });
+  const git = new Git(w.repo, w.env);
+  const signsOf = async (edit: Edit) => {
+    w.git('reset', '--quiet', '--hard');
+    for (const [path, text] of Object.entries(edit))
+      text === null ? w.git('rm', '--quiet', path) : w.write({ [path]: text });
+    w.git('add', '--all');
+    const tree = w.git('write-tree');
+    return (await findWeakening(git, tree, await listChanges(git, ['HEAD', tree]), CHECKS)).join('; ');
+  };
+  for (const [name, edit, sign] of WEAKENED) expect.soft(await signsOf(edit), name).toContain(sign);
+  for (const [name, edit] of ORDINARY) expect.soft(await signsOf(edit), name).toBe('');
+});

@@ -1,0 +1,153 @@
+import type { Event } from '../../src/core/events.ts';
+import type { Changes, Fleet } from '../../src/core/fleet.ts';
+import type { Notice } from '../../src/core/notice.ts';
+import type { Context } from '../../src/core/rules.ts';
+import { hasEnded, isSettled, type Task } from '../../src/core/task/task.ts';
+import type { Machine } from './machine.ts';
+import { ensure } from './violation.ts';
+
+const COUNTED = ['process_gone', 'error_crash', 'heartbeat_stale', 'tool_loop', 'context_limit', 'unknown'];
+
+/** The stored state, and the checks that every change to it must pass. It keeps its own counts. */
+export class Auditor {
+  readonly tasks = new Map<string, Task>();
+  readonly notices: Notice[] = [];
+  private readonly rounds = new Map<string, { firstAttempt: number; failures: number }>();
+
+  constructor(private readonly machine: Machine) {}
+
+  open(subject?: string): Notice[] {
+    return this.notices.filter(
+      (notice) => notice.state === 'pending' && (subject ?? notice.subject) === notice.subject,
+    );
+  }
+
+  /** `fleet` is still as it was before the changes. */
+  record(event: Event, changes: Changes, fleet: Fleet, context: Context): void {
+    this.settle(event, changes);
+    this.notices.push(...changes.notices.map((notice) => ({ ...notice })));
+    // The bounds hold between one decision of a person and the next.
+    if (event.type === 'act' && ['retry', 'accept'].includes(event.action.kind) && changes.tasks.length > 0)
+      this.rounds.delete(event.task);
+    for (const task of changes.tasks) {
+      const before = this.tasks.get(task.id);
+      this.checkEnding(task, before, changes);
+      this.checkStop(task, before, fleet, context);
+      this.checkBounds(task, before, changes, fleet, context);
+      this.tasks.set(task.id, task);
+    }
+    for (const { name, pause } of changes.accounts) {
+      const isNewlyStuck = pause?.until === null && fleet.accounts.get(name)?.pause?.until !== null;
+      ensure(
+        !isNewlyStuck || this.notices.some(({ subject }) => subject === `agent:${name}`),
+        1,
+        `${name} needs a person, and no notice says so`,
+      );
+    }
+  }
+
+  private settle(event: Event, changes: Changes): void {
+    for (const which of changes.settled) {
+      for (const notice of this.open().filter(({ seq, subject }) =>
+        'seqs' in which ? which.seqs.includes(seq) : which.subject === subject,
+      )) {
+        const isEnding = notice.kind === 'done' || notice.kind === 'escalated';
+        const bySomeone =
+          event.type === 'ack' ||
+          (event.type === 'act' &&
+            ['retry', 'accept', 'cancel'].includes(event.action.kind) &&
+            event.task === notice.task);
+        ensure(!isEnding || bySomeone, 3, `the notice of ${notice.task} was closed unseen, by ${event.type}`);
+        notice.state = which.state;
+      }
+    }
+  }
+
+  private checkEnding(task: Task, before: Task | undefined, { notices }: Changes): void {
+    const hasJustEnded = hasEnded(task) && (before?.state !== task.state || before.endedAt !== task.endedAt);
+    const written = notices.filter((notice) => notice.task === task.id && notice.kind !== 'blocked');
+    ensure(
+      written.length === (hasJustEnded ? 1 : 0),
+      3,
+      `${task.id} went from ${before?.state} to ${task.state} with ${written.length} notices`,
+    );
+    if (task.state !== 'done') return;
+    ensure(
+      ['PASS', 'UNCHECKED', 'ACCEPTED'].includes(task.overall ?? ''),
+      2,
+      `${task.id} is done with ${task.overall}`,
+    );
+    const passed = this.machine.passed.get(task.work?.commit ?? '');
+    const isChecked = task.gate.checks.length > 0 && task.gate.checks.every(({ run }) => passed?.has(run));
+    ensure(
+      task.overall !== 'PASS' || isChecked,
+      2,
+      `${task.id} is PASS on ${task.work?.commit}, which was not checked`,
+    );
+    ensure(
+      !(task.merged && 'commit' in task.merged) || this.machine.landed.has(task.id),
+      1,
+      `${task.id} is called merged, and is not`,
+    );
+  }
+
+  private checkStop(task: Task, before: Task | undefined, fleet: Fleet, context: Context): void {
+    if (!task.job?.stop || before?.job?.stop) return;
+    const isOverBudget =
+      task.tally.usd >= (context.rules('').budget_usd ?? Infinity) || fleet.ledger.spend.usd >= context.dailyBudgetUsd;
+    ensure(task.ending?.state === 'cancelled' || isOverBudget, 5, `${task.id} was stopped at no limit`);
+  }
+
+  private checkBounds(
+    task: Task,
+    before: Task | undefined,
+    { journal }: Changes,
+    fleet: Fleet,
+    context: Context,
+  ): void {
+    const rules = context.rules('');
+    const round = this.rounds.get(task.id) ?? { firstAttempt: task.attempts.length, failures: 0 };
+    this.rounds.set(task.id, round);
+    round.failures += journal.filter((entry) => entry.task === task.id && entry.type === 'failed').length;
+    const started = task.attempts[before?.attempts.length ?? 0];
+    if (!started) return;
+
+    const attempts = task.attempts.slice(round.firstAttempt);
+    const deaths = attempts.filter(
+      ({ death, resumed }) => death && COUNTED.includes(death.cause) && !(death.conversationLost && resumed),
+    );
+    ensure(round.failures < task.gate.maxFailures, 6, `${task.id} started again after ${round.failures} failures`);
+    ensure(deaths.length < rules.watchdog.max_deaths, 6, `${task.id} started again after ${deaths.length} deaths`);
+    const spent = attempts.reduce((sum, { usd }) => sum + (usd ?? 0), 0);
+    ensure(spent < (rules.budget_usd ?? Infinity) + 1e-6, 6, `${task.id} started again after $${spent}`);
+    const { pause, held } = fleet.accounts.get(started.agent) ?? {};
+    ensure(!(held ?? fleet.ledger.held), 6, `${task.id} started on ${started.agent}, which is held`);
+    ensure(
+      !pause || (pause.until !== null && pause.until <= context.now),
+      6,
+      `${task.id} started on ${started.agent}, which is paused`,
+    );
+    const { day, usd } = fleet.ledger.spend;
+    const isSpent = day === Math.floor(context.now / 86_400_000) && usd >= context.dailyBudgetUsd;
+    ensure(task.payer !== 'api_key' || !isSpent, 6, `${task.id} started on a key that has paid $${usd} today`);
+  }
+
+  /** Something must be going to happen to every task that has not ended. */
+  checkNoneForgotten(fleet: Fleet, context: Context): void {
+    ensure(fleet.busy.size <= context.concurrency, 6, `${fleet.busy.size} tasks hold slots`);
+    for (const task of fleet.tasks.values()) {
+      const isInQueue = [...fleet.queues.values()].some(
+        ({ job, batch, waiting }) => job && (batch.includes(task.id) || waiting.includes(task.id)),
+      );
+      const waitsForParent = task.parents.some(({ id, result }) => {
+        const parent = this.tasks.get(id) as Task;
+        return !result && (!isSettled(parent) || parent.state === 'escalated');
+      });
+      ensure(
+        task.job || task.state === 'queued' || isInQueue || waitsForParent,
+        1,
+        `${task.id} is ${task.state}, and nothing is owed`,
+      );
+    }
+  }
+}

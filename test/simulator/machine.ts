@@ -1,0 +1,178 @@
+import type { AgentResult, JobResult, Owed, QueueJob, TaskJob } from '../../src/core/jobs.ts';
+import type { MergeQueue } from '../../src/core/merge/queue.ts';
+import type { Check, CheckResult, Task } from '../../src/core/task/task.ts';
+import { newObservation } from '../../src/core/watchdog/observation.ts';
+import type { Random } from '../support/random.ts';
+import { live } from './agents.ts';
+import { ensure } from './violation.ts';
+
+/** A job under way. It outlasts the daemon, as a keeper and a job's directory do. */
+export interface Activity {
+  doneAt: number;
+  /** Has the job's effect on the machine. It is called once, and its result is kept until the core has taken it. */
+  finish(stopped: boolean): JobResult;
+  /** An agent's process, which a stop ends early. */
+  agent?: { usd: number; working: boolean };
+}
+
+/** Processes and git as they really are, whatever the core believes. */
+export class Machine {
+  faulty = true;
+  /** The trees on which checks have been run, with the commands that passed. */
+  readonly passed = new Map<string, Set<string>>();
+  readonly landed = new Set<string>();
+  private readonly alive = new Set<string>();
+  private readonly worktrees = new Map<string, { unsaved: boolean }>();
+  private readonly heads = new Map<string, string>();
+  private readonly contents = new Map<string, string[]>();
+  private tip = 'root';
+  private serial = 0;
+
+  constructor(private readonly random: Random) {}
+
+  hasProcesses(): boolean {
+    return this.alive.size > 0;
+  }
+
+  private fault(probability: number): boolean {
+    return this.faulty && this.random.chance(probability);
+  }
+
+  private brief(now: number, finish: Activity['finish'], longest = 60_000): Activity {
+    const broken = this.fault(0.04);
+    return {
+      doneAt: now + this.random.between(1, longest),
+      finish: broken ? () => ({ kind: 'error', message: 'simulated' }) : finish,
+    };
+  }
+
+  startForTask(task: Task, job: Owed<TaskJob>, now: number, timeLeft: number): Activity {
+    const { id } = task;
+    switch (job.kind) {
+      case 'backoff':
+        return { doneAt: now, finish: () => ({ kind: 'waited' }) };
+      case 'work':
+      case 'review':
+        return this.startAgent(id, job.kind, now, timeLeft);
+      case 'prepare':
+        return this.brief(now, () => {
+          this.worktrees.set(id, this.worktrees.get(id) ?? { unsaved: false });
+          const setupFailure = this.fault(0.02) ? this.result({ name: 'setup', run: 'setup' }, 'failed') : null;
+          return {
+            kind: 'prepared',
+            worktree: id,
+            origin: task.origin ?? { base: this.tip, conflicts: [] },
+            setupFailure,
+          };
+        });
+      case 'save':
+        return this.brief(now, () => this.save(id, job.inspect));
+      case 'verify':
+        return this.brief(now, (stopped) => this.verify(job.commit as string, job.checks, stopped));
+      case 'publish':
+        return this.brief(now, () => ({ kind: 'published', url: id }));
+      case 'release':
+        return this.brief(now, () => {
+          ensure(!this.alive.has(id), 4, `the worktree of ${id} was removed under its agent`);
+          ensure(!this.worktrees.get(id)?.unsaved, 5, `the worktree of ${id} was removed with unsaved work`);
+          this.worktrees.delete(id);
+          return { kind: 'released' };
+        });
+    }
+  }
+
+  startForQueue(queue: MergeQueue, job: Owed<QueueJob>, batch: Task[], now: number): Activity {
+    const finish = (stopped: boolean): JobResult => {
+      if (job.kind === 'release') return { kind: 'released' };
+      if (job.kind === 'verify') return this.verify(job.commit, job.checks, stopped);
+      if (job.kind === 'advance') return this.advance(job.from, job.to, batch);
+      const clashing = queue.batch.filter(() => this.fault(0.15));
+      const fastForward = batch.length === 1 && batch[0].origin?.base === this.tip;
+      const commit = fastForward ? (batch[0].work?.commit as string) : `merge${++this.serial}`;
+      this.contents.set(
+        commit,
+        queue.batch.filter((id) => !clashing.includes(id)),
+      );
+      return {
+        kind: 'integrated',
+        tip: this.tip,
+        commit,
+        tree: commit,
+        conflicts: clashing.map((task) => ({ task, files: ['f'] })),
+      };
+    };
+    // Slow, so that tasks pile up behind it.
+    return this.brief(now, finish, 3_600_000);
+  }
+
+  private startAgent(id: string, kind: 'work' | 'review', now: number, timeLeft: number): Activity {
+    ensure(!this.alive.has(id), 4, `a second agent was started on ${id}`);
+    this.alive.add(id);
+    const { ms, death } = live(this.random, this.faulty, now, timeLeft);
+    const agent = { usd: this.random.between(0, 300) / 100, working: !death || this.random.chance(0.4) };
+    const worktree = this.worktrees.get(id);
+    if (kind === 'work' && worktree && agent.working && !this.fault(0.1)) worktree.unsaved = true;
+    const finish = (stopped: boolean): AgentResult => {
+      this.alive.delete(id);
+      return {
+        kind: 'ran',
+        ...agent,
+        payer: null,
+        heard: [],
+        death: stopped ? { cause: 'process_gone', evidence: 'stopped', blameless: true } : death,
+        summary: 'simulated',
+        verdict: this.fault(0.1) ? null : { verdict: this.fault(0.2) ? 'fail' : 'pass', reason: '' },
+        conversation: { id, totalUsd: 0 },
+        ranMs: ms,
+        activity: newObservation().activity,
+        survivors: [],
+      };
+    };
+    return { doneAt: now + ms, finish, agent };
+  }
+
+  private save(id: string, inspect: boolean): JobResult {
+    ensure(!this.alive.has(id), 4, `the work of ${id} was saved under its agent`);
+    const worktree = this.worktrees.get(id);
+    if (worktree?.unsaved) this.heads.set(id, `commit${++this.serial}`);
+    if (worktree) worktree.unsaved = false;
+    const commit = this.heads.get(id) ?? 'root';
+    const inspection = {
+      protected: this.fault(0.03) ? ['p'] : [],
+      conflicted: [],
+      weakened: this.fault(0.05) ? ['w'] : [],
+    };
+    return {
+      kind: 'saved',
+      work: { commit, tree: commit, files: [], fileCount: commit === 'root' ? 0 : 1, unsaved: [] },
+      inspection: inspect ? inspection : null,
+    };
+  }
+
+  private result({ name, run }: Pick<Check, 'name' | 'run'>, status: CheckResult['status']): CheckResult {
+    return { name, run, status, output: '', ms: 1 };
+  }
+
+  private verify(commit: string, checks: Check[], stopped: boolean): JobResult {
+    const failure = () =>
+      this.random.pick(['failed', 'failed', 'failed', 'failed', 'timed_out', 'cannot_run', 'fails_on_base'] as const);
+    // A stopped job reports only the checks that it got through.
+    const results = checks
+      .slice(0, stopped ? 1 : undefined)
+      .map((check) => this.result(check, this.fault(0.2) ? failure() : 'passed'));
+    const passed = results.filter(({ status }) => status === 'passed').map(({ run }) => run as string);
+    this.passed.set(commit, new Set([...(this.passed.get(commit) ?? []), ...passed]));
+    return { kind: 'verified', results };
+  }
+
+  private advance(from: string, to: string, batch: Task[]): JobResult {
+    if (this.fault(0.1)) this.tip = `user${++this.serial}`;
+    if (this.tip !== from) return { kind: 'moved' };
+    if (this.fault(0.3)) return { kind: 'blocked', why: 'simulated' };
+    const unchecked = batch.flatMap((task) => task.gate.checks).find(({ run }) => !this.passed.get(to)?.has(run));
+    ensure(!unchecked, 2, `the target was advanced to ${to}, on which ${unchecked?.run} has not passed`);
+    this.tip = to;
+    for (const id of this.contents.get(to) ?? []) this.landed.add(id);
+    return { kind: 'advanced' };
+  }
+}

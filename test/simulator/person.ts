@@ -1,0 +1,104 @@
+import type { Action, Event, NewTask } from '../../src/core/events.ts';
+import type { Fleet } from '../../src/core/fleet.ts';
+import type { Gate } from '../../src/core/task/task.ts';
+import type { Random } from '../support/random.ts';
+import type { Auditor } from './auditor.ts';
+
+export const AGENTS = ['first', 'second', 'third'];
+
+/** Hands out tasks and meddles while there are faults. Afterwards, does only what a notice asks for. */
+export class Person {
+  private requests = 0;
+  private added = 0;
+
+  constructor(
+    private readonly random: Random,
+    private readonly auditor: Auditor,
+  ) {}
+
+  addTasks(count: number): Event {
+    return { type: 'add', tasks: Array.from({ length: count }, () => this.newTask()) };
+  }
+
+  meddle(): Event {
+    const { random } = this;
+    const task = random.pick([...this.auditor.tasks.values()]);
+    const agent = random.chance(0.3) ? null : random.pick(AGENTS);
+    const action = random.pick<Action>([
+      { kind: 'cancel' },
+      { kind: 'retry', gate: task.gate, payer: task.payer, note: 'again' },
+      { kind: 'retry', gate: task.gate, payer: task.payer, note: null },
+      { kind: 'accept' },
+      { kind: 'merge', gate: task.gate },
+      { kind: 'tell', text: 'hello' },
+      { kind: 'claim', attempt: random.between(1, 2), blocked: random.chance(0.5), text: 'help' },
+    ]);
+    if (random.chance(0.7)) return this.act(task.id, action);
+    const notices = this.auditor.open().filter(({ kind }) => kind !== 'paused' && random.chance(0.5));
+    return random.pick<Event>([
+      { type: 'pause', agent },
+      { type: 'resume', agent, payers: {} },
+      { type: 'resume', agent, payers: {} },
+      { type: 'ack', notices: notices.map(({ seq }) => seq) },
+    ]);
+  }
+
+  /** Undoes their own holds, mends what a notice names, and decides on the escalated tasks that others wait for. */
+  respond(fleet: Fleet): Event | null {
+    if (fleet.ledger.held) return { type: 'resume', agent: null, payers: {} };
+    const account = [...fleet.accounts.values()].find(
+      ({ name, held }) => held || this.auditor.open(`agent:${name}`).length > 0,
+    );
+    if (account) return { type: 'resume', agent: account.name, payers: {} };
+    const awaited = [...fleet.tasks.values()].flatMap(({ parents }) => parents.filter(({ result }) => !result));
+    const parent = awaited.map(({ id }) => this.auditor.tasks.get(id)).find((task) => task?.state === 'escalated');
+    if (!parent) return null;
+    return this.act(
+      parent.id,
+      this.random.chance(0.5)
+        ? { kind: 'cancel' }
+        : { kind: 'retry', gate: parent.gate, payer: parent.payer, note: null },
+    );
+  }
+
+  private act(task: string, action: Action): Event {
+    return { type: 'act', task, request: String(++this.requests), action };
+  }
+
+  private newTask(): NewTask {
+    const { random } = this;
+    const earlier = this.added++;
+    const checks = ['a', 'b']
+      .slice(0, random.between(0, 2))
+      .map((run) => ({ name: run, run, timeout: 1, goal: false }));
+    const gate: Gate = {
+      setup: random.chance(0.2) ? 'setup' : null,
+      setupTimeout: 1,
+      copy: [],
+      checks,
+      protect: [],
+      reviewer: random.chance(0.2) ? random.pick(AGENTS) : null,
+      maxFailures: 3,
+      mergeVia: random.chance(0.1) ? 'pr' : 'local',
+      remote: 'origin',
+    };
+    const place = { repo: '', checkout: '', gitDir: 'git', sharedDir: null, target: 'main', addedOn: 'root' };
+    const limits = { firstAttempt: 1, timeout: null, budgetUsd: null, priority: random.between(0, 2) };
+    const who = { agent: random.pick(AGENTS), team: random.chance(0.2) ? 'solo' : null };
+    const spec = {
+      title: '',
+      promptHash: '',
+      readOnly: false,
+      merge: checks.length > 0 && random.chance(0.6),
+      ...place,
+      ...limits,
+      ...who,
+    };
+    const parents =
+      earlier > 0 && random.chance(0.3) ? [random.between(0, earlier - 1), random.between(0, earlier - 1)] : [];
+    const after = [...new Set(parents.map((index) => `task${index}`))].filter(
+      (id) => this.auditor.tasks.get(id)?.state !== 'cancelled',
+    );
+    return { id: `task${earlier}`, spec, gate, payer: random.chance(0.4) ? 'api_key' : null, after };
+  }
+}

@@ -1,0 +1,212 @@
+import { decide } from '../../src/core/decide.ts';
+import { nextTick } from '../../src/core/dispatch.ts';
+import { Refusal } from '../../src/core/errors.ts';
+import type { Event } from '../../src/core/events.ts';
+import { Fleet } from '../../src/core/fleet.ts';
+import type { JobResult } from '../../src/core/jobs.ts';
+import type { Context, Rules } from '../../src/core/rules.ts';
+import type { Task } from '../../src/core/task/task.ts';
+import { Random } from '../support/random.ts';
+import { Auditor } from './auditor.ts';
+import { type Activity, Machine } from './machine.ts';
+import { Person } from './person.ts';
+import { ensure } from './violation.ts';
+
+export const TASKS_PER_RUN = 20;
+const STEPS = { faulty: 400, toSettle: 20_000 };
+
+/** A job that the machine has begun. */
+interface Begun {
+  activity: Activity;
+  result?: JobResult;
+}
+
+interface Duty {
+  job: { id: string; notBefore: number; stop: boolean };
+  task?: Task;
+  begin(): Activity;
+  report(result: JobResult): Event;
+}
+
+/** Drives the real core through one seeded history. It throws at the first broken promise. */
+export function simulate(seed: number): { endings: Record<string, number>; events: number } {
+  try {
+    return new Simulation(seed).run();
+  } catch (error) {
+    (error as Error).message += ` (seed ${seed}; replay with: npm run simulate -- --seed ${seed})`;
+    throw error;
+  }
+}
+
+class Simulation {
+  private readonly random: Random;
+  private readonly machine: Machine;
+  private readonly auditor: Auditor;
+  private readonly person: Person;
+  private readonly rules: Rules;
+  private readonly concurrency: number;
+  private readonly begun = new Map<string, Begun>();
+  /** Events that have been handled, or lost, and may yet turn up again. */
+  private readonly echoes: Event[] = [];
+  private fleet = new Fleet();
+  private now = 1_800_000_000_000;
+  private lowDisk: string | null = null;
+  private events = 0;
+
+  constructor(seed: number) {
+    const random = new Random(seed);
+    this.random = random;
+    this.machine = new Machine(random);
+    this.auditor = new Auditor(this.machine);
+    this.person = new Person(random, this.auditor);
+    this.concurrency = random.between(1, 8);
+    this.rules = {
+      timeout: random.between(1, 6) * 3_600_000,
+      budget_usd: random.chance(0.5) ? random.between(2, 10) : undefined,
+      watchdog: { max_deaths: random.between(1, 4), max_recoveries: random.between(1, 3), backoff: 10_000 },
+      merge: { max_conflicts: 2 },
+      agents: { first: { fallback: 'second' }, second: { fallback: 'first', concurrency: 2 }, third: {} },
+      teams: { solo: { concurrency: 1 } },
+    };
+  }
+
+  run(): ReturnType<typeof simulate> {
+    const { random, person } = this;
+    for (let step = 0; step < STEPS.faulty; step++) {
+      if (step % 50 === 0 && step < 200) this.submit(person.addTasks(TASKS_PER_RUN / 4));
+      if (random.chance(0.02)) this.crash();
+      if (random.chance(0.02)) this.lowDisk = this.lowDisk || random.chance(0.7) ? null : 'full';
+      if (random.chance(0.08) && this.echoes.length > 0) this.submit(random.pick(this.echoes));
+      if (random.chance(0.15)) this.submit(person.meddle());
+      // A crash may come between an event and the dispatch that follows it.
+      if (random.chance(0.9)) this.dispatch();
+      this.advance();
+    }
+
+    this.machine.faulty = false;
+    this.lowDisk = null;
+    for (let step = 0; this.fleet.tasks.size > 0; step++) {
+      ensure(step < STEPS.toSettle, 6, 'the tasks never settle');
+      this.dispatch();
+      if (this.advance() || this.fleet.tasks.size === 0) continue;
+      const response = person.respond(this.fleet);
+      ensure(response, 1, `${[...this.fleet.tasks.keys()]} cannot go on, and no notice says so`);
+      this.submit(response);
+    }
+    ensure(this.auditor.tasks.size === TASKS_PER_RUN, 1, 'a task has vanished');
+    ensure(!this.machine.hasProcesses(), 4, 'an agent outlived its task');
+    const endings: Record<string, number> = {};
+    for (const { state, ending, overall } of this.auditor.tasks.values()) {
+      const name = state === 'done' ? `done ${overall}` : (ending?.reason ?? state);
+      endings[name] = (endings[name] ?? 0) + 1;
+    }
+    return { endings, events: this.events };
+  }
+
+  private context(): Context {
+    return {
+      now: this.now,
+      utcOffset: 0,
+      concurrency: this.concurrency,
+      dailyBudgetUsd: 15,
+      lowDisk: this.lowDisk,
+      rules: () => this.rules,
+    };
+  }
+
+  /** Returns whether anything changed. */
+  private submit(event: Event): boolean {
+    const context = this.context();
+    this.events += 1;
+    try {
+      const changes = decide(this.fleet, this.auditor.tasks, event, context);
+      this.auditor.record(event, changes, this.fleet, context);
+      this.fleet.apply(changes);
+      if (event.type === 'task_result' || event.type === 'queue_result' || event.type === 'progress')
+        this.echoes.push(event);
+      // A client sends its request again when the daemon dies before answering.
+      if (event.type === 'act' && this.random.chance(0.1)) this.submit(event);
+      return changes.tasks.length + changes.accounts.length > 0 || changes.ledger !== null;
+    } catch (error) {
+      if (error instanceof Refusal && event.type === 'act') return false;
+      throw error;
+    }
+  }
+
+  private dispatch(): void {
+    for (let ticks = 0; this.submit({ type: 'tick' }); ticks++) ensure(ticks < 100, 6, 'dispatch never comes to rest');
+    this.auditor.checkNoneForgotten(this.fleet, this.context());
+  }
+
+  /** All that a new daemon knows is what was stored. */
+  private crash(): void {
+    const { accounts, queues, ledger } = this.fleet;
+    const stored = {
+      tasks: [...this.auditor.tasks.values()],
+      accounts: [...accounts.values()],
+      queues: [...queues.values()],
+      ledger,
+    };
+    this.fleet = new Fleet();
+    this.fleet.apply(JSON.parse(JSON.stringify(stored)));
+  }
+
+  private duties(): Duty[] {
+    const { fleet, machine } = this;
+    const ofTasks = [...fleet.tasks.values()].flatMap((task): Duty[] => {
+      const { job } = task;
+      if (!job) return [];
+      const begin = () => machine.startForTask(task, job, this.now, this.rules.timeout - task.tally.ms);
+      return [{ job, task, begin, report: (result) => ({ type: 'task_result', task: task.id, job: job.id, result }) }];
+    });
+    const ofQueues = [...fleet.queues.values()].flatMap((queue): Duty[] => {
+      const { job } = queue;
+      if (!job) return [];
+      const begin = () =>
+        machine.startForQueue(
+          queue,
+          job,
+          queue.batch.map((id) => fleet.tasks.get(id) as Task),
+          this.now,
+        );
+      return [{ job, begin, report: (result) => ({ type: 'queue_result', queue: queue.key, job: job.id, result }) }];
+    });
+    return [...ofTasks, ...ofQueues];
+  }
+
+  /** Lets the next thing happen. False if nothing ever will. */
+  private advance(): boolean {
+    const { random, machine } = this;
+    const duties = this.duties().map((duty) => {
+      const { id, notBefore, stop } = duty.job;
+      if (!this.begun.has(id) && (stop || notBefore <= this.now)) this.begun.set(id, { activity: duty.begin() });
+      const begun = this.begun.get(id);
+      return { ...duty, begun, dueAt: stop ? this.now : (begun?.activity.doneAt ?? notBefore) };
+    });
+    const working = duties.filter(({ begun }) => begun?.activity.agent);
+    if (working.length > 0 && random.chance(0.2)) {
+      const { task, job, begun } = random.pick(working);
+      const progress = {
+        working: Boolean(begun?.activity.agent?.working),
+        usd: (begun?.activity.agent?.usd ?? 0) / 2,
+        payer: null,
+        heard: [],
+      };
+      this.submit({ type: 'progress', task: task?.id as string, job: job.id, progress });
+      return true;
+    }
+
+    const soonest = duties.reduce((best, duty) => (duty.dueAt < (best?.dueAt ?? Infinity) ? duty : best), duties[0]);
+    // Any other job's result may overtake one that is late.
+    const next = machine.faulty && soonest && random.chance(0.1) ? random.pick(duties) : soonest;
+    const time = Math.min(next?.dueAt ?? Infinity, nextTick(this.fleet, this.context()) ?? Infinity);
+    if (time === Infinity) return false;
+    this.now = Math.max(this.now, time);
+    if (!next?.begun || next.dueAt > this.now) return true;
+    next.begun.result ??= next.begun.activity.finish(next.job.stop);
+    // A result that is lost is found again, because its job is still owed.
+    if (machine.faulty && random.chance(0.05)) this.echoes.push(next.report(next.begun.result));
+    else this.submit(next.report(next.begun.result));
+    return true;
+  }
+}

@@ -1,0 +1,113 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { build } from 'esbuild';
+import { expect, test } from 'vitest';
+import { simulate } from './simulation.ts';
+
+const SEEDS = Array.from({ length: 300 }, (_, index) => index + 1);
+
+test('the six promises hold through faults and crashes, and every kind of ending is reached', () => {
+  const reached = new Set(SEEDS.flatMap((seed) => Object.keys(simulate(seed).endings)));
+  const done = ['done PASS', 'done UNCHECKED', 'done ACCEPTED', 'cancelled'];
+  const escalated = [
+    'max_failures',
+    'max_deaths',
+    'max_conflicts',
+    'timeout',
+    'budget',
+    'base_failing',
+    'needs_review',
+    'review_failed',
+    'blocked',
+    'dependency_cancelled',
+  ];
+  expect([...reached]).toEqual(expect.arrayContaining([...done, ...escalated]));
+});
+
+test('a seed replays exactly', () => {
+  expect(simulate(7)).toEqual(simulate(7));
+});
+
+/** The simulator, built on a core in which one piece of text is replaced. */
+async function withBug(file: string, right: string, wrong: string): Promise<typeof simulate> {
+  const path = join(import.meta.dirname, '../../src/core', file);
+  const source = readFileSync(path, 'utf8');
+  expect(source, `the planted bug no longer fits ${file}`).toContain(right);
+  const { outputFiles } = await build({
+    entryPoints: [join(import.meta.dirname, 'simulation.ts')],
+    bundle: true,
+    write: false,
+    format: 'iife',
+    globalName: 'built',
+    plugins: [
+      {
+        name: 'bug',
+        setup: (bundler) =>
+          bundler.onLoad({ filter: /\.ts$/ }, (module) =>
+            module.path === path ? { contents: source.replace(right, wrong), loader: 'ts' } : null,
+          ),
+      },
+    ],
+  });
+  return new Function(`${outputFiles[0].text}; return built.simulate;`)();
+}
+
+test.each([
+  [1, 'followers are not woken', 'task/chain.ts', '    requeue(follower);\n', ''],
+  [1, 'a split batch is dropped', 'merge/batch.ts', 'else putBack(turn, queue, queue.batch);\n}', '}'],
+  [
+    1,
+    'a login fault makes no notice',
+    'account/outage.ts',
+    'if (pause.announced ||',
+    'if (needsPerson || pause.announced ||',
+  ],
+  [2, 'only the first check counts', 'task/gate.ts', 'task.results = results;', 'task.results = results.slice(0, 1);'],
+  [2, 'a merge is not checked again', 'merge/batch.ts', 'task.work?.tree === tree &&', ''],
+  [
+    3,
+    'a follower escalates in silence',
+    'task/ending.ts',
+    'announce(turn, follower, itsEnding)',
+    'Object.assign(follower, { state: itsEnding.state, ending: itsEnding })',
+  ],
+  [
+    3,
+    'a message acknowledges',
+    'task/actions.ts',
+    "  turn.note(task, 'told'",
+    "  turn.settle({ subject: subjects.task(task.id), state: 'acked' });\n  turn.note(task, 'told'",
+  ],
+  [
+    4,
+    'a cancellation does not wait for the agent',
+    'task/actions.ts',
+    'if (task.job) task.job.stop = true;\n  else if',
+    'if',
+  ],
+  [
+    5,
+    'a worktree is removed before it is saved',
+    'task/attempt.ts',
+    "if (attempt.role === 'worker') {\n",
+    "if (attempt.role === 'worker' && !task.ending) {\n",
+  ],
+  [
+    5,
+    'an open tool does not extend the deadline',
+    'watchdog/deadlines.ts',
+    'seen.open.length > 0 || seen.background > 0',
+    'seen.background > 0',
+  ],
+  [
+    6,
+    'a death resets the failures',
+    'task/recovery.ts',
+    'const deaths = ++task.tally.deaths;',
+    'const deaths = ++task.tally.deaths; task.tally.failures = 0;',
+  ],
+  [6, 'a pause that began during set-up is ignored', 'task/attempt.ts', 'obstacle && !isOwnProbe', 'false'],
+])('a bug against promise %i is caught: %s', async (promise, _, file, right, wrong) => {
+  const buggy = await withBug(file, right, wrong);
+  expect(() => SEEDS.map(buggy)).toThrow(new RegExp(`promise ${promise} is broken.*seed \\d+`));
+});
