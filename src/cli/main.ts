@@ -41,7 +41,11 @@ async function main(): Promise<void> {
       'after',
       '\nExit status: 0 success; 1 the task escalated or was cancelled, or the action failed; 2 bad input; 124 timed out.',
     );
-  for (const [heading, register] of GROUPS) register(program.commandsGroup(heading));
+  for (const [heading, register] of GROUPS) {
+    register(program.commandsGroup(heading));
+    // Defining a command takes time, and only help needs them all.
+    if (program.commands.some((command) => command.name() === process.argv[2])) break;
+  }
   await program.parseAsync();
 }
 

@@ -71,7 +71,8 @@ export interface Integration {
   /** The target's tip that the candidate was built on. */
   tip: string;
   commit: string;
-  tree: string;
+  /** The tasks whose own commit has the very tree of the candidate. */
+  sameTree: string[];
   conflicts: { task: string; files: string[] }[];
 }
 

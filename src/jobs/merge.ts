@@ -29,7 +29,7 @@ async function integrate(worktree: Worktree, target: string, batch: Task[]): Pro
   const [first] = batch;
   const own = first?.work?.commit;
   if (batch.length === 1 && own && first.origin?.base === tip && (await worktree.repository.isAncestor(tip, own))) {
-    return { kind: 'integrated', tip, commit: own, tree: first.work?.tree as string, conflicts: [] };
+    return { kind: 'integrated', tip, commit: own, sameTree: [first.id], conflicts: [] };
   }
 
   await moveTo(worktree, tip);
@@ -39,8 +39,13 @@ async function integrate(worktree: Worktree, target: string, batch: Task[]): Pro
     const files = await mergeCleanly(git, work?.commit as string, `Merge ${id}: ${spec.title}`);
     if (files.length > 0) conflicts.push({ task: id, files: files.slice(0, 100) });
   }
-  const [commit, tree] = (await git.resolve(['HEAD', 'HEAD^{tree}'])) as [string, string];
-  return { kind: 'integrated', tip, commit, tree, conflicts };
+  const [commit, tree, ...ownTrees] = await git.resolve([
+    'HEAD',
+    'HEAD^{tree}',
+    ...batch.map(({ work }) => `${work?.commit}^{tree}`),
+  ]);
+  const sameTree = batch.filter((_, index) => ownTrees[index] === tree).map(({ id }) => id);
+  return { kind: 'integrated', tip, commit: commit as string, sameTree, conflicts };
 }
 
 async function moveTo(worktree: Worktree, commit: string): Promise<void> {

@@ -32,7 +32,7 @@ export async function save(scope: Scope, inspecting: boolean): Promise<ResultOf<
   const files = changes.slice(0, LISTED_FILES).map(({ path }) => path);
   return {
     kind: 'saved',
-    work: { commit, tree, files, fileCount: changes.length, unsaved: unsaved.slice(0, LISTED_FILES) },
+    work: { commit, snapshot: tree, files, fileCount: changes.length, unsaved: unsaved.slice(0, LISTED_FILES) },
     inspection: inspecting ? await inspect(git, tree, changes, task.gate, origin.conflicts) : null,
   };
 }
@@ -48,10 +48,7 @@ async function saveWorktree(scope: Scope, { base }: Origin): Promise<Survey> {
   const worktree = scope.worktree();
   const git = worktree.repository;
   const { commit, unsaved } = await commitOrLastKnown(task, worktree);
-  const [tree, changes] = await Promise.all([
-    git.run(['rev-parse', `${commit}^{tree}`]),
-    commit === base ? [] : listChanges(git, [`${base}...${commit}`]),
-  ]);
+  const changes = commit === base ? [] : await listChanges(git, [`${base}...${commit}`]);
 
   const copied = new PathSet(worktree.furnishings?.copied ?? []);
   const leaked = changes.filter(({ path, before }) => before === null && copied.covers(path));
@@ -62,7 +59,7 @@ async function saveWorktree(scope: Scope, { base }: Origin): Promise<Survey> {
   return {
     git,
     commit,
-    tree,
+    tree: commit,
     changes,
     unsaved: [...new Set([...unsaved, ...(await unpublishedSubmodules(worktree, changes))])],
   };

@@ -9,11 +9,13 @@ import type { Watch } from '../runs/watch.ts';
 import type { Database } from '../store/tables.ts';
 import type { TaskLogs } from '../store/task-logs.ts';
 import type { Vault } from '../store/vault.ts';
-import { readJson, writeJson } from '../system/files.ts';
+import { appendJsonLines, readJsonLines } from '../system/files.ts';
 import { type Environment, type Home, PRIVATE_DIRECTORY } from '../system/home.ts';
 import { freePort } from '../system/port.ts';
 import { type Mask, maskFor } from '../system/secrets.ts';
 import type { Slots } from './slots.ts';
+
+const STEPS_FILE = 'steps.jsonl';
 
 /** What the daemon lends to jobs and to the service. */
 export interface Resources {
@@ -33,6 +35,7 @@ export class Scope {
   readonly dir: string;
   readonly callerEnv: Environment;
   readonly mask: Mask;
+  private readonly stepsDone: Map<string, unknown>;
 
   constructor(
     readonly resources: Resources,
@@ -41,6 +44,7 @@ export class Scope {
     readonly abort: AbortSignal,
   ) {
     this.dir = join(resources.home.jobs, id);
+    this.stepsDone = new Map(readJsonLines<[string, unknown]>(join(this.dir, STEPS_FILE)));
     const env = resources.vault.environment(task.id);
     if (!env) throw new Error(`the environment of ${task.id} is gone; \`heeler retry ${task.id}\` renews it`);
     this.callerEnv = env;
@@ -58,12 +62,11 @@ export class Scope {
 
   /** Does a step of the job unless an earlier daemon has, so that a repeated job goes on from where it was. */
   async once<Value>(name: string, step: () => Promise<Value>): Promise<Value> {
-    const file = join(this.dir, `${name}.json`);
-    const done = readJson<{ value: Value }>(file);
-    if (done) return done.value;
+    if (this.stepsDone.has(name)) return this.stepsDone.get(name) as Value;
     const value = await step();
-    mkdirSync(this.dir, PRIVATE_DIRECTORY);
-    writeJson(file, { value });
+    if (this.stepsDone.size === 0) mkdirSync(this.dir, PRIVATE_DIRECTORY);
+    appendJsonLines(join(this.dir, STEPS_FILE), [[name, value]]);
+    this.stepsDone.set(name, value);
     return value;
   }
 

@@ -38,7 +38,7 @@ export async function surveyOutsideGit({ task }: Scope, inspecting: boolean): Pr
   const files = changed.files.length > 0 ? changed.files : changed.directories;
   const work = {
     commit: null,
-    tree: String(newest),
+    snapshot: String(newest),
     files: files.slice(0, LISTED_FILES),
     fileCount: files.length,
     unsaved: [],

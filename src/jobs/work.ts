@@ -31,7 +31,7 @@ export function work(scope: Scope, line: TaskLine): Promise<AgentResult> {
 /** The reviewer gets a copy of the work, so that nothing it does can reach the result. */
 export async function review(scope: Scope, line: TaskLine): Promise<AgentResult> {
   const { task } = scope;
-  const { commit, tree, files } = task.work as Work;
+  const { commit, snapshot: tree, files } = task.work as Work;
   const brief = async (diff: string): Promise<string> => reviewerBrief(task, await promptText(scope), diff);
   if (task.spec.gitDir === null) {
     const workspace = join(scope.dir, 'changed-files');

@@ -7,7 +7,9 @@ import type { Draft, Source } from './draft.ts';
 import type { Site } from './site.ts';
 
 /** What the user should know about tasks that have just been added. */
-export async function notesOn({ git, found, config }: Site, drafts: Draft[]): Promise<string[]> {
+export async function notesOn(site: Site, allDrafts: Draft[]): Promise<string[]> {
+  const { git, found, config } = site;
+  const drafts = allDrafts.filter((draft) => draft.site === site);
   const inWorktree = drafts.some(({ task }) => task.spec.sharedDir === null);
   const findings = [
     inWorktree && found.setup && `set-up \`${found.setup}\``,

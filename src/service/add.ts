@@ -11,7 +11,7 @@ import type { Call, Daemon } from './call.ts';
 import { type Draft, draftTask, type Source } from './draft.ts';
 import { type Entry, type Plan, type RawEntry, readEntry, readPlan, within } from './entries.ts';
 import { directoryOfTeam, type Site, surveySite } from './site.ts';
-import { checkBranches, checkParents, withoutRepeats } from './vetting.ts';
+import { branchesAtStake, checkBranches, checkParents, withoutRepeats } from './vetting.ts';
 import { type TaskView, taskView } from './views.ts';
 
 /** Held while an environment is in the vault for a task that the database does not show as live yet. */
@@ -37,7 +37,6 @@ export async function add(
   const drafts = entries.map((one, index) =>
     within(one, () => draftTask(source, one, index, siteOfTeam.get(one.team) as Site)),
   );
-  const sites = [...new Set(siteOfTeam.values())];
 
   const { tasks, fresh } = await exclusively(VAULT_LOCK, async () => {
     const known = await findTasks(
@@ -46,21 +45,14 @@ export async function add(
     );
     const fresh = withoutRepeats(drafts, known);
     checkParents(fresh, known);
-    await Promise.all(sites.map((site) => checkBranches(site, fresh)));
+    checkBranches(fresh);
     return { tasks: [...known, ...(await store(daemon, source, fresh))], fresh };
   });
 
   const byId = new Map(tasks.map((task) => [task.id, task]));
   const context = daemon.engine.context();
   const views = drafts.map(({ task }) => taskView(byId.get(task.id) as Task, daemon.engine.fleet, context));
-  const siteNotes = await Promise.all(
-    sites.map((site) =>
-      notesOn(
-        site,
-        fresh.filter((draft) => draft.site === site),
-      ),
-    ),
-  );
+  const siteNotes = await Promise.all([...new Set(siteOfTeam.values())].map((site) => notesOn(site, fresh)));
   return {
     tasks: views,
     notes: [...siteNotes.flat(), ...notesOnAgents(daemon, source, fresh), ...notesOnParents(fresh, tasks)],
@@ -80,7 +72,7 @@ async function surveySites(
     if (byTeam.has(entry.team)) continue;
     const dir = within(entry, () => directoryOfTeam(daemon, repo, entry.team)) ?? cwd;
     teamInstructions(daemon.home, repo, config, entry.team ?? null);
-    const site = byDir.get(dir) ?? (await surveySite(daemon, dir, env));
+    const site = byDir.get(dir) ?? (await surveySite(daemon, dir, env, branchesAtStake(entries)));
     if (site.config.gate.reviewer) named(config.agents, site.config.gate.reviewer, 'agent');
     byDir.set(dir, site);
     byTeam.set(entry.team, site);

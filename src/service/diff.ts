@@ -27,7 +27,9 @@ export async function diff(
     if (spec.sharedDir !== null) {
       return [
         origin.base,
-        isSettled(task) && work ? work.tree : await snapshot(home, new Git(spec.checkout, gitEnvironment(home, env))),
+        isSettled(task) && work
+          ? work.snapshot
+          : await snapshot(home, new Git(spec.checkout, gitEnvironment(home, env))),
       ];
     }
     if (task.job?.kind === 'work' && worktree.exists()) return [origin.base, await treeOfWork(worktree)];

@@ -8,7 +8,7 @@ import { pause, resume, status, stop } from './fleet.ts';
 import { gc } from './gc.ts';
 import { ack, inbox } from './inbox.ts';
 import { deaths, list, logs, report, show } from './look.ts';
-import { wait } from './wait.ts';
+import { results, wait } from './wait.ts';
 
 /** All that can be asked of heeler. Every way in parses its input and calls one of these. */
 const service = {
@@ -26,6 +26,7 @@ const service = {
   merge,
   pause,
   report,
+  results,
   resume,
   retry,
   show,

@@ -5,7 +5,7 @@ import { settingPath } from '../config/load.ts';
 import type { Config } from '../config/schema.ts';
 import { named } from '../config/validate.ts';
 import { BadInput } from '../core/errors.ts';
-import { Git, gitEnvironment } from '../git/git.ts';
+import { branchRef, Git, gitEnvironment } from '../git/git.ts';
 import { checkoutRoot, inspectRepository, type Repository } from '../git/repository.ts';
 import type { Environment } from '../system/home.ts';
 import type { Daemon } from './call.ts';
@@ -16,6 +16,8 @@ export interface Site {
   dir: string;
   git: Git;
   repository: Repository | null;
+  /** Those of the branches that were asked about which exist. */
+  branches: Set<string>;
   /** The settings of this checkout, which give the gate. */
   config: Config;
   found: Pick<Findings, 'setup' | 'checks'>;
@@ -29,9 +31,20 @@ export function directoryOfTeam({ home, settings }: Daemon, repo: string, team: 
   return path;
 }
 
-export async function surveySite({ home, settings }: Daemon, dir: string, env: Environment): Promise<Site> {
+export async function surveySite(
+  { home, settings }: Daemon,
+  dir: string,
+  env: Environment,
+  wanted: string[],
+): Promise<Site> {
   const checkout = checkoutRoot(dir);
   const config = settings.strict(checkout);
   const git = new Git(checkout, gitEnvironment(home, env));
-  return { dir, git, repository: await inspectRepository(git), config, found: standInFindings(config, checkout) };
+  // Outside git the second fails, and the first says why if that is a fault.
+  const [repository, tips] = await Promise.all([
+    inspectRepository(git),
+    git.resolve(wanted.map(branchRef)).catch(() => []),
+  ]);
+  const branches = new Set(wanted.filter((_, index) => tips[index]));
+  return { dir, git, repository, branches, config, found: standInFindings(config, checkout) };
 }

@@ -1,10 +1,9 @@
 import { BadInput } from '../core/errors.ts';
-import { branchOf } from '../core/ids.ts';
+import { branchOf, splitId } from '../core/ids.ts';
 import type { Task } from '../core/task/task.ts';
 import { listed } from '../core/text/format.ts';
-import { branchRef } from '../git/git.ts';
 import type { Draft } from './draft.ts';
-import type { Site } from './site.ts';
+import type { Entry } from './entries.ts';
 
 function complaint({ entry }: Draft, text: string): BadInput {
   return new BadInput(entry.label ? `${entry.label}: ${text}` : text);
@@ -73,24 +72,21 @@ function refuseCycles(drafts: Draft[]): void {
   throw complaint(node.draft, `"after" makes a cycle: ${listed([...cycle, node.draft.task.id], 12, ' after ')}`);
 }
 
+/** The branches whose existence `checkBranches` will want to know. */
+export function branchesAtStake(entries: Entry[]): string[] {
+  const names = entries.flatMap(({ id, target }) => [target, id && branchOf(splitId(id).task)]);
+  return [...new Set(['heeler', ...names])].filter((name): name is string => /^\S{1,250}$/.test(name ?? ''));
+}
+
 /** Each target must be a branch, and no branch of the user's may be taken for a task's. */
-export async function checkBranches(site: Site, drafts: Draft[]): Promise<void> {
-  const withWorktree = drafts.filter((draft) => draft.site === site && draft.task.spec.sharedDir === null);
-  if (withWorktree.length === 0) return;
-  const names = [
-    ...new Set([
-      'heeler',
-      ...withWorktree.flatMap(({ entry, task }) => [entry.target ?? [], entry.id ? branchOf(task.id) : []].flat()),
-    ]),
-  ];
-  const tips = await site.git.resolve(names.map(branchRef));
-  const branches = new Set(names.filter((_, index) => tips[index]));
-  if (branches.has('heeler'))
-    throw new BadInput('the branch "heeler" keeps git from making any branch heeler/<task>: rename it');
-  for (const draft of withWorktree) {
+export function checkBranches(drafts: Draft[]): void {
+  for (const draft of drafts.filter(({ task }) => task.spec.sharedDir === null)) {
+    const { branches, git } = draft.site;
     const [{ target }, own] = [draft.entry, branchOf(draft.task.id)];
+    if (branches.has('heeler'))
+      throw new BadInput('the branch "heeler" keeps git from making any branch heeler/<task>: rename it');
     if (target !== undefined && !branches.has(target))
-      throw complaint(draft, `there is no local branch ${JSON.stringify(target)} in ${site.git.cwd}`);
+      throw complaint(draft, `there is no local branch ${JSON.stringify(target)} in ${git.cwd}`);
     if (branches.has(own)) throw complaint(draft, `the branch ${own} exists already; delete it or choose another id`);
   }
 }

@@ -1,7 +1,8 @@
 import type { Changes } from '../core/fleet.ts';
 import { isSettled } from '../core/task/task.ts';
+import { noticesOf } from '../store/notices.ts';
 import { type Call, type Daemon, findTask } from './call.ts';
-import { type TaskView, taskView } from './views.ts';
+import { type NoticeView, noticeView, type TaskView, taskView } from './views.ts';
 
 /** Resolves when `isOver` says so, asking it now and after each change. It also resolves when the time is up. */
 export function until(
@@ -53,4 +54,18 @@ export async function wait(
       : [...daemon.engine.fleet.tasks.values()].sort((a, b) => a.seq - b.seq).map(({ id }) => id);
   await untilSettled(daemon, call, ids, params.deadline);
   return viewsOf(daemon, ids);
+}
+
+export interface Result {
+  task: TaskView;
+  notice: NoticeView | null;
+}
+
+/** Waits for the tasks, and returns each with the notice of its ending. */
+export async function results(daemon: Daemon, params: { ids: string[] }, call: Call): Promise<Result[]> {
+  const withNotice = async (task: TaskView): Promise<Result> => {
+    const notice = (await noticesOf(daemon.database, task.id)).findLast(({ kind }) => kind === task.state);
+    return { task, notice: notice ? noticeView(notice) : null };
+  };
+  return Promise.all((await wait(daemon, params, call)).map(withNotice));
 }

@@ -1,10 +1,9 @@
 import { EventEmitter } from 'node:events';
-import { appendFileSync, renameSync, rmSync, statSync } from 'node:fs';
+import { renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { clip } from '../core/text/format.ts';
-import { readIfPresent } from '../system/files.ts';
-import { type Home, PRIVATE_FILE } from '../system/home.ts';
-import { parseJson } from '../system/text.ts';
+import { appendJsonLines, readJsonLines } from '../system/files.ts';
+import type { Home } from '../system/home.ts';
 
 /** A task keeps two files of this size, so the newest output always survives. */
 const FILE_BYTES = 4 * 1024 * 1024;
@@ -36,8 +35,7 @@ export class TaskLogs {
     const [older, file] = this.filesOf(task);
     try {
       if ((statSync(file, { throwIfNoEntry: false })?.size ?? 0) >= FILE_BYTES) renameSync(file, older);
-      // The newline comes first, so that a line cut short by a full disk spoils no other.
-      appendFileSync(file, stamped.map((entry) => `\n${JSON.stringify(entry)}`).join(''), PRIVATE_FILE);
+      appendJsonLines(file, stamped);
     } catch {
       // A log that cannot be written is no reason to stop the work.
     }
@@ -45,8 +43,7 @@ export class TaskLogs {
   }
 
   read(task: string): LogEntry[] {
-    const lines = this.filesOf(task).flatMap((file) => readIfPresent(file)?.split('\n') ?? []);
-    return lines.flatMap((line) => parseJson<LogEntry>(line) ?? []);
+    return this.filesOf(task).flatMap((file) => readJsonLines<LogEntry>(file));
   }
 
   /** Returns the function that ends the following. */

@@ -1,8 +1,9 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Home, PRIVATE_FILE } from './home.ts';
+import { parseJson } from './text.ts';
 
 export function readIfPresent(path: string): string | null {
   return existsSync(path) ? readFileSync(path, 'utf8') : null;
@@ -18,6 +19,18 @@ export function readJson<Value>(path: string): Value | undefined {
 export function writeJson(path: string, value: unknown, { flush = false } = {}): void {
   writeFileSync(`${path}.tmp`, JSON.stringify(value), { ...PRIVATE_FILE, flush });
   renameSync(`${path}.tmp`, path);
+}
+
+/** The newline comes first, so that a line cut short by a crash or a full disk spoils no other. */
+export function appendJsonLines(path: string, values: unknown[]): void {
+  appendFileSync(path, values.map((value) => `\n${JSON.stringify(value)}`).join(''), PRIVATE_FILE);
+}
+
+export function readJsonLines<Value>(path: string): Value[] {
+  return (readIfPresent(path)?.split('\n') ?? []).flatMap((line) => {
+    const value = line ? parseJson<Value>(line) : null;
+    return value === null ? [] : [value];
+  });
 }
 
 export function remove(path: string): Promise<void> {

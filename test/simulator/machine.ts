@@ -97,7 +97,7 @@ export class Machine {
         kind: 'integrated',
         tip: this.tip,
         commit,
-        tree: commit,
+        sameTree: fastForward ? queue.batch : [],
         conflicts: clashing.map((task) => ({ task, files: ['f'] })),
       };
     };
@@ -144,7 +144,7 @@ export class Machine {
     };
     return {
       kind: 'saved',
-      work: { commit, tree: commit, files: [], fileCount: commit === 'root' ? 0 : 1, unsaved: [] },
+      work: { commit, snapshot: commit, files: [], fileCount: commit === 'root' ? 0 : 1, unsaved: [] },
       inspection: inspect ? inspection : null,
     };
   }

@@ -63,7 +63,7 @@ test.each([
     'if (needsPerson || pause.announced ||',
   ],
   [2, 'only the first check counts', 'task/gate.ts', 'task.results = results;', 'task.results = results.slice(0, 1);'],
-  [2, 'a merge is not checked again', 'merge/batch.ts', 'task.work?.tree === tree &&', ''],
+  [2, 'a merge is not checked again', 'merge/batch.ts', 'sameTree.includes(task.id) &&', ''],
   [
     3,
     'a follower escalates in silence',

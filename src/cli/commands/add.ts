@@ -90,15 +90,14 @@ async function run(prompt: string | undefined, options: AddOptions): Promise<voi
   remark(ids.length === 1 ? `${ids[0]} added` : `${ids.length} tasks added`);
   const [only] = ids.length === 1 ? ids : [];
   if (only) await followProgress(client, only);
-  const tasks = await client.call('wait', { ids }, PATIENT);
-  const details = [];
-  for (const id of ids) details.push(await client.call('show', { id }));
-  const notices = details.flatMap((task) => task.notices.at(-1) ?? []);
+  const results = await client.call('results', { ids }, PATIENT);
+  const tasks = results.map(({ task }) => task);
+  const notices = results.flatMap(({ notice }) => notice ?? []);
   // A read-only task's answer is its result, so it is printed whole.
-  const answers = details
+  const answers = tasks
     .filter((task) => task.state === 'done' && task.changed_files.length === 0)
     .map(({ summary }) => summary);
-  present(options, options.plan ? details : details[0], () =>
+  present(options, options.plan ? tasks : tasks[0], () =>
     [...notices.map(({ text }) => text), ...answers.filter((text) => text.length > 800)].join('\n\n'),
   );
 

@@ -37,7 +37,7 @@ function putBack(turn: Turn, queue: MergeQueue, ids: string[]): void {
   queue.waiting.unshift(...staying);
 }
 
-function onIntegrated(turn: Turn, queue: MergeQueue, { tip, commit, tree, conflicts }: Integration): void {
+function onIntegrated(turn: Turn, queue: MergeQueue, { tip, commit, sameTree, conflicts }: Integration): void {
   const clashing = new Map(conflicts.map(({ task, files }) => [task, files]));
   const firstMerged = queue.batch.findIndex((id) => !clashing.has(id));
   // Those after the first that merged may clash only with work that never lands, so they get another turn.
@@ -56,7 +56,7 @@ function onIntegrated(turn: Turn, queue: MergeQueue, { tip, commit, tree, confli
   const checks = checksOf(tasks);
   const hasPassed = (task: Task): boolean =>
     task.overall === 'PASS' &&
-    task.work?.tree === tree &&
+    sameTree.includes(task.id) &&
     checks.every(({ run }) => task.results.some((result) => result.run === run && result.status === 'passed'));
   if (tasks.some(hasPassed)) advance(queue);
   else issue(queue, queue.name, { kind: 'verify', commit, checks });

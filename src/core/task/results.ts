@@ -28,7 +28,7 @@ export function onTaskResult(turn: Turn, task: Task, result: JobResult): void {
 }
 
 function onSaved(turn: Turn, task: Task, { work, inspection }: ResultOf<'saved'>): void {
-  const changedFiles = task.work ? work.tree !== task.work.tree : work.fileCount > 0;
+  const changedFiles = task.work ? work.snapshot !== task.work.snapshot : work.fileCount > 0;
   task.work = work;
   if (task.ending) close(turn, task, task.ending);
   else if (task.overall === 'ACCEPTED') deliver(turn, task);

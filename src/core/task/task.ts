@@ -127,7 +127,8 @@ export interface Origin {
 export interface Work {
   /** Null in a shared workspace. */
   commit: string | null;
-  tree: string;
+  /** What holds the files: that commit or, in a shared workspace, a snapshot. */
+  snapshot: string;
   /** The first of the changed files, and how many there are. */
   files: string[];
   fileCount: number;
