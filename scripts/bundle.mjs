@@ -2,26 +2,31 @@ import { chmodSync, readFileSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
 
 const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
-const shared = { bundle: true, platform: 'node', target: 'node20', minify: true, logLevel: 'warning' };
 const define = { HEELER_VERSION: JSON.stringify(version) };
+const shared = {
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  minify: true,
+  outdir: 'dist',
+  logLevel: 'warning',
+  define,
+};
+// Node starts CommonJS in about half the time of an ES module.
+const commonJs = { ...shared, format: 'cjs', outExtension: { '.js': '.cjs' }, supported: { 'dynamic-import': false } };
 
 rmSync('dist', { recursive: true, force: true });
 await Promise.all([
-  // CommonJS, with none of the daemon in it: Node starts it in about half the time of an ES module.
+  build({ ...commonJs, entryPoints: { heeler: 'src/cli/launch.ts' }, banner: { js: '#!/usr/bin/env node' } }),
   build({
-    ...shared,
-    entryPoints: ['src/cli/main.ts'],
-    outfile: 'dist/heeler.cjs',
-    format: 'cjs',
+    ...commonJs,
+    entryPoints: { cli: 'src/cli/main.ts', offline: 'src/offline/index.ts' },
     external: ['#offline'],
-    banner: { js: '#!/usr/bin/env node' },
-    define,
   }),
   // Split, so that the daemon loads the date libraries only when it has a reset time to read.
   build({
     ...shared,
-    entryPoints: { daemon: 'src/daemon/main.ts', offline: 'src/offline/index.ts' },
-    outdir: 'dist',
+    entryPoints: { daemon: 'src/daemon/main.ts' },
     format: 'esm',
     splitting: true,
     external: ['@photostructure/sqlite'],

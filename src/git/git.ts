@@ -9,8 +9,6 @@ const UNATTENDED = Object.entries({
   'core.hooksPath': '/dev/null',
   'core.fsmonitor': 'false',
   'core.quotePath': 'false',
-  // A worktree is removed on the strength of its commit.
-  'core.fsync': 'committed,reference',
   'commit.gpgSign': 'false',
   'merge.verifySignatures': 'false',
   'merge.autoStash': 'false',
@@ -20,6 +18,9 @@ const UNATTENDED = Object.entries({
   'maintenance.auto': 'false',
   'color.ui': 'false',
 }).flatMap(([key, value]) => ['-c', `${key}=${value}`]);
+
+/** A worktree is removed on the strength of what these write, so it must outlast a power cut. */
+const WRITES_HISTORY = ['update-index', 'commit', 'merge', 'update-ref'];
 
 /** Lets a new daemon find the git commands that the last one left running. */
 export function gitMarker(home: Home): string {
@@ -48,7 +49,8 @@ export class Git {
   }
 
   attempt(args: string[], input?: string): Promise<Execution> {
-    return execute('git', [...UNATTENDED, ...args], { cwd: this.cwd, env: this.env, input });
+    const durable = WRITES_HISTORY.includes(args[0] ?? '') ? ['-c', 'core.fsync=committed,reference'] : [];
+    return execute('git', [...UNATTENDED, ...durable, ...args], { cwd: this.cwd, env: this.env, input });
   }
 
   async bytes(args: string[], input?: string): Promise<Buffer> {
