@@ -40,7 +40,7 @@ function agentsOf({ spec, gate, attempts }: Task): string[] {
 
 /** Those configured where the caller is, and those that tasks from anywhere are using or waiting for. */
 function agentNames({ engine: { fleet }, settings }: Daemon, cwd: string): string[] {
-  const names = new Set(Object.keys(settings.current(checkoutRoot(cwd)).agents));
+  const names = new Set(settings.agentNames(checkoutRoot(cwd)));
   for (const { name, pause, held } of fleet.accounts.values()) if (pause || held) names.add(name);
   for (const task of fleet.tasks.values()) for (const name of agentsOf(task)) names.add(name);
   return [...names];

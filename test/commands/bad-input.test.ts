@@ -79,6 +79,19 @@ test('work under way keeps its last good settings, across a restart too', async 
   expect((await w.ended('t')).state).toBe('done');
 });
 
+test('an agent whose entry goes with a change of branch is still adopted', async () => {
+  const w = world();
+  w.write({ 'heeler.toml': `[agents.local]\nkind = "command"\ncommand = ["sh", "${w.root}/agent.sh"]` });
+  await w.add('t', 'gate go; touch t.txt', '--agent', 'local');
+  await expect.poll(() => w.lines('starts')).toEqual(['t.1']);
+  w.git('stash', '--include-untracked');
+  await w.killDaemon();
+  await w.heeler('status');
+  w.open('go');
+  expect(await w.ended('t')).toMatchObject({ state: 'done', attempts: [{ cause: null }] });
+  expect((await w.heeler('add', 'x', '--agent', 'local')).status).toBe(2);
+});
+
 test('files with a byte order mark, CRLF and Korean read as clean ones do', async () => {
   const w = world();
   w.write({
