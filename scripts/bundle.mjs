@@ -20,8 +20,8 @@ await Promise.all([
   build({ ...commonJs, entryPoints: { heeler: 'src/cli/launch.ts' }, banner: { js: '#!/usr/bin/env node' } }),
   build({
     ...commonJs,
-    entryPoints: { cli: 'src/cli/main.ts', offline: 'src/offline/index.ts' },
-    external: ['#offline'],
+    entryPoints: { cli: 'src/cli/main.ts', offline: 'src/offline/index.ts', mcp: 'src/mcp/server.ts' },
+    external: ['#offline', '#mcp'],
   }),
   // Split, so that the daemon loads the date libraries only when it has a reset time to read.
   build({

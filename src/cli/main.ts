@@ -1,21 +1,26 @@
 import { Command, CommanderError } from 'commander';
 import { BadInput, messageOf } from '../core/errors.ts';
 import { version } from '../system/installation.ts';
-import { actCommands, inboxCommands, workerCommands } from './commands/act.ts';
+import { actCommands, inboxCommands } from './commands/act.ts';
 import { addCommands } from './commands/add.ts';
+import { auditCommands } from './commands/audit.ts';
 import { daemonCommands } from './commands/daemon.ts';
+import { integrationCommands } from './commands/integrations.ts';
 import { lookCommands } from './commands/look.ts';
 import { setupCommands } from './commands/setup.ts';
+import { workerCommands } from './commands/worker.ts';
 import { EXIT } from './session.ts';
 import { remark } from './terminal.ts';
 
 const GROUPS: [string, (program: Command) => void][] = [
   ['Hand out work:', addCommands],
   ['Look:', lookCommands],
+  ['Look back:', auditCommands],
   ['Notices:', inboxCommands],
   ['Act on a task:', actCommands],
   ['For workers:', workerCommands],
   ['The daemon:', daemonCommands],
+  ['Ways in:', integrationCommands],
   ['Set up:', setupCommands],
 ];
 

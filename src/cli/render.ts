@@ -1,4 +1,4 @@
-import { dollars, duration, indent, oneLine, tail } from '../core/text/format.ts';
+import { dollars, duration, indent, listed, oneLine, tail } from '../core/text/format.ts';
 import type { Status } from '../service/fleet.ts';
 import type { DeathView, TaskDetail } from '../service/look.ts';
 import type { AttemptView, NoticeView, TaskView } from '../service/views.ts';
@@ -102,7 +102,9 @@ function attemptLine(name: string, attempt: AttemptView): string {
   const { agent, started_at, ended_at, cause, cost_usd } = attempt;
   const time = duration((ended_at ? Date.parse(ended_at) : Date.now()) - Date.parse(started_at));
   const line = `${name} on ${agent}, ${time}${cost_usd === null ? '' : `, ${dollars(cost_usd)}`}: ${cause ?? (ended_at ? 'ended' : 'running')}`;
-  return cause ? `${line}\n${deathDetail(attempt)}` : line;
+  const edits =
+    attempt.failed_edit_warnings > 0 && `  warned of three failed edits in a row (${attempt.failed_edit_warnings}x)`;
+  return [line, edits, cause && deathDetail(attempt)].filter(Boolean).join('\n');
 }
 
 function deathDetail({ evidence, recovery }: AttemptView): string {
@@ -142,6 +144,10 @@ export function statusPage(status: Status): string {
     ['Inbox', `${status.open_notices} open`],
     ['API spend', `${dollars(status.spent_today_usd)} of ${dollars(status.daily_budget_usd)} today`],
     ...agents,
+    ...status.teams.map(({ name, state, tasks }) => [
+      `Team ${name}`,
+      state === 'busy' ? `busy with ${listed(tasks)}` : state,
+    ]),
   ]);
   return [facts, ...status.warnings.map((warning) => `Warning: ${warning}`)].join('\n');
 }

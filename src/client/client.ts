@@ -54,6 +54,20 @@ export class Client {
     throw new Refusal(`the daemon keeps dying; see ${this.home.daemonLog}`);
   }
 
+  /** For hooks, which start no daemon and wait for none. Undefined if no daemon answered in time. */
+  async callIfRunning<Name extends Method>(
+    method: Name,
+    params: ParamsOf<Name>,
+    patienceMs: number,
+  ): Promise<ResultOf<Name> | undefined> {
+    const socket = await this.connect();
+    if (!socket) return undefined;
+    socket.setTimeout(patienceMs, () => socket.destroy());
+    const answer = await exchange(socket, { ...this.request(method, params), installedAt: 0 });
+    if (answer && 'error' in answer) throw new Refusal(answer.error);
+    return answer && 'result' in answer ? (answer.result as ResultOf<Name>) : undefined;
+  }
+
   /** Stops the daemon, and resolves when it has gone. False if none was running. */
   async stop(kill: boolean): Promise<boolean> {
     // Only a running daemon can end the agents, and they may have outlived the last one.
@@ -84,9 +98,10 @@ export class Client {
     const isLong = Buffer.byteLength(path) > LONGEST_SOCKET_PATH;
     if (isLong && !existsSync(path)) return Promise.resolve(null);
     // The system call is made before `connect` returns, so the directory need only be changed for that moment.
+    const here = process.cwd();
     if (isLong) process.chdir(root);
     const socket = connect(isLong ? basename(path) : path);
-    if (isLong) process.chdir(this.cwd);
+    if (isLong) process.chdir(here);
     return new Promise((resolve) => socket.on('error', () => resolve(null)).once('connect', () => resolve(socket)));
   }
 

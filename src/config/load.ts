@@ -4,6 +4,7 @@ import { adapters, BUILT_IN_AGENTS } from '../agents/list.ts';
 import { BadInput, messageOf } from '../core/errors.ts';
 import { expandTilde, type Home } from '../system/home.ts';
 import { readTextFile } from '../system/text.ts';
+import { checkChannel } from './channels.ts';
 import { type Config, configSchema, FLEET_KEYS } from './schema.ts';
 import { named, parseToml, validate } from './validate.ts';
 
@@ -24,6 +25,7 @@ export function loadConfig(home: Home, repo: string | null): Config {
   const builtIn = { agents: Object.fromEntries(BUILT_IN_AGENTS.map((kind) => [kind, { kind }])) };
   const config = validate(configSchema, layers.reduce(overlay, builtIn), files.join(' with '));
   try {
+    config.notify.forEach(checkChannel);
     // The user's file may name an agent that each repository defines in its own way.
     if (repo !== null) checkReferences(config);
   } catch (error) {

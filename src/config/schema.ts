@@ -2,8 +2,9 @@ import { availableParallelism } from 'node:os';
 import * as z from 'zod/mini';
 import { optional, prefault } from 'zod/mini';
 import { AGENT_KINDS } from '../agents/list.ts';
-import { count, dollars, duration, integer, oneOf, table, text, textList } from './values.ts';
+import { count, dollars, duration, flag, integer, oneOf, table, text, textList } from './values.ts';
 
+const longerThanNothing = duration.check(z.refine((ms) => ms > 0, 'must be longer than nothing'));
 const permissions = oneOf(['workspace', 'shell', 'full']);
 const workspace = oneOf(['worktree', 'shared']);
 const insidePath = text.check(
@@ -36,11 +37,39 @@ const team = table({
 
 const check = table({ name: optional(text), run: text, timeout: optional(duration) });
 
+const channel = table({
+  kind: oneOf(['command', 'webhook', 'telegram', 'slack', 'discord', 'ntfy']),
+  name: optional(text),
+  escalation: prefault(flag, false),
+  command: optional(textList.check(z.minLength(1, 'must name a program'))),
+  url: optional(z.string('must be text in quotes')),
+  url_env: optional(text),
+  token: optional(z.string('must be text in quotes')),
+  token_env: optional(text),
+  secret: optional(z.string('must be text in quotes')),
+  secret_env: optional(text),
+  chat_id: optional(z.union([integer, text], 'must be a number, or a name such as "@channel"')),
+  buttons: prefault(flag, true),
+});
+
 /** These belong to the user's whole fleet, so a repository cannot set them. */
 const fleetKeys = {
   concurrency: prefault(count, 4),
   check_concurrency: prefault(count, Math.max(4, availableParallelism())),
   daily_budget_usd: prefault(dollars, 50),
+  env_file: optional(text),
+  notify: prefault(z.array(channel, 'must be written as [[notify]] tables'), []),
+  notices: prefault(
+    table({
+      remind_after: prefault(longerThanNothing, '5m'),
+      max_reminders: prefault(
+        z.int('must be a whole number').check(z.minimum(0, 'must be 0 or more'), z.maximum(100, 'must be 100 or less')),
+        3,
+      ),
+      digest_every: prefault(longerThanNothing, '6h'),
+    }),
+    {},
+  ),
   retention: prefault(duration, '30d'),
   min_free_mb: prefault(integer.check(z.minimum(0, 'must be 0 or more')), 256),
 };
@@ -92,5 +121,6 @@ export const configSchema = table({
 
 export type Config = z.output<typeof configSchema>;
 export type AgentConfig = z.output<typeof agent>;
+export type ChannelConfig = z.output<typeof channel>;
 export type TeamConfig = z.output<typeof team>;
 export type Permissions = z.output<typeof permissions>;

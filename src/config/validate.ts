@@ -34,7 +34,9 @@ function describe(issue: z.core.$ZodIssue): string {
     return `unknown key "${pathOf([...issue.path, key])}"; the nearest is "${pathOf([...issue.path, nearest])}"`;
   }
   if (issue.input === undefined) return `${pathOf(issue.path)} is missing`;
-  return `${pathOf(issue.path) || 'it'} ${issue.message}, not ${clip(JSON.stringify(issue.input), 60)}`;
+  // What stands in a channel or an agent's environment may be a secret.
+  const isPrivate = issue.path.includes('notify') || issue.path.includes('env');
+  return `${pathOf(issue.path) || 'it'} ${issue.message}${isPrivate ? '' : `, not ${clip(JSON.stringify(issue.input), 60)}`}`;
 }
 
 function pathOf(path: PropertyKey[]): string {

@@ -27,7 +27,7 @@ function route(turn: Turn, event: Event): void {
       addTasks(turn, event.tasks);
       break;
     case 'act':
-      act(turn, event.task, event.request, event.action);
+      act(turn, event);
       break;
     case 'ack':
       turn.settle({ seqs: event.notices, state: 'acked' });

@@ -7,6 +7,7 @@ export interface NewTask {
   gate: Gate;
   payer: Payer | null;
   after: string[];
+  owners: string[];
 }
 
 export type Action =
@@ -20,7 +21,7 @@ export type Action =
 
 export type Event =
   | { type: 'add'; tasks: NewTask[] }
-  | { type: 'act'; task: string; request: string; action: Action }
+  | { type: 'act'; task: string; request: string; action: Action; owners?: string[] }
   | { type: 'ack'; notices: number[] }
   /** A null agent stands for all of them. */
   | { type: 'pause'; agent: string | null }

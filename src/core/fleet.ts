@@ -23,6 +23,14 @@ export interface JournalEntry {
   text: string;
 }
 
+/** One measurement for the statistics. */
+export interface Count {
+  agent: string;
+  team: string | null;
+  metric: string;
+  value: number;
+}
+
 /** The outcome of one decision. It is stored in one transaction. */
 export interface Changes {
   tasks: Task[];
@@ -30,6 +38,7 @@ export interface Changes {
   queues: MergeQueue[];
   ledger: Ledger | null;
   journal: JournalEntry[];
+  counts: Count[];
   /** Applied before `notices` are written. */
   settled: ({ subject: string; state: 'acked' | 'closed' } | { seqs: number[]; state: 'acked' })[];
   notices: Notice[];

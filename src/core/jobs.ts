@@ -42,6 +42,7 @@ export interface Progress {
   payer: Payer | null;
   /** The ids of the messages that the agent has been given while it ran. */
   heard: number[];
+  editWarnings: number;
 }
 
 export interface AgentResult extends Progress {

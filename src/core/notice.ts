@@ -10,6 +10,8 @@ export interface Notice {
   state: NoticeState;
   text: string;
   createdAt: number;
+  /** Of its task, for routing and statistics. */
+  about: { repo: string; agent: string; team: string | null; owners: string[] } | null;
 }
 
 export const subjects = {

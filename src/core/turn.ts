@@ -15,8 +15,9 @@ export class Turn {
   private readonly accounts = new Map<string, Account>();
   private readonly queues = new Map<string, MergeQueue>();
   private editedLedger: Ledger | null = null;
-  private readonly records: Pick<Changes, 'journal' | 'settled' | 'notices'> = {
+  private readonly records: Pick<Changes, 'journal' | 'counts' | 'settled' | 'notices'> = {
     journal: [],
+    counts: [],
     settled: [],
     notices: [],
   };
@@ -73,11 +74,17 @@ export class Turn {
     this.records.journal.push({ task: task.id, seq: ++task.journalLength, at: this.now, type, text });
   }
 
+  count(task: Task, metric: string, value: number, agent = task.spec.agent): void {
+    this.records.counts.push({ agent, team: task.spec.team, metric, value });
+  }
+
   notify({ kind, subject, task, text }: Pick<Notice, 'kind' | 'subject' | 'task' | 'text'>): void {
     const seq = ++this.ledger().noticesWritten;
     // Whoever cancels a task has seen it end.
     const state = kind === 'cancelled' ? 'acked' : 'pending';
-    this.records.notices.push({ seq, kind, subject, task, text, state, createdAt: this.now });
+    const { spec, owners = [] } = this.peek(task ?? '') ?? {};
+    const about = spec ? { repo: spec.checkout, agent: spec.agent, team: spec.team, owners } : null;
+    this.records.notices.push({ seq, kind, subject, task, text, state, createdAt: this.now, about });
   }
 
   settle(notices: Changes['settled'][number]): void {

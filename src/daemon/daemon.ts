@@ -1,11 +1,18 @@
 import { mkdirSync, rmSync, symlinkSync, watch } from 'node:fs';
 import { join } from 'node:path';
+import { Sessions } from '../attach/sessions.ts';
+import { AuditTrail } from '../audit/trail.ts';
 import { Settings } from '../config/settings.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Changes } from '../core/fleet.ts';
 import type { Resources } from '../jobs/scope.ts';
 import { Slots } from '../jobs/slots.ts';
+import { Couriers } from '../notify/couriers.ts';
+import { pressButton } from '../service/buttons.ts';
+import type { Daemon } from '../service/call.ts';
 import { collectGarbage, forgetStraySecrets } from '../service/gc.ts';
+import { replayMissedHooks } from '../service/hook.ts';
+import { resumeListening } from '../service/listen.ts';
 import { handle } from '../service/service.ts';
 import { migrate } from '../store/migrations.ts';
 import { openSqlite } from '../store/sqlite.ts';
@@ -38,12 +45,14 @@ export async function runDaemon(home: Home, lock: HomeLock): Promise<void> {
   const stop = async ({ kill = false, replaced = false }): Promise<never> => {
     engine.stopDispatching();
     if (kill) await runner.halt();
+    await resources.audit.flush().catch(() => {});
     // A client that is cut off without a word starts the next daemon, which is what an upgrade wants.
     dismissClients(replaced ? null : { stopped: true });
     await engine.between(() => resources.database.destroy().finally(() => process.exit(DAEMON_EXIT.stopped)));
     return new Promise(() => {});
   };
-  const daemon = { ...resources, engine, stop, startedAt: Date.now() };
+  const couriers = new Couriers(resources, (press) => pressButton(daemon, press));
+  const daemon: Daemon = { ...resources, engine, couriers, stop, startedAt: Date.now() };
   await forgetStraySecrets(daemon);
   const dismissClients = await serve(home, (request, call) =>
     request.installedAt > installedAt ? stop({ replaced: true }) : handle(daemon, request, call),
@@ -53,18 +62,23 @@ export async function runDaemon(home: Home, lock: HomeLock): Promise<void> {
   engine.onChange((changes) => {
     record(resources, changes);
     runner.sync(changes);
+    if (changes.notices.length > 0) couriers.wake();
   });
   runner.sync({ tasks: [...fleet.tasks.values()], queues: [...fleet.queues.values()] });
 
   const awake = new KeepAwake();
   const sweep = (): void => {
     if (!lock.isIntact()) process.exit(DAEMON_EXIT.stopped);
+    couriers.sync();
     awake.set(fleet.busy.size > 0 || (!fleet.ledger.held && fleet.tasks.size > 0));
     if (fleet.tasks.size > 0 || fleet.ledger.alarms.length > 0) engine.tick();
   };
   sweep();
   setInterval(sweep, SWEEP_MS);
   watch(home.root, (_, file) => (file === 'config.toml' || file === 'daemon.lock') && sweep()).on('error', () => {});
+
+  for (const resume of [replayMissedHooks, resumeListening])
+    void resume(daemon).catch((error) => log(messageOf(error)));
 
   const collect = (): void => void collectGarbage(daemon, null).catch((error) => log(`gc failed: ${messageOf(error)}`));
   setTimeout(collect, GC.firstMs);
@@ -79,7 +93,9 @@ async function openResources(home: Home): Promise<Resources> {
   await migrate(database);
   const settings = new Settings(home);
   const checkSlots = new Slots(() => settings.current(null).check_concurrency);
-  return { home, database, settings, vault: new Vault(home), logs: new TaskLogs(home), checkSlots, watches: new Map() };
+  const [logs, audit] = [new TaskLogs(home), new AuditTrail(database)];
+  const sessions = new Sessions(home, database);
+  return { home, database, settings, vault: new Vault(home), logs, audit, sessions, checkSlots, watches: new Map() };
 }
 
 /** Brings the files that follow the database up to date. */

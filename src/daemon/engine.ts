@@ -92,7 +92,7 @@ export class Engine {
     const context = this.context();
     const changes = decide(this.fleet, recalled, event, context);
     if (isEmpty(changes)) return changes;
-    await commit(this.resources.database, changes, prompts, context.now).catch((error) => {
+    await commit(this.resources.database, changes, prompts, context).catch((error) => {
       throw new Refusal(
         `nothing was changed, because ${this.resources.home.database} cannot be written: ${messageOf(error)}`,
       );

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { postMortem } from '../agents/faults/post-mortem.ts';
 import { type Agent, resolveAgent } from '../agents/resolve.ts';
 import { readVerdict } from '../agents/verdict.ts';
+import { subjectOf } from '../audit/trail.ts';
 import type { Death } from '../core/death.ts';
 import { messageOf } from '../core/errors.ts';
 import { attemptId } from '../core/ids.ts';
@@ -9,7 +10,7 @@ import type { AgentResult } from '../core/jobs.ts';
 import { timeoutOf } from '../core/task/limits.ts';
 import type { Attempt } from '../core/task/task.ts';
 import type { Limits } from '../core/watchdog/deadlines.ts';
-import { newObservation, type Observation } from '../core/watchdog/observation.ts';
+import { interrupted, newObservation, type Observation } from '../core/watchdog/observation.ts';
 import { Keeper } from '../runs/keeper.ts';
 import { supervise } from '../runs/supervise.ts';
 import { cleanSignal, logEntries } from '../runs/transcript.ts';
@@ -34,7 +35,7 @@ async function superviseAgent(scope: Scope, line: TaskLine, { workspace, prompt 
   const attempt = task.attempts.at(-1) as Attempt;
   const dir = join(scope.dir, 'agent');
   const agent = resolveAgent(scope.config, attempt.agent, scope.callerEnv);
-  const liaison = new Liaison(line, task, agent, dir);
+  const liaison = new Liaison(line, task, { ...agent.adapter, payer: agent.adapter.payer(agent.env) }, dir);
   const source = `${attempt.role === 'reviewer' ? 'review of ' : ''}${attemptId(task.id, attempt.number)}`;
 
   const outcome = await supervise({
@@ -47,6 +48,7 @@ async function superviseAgent(scope: Scope, line: TaskLine, { workspace, prompt 
     reader: agent.adapter.reader,
     clean: (signal) => cleanSignal(signal, scope.mask, workspace),
     record: (signals) => resources.logs.append(task.id, logEntries(source, signals)),
+    audit: (calls) => resources.audit.add(subjectOf(task), scope.id, attempt.role === 'worker' ? calls : []),
     onLook(watch) {
       resources.watches.set(task.id, watch);
       liaison.look(watch);
@@ -55,6 +57,8 @@ async function superviseAgent(scope: Scope, line: TaskLine, { workspace, prompt 
   agent.adapter.tidy?.(workspace, task.spec.gitDir);
 
   const { seen, ranMs, survivors } = outcome;
+  if (attempt.role === 'worker') resources.audit.add(subjectOf(task), scope.id, interrupted(seen.open));
+  await resources.audit.flush();
   const death = await postMortem(agent.adapter, outcome, agent.env);
   const summary = summaryOf(seen);
   return {
@@ -70,7 +74,7 @@ async function superviseAgent(scope: Scope, line: TaskLine, { workspace, prompt 
   };
 }
 
-function limitsOf({ config, task }: Scope, { adapter }: Agent): Limits {
+export function limitsOf({ config, task }: Scope, { adapter }: Agent): Limits {
   const { grace, stall_after = adapter.stallAfter, tool_timeout } = config.watchdog;
   return {
     silence: { grace, stallAfter: stall_after, toolTimeout: tool_timeout },
@@ -78,7 +82,7 @@ function limitsOf({ config, task }: Scope, { adapter }: Agent): Limits {
   };
 }
 
-function summaryOf({ result, lastSaid, stdout }: Observation): string {
+export function summaryOf({ result, lastSaid, stdout }: Observation): string {
   return (result?.text || lastSaid || stdout).trim();
 }
 
@@ -94,6 +98,7 @@ export async function failedAttempt(jobDir: string, error: unknown): Promise<Age
     usd: null,
     payer: null,
     heard: [],
+    editWarnings: 0,
     summary: '',
     verdict: null,
     conversation: null,

@@ -1,9 +1,8 @@
-import type { Agent } from '../agents/resolve.ts';
 import type { Progress } from '../core/jobs.ts';
-import type { Task } from '../core/task/task.ts';
+import type { Payer, Task } from '../core/task/task.ts';
 import { messagesDue } from '../core/text/brief.ts';
-import { longestLoop, loopWarning, WARN_AT } from '../core/watchdog/loops.ts';
 import { costSoFar, type Observation } from '../core/watchdog/observation.ts';
+import { warningsDue } from '../core/watchdog/warnings.ts';
 import { Mailbox } from '../runs/mailbox.ts';
 import type { Watch } from '../runs/watch.ts';
 
@@ -25,13 +24,11 @@ export class Liaison {
   private readonly isWorker: boolean;
   private reported: { progress: Progress; at: number } | null = null;
   private isReporting = false;
-  private warnings = 0;
-  private isWarned = false;
 
   constructor(
     private readonly line: TaskLine,
     task: Task,
-    private readonly agent: Agent,
+    private readonly agent: { listens: boolean; structured: boolean; payer: Payer | null },
     runDir: string,
   ) {
     this.mailbox = new Mailbox(runDir);
@@ -39,44 +36,36 @@ export class Liaison {
     this.inPrompt = this.isWorker ? messagesDue(task).map(({ id }) => id) : [];
   }
 
-  look(watch: Watch): void {
-    const { seen, vitals } = watch;
+  look({ seen, vitals }: Pick<Watch, 'seen' | 'vitals'>): void {
     const task = this.line.latest();
     if (task.claim) vitals.claimed ??= vitals.now;
-    if (this.agent.adapter.listens) {
+    if (this.agent.listens) {
       for (const { id, text } of this.forMail(task))
         this.mailbox.post(
           String(id),
           `A message from the person in charge of this task, sent through heeler:\n${text}`,
         );
-      this.warnOfLoop(seen);
+      for (const [name, text] of warningsDue(seen)) this.mailbox.post(name, text);
     }
     const hasStarted = vitals.lastOutput !== null || vitals.now >= STARTING_MS;
     if (hasStarted && !this.isReporting) this.reportIfNews(this.progress(seen, false), vitals.now);
   }
 
   progress(seen: Observation, hasFinished: boolean): Progress {
-    const { adapter, env } = this.agent;
     // A prompt that no model has answered may be lost with its conversation.
-    const hasReadPrompt = seen.working || hasFinished || !adapter.structured;
+    const hasReadPrompt = seen.working || hasFinished || !this.agent.structured;
     const byMail = this.forMail(this.line.latest()).filter(({ id }) => this.mailbox.isRead(String(id)));
     return {
       working: seen.working,
       usd: costSoFar(seen),
-      payer: seen.payer ?? adapter.payer(env),
+      editWarnings: seen.editWarnings,
+      payer: seen.payer ?? this.agent.payer,
       heard: [...(hasReadPrompt ? this.inPrompt : []), ...byMail.map(({ id }) => id)],
     };
   }
 
   private forMail(task: Task): Task['messages'] {
     return task.messages.filter(({ id, heardBy }) => this.isWorker && heardBy === null && !this.inPrompt.includes(id));
-  }
-
-  private warnOfLoop({ beats }: Observation): void {
-    const loop = longestLoop(beats);
-    const isLooping = loop.repeats >= WARN_AT;
-    if (isLooping && !this.isWarned) this.mailbox.post(`loop-${++this.warnings}`, loopWarning(loop));
-    this.isWarned = isLooping;
   }
 
   private reportIfNews(progress: Progress, now: number): void {

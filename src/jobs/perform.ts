@@ -6,6 +6,7 @@ import type { Task } from '../core/task/task.ts';
 import { Worktree } from '../git/worktree.ts';
 import { maskShapes } from '../system/secrets.ts';
 import { failedAttempt } from './agent.ts';
+import { attend } from './attend.ts';
 import type { TaskLine } from './liaison.ts';
 import { performForBatch } from './merge.ts';
 import { prepare } from './prepare.ts';
@@ -28,7 +29,7 @@ export async function performForTask(
     case 'prepare':
       return prepare(scope);
     case 'work':
-      return work(scope, line);
+      return scope.task.spec.attached ? attend(scope, line) : work(scope, line);
     case 'save':
       return save(scope, job.inspect);
     case 'verify':

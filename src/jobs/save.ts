@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { subjectOf } from '../audit/trail.ts';
 import { attemptId, branchOf } from '../core/ids.ts';
 import type { ResultOf } from '../core/jobs.ts';
 import { lastWorker, type Origin, type Task } from '../core/task/task.ts';
@@ -30,6 +31,10 @@ export async function save(scope: Scope, inspecting: boolean): Promise<ResultOf<
     ? saveWorktree(scope, origin)
     : surveyInPlace(scope, origin));
   const files = changes.slice(0, LISTED_FILES).map(({ path }) => path);
+  scope.resources.audit.addChanges(
+    subjectOf(task),
+    changes.map(({ path }) => path),
+  );
   return {
     kind: 'saved',
     work: { commit, snapshot: tree, files, fileCount: changes.length, unsaved: unsaved.slice(0, LISTED_FILES) },
@@ -40,7 +45,10 @@ export async function save(scope: Scope, inspecting: boolean): Promise<ResultOf<
 async function surveyInPlace(scope: Scope, { base }: Origin): Promise<Survey> {
   const git = sharedGit(scope);
   const tree = await snapshot(scope.resources.home, git);
-  return { git, commit: null, tree, changes: await listChanges(git, [base, tree]), unsaved: [] };
+  // What the audit puts down to other tasks alone is theirs.
+  const theirs = await scope.resources.audit.editedOnlyByOthers(scope.task);
+  const changes = (await listChanges(git, [base, tree])).filter(({ path }) => !theirs.has(path));
+  return { git, commit: null, tree, changes, unsaved: [] };
 }
 
 async function saveWorktree(scope: Scope, { base }: Origin): Promise<Survey> {

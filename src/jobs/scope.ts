@@ -1,5 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Sessions } from '../attach/sessions.ts';
+import type { AuditTrail } from '../audit/trail.ts';
 import type { Config } from '../config/schema.ts';
 import type { Settings } from '../config/settings.ts';
 import { attemptId } from '../core/ids.ts';
@@ -24,6 +26,8 @@ export interface Resources {
   settings: Settings;
   vault: Vault;
   logs: TaskLogs;
+  audit: AuditTrail;
+  sessions: Sessions;
   /** Bounds how many checks run at a time. */
   checkSlots: Slots;
   /** The agents that are being watched, by task. */

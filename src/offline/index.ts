@@ -2,4 +2,5 @@
 export { demo } from './demo/demo.ts';
 export { doctor } from './doctor.ts';
 export { init } from './init.ts';
+export { installPlugin, uninstallPlugin } from './plugin.ts';
 export { installService, uninstallService } from './service-manager.ts';

@@ -1,6 +1,6 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { writeJson } from '../system/files.ts';
+import { readJson, writeJson } from '../system/files.ts';
 
 /**
  * The way to speak to a running agent. A letter is a file in the run's directory that holds one JSON string; the
@@ -13,6 +13,20 @@ export class Mailbox {
   post(name: string, text: string): void {
     const unread = this.fileOf(name, 'unread');
     if (!existsSync(unread) && !this.isRead(name)) writeJson(unread, text);
+  }
+
+  /** For an agent whose hooks reach the daemon: the daemon reads the letters out to it. */
+  takeUnread(): string[] {
+    const names = existsSync(this.dir)
+      ? readdirSync(this.dir)
+          .filter((name) => name.endsWith('.unread'))
+          .sort()
+      : [];
+    return names.map((name) => {
+      const text = readJson<string>(join(this.dir, name)) ?? '';
+      renameSync(join(this.dir, name), join(this.dir, name.replace(/unread$/, 'read')));
+      return text;
+    });
   }
 
   isRead(name: string): boolean {

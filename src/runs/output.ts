@@ -1,6 +1,6 @@
 import { closeSync, constants, openSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Observation, observe } from '../core/watchdog/observation.ts';
+import { type FinishedCall, type Observation, observeAll } from '../core/watchdog/observation.ts';
 import { isSignOfLife, type Signal } from '../core/watchdog/signal.ts';
 import { readIfPresent, readJson, writeJson } from '../system/files.ts';
 import { PRIVATE_FILE } from '../system/home.ts';
@@ -28,6 +28,8 @@ export interface OutputOptions {
   clean(signal: Signal): Signal;
   /** Gets each signal once, even across daemons. */
   record(signals: Signal[]): void;
+  /** Gets the finished calls. A new daemon gives it the same ones again, in case they were never stored. */
+  audit?(calls: FinishedCall[]): void;
   whilePaused(work: () => void): void;
 }
 
@@ -89,7 +91,8 @@ export class RunOutput {
     const { reader, clean } = this.options;
     const parts = reader.framing === 'lines' && stream === 'out' ? text.split('\n').filter(Boolean) : [text];
     const signals = parts.flatMap((part) => readSafely(reader, part, stream)).map(clean);
-    for (const signal of signals) observe(this.seen, signal);
+    const finished = observeAll(this.seen, signals);
+    this.options.audit?.(finished);
     return signals;
   }
 

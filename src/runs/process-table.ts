@@ -17,15 +17,24 @@ export interface ProcessEntry {
 
 /** The processes that are alive. Zombies are not. */
 export async function listProcesses(): Promise<ProcessEntry[]> {
-  return process.platform === 'linux' ? fromProc() : fromPs();
+  return process.platform === 'linux' ? fromProc(readdirSync('/proc')) : fromPs();
+}
+
+export async function findProcess(pid: number): Promise<ProcessEntry | undefined> {
+  if (!Number.isInteger(pid) || pid <= 0) return undefined;
+  return (process.platform === 'linux' ? fromProc([String(pid)]) : await fromPs(pid))[0];
+}
+
+export async function isStillRunning({ pid, start }: Pick<ProcessEntry, 'pid' | 'start'>): Promise<boolean> {
+  return (await findProcess(pid))?.start === start;
 }
 
 const MS_PER_TICK = 10;
 const KERNEL_THREAD = 0x200000;
 const statBuffer = Buffer.alloc(1024);
 
-function fromProc(): ProcessEntry[] {
-  return readdirSync('/proc').flatMap((name) => {
+function fromProc(names: string[]): ProcessEntry[] {
+  return names.flatMap((name) => {
     const stat = /^\d/.test(name) ? unlessGone(() => readStat(name)) : null;
     // The program's name comes first, in brackets, and may hold anything.
     const fields = stat?.slice(stat.lastIndexOf(')') + 2).split(' ', 20);
@@ -66,11 +75,16 @@ function unlessGone<Value>(read: () => Value): Value | null {
 
 const PS_LINE = /^\s*(\d+)\s+(\d+)\s+(\d+)\s+([^Z\s]\S*)\s+([\d:.-]+)\s+((?:\S+\s+){4}\d{4})\s(.*)$/gm;
 
-export async function fromPs(): Promise<ProcessEntry[]> {
+export async function fromPs(only?: number): Promise<ProcessEntry[]> {
   const withEnvironment = process.platform === 'darwin' ? '-axEww' : 'axeww';
-  const args = [withEnvironment, '-o', 'pid=,ppid=,pgid=,state=,time=,lstart=,command='];
+  const args = [
+    ...(only ? ['-p', String(only)] : [withEnvironment]),
+    '-o',
+    'pid=,ppid=,pgid=,state=,time=,lstart=,command=',
+  ];
   const { exit, stdout, stderr } = await execute('/bin/ps', args, { cwd: '/', env: { LC_ALL: 'C' } });
-  if (exit !== 0) throw new Error(`ps failed: ${stderr}`);
+  // Asked for one process that is not there, it exits 1 and says nothing.
+  if (exit !== 0 && (!only || stderr)) throw new Error(`ps failed: ${stderr}`);
   return [...stdout.toString().matchAll(PS_LINE)].map(
     ([, pid, parent, group, , time = '', start = '', command = '']) => ({
       pid: Number(pid),

@@ -15,8 +15,9 @@ export class Tail {
   constructor(
     path: string,
     private readonly longestLine: number,
+    flags: 'a+' | 'r' = 'a+',
   ) {
-    this.descriptor = openSync(path, 'a+', 0o600);
+    this.descriptor = openSync(path, flags, 0o600);
   }
 
   size(): number {

@@ -1,3 +1,4 @@
+import { auditedCommand } from '../audit/commands.ts';
 import { clip, oneLine, tail } from '../core/text/format.ts';
 import type { Signal } from '../core/watchdog/signal.ts';
 import type { LogEntry } from '../store/task-logs.ts';
@@ -10,10 +11,15 @@ export function cleanSignal(raw: Signal, mask: Mask, workspace: string): Signal 
   const relative = (text: string): string => text.replaceAll(`${workspace}/`, '');
   switch (signal.type) {
     case 'called': {
-      const { summary, edits } = signal.call;
+      const { summary, edits, command } = signal.call;
       return {
         ...signal,
-        call: { ...signal.call, summary: oneLine(relative(summary), 500), edits: edits && clip(relative(edits), 500) },
+        call: {
+          ...signal.call,
+          summary: oneLine(relative(summary), 500),
+          edits: edits && clip(relative(edits), 500),
+          command: command && auditedCommand(command),
+        },
       };
     }
     case 'returned':

@@ -1,31 +1,32 @@
 import { resolveAgent } from '../agents/resolve.ts';
 import { buildGate, standInFindings } from '../config/gate.ts';
-import { BadInput, Refusal } from '../core/errors.ts';
+import { BadInput } from '../core/errors.ts';
 import type { Action } from '../core/events.ts';
-import { splitId } from '../core/ids.ts';
 import { queueKey } from '../core/merge/queue.ts';
 import { type Gate, type Payer, runningAttempt, type Task } from '../core/task/task.ts';
-import { untied } from '../system/environment.ts';
 import type { Environment } from '../system/home.ts';
 import { exclusively } from '../system/locks.ts';
 import { maskFor } from '../system/secrets.ts';
 import { VAULT_LOCK } from './add.ts';
-import { type Call, type Daemon, findTask, refuseWorker } from './call.ts';
+import { type Call, type Daemon, findTask, refuseWorker, taskEnvironment } from './call.ts';
 import { LIMITS } from './limits.ts';
+import { enlistOrchestrator } from './orchestrator.ts';
 import type { TaskView } from './views.ts';
 import { until, untilSettled, viewsOf } from './wait.ts';
 
-async function submit(daemon: Daemon, call: Call, { id }: Task, action: Action): Promise<void> {
-  await daemon.engine.submit({ type: 'act', task: id, request: call.key, action });
+export async function submit(daemon: Daemon, call: Call, { id }: Task, action: Action): Promise<void> {
+  // Whoever sets a task going again is the one to be woken when it ends.
+  const owners = ['retry', 'accept', 'merge'].includes(action.kind) ? await enlistOrchestrator(daemon, call) : [];
+  await daemon.engine.submit({ type: 'act', task: id, request: call.key, action, owners });
 }
 
-async function viewOf(daemon: Daemon, { id }: Task): Promise<TaskView> {
+export async function viewOf(daemon: Daemon, { id }: Task): Promise<TaskView> {
   return (await viewsOf(daemon, [id]))[0] as TaskView;
 }
 
 /** Returns once its processes are gone and its work is saved. */
 export async function cancel(daemon: Daemon, { id }: { id: string }, call: Call): Promise<TaskView> {
-  refuseWorker(call, 'cancel a task');
+  await refuseWorker(daemon, call, 'cancel a task');
   const task = await findTask(daemon, id);
   await submit(daemon, call, task, { kind: 'cancel' });
   await untilSettled(daemon, call, [task.id]);
@@ -37,9 +38,9 @@ export async function retry(
   params: { id: string; note?: string; checks?: string[] },
   call: Call,
 ): Promise<TaskView> {
-  refuseWorker(call, 'retry a task');
+  await refuseWorker(daemon, call, 'retry a task');
   const task = await findTask(daemon, params.id);
-  const env = untied(call.env);
+  const env = taskEnvironment(daemon, call);
   const note = params.note === undefined ? null : message(daemon, task, params.note, call);
   const action = {
     kind: 'retry',
@@ -52,7 +53,7 @@ export async function retry(
 }
 
 export async function accept(daemon: Daemon, { id }: { id: string }, call: Call): Promise<TaskView> {
-  refuseWorker(call, 'accept a task');
+  await refuseWorker(daemon, call, 'accept a task');
   const task = await findTask(daemon, id);
   await submit(daemon, call, task, { kind: 'accept' });
   await untilDelivered(daemon, call, task);
@@ -60,7 +61,7 @@ export async function accept(daemon: Daemon, { id }: { id: string }, call: Call)
 }
 
 export async function merge(daemon: Daemon, { id }: { id: string }, call: Call): Promise<TaskView> {
-  refuseWorker(call, 'merge a task');
+  await refuseWorker(daemon, call, 'merge a task');
   const task = await findTask(daemon, id);
   await reopen(daemon, call, task, { kind: 'merge', gate: freshGate(daemon, task) });
   if (task.state === 'done' || task.state === 'merging') await untilDelivered(daemon, call, task);
@@ -72,7 +73,7 @@ export async function tell(
   { id, text }: { id: string; text: string },
   call: Call,
 ): Promise<{ task: TaskView; isLive: boolean }> {
-  refuseWorker(call, 'send messages');
+  await refuseWorker(daemon, call, 'send messages');
   const task = await findTask(daemon, id);
   await submit(daemon, call, task, { kind: 'tell', text: message(daemon, task, text, call) });
   const attempt = runningAttempt(task);
@@ -82,29 +83,12 @@ export async function tell(
   return { task: await viewOf(daemon, task), isLive };
 }
 
-/** `heeler done` and `heeler blocked`. A worker may speak for its own attempt alone. */
-export async function claim(
-  daemon: Daemon,
-  params: { id?: string; blocked: boolean; text: string },
-  call: Call,
-): Promise<TaskView> {
-  const own = call.env.HEELER_ATTEMPT_ID || call.env.HEELER_TASK_ID;
-  const id = own || params.id;
-  if (!id) throw new BadInput('this is not a worker (HEELER_ATTEMPT_ID is not set), so name the task');
-  if (params.id && splitId(params.id).task !== splitId(id).task)
-    throw new Refusal(`this worker is ${own}, and cannot speak for ${params.id}`);
-  const task = await findTask(daemon, id);
-  const text = params.blocked || params.text ? message(daemon, task, params.text, call) : '';
-  await submit(daemon, call, task, { kind: 'claim', attempt: splitId(id).attempt, blocked: params.blocked, text });
-  return viewOf(daemon, task);
-}
-
 /** A task that has ended takes the caller's environment for whatever it runs next. */
 function reopen(daemon: Daemon, call: Call, task: Task, action: Action): Promise<void> {
   return exclusively(VAULT_LOCK, async () => {
     const { vault, engine } = daemon;
     const isSettled = (): boolean => !engine.fleet.tasks.has(task.id);
-    if (isSettled()) vault.keepEnvironment([task.id], untied(call.env));
+    if (isSettled()) vault.keepEnvironment([task.id], taskEnvironment(daemon, call));
     await submit(daemon, call, task, action).finally(
       () => isSettled() && task.state !== 'escalated' && vault.forget(task.id),
     );
@@ -136,7 +120,7 @@ export function payerOf({ settings }: Daemon, { spec }: Task, env: Environment):
   return agent.adapter.payer(agent.env);
 }
 
-function message({ vault }: Daemon, task: Task, text: string, call: Call): string {
+export function message({ vault }: Daemon, task: Task, text: string, call: Call): string {
   if (text.trim() === '') throw new BadInput('the message is empty');
   // Claude Code passes no more than 10,000 characters from a hook to its model.
   if (text.length > LIMITS.messageCharacters)

@@ -1,15 +1,17 @@
+import { existsSync } from 'node:fs';
 import { reportTemplate, teamInstructions } from '../config/texts.ts';
 import { named } from '../config/validate.ts';
+import { BadInput } from '../core/errors.ts';
 import type { Task } from '../core/task/task.ts';
 import { checkoutRoot } from '../git/repository.ts';
 import { findTasks } from '../store/tasks.ts';
-import { untied } from '../system/environment.ts';
 import { exclusively } from '../system/locks.ts';
 import { maskFor } from '../system/secrets.ts';
 import { notesOn, notesOnAgents, notesOnParents } from './add-notes.ts';
-import type { Call, Daemon } from './call.ts';
+import { type Call, type Daemon, taskEnvironment } from './call.ts';
 import { type Draft, draftTask, type Source } from './draft.ts';
 import { type Entry, type Plan, type RawEntry, readEntry, readPlan, within } from './entries.ts';
+import { enlistOrchestrator } from './orchestrator.ts';
 import { directoryOfTeam, type Site, surveySite } from './site.ts';
 import { branchesAtStake, checkBranches, checkParents, withoutRepeats } from './vetting.ts';
 import { type TaskView, taskView } from './views.ts';
@@ -30,9 +32,18 @@ export async function add(
   call: Call,
 ): Promise<Added> {
   const entries = plan ? readPlan(plan, entry) : [readEntry(entry, '')];
+  if (!existsSync(call.cwd)) throw new BadInput(`${call.cwd} does not exist`);
   const repo = checkoutRoot(call.cwd);
-  const env = untied(call.env);
-  const source: Source = { repo, config: daemon.settings.strict(repo), env, mask: maskFor(env), key: call.key };
+  const env = taskEnvironment(daemon, call);
+  const owners = await enlistOrchestrator(daemon, call);
+  const source: Source = {
+    repo,
+    config: daemon.settings.strict(repo),
+    env,
+    mask: maskFor(call.env),
+    key: call.key,
+    owners,
+  };
   const siteOfTeam = await surveySites(daemon, source, entries, call.cwd);
   const drafts = entries.map((one, index) =>
     within(one, () => draftTask(source, one, index, siteOfTeam.get(one.team) as Site)),
@@ -80,7 +91,7 @@ async function surveySites(
   return byTeam;
 }
 
-async function store({ vault, engine }: Daemon, { env }: Source, drafts: Draft[]): Promise<Task[]> {
+export async function store({ vault, engine }: Daemon, { env }: Source, drafts: Draft[]): Promise<Task[]> {
   if (drafts.length === 0) return [];
   const ids = drafts.map(({ task }) => task.id);
   try {

@@ -1,14 +1,19 @@
+import { randomUUID } from 'node:crypto';
+import { channelSecrets } from '../config/channels.ts';
 import { BadInput, Refusal } from '../core/errors.ts';
 import { splitId } from '../core/ids.ts';
 import type { Task } from '../core/task/task.ts';
 import { clip } from '../core/text/format.ts';
 import type { Engine } from '../daemon/engine.ts';
 import type { Resources } from '../jobs/scope.ts';
+import type { Couriers } from '../notify/couriers.ts';
 import { findTasks } from '../store/tasks.ts';
+import { untied } from '../system/environment.ts';
 import type { Environment } from '../system/home.ts';
 
 export interface Daemon extends Resources {
   engine: Engine;
+  couriers: Couriers;
   startedAt: number;
   stop(how: { kill: boolean }): Promise<never>;
 }
@@ -27,6 +32,18 @@ export interface Call {
   backlog(): number;
 }
 
+/** For a request that comes with no connection to answer on. */
+export function internalCall(env: Environment): Call {
+  return {
+    key: randomUUID(),
+    cwd: '/',
+    env,
+    closed: new AbortController().signal,
+    send: async () => {},
+    backlog: () => 0,
+  };
+}
+
 /** Takes a task's id or one of its attempts'. */
 export async function findTask({ engine, database }: Daemon, id: string): Promise<Task> {
   const wanted = splitId(id).task;
@@ -35,11 +52,25 @@ export async function findTask({ engine, database }: Daemon, id: string): Promis
   return task;
 }
 
+/** The task or attempt that the caller works on, if it is a worker. */
+export async function workerOf({ sessions }: Daemon, { env }: Call): Promise<string | null> {
+  const session = env.CLAUDE_CODE_SESSION_ID;
+  return env.HEELER_ATTEMPT_ID || env.HEELER_TASK_ID || (session && (await sessions.find(session))?.task) || null;
+}
+
 /** A worker that could acknowledge, retry or accept could hide its own failure. */
-export function refuseWorker({ env }: Call, what: string): void {
-  const worker = env.HEELER_ATTEMPT_ID || env.HEELER_TASK_ID;
+export async function refuseWorker(daemon: Daemon, call: Call, what: string): Promise<void> {
+  const worker = await workerOf(daemon, call);
   if (worker)
     throw new Refusal(
       `a worker agent cannot ${what}, and this is ${worker}; it has \`heeler done\` and \`heeler blocked\``,
     );
+}
+
+/** What a task's runs get of the caller's environment: neither its ties to a calling agent nor heeler's own secrets. */
+export function taskEnvironment({ settings }: Daemon, { env }: Pick<Call, 'env'>): Environment {
+  const { names, values } = channelSecrets(settings.current(null).notify);
+  return Object.fromEntries(
+    Object.entries(untied(env)).filter(([name, value]) => !names.includes(name) && !values.includes(value ?? '')),
+  );
 }

@@ -21,6 +21,7 @@ export interface Source {
   mask: Mask;
   /** Made-up ids come from this, so a request that is sent again adds nothing twice. */
   key: string;
+  owners: string[];
 }
 
 /** A task that has yet to be compared with those that exist. */
@@ -68,6 +69,7 @@ export function draftTask(source: Source, entry: Entry, index: number, site: Sit
     priority: entry.priority ?? 0,
     readOnly: entry.read_only ?? false,
     merge: entry.merge ?? false,
+    attached: null,
     firstAttempt: id.attempt ?? 1,
     timeout: entry.timeout ?? null,
     budgetUsd: entry.budget_usd ?? null,
@@ -76,5 +78,10 @@ export function draftTask(source: Source, entry: Entry, index: number, site: Sit
   const fault = spec.merge && mergeFault(spec, gate);
   if (fault) throw new BadInput(`--merge is refused: ${fault}`);
   const after = [...new Set((entry.after ?? []).map((parent) => splitId(parent).task))];
-  return { task: { id: id.task, spec, gate, payer: adapter.payer(agentEnv), after }, entry, site, maskedPrompt };
+  return {
+    task: { id: id.task, spec, gate, payer: adapter.payer(agentEnv), after, owners: source.owners },
+    entry,
+    site,
+    maskedPrompt,
+  };
 }

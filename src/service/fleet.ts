@@ -4,12 +4,11 @@ import { spentToday } from '../core/account/spend.ts';
 import type { Task } from '../core/task/task.ts';
 import { checkoutRoot } from '../git/repository.ts';
 import { countOpenNotices } from '../store/notices.ts';
-import { untied } from '../system/environment.ts';
 import { version } from '../system/installation.ts';
 import { exclusively } from '../system/locks.ts';
 import { payerOf } from './act.ts';
 import { VAULT_LOCK } from './add.ts';
-import { type Call, type Daemon, refuseWorker } from './call.ts';
+import { type Call, type Daemon, refuseWorker, taskEnvironment } from './call.ts';
 import { iso, standingOf } from './views.ts';
 
 export interface AgentStatus {
@@ -29,6 +28,7 @@ export interface Status {
   tasks: Record<string, number>;
   open_notices: number;
   agents: AgentStatus[];
+  teams: { name: string; state: 'busy' | 'idle'; tasks: string[] }[];
   spent_today_usd: number;
   daily_budget_usd: number;
   warnings: string[];
@@ -81,10 +81,26 @@ export async function status(daemon: Daemon, _: object, { cwd }: Call): Promise<
     tasks,
     open_notices: await countOpenNotices(daemon.database),
     agents,
+    teams: teamsOf(daemon, cwd),
     spent_today_usd: Number(spentToday(fleet.ledger, context).toFixed(6)),
     daily_budget_usd: context.dailyBudgetUsd,
-    warnings: [...staleSettings, ...(context.lowDisk ? [`no new attempt starts: ${context.lowDisk}`] : [])],
+    warnings: [
+      ...staleSettings,
+      ...daemon.couriers.faults(),
+      ...(context.lowDisk ? [`no new attempt starts: ${context.lowDisk}`] : []),
+    ],
   };
+}
+
+/** A team is busy while any of its tasks is being worked on or checked. An agent that waits for its person is not working. */
+function teamsOf({ engine, settings, sessions }: Daemon, cwd: string): Status['teams'] {
+  const teams = new Map(Object.keys(settings.current(checkoutRoot(cwd)).teams).map((name) => [name, [] as string[]]));
+  for (const { id, spec, state } of engine.fleet.tasks.values()) {
+    if (spec.team === null) continue;
+    const isBusy = state === 'checking' || (state === 'running' && !sessions.attending(id)?.idle);
+    teams.set(spec.team, [...(teams.get(spec.team) ?? []), ...(isBusy ? [id] : [])]);
+  }
+  return [...teams].map(([name, tasks]) => ({ name, state: tasks.length > 0 ? 'busy' : 'idle', tasks }));
 }
 
 function knownAgent(daemon: Daemon, agent: string | undefined, cwd: string): string | null {
@@ -94,17 +110,17 @@ function knownAgent(daemon: Daemon, agent: string | undefined, cwd: string): str
 }
 
 export async function pause(daemon: Daemon, params: { agent?: string }, call: Call): Promise<Status> {
-  refuseWorker(call, 'pause an agent');
+  await refuseWorker(daemon, call, 'pause an agent');
   await daemon.engine.submit({ type: 'pause', agent: knownAgent(daemon, params.agent, call.cwd) });
   return status(daemon, {}, call);
 }
 
 /** The tasks that have been waiting take the caller's environment, with its new key or login. */
 export async function resume(daemon: Daemon, params: { agent?: string }, call: Call): Promise<Status> {
-  refuseWorker(call, 'resume an agent');
+  await refuseWorker(daemon, call, 'resume an agent');
   const { engine, vault } = daemon;
   const agent = knownAgent(daemon, params.agent, call.cwd);
-  const env = untied(call.env);
+  const env = taskEnvironment(daemon, call);
   await exclusively(VAULT_LOCK, async () => {
     const isReleased = (name: string): boolean =>
       (agent ?? name) === name && agentObstacle(engine.fleet, name) !== null;
@@ -127,7 +143,7 @@ export async function resume(daemon: Daemon, params: { agent?: string }, call: C
   return status(daemon, {}, call);
 }
 
-export function stop(daemon: Daemon, params: { kill: boolean }, call: Call): Promise<never> {
-  refuseWorker(call, 'stop the daemon');
+export async function stop(daemon: Daemon, params: { kill: boolean }, call: Call): Promise<never> {
+  await refuseWorker(daemon, call, 'stop the daemon');
   return daemon.stop(params);
 }

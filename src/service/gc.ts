@@ -22,8 +22,8 @@ export interface Collected {
   kept: string[];
 }
 
-export function gc(daemon: Daemon, { olderThan }: { olderThan?: number }, call: Call): Promise<Collected> {
-  refuseWorker(call, 'delete records');
+export async function gc(daemon: Daemon, { olderThan }: { olderThan?: number }, call: Call): Promise<Collected> {
+  await refuseWorker(daemon, call, 'delete records');
   return collectGarbage(daemon, olderThan ?? null);
 }
 
@@ -52,6 +52,8 @@ export async function collectGarbage(daemon: Daemon, olderThan: number | null): 
       if (await dropIfMergedByHand(daemon, task).catch(() => false)) collected.branches += 1;
     }
   }
+  await daemon.audit.forget(cutoff);
+  await daemon.sessions.forget(cutoff);
   await sql`pragma incremental_vacuum`.execute(database);
   await removeOlder(home.cache, cutoff);
   await removeOlder(home.trash, Date.now() - TRASH_GRACE_MS);

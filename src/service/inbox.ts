@@ -31,7 +31,7 @@ export async function ack(
   { ids, all }: { ids: string[]; all?: boolean },
   call: Call,
 ): Promise<NoticeView[]> {
-  refuseWorker(call, 'acknowledge');
+  await refuseWorker(daemon, call, 'acknowledge');
   const named = all
     ? await openNotices(daemon.database)
     : (await Promise.all(ids.map((id) => noticesNamed(daemon, id)))).flat();
@@ -46,4 +46,10 @@ async function noticesNamed(daemon: Daemon, id: string): Promise<NoticeRow[]> {
   const notice = await findNotice(daemon.database, seq);
   if (!notice) throw new BadInput(`there is no notice ${id}; \`heeler inbox\` lists them`);
   return [notice];
+}
+
+/** Sends a trial message on every channel, from the daemon, whose environment is the one that counts. */
+export function tryChannels(daemon: Daemon): Promise<{ name: string; fault: string | null }[]> {
+  daemon.settings.strict(null);
+  return daemon.couriers.trial();
 }

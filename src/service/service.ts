@@ -1,13 +1,18 @@
 import type { Request } from '../client/protocol.ts';
 import { BadInput } from '../core/errors.ts';
-import { accept, cancel, claim, merge, retry, tell } from './act.ts';
+import { accept, cancel, merge, retry, tell } from './act.ts';
 import { add } from './add.ts';
+import { audit, stats } from './audit.ts';
 import type { Call, Daemon } from './call.ts';
+import { claim } from './claim.ts';
 import { diff } from './diff.ts';
 import { pause, resume, status, stop } from './fleet.ts';
 import { gc } from './gc.ts';
-import { ack, inbox } from './inbox.ts';
+import { hook } from './hook.ts';
+import { ack, inbox, tryChannels } from './inbox.ts';
+import { hookAddress } from './listen.ts';
 import { deaths, list, logs, report, show } from './look.ts';
+import { awaitNotices } from './orchestrator.ts';
 import { results, wait } from './wait.ts';
 
 /** All that can be asked of heeler. Every way in parses its input and calls one of these. */
@@ -15,11 +20,15 @@ const service = {
   accept,
   ack,
   add,
+  audit,
+  awaitNotices,
   cancel,
   claim,
   deaths,
   diff,
   gc,
+  hook,
+  hookAddress,
   inbox,
   list,
   logs,
@@ -30,9 +39,11 @@ const service = {
   resume,
   retry,
   show,
+  stats,
   status,
   stop,
   tell,
+  tryChannels,
   wait,
 };
 

@@ -28,6 +28,8 @@ export interface AttemptView {
   evidence: string | null;
   recovery: string | null;
   resumed: boolean;
+  /** How often three edits in a row failed. */
+  failed_edit_warnings: number;
   started_at: string;
   ended_at: string | null;
   cost_usd: number | null;
@@ -59,6 +61,7 @@ export interface TaskView extends Standing {
   checks: CheckView[];
   agent: string;
   team: string | null;
+  attached: boolean;
   priority: number;
   repo: string;
   target: string | null;
@@ -101,6 +104,7 @@ export function attemptView(task: Task, attempt: Attempt): AttemptView {
     evidence: attempt.death?.evidence ?? null,
     recovery: attempt.recovery,
     resumed: attempt.resumed,
+    failed_edit_warnings: attempt.editWarnings,
     started_at: iso(attempt.startedAt),
     ended_at: iso(attempt.endedAt),
     cost_usd: rounded(attempt.usd),
@@ -125,6 +129,7 @@ export function taskView(task: Task, fleet: Fleet, context: Context): TaskView {
     checks: checksOf(task),
     agent: spec.agent,
     team: spec.team,
+    attached: spec.attached !== null,
     priority: spec.priority,
     repo: spec.checkout,
     target: spec.target,

@@ -1,4 +1,6 @@
-import { type Database, OPEN_STATES, type Tables } from './tables.ts';
+import type { Changes, Count } from '../core/fleet.ts';
+import { maskShapes } from '../system/secrets.ts';
+import { type Database, inBatches, OPEN_STATES, type Tables } from './tables.ts';
 
 export type NoticeRow = Tables['notices'];
 
@@ -21,4 +23,68 @@ export function findNotice(database: Database, seq: number): Promise<NoticeRow |
 
 export function noticesOf(database: Database, task: string): Promise<NoticeRow[]> {
   return database.selectFrom('notices').selectAll().where('task_id', '=', task).orderBy('seq').execute();
+}
+
+/** Returns how long each ending that this acknowledges had to wait. */
+export async function writeNotices(
+  transaction: Database,
+  { settled, notices }: Changes,
+  now: number,
+): Promise<Count[]> {
+  const waits: Count[] = [];
+  for (const which of settled) {
+    const open = transaction
+      .updateTable('notices')
+      .set({ state: which.state, settled_at: now })
+      .where('state', 'in', OPEN_STATES);
+    const updates =
+      'subject' in which
+        ? [open.where('subject', '=', which.subject)]
+        : [...inBatches(which.seqs)].map((batch) => open.where('seq', 'in', batch));
+    for (const update of updates) {
+      for (const { kind, agent, team, created_at } of await update
+        .returning(['kind', 'agent', 'team', 'created_at'])
+        .execute()) {
+        if (agent !== null && kind !== 'blocked')
+          waits.push({ agent, team, metric: 'ack_ms', value: now - created_at });
+      }
+    }
+  }
+  const rows = notices.map(
+    ({ task, createdAt, about, ...notice }): NoticeRow => ({
+      ...notice,
+      text: maskShapes(notice.text),
+      task_id: task,
+      created_at: createdAt,
+      settled_at: notice.state === 'acked' ? now : null,
+      repo: about?.repo ?? null,
+      agent: about?.agent ?? null,
+      team: about?.team ?? null,
+      owners: about && ` ${about.owners.join(' ')} `,
+    }),
+  );
+  for (const batch of inBatches(rows)) await transaction.insertInto('notices').values(batch).execute();
+  return waits;
+}
+
+export type NoticeStub = Pick<NoticeRow, 'seq' | 'created_at' | 'owners' | 'repo' | 'task_id'>;
+
+/** Enough to tell which open notices are due where, without their texts. */
+export function openStubs(database: Database, afterSeq = 0): Promise<NoticeStub[]> {
+  const query = database.selectFrom('notices').select(['seq', 'created_at', 'owners', 'repo', 'task_id']);
+  return query.where('state', 'in', OPEN_STATES).where('seq', '>', afterSeq).orderBy('seq').execute();
+}
+
+/** At most a few hundred. */
+export function noticesBySeq(database: Database, seqs: number[]): Promise<NoticeRow[]> {
+  return database.selectFrom('notices').selectAll().where('seq', 'in', seqs).orderBy('seq').execute();
+}
+
+export async function markDelivered(database: Database, seqs: number[]): Promise<void> {
+  await database
+    .updateTable('notices')
+    .set({ state: 'delivered' })
+    .where('state', '=', 'pending')
+    .where('seq', 'in', seqs)
+    .execute();
 }

@@ -1,7 +1,11 @@
+import { today } from '../core/account/spend.ts';
 import { type Changes, Fleet } from '../core/fleet.ts';
+import type { Context } from '../core/rules.ts';
 import { isSettled, type Task } from '../core/task/task.ts';
 import { maskShapes } from '../system/secrets.ts';
-import { type Database, inBatches, OPEN_STATES, type Tables } from './tables.ts';
+import { writeNotices } from './notices.ts';
+import { type Database, inBatches, type Tables } from './tables.ts';
+import { addToTallies } from './tallies.ts';
 
 export async function loadFleet(database: Database): Promise<Fleet> {
   const tasks = await database.selectFrom('tasks').select('body').where('live', '=', 1).execute();
@@ -19,11 +23,17 @@ export async function loadFleet(database: Database): Promise<Fleet> {
 }
 
 /** Stores one decision whole, or not at all. */
-export function commit(database: Database, changes: Changes, prompts: Tables['prompts'][], now: number): Promise<void> {
+export function commit(
+  database: Database,
+  changes: Changes,
+  prompts: Tables['prompts'][],
+  context: Context,
+): Promise<void> {
   return database.transaction().execute(async (transaction) => {
     await writeTasks(transaction, changes.tasks);
     await writeEntities(transaction, changes);
-    await writeNotices(transaction, changes, now);
+    const acknowledgements = await writeNotices(transaction, changes, context.now);
+    await addToTallies(transaction, today(context), [...changes.counts, ...acknowledgements]);
     for (const batch of inBatches(prompts)) await transaction.insertInto('prompts').values(batch).execute();
     const journal = changes.journal.map(({ task, ...entry }) => ({
       ...entry,
@@ -61,42 +71,29 @@ async function writeTasks(transaction: Database, tasks: Task[]): Promise<void> {
 }
 
 async function writeEntities(transaction: Database, { accounts, queues, ledger }: Changes): Promise<void> {
-  const row = (kind: Tables['entities']['kind'], name: string, entity: object): Tables['entities'] => ({
-    kind,
-    name,
-    body: JSON.stringify(entity),
-  });
-  const rows = [
-    ...accounts.map((account) => row('account', account.name, account)),
-    ...queues.map((queue) => row('queue', queue.key, queue)),
-    ...(ledger ? [row('ledger', '', ledger)] : []),
-  ];
-  for (const batch of inBatches(rows)) {
-    await transaction
-      .insertInto('entities')
-      .values(batch)
-      .onConflict((conflict) =>
-        conflict.columns(['kind', 'name']).doUpdateSet(({ ref }) => ({ body: ref('excluded.body') })),
-      )
-      .execute();
-  }
+  for (const account of accounts) await writeEntity(transaction, 'account', account.name, account);
+  for (const queue of queues) await writeEntity(transaction, 'queue', queue.key, queue);
+  if (ledger) await writeEntity(transaction, 'ledger', '', ledger);
 }
 
-async function writeNotices(transaction: Database, { settled, notices }: Changes, now: number): Promise<void> {
-  for (const which of settled) {
-    const update = transaction
-      .updateTable('notices')
-      .set({ state: which.state, settled_at: now })
-      .where('state', 'in', OPEN_STATES);
-    if ('subject' in which) await update.where('subject', '=', which.subject).execute();
-    else for (const batch of inBatches(which.seqs)) await update.where('seq', 'in', batch).execute();
-  }
-  const rows = notices.map(({ task, createdAt, ...notice }): Tables['notices'] => ({
-    ...notice,
-    text: maskShapes(notice.text),
-    task_id: task,
-    created_at: createdAt,
-    settled_at: notice.state === 'acked' ? now : null,
-  }));
-  for (const batch of inBatches(rows)) await transaction.insertInto('notices').values(batch).execute();
+type EntityKind = Tables['entities']['kind'];
+
+export async function writeEntity(database: Database, kind: EntityKind, name: string, entity: object): Promise<void> {
+  const body = JSON.stringify(entity);
+  const insert = database.insertInto('entities').values({ kind, name, body });
+  await insert.onConflict((conflict) => conflict.columns(['kind', 'name']).doUpdateSet({ body })).execute();
+}
+
+export async function readEntity<Entity>(
+  database: Database,
+  kind: EntityKind,
+  name: string,
+): Promise<Entity | undefined> {
+  const row = await database
+    .selectFrom('entities')
+    .select('body')
+    .where('kind', '=', kind)
+    .where('name', '=', name)
+    .executeTakeFirst();
+  return row && JSON.parse(row.body);
 }

@@ -15,7 +15,7 @@ export interface Tables {
   };
   /** Apart from the tasks, because a prompt can be large and a task is rewritten at every step. */
   prompts: { task_id: string; text: string };
-  entities: { kind: 'account' | 'queue' | 'ledger'; name: string; body: string };
+  entities: { kind: 'account' | 'queue' | 'ledger' | 'channel'; name: string; body: string };
   journal: { task_id: string; seq: number; at: number; type: string; text: string };
   notices: {
     seq: number;
@@ -26,7 +26,30 @@ export interface Tables {
     text: string;
     created_at: number;
     settled_at: number | null;
+    repo: string | null;
+    agent: string | null;
+    team: string | null;
+    /** Each between spaces. */
+    owners: string | null;
   };
+  audit: {
+    /** From the run and the call, so that recording a call again changes nothing. */
+    id: string;
+    at: number;
+    task_id: string;
+    attempt_id: string | null;
+    team: string | null;
+    repo: string;
+    /** A `change` is a file that the saved work differs in, however the agent changed it. */
+    kind: 'edit' | 'command' | 'change';
+    tool: string;
+    outcome: string;
+    file: string | null;
+    command: string | null;
+  };
+  /** Running totals, so that statistics cost the same however much has happened, and outlast `gc`. */
+  tallies: { day: number; agent: string; team: string; metric: string; count: number; sum: number };
+  sessions: { id: string; task_id: string | null; updated_at: number; body: string };
 }
 
 export type Database = Kysely<Tables>;

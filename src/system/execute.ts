@@ -31,7 +31,11 @@ export function execute(
       stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
     });
     const giveUp = (why: string): void => {
-      child.kill();
+      try {
+        process.kill(-(child.pid as number), 'SIGTERM');
+      } catch {
+        // It has just ended by itself.
+      }
       reject(new Error(`${program} ${why}`));
     };
     const timer = setTimeout(giveUp, timeout, `did not finish in ${timeout / 1000} s`);

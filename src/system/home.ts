@@ -20,6 +20,7 @@ export class Home {
   readonly jobs: string;
   readonly logs: string;
   readonly secrets: string;
+  readonly sessions: string;
   readonly trash: string;
   readonly worktrees: string;
 
@@ -35,6 +36,7 @@ export class Home {
     this.jobs = join(root, 'jobs');
     this.logs = join(root, 'logs');
     this.secrets = join(root, 'secrets');
+    this.sessions = join(root, 'sessions');
     this.trash = join(root, 'trash');
     this.worktrees = join(root, 'worktrees');
   }
@@ -45,7 +47,7 @@ export class Home {
   }
 
   get directories(): string[] {
-    return [this.bin, this.cache, this.jobs, this.logs, this.secrets, this.trash, this.worktrees];
+    return [this.bin, this.cache, this.jobs, this.logs, this.secrets, this.sessions, this.trash, this.worktrees];
   }
 }
 

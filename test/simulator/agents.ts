@@ -31,7 +31,10 @@ export function live(random: Random, faulty: boolean, now: number, timeout: numb
   const seen = newObservation();
   const vitals: Vitals = { now: 0, since: 0, lastOutput: null, lastFileChange: null, lastCpu: null, claimed: null };
   const call = (fingerprint: string, waits = false) =>
-    observe(seen, { type: 'called', call: { id: 'c', tool: 'Bash', summary: '', fingerprint, edits: null, waits } });
+    observe(seen, {
+      type: 'called',
+      call: { id: 'c', tool: 'Bash', summary: '', fingerprint, edits: null, command: null, waits },
+    });
   const answer = () => observe(seen, { type: 'returned', id: 'c', ok: true, text: '', fingerprint: 'same' });
   const after = (ms: number): Life | null => {
     vitals.now += ms;

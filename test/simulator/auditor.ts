@@ -120,6 +120,8 @@ export class Auditor {
     ensure(deaths.length < rules.watchdog.max_deaths, 6, `${task.id} started again after ${deaths.length} deaths`);
     const spent = attempts.reduce((sum, { usd }) => sum + (usd ?? 0), 0);
     ensure(spent < (rules.budget_usd ?? Infinity) + 1e-6, 6, `${task.id} started again after $${spent}`);
+    // heeler does not start an attached agent, so no pause can hold it.
+    if (task.spec.attached && started.role === 'worker') return;
     const { pause, held } = fleet.accounts.get(started.agent) ?? {};
     ensure(!(held ?? fleet.ledger.held), 6, `${task.id} started on ${started.agent}, which is held`);
     ensure(

@@ -119,6 +119,7 @@ export class Machine {
         ...agent,
         payer: null,
         heard: [],
+        editWarnings: 0,
         death: stopped ? { cause: 'process_gone', evidence: 'stopped', blameless: true } : death,
         summary: 'simulated',
         verdict: this.fault(0.1) ? null : { verdict: this.fault(0.2) ? 'fail' : 'pass', reason: '' },

@@ -83,13 +83,19 @@ export class Person {
       remote: 'origin',
     };
     const place = { repo: '', checkout: '', gitDir: 'git', sharedDir: null, target: 'main', addedOn: 'root' };
-    const limits = { firstAttempt: 1, timeout: null, budgetUsd: null, priority: random.between(0, 2) };
+    const limits = {
+      attached: random.chance(0.1) ? ('early' as const) : null,
+      firstAttempt: 1,
+      timeout: null,
+      budgetUsd: null,
+      priority: random.between(0, 2),
+    };
     const who = { agent: random.pick(AGENTS), team: random.chance(0.2) ? 'solo' : null };
     const spec = {
       title: '',
       promptHash: '',
       readOnly: false,
-      merge: checks.length > 0 && random.chance(0.6),
+      merge: !limits.attached && checks.length > 0 && random.chance(0.6),
       ...place,
       ...limits,
       ...who,
@@ -99,6 +105,13 @@ export class Person {
     const after = [...new Set(parents.map((index) => `task${index}`))].filter(
       (id) => this.auditor.tasks.get(id)?.state !== 'cancelled',
     );
-    return { id: `task${earlier}`, spec, gate, payer: random.chance(0.4) ? 'api_key' : null, after };
+    return {
+      id: `task${earlier}`,
+      spec,
+      gate,
+      payer: !spec.attached && random.chance(0.4) ? 'api_key' : null,
+      after: spec.attached ? [] : after,
+      owners: [],
+    };
   }
 }

@@ -8,6 +8,7 @@ import type { Context, Rules } from '../../src/core/rules.ts';
 import type { Task } from '../../src/core/task/task.ts';
 import { Random } from '../support/random.ts';
 import { Auditor } from './auditor.ts';
+import { SimulatedChannel } from './channels.ts';
 import { type Activity, Machine } from './machine.ts';
 import { Person } from './person.ts';
 import { ensure } from './violation.ts';
@@ -43,6 +44,7 @@ class Simulation {
   private readonly machine: Machine;
   private readonly auditor: Auditor;
   private readonly person: Person;
+  private readonly channels: SimulatedChannel[];
   private readonly rules: Rules;
   private readonly concurrency: number;
   private readonly begun = new Map<string, Begun>();
@@ -59,6 +61,7 @@ class Simulation {
     this.machine = new Machine(random);
     this.auditor = new Auditor(this.machine);
     this.person = new Person(random, this.auditor);
+    this.channels = [new SimulatedChannel(random, 'ordinary'), new SimulatedChannel(random, 'escalation')];
     this.concurrency = random.between(1, 8);
     this.rules = {
       timeout: random.between(1, 6) * 3_600_000,
@@ -81,6 +84,7 @@ class Simulation {
       // A crash may come between an event and the dispatch that follows it.
       if (random.chance(0.9)) this.dispatch();
       this.advance();
+      if (random.chance(0.3)) for (const channel of this.channels) channel.pump(this.auditor.open(), this.now, true);
     }
 
     this.machine.faulty = false;
@@ -95,6 +99,7 @@ class Simulation {
     }
     ensure(this.auditor.tasks.size === TASKS_PER_RUN, 1, 'a task has vanished');
     ensure(!this.machine.hasProcesses(), 4, 'an agent outlived its task');
+    for (const channel of this.channels) channel.checkAllArrived(this.auditor.open(), this.now);
     const endings: Record<string, number> = {};
     for (const { state, ending, overall } of this.auditor.tasks.values()) {
       const name = state === 'done' ? `done ${overall}` : (ending?.reason ?? state);
@@ -191,6 +196,7 @@ class Simulation {
         usd: (begun?.activity.agent?.usd ?? 0) / 2,
         payer: null,
         heard: [],
+        editWarnings: 0,
       };
       this.submit({ type: 'progress', task: task?.id as string, job: job.id, progress });
       return true;

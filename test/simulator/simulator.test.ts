@@ -78,6 +78,8 @@ test.each([
     "  turn.note(task, 'told'",
     "  turn.settle({ subject: subjects.task(task.id), state: 'acked' });\n  turn.note(task, 'told'",
   ],
+  [3, 'the rest of a long message is dropped', 'delivery/schedule.ts', 'last?.seq ?? 0', 'last ? last.seq + 1 : 0'],
+  [6, 'a reminder is never marked as sent', 'delivery/schedule.ts', 'of roundsOf(audience, cadence))', 'of [0])'],
   [
     4,
     'a cancellation does not wait for the agent',
@@ -106,7 +108,7 @@ test.each([
     'const deaths = ++task.tally.deaths;',
     'const deaths = ++task.tally.deaths; task.tally.failures = 0;',
   ],
-  [6, 'a pause that began during set-up is ignored', 'task/attempt.ts', 'obstacle && !isOwnProbe', 'false'],
+  [6, 'a pause that began during set-up is ignored', 'task/attempt.ts', 'obstacle !== null && !isOwnProbe', 'false'],
 ])('a bug against promise %i is caught: %s', async (promise, _, file, right, wrong) => {
   const buggy = await withBug(file, right, wrong);
   expect(() => SEEDS.map(buggy)).toThrow(new RegExp(`promise ${promise} is broken.*seed \\d+`));

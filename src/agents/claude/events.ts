@@ -21,7 +21,7 @@ export function readEvent(line: string, stream: 'out' | 'err'): Signal[] {
     case 'assistant':
       return readReply(event);
     case 'user':
-      return blocksOf(event).flatMap(readToolResult);
+      return blocksOf(event).flatMap((block) => readToolResult(block, Date.parse(event.timestamp ?? '') || undefined));
     case 'stream_event':
       return readStreamEvent(event);
     case 'rate_limit_event': {
@@ -81,10 +81,10 @@ function readStreamEvent({ event, api_message_id }: ClaudeEvent): Signal[] {
   return isEnd ? [{ type: 'used', usage: { reply: api_message_id, output: event.usage?.output_tokens ?? 0 } }] : [];
 }
 
-function readToolResult({ type, tool_use_id, content, is_error }: Block): Signal[] {
+export function readToolResult({ type, tool_use_id, content, is_error }: Block, at?: number): Signal[] {
   if (type !== 'tool_result') return [];
   const fingerprint = digest(JSON.stringify(content ?? '')).slice(0, 16);
-  return [{ type: 'returned', id: tool_use_id ?? '', ok: !is_error, text: textOf(content), fingerprint }];
+  return [{ type: 'returned', id: tool_use_id ?? '', ok: !is_error, text: textOf(content), fingerprint, at }];
 }
 
 function readResult(event: ClaudeEvent): Signal[] {

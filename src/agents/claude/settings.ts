@@ -12,13 +12,16 @@ command -p grep -q '"agent_id":' && exit 0
 printf '{"hookSpecificOutput":{"hookEventName":"%s","additionalContext":' "$1"
 command -p cat "$2" && printf '}}' && command -p mv "$2" "\${2%.unread}.read"`;
 
+/** What heeler's plugin offers a worker, if the user has installed it. */
+const WORKER_TOOLS = ['mcp__plugin_heeler_heeler__done', 'mcp__plugin_heeler_heeler__blocked'];
+
 /** One wrongly typed key makes Claude Code drop this whole file in silence, so tests run it on the real program. */
 export async function settingsFor({ runDir, permissions, allowed, env }: LaunchRequest): Promise<object> {
   const mailOn = (event: string): object[] => [
     { hooks: [{ type: 'command', command: '/bin/sh', args: ['-c', MAIL_HOOK, 'heeler-mail', runDir, event] }] },
   ];
   const hooks = { disableAllHooks: false, hooks: { PostToolBatch: mailOn('PostToolBatch'), Stop: mailOn('Stop') } };
-  if (permissions !== 'workspace') return { ...hooks, permissions: { allow: ['Bash'] } };
+  if (permissions !== 'workspace') return { ...hooks, permissions: { allow: ['Bash', ...WORKER_TOOLS] } };
 
   // Claude Code judges each part of a compound command by itself.
   const parts = allowed.commands.flatMap((command) => command.split(/\s*(?:&&|\|\||[;|\n])\s*/)).filter(Boolean);
@@ -31,5 +34,9 @@ export async function settingsFor({ runDir, permissions, allowed, env }: LaunchR
     excludedCommands: patterns,
     network: { allowLocalBinding: true },
   };
-  return { ...hooks, permissions: { allow }, ...((await sandboxFault(env)) ? {} : { sandbox }) };
+  return {
+    ...hooks,
+    permissions: { allow: [...allow, ...WORKER_TOOLS] },
+    ...((await sandboxFault(env)) ? {} : { sandbox }),
+  };
 }

@@ -3,6 +3,7 @@ export interface ClaudeEvent extends FaultFields {
   type?: string;
   subtype?: string;
   session_id?: string;
+  timestamp?: string;
   model?: string;
   apiKeySource?: string;
   parent_tool_use_id?: string | null;

@@ -23,6 +23,7 @@ export function toolCallOf({ id = '', name = 'unknown', input = {} }: Block): To
     summary,
     fingerprint: digest(`${name} ${essence}`).slice(0, 16),
     edits: EDITING_TOOLS.includes(name) ? summary : null,
+    command: name === 'Bash' ? summary : null,
     waits:
       WAITING_TOOLS.includes(name) || /(^|__)wait/.test(name) || (name === 'Bash' && WAITING_COMMAND.test(summary)),
   };

@@ -87,32 +87,3 @@ export function actCommands(program: Command): void {
       present(options, task, () => `${fate} \`heeler show ${task.id}\` says when it has.`);
     });
 }
-
-export function workerCommands(program: Command): void {
-  program
-    .command('done')
-    .description('claim to have finished; the gate runs when the agent exits or falls silent')
-    .argument('[id]', "default: the worker's own attempt")
-    .option('--summary <text>', 'what was done')
-    .option(...JSON_FLAG)
-    .action(async (id: string | undefined, options: JsonOption & { summary?: string }) =>
-      present(
-        options,
-        await connect().call('claim', { id, blocked: false, text: options.summary ?? '' }),
-        () => 'Noted. Stop now: heeler checks the work next.',
-      ),
-    );
-  program
-    .command('blocked')
-    .description('escalate the task with a question for a person')
-    .argument('<text>')
-    .option('--id <id>', "default: the worker's own attempt")
-    .option(...JSON_FLAG)
-    .action(async (text: string, options: JsonOption & { id?: string }) =>
-      present(
-        options,
-        await connect().call('claim', { id: options.id, blocked: true, text }),
-        () => 'Noted. Stop now: the answer comes with the next attempt.',
-      ),
-    );
-}

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { ListPage } from '../../service/look.ts';
+import { listTasks } from '../../client/list-tasks.ts';
 import type { LogEntry } from '../../store/task-logs.ts';
 import { readLog } from '../follow.ts';
 import { deathList, logLines, taskLine, taskPage, taskTable } from '../render.ts';
@@ -98,12 +98,7 @@ export function lookCommands(program: Command): void {
 
 async function list(options: ListOptions): Promise<void> {
   const finished = options.limit ?? (options.all || options.json ? undefined : RECENT_TASKS);
-  const found = new Map<number, ListPage[number]['view']>();
-  const onItem = (page: ListPage): void => {
-    for (const { seq, view } of page) found.set(seq, view);
-  };
-  const { more } = await connect().call('list', { states: options.state, team: options.team, finished }, { onItem });
-  const tasks = [...found].sort(([a], [b]) => a - b).map(([, view]) => view);
+  const { tasks, more } = await listTasks(connect(), { states: options.state, team: options.team, finished });
   present(options, tasks, () =>
     tasks.length > 0 ? taskTable(tasks) : 'No tasks. `heeler add "what to do"` queues one.',
   );

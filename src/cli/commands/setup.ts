@@ -26,41 +26,55 @@ export function setupCommands(program: Command): void {
   program
     .command('doctor')
     .description('check this machine, the settings and the agents')
+    .option('--notify', 'also send a trial message on every channel')
     .option(...JSON_FLAG)
-    .action(async (options: JsonOption) => {
-      const client = connect();
-      const findings = await (await offline()).doctor(
-        client.home,
-        process.cwd(),
-        process.env,
-        await client.isRunning(),
-      );
-      present(options, findings, () => columns(findings.map(({ status, name, detail }) => [status, name, detail])));
-      const failed = findings.filter(({ status }) => status === 'fail');
-      if (failed.length > 0)
-        process.exitCode = failed.some(({ name }) => name === 'settings') ? EXIT.badInput : EXIT.failure;
-    });
+    .action(doctor);
 
-  const what = (): Argument => new Argument('<what>').choices(['service']);
+  const what = (): Argument => new Argument('<what>').choices(['claude', 'service']);
   program
     .command('install')
-    .description('keep the daemon alive under systemd or launchd')
+    .description('claude: add the plugin to Claude Code; service: keep the daemon alive under systemd or launchd')
     .addArgument(what())
     .option(...JSON_FLAG)
-    .action(async (_: string, options: JsonOption) => {
-      const client = connect();
-      present(
-        options,
-        await (await offline()).installService(client.home, process.env, () => client.stop(false)),
-        ({ text }) => text,
-      );
+    .action(async (which: string, options: JsonOption) => {
+      const [client, { installPlugin, installService }] = [connect(), await offline()];
+      const change =
+        which === 'claude'
+          ? installPlugin(client.home, process.env)
+          : await installService(client.home, process.env, () => client.stop(false));
+      present(options, change, ({ text }) => text);
     });
   program
     .command('uninstall')
     .description('undo install')
     .addArgument(what())
     .option(...JSON_FLAG)
-    .action(async (_: string, options: JsonOption) =>
-      present(options, await (await offline()).uninstallService(connect().home, process.env), ({ text }) => text),
-    );
+    .action(async (which: string, options: JsonOption) => {
+      const { uninstallPlugin, uninstallService } = await offline();
+      present(
+        options,
+        which === 'claude' ? uninstallPlugin(process.env) : await uninstallService(connect().home, process.env),
+        ({ text }) => text,
+      );
+    });
+}
+
+async function doctor(options: JsonOption & { notify?: boolean }): Promise<void> {
+  const client = connect();
+  const findings = await (await offline()).doctor(client.home, process.cwd(), process.env, await client.isRunning());
+  const hasBadSettings = findings.some(({ name, status }) => name === 'settings' && status === 'fail');
+  if (options.notify && !hasBadSettings) {
+    const trials = await client.call('tryChannels', undefined);
+    if (trials.length === 0)
+      findings.push({ name: 'channels', status: 'fail', detail: `there is no [[notify]] in ${client.home.config}` });
+    for (const { name, fault } of trials)
+      findings.push({
+        name: `channel ${name}`,
+        status: fault ? 'fail' : 'ok',
+        detail: fault ?? 'a trial message was sent',
+      });
+  }
+  present(options, findings, () => columns(findings.map(({ status, name, detail }) => [status, name, detail])));
+  if (findings.some(({ status }) => status === 'fail'))
+    process.exitCode = hasBadSettings ? EXIT.badInput : EXIT.failure;
 }

@@ -4,7 +4,8 @@ import type { Turn } from '../turn.ts';
 
 const DAY = 86_400_000;
 
-function today({ now, utcOffset }: Context): number {
+/** The local day, counted from 1970. */
+export function today({ now, utcOffset }: Pick<Context, 'now' | 'utcOffset'>): number {
   return Math.floor((now + utcOffset) / DAY);
 }
 

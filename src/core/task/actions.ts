@@ -1,5 +1,5 @@
 import { Refusal } from '../errors.ts';
-import type { Action } from '../events.ts';
+import type { Action, Event } from '../events.ts';
 import { withdraw } from '../merge/queue.ts';
 import { subjects } from '../notice.ts';
 import type { Turn } from '../turn.ts';
@@ -14,10 +14,11 @@ type ActionOf<Kind> = Extract<Action, { kind: Kind }>;
 /** Endings that a person mends on the target branch, so the retry needs what is there now. */
 const MENDED_ON_TARGET: (Reason | null | undefined)[] = ['base_failing', 'setup_failed', 'check_cannot_run'];
 
-export function act(turn: Turn, id: string, request: string, action: Action): void {
+export function act(turn: Turn, { task: id, request, action, owners }: Extract<Event, { type: 'act' }>): void {
   if (turn.peek(id)?.lastRequest === request) return;
   const task = turn.task(id);
   task.lastRequest = request;
+  if (owners?.length) task.owners = owners;
   if (action.kind === 'tell') tell(turn, task, action.text);
   else if (action.kind === 'claim') claim(task, action);
   else if (action.kind === 'merge') merge(turn, task, action);
@@ -124,7 +125,8 @@ function tell(turn: Turn, task: Task, text: string): void {
 function claim(task: Task, { attempt, blocked, text }: ActionOf<'claim'>): void {
   const running = runningAttempt(task);
   if (running?.role !== 'worker') throw new Refusal(`${task.id} has no running attempt`);
-  if (attempt !== null && attempt !== running.number) {
+  // An attached agent lives through several attempts, and knows only the first one's number.
+  if (attempt !== null && attempt !== running.number && !task.spec.attached) {
     throw new Refusal(`attempt ${attempt} of ${task.id} is over; attempt ${running.number} is running`);
   }
   task.claim = { blocked, text };

@@ -4,7 +4,7 @@ import { chargeApiKey } from '../account/spend.ts';
 import { type Death, isOutage, spoilsConversation } from '../death.ts';
 import { attemptId } from '../ids.ts';
 import type { AgentResult, Progress, ResultOf } from '../jobs.ts';
-import { dollars } from '../text/format.ts';
+import { dollars, oneLine } from '../text/format.ts';
 import type { Turn } from '../turn.ts';
 import { close, escalate, saveAndClose } from './ending.ts';
 import { onVerdict } from './gate.ts';
@@ -33,17 +33,19 @@ export function onPrepared(turn: Turn, task: Task, { worktree, origin, setupFail
   task.worktree = worktree;
   task.origin = origin;
   task.behindTarget = false;
-  const { agent, probe } = task.slot as Slot & { agent: string };
-  // Set-up can take minutes, and the way may have closed meanwhile.
-  const obstacle = fleetObstacle(turn.fleet, task, turn.context) ?? agentObstacle(turn.fleet, agent);
-  const isOwnProbe = probe && obstacle?.until != null && obstacle.until <= turn.now;
-
   if (task.ending) saveAndClose(turn, task, task.ending);
   else if (setupFailure) {
     task.results = [setupFailure];
     escalate(turn, task, 'setup_failed', `The set-up command failed before the agent started: ${setupFailure.run}`);
-  } else if (obstacle && !isOwnProbe) requeue(task);
-  else begin(turn, task, agent);
+  } else if (task.slot && hasWayClosed(turn, task, task.slot)) requeue(task);
+  else if (!escalateAtLimit(turn, task)) begin(turn, task, task.slot?.agent ?? task.spec.agent);
+}
+
+/** Set-up can take minutes, and a pause may have begun meanwhile. */
+function hasWayClosed(turn: Turn, task: Task, { agent, probe }: Slot): boolean {
+  const obstacle = fleetObstacle(turn.fleet, task, turn.context) ?? agentObstacle(turn.fleet, agent as string);
+  const isOwnProbe = probe && obstacle?.until != null && obstacle.until <= turn.now;
+  return obstacle !== null && !isOwnProbe;
 }
 
 function begin(turn: Turn, task: Task, agent: string): void {
@@ -51,13 +53,23 @@ function begin(turn: Turn, task: Task, agent: string): void {
   const previous = lastWorker(task)?.number ?? task.spec.firstAttempt - 1;
   const number = role === 'worker' ? previous + 1 : previous;
   const resumed = role === 'worker' && task.conversation?.agent === agent;
-  const blank = { endedAt: null, working: false, death: null, recovery: null, usd: null, activity: null };
+  const blank = {
+    endedAt: null,
+    working: false,
+    editWarnings: 0,
+    death: null,
+    recovery: null,
+    usd: null,
+    activity: null,
+  };
+  const { death, endedAt } = task.attempts.at(-1) ?? {};
+  if (death && endedAt && endedAt > task.retriedAt) turn.count(task, 'recover_ms', turn.now - endedAt, agent);
   task.attempts.push({
     number,
     role,
     agent,
     resumed,
-    messagesBefore: task.messages.length,
+    messagesBefore: task.spec.attached ? 0 : task.messages.length,
     startedAt: turn.now,
     ...blank,
   });
@@ -99,6 +111,10 @@ function absorb(turn: Turn, task: Task, attempt: Attempt, progress: Progress): v
   for (const message of task.messages) {
     if (progress.heard.includes(message.id)) message.heardBy ??= attempt.number;
   }
+  if (progress.editWarnings > attempt.editWarnings) {
+    attempt.editWarnings = progress.editWarnings;
+    turn.note(task, 'failed_edits', 'three edits in a row have failed, and the agent has been warned');
+  }
   if (progress.working && !attempt.working) {
     attempt.working = true;
     noteHealthy(turn, task, attempt.agent);
@@ -113,7 +129,8 @@ export function onAgentEnded(turn: Turn, task: Task, result: AgentResult): void 
   attempt.activity = result.activity;
   attempt.death = death;
   task.tally.ms += result.ranMs;
-  if (death && isOutage(death.cause)) noteOutage(turn, task, attempt.agent, death.cause, death);
+  countAttempt(turn, task, attempt);
+  if (death && isOutage(death.cause) && task.slot) noteOutage(turn, task, attempt.agent, death.cause, death);
   // A probe keeps its place until its death has been weighed, so that no second one starts.
   if (task.slot && !task.slot.probe) task.slot.agent = null;
   if (attempt.role === 'worker') keepAccount(task, attempt, result);
@@ -122,7 +139,11 @@ export function onAgentEnded(turn: Turn, task: Task, result: AgentResult): void 
     const detail = `These processes could not be ended: ${result.survivors.join(', ')}. End them before you retry.`;
     task.ending = { state: 'escalated', reason: 'cleanup_failed', detail };
   } else if (task.claim?.blocked) {
-    task.ending ??= { state: 'escalated', reason: 'blocked', detail: `The agent asks: ${task.claim.text}` };
+    task.ending ??= {
+      state: 'escalated',
+      reason: 'blocked',
+      detail: `The agent asks: ${oneLine(task.claim.text, 8_000)}`,
+    };
   }
 
   if (task.ending && death) attempt.recovery = task.ending.state;
@@ -132,6 +153,18 @@ export function onAgentEnded(turn: Turn, task: Task, result: AgentResult): void 
   } else if (task.ending) close(turn, task, task.ending);
   else if (death || !result.verdict) recover(turn, task, false);
   else onVerdict(turn, task, result.verdict);
+}
+
+function countAttempt(turn: Turn, task: Task, { agent, death, usd, activity }: Attempt): void {
+  turn.count(task, 'attempts', 1, agent);
+  turn.count(
+    task,
+    'tool_calls',
+    Object.values(activity?.callsByTool ?? {}).reduce((sum, calls) => sum + calls, 0),
+    agent,
+  );
+  if (death) turn.count(task, `cause ${death.cause}`, 1, agent);
+  if (usd !== null) turn.count(task, 'cost_usd', usd, agent);
 }
 
 function deathOf(task: Task, attempt: Attempt, result: AgentResult): Death | null {

@@ -9,7 +9,7 @@ export function addTasks(turn: Turn, requests: NewTask[]): void {
   for (const request of requests) follow(turn, turn.task(request.id), request.after);
 }
 
-function newTask({ id, spec, gate, payer }: NewTask, seq: number, now: number): Task {
+function newTask({ id, spec, gate, payer, owners }: NewTask, seq: number, now: number): Task {
   return {
     id,
     seq,
@@ -42,6 +42,7 @@ function newTask({ id, spec, gate, payer }: NewTask, seq: number, now: number): 
     results: [],
     weakened: [],
     merged: null,
+    owners,
     parents: [],
     followers: [],
   };

@@ -29,6 +29,13 @@ function chooseRemedy(turn: Turn, task: Task, attempt: Attempt, death: Death, ch
   const again = (text: string): Remedy => ({ text, apply: () => requeue(task) });
   if (death.blameless) return again('queued again; this counts toward nothing');
   if (death.conversationLost && attempt.resumed) return again('new attempt in a fresh conversation');
+  if (task.spec.attached && attempt.role === 'worker') {
+    const detail = `Its agent died of ${cause}: ${evidence}. heeler did not start it, and cannot start it again.`;
+    return {
+      text: 'escalated',
+      apply: () => escalate(turn, task, cause === 'timeout' || cause === 'budget' ? cause : 'died', detail),
+    };
+  }
   if (isOutage(cause)) return again(`paused ${attempt.agent}; the task waits for it or moves to its fallback`);
   if (cause === 'timeout' || cause === 'budget') {
     return { text: 'escalated', apply: () => escalate(turn, task, cause, `The agent was stopped: ${evidence}.`) };

@@ -11,6 +11,10 @@ export function requeue(task: Task): void {
   task.state = task.parents.every((parent) => parent.result) ? 'queued' : 'waiting';
   task.slot = null;
   task.job = null;
+  if (!task.spec.attached || task.needs === 'reviewer') return;
+  // Its agent is running already, and waits for no slot.
+  task.state = 'running';
+  owe(task, { kind: 'prepare' });
 }
 
 export function requeueAfter(turn: Turn, task: Task, delay: number): void {

@@ -21,6 +21,7 @@ export type Reason =
   | 'blocked'
   | 'dependency_cancelled'
   | 'merge_failed'
+  | 'died'
   | 'cleanup_failed'
   | 'error';
 
@@ -44,6 +45,8 @@ export interface Spec {
   priority: number;
   readOnly: boolean;
   merge: boolean;
+  /** Its agent was started by someone else. `late` if heeler heard of it only after it had begun to work. */
+  attached: 'early' | 'late' | null;
   firstAttempt: number;
   timeout: number | null;
   budgetUsd: number | null;
@@ -109,6 +112,8 @@ export interface Attempt {
   startedAt: number;
   endedAt: number | null;
   working: boolean;
+  /** How often three edits in a row have failed. */
+  editWarnings: number;
   death: Death | null;
   /** What heeler did about the death. */
   recovery: string | null;
@@ -219,6 +224,8 @@ export interface Task {
   weakened: string[];
   merged: { commit: string } | { url: string } | null;
 
+  /** The orchestrators that its notices wake. */
+  owners: string[];
   parents: Parent[];
   followers: string[];
 }

@@ -42,6 +42,7 @@ export function endingNotice(task: Task, waiting: string[]): string {
     whereabouts(task),
     task.attempts.length > 0 && `Cost: ${costLine(task)}`,
     task.summary && `The agent says:\n${indent(clip(task.summary.trim(), 800), '  > ')}`,
+    task.attempts.some(({ editWarnings }) => editWarnings > 0) && 'Three of its edits in a row failed at some point.',
     unheard > 0 && `${plural(unheard, 'message')} never reached the agent.`,
     waiting.length > 0 && `Waiting for it: ${listed(waiting, 20)}`,
     state !== 'cancelled' && `Next: ${nextStep(task)}`,
@@ -77,6 +78,8 @@ export function nextStep({ id, state, ending, work, merged, spec, overall }: Tas
       return `${heeler('diff')}, then ${heeler('accept')} or ${heeler('retry', ' --note TEXT')}`;
     case 'base_failing':
       return `mend the base and ${heeler('retry')}; if mending it is the task, ${heeler('retry', ' --check NAME')}`;
+    case 'died':
+      return `${heeler('accept')}, ${heeler('cancel')}, or ${heeler('retry')} and start its agent again`;
     case 'blocked':
       return heeler('retry', ' --note ANSWER');
     case 'setup_failed':

@@ -1,10 +1,12 @@
 import type { Death } from '../death.ts';
 import type { Activity, Payer } from '../task/task.ts';
 import { clip, tail } from '../text/format.ts';
-import { type Beat, remember } from './loops.ts';
+import { type Beat, longestLoop, loopWarning, remember, WARN_AT } from './loops.ts';
 import { type AgentEnd, isSignOfLife, type Signal, type ToolCall, type Usage } from './signal.ts';
 
 const KEPT = { summary: 20_000, output: 8_000, files: 200, tools: 100, denials: 20, openCalls: 200, replies: 16 };
+
+const FAILED_EDITS_TO_WARN = 3;
 
 /** All that a run's output has shown so far. It is plain data of bounded size. */
 export interface Observation {
@@ -15,6 +17,12 @@ export interface Observation {
   open: ToolCall[];
   background: number;
   beats: Beat[];
+  /** How often a loop has reached the length that earns a warning. */
+  loopWarnings: { count: number; text: string };
+  /** Edits that have failed in a row, and how often that has come to three. */
+  failedEdits: number;
+  lastEditAt: number;
+  editWarnings: number;
   /** The fault that the agent is retrying or has given up on. A sign of life clears it. */
   trouble: Death | null;
   /** The latest result, unless the agent has gone on working since. */
@@ -39,6 +47,10 @@ export function newObservation(conversationUsd = 0): Observation {
     open: [],
     background: 0,
     beats: [],
+    loopWarnings: { count: 0, text: '' },
+    failedEdits: 0,
+    lastEditAt: 0,
+    editWarnings: 0,
     trouble: null,
     result: null,
     lastSaid: '',
@@ -53,6 +65,27 @@ export function newObservation(conversationUsd = 0): Observation {
 
 export function costSoFar({ cost }: Observation): number | null {
   return cost && cost.exact + cost.estimated;
+}
+
+export interface FinishedCall extends ToolCall {
+  outcome: 'ok' | 'failed' | 'interrupted';
+  at?: number;
+}
+
+/** Returns the calls that these signals finish. */
+export function observeAll(seen: Observation, signals: Signal[]): FinishedCall[] {
+  return signals.flatMap((signal): FinishedCall[] => {
+    const before = seen.open;
+    observe(seen, signal);
+    if (signal.type === 'result') return interrupted(before);
+    const call = signal.type === 'returned' && before.find(({ id }) => id === signal.id);
+    return call ? [{ ...call, outcome: signal.ok ? 'ok' : 'failed', at: signal.at }] : [];
+  });
+}
+
+/** Calls that will never return. They may have had their effect all the same. */
+export function interrupted(open: ToolCall[]): FinishedCall[] {
+  return open.map((call) => ({ ...call, outcome: 'interrupted' }));
 }
 
 export function observe(seen: Observation, signal: Signal): void {
@@ -111,12 +144,25 @@ function limitStillStanding(earlier: Death | null, later: Death): Partial<Death>
   return isSameLimit ? { cause: 'usage_limit', resetAt: later.resetAt ?? earlier.resetAt } : {};
 }
 
-function onReturned(seen: Observation, { id, ok, fingerprint }: Extract<Signal, { type: 'returned' }>): void {
+function onReturned(
+  seen: Observation,
+  { id, ok, fingerprint, at = seen.lastEditAt }: Extract<Signal, { type: 'returned' }>,
+): void {
   const call = seen.open.find((open) => open.id === id);
   if (!call) return;
   seen.open = seen.open.filter((open) => open !== call);
+  const wasLooping = longestLoop(seen.beats).repeats >= WARN_AT;
   seen.beats = remember(seen.beats, call, fingerprint);
-  if (ok && call.edits) count(seen.activity.editsByFile, call.edits, KEPT.files);
+  const loop = longestLoop(seen.beats);
+  if (loop.repeats >= WARN_AT && !wasLooping)
+    seen.loopWarnings = { count: seen.loopWarnings.count + 1, text: loopWarning(loop) };
+  if (!call.edits) return;
+  if (ok) count(seen.activity.editsByFile, call.edits, KEPT.files);
+  // A transcript can report a success after a hook has reported the failures that followed it.
+  if (ok && at < seen.lastEditAt) return;
+  seen.lastEditAt = at;
+  seen.failedEdits = ok ? 0 : seen.failedEdits + 1;
+  if (!ok && seen.failedEdits % FAILED_EDITS_TO_WARN === 0) seen.editWarnings += 1;
 }
 
 function onUsage(seen: Observation, report: Usage): void {

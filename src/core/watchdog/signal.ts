@@ -10,6 +10,8 @@ export interface ToolCall {
   fingerprint: string;
   /** The file that it edits, if it does. */
   edits: string | null;
+  /** The shell command that it runs, if it runs one. Cleaning keeps only those that belong in the audit. */
+  command: string | null;
   /** It lets time pass, as a poll does. */
   waits: boolean;
 }
@@ -42,7 +44,7 @@ export type Signal =
   /** Standard error. `alive` if, for this agent, that is a sign of life. */
   | { type: 'complained'; text: string; alive: boolean }
   | { type: 'called'; call: ToolCall }
-  | { type: 'returned'; id: string; ok: boolean; text: string; fingerprint: string }
+  | { type: 'returned'; id: string; ok: boolean; text: string; fingerprint: string; at?: number }
   | { type: 'denied'; denial: Denial }
   | { type: 'used'; usage: Usage }
   | { type: 'background'; pending: number }

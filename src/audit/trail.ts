@@ -1,0 +1,153 @@
+import pLimit from 'p-limit';
+import { attemptId } from '../core/ids.ts';
+import { lastWorker, type Task } from '../core/task/task.ts';
+import type { FinishedCall } from '../core/watchdog/observation.ts';
+import { type Database, inBatches, type Tables } from '../store/tables.ts';
+import { digest } from '../system/files.ts';
+
+/** Each write is durable, so the calls of all agents share one now and then. */
+const FLUSH_MS = 500;
+const MOST_CHANGES = 10_000;
+
+export type AuditRow = Tables['audit'];
+
+/** Whose doing a record is. */
+export type Subject = Pick<AuditRow, 'task_id' | 'attempt_id' | 'team' | 'repo'>;
+
+export function subjectOf(task: Task): Subject {
+  const attempt = attemptId(task.id, lastWorker(task)?.number ?? task.spec.firstAttempt);
+  return {
+    task_id: task.id,
+    attempt_id: attempt,
+    team: task.spec.team,
+    repo: task.spec.sharedDir ?? task.spec.checkout,
+  };
+}
+
+export interface AuditFilter {
+  task?: string;
+  attempt?: string;
+  team?: string;
+  /** A path in that checkout, or anywhere if `repo` is null. */
+  file?: { path: string; absolute: string; repo: string | null };
+  kinds: AuditRow['kind'][];
+}
+
+/** The record of each file edit, and of each shell command that changes something that matters. */
+export class AuditTrail {
+  private readonly oneAtATime = pLimit(1);
+  private waiting: AuditRow[] = [];
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(private readonly database: Database) {}
+
+  /** `run` and a call's id name it. Adding it again changes nothing. */
+  add(subject: Subject, run: string, calls: FinishedCall[]): void {
+    for (const { id, tool, edits: file, command, outcome, at = Date.now() } of calls) {
+      if (file === null && command === null) continue;
+      this.keep({
+        ...subject,
+        id: keyOf(run, id),
+        at,
+        kind: file === null ? 'command' : 'edit',
+        tool,
+        outcome,
+        file,
+        command,
+      });
+    }
+  }
+
+  /** Files can be changed through the shell, and some agents report no calls at all. */
+  addChanges(subject: Subject, files: string[]): void {
+    for (const file of files.slice(0, MOST_CHANGES)) {
+      this.keep({
+        ...subject,
+        id: keyOf(subject.task_id, file),
+        at: Date.now(),
+        kind: 'change',
+        tool: 'workspace',
+        outcome: 'ok',
+        file,
+        command: null,
+      });
+    }
+  }
+
+  flush(): Promise<void> {
+    return this.oneAtATime(async () => {
+      const rows = this.waiting.slice();
+      if (rows.length === 0) return;
+      await this.database.transaction().execute(async (transaction) => {
+        for (const batch of inBatches(rows))
+          await transaction
+            .insertInto('audit')
+            .values(batch)
+            .onConflict((conflict) => conflict.doNothing())
+            .execute();
+      });
+      this.waiting = this.waiting.slice(rows.length);
+    });
+  }
+
+  /** The latest records that match, oldest first. */
+  async find({ task, attempt, team, file, kinds }: AuditFilter, limit: number): Promise<AuditRow[]> {
+    await this.flush();
+    let query = this.database
+      .selectFrom('audit')
+      .selectAll()
+      .where('kind', 'in', kinds)
+      .orderBy('at', 'desc')
+      .limit(limit);
+    if (task !== undefined) query = query.where('task_id', '=', task);
+    if (attempt !== undefined) query = query.where('attempt_id', '=', attempt);
+    // With a task or a file, the concatenation keeps the planner off the team's much larger index.
+    if (team !== undefined)
+      query = query.where((eb) => eb(task === undefined && !file ? 'team' : eb('team', '||', ''), '=', team));
+    if (!file) return (await query.execute()).reverse();
+    const inCheckout = query
+      .where('file', '=', file.path)
+      .$if(file.repo !== null, (inner) => inner.where('repo', '=', file.repo));
+    const rows = [
+      ...(await inCheckout.execute()),
+      ...(file.path === file.absolute ? [] : await query.where('file', '=', file.absolute).execute()),
+    ];
+    return rows.sort((a, b) => a.at - b.at).slice(-limit);
+  }
+
+  /** The files in a shared workspace that other tasks have edited since this one began, and it has not. */
+  async editedOnlyByOthers(task: Task): Promise<Set<string>> {
+    await this.flush();
+    const query = this.database
+      .selectFrom('audit')
+      .select(['file', 'task_id'])
+      .distinct()
+      .where('at', '>=', task.createdAt);
+    const edits = await query
+      .where('repo', '=', subjectOf(task).repo)
+      .where('kind', '=', 'edit')
+      .where('outcome', '=', 'ok')
+      .execute();
+    const own = new Set(edits.filter(({ task_id }) => task_id === task.id).map(({ file }) => file));
+    return new Set(edits.flatMap(({ file }) => (file === null || own.has(file) ? [] : file)));
+  }
+
+  /** Deletes old records, unless their task is still remembered. */
+  async forget(before: number): Promise<void> {
+    const remembered = this.database.selectFrom('tasks').select('id');
+    await this.database.deleteFrom('audit').where('at', '<=', before).where('task_id', 'not in', remembered).execute();
+  }
+
+  private keep(row: AuditRow): void {
+    this.waiting.push(row);
+    this.timer ??= setTimeout(() => {
+      this.timer = undefined;
+      // What could not be written stays, and goes with the next flush.
+      this.flush().catch(() => {});
+    }, FLUSH_MS);
+  }
+}
+
+function keyOf(scope: string, name: string): string {
+  return digest(`${scope}\n${name}`).slice(0, 24);
+}

@@ -1,0 +1,65 @@
+import { resolve } from 'node:path';
+import { parse as parseEnvFile } from 'dotenv';
+import { BadInput } from '../core/errors.ts';
+import { type Environment, expandTilde, type Home } from '../system/home.ts';
+import { readTextFile } from '../system/text.ts';
+import type { ChannelConfig, Config } from './schema.ts';
+
+const SECRET_KEYS = ['url', 'token', 'secret'] as const;
+type SecretKey = (typeof SECRET_KEYS)[number];
+
+const REQUIRED: Record<ChannelConfig['kind'], (SecretKey | 'command' | 'chat_id')[]> = {
+  command: ['command'],
+  webhook: ['url'],
+  telegram: ['token', 'chat_id'],
+  slack: ['url'],
+  discord: ['url'],
+  ntfy: ['url'],
+};
+
+/** What a value must look like, wherever it came from. */
+const FORMS: Record<SecretKey, [RegExp, string]> = {
+  url: [/^https?:\/\/[^\s/]\S*$/i, 'an address that starts with http:// or https://'],
+  token: [/^[\x21-\x7e]+$/, 'one word of ASCII'],
+  secret: [/^whsec_[A-Za-z0-9+/]{32,}={0,2}$/, '"whsec_" and at least 24 bytes in base64'],
+};
+
+export function checkChannel(channel: ChannelConfig, index: number): void {
+  const where = `notify[${index + 1}]`;
+  for (const key of REQUIRED[channel.kind]) {
+    const fromEnvironment = key !== 'command' && key !== 'chat_id' && channel[`${key}_env`];
+    if (channel[key] === undefined && !fromEnvironment) throw new BadInput(`${where}.${key} is missing`);
+  }
+  for (const key of SECRET_KEYS) checkForm(key, channel[key], `${where}.${key}`);
+}
+
+function checkForm(key: SecretKey, value: string | undefined, what: string): void {
+  const [form, help] = FORMS[key];
+  if (value !== undefined && !form.test(value)) throw new BadInput(`${what} must be ${help}`);
+}
+
+/** The channel with the values of its variables filled in. `env_file` comes before the daemon's own environment. */
+export function withSecrets(home: Home, { env_file }: Config, channel: ChannelConfig): ChannelConfig {
+  const filled = { ...channel };
+  for (const key of SECRET_KEYS) {
+    const name = channel[`${key}_env`];
+    if (name === undefined) continue;
+    filled[key] = channelEnvironment(home, env_file)[name] || undefined;
+    if (filled[key] === undefined)
+      throw new BadInput(`${name} is set neither in env_file nor where the daemon was started`);
+    checkForm(key, filled[key], name);
+  }
+  return filled;
+}
+
+export function channelEnvironment(home: Home, envFile: string | undefined): Environment {
+  return { ...process.env, ...(envFile && parseEnvFile(readTextFile(resolve(home.root, expandTilde(envFile))))) };
+}
+
+/** The variables and the values that no task may be given. */
+export function channelSecrets(channels: ChannelConfig[]): { names: string[]; values: string[] } {
+  return {
+    names: channels.flatMap((channel) => SECRET_KEYS.flatMap((key) => channel[`${key}_env`] ?? [])),
+    values: channels.flatMap((channel) => SECRET_KEYS.flatMap((key) => channel[key] ?? [])),
+  };
+}

@@ -1,0 +1,43 @@
+import type { ChannelConfig } from '../config/schema.ts';
+import type { Occasion } from '../core/delivery/schedule.ts';
+import type { NoticeView } from '../service/views.ts';
+import type { Environment } from '../system/home.ts';
+
+export interface Message {
+  occasion: Occasion | 'trial';
+  /** The first of those that are due, and how many there are in all. */
+  notices: NoticeView[];
+  total: number;
+  /** The same when the same message is tried again. */
+  id: string;
+}
+
+export interface Destination extends ChannelConfig {
+  /** Where a command runs, and with what. */
+  cwd: string;
+  env: Environment;
+}
+
+export interface Press {
+  action: 'ack' | 'retry';
+  notice: string;
+}
+
+/** One way of reaching a person or a program. */
+export interface Channel {
+  /** The least time between two messages. It is also the window in which notices are gathered into one. */
+  paceMs(channel: ChannelConfig): number;
+  /** Returns how many of the notices, from the first, the message had room for. */
+  send(to: Destination, message: Message): Promise<number>;
+  /** Receives button presses until `stop` fires. `onPress` returns what to tell the person. */
+  listen?(to: Destination, onPress: (press: Press) => Promise<string>, stop: AbortSignal): Promise<void>;
+}
+
+export class DeliveryError extends Error {
+  constructor(
+    message: string,
+    readonly advice: { retryAfterMs?: number; isFinal?: boolean; reply?: string } = {},
+  ) {
+    super(message);
+  }
+}

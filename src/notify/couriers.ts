@@ -1,0 +1,55 @@
+import type { Config } from '../config/schema.ts';
+import type { Resources } from '../jobs/scope.ts';
+import { digest } from '../system/files.ts';
+import type { Press } from './channel.ts';
+import { Courier } from './courier.ts';
+
+/** Keeps one courier for each configured channel. */
+export class Couriers {
+  private readonly couriers = new Map<string, Courier>();
+  private config: Config | undefined;
+
+  constructor(
+    private readonly resources: Resources,
+    private readonly onPress: (press: Press) => Promise<string>,
+  ) {}
+
+  /** Follows any edit to the settings. */
+  sync(): void {
+    const config = this.resources.settings.current(null);
+    if (config === this.config) return;
+    this.config = config;
+    const wanted = new Map(config.notify.map((channel) => [digest(JSON.stringify(channel)).slice(0, 16), channel]));
+    for (const [key, courier] of this.couriers) {
+      if (wanted.has(key)) courier.wake();
+      else if (this.couriers.delete(key)) courier.stop();
+    }
+    for (const [key, channel] of wanted) {
+      if (this.couriers.has(key)) continue;
+      const courier = new Courier(
+        this.resources,
+        channel,
+        channel.name ?? `${channel.kind} #${config.notify.indexOf(channel) + 1}`,
+        key,
+      );
+      this.couriers.set(key, courier);
+      courier.start(this.onPress);
+    }
+  }
+
+  wake(): void {
+    this.sync();
+    for (const courier of this.couriers.values()) courier.wake();
+  }
+
+  faults(): string[] {
+    return [...this.couriers.values()].flatMap((courier) => courier.faults());
+  }
+
+  trial(): Promise<{ name: string; fault: string | null }[]> {
+    this.sync();
+    return Promise.all(
+      [...this.couriers.values()].map(async (courier) => ({ name: courier.name, fault: await courier.trial() })),
+    );
+  }
+}

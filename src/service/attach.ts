@@ -1,0 +1,107 @@
+import { claimedTask, type HookPayload, isFromPerson, wordInFile } from '../attach/payload.ts';
+import type { Session } from '../attach/sessions.ts';
+import { buildGate } from '../config/gate.ts';
+import { BadInput } from '../core/errors.ts';
+import { splitId } from '../core/ids.ts';
+import { runningAttempt, type Task } from '../core/task/task.ts';
+import { findTasks } from '../store/tasks.ts';
+import { exclusively } from '../system/locks.ts';
+import { maskFor } from '../system/secrets.ts';
+import { store, VAULT_LOCK } from './add.ts';
+import { type Call, type Daemon, taskEnvironment } from './call.ts';
+import { draftTask } from './draft.ts';
+import { surveySite } from './site.ts';
+import { until } from './wait.ts';
+
+/** A hook must not keep its agent waiting, however large the directory of which a snapshot is being taken. */
+const SNAPSHOT_PATIENCE_MS = 2_000;
+
+export interface Attachment {
+  id: string;
+  cwd: string;
+  prompt: string | undefined;
+  when: 'early' | 'late';
+}
+
+/** Binds the session to the task that it names, if it may have it. Returns why not, where a person should know. */
+export async function bind(
+  daemon: Daemon,
+  call: Call,
+  session: Session,
+  payload: HookPayload,
+  when: 'early' | 'late',
+): Promise<string | null> {
+  const { sessions, engine } = daemon;
+  const claimed = claimedTask(payload, call.env);
+  const rebind = (task: string | null): void => {
+    Object.assign(session, { task, attempt: null, isReminded: false });
+    sessions.renew(session);
+  };
+  if (claimed && splitId(claimed.id).task === session.task) return null;
+  // A person has turned a finished worker to something else.
+  if (session.task !== null && isFromPerson(payload) && !engine.fleet.tasks.has(session.task)) rebind(null);
+  const isOrchestrator =
+    (session.isOrchestrator || call.env.HEELER_ROLE === 'orchestrator') && !call.env.HEELER_TASK_ID;
+  // The prompt, which comes next, may name a task; and a file or a variable does not overrule a prompt that did.
+  const isOverruled = !claimed?.isFirm && (session.task !== null || payload.hook_event_name === 'SessionStart');
+  if (!claimed || isOrchestrator || isOverruled) return null;
+
+  try {
+    const prompt = isFromPerson(payload) ? payload.prompt : undefined;
+    const task = await findOrAttach(daemon, call, { id: claimed.id, cwd: session.cwd, prompt, when });
+    const holder = await sessions.of(task.id);
+    const isFree = !holder || holder.isWrittenOff;
+    if (!task.spec.attached || task.ending || !isFree) return null;
+    if (holder) await sessions.edit(holder.id, async (old) => Object.assign(old, { task: null }));
+    rebind(task.id);
+    return null;
+  } catch (error) {
+    if (error instanceof BadInput) return `this session is not attached: ${error.message}`;
+    throw error;
+  }
+}
+
+/** The task of that id. One that is new to heeler is made, to be watched where its agent already works. */
+export async function findOrAttach(daemon: Daemon, call: Call, attachment: Attachment): Promise<Task> {
+  const { id } = attachment;
+  const find = async (): Promise<Task | undefined> =>
+    daemon.engine.fleet.tasks.get(splitId(id).task) ?? (await findTasks(daemon.database, [splitId(id).task]))[0];
+  const known = await find();
+  if (known) return known;
+  const task = await exclusively(VAULT_LOCK, async () => (await find()) ?? create(daemon, call, attachment));
+  await untilAttended(daemon, call, task.id, Date.now() + SNAPSHOT_PATIENCE_MS);
+  return task;
+}
+
+/** Until the task has a running attempt, or has ended. */
+export function untilAttended(daemon: Daemon, call: Call, id: string, deadline?: number): Promise<void> {
+  const isOver = (): boolean => {
+    const task = daemon.engine.fleet.tasks.get(id);
+    return !task || (task.job?.kind === 'work' && runningAttempt(task) !== undefined && task.claim === null);
+  };
+  return until(daemon, call, isOver, deadline);
+}
+
+async function create(daemon: Daemon, call: Call, { id, cwd, prompt, when }: Attachment): Promise<Task> {
+  const env = taskEnvironment(daemon, call);
+  const site = await surveySite(daemon, cwd, env, []);
+  const team = call.env.HEELER_TEAM || wordInFile(cwd, '.bot-team');
+  const config = { ...site.config, workspace: 'shared' as const, teams: {} };
+  const source = { repo: site.git.cwd, config, env, mask: maskFor(call.env), key: call.key, owners: [] };
+  const entry = {
+    label: '',
+    id,
+    team,
+    agent: 'claude',
+    prompt: prompt?.replaceAll('\0', '').trim().slice(0, 1_000_000) || `Attached in ${cwd}`,
+  };
+  const draft = draftTask(source, entry, 0, site);
+  const teamChecks = (team && Object.hasOwn(site.config.teams, team) && site.config.teams[team]?.checks) || [];
+  draft.task = {
+    ...draft.task,
+    payer: null,
+    spec: { ...draft.task.spec, attached: when },
+    gate: buildGate(site.config, site.found, teamChecks, []),
+  };
+  return (await store(daemon, source, [draft]))[0] as Task;
+}

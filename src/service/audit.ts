@@ -1,0 +1,108 @@
+import { existsSync } from 'node:fs';
+import { join, relative, resolve } from 'node:path';
+import type { AuditFilter, AuditRow } from '../audit/trail.ts';
+import { today } from '../core/account/spend.ts';
+import { splitId } from '../core/ids.ts';
+import { checkoutRoot } from '../git/repository.ts';
+import { type Dimension, type Total, totalsBy } from '../store/tallies.ts';
+import { type Call, type Daemon, findTask } from './call.ts';
+import { iso } from './views.ts';
+
+const DAY = 86_400_000;
+
+export interface AuditView extends Omit<AuditRow, 'id' | 'at'> {
+  schema_version: 2;
+  timestamp: string;
+}
+
+export async function audit(
+  daemon: Daemon,
+  params: { id?: string; file?: string; team?: string; limit: number },
+  call: Call,
+): Promise<AuditView[]> {
+  const { id, file, team, limit } = params;
+  const task = id === undefined || id === 'unknown' ? id : (await findTask(daemon, id)).id;
+  const filter = {
+    task,
+    attempt: id && splitId(id).attempt !== null ? id : undefined,
+    team,
+    file: file === undefined ? undefined : locate(file, call.cwd),
+  };
+  const calls = await daemon.audit.find({ ...filter, kinds: ['edit', 'command'] }, limit);
+  // A change stands in for the calls that are not there: of a task that reported none, or of one file.
+  const wantsChanges = file !== undefined || (task !== undefined && calls.length === 0);
+  const reported = new Set(calls.filter(({ outcome }) => outcome === 'ok').map(({ task_id }) => task_id));
+  const changes = wantsChanges ? await daemon.audit.find({ ...filter, kinds: ['change'] }, limit) : [];
+  return [...calls, ...changes.filter(({ task_id }) => !reported.has(task_id))]
+    .sort((a, b) => a.at - b.at)
+    .slice(-limit)
+    .map(({ id: _, at, ...row }) => ({ schema_version: 2, timestamp: iso(at), ...row }));
+}
+
+function locate(file: string, cwd: string): NonNullable<AuditFilter['file']> {
+  const absolute = resolve(cwd, file);
+  const root = checkoutRoot(absolute);
+  return existsSync(join(root, '.git'))
+    ? { path: relative(root, absolute), absolute, repo: root }
+    : { path: relative(cwd, absolute), absolute, repo: null };
+}
+
+export interface StatsRow {
+  /** The agent, the team or the day. Null for tasks with no team, and for the total. */
+  name: string | null;
+  outcomes: Record<string, number>;
+  attempts: number;
+  causes: Record<string, number>;
+  tool_calls: number;
+  /** From a death to the next attempt's start. */
+  mean_recover_ms: number | null;
+  /** From an ending to its acknowledgement. */
+  mean_ack_ms: number | null;
+  cost_usd: number | null;
+}
+
+export type Stats = { since: string; total: StatsRow } & Record<`by_${Dimension}`, StatsRow[]>;
+
+export async function stats({ database, engine }: Daemon, { since }: { since: number }): Promise<Stats> {
+  const { now, utcOffset } = engine.context();
+  const firstDay = today({ now: now - since, utcOffset });
+  const dateOf = (day: string | number): string => iso(Number(day) * DAY).slice(0, 10);
+  const rowsOf = (totals: Total[], nameOf: (group: string | number) => string | null): StatsRow[] =>
+    [...new Set(totals.map(({ group }) => group))].map((name) =>
+      statsRow(
+        nameOf(name),
+        totals.filter(({ group }) => group === name),
+      ),
+    );
+  const byAgent = await totalsBy(database, 'agent', firstDay);
+  return {
+    since: dateOf(firstDay),
+    total: statsRow(null, byAgent),
+    by_agent: rowsOf(byAgent, String),
+    by_team: rowsOf(await totalsBy(database, 'team', firstDay), (team) => String(team) || null),
+    by_day: rowsOf(await totalsBy(database, 'day', firstDay), dateOf),
+  };
+}
+
+function statsRow(name: string | null, totals: Total[]): StatsRow {
+  const add = (metric: string, field: 'count' | 'sum'): number =>
+    totals.reduce((sum, total) => sum + (total.metric === metric ? Number(total[field]) : 0), 0);
+  const mean = (metric: string): number | null =>
+    add(metric, 'count') > 0 ? Math.round(add(metric, 'sum') / add(metric, 'count')) : null;
+  const family = (prefix: string): Record<string, number> =>
+    Object.fromEntries(
+      totals
+        .filter(({ metric }) => metric.startsWith(prefix))
+        .map(({ metric }) => [metric.slice(prefix.length), add(metric, 'sum')]),
+    );
+  return {
+    name,
+    outcomes: family('outcome '),
+    attempts: add('attempts', 'sum'),
+    causes: family('cause '),
+    tool_calls: add('tool_calls', 'sum'),
+    mean_recover_ms: mean('recover_ms'),
+    mean_ack_ms: mean('ack_ms'),
+    cost_usd: add('cost_usd', 'count') > 0 ? Number(add('cost_usd', 'sum').toFixed(6)) : null,
+  };
+}

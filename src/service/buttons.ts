@@ -1,0 +1,25 @@
+import { messageOf } from '../core/errors.ts';
+import { noticeSeq } from '../core/ids.ts';
+import type { Press } from '../notify/channel.ts';
+import { findNotice } from '../store/notices.ts';
+import { OPEN_STATES } from '../store/tables.ts';
+import { retry } from './act.ts';
+import { type Daemon, internalCall } from './call.ts';
+import { ack } from './inbox.ts';
+
+/** A press counts only while its notice is open, so an old message, or a press that comes twice, does nothing. */
+export async function pressButton(daemon: Daemon, { action, notice: id }: Press): Promise<string> {
+  const notice = await findNotice(daemon.database, noticeSeq(id) ?? 0);
+  if (!notice || !OPEN_STATES.includes(notice.state)) return `${id} has been dealt with already.`;
+  try {
+    if (action === 'ack' || notice.kind !== 'escalated' || notice.task_id === null) {
+      await ack(daemon, { ids: [id] }, internalCall({}));
+      return `Acknowledged ${id}.`;
+    }
+    // There is no shell behind a button, so the task keeps the environment that it has.
+    await retry(daemon, { id: notice.task_id }, internalCall(daemon.vault.environment(notice.task_id) ?? {}));
+    return `Retrying ${notice.task_id}.`;
+  } catch (error) {
+    return messageOf(error);
+  }
+}

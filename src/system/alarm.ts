@@ -1,0 +1,26 @@
+/** Timers stand still while the machine sleeps, so a long wait is made of short ones. */
+const LONGEST_SLEEP_MS = 60_000;
+
+/** A sleep that can be cut short. A ring that comes between two sleeps is not lost. */
+export class Alarm {
+  private hasRung = false;
+  private onRing = (): void => {};
+
+  ring(): void {
+    this.hasRung = true;
+    this.onRing();
+  }
+
+  /** It may return early. */
+  async sleepUntil(time: number): Promise<void> {
+    if (!this.hasRung) {
+      let timer: NodeJS.Timeout | undefined;
+      await new Promise<void>((resolve) => {
+        this.onRing = resolve;
+        timer = setTimeout(resolve, Math.min(time - Date.now() + 1, LONGEST_SLEEP_MS));
+      });
+      clearTimeout(timer);
+    }
+    this.hasRung = false;
+  }
+}
