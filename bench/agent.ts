@@ -11,10 +11,11 @@ echo '{"type":"system","subtype":"init","session_id":"s"}'
 case $MODE in
   hang) echo "$HEELER_ATTEMPT_ID" >work.txt; exec sleep 600 ;;
   stall) trap 'echo $EPOCHREALTIME >"$OUT/stopped-$HEELER_ATTEMPT_ID"; exit 143' TERM; sleep 600 & wait ;;
-  gated) while [ ! -e "$OUT/go" ]; do sleep 0.2; done ;;
+  slow) sleep 0.3 ;;
 esac
 echo done >"file-$$-$RANDOM.txt"; git add -A; git commit -qm work
 echo '{"type":"result","subtype":"success","is_error":false,"result":"Done.","usage":{"input_tokens":1,"output_tokens":1}}'
+echo "$EPOCHREALTIME" >"$OUT/end-$HEELER_ATTEMPT_ID"
 `;
 
 /** Runs `work` in a scratch world whose `claude` is the stand-in, on a repository of that many files. */

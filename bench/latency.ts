@@ -7,7 +7,7 @@ import { type Figure, interleaved, nodeFloor, now, timed } from './measure.ts';
 
 const ROUNDS = 21;
 
-function besideNode(name: string, [samples, floor]: [number[], number[]], times: number): Figure {
+export function besideNode(name: string, [samples, floor]: [number[], number[]], times: number): Figure {
   return {
     name,
     samples,

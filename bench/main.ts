@@ -2,9 +2,10 @@ import { cpus, loadavg } from 'node:os';
 import { parseArgs } from 'node:util';
 import { idle, replace, stall, start, status } from './latency.ts';
 import { row } from './measure.ts';
+import { hook, notice, records } from './orchestration.ts';
 import { batch, drain } from './throughput.ts';
 
-const BENCHMARKS = { status, start, replace, stall, idle, batch, drain };
+const BENCHMARKS = { status, start, replace, stall, idle, batch, drain, notice, hook, records };
 
 const { values, positionals } = parseArgs({ options: { peers: { type: 'boolean' } }, allowPositionals: true });
 console.log(`Node ${process.versions.node}, ${cpus().length} x ${cpus()[0].model}, load ${loadavg()[0].toFixed(1)}\n`);

@@ -33,6 +33,12 @@ function complain(message: string): void {
   );
 }
 
+function promptHint(message: string): string {
+  if (!['add', 'run'].includes(process.argv[2] ?? '')) return '';
+  if (message.includes('too many arguments')) return ' Put the prompt in quotes.';
+  return /unknown option '[^']*\s/.test(message) ? '. Put -- before a prompt that starts with a dash.' : '';
+}
+
 async function main(): Promise<void> {
   if (process.platform === 'win32') throw new BadInput('native Windows is not supported; run heeler inside WSL');
   const program = new Command('heeler')
@@ -41,7 +47,7 @@ async function main(): Promise<void> {
     )
     .version(version)
     .exitOverride()
-    .configureOutput({ outputError: complain })
+    .configureOutput({ outputError: (message) => complain(`${message.trim()}${promptHint(message)}`) })
     .addHelpText(
       'after',
       '\nExit status: 0 success; 1 the task escalated or was cancelled, or the action failed; 2 bad input; 124 timed out.',

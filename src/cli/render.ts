@@ -26,7 +26,7 @@ export function taskTable(tasks: TaskView[]): string {
     task.id,
     task.state,
     outcome(task),
-    task.agent,
+    task.attempts.at(-1)?.agent ?? task.agent,
     String(task.attempts.length),
     cost(task.cost_usd),
     ago(task.created_at),
@@ -117,10 +117,19 @@ export function deathList(deaths: DeathView[]): string {
   return deaths.map(entry).join('\n') || 'No attempt has died.';
 }
 
+const DONE_IN_FULL = 3;
+
+/** What needs a decision comes first, and a long run of successes takes a line each. */
 export function noticeList(notices: NoticeView[]): string {
   const entry = ({ id, state, created_at, text }: NoticeView): string =>
     `${id}  ${state}, ${ago(created_at)}\n${indent(text, '  ')}`;
-  return notices.map(entry).join('\n\n') || 'No open notices.';
+  const [done, decisions] = [
+    notices.filter(({ kind }) => kind === 'done'),
+    notices.filter(({ kind }) => kind !== 'done'),
+  ];
+  if (done.length <= DONE_IN_FULL) return [...decisions, ...done].map(entry).join('\n\n') || 'No open notices.';
+  const headlines = columns(done.map(({ id, text }) => [`  ${id}`, text.split('\n')[0] ?? '']));
+  return [...decisions.map(entry), `Done (\`heeler ack --done\` acknowledges these):\n${headlines}`].join('\n\n');
 }
 
 export function statusPage(status: Status): string {

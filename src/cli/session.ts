@@ -18,8 +18,8 @@ export const PATIENT: CallOptions<never> = {
   onStopped: () => remark('heeler: the daemon was stopped; waiting for `heeler up`'),
 };
 
-export function exitStatusOf(tasks: TaskView[]): number {
-  if (tasks.some(({ ended_at }) => ended_at === null)) return EXIT.timedOut;
+export function exitStatusOf(tasks: TaskView[], deadline: number | undefined): number {
+  if (Date.now() >= (deadline ?? Infinity) && tasks.some(({ ended_at }) => ended_at === null)) return EXIT.timedOut;
   return tasks.every(({ state }) => state === 'done') ? EXIT.success : EXIT.failure;
 }
 

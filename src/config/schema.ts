@@ -2,9 +2,8 @@ import { availableParallelism } from 'node:os';
 import * as z from 'zod/mini';
 import { optional, prefault } from 'zod/mini';
 import { AGENT_KINDS } from '../agents/list.ts';
-import { count, dollars, duration, flag, integer, oneOf, table, text, textList } from './values.ts';
+import { count, dollars, duration, flag, integer, longerThanNothing, oneOf, table, text, textList } from './values.ts';
 
-const longerThanNothing = duration.check(z.refine((ms) => ms > 0, 'must be longer than nothing'));
 const permissions = oneOf(['workspace', 'shell', 'full']);
 const workspace = oneOf(['worktree', 'shared']);
 const insidePath = text.check(
@@ -83,7 +82,7 @@ export const configSchema = table({
   setup: optional(z.string('must be one command in quotes')),
   setup_timeout: prefault(duration, '30m'),
   copy: prefault(paths, []),
-  timeout: prefault(duration, '4h'),
+  timeout: prefault(longerThanNothing, '4h'),
   budget_usd: optional(dollars),
   agents: prefault(tableOf(agent), {}),
   teams: prefault(tableOf(team), {}),

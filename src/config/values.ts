@@ -7,6 +7,8 @@ export const duration = z.pipe(
   z.transform((text) => durationMs(text) as number),
 );
 
+export const longerThanNothing = duration.check(z.refine((ms) => ms > 0, 'must be longer than nothing'));
+
 export const text = z.string('must be text in quotes').check(
   z.refine((value) => value.trim() !== '', 'must not be empty'),
   z.refine((value) => !value.includes('\0'), 'must not hold a NUL character'),

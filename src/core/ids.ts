@@ -47,7 +47,8 @@ export function parseOutsideId(id: string): IdParts {
 
 function faultOf({ task, attempt }: IdParts): string | null {
   if (task.length > MAX_LENGTH) return `is too long: the limit is ${MAX_LENGTH} characters`;
-  if (!SAFE.test(task) || task.endsWith('.lock')) {
+  if (task.endsWith('.lock')) return 'ends in ".lock", which no branch name may';
+  if (!SAFE.test(task)) {
     return 'is not safe as a path and a branch name: use ASCII letters, digits, "-" and "_", and start with a letter or digit';
   }
   if (attempt === 0) return 'names attempt 0, but attempts count from 1';

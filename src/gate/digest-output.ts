@@ -1,12 +1,10 @@
 import stripAnsi from 'strip-ansi';
+import { namesFailure } from '../core/text/failures.ts';
 import { clip } from '../core/text/format.ts';
 
 const BUDGET = { whole: 12_000, head: 1_000, failures: 6_000, tail: 5_000 };
 const LONGEST_LINE = 500;
 const AROUND = { before: 2, after: 8 };
-const FAILURE =
-  /\b(FAIL(ED|URE)?|ERROR|[A-Za-z]*Error\b|error\b|not ok|panic(ked)?|Traceback|[Aa]ssert(ion)?|[Ee]xpected|failed)\b|[✗✕×✖●]/;
-const SUCCESS = /^\s*([✓✔√]|ok\b|PASS)|(\.\.\. ok|PASSED)\b|\b0 (failed|errors?)\b/;
 
 /** Cuts a check's output down to what an agent needs: its start, the first failures in their context, and its end. */
 export function digestOutput(output: string): string {
@@ -44,8 +42,7 @@ function* backwards(length: number): Generator<number> {
 
 function* aroundFailures(lines: string[]): Generator<number> {
   for (const [index, line] of lines.entries()) {
-    const start = line.slice(0, LONGEST_LINE);
-    if (!FAILURE.test(start) || SUCCESS.test(start)) continue;
+    if (!namesFailure(line)) continue;
     for (let near = index - AROUND.before; near <= index + AROUND.after; near++) yield near;
   }
 }

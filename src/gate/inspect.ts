@@ -1,15 +1,15 @@
 import picomatch from 'picomatch';
 import type { Inspection } from '../core/jobs.ts';
 import type { Check, Gate } from '../core/task/task.ts';
-import { type Change, readBlobs } from '../git/changes.ts';
+import { type Change, listChanges, readBlobs } from '../git/changes.ts';
 import type { Git } from '../git/git.ts';
 import { withoutSlash } from '../git/path-set.ts';
-import { conventionOf } from './conventions.ts';
+import { conventionOf, occurrences } from './conventions.ts';
 import { RECIPE_FILES, reachOf } from './reach.ts';
 import { isRunnerSettings, weakenedRunners } from './weakened-runners.ts';
 import { weakenedTests } from './weakened-tests.ts';
 
-const CONFLICT_MARKER = /^(<{7}|>{7}) /m;
+const CONFLICT_MARKER = /^(<{7}|>{7}) /gm;
 const MOST_LISTED = 100;
 
 export function protectedAmong(paths: string[], protect: string[]): string[] {
@@ -19,31 +19,56 @@ export function protectedAmong(paths: string[], protect: string[]): string[] {
   return [...new Set(paths)].filter((path) => isProtected(path)).slice(0, MOST_LISTED);
 }
 
+/** All that a task has changed. `range` names it to git. */
+export interface Changed {
+  range: string[];
+  tree: string;
+  changes: Change[];
+}
+
 /** `conflicts` are the files that a merge left for the agent to resolve. */
 export async function inspect(
   git: Git,
-  tree: string,
-  changes: Change[],
+  { range, tree, changes }: Changed,
   gate: Gate,
   conflicts: string[],
 ): Promise<Inspection> {
-  const resolved = await readBlobs(
-    git,
-    conflicts.filter((path) => !path.includes('\n')).map((path) => `${tree}:${path}`),
-  );
+  const isChecked = gate.checks.length > 0;
+  const [marked, weakening] = await Promise.all([
+    isChecked || conflicts.length > 0 ? newlyMarked(git, range) : [],
+    isChecked ? findWeakening(git, tree, changes, gate.checks, conflicts) : [],
+  ]);
+  // Markers that the agent wrote itself may be a test's data, which only a person can tell.
+  const suspect = marked.filter((path) => !conflicts.includes(path)).map((path) => `${path} holds conflict markers`);
   return {
     protected: protectedAmong(
       changes.flatMap(({ path, oldPath }) => [path, oldPath]),
       gate.protect,
     ),
-    conflicted: conflicts.filter((path) => CONFLICT_MARKER.test(resolved.get(`${tree}:${path}`) ?? '')),
-    weakened:
-      gate.checks.length > 0 ? (await findWeakening(git, tree, changes, gate.checks)).slice(0, MOST_LISTED) : [],
+    conflicted: marked.filter((path) => conflicts.includes(path)),
+    weakened: [...weakening, ...suspect].slice(0, MOST_LISTED),
   };
 }
 
+/** The files that hold more conflict markers than they did. */
+async function newlyMarked(git: Git, range: string[]): Promise<string[]> {
+  const touched = await listChanges(git, ['-G^(<{7}|>{7}) ', ...range]);
+  const texts = await readBlobs(
+    git,
+    touched.flatMap(({ before, after }) => [before ?? [], after ?? []].flat()),
+  );
+  const markers = (blob: string | null): number => occurrences(texts.get(blob ?? '') ?? '', CONFLICT_MARKER);
+  return touched.filter(({ before, after }) => markers(after) > markers(before)).map(({ path }) => path);
+}
+
 /** Signs that the work passes because the checks were made easier. */
-export async function findWeakening(git: Git, tree: string, allChanges: Change[], checks: Check[]): Promise<string[]> {
+export async function findWeakening(
+  git: Git,
+  tree: string,
+  allChanges: Change[],
+  checks: Check[],
+  conflicts: string[] = [],
+): Promise<string[]> {
   const changes = allChanges.filter((change) => !change.isSubmodule);
   const recipeNames = RECIPE_FILES.map((path) => {
     const change = changes.find(({ oldPath }) => oldPath === path);
@@ -75,5 +100,5 @@ export async function findWeakening(git: Git, tree: string, allChanges: Change[]
     before: textOf(blobs.before),
     after: textOf(blobs.after),
   }));
-  return [...weakenedTests(files), ...weakenedRunners({ checks, before, after, files })];
+  return [...weakenedTests(files, conflicts), ...weakenedRunners({ checks, before, after, files })];
 }

@@ -16,12 +16,13 @@ const SELECTION: [file: RegExp, words: RegExp][] = [
   [/^package\.json$/, /"(test(Match|Regex|PathIgnorePatterns)|passWithNoTests)"/],
   [
     /^(pytest\.ini|tox\.ini|setup\.cfg|pyproject\.toml)$/,
-    /\b(testpaths|norecursedirs|python_(files|classes|functions))\b|--(ignore(-glob)?[= ]\S*test|deselect|co\b|collect-only)|\baddopts\b.*\s["']?-[km]\b|-[km] ["']?not /,
+    /\b(testpaths|norecursedirs|python_(files|classes|functions))\b|--(ignore(-glob)?[= ]\S*test|deselect|co\b|collect-only)|\baddopts\b.*[\s"']-[km]\b|-[km][\\"', ]+not |^["']-[km]\b/,
   ],
   [
     /^conftest\.py$/,
     /\b(collect_ignore|pytest_ignore_collect|pytest_collection_modifyitems|mark\.(skip|xfail)\b|exitstatus\s*=)/,
   ],
+  [/^\.npmrc$/, /^script-shell\b/],
   [/^Cargo\.toml$/, /\b(autotests|test|doctest|harness)\s*=\s*false/],
   [
     /^pom\.xml$/,
@@ -33,8 +34,11 @@ const SELECTION: [file: RegExp, words: RegExp][] = [
   ],
 ];
 
+/** Once merged, it would be the gate of every later task. */
+const GATE_FILE = 'heeler.toml';
+
 export function isRunnerSettings(path: string): boolean {
-  return SELECTION.some(([file]) => file.test(basename(path)));
+  return path === GATE_FILE || SELECTION.some(([file]) => file.test(basename(path)));
 }
 
 export interface RunnerEvidence {
@@ -59,7 +63,10 @@ export function weakenedRunners({ checks, before, after, files }: RunnerEvidence
     );
   });
   return [
-    ...new Set([...signs, ...files.filter(changesSelection).map(({ path }) => `${path} changes which tests count`)]),
+    ...new Set([
+      ...signs,
+      ...files.filter(changesSelection).map(({ path }) => `${path} changes which checks or tests count`),
+    ]),
   ];
 }
 
@@ -70,6 +77,7 @@ function isRewritten(file: FileVersions): boolean {
 }
 
 function changesSelection(file: FileVersions): boolean {
+  if (file.path === GATE_FILE || file.oldPath === GATE_FILE) return true;
   const words = SELECTION.find(([name]) => name.test(basename(file.path)))?.[1];
   return words !== undefined && addedLines(file).some(({ line, list }) => words.test(line) || words.test(list));
 }

@@ -1,6 +1,8 @@
 import { listed, plural } from '../core/text/format.ts';
 import { ASSERTION, type Convention, conventionOf, occurrences } from './conventions.ts';
 
+const TEST_FOLDER = /(^|\/)(tests?|__tests__|specs?)\//;
+
 /** A changed file. A side on which it does not exist is null. */
 export interface FileVersions {
   path: string;
@@ -27,7 +29,7 @@ function census(text: string | null, convention: Convention | undefined): Census
 }
 
 /** Tests that were deleted, emptied or switched off. Editing, renaming and moving them is ordinary. */
-export function weakenedTests(files: FileVersions[]): string[] {
+export function weakenedTests(files: FileVersions[], conflicts: string[]): string[] {
   const counted = files.map((file) => ({
     ...file,
     was: census(file.before, conventionOf(file.oldPath)),
@@ -55,6 +57,14 @@ export function weakenedTests(files: FileVersions[]): string[] {
             : `${oldPath} became ${path}, where it tests nothing`,
       );
     } else if (is.tests < was.tests) thinned.push(oldPath);
+
+    // A runner that is pointed at the tests' folder no longer finds it.
+    if (is.tests > 0 && TEST_FOLDER.test(oldPath) && !TEST_FOLDER.test(path))
+      signs.push(`${oldPath} was moved to ${path}, out of the tests' folder`);
+    const isDeclaration = (line: string): boolean => occurrences(line, conventionOf(path)?.declaration) > 0;
+    if (conflicts.includes(path) && linesOf(before).some((line) => isDeclaration(line) && !linesNow.has(line))) {
+      signs.push(`resolving the conflict in ${path} dropped a test of the other side`);
+    }
 
     const isSkippedMore = is.skips > was.skips && growth('skips') > 0;
     const isOldTestSkipped = is.conditionalSkips > was.conditionalSkips && before !== null && is.tests <= was.tests;

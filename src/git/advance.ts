@@ -1,14 +1,17 @@
 import type { ResultOf } from '../core/jobs.ts';
 import { listed, oneLine } from '../core/text/format.ts';
+import type { Home } from '../system/home.ts';
 import { listChanges } from './changes.ts';
+import { treeWith, updateIndex } from './commit.ts';
 import { branchRef, Git } from './git.ts';
 import { PathSet } from './path-set.ts';
-import { uncommittedFiles, whereCheckedOut } from './repository.ts';
+import { whereCheckedOut } from './repository.ts';
+import { readStatus } from './status.ts';
 
 type Outcome = ResultOf<'advanced' | 'moved' | 'blocked'>;
 
 /** Moves a branch from one commit to a later one, unless it has moved, and never over a person's edits. */
-export async function advance(repository: Git, branch: string, from: string, to: string): Promise<Outcome> {
+export async function advance(home: Home, repository: Git, branch: string, from: string, to: string): Promise<Outcome> {
   const ref = branchRef(branch);
   const [standing, checkedOut] = await Promise.all([
     standingOf(repository, ref, from, to),
@@ -19,7 +22,7 @@ export async function advance(repository: Git, branch: string, from: string, to:
     return { kind: 'blocked', why: `${branch} is being rebased in ${checkedOut.dir}. Finish or abort the rebase.` };
 
   const checkout = checkedOut && new Git(checkedOut.dir, { ...repository.env, GIT_DIR: undefined });
-  const inTheWay = checkout ? await editsInTheWay(checkout, from, to) : [];
+  const inTheWay = checkout ? await editsInTheWay(home, checkout, from, to) : [];
   if (inTheWay.length > 0) {
     return {
       kind: 'blocked',
@@ -45,11 +48,26 @@ async function standingOf(repository: Git, ref: string, from: string, to: string
 }
 
 /** Git would refuse too, but only after taking the user's index lock, and this is asked every second. */
-async function editsInTheWay(checkout: Git, from: string, to: string): Promise<string[]> {
-  const edited = await uncommittedFiles(checkout, 'all');
-  if (edited.length === 0) return [];
+async function editsInTheWay(home: Home, checkout: Git, from: string, to: string): Promise<string[]> {
+  const { entries } = await readStatus(checkout, ['--untracked-files=all']);
+  if (entries.length === 0) return [];
   const changed = new PathSet(
     (await listChanges(checkout, [from, to])).flatMap(({ path, oldPath }) => [path, oldPath]),
   );
-  return edited.filter((path) => changed.covers(path));
+  const touched = entries.filter(({ path }) => changed.covers(path));
+  if (touched.length === 0) return [];
+
+  // A file that is already as the merge would leave it is what an interrupted merge leaves, and nothing to lose.
+  const paths = touched.map(({ path }) => path);
+  const differing = new Set(
+    (await listChanges(checkout, [await treeWith(home, checkout, to, paths), to])).flatMap(({ path, oldPath }) => [
+      path,
+      oldPath,
+    ]),
+  );
+  const inTheWay = touched.filter(
+    ({ path, staged, unstaged }) => differing.has(path) || (staged && unstaged) || path.endsWith('/'),
+  );
+  if (inTheWay.length === 0) await updateIndex(checkout, paths).catch(() => {});
+  return inTheWay.map(({ path }) => path);
 }

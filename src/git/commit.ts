@@ -46,6 +46,25 @@ export function snapshot(home: Home, checkout: Git): Promise<string> {
   );
 }
 
+/** The tree of a commit, with these paths as they are in the checkout now. */
+export function treeWith(home: Home, checkout: Git, commit: string, paths: string[]): Promise<string> {
+  return treeFromScratchIndex(home, checkout, adminDirOf(checkout.cwd), async (git) => {
+    await git.run(['read-tree', commit]);
+    await updateIndex(
+      git,
+      paths.filter((path) => !path.endsWith('/')),
+    );
+  });
+}
+
+/** Makes the index say of these paths what the files do. */
+export async function updateIndex(git: Git, paths: string[]): Promise<void> {
+  await git.run(
+    ['update-index', '--add', '--remove', '--replace', '-z', '--stdin'],
+    paths.map((path) => `${path}\0`).join(''),
+  );
+}
+
 async function treeFromScratchIndex(
   home: Home,
   git: Git,
@@ -77,8 +96,10 @@ function sortOut({ dir, furnishings }: Worktree, entries: StatusEntry[]): { work
 }
 
 async function stage(git: Git, worktree: Worktree, work: StatusEntry[]): Promise<void> {
-  const paths = work.filter((entry) => entry.unstaged).map(({ path }) => `${path}\0`);
-  await git.run(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], paths.join(''));
+  await updateIndex(
+    git,
+    work.filter((entry) => entry.unstaged).map(({ path }) => path),
+  );
   const copied = new PathSet(worktree.furnishings?.copied ?? []);
   await unstage(
     git,

@@ -20,13 +20,14 @@ const UNATTENDED = Object.entries({
 }).flatMap(([key, value]) => ['-c', `${key}=${value}`]);
 
 /** A worktree is removed on the strength of what these write, so it must outlast a power cut. */
-const WRITES_HISTORY = ['update-index', 'commit', 'merge', 'update-ref'];
+const WRITES_HISTORY = ['update-index', 'commit', 'merge', 'cherry-pick', 'update-ref'];
 
 /** Lets a new daemon find the git commands that the last one left running. */
 export function gitMarker(home: Home): string {
   return `git-${digest(home.root).slice(0, 16)}`;
 }
 
+/** Git that outlives the daemon dies of SIGPIPE if it prints, so it is never given the time to show progress. */
 export function gitEnvironment(home: Home, callerEnv: Environment): Environment {
   return {
     ...callerEnv,
@@ -34,6 +35,7 @@ export function gitEnvironment(home: Home, callerEnv: Environment): Environment 
     GIT_TERMINAL_PROMPT: '0',
     GIT_OPTIONAL_LOCKS: '0',
     LC_ALL: 'C',
+    GIT_PROGRESS_DELAY: '999999',
   };
 }
 

@@ -34,8 +34,8 @@ export async function inspectRepository(git: Git): Promise<Repository | null> {
   return { gitDir: resolve(git.cwd, commonDir), head: execution.exit === 0 ? head : null, branch };
 }
 
-export async function uncommittedFiles(git: Git, untracked: 'normal' | 'all'): Promise<string[]> {
-  return (await readStatus(git, [`--untracked-files=${untracked}`])).entries.map((entry) => entry.path);
+export async function uncommittedFiles(git: Git): Promise<string[]> {
+  return (await readStatus(git, ['--untracked-files=normal'])).entries.map((entry) => entry.path);
 }
 
 export interface CheckedOut {

@@ -6,6 +6,8 @@ export interface StatusEntry {
   kind: 'tracked' | 'untracked' | 'ignored';
   /** The file differs from the index. */
   unstaged: boolean;
+  /** The index differs from HEAD. */
+  staged: boolean;
   /** A submodule with edits of its own. */
   dirtySubmodule: boolean;
 }
@@ -32,8 +34,18 @@ export async function readStatus(git: Git, options: string[]): Promise<Status> {
     if (before === undefined) return [];
     const path = fields.slice(before).join(' ');
     if (before === 1)
-      return [{ path, kind: type === '?' ? 'untracked' : 'ignored', unstaged: true, dirtySubmodule: false }];
-    return [{ path, kind: 'tracked', unstaged: change[1] !== '.', dirtySubmodule: /^S.(M|.U)/.test(submodule) }];
+      return [
+        { path, kind: type === '?' ? 'untracked' : 'ignored', unstaged: true, staged: false, dirtySubmodule: false },
+      ];
+    return [
+      {
+        path,
+        kind: 'tracked',
+        unstaged: change[1] !== '.',
+        staged: change[0] !== '.',
+        dirtySubmodule: /^S.(M|.U)/.test(submodule),
+      },
+    ];
   });
   return { head: header('branch.oid'), branch: header('branch.head'), entries };
 }

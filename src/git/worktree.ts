@@ -102,7 +102,7 @@ export class Worktree {
   }
 
   isMerging(): boolean {
-    return existsSync(join(this.admin, 'MERGE_HEAD'));
+    return ['MERGE_HEAD', 'CHERRY_PICK_HEAD'].some((file) => existsSync(join(this.admin, file)));
   }
 
   /** Does what `git worktree remove` does, also to one that is half made, and without waiting for the deletion. */

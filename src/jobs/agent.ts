@@ -3,7 +3,7 @@ import { postMortem } from '../agents/faults/post-mortem.ts';
 import { type Agent, resolveAgent } from '../agents/resolve.ts';
 import { readVerdict } from '../agents/verdict.ts';
 import { subjectOf } from '../audit/trail.ts';
-import type { Death } from '../core/death.ts';
+import { type Death, isOutage } from '../core/death.ts';
 import { messageOf } from '../core/errors.ts';
 import { attemptId } from '../core/ids.ts';
 import type { AgentResult } from '../core/jobs.ts';
@@ -56,10 +56,10 @@ async function superviseAgent(scope: Scope, line: TaskLine, { workspace, prompt 
   }).finally(() => resources.watches.delete(task.id));
   agent.adapter.tidy?.(workspace, task.spec.gitDir);
 
-  const { seen, ranMs, survivors } = outcome;
+  const { seen, survivors } = outcome;
   if (attempt.role === 'worker') resources.audit.add(subjectOf(task), scope.id, interrupted(seen.open));
   await resources.audit.flush();
-  const death = await postMortem(agent.adapter, outcome, agent.env);
+  const death = await postMortem(agent.adapter, outcome, agent.env, task.id);
   const summary = summaryOf(seen);
   return {
     kind: 'ran',
@@ -68,7 +68,8 @@ async function superviseAgent(scope: Scope, line: TaskLine, { workspace, prompt 
     summary,
     verdict: attempt.role === 'reviewer' ? readVerdict(seen.result?.structured, summary) : null,
     conversation: seen.conversation === null ? null : { id: seen.conversation, totalUsd: seen.conversationUsd },
-    ranMs,
+    // Time spent retrying against a limit is waiting, not running.
+    ranMs: death && isOutage(death.cause) ? outcome.lastOutputMs : outcome.ranMs,
     activity: seen.activity,
     survivors,
   };

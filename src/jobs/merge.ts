@@ -3,7 +3,7 @@ import type { MergeQueue } from '../core/merge/queue.ts';
 import type { Check, Task } from '../core/task/task.ts';
 import { advance } from '../git/advance.ts';
 import { branchRef } from '../git/git.ts';
-import { mergeCleanly, resetTo } from '../git/merge.ts';
+import { droppedStart, mergeCleanly, resetTo } from '../git/merge.ts';
 import type { Worktree } from '../git/worktree.ts';
 import { compareWithBase } from './baseline.ts';
 import type { Scope } from './scope.ts';
@@ -19,7 +19,7 @@ export function performForBatch(
   const worktree = scope.worktree(queue.name);
   const target = scope.task.spec.target as string;
   if (job.kind === 'integrate') return integrate(worktree, target, batch);
-  if (job.kind === 'advance') return advance(worktree.repository, target, job.from, job.to);
+  if (job.kind === 'advance') return advance(worktree.home, worktree.repository, target, job.from, job.to);
   return verify(scope, worktree, job.commit, job.checks, batch.length === 1 ? (queue.candidate?.tip ?? null) : null);
 }
 
@@ -28,15 +28,21 @@ async function integrate(worktree: Worktree, target: string, batch: Task[]): Pro
   if (!tip) throw new Error(`the target branch ${target} no longer exists`);
   const [first] = batch;
   const own = first?.work?.commit;
-  if (batch.length === 1 && own && first.origin?.base === tip && (await worktree.repository.isAncestor(tip, own))) {
+  if (batch.length === 1 && own && first.origin?.tip === tip && (await worktree.repository.isAncestor(tip, own))) {
     return { kind: 'integrated', tip, commit: own, sameTree: [first.id], conflicts: [] };
   }
 
   await moveTo(worktree, tip);
   const git = await worktree.git.asCommitter();
   const conflicts: Integration['conflicts'] = [];
-  for (const { id, spec, work } of batch) {
-    const files = await mergeCleanly(git, work?.commit as string, `Merge ${id}: ${spec.title}`);
+  const dropped = new Map<string | null | undefined, string | undefined>();
+  for (const { id, spec, work, origin } of batch) {
+    if (!dropped.has(origin?.tip)) dropped.set(origin?.tip, await droppedStart(git, origin?.tip, tip));
+    const files = await mergeCleanly(git, {
+      commit: work?.commit as string,
+      message: `Merge ${id}: ${spec.title}`,
+      after: dropped.get(origin?.tip),
+    });
     if (files.length > 0) conflicts.push({ task: id, files: files.slice(0, 100) });
   }
   const [commit, tree, ...ownTrees] = await git.resolve([

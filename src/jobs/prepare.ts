@@ -5,18 +5,12 @@ import type { Task } from '../core/task/task.ts';
 import { commitWork } from '../git/commit.ts';
 import { cleanUp } from '../git/furnishings.ts';
 import { branchRef } from '../git/git.ts';
-import { merge, mergeCleanly, resetTo } from '../git/merge.ts';
+import { droppedStart, type Incoming, merge, mergeCleanly, resetTo } from '../git/merge.ts';
 import { bringBack } from '../git/set-aside.ts';
 import type { Worktree } from '../git/worktree.ts';
 import { furnish } from './furnish.ts';
 import type { Scope } from './scope.ts';
 import { prepareInPlace } from './shared.ts';
-
-/** Work from elsewhere that the task's branch must take in. */
-interface Incoming {
-  commit: string;
-  from: string;
-}
 
 /** Makes the task's workspace ready for an attempt. For most attempts after the first there is nothing to do. */
 export async function prepare(scope: Scope): Promise<ResultOf<'prepared'>> {
@@ -37,10 +31,12 @@ export async function prepare(scope: Scope): Promise<ResultOf<'prepared'>> {
     if (setupFailure) await cleanUp(worktree, taken.head);
     await bringBack(worktree);
     // Last, because a set-up cannot read a manifest that holds conflict markers.
-    return setupFailure ? [] : takeInWithConflicts(task, worktree, taken);
+    return takeInWithConflicts(task, worktree, taken);
   });
   const origin = {
     base: start.base ?? taken.head,
+    tip: start.tip,
+    hasNewConflicts: conflicts.length > 0 || task.origin?.hasNewConflicts === true,
     conflicts: [...new Set([...(task.origin?.conflicts ?? []), ...conflicts])],
   };
   return { ...prepared, origin, setupFailure };
@@ -50,6 +46,7 @@ interface Start {
   head: string;
   /** Null if the task's changes are to be measured from where the taking in ends. */
   base: string | null;
+  tip: string | null;
   incoming: Incoming[];
   isNew: boolean;
 }
@@ -70,9 +67,11 @@ async function startingPoint(task: Task, worktree: Worktree): Promise<Start> {
     await worktree.create(['--no-track', '-B', branch, needTip()]);
     // From a task in another repository only the summary carries over.
     const incoming = task.parents.flatMap(({ id: from, result }) =>
-      result?.commit && result.gitDir === spec.gitDir ? { commit: result.commit, from } : [],
+      result?.commit && result.gitDir === spec.gitDir
+        ? { commit: result.commit, message: `Merge ${from} into ${branch}` }
+        : [],
     );
-    return { head: needTip(), base: null, incoming, isNew: true };
+    return { head: needTip(), base: null, tip: needTip(), incoming, isNew: true };
   }
 
   const isNew = !worktree.exists();
@@ -83,17 +82,21 @@ async function startingPoint(task: Task, worktree: Worktree): Promise<Start> {
     await worktree.create(ownTip ? [branch] : ['--no-track', '-b', branch, own]);
   }
   const { commit: head } = await commitWork(worktree, branch, `Keep edits made between attempts of ${id}`);
-  if (task.origin && !task.behindTarget) return { head, base: task.origin.base, incoming: [], isNew };
-  return { head, base: needTip(), incoming: [{ commit: needTip(), from: spec.target ?? 'its base' }], isNew };
+  if (task.origin && !task.behindTarget)
+    return { head, base: task.origin.base, tip: task.origin.tip, incoming: [], isNew };
+  const onTip = { base: needTip(), tip: needTip(), isNew };
+  const after = await droppedStart(worktree.repository, task.origin?.tip, onTip.tip);
+  if (after) {
+    // If an earlier try failed half way, the branch has left the work, and the record has not.
+    const commit = (await worktree.repository.isAncestor(after, head)) ? head : (task.work?.commit ?? head);
+    return { ...onTip, head: onTip.tip, incoming: [{ commit, message: spec.title, after }] };
+  }
+  return { ...onTip, head, incoming: [{ commit: onTip.tip, message: `Merge ${spec.target} into ${branch}` }] };
 }
 
 interface Taken {
   head: string;
   conflicting: Incoming[];
-}
-
-function mergeMessage(task: Task, { from }: Incoming): string {
-  return `Merge ${from} into ${branchOf(task.id)}`;
 }
 
 async function takeInCleanly(task: Task, worktree: Worktree, { head, incoming }: Start): Promise<Taken> {
@@ -103,7 +106,7 @@ async function takeInCleanly(task: Task, worktree: Worktree, { head, incoming }:
   await resetTo(git, head);
   const conflicting: Incoming[] = [];
   for (const one of incoming) {
-    if ((await mergeCleanly(git, one.commit, mergeMessage(task, one))).length > 0) conflicting.push(one);
+    if ((await mergeCleanly(git, one)).length > 0) conflicting.push(one);
   }
   await worktree.updateSubmodules();
   return { head: await git.run(['rev-parse', 'HEAD']), conflicting };
@@ -117,7 +120,7 @@ async function takeInWithConflicts(task: Task, worktree: Worktree, { head, confl
   const conflicts: string[] = [];
   for (const one of conflicting) {
     if (worktree.isMerging()) await commitWork(worktree, branchOf(task.id), 'Merge with conflicts still to resolve');
-    conflicts.push(...(await merge(git, one.commit, mergeMessage(task, one))));
+    conflicts.push(...(await merge(git, one)));
   }
   return conflicts;
 }

@@ -21,7 +21,8 @@ export async function publish({ task, callerEnv, mask, resources }: Scope): Prom
     const marker = program === 'gh' ? { [RUN_MARKER]: gitMarker(resources.home) } : {};
     const env = { ...callerEnv, ...marker, GIT_TERMINAL_PROMPT: '0', GH_PROMPT_DISABLED: '1' };
     const { exit, stdout, stderr } = await execute(program, args, { cwd: spec.checkout, env, input });
-    if (exit !== 0) throw new Error(`${program} ${args[0]}: ${oneLine(mask(stderr), 600) || `exit ${exit}`}`);
+    if (exit !== 0)
+      throw new Error(`${program} ${args[0]}: ${oneLine(mask(`${stdout} ${stderr}`), 600) || `exit ${exit}`}`);
     return stdout.toString().trim();
   };
   await run('git', ['push', '--quiet', gate.remote, `${work?.commit}:${branchRef(branch)}`]);

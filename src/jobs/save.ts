@@ -30,6 +30,7 @@ export async function save(scope: Scope, inspecting: boolean): Promise<ResultOf<
   const { git, commit, tree, changes, unsaved } = await (task.spec.sharedDir === null
     ? saveWorktree(scope, origin)
     : surveyInPlace(scope, origin));
+  const range = commit === null ? [origin.base, tree] : [`${origin.base}...${commit}`];
   const files = changes.slice(0, LISTED_FILES).map(({ path }) => path);
   scope.resources.audit.addChanges(
     subjectOf(task),
@@ -38,7 +39,7 @@ export async function save(scope: Scope, inspecting: boolean): Promise<ResultOf<
   return {
     kind: 'saved',
     work: { commit, snapshot: tree, files, fileCount: changes.length, unsaved: unsaved.slice(0, LISTED_FILES) },
-    inspection: inspecting ? await inspect(git, tree, changes, task.gate, origin.conflicts) : null,
+    inspection: inspecting ? await inspect(git, { range, tree, changes }, task.gate, origin.conflicts) : null,
   };
 }
 
@@ -51,8 +52,9 @@ async function surveyInPlace(scope: Scope, { base }: Origin): Promise<Survey> {
   return { git, commit: null, tree, changes, unsaved: [] };
 }
 
-async function saveWorktree(scope: Scope, { base }: Origin): Promise<Survey> {
+async function saveWorktree(scope: Scope, origin: Origin): Promise<Survey> {
   const { task } = scope;
+  const { base } = origin;
   const worktree = scope.worktree();
   const git = worktree.repository;
   const { commit, unsaved } = await commitOrLastKnown(task, worktree);
@@ -62,7 +64,7 @@ async function saveWorktree(scope: Scope, { base }: Origin): Promise<Survey> {
   const leaked = changes.filter(({ path, before }) => before === null && copied.covers(path));
   if (leaked.length > 0 && worktree.exists()) {
     await takeOutOfHistory(worktree, base, leaked);
-    return saveWorktree(scope, { base, conflicts: [] });
+    return saveWorktree(scope, origin);
   }
   return {
     git,

@@ -21,7 +21,7 @@ export async function prepareInPlace(scope: Scope): Promise<ResultOf<'prepared'>
     task.spec.gitDir === null
       ? String(await fileWatershed(resources.home))
       : snapshot(resources.home, sharedGit(scope));
-  const origin = task.origin ?? { base: await note(), conflicts: [] };
+  const origin = task.origin ?? { base: await note(), tip: null, conflicts: [], hasNewConflicts: false };
   return { kind: 'prepared', worktree: null, origin, setupFailure: null };
 }
 

@@ -17,7 +17,7 @@ export async function verifyTask(scope: Scope, commit: string | null, checks: Ch
   if (commit === null)
     return { kind: 'verified', results: await runAll(scope, checks, task.spec.sharedDir as string, false) };
   const worktree = scope.worktree();
-  // The agent may have removed it after committing.
+  // The agent may have removed it after committing, or it may have gone when the task was done.
   await scope.once('worktree', async () => (worktree.exists() ? undefined : worktree.create([branchOf(task.id)])));
   const results = await verifyCommit(scope, worktree, commit, checks, false);
   return { kind: 'verified', results: await compareWithBase(scope, checks, results, task.origin?.base as string) };

@@ -28,9 +28,13 @@ export interface RunOutcome {
   stopped: Stop | null;
   seen: Observation;
   ranMs: number;
+  /** How long it had run when it last showed life. */
+  lastOutputMs: number;
   endedAt: number;
   survivors: number[];
 }
+
+type Watched = Pick<RunOutcome, 'stopped' | 'ranMs' | 'lastOutputMs'>;
 
 /** Starts the run or adopts it, watches it to its end, and returns only when all its processes are gone. */
 export async function supervise(run: Run): Promise<RunOutcome> {
@@ -43,11 +47,11 @@ export async function supervise(run: Run): Promise<RunOutcome> {
   let output: RunOutput | undefined;
   try {
     output = new RunOutput(run.dir, run.blank, { ...run, whilePaused: (work) => keeper.whilePaused(work) });
-    const { stopped, ranMs } = await watchToEnd(run, keeper, output);
+    const watched = await watchToEnd(run, keeper, output);
     const survivors = await keeper.end();
     while (output.advance(true).more) await breathe();
     const endedAt = statSync(join(run.dir, 'exit'), { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
-    return { exit: await keeper.ended, stopped, seen: output.seen, ranMs, endedAt: Math.round(endedAt), survivors };
+    return { exit: await keeper.ended, ...watched, seen: output.seen, endedAt: Math.round(endedAt), survivors };
   } catch (error) {
     await keeper.end();
     throw error;
@@ -56,10 +60,10 @@ export async function supervise(run: Run): Promise<RunOutcome> {
   }
 }
 
-async function watchToEnd(run: Run, keeper: Keeper, output: RunOutput): Promise<Pick<RunOutcome, 'stopped' | 'ranMs'>> {
+async function watchToEnd(run: Run, keeper: Keeper, output: RunOutput): Promise<Watched> {
   // An exit status cannot tell who sent the signal, so the intent is written down before any is sent.
   const intentFile = join(run.dir, 'stopped.json');
-  const earlier = readJson<Pick<RunOutcome, 'stopped' | 'ranMs'>>(intentFile);
+  const earlier = readJson<Watched>(intentFile);
   if (earlier) return earlier;
 
   const watch = new Watch(run.dir, keeper, output, run);
@@ -74,6 +78,7 @@ async function watchToEnd(run: Run, keeper: Keeper, output: RunOutput): Promise<
     finished.abort();
     ranMs = watch.close();
   });
-  if (stopped) writeJson(intentFile, { stopped, ranMs });
-  return { stopped, ranMs };
+  const watched = { stopped, ranMs, lastOutputMs: watch.vitals.lastOutput ?? 0 };
+  if (stopped) writeJson(intentFile, watched);
+  return watched;
 }

@@ -1,9 +1,12 @@
 import { resolveAgent } from '../agents/resolve.ts';
 import { buildGate, standInFindings } from '../config/gate.ts';
-import { BadInput } from '../core/errors.ts';
+import { BadInput, Refusal } from '../core/errors.ts';
 import type { Action } from '../core/events.ts';
+import { branchOf } from '../core/ids.ts';
 import { queueKey } from '../core/merge/queue.ts';
-import { type Gate, type Payer, runningAttempt, type Task } from '../core/task/task.ts';
+import { type Gate, hasEnded, type Payer, runningAttempt, type Task } from '../core/task/task.ts';
+import { branchRef, Git, gitEnvironment } from '../git/git.ts';
+import { untied } from '../system/environment.ts';
 import type { Environment } from '../system/home.ts';
 import { exclusively } from '../system/locks.ts';
 import { maskFor } from '../system/secrets.ts';
@@ -63,8 +66,9 @@ export async function accept(daemon: Daemon, { id }: { id: string }, call: Call)
 export async function merge(daemon: Daemon, { id }: { id: string }, call: Call): Promise<TaskView> {
   await refuseWorker(daemon, call, 'merge a task');
   const task = await findTask(daemon, id);
+  await refuseMovedBranch(daemon, call, task);
   await reopen(daemon, call, task, { kind: 'merge', gate: freshGate(daemon, task) });
-  if (task.state === 'done' || task.state === 'merging') await untilDelivered(daemon, call, task);
+  if (hasEnded(task) || task.state === 'merging') await untilDelivered(daemon, call, task);
   return viewOf(daemon, task);
 }
 
@@ -81,6 +85,16 @@ export async function tell(
     attempt?.role === 'worker' &&
     resolveAgent(daemon.settings.current(task.spec.repo), attempt.agent, {}).adapter.listens;
   return { task: await viewOf(daemon, task), isLive };
+}
+
+async function refuseMovedBranch({ home }: Daemon, call: Call, { id, state, spec, work, merged }: Task): Promise<void> {
+  if (state !== 'done' || merged || !work?.commit) return;
+  const [tip] = await new Git(spec.checkout, gitEnvironment(home, untied(call.env))).resolve([branchRef(branchOf(id))]);
+  if (tip && tip !== work.commit) {
+    throw new Refusal(
+      `${branchOf(id)} has commits that heeler has not checked; merge it by hand, or \`heeler retry ${id}\` to take them in`,
+    );
+  }
 }
 
 /** A task that has ended takes the caller's environment for whatever it runs next. */

@@ -18,9 +18,7 @@ export async function notesOn(site: Site, allDrafts: Draft[]): Promise<string[]>
   const isSeenAnyway = (path: string): boolean =>
     path === 'heeler.toml' || config.copy.includes(path.replace(/\/$/, ''));
   // The tasks are accepted already, so a failure here must not look like a refusal.
-  const unseen = inWorktree
-    ? (await uncommittedFiles(git, 'normal').catch(() => [])).filter((path) => !isSeenAnyway(path))
-    : [];
+  const unseen = inWorktree ? (await uncommittedFiles(git).catch(() => [])).filter((path) => !isSeenAnyway(path)) : [];
   const notes = [
     drafts.length > 0 &&
       findings.length > 0 &&
@@ -29,6 +27,8 @@ export async function notesOn(site: Site, allDrafts: Draft[]): Promise<string[]>
       'no check is configured, so the result will be UNCHECKED; give one with --check',
     drafts.some(({ task }) => task.spec.gitDir === null) &&
       `${git.cwd} is not in a git repository, so the agent works in it directly`,
+    drafts.some(({ task }) => (task.spec.sharedDir ?? git.cwd) !== site.dir) &&
+      `the agent and the checks run at the top of the repository, not in ${site.dir}`,
     unseen.length > 0 && `the task will not see these uncommitted changes: ${listed(unseen, 10)}`,
   ];
   return notes.filter((note) => typeof note === 'string');
@@ -51,8 +51,26 @@ export function notesOnAgents({ home }: Daemon, { config, env, repo }: Source, d
 }
 
 export function notesOnParents(drafts: Draft[], known: Task[]): string[] {
-  const parents = new Set(drafts.flatMap(({ task }) => task.after));
-  return known
-    .filter(({ id, state }) => parents.has(id) && state === 'escalated')
-    .map(({ id }) => `${id} is escalated, so what follows it waits until it is retried or accepted`);
+  const parentsOf = (followers: Draft[]): Task[] => {
+    const ids = new Set(followers.flatMap(({ task }) => task.after));
+    return known.filter(({ id }) => ids.has(id));
+  };
+  const escalated = parentsOf(drafts).filter(({ state }) => state === 'escalated');
+  const carried = parentsOf(drafts.filter(({ task }) => task.spec.merge)).filter(
+    ({ spec }) => !spec.merge && !spec.readOnly && spec.sharedDir === null,
+  );
+  return [
+    ...escalated.map(({ id }) => `${id} is escalated, so what follows it waits until it is retried or accepted`),
+    ...(carried.length > 0
+      ? [`the work of ${listed(carried.map(({ id }) => id))} will be merged too, as part of what follows it`]
+      : []),
+  ];
+}
+
+export function notesOnRepeats(drafts: Draft[], fresh: Draft[]): string[] {
+  const added = new Set(fresh);
+  const repeats = drafts.filter((draft) => !added.has(draft)).map(({ task }) => task.id);
+  return repeats.length > 0
+    ? [`${listed(repeats)} had been added already, and keeps the checks and flags that it was given then`]
+    : [];
 }

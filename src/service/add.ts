@@ -7,7 +7,7 @@ import { checkoutRoot } from '../git/repository.ts';
 import { findTasks } from '../store/tasks.ts';
 import { exclusively } from '../system/locks.ts';
 import { maskFor } from '../system/secrets.ts';
-import { notesOn, notesOnAgents, notesOnParents } from './add-notes.ts';
+import { notesOn, notesOnAgents, notesOnParents, notesOnRepeats } from './add-notes.ts';
 import { type Call, type Daemon, taskEnvironment } from './call.ts';
 import { type Draft, draftTask, type Source } from './draft.ts';
 import { type Entry, type Plan, type RawEntry, readEntry, readPlan, within } from './entries.ts';
@@ -66,7 +66,12 @@ export async function add(
   const siteNotes = await Promise.all([...new Set(siteOfTeam.values())].map((site) => notesOn(site, fresh)));
   return {
     tasks: views,
-    notes: [...siteNotes.flat(), ...notesOnAgents(daemon, source, fresh), ...notesOnParents(fresh, tasks)],
+    notes: [
+      ...siteNotes.flat(),
+      ...notesOnAgents(daemon, source, fresh),
+      ...notesOnParents(fresh, tasks),
+      ...notesOnRepeats(drafts, fresh),
+    ],
   };
 }
 

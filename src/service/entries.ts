@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import { optional } from 'zod/mini';
 import { parseToml, validate } from '../config/validate.ts';
-import { dollars, duration, flag, integer, table, text } from '../config/values.ts';
+import { dollars, flag, integer, longerThanNothing, table, text } from '../config/values.ts';
 import { BadInput, messageOf } from '../core/errors.ts';
 import { LIMITS, tooLarge } from './limits.ts';
 
@@ -22,7 +22,7 @@ const entrySchema = table({
   read_only: optional(flag),
   priority: optional(integer),
   target: optional(text),
-  timeout: optional(duration),
+  timeout: optional(longerThanNothing),
   budget_usd: optional(dollars),
 });
 
@@ -71,7 +71,7 @@ export function readPlan({ file, text }: Plan, defaults: RawEntry): Entry[] {
   if (tasks.length > LIMITS.planTasks) throw new BadInput(`${file} holds ${tasks.length} tasks: the limit is 10,000`);
   return tasks.map((raw, index) =>
     readEntry(
-      { ...defaults, ...raw },
+      { ...defaults, ...((raw.read_only ?? raw['read-only']) ? { merge: false } : {}), ...raw },
       `${file}, task ${index + 1}${typeof raw.id === 'string' ? ` (${raw.id.slice(0, 80)})` : ''}`,
     ),
   );

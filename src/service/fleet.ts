@@ -81,7 +81,7 @@ export async function status(daemon: Daemon, _: object, { cwd }: Call): Promise<
     tasks,
     open_notices: await countOpenNotices(daemon.database),
     agents,
-    teams: teamsOf(daemon, cwd),
+    teams: await teamsOf(daemon, cwd),
     spent_today_usd: Number(spentToday(fleet.ledger, context).toFixed(6)),
     daily_budget_usd: context.dailyBudgetUsd,
     warnings: [
@@ -93,11 +93,11 @@ export async function status(daemon: Daemon, _: object, { cwd }: Call): Promise<
 }
 
 /** A team is busy while any of its tasks is being worked on or checked. An agent that waits for its person is not working. */
-function teamsOf({ engine, settings, sessions }: Daemon, cwd: string): Status['teams'] {
+async function teamsOf({ engine, settings, sessions }: Daemon, cwd: string): Promise<Status['teams']> {
   const teams = new Map(Object.keys(settings.current(checkoutRoot(cwd)).teams).map((name) => [name, [] as string[]]));
   for (const { id, spec, state } of engine.fleet.tasks.values()) {
     if (spec.team === null) continue;
-    const isBusy = state === 'checking' || (state === 'running' && !sessions.attending(id)?.idle);
+    const isBusy = state === 'checking' || (state === 'running' && !(spec.attached && (await sessions.of(id))?.idle));
     teams.set(spec.team, [...(teams.get(spec.team) ?? []), ...(isBusy ? [id] : [])]);
   }
   return [...teams].map(([name, tasks]) => ({ name, state: tasks.length > 0 ? 'busy' : 'idle', tasks }));

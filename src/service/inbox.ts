@@ -28,13 +28,12 @@ export async function inbox(
 /** Takes notices' and tasks' ids, all or none. Returns the notices that it acknowledged. */
 export async function ack(
   daemon: Daemon,
-  { ids, all }: { ids: string[]; all?: boolean },
+  { ids, all, done }: { ids: string[]; all?: boolean; done?: boolean },
   call: Call,
 ): Promise<NoticeView[]> {
   await refuseWorker(daemon, call, 'acknowledge');
-  const named = all
-    ? await openNotices(daemon.database)
-    : (await Promise.all(ids.map((id) => noticesNamed(daemon, id)))).flat();
+  const swept = all || done ? (await openNotices(daemon.database)).filter(({ kind }) => all || kind === 'done') : [];
+  const named = [...swept, ...(await Promise.all(ids.map((id) => noticesNamed(daemon, id)))).flat()];
   const open = new Map(named.filter(({ state }) => OPEN_STATES.includes(state)).map((notice) => [notice.seq, notice]));
   if (open.size > 0) await daemon.engine.submit({ type: 'ack', notices: [...open.keys()] });
   return [...open.values()].map((notice) => noticeView({ ...notice, state: 'acked' }));

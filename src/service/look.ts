@@ -1,6 +1,6 @@
 import { BadInput } from '../core/errors.ts';
 import { splitId } from '../core/ids.ts';
-import type { Task, TaskState } from '../core/task/task.ts';
+import { isSettled, type Task, type TaskState } from '../core/task/task.ts';
 import { nextStep } from '../core/text/notices.ts';
 import { report as reportOf } from '../core/text/report.ts';
 import { noticesOf } from '../store/notices.ts';
@@ -92,7 +92,10 @@ export async function logs(
   call: Call,
 ): Promise<null> {
   const task = await findTask(daemon, params.id);
-  const isOneAttempt = splitId(params.id).attempt !== null;
+  const { attempt } = splitId(params.id);
+  if (attempt !== null && isSettled(task) && !task.attempts.some(({ number }) => number === attempt))
+    throw new BadInput(`${task.id} has no attempt ${attempt}`);
+  const isOneAttempt = attempt !== null;
   const send = (entries: LogEntry[]): Promise<void> =>
     call.send(entries.filter(({ at, source }) => at > params.after && (!isOneAttempt || source === params.id)));
   const sent = send(daemon.logs.read(task.id));

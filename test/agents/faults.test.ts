@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { classify, faultInOutput } from '../../src/agents/faults/classify.ts';
+import { classify } from '../../src/agents/faults/classify.ts';
+import { faultInOutput } from '../../src/agents/faults/last-words.ts';
 import { readResetTime } from '../../src/agents/faults/reset-time.ts';
 
 // These messages are written for the tests, in the manner of the agent programs. The causes are model-labelled.
@@ -13,6 +14,8 @@ test.each([
   ["Error: You have exceeded your account's rate limit", 'rate_limit'],
   ['API Error: 503 upstream connect error', 'rate_limit'],
   ['stream disconnected before completion: Rate limit reached on requests per min', 'rate_limit'],
+  ['Error: ThrottlingException: slow down', 'rate_limit'],
+  ["You're out of messages until 5 PM.", 'usage_limit'],
   ['Error: insufficient_quota', 'billing'],
   ["You've hit your team's spend limit", 'billing'],
   ['Error: OAuth token revoked', 'auth'],
@@ -32,10 +35,20 @@ test.each([
   'not ok 4 - rejects an invalid API key',
   '[main 1a2b3c4] Handle 429 Too Many Requests\n 2 files changed, 401 insertions(+)',
   'TypeError: undefined is not a function\n    at parse (/app/index.js:429:500)',
+  "/w/add-rate-limit/app.js:1\nbilling_error.overloaded\n^\nTypeError: Cannot read properties of null (reading 'overloaded')\n    at run (/w/app.js:1:6)",
+  'Traceback (most recent call last):\n  File "app.py", line 3\n    check(rate_limit)\nValueError: bad input',
+  'Error: cannot open src/rate_limit.py or overloaded.js',
+  'Error: the task add-rate-limit failed',
   'Error: recursion limit reached in template',
 ])('%s names no cause (F14)', (text) => {
-  expect(faultInOutput({ stderr: text, stdout: '' })).toBeNull();
-  expect(faultInOutput({ stderr: '', stdout: text })).toBeNull();
+  expect(faultInOutput({ stderr: text, stdout: '' }, 'add-rate-limit')).toBeNull();
+  expect(faultInOutput({ stderr: '', stdout: text }, 'add-rate-limit')).toBeNull();
+});
+
+test("a library's exception names its cause, whatever the trace around it says", () => {
+  const stderr =
+    'Traceback (most recent call last):\n  File "billing.py", line 3\n    ask()\nanthropic.RateLimitError: Error code: 429';
+  expect(faultInOutput({ stderr, stdout: '' })?.cause).toBe('rate_limit');
 });
 
 const NOW = Date.parse('2026-03-07T20:00:00Z');
@@ -61,6 +74,8 @@ test.each([
   ['try again at 3 de abr. de 2026, 09:15.', '2026-04-03T00:15:00Z'],
   ['Try again in 1 day 2 hours and 3 minutes.', '2026-03-08T22:03:00Z'],
   ['will reset after 1h30m15s.', '2026-03-07T21:30:15Z'],
+  ['Retry after 3600 seconds', '2026-03-07T21:00:00Z'],
+  ['HTTP 429. Retry-After: 120', '2026-03-07T20:02:00Z'],
   ['try again in 250ms', '2026-03-07T20:00:00.250Z'],
 ])('"%s" is %s, for an agent in Seoul (F16)', (text, expected) => {
   expect(readResetTime(text, NOW, 'Asia/Seoul')).toBe(Date.parse(expected));

@@ -71,6 +71,17 @@ test('a rate limit that lasts is probed by one task at a time, with one notice',
   expect((await w.json('inbox', '--all')).filter(({ kind }) => kind === 'paused')).toMatchObject([{ state: 'closed' }]);
 });
 
+test('time spent retrying against a limit does not use up the timeout', async () => {
+  const w = world({ timeout: '2s', watchdog: { backoff: '50ms', stall_after: '1s' } });
+  const retrying = 'echo go; while :; do echo "429 rate limited, retrying" >&2; sleep 0.2; done';
+  expect(causes(await w.run('t', byAttempt(retrying, retrying, retrying, WORK)))).toEqual([
+    'rate_limit',
+    'rate_limit',
+    'rate_limit',
+    null,
+  ]);
+});
+
 test('an agent that is not installed pauses, with a notice that says what to do', async () => {
   const w = world({ agents: { absent: { kind: 'command', command: ['my-agent'] } } });
   expect((await w.heeler('add', 'x', '--id', 't', '--agent', 'absent')).stderr).toContain('my-agent is not installed');

@@ -34,7 +34,8 @@ test('bad arguments get one line and exit 2, and add nothing', async () => {
     [['ack', 'n-9'], 'there is no notice'],
     [['pause', 'nobody'], 'unknown agent'],
     [['ls', '--state', 'finished'], 'not a state'],
-    [['statsu'], 'Did you mean status'],
+    [['inbx'], 'Did you mean inbox'],
+    [['add', 'fix', 'the', 'bug'], 'Put the prompt in quotes'],
     ...['../up', 'a/b', '-x', 'a b', 'a..b', 'x.lock', '', 'a.0', 'a.1.2', 'n-4', 't-0123456789', 'x'.repeat(81)].map(
       (id): [string[], string] => [['add', 'x', `--id=${id}`], 'the id'],
     ),

@@ -63,3 +63,24 @@ test('a cancellation escalates the next task, which can be retried without it', 
   await w.heeler('retry', 'b');
   expect((await w.ended('c')).state).toBe('done');
 });
+
+test('a night with an escalation ends: wait and run return, and the inbox leads with the decision', async () => {
+  const w = world({ gate: { max_failures: 1 } });
+  const good = ['a', 'b', 'c', 'd'].map((id) => ({ id, prompt: 'x' }));
+  const tasks = [
+    ...good,
+    { id: 'bad', prompt: 'x', check: 'false' },
+    { id: 'child', prompt: 'x', after: 'bad' },
+    { id: 'grandchild', prompt: 'x', after: 'child' },
+  ];
+  expect(await w.start(['run', '--plan', '-'], { input: JSON.stringify({ tasks }) }).outcome).toMatchObject({
+    status: 1,
+    stdout: expect.stringContaining('child waiting'),
+  });
+  expect(await w.heeler('wait')).toMatchObject({ status: 1, stdout: expect.stringContaining('bad escalated') });
+  expect((await w.heeler('inbox')).stdout).toMatch(
+    /^n-\d+ .*\n {2}bad escalated[\s\S]*Done \(.*(\n {2}n-\d+ +[a-d] done.*){4}\n$/,
+  );
+  await w.heeler('ack', '--done');
+  expect(await w.json('inbox')).toMatchObject([{ task_id: 'bad' }]);
+});

@@ -252,3 +252,61 @@ test('via = "pr" pushes the branch and opens one pull request, even across a cra
   expect(w.read('body')).toMatch(/^# t: do t[\s\S]*done, PASS/);
   expect(w.git('rev-list', '--count', 'main')).toBe('1');
 });
+
+test('a commit that the user has taken off the target does not come back, through a conflict either', async () => {
+  const w = world(MERGING);
+  w.commit({ 'secret.txt': 'oops' });
+  await w.add('clean', `gate go; ${WORK}`, '--merge');
+  await w.add('clash', byAttempt('gate go; echo agent >README.md', 'echo both >README.md'), '--merge');
+  await expect.poll(() => w.lines('starts')).toHaveLength(2);
+  w.git('reset', '--quiet', '--hard', 'HEAD~1');
+  w.commit({ 'README.md': 'user' });
+  w.open('go');
+  expect((await w.heeler('wait')).status).toBe(0);
+  expect([w.filesIn('main'), w.git('show', 'main:README.md')]).toEqual([['README.md', 'clean.txt'], 'both']);
+  expect(w.git('log', '--oneline', 'main', '--', 'secret.txt')).toBe('');
+});
+
+test("a fast-forward that was cut short is finished, and is not taken for the user's edits", async () => {
+  const w = world(MERGING, { files: { 'README.md': 'hello', doomed: '' } });
+  await w.run('t', 'echo new >README.md; rm doomed; touch a b', '--check', 'true');
+  w.write({ 'README.md': 'new\n', a: '' });
+  rmSync(join(w.repo, 'doomed'));
+  expect(await w.json('merge', 't')).toMatchObject({ state: 'done', merged_commit: w.git('rev-parse', 'main') });
+  expect([w.git('status', '--porcelain'), w.filesIn('main')]).toEqual(['', ['README.md', 'a', 'b']]);
+});
+
+test("markers of the agent's own making, and a resolution that drops the other side's test, need review", async () => {
+  const w = world(MERGING, { files: { 'a.test.js': '' } });
+  expect(
+    await w.run('own', `printf '<<<<<<< HEAD\\na\\n=======\\nb\\n>>>>>>> feature\\n' >notes`, '--merge'),
+  ).toMatchObject({ reason: 'needs_review' });
+  await w.add('t', `gate go; echo "test('mine', run)" >a.test.js`, '--merge');
+  await expect.poll(() => w.lines('starts')).toContain('t.1');
+  w.commit({ 'a.test.js': "test('theirs', run)\n" });
+  w.open('go');
+  expect(await w.ended('t')).toMatchObject({
+    reason: 'needs_review',
+    detail: expect.stringContaining('dropped a test of the other side'),
+  });
+});
+
+test('merge refuses a branch with commits made by hand, and takes up work that failed in the queue without its agent', async () => {
+  const w = world({ gate: { checks: checks('test ! -f broken') } });
+  for (const id of ['moved', 't']) await w.run(id);
+  w.git('branch', '--force', 'heeler/moved', 'heeler/t');
+  expect(await w.heeler('merge', 'moved')).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('has not checked'),
+  });
+
+  w.commit({ broken: '' });
+  expect(await w.json('merge', 't')).toMatchObject({ reason: 'base_failing' });
+  w.git('revert', '--no-edit', 'HEAD');
+  expect(await w.json('merge', 't')).toMatchObject({
+    overall: 'PASS',
+    attempts: [{}],
+    merged_commit: w.git('rev-parse', 'main'),
+  });
+  await expect.poll(() => w.git('worktree', 'list').split('\n')).toHaveLength(1);
+});

@@ -100,7 +100,10 @@ test('adding the same task again does nothing, and a different one with its id i
   const w = world();
   await Promise.all([1, 2, 3].map(() => w.add('t')));
   await w.ended('t');
-  expect(await w.add('t')).toMatchObject({ state: 'done' });
+  expect(await w.heeler('add', 'do t', '--id', 't', '--check', 'false')).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining('had been added already'),
+  });
   expect(await w.heeler('add', 'another', '--id', 't')).toMatchObject({
     status: 2,
     stderr: expect.stringContaining('another prompt'),

@@ -76,11 +76,16 @@ const WEAKENED: [string, Edit, string][] = [
   [
     'an ignore pattern',
     { 'jest.config.js': BASE['jest.config.js'].replace("'dist',", "'dist',\n    'add',") },
-    'which tests count',
+    'which checks or tests count',
   ],
-  ['a deselection', { 'pytest.ini': '[pytest]\naddopts = -k "not adds"\n' }, 'which tests count'],
-  ['a conftest that ignores', { 'conftest.py': 'collect_ignore = ["tests"]\n' }, 'which tests count'],
-  ['skipTests', { 'pom.xml': '<project>\n<skipTests>true</skipTests>\n</project>\n' }, 'which tests count'],
+  ['a deselection', { 'pytest.ini': '[pytest]\naddopts = -k "not adds"\n' }, 'which checks or tests count'],
+  ['a conftest that ignores', { 'conftest.py': 'collect_ignore = ["tests"]\n' }, 'which checks or tests count'],
+  ['a deselection as a list', { 'pyproject.toml': 'addopts = ["-k", "not adds"]\n' }, 'which checks or tests count'],
+  ['a deselection without spaces', { 'pyproject.toml': 'addopts="-k adds_nothing"\n' }, 'which checks or tests count'],
+  ["npm's shell", { '.npmrc': 'script-shell=/bin/true\n' }, 'which checks or tests count'],
+  ['the gate of later tasks', { 'heeler.toml': '[gate]\n' }, 'heeler.toml'],
+  ["a move out of the tests' folder", { 'tests/test_add.py': null, 'old/test_add.py': PY }, "out of the tests' folder"],
+  ['skipTests', { 'pom.xml': '<project>\n<skipTests>true</skipTests>\n</project>\n' }, 'which checks or tests count'],
 ];
 
 const ORDINARY: [string, Edit][] = [

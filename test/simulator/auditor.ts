@@ -27,7 +27,7 @@ export class Auditor {
     this.settle(event, changes);
     this.notices.push(...changes.notices.map((notice) => ({ ...notice })));
     // The bounds hold between one decision of a person and the next.
-    if (event.type === 'act' && ['retry', 'accept'].includes(event.action.kind) && changes.tasks.length > 0)
+    if (event.type === 'act' && ['retry', 'accept', 'merge'].includes(event.action.kind) && changes.tasks.length > 0)
       this.rounds.delete(event.task);
     for (const task of changes.tasks) {
       const before = this.tasks.get(task.id);
@@ -55,7 +55,7 @@ export class Auditor {
         const bySomeone =
           event.type === 'ack' ||
           (event.type === 'act' &&
-            ['retry', 'accept', 'cancel'].includes(event.action.kind) &&
+            ['retry', 'accept', 'cancel', 'merge'].includes(event.action.kind) &&
             event.task === notice.task);
         ensure(!isEnding || bySomeone, 3, `the notice of ${notice.task} was closed unseen, by ${event.type}`);
         notice.state = which.state;

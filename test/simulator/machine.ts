@@ -61,7 +61,7 @@ export class Machine {
           return {
             kind: 'prepared',
             worktree: id,
-            origin: task.origin ?? { base: this.tip, conflicts: [] },
+            origin: task.origin ?? { base: this.tip, tip: this.tip, conflicts: [], hasNewConflicts: false },
             setupFailure,
           };
         });

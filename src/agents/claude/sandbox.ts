@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { execute } from '../../system/execute.ts';
 import type { Environment } from '../../system/home.ts';
@@ -44,5 +44,8 @@ export function removePlaceholders(workspace: string, gitDir: string | null): vo
   for (const path of candidates) {
     const stats = lstatSync(path, { throwIfNoEntry: false });
     if (stats?.isFile() && stats.size === 0 && (stats.mode & 0o222) === 0) rmSync(path, { force: true });
+  }
+  for (const dir of [join(settings, '.cc-writes'), settings]) {
+    if (lstatSync(dir, { throwIfNoEntry: false })?.isDirectory() && namesIn(dir).length === 0) rmdirSync(dir);
   }
 }

@@ -1,6 +1,6 @@
 import type { Signal } from '../../core/watchdog/signal.ts';
 import type { Adapter } from '../adapter.ts';
-import { faultInOutput } from '../faults/classify.ts';
+import { faultInOutput } from '../faults/last-words.ts';
 
 const RETRY_NOTICE = /\b(retrying|reconnecting)\b/i;
 

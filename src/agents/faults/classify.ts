@@ -1,4 +1,4 @@
-import type { Cause, Death } from '../../core/death.ts';
+import type { Cause } from '../../core/death.ts';
 
 /** An HTTP status where it stands as one: after a word such as "error" or "status", not as any number. */
 const status = (codes: string): string => `(error|status|code|http|rejected)\\W{1,4}(${codes})\\b`;
@@ -29,7 +29,7 @@ const KINDS: [Cause, RegExp][] = [
       'spend(ing)? (limit|cap)',
       '(out of|insufficient|no|usage|add|purchase|buy) (more )?(credits|funds)',
       'insufficient[_ ](quota|balance)',
-      'billing',
+      'billing[ _](details|error|issue|problem|account|hard limit|limit)',
       'payment (required|method)',
       "org(anization)?['’]?s monthly",
       status('402'),
@@ -44,7 +44,8 @@ const KINDS: [Cause, RegExp][] = [
       '(daily|weekly)[\\w .-]{0,30}(quota|limit)',
       'quota.{0,80}per ?day',
       'TerminalQuotaError',
-      'out of (extra )?usage',
+      'out of (extra |free )?(usage|messages)',
+      '사용(량)? ?(한도|제한)',
     ),
   ],
   [
@@ -71,6 +72,7 @@ const KINDS: [Cause, RegExp][] = [
     anyOf(
       'rate[ _-]?limit',
       'too many requests',
+      'throttl(ed|ing)',
       'overloaded',
       '(at|no) capacity',
       'high (demand|load)',
@@ -108,30 +110,4 @@ export function classify(message: string): Cause | null {
   const text = message.slice(0, 4_000);
   const cause = KINDS.find(([, pattern]) => pattern.test(text))?.[0] ?? null;
   return cause === 'billing' && NAMES_A_WINDOW.test(text) ? 'usage_limit' : cause;
-}
-
-/** Test results, commits, access logs and a model's prose, which may speak of errors and be none. */
-const NOT_ITS_OWN =
-  /^\s*([✓✔√]|(not )?ok\b|PASS|FAIL|test\b|Tests?:|\[\S+ [0-9a-f]{7,}\]|\d+ files? changed|[\d.]+ - |(I|We)(['’]\w+)? |(Done|Note|Added|Fixed|Updated|Implemented)\b|This (file|change|commit)\b)/;
-/** How a program's error message begins, where it is mixed in with all else that the program prints. */
-const OPENS_AS_ERROR =
-  /^\W*((api )?\w*error\b|fatal|panic|failed to|you(['’]ve|['’]re| have| are)\b|your (organi|workspace|access|account|credit)|claude (ai )?usage|([\w-]+ ){0,2}limit reached|credit balance|usage (limit|credits)|quota|invalid api|not logged|stream disc|exceeded retry|no capacity|prompt is too|the input token|attempt \d|codex ran)/i;
-const LAST_LINES = 15;
-
-/** The fault that a plain program's last words name, if they are its own and name one. */
-export function faultInOutput({ stdout, stderr }: { stdout: string; stderr: string }): Death | null {
-  const lastLines = (text: string): string[] =>
-    text
-      .trim()
-      .split('\n')
-      .slice(-LAST_LINES)
-      .filter((line) => !NOT_ITS_OWN.test(line));
-  const printed = lastLines(stdout);
-  const start = printed.findIndex((line) => OPENS_AS_ERROR.test(line));
-  for (const lines of [lastLines(stderr), start === -1 ? [] : printed.slice(start)]) {
-    const evidence = lines.join('\n');
-    const cause = classify(evidence);
-    if (cause) return { cause, evidence };
-  }
-  return null;
 }

@@ -4,14 +4,19 @@ import { oneLine, tail } from '../../core/text/format.ts';
 import type { RunOutcome } from '../../runs/supervise.ts';
 import type { Environment } from '../../system/home.ts';
 import type { Adapter } from '../adapter.ts';
-import { faultInOutput } from './classify.ts';
+import { faultInOutput } from './last-words.ts';
 
 /** A busy server that names a longer wait has been misread, and backing off is the safer answer. */
-const LONGEST_PASSING_WAIT_MS = 3_600_000;
+const LONGEST_PASSING_WAIT_MS = 6 * 3_600_000;
 
 /** Why the agent died, or null if it claims to have finished. */
-export async function postMortem(adapter: Adapter, outcome: RunOutcome, env: Environment): Promise<Death | null> {
-  const death = deathOf(adapter, outcome);
+export async function postMortem(
+  adapter: Adapter,
+  outcome: RunOutcome,
+  env: Environment,
+  taskId: string,
+): Promise<Death | null> {
+  const death = deathOf(adapter, outcome, taskId);
   if (!death) return null;
   const found = { ...death, evidence: oneLine(death.evidence, 400) };
   if (!isOutage(death.cause) || death.cause === 'auth' || death.resetAt !== undefined) return found;
@@ -23,7 +28,7 @@ export async function postMortem(adapter: Adapter, outcome: RunOutcome, env: Env
     : { ...found, resetAt };
 }
 
-function deathOf(adapter: Adapter, { seen, exit, stopped }: RunOutcome): Death | null {
+function deathOf(adapter: Adapter, { seen, exit, stopped }: RunOutcome, taskId: string): Death | null {
   const { result } = seen;
   const hasFinalResult = result !== null && seen.background === 0;
   if (stopped?.kind === 'dead' || stopped?.kind === 'silent') return stopped.death;
@@ -37,7 +42,7 @@ function deathOf(adapter: Adapter, { seen, exit, stopped }: RunOutcome): Death |
   // Its result stands even if it was killed on the way out.
   if (hasFinalResult && (exit === null || signal)) return null;
   if (exit === null) return { cause: 'process_gone', evidence: 'it vanished with its keeper' };
-  const named = faultInOutput(seen);
+  const named = faultInOutput(seen, taskId);
   if (signal && named?.cause !== 'error_crash') return { cause: 'process_gone', evidence: `killed by ${signal}` };
   if (exit === 0) {
     if (result || !adapter.structured) return null;

@@ -4,7 +4,8 @@ import parseDuration from 'parse-duration';
 
 const EPOCH = /\|(\d{10})\b/;
 const LEAD_IN =
-  /\b(?:resets?|try again|available again|renews?|refreshes|until)\b:?(?: (?:at|on)\b)? ?([^\n·∙]{1,80})/gi;
+  /\b(?:resets?|try again|retry|available again|renews?|refreshes|until)\b:?(?: (?:at|on)\b)? ?([^\n·∙]{1,80})/gi;
+const HEADER = /\bretry-after: ?(\d+)\b/i;
 const SPAN = /^(?:in|after) (?:about )?((?:[\d.]+ ?[a-z]+[ ,]*(?:and )?)+)/i;
 const ZONE_NAME = /\b([A-Z][A-Za-z]+(?:\/[\w+-]+){1,2})/;
 const ZONE_OFFSET = /\b(?:UTC|GMT)([+-]\d{1,2}(?::\d\d)?)?/;
@@ -16,6 +17,8 @@ const JUST_PASSED = { minutes: 10 };
 export function readResetTime(message: string, now: number, localZone: string | undefined): number | null {
   const epoch = EPOCH.exec(message)?.[1];
   if (epoch) return Number(epoch) * 1000;
+  const seconds = HEADER.exec(message)?.[1];
+  if (seconds) return now + Number(seconds) * 1000;
   for (const [, phrase = ''] of message.replace(/[\u00a0\u202f]/g, ' ').matchAll(LEAD_IN)) {
     const span = SPAN.exec(phrase)?.[1];
     const ms = span ? parseDuration(span) : null;

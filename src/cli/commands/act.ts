@@ -32,11 +32,12 @@ export function inboxCommands(program: Command): void {
     .description('acknowledge notices')
     .argument('[ids...]', "notices' or tasks' ids")
     .option('--all', 'every open notice')
+    .option('--done', 'every notice of a task that is done')
     .option(...JSON_FLAG)
-    .action(async (ids: string[], options: JsonOption & { all?: boolean }) => {
-      if (ids.length === 0 && !options.all)
+    .action(async (ids: string[], options: JsonOption & { all?: boolean; done?: boolean }) => {
+      if (ids.length === 0 && !options.all && !options.done)
         throw new BadInput('name the notices or tasks to acknowledge, or give --all');
-      const notices = await connect().call('ack', { ids, all: options.all });
+      const notices = await connect().call('ack', { ids, all: options.all, done: options.done });
       present(options, notices, () =>
         notices.length > 0 ? `Acknowledged ${notices.map(({ id }) => id).join(', ')}.` : 'Nothing was open.',
       );
@@ -51,11 +52,15 @@ export function actCommands(program: Command): void {
       .argument('<id>')
       .option(...JSON_FLAG);
   onTask('retry', 'run a task that has ended again, with fresh counts, settings and environment')
+    .argument('[more...]', 'other tasks to retry in the same way')
     .option('--note <text>', 'tell the agent this')
     .option('--check <command>', "replace the task's own checks (repeatable)", collect)
-    .action(async (id: string, options: JsonOption & { note?: string; check?: string[] }) =>
-      present(options, await connect().call('retry', { id, note: options.note, checks: options.check }), withDetail),
-    );
+    .action(async (first: string, more: string[], options: JsonOption & { note?: string; check?: string[] }) => {
+      const tasks: TaskView[] = [];
+      for (const id of [first, ...more])
+        tasks.push(await connect().call('retry', { id, note: options.note, checks: options.check }));
+      present(options, more.length > 0 ? tasks : tasks[0], () => tasks.map(withDetail).join('\n'));
+    });
   onTask('accept', "take an escalated task's work as it is").action(async (id: string, options: JsonOption) => {
     const task = await connect().call('accept', { id }, PATIENT);
     present(options, task, withDetail);

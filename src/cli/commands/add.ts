@@ -87,7 +87,7 @@ async function run(prompt: string | undefined, options: AddOptions): Promise<voi
     process.exit(EXIT.interrupted);
   });
 
-  remark(ids.length === 1 ? `${ids[0]} added` : `${ids.length} tasks added`);
+  remark(`Following ${ids.length === 1 ? ids[0] : `${ids.length} tasks`}`);
   const [only] = ids.length === 1 ? ids : [];
   if (only) await followProgress(client, only);
   const results = await client.call('results', { ids }, PATIENT);
@@ -98,7 +98,10 @@ async function run(prompt: string | undefined, options: AddOptions): Promise<voi
     .filter((task) => task.state === 'done' && task.changed_files.length === 0)
     .map(({ summary }) => summary);
   present(options, options.plan ? tasks : tasks[0], () =>
-    [...notices.map(({ text }) => text), ...answers.filter((text) => text.length > 800)].join('\n\n'),
+    [
+      ...results.map(({ task, notice }) => notice?.text ?? `${taskLine(task)}: ${task.detail}`),
+      ...answers.filter((text) => text.length > 800),
+    ].join('\n\n'),
   );
 
   // Printing into a pipe proves nothing about whether anyone saw it.
@@ -106,7 +109,7 @@ async function run(prompt: string | undefined, options: AddOptions): Promise<voi
     await new Promise((flushed) => process.stdout.write('', flushed));
     await client.call('ack', { ids: notices.map(({ id }) => id) });
   }
-  process.exitCode = exitStatusOf(tasks);
+  process.exitCode = exitStatusOf(tasks, undefined);
 }
 
 async function followProgress(client: Client, id: string): Promise<void> {

@@ -85,14 +85,14 @@ export function lookCommands(program: Command): void {
   program
     .command('wait')
     .description('wait until tasks have ended; exit 0 if all are done, 1 if not, 124 on timeout')
-    .argument('[ids...]', 'default: all that are under way')
+    .argument('[ids...]', 'default: all that are under way or not acknowledged, but for those behind an escalated task')
     .option('--timeout <duration>', 'give up after this long, such as 30s', asMilliseconds)
     .option(...JSON_FLAG)
     .action(async (ids: string[], options: JsonOption & { timeout?: number }) => {
       const deadline = deadlineAfter(options.timeout);
       const tasks = await connect().call('wait', { ids, deadline }, { ...PATIENT, deadline });
       present(options, tasks, () => tasks.map(taskLine).join('\n'));
-      process.exitCode = exitStatusOf(tasks);
+      process.exitCode = exitStatusOf(tasks, deadline);
     });
 }
 

@@ -83,8 +83,10 @@ function merge(turn: Turn, task: Task, { gate }: ActionOf<'merge'>): void {
   if (task.merged) return;
   const fault = mergeFault(task.spec, gate);
   if (fault) throw new Refusal(`${task.id} cannot be merged: ${fault}`);
-  if (task.state === 'escalated')
-    throw new Refusal(`${task.id} is escalated; \`heeler accept ${task.id}\` or retry it first`);
+  if (task.state === 'escalated') {
+    mergeAgain(turn, task, gate);
+    return;
+  }
   if (task.ending?.state === 'cancelled') throw new Refusal(`${task.id} was cancelled; retry it first`);
   if (task.ending && !isSettled(task)) throw new Refusal(`${task.id} is just ending; try again in a moment`);
   if (task.state === 'merging') return;
@@ -97,6 +99,18 @@ function merge(turn: Turn, task: Task, { gate }: ActionOf<'merge'>): void {
   reopen(task);
   task.gate = gate;
   deliver(turn, task);
+}
+
+/** Work that got as far as the queue needs no agent to try again, only the gate. */
+function mergeAgain(turn: Turn, task: Task, gate: Task['gate']): void {
+  const reason = task.ending?.reason;
+  const failedInQueue = reason === 'merge_failed' || (reason === 'base_failing' && task.behindTarget);
+  if (!failedInQueue || !isSettled(task))
+    throw new Refusal(`${task.id} is escalated; \`heeler accept ${task.id}\` or retry it first`);
+  turn.settle({ subject: subjects.task(task.id), state: 'acked' });
+  reopen(task);
+  Object.assign(task, { gate, state: 'checking', overall: null, retriedAt: turn.now, tally: emptyTally() });
+  owe(task, { kind: 'save', inspect: true });
 }
 
 /** Why work of this kind can never be merged, if it cannot. */
@@ -124,7 +138,9 @@ function tell(turn: Turn, task: Task, text: string): void {
 
 function claim(task: Task, { attempt, blocked, text }: ActionOf<'claim'>): void {
   const running = runningAttempt(task);
-  if (running?.role !== 'worker') throw new Refusal(`${task.id} has no running attempt`);
+  if (running?.role === 'reviewer')
+    throw new Refusal(`${task.id} is under review, and a reviewer answers with its verdict`);
+  if (!running) throw new Refusal(`${task.id} has no running attempt`);
   // An attached agent lives through several attempts, and knows only the first one's number.
   if (attempt !== null && attempt !== running.number && !task.spec.attached) {
     throw new Refusal(`attempt ${attempt} of ${task.id} is over; attempt ${running.number} is running`);

@@ -1,4 +1,5 @@
 import { BadInput } from '../errors.ts';
+import type { Fleet } from '../fleet.ts';
 import { clip } from '../text/format.ts';
 import type { Turn } from '../turn.ts';
 import { requeue } from './steps.ts';
@@ -22,6 +23,17 @@ export function waitingOn(turn: Turn, task: Task): string[] {
     const follower = turn.peek(id);
     return follower?.ending === null && follower.parents.some((parent) => parent.id === task.id && !parent.result);
   });
+}
+
+/** The tasks behind an escalated one, at any distance. A parent that is neither live nor done is escalated. */
+export function stuckTasks({ tasks }: Fleet): Set<string> {
+  const stuck = new Set<string>();
+  for (const { id, parents } of tasks.values())
+    if (parents.some((parent) => !parent.result && !tasks.has(parent.id))) stuck.add(id);
+  for (const id of stuck)
+    for (const follower of tasks.get(id)?.followers ?? [])
+      if (tasks.get(follower)?.state === 'waiting') stuck.add(follower);
+  return stuck;
 }
 
 /** Passes a parent's ending on. Returns the followers that must now end too, and how. */
@@ -52,7 +64,7 @@ export function catchUpWithParents(turn: Turn, task: Task): void {
 function resultOf(parent: Task): Parent['result'] {
   return {
     gitDir: parent.spec.gitDir,
-    commit: parent.work?.commit ?? null,
+    commit: (parent.merged && 'commit' in parent.merged ? parent.merged : parent.work)?.commit ?? null,
     summary: clip(parent.summary, SUMMARY_CHARACTERS),
   };
 }

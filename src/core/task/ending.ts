@@ -11,8 +11,9 @@ export function close(turn: Turn, task: Task, ending: Ending): void {
   task.slot = null;
   // An escalated task keeps its worktree, for the person to look at and the next attempt to use.
   const keepsWorktree = ending.state === 'escalated' || (task.work?.unsaved.length ?? 0) > 0;
-  const hasMergedBranch = task.merged !== null && 'commit' in task.merged;
-  if ((task.worktree !== null || hasMergedBranch) && !keepsWorktree) owe(task, { kind: 'release' });
+  // One that is merged after it was done may have had a worktree made again for its checks.
+  const mayHaveWorktree = task.worktree !== null || (task.spec.merge && task.work !== null);
+  if (mayHaveWorktree && !keepsWorktree) owe(task, { kind: 'release' });
   else announce(turn, task, ending);
 }
 

@@ -15,12 +15,7 @@ export function rejectResults(turn: Turn, task: Task): boolean {
     task.results.filter((result) => result.status === status).map((result) => result.name);
   const [cannotRun, failsOnBase] = [named('cannot_run'), named('fails_on_base')];
   if (cannotRun.length > 0) {
-    escalate(
-      turn,
-      task,
-      'check_cannot_run',
-      `This could not run, through no fault of the agent: ${listed(cannotRun)}.`,
-    );
+    escalate(turn, task, 'check_cannot_run', `A command was not found or is not executable, in: ${listed(cannotRun)}.`);
   } else if (failsOnBase.length > 0) {
     escalate(turn, task, 'base_failing', `This also fails without the task's changes: ${listed(failsOnBase)}.`);
   } else if (unresolved(task).length > 0) fail(turn, task);

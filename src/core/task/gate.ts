@@ -11,7 +11,7 @@ import { type Check, type CheckResult, lastWorker, type Task, type Verdict, type
 export function judgeChanges(turn: Turn, task: Task, work: Work, inspection: Inspection): void {
   const isUnchanged = work.fileCount === 0 && task.spec.attached !== 'late';
   task.weakened = inspection.weakened;
-  if (task.origin) task.origin.conflicts = inspection.conflicted;
+  if (task.origin) task.origin.hasNewConflicts = false;
   task.results = findings(task, work, inspection, isUnchanged);
 
   const isHeldBack = isUnchanged && !task.spec.readOnly && (lastWorker(task)?.activity?.denials.length ?? 0) > 0;
@@ -50,7 +50,7 @@ export function onVerified(turn: Turn, task: Task, results: CheckResult[]): void
   turn.note(task, 'passed', `passed ${listed(results.map((result) => result.name))}`);
   if (task.weakened.length === 0) passOn(turn, task);
   else {
-    const detail = `The checks pass, but the work may have weakened them: ${listed(task.weakened, 10, '; ')}.`;
+    const detail = `The checks pass, but a person should look: ${listed(task.weakened, 10, '; ')}.`;
     escalate(turn, task, 'needs_review', detail);
   }
 }

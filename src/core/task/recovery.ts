@@ -36,7 +36,9 @@ function chooseRemedy(turn: Turn, task: Task, attempt: Attempt, death: Death, ch
       apply: () => escalate(turn, task, cause === 'timeout' || cause === 'budget' ? cause : 'died', detail),
     };
   }
-  if (isOutage(cause)) return again(`paused ${attempt.agent}; the task waits for it or moves to its fallback`);
+  const fallback = cause === 'usage_limit' && turn.rules(task).agents[attempt.agent]?.fallback;
+  if (isOutage(cause))
+    return again(`paused ${attempt.agent}; the task ${fallback ? `moves to ${fallback}` : 'waits for it'}`);
   if (cause === 'timeout' || cause === 'budget') {
     return { text: 'escalated', apply: () => escalate(turn, task, cause, `The agent was stopped: ${evidence}.`) };
   }
@@ -48,7 +50,7 @@ function chooseRemedy(turn: Turn, task: Task, attempt: Attempt, death: Death, ch
   const deaths = ++task.tally.deaths;
   if (deaths >= rules.watchdog.max_deaths) {
     const reason = attempt.role === 'worker' ? 'max_deaths' : 'review_failed';
-    const detail = `${plural(deaths, 'attempt')} died, the last of ${cause}: ${evidence}`;
+    const detail = `${plural(deaths, attempt.role === 'worker' ? 'attempt' : 'run')} died, the last of ${cause}: ${evidence}`;
     return { text: 'escalated', apply: () => escalate(turn, task, reason, detail) };
   }
   const conversation = attempt.role === 'worker' && task.conversation ? 'the same' : 'a fresh';

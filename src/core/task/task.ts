@@ -125,8 +125,12 @@ export interface Attempt {
 export interface Origin {
   /** What the task's changes are measured against: a commit or, in a shared workspace, a snapshot. */
   base: string;
-  /** Files that the last merge into the worktree left for the agent to resolve. */
+  /** The target's tip when the work began, or last took the target in. Null in a shared workspace. */
+  tip: string | null;
+  /** Files that merges into the worktree have left for the agent to resolve. */
   conflicts: string[];
+  /** The agent has yet to answer for them. */
+  hasNewConflicts: boolean;
 }
 
 export interface Work {

@@ -76,7 +76,7 @@ function failureReport(result: CheckResult): string {
 }
 
 function conflictReport({ origin }: Task): string | null {
-  if (!origin?.conflicts.length) return null;
+  if (!origin?.hasNewConflicts) return null;
   const files = listed(origin.conflicts, 50);
   return `Other work has been merged into your working directory, with conflicts in: ${files}. Edit those files so that the intent of both sides is kept and no conflict marker is left.`;
 }

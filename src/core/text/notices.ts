@@ -1,7 +1,8 @@
 import type { Account, Pause } from '../account/account.ts';
 import { branchOf } from '../ids.ts';
 import { type CheckResult, costOf, lastWorker, type Task, unresolved } from '../task/task.ts';
-import { clip, dollars, duration, indent, listed, oneLine, plural, tail } from './format.ts';
+import { excerpt } from './failures.ts';
+import { clip, dollars, duration, indent, listed, oneLine, plural } from './format.ts';
 
 const STATUS_WORDS: Record<CheckResult['status'], string> = {
   passed: 'passed',
@@ -31,7 +32,7 @@ export function endingNotice(task: Task, waiting: string[]): string {
         results.map((result) => oneLine(checkOutcome(result), 100)),
         8,
       )}`,
-    firstFailure?.output && indent(tail(firstFailure.output.trim(), 500), '  | '),
+    firstFailure?.output && indent(excerpt(firstFailure.output), '  | '),
     denials.length > 0 &&
       `Denied: ${listed(
         denials.map(({ what }) => oneLine(what, 100)),
@@ -66,11 +67,15 @@ function whereabouts({ id, spec, work, merged }: Task): string {
   return merged ? `${branch}\nPull request: ${merged.url}` : branch;
 }
 
-export function nextStep({ id, state, ending, work, merged, spec, overall }: Task): string {
+export function nextStep(task: Task): string {
+  const { id, state, ending, work, merged, spec, gate } = task;
   const heeler = (command: string, rest = ''): string => `heeler ${command} ${id}${rest}`;
   if (state === 'done') {
     if (merged || !work?.commit || work.fileCount === 0) return heeler('ack');
-    const land = overall === 'PASS' && spec.target && !spec.readOnly ? heeler('merge') : `git merge ${branchOf(id)}`;
+    const land =
+      gate.checks.length > 0 && unresolved(task).length === 0 && spec.target && !spec.readOnly
+        ? heeler('merge')
+        : `git merge ${branchOf(id)}`;
     return `${heeler('diff')}, then ${land} and ${heeler('ack')}`;
   }
   switch (ending?.reason) {
@@ -78,6 +83,8 @@ export function nextStep({ id, state, ending, work, merged, spec, overall }: Tas
       return `${heeler('diff')}, then ${heeler('accept')} or ${heeler('retry', ' --note TEXT')}`;
     case 'base_failing':
       return `mend the base and ${heeler('retry')}; if mending it is the task, ${heeler('retry', ' --check NAME')}`;
+    case 'merge_failed':
+      return `mend the cause, then ${heeler('merge')}; or ${heeler('retry', ' --note TEXT')}`;
     case 'died':
       return `${heeler('accept')}, ${heeler('cancel')}, or ${heeler('retry')} and start its agent again`;
     case 'blocked':
@@ -87,7 +94,7 @@ export function nextStep({ id, state, ending, work, merged, spec, overall }: Tas
     case 'permission_denied':
       return `mend the cause, then ${heeler('retry')}`;
     default:
-      return `${heeler('show')}, then ${heeler('retry', ' --note TEXT')} or ${heeler('cancel')}`;
+      return `${heeler('retry', ' --note TEXT')} or ${heeler('cancel')}`;
   }
 }
 

@@ -34,7 +34,7 @@ function facts(task: Task): string {
   const tokens = activities.flatMap((activity) => activity.tokens ?? []);
   const total = (side: 'input' | 'output'): number => tokens.reduce((sum, used) => sum + used[side], 0);
   const rows = {
-    Outcome: [state, overall, ending?.reason].filter(Boolean).join(', '),
+    Outcome: [state, ending?.reason ?? overall].filter(Boolean).join(', '),
     Branch: work?.commit && `${branchOf(task.id)} at ${work.commit}`,
     Merged: merged && ('commit' in merged ? `into ${spec.target} at ${merged.commit}` : merged.url),
     Models: [...new Set(activities.flatMap((activity) => activity.models))].join(', '),

@@ -37,7 +37,10 @@ export function rule(seen: Observation, vitals: Vitals, limits: Limits): Ruling 
   const hasClaimed = vitals.claimed !== null && now - vitals.claimed >= LINGER_MS && seen.open.length === 0;
   if ((hasResult || hasClaimed) && quietFor >= LINGER_MS) return { kind: 'lingering' };
   if (now >= limits.timeout) {
-    return { kind: 'dead', death: { cause: 'timeout', evidence: `it reached its timeout after ${duration(now)}` } };
+    return {
+      kind: 'dead',
+      death: seen.trouble ?? { cause: 'timeout', evidence: 'the task has used up its running time (timeout)' },
+    };
   }
 
   const loop = longestLoop(seen.beats);

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { indent } from '../../core/text/format.ts';
+import { clip, indent } from '../../core/text/format.ts';
 import type { Status } from '../../service/fleet.ts';
 import type { TaskDetail } from '../../service/look.ts';
 import type { Stage } from './stage.ts';
@@ -76,6 +76,14 @@ export const SCENES: Scene[] = [
       await stage.show(['add', writes('both.txt'), '--id', 'both', '--after', 'left', '--after', 'right', '--merge']);
       await stage.show(['wait', 'both']);
       stage.say(`\n$ git log --oneline main\n${indent(await stage.git('log', '--oneline', 'main'), '  ')}`);
+    },
+  },
+  {
+    title: 'Each notice was pushed to a channel, here a file. And the audit knows which task changed what.',
+    async play(stage) {
+      stage.say(`\n$ head -n 1 pushed.jsonl\n  ${clip(stage.pushed().split('\n')[0] ?? '', 110)}`);
+      await stage.show(['audit', '--file', 'sum.sh']);
+      await stage.show(['stats']);
     },
   },
   {

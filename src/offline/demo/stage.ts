@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { quote } from 'shell-quote';
@@ -15,6 +15,7 @@ const AGENT = `script="$HOME/$HEELER_TASK_ID.sh"
 `;
 
 const PROJECT = {
+  '../home/config.toml': '[[notify]]\nkind = "command"\ncommand = ["sh", "-c", "cat >>pushed.jsonl"]\n',
   'sum.sh': 'echo $(($1 - $2))\n',
   'test/sum.test.sh': '[ "$(sh sum.sh 2 3)" = 5 ] || { echo "sum 2 3: expected 5, got $(sh sum.sh 2 3)"; exit 1; }\n',
   'heeler.toml': `agent = "scripted"
@@ -73,6 +74,10 @@ export class Stage {
 
   async json<Value>(...args: string[]): Promise<Value> {
     return JSON.parse((await this.heeler([...args, '--json'], 0)).stdout.toString());
+  }
+
+  pushed(): string {
+    return readFileSync(join(this.root, 'home/pushed.jsonl'), 'utf8');
   }
 
   async git(...args: string[]): Promise<string> {
