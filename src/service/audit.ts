@@ -66,22 +66,21 @@ export type Stats = { since: string; total: StatsRow } & Record<`by_${Dimension}
 export async function stats({ database, engine }: Daemon, { since }: { since: number }): Promise<Stats> {
   const { now, utcOffset } = engine.context();
   const firstDay = today({ now: now - since, utcOffset });
-  const dateOf = (day: string | number): string => iso(Number(day) * DAY).slice(0, 10);
-  const rowsOf = (totals: Total[], nameOf: (group: string | number) => string | null): StatsRow[] =>
-    [...new Set(totals.map(({ group }) => group))].map((name) =>
-      statsRow(
-        nameOf(name),
-        totals.filter(({ group }) => group === name),
-      ),
-    );
-  const byAgent = await totalsBy(database, 'agent', firstDay);
+  const dateOf = (day: number): string => iso(day * DAY).slice(0, 10);
+  const totals = await totalsBy(database, ['agent', 'team'], firstDay);
   return {
     since: dateOf(firstDay),
-    total: statsRow(null, byAgent),
-    by_agent: rowsOf(byAgent, String),
-    by_team: rowsOf(await totalsBy(database, 'team', firstDay), (team) => String(team) || null),
-    by_day: rowsOf(await totalsBy(database, 'day', firstDay), dateOf),
+    total: statsRow(null, totals),
+    by_agent: rowsOf(totals, ({ agent }) => agent),
+    by_team: rowsOf(totals, ({ team }) => team),
+    by_day: rowsOf(await totalsBy(database, ['day'], firstDay), ({ day }) => dateOf(day)),
   };
+}
+
+function rowsOf<Row extends Total>(totals: Row[], nameOf: (total: Row) => string): StatsRow[] {
+  const groups = new Map<string, Total[]>();
+  for (const total of totals) groups.set(nameOf(total), [...(groups.get(nameOf(total)) ?? []), total]);
+  return [...groups.keys()].sort().map((name) => statsRow(name || null, groups.get(name) ?? []));
 }
 
 function statsRow(name: string | null, totals: Total[]): StatsRow {

@@ -25,24 +25,16 @@ export async function addToTallies(transaction: Database, day: number, counts: C
   }
 }
 
-export interface Total {
-  group: string | number;
-  metric: string;
-  count: number;
-  sum: number;
-}
+export type Total<By extends Dimension = never> = Pick<Tables['tallies'], By | 'metric' | 'count' | 'sum'>;
 
-export function totalsBy(database: Database, dimension: Dimension, firstDay: number): Promise<Total[]> {
-  return database
+export async function totalsBy<By extends Dimension>(
+  database: Database,
+  by: By[],
+  firstDay: number,
+): Promise<Total<By>[]> {
+  const columns: (Dimension | 'metric')[] = [...by, 'metric'];
+  const sums = database
     .selectFrom('tallies')
-    .select(({ fn, ref }) => [
-      ref(dimension).as('group'),
-      'metric',
-      fn.sum<number>('count').as('count'),
-      fn.sum<number>('sum').as('sum'),
-    ])
-    .where('day', '>=', firstDay)
-    .groupBy([dimension, 'metric'])
-    .orderBy(dimension)
-    .execute();
+    .select(({ fn }) => [fn.sum<number>('count').as('count'), fn.sum<number>('sum').as('sum')]);
+  return sums.select(columns).where('day', '>=', firstDay).groupBy(columns).execute();
 }
