@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, closeSync, existsSync, mkdirSync, openSync, readFileSync } from 'node:fs';
+import { chmodSync, closeSync, existsSync, mkdirSync, openSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { quote } from 'shell-quote';
 import { BadInput, messageOf, Refusal } from '../core/errors.ts';
 import { untied } from '../system/environment.ts';
@@ -8,6 +9,8 @@ import { type Environment, type Home, PRIVATE_DIRECTORY, PRIVATE_FILE } from '..
 import { DAEMON_EXIT, daemonCommand } from '../system/installation.ts';
 
 const MOST_CRASHES = 20;
+/** The mode bit of a directory such as /tmp. */
+const STICKY = 0o1000;
 
 /** Starts the daemon again when it is killed, at once, and when it crashes, a bounded number of times. */
 const GUARDIAN = `crashes=0
@@ -22,7 +25,19 @@ while [ $crashes -lt ${MOST_CRASHES} ]; do
 done
 exit $status`;
 
+/** heeler makes its home private, and clears out folders in it, so it must not be a directory that has other uses. */
+function hasOtherUses(home: Home): boolean {
+  const holdsFiles = (dir: string): boolean => existsSync(dir) && readdirSync(dir).length > 0;
+  const isShared =
+    home.root === homedir() || ((statSync(home.root, { throwIfNoEntry: false })?.mode ?? 0) & STICKY) !== 0;
+  // A hook may have written to `sessions` before any daemon ran.
+  const hasNamesakes = home.directories.some((dir) => dir !== home.sessions && holdsFiles(dir));
+  return (isShared || hasNamesakes) && !existsSync(home.lock) && !existsSync(home.database);
+}
+
 export function prepareHome(home: Home): void {
+  if (hasOtherUses(home))
+    throw new BadInput(`HEELER_HOME must be a directory for heeler alone, and ${home.root} has other uses`);
   try {
     mkdirSync(home.root, PRIVATE_DIRECTORY);
     chmodSync(home.root, PRIVATE_DIRECTORY.mode);

@@ -99,16 +99,20 @@ export class Runner {
       try {
         return await perform(abort);
       } catch (error) {
-        // A full disk is no fault of the job's, and has a notice of its own.
-        const isDiskFull = /ENOSPC|EDQUOT|No space left/.test(messageOf(error)) && this.engine.context().lowDisk;
-        if (!isDiskFull || abort.aborted) return resultOfFailure(this.resources, job, error);
-        while (this.engine.context().lowDisk && !abort.aborted) await sleep(RETRY_MS);
+        // A locked database is no fault of the job's. Nor is a full disk, which has a notice of its own.
+        const isLocked = /database is locked/.test(messageOf(error));
+        const isDiskFull = this.engine.context().lowDisk !== null;
+        if (!(isLocked || isDiskFull) || abort.aborted) return resultOfFailure(this.resources, job, error);
+        do await sleep(RETRY_MS);
+        while (isDiskFull && this.engine.context().lowDisk && !abort.aborted);
       }
     }
   }
 
   private async tryToReport(event: Event): Promise<boolean> {
     try {
+      // An agent's raw output goes with its job, so what the audit took from it is stored first.
+      if (event.type === 'task_result' && event.result.kind === 'ran') await this.resources.audit.flush();
       await this.engine.submit(event);
       return true;
     } catch (error) {

@@ -3,12 +3,16 @@ import { namesFailure } from '../core/text/failures.ts';
 import { clip } from '../core/text/format.ts';
 
 const BUDGET = { whole: 12_000, head: 1_000, failures: 6_000, tail: 5_000 };
+/** Of a flood, only this many characters at each end are searched, since each line costs memory. */
+const SEARCHED = 4_000_000;
 const LONGEST_LINE = 500;
 const AROUND = { before: 2, after: 8 };
 
 /** Cuts a check's output down to what an agent needs: its start, the first failures in their context, and its end. */
 export function digestOutput(output: string): string {
-  const text = stripAnsi(output).replace(/\r+\n/g, '\n').replaceAll('\0', '').trim();
+  const searched =
+    output.length > 2 * SEARCHED ? `${output.slice(0, SEARCHED)}\n[…]\n${output.slice(-SEARCHED)}` : output;
+  const text = stripAnsi(searched).replace(/\r+\n/g, '\n').replaceAll('\0', '').trim();
   if (text.length <= BUDGET.whole) return text;
 
   const lines = text.split(/[\r\n]/);

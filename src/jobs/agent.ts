@@ -26,11 +26,7 @@ export interface Assignment {
 }
 
 /** Runs the task's current attempt, as its worker or its reviewer. */
-export function runAgent(scope: Scope, line: TaskLine, assignment: Assignment): Promise<AgentResult> {
-  return scope.once('agent', () => superviseAgent(scope, line, assignment));
-}
-
-async function superviseAgent(scope: Scope, line: TaskLine, { workspace, prompt }: Assignment): Promise<AgentResult> {
+export async function runAgent(scope: Scope, line: TaskLine, { workspace, prompt }: Assignment): Promise<AgentResult> {
   const { task, resources } = scope;
   const attempt = task.attempts.at(-1) as Attempt;
   const dir = join(scope.dir, 'agent');
@@ -54,11 +50,17 @@ async function superviseAgent(scope: Scope, line: TaskLine, { workspace, prompt 
       liaison.look(watch);
     },
   }).finally(() => resources.watches.delete(task.id));
-  agent.adapter.tidy?.(workspace, task.spec.gitDir);
+  try {
+    agent.adapter.tidy?.(workspace, task.spec.gitDir);
+  } catch (error) {
+    // The attempt's outcome stands, and its work is still to be saved.
+    resources.logs.append(task.id, [
+      { source: 'heeler', kind: 'fault', text: `tidying up failed: ${messageOf(error)}` },
+    ]);
+  }
 
   const { seen, survivors } = outcome;
   if (attempt.role === 'worker') resources.audit.add(subjectOf(task), scope.id, interrupted(seen.open));
-  await resources.audit.flush();
   const death = await postMortem(agent.adapter, outcome, agent.env, task.id);
   const summary = summaryOf(seen);
   return {

@@ -70,7 +70,6 @@ class Attendance {
     if (!hasClaimed && !death) return null;
     if (session && death && !death.blameless)
       await scope.resources.sessions.edit(session.id, async (dead) => Object.assign(dead, { isWrittenOff: true }));
-    await scope.resources.audit.flush();
     const rest = {
       summary: summaryOf(seen),
       verdict: null,

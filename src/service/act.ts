@@ -17,9 +17,14 @@ import { enlistOrchestrator } from './orchestrator.ts';
 import type { TaskView } from './views.ts';
 import { until, untilSettled, viewsOf } from './wait.ts';
 
-export async function submit(daemon: Daemon, call: Call, { id }: Task, action: Action): Promise<void> {
-  // Whoever sets a task going again is the one to be woken when it ends.
-  const owners = ['retry', 'accept', 'merge'].includes(action.kind) ? await enlistOrchestrator(daemon, call) : [];
+/** Whoever sets a task going again is given as its `owners`, to be woken when it ends. */
+export async function submit(
+  daemon: Daemon,
+  call: Call,
+  { id }: Task,
+  action: Action,
+  owners?: string[],
+): Promise<void> {
   await daemon.engine.submit({ type: 'act', task: id, request: call.key, action, owners });
 }
 
@@ -58,7 +63,7 @@ export async function retry(
 export async function accept(daemon: Daemon, { id }: { id: string }, call: Call): Promise<TaskView> {
   await refuseWorker(daemon, call, 'accept a task');
   const task = await findTask(daemon, id);
-  await submit(daemon, call, task, { kind: 'accept' });
+  await submit(daemon, call, task, { kind: 'accept' }, await enlistOrchestrator(daemon, call));
   await untilDelivered(daemon, call, task);
   return viewOf(daemon, task);
 }
@@ -98,12 +103,13 @@ async function refuseMovedBranch({ home }: Daemon, call: Call, { id, state, spec
 }
 
 /** A task that has ended takes the caller's environment for whatever it runs next. */
-function reopen(daemon: Daemon, call: Call, task: Task, action: Action): Promise<void> {
+async function reopen(daemon: Daemon, call: Call, task: Task, action: Action): Promise<void> {
+  const owners = await enlistOrchestrator(daemon, call);
   return exclusively(VAULT_LOCK, async () => {
     const { vault, engine } = daemon;
     const isSettled = (): boolean => !engine.fleet.tasks.has(task.id);
     if (isSettled()) vault.keepEnvironment([task.id], taskEnvironment(daemon, call));
-    await submit(daemon, call, task, action).finally(
+    await submit(daemon, call, task, action, owners).finally(
       () => isSettled() && task.state !== 'escalated' && vault.forget(task.id),
     );
   });

@@ -180,3 +180,10 @@ test('a home that is not a directory is refused', async () => {
     'HEELER_HOME must be a directory',
   );
 });
+
+test('a home that has other uses is refused, and left as it is', async () => {
+  const w = world({}, { files: { 'jobs/mine': '' } });
+  for (const HEELER_HOME of [w.repo, w.env.HOME])
+    expectRefusal(await w.start(['status'], { env: { HEELER_HOME } }).outcome, 'has other uses');
+  expect(w.git('status', '--porcelain')).toBe('');
+});

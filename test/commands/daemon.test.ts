@@ -208,6 +208,34 @@ test('low disk stops dispatch with one notice, which closes when there is space 
   expect(await w.json('inbox')).toMatchObject([{ kind: 'done' }]);
 });
 
+test('a disk that really fills up refuses new work, names the cause, and loses nothing (F36)', async ({ skip }) => {
+  const w = world();
+  const run = (...argv: string[]) => execute(argv[0], argv.slice(1), { cwd: '/', env: w.env });
+  skip(
+    (await run('mount', '-t', 'tmpfs', '-o', 'size=16m,mode=700', 'tmpfs', w.home)).exit !== 0,
+    'mounting a small disk needs root',
+  );
+  try {
+    w.configure({});
+    await w.add('t', `${WORK}echo 1 >"$OUT/ready"; gate go`, '--check', 'test -f t.txt');
+    await expect.poll(() => w.read('ready')).toBe('1\n');
+    await run('sh', '-c', 'cat /dev/zero >"$HEELER_HOME/ballast"');
+    w.open('go');
+    await expect.poll(() => isAlive(w.read('t.1.pid'))).toBe(false);
+    expect(await w.heeler('add', 'x')).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(/no space left|disk is full/i),
+    });
+    expect((await w.json('status')).warnings).toEqual([expect.stringContaining('0 MB free')]);
+    rmSync(join(w.home, 'ballast'));
+    expect(await w.ended('t')).toMatchObject({ overall: 'PASS', changed_files: ['t.txt'] });
+    expect(await w.json('ls')).toHaveLength(1);
+  } finally {
+    await w.heeler('down', '--kill');
+    await run('umount', '--lazy', w.home);
+  }
+});
+
 test('gc forgets old acknowledged tasks, and takes no work', async () => {
   const w = world();
   for (const id of ['unmerged', 'by-hand', 'unread']) await w.run(id);

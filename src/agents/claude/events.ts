@@ -12,7 +12,7 @@ const DELTA = '{"type":"stream_event","event":{"type":"content_block_delta"';
 export function readEvent(line: string, stream: 'out' | 'err'): Signal[] {
   if (stream === 'err') return [{ type: 'complained', text: line, alive: false }];
   if (line.startsWith(DELTA)) return [{ type: 'thinking' }];
-  const event = parseJson<ClaudeEvent>(line);
+  const event = line.trimStart().startsWith('{') ? parseJson<ClaudeEvent>(line) : null;
   switch (event?.type) {
     case undefined:
       return [{ type: 'printed', text: `${line}\n` }];
