@@ -31,6 +31,8 @@ export function checkChannel(channel: ChannelConfig, index: number): void {
     if (channel[key] === undefined && !fromEnvironment) throw new BadInput(`${where}.${key} is missing`);
   }
   for (const key of SECRET_KEYS) checkForm(key, channel[key], `${where}.${key}`);
+  if (channel.kind === 'ntfy' && channel.url && !/\/\/[^/]+\/[^/]/.test(channel.url))
+    throw new BadInput(`${where}.url must end in a topic`);
 }
 
 function checkForm(key: SecretKey, value: string | undefined, what: string): void {
@@ -46,20 +48,36 @@ export function withSecrets(home: Home, { env_file }: Config, channel: ChannelCo
     if (name === undefined) continue;
     filled[key] = channelEnvironment(home, env_file)[name] || undefined;
     if (filled[key] === undefined)
-      throw new BadInput(`${name} is set neither in env_file nor where the daemon was started`);
+      throw new BadInput(`${name} is set neither in ${env_file ?? 'an env_file'} nor where the daemon was started`);
     checkForm(key, filled[key], name);
   }
   return filled;
 }
 
+/** An `env_file` that cannot be read holds nothing, so it stops only the channels that need it, and they say so. */
 export function channelEnvironment(home: Home, envFile: string | undefined): Environment {
-  return { ...process.env, ...(envFile && parseEnvFile(readTextFile(resolve(home.root, expandTilde(envFile))))) };
+  try {
+    return { ...process.env, ...(envFile && parseEnvFile(readTextFile(resolve(home.root, expandTilde(envFile))))) };
+  } catch {
+    return process.env;
+  }
 }
 
-/** The variables and the values that no task may be given. */
-export function channelSecrets(channels: ChannelConfig[]): { names: string[]; values: string[] } {
-  return {
-    names: channels.flatMap((channel) => SECRET_KEYS.flatMap((key) => channel[`${key}_env`] ?? [])),
-    values: channels.flatMap((channel) => SECRET_KEYS.flatMap((key) => channel[key] ?? [])),
-  };
+/** The variables and the values that no task may be given, and that nothing may show. */
+export function channelSecrets(
+  home: Home,
+  { env_file }: Config,
+  channels: ChannelConfig[],
+): { names: string[]; values: string[] } {
+  const names = channels.flatMap((channel) => SECRET_KEYS.flatMap((key) => channel[`${key}_env`] ?? []));
+  const env = names.length > 0 ? channelEnvironment(home, env_file) : {};
+  const written = channels.flatMap((channel) => SECRET_KEYS.map((key) => channel[key]));
+  return { names, values: [...written, ...names.map((name) => env[name])].flatMap((value) => value || []) };
+}
+
+/** Those values for `maskFor`. A service's refusal may quote an address by its path alone. */
+export function channelSecretsToMask(home: Home, config: Config): Environment {
+  const { values } = channelSecrets(home, config, config.notify);
+  const paths = values.flatMap((value) => /^https?:\/\/[^/]+(\/[^?]{12,})/i.exec(value)?.[1] ?? []);
+  return Object.fromEntries([...values, ...paths].map((value, index) => [`SECRET_${index}`, value]));
 }

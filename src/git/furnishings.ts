@@ -2,7 +2,7 @@ import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Gate } from '../core/task/task.ts';
 import { fileWatershed } from '../system/file-clock.ts';
-import { discard } from '../system/files.ts';
+import { discard, remove } from '../system/files.ts';
 import { entryAt, walk } from '../system/walk.ts';
 import { listChanges } from './changes.ts';
 import { Git } from './git.ts';
@@ -101,6 +101,17 @@ export async function takeStock(worktree: Worktree, recipe: Recipe, commit: stri
   const provided = isFurnished ? await worktree.git.list(['ls-files', '--others', '--directory', '-z']) : [];
   const at = provided.length > 0 ? await fileWatershed(worktree.home) : 0;
   worktree.furnishings = { recipe: recipeOf(recipe), commit, copied, provided, at };
+}
+
+/** A merge that was cut short can leave files that git does not track yet, and the next merge would refuse them. */
+export async function rewind(worktree: Worktree, commit: string): Promise<void> {
+  await resetTo(worktree.git, commit);
+  const provided = new PathSet(worktree.furnishings?.provided ?? []);
+  // A name that ends in a slash is a nested repository, which no merge makes.
+  const strays = (await worktree.git.list(['ls-files', '--others', '--exclude-standard', '-z'])).filter(
+    (path) => !path.endsWith('/') && !provided.covers(path),
+  );
+  for (const path of strays) await remove(join(worktree.dir, path));
 }
 
 /** Removes all that checks or a failed set-up left. */

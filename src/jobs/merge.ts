@@ -2,8 +2,9 @@ import type { Integration, JobResult, QueueJob } from '../core/jobs.ts';
 import type { MergeQueue } from '../core/merge/queue.ts';
 import type { Check, Task } from '../core/task/task.ts';
 import { advance } from '../git/advance.ts';
+import { rewind } from '../git/furnishings.ts';
 import { branchRef } from '../git/git.ts';
-import { droppedStart, mergeCleanly, resetTo } from '../git/merge.ts';
+import { droppedStart, mergeCleanly } from '../git/merge.ts';
 import type { Worktree } from '../git/worktree.ts';
 import { compareWithBase } from './baseline.ts';
 import type { Scope } from './scope.ts';
@@ -57,7 +58,7 @@ async function integrate(worktree: Worktree, target: string, batch: Task[]): Pro
 async function moveTo(worktree: Worktree, commit: string): Promise<void> {
   if (!worktree.exists()) return worktree.create(['--detach', commit]);
   worktree.repair(null);
-  return resetTo(worktree.git, commit);
+  return rewind(worktree, commit);
 }
 
 /** `tip` is given when the batch is one task, which may then be cleared of a failure that the target has by itself. */

@@ -3,9 +3,9 @@ import { branchOf } from '../core/ids.ts';
 import type { ResultOf } from '../core/jobs.ts';
 import type { Task } from '../core/task/task.ts';
 import { commitWork } from '../git/commit.ts';
-import { cleanUp } from '../git/furnishings.ts';
+import { cleanUp, rewind } from '../git/furnishings.ts';
 import { branchRef } from '../git/git.ts';
-import { droppedStart, type Incoming, merge, mergeCleanly, resetTo } from '../git/merge.ts';
+import { droppedStart, type Incoming, merge, mergeCleanly } from '../git/merge.ts';
 import { bringBack } from '../git/set-aside.ts';
 import type { Worktree } from '../git/worktree.ts';
 import { furnish } from './furnish.ts';
@@ -103,7 +103,7 @@ async function takeInCleanly(task: Task, worktree: Worktree, { head, incoming }:
   if (incoming.length === 0) return { head, conflicting: [] };
   const git = await worktree.git.asCommitter();
   worktree.repair(branchOf(task.id));
-  await resetTo(git, head);
+  await rewind(worktree, head);
   const conflicting: Incoming[] = [];
   for (const one of incoming) {
     if ((await mergeCleanly(git, one)).length > 0) conflicting.push(one);
@@ -116,7 +116,8 @@ async function takeInCleanly(task: Task, worktree: Worktree, { head, incoming }:
 async function takeInWithConflicts(task: Task, worktree: Worktree, { head, conflicting }: Taken): Promise<string[]> {
   if (conflicting.length === 0) return [];
   const git = await worktree.git.asCommitter();
-  await resetTo(git, head);
+  worktree.repair(branchOf(task.id));
+  await rewind(worktree, head);
   const conflicts: string[] = [];
   for (const one of conflicting) {
     if (worktree.isMerging()) await commitWork(worktree, branchOf(task.id), 'Merge with conflicts still to resolve');

@@ -1,4 +1,4 @@
-import { channelEnvironment, channelSecrets, withSecrets } from '../config/channels.ts';
+import { channelEnvironment, channelSecretsToMask, withSecrets } from '../config/channels.ts';
 import type { ChannelConfig } from '../config/schema.ts';
 import {
   afterFailure,
@@ -15,7 +15,7 @@ import { markDelivered, noticesBySeq, openStubs } from '../store/notices.ts';
 import { readEntity, writeEntity } from '../store/state.ts';
 import { Alarm } from '../system/alarm.ts';
 import { digest } from '../system/files.ts';
-import { maskShapes } from '../system/secrets.ts';
+import { maskFor } from '../system/secrets.ts';
 import { type Channel, DeliveryError, type Destination, type Message, type Press } from './channel.ts';
 import { discord, ntfy, slack } from './channels/chats.ts';
 import { command, webhook } from './channels/programs.ts';
@@ -182,10 +182,8 @@ export class Courier {
     };
   }
 
-  /** A service may quote the address, which is often the credential. */
   private describe(error: unknown): string {
-    const { values } = channelSecrets(error instanceof DeliveryError ? [this.destination()] : [this.config]);
-    const parts = values.flatMap((value) => [value, ...value.split('/').filter((part) => part.length > 15)]);
-    return maskShapes(parts.reduce((text, part) => text.replaceAll(part, '[masked]'), messageOf(error)));
+    const { home, settings } = this.resources;
+    return maskFor(channelSecretsToMask(home, settings.current(null)))(messageOf(error));
   }
 }

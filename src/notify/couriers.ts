@@ -1,4 +1,5 @@
-import type { Config } from '../config/schema.ts';
+import { channelSecrets } from '../config/channels.ts';
+import type { ChannelConfig, Config } from '../config/schema.ts';
 import type { Resources } from '../jobs/scope.ts';
 import { digest } from '../system/files.ts';
 import type { Press } from './channel.ts';
@@ -14,15 +15,18 @@ export class Couriers {
     private readonly onPress: (press: Press) => Promise<string>,
   ) {}
 
-  /** Follows any edit to the settings. */
+  /** Follows any edit to the settings, or to the secrets that they name. */
   sync(): void {
-    const config = this.resources.settings.current(null);
-    if (config === this.config) return;
+    const { home, settings } = this.resources;
+    const config = settings.current(null);
+    const isEdited = config !== this.config;
     this.config = config;
-    const wanted = new Map(config.notify.map((channel) => [digest(JSON.stringify(channel)).slice(0, 16), channel]));
+    const keyOf = (channel: ChannelConfig): string =>
+      digest(JSON.stringify([channel, channelSecrets(home, config, [channel]).values])).slice(0, 16);
+    const wanted = new Map(config.notify.map((channel) => [keyOf(channel), channel]));
     for (const [key, courier] of this.couriers) {
-      if (wanted.has(key)) courier.wake();
-      else if (this.couriers.delete(key)) courier.stop();
+      if (!wanted.has(key) && this.couriers.delete(key)) courier.stop();
+      else if (isEdited) courier.wake();
     }
     for (const [key, channel] of wanted) {
       if (this.couriers.has(key)) continue;

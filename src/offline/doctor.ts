@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { agentCommand, resolveAgent } from '../agents/resolve.ts';
+import { withSecrets } from '../config/channels.ts';
 import { buildGate, standInFindings } from '../config/gate.ts';
 import { configFiles, loadConfig } from '../config/load.ts';
 import type { Config } from '../config/schema.ts';
@@ -49,6 +50,7 @@ export async function doctor(home: Home, cwd: string, env: Environment, isDaemon
   if (!config) return findings;
   const settings = config;
   await examine('disk', () => examineDisk(home, settings));
+  if (settings.notify.length > 0) await examine('channels', () => examineChannels(home, settings));
   await examine('gate', () => examineGate(settings, repo));
   for (const name of Object.keys(settings.agents))
     await examine(`agent ${name}`, () => examineAgent(settings, name, env, [repo, home.root]));
@@ -78,6 +80,14 @@ function examineDisk(home: Home, { min_free_mb }: Config): Verdict {
   while (!existsSync(existing)) existing = dirname(existing);
   const shortage = diskShortage(existing, min_free_mb);
   return shortage ? ['fail', `${shortage}, so no attempt would start`] : ['ok', `state is kept in ${home.root}`];
+}
+
+function examineChannels(home: Home, config: Config): Verdict {
+  for (const channel of config.notify) withSecrets(home, config, channel);
+  return [
+    'ok',
+    `${config.notify.map(({ name, kind }) => name ?? kind).join(', ')}; \`heeler doctor --notify\` tries them`,
+  ];
 }
 
 function examineGate(config: Config, repo: string): Verdict {

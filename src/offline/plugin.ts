@@ -35,6 +35,7 @@ export function installPlugin(home: Home, env: Environment): ServiceChange {
 
 export function uninstallPlugin(env: Environment): ServiceChange {
   const folder = ownFolder(env);
-  rmSync(folder, { recursive: true, force: true });
-  return { file: folder, text: `Removed ${folder}.` };
+  if (!existsSync(folder)) return { file: folder, text: 'The plugin was not installed.' };
+  rmSync(folder, { recursive: true });
+  return { file: folder, text: `Removed ${folder}. Restart any open Claude Code sessions.` };
 }

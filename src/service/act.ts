@@ -9,9 +9,8 @@ import { branchRef, Git, gitEnvironment } from '../git/git.ts';
 import { untied } from '../system/environment.ts';
 import type { Environment } from '../system/home.ts';
 import { exclusively } from '../system/locks.ts';
-import { maskFor } from '../system/secrets.ts';
 import { VAULT_LOCK } from './add.ts';
-import { type Call, type Daemon, findTask, refuseWorker, taskEnvironment } from './call.ts';
+import { type Call, type Daemon, findTask, maskOf, refuseWorker, taskEnvironment } from './call.ts';
 import { LIMITS } from './limits.ts';
 import { enlistOrchestrator } from './orchestrator.ts';
 import type { TaskView } from './views.ts';
@@ -140,10 +139,10 @@ export function payerOf({ settings }: Daemon, { spec }: Task, env: Environment):
   return agent.adapter.payer(agent.env);
 }
 
-export function message({ vault }: Daemon, task: Task, text: string, call: Call): string {
+export function message(daemon: Daemon, task: Task, text: string, call: Call): string {
   if (text.trim() === '') throw new BadInput('the message is empty');
   // Claude Code passes no more than 10,000 characters from a hook to its model.
   if (text.length > LIMITS.messageCharacters)
     throw new BadInput('the message is too long: the limit is 8,000 characters');
-  return maskFor(call.env, vault.environment(task.id) ?? {})(text);
+  return maskOf(daemon, call, task.id)(text);
 }

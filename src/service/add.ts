@@ -6,9 +6,8 @@ import type { Task } from '../core/task/task.ts';
 import { checkoutRoot } from '../git/repository.ts';
 import { findTasks } from '../store/tasks.ts';
 import { exclusively } from '../system/locks.ts';
-import { maskFor } from '../system/secrets.ts';
 import { notesOn, notesOnAgents, notesOnParents, notesOnRepeats } from './add-notes.ts';
-import { type Call, type Daemon, taskEnvironment } from './call.ts';
+import { type Call, type Daemon, maskOf, taskEnvironment } from './call.ts';
 import { type Draft, draftTask, type Source } from './draft.ts';
 import { type Entry, type Plan, type RawEntry, readEntry, readPlan, within } from './entries.ts';
 import { enlistOrchestrator } from './orchestrator.ts';
@@ -40,7 +39,7 @@ export async function add(
     repo,
     config: daemon.settings.strict(repo),
     env,
-    mask: maskFor(call.env),
+    mask: maskOf(daemon, call),
     key: call.key,
     owners,
   };

@@ -6,9 +6,8 @@ import { splitId } from '../core/ids.ts';
 import { runningAttempt, type Task } from '../core/task/task.ts';
 import { findTasks } from '../store/tasks.ts';
 import { exclusively } from '../system/locks.ts';
-import { maskFor } from '../system/secrets.ts';
 import { store, VAULT_LOCK } from './add.ts';
-import { type Call, type Daemon, taskEnvironment } from './call.ts';
+import { type Call, type Daemon, maskOf, taskEnvironment } from './call.ts';
 import { draftTask } from './draft.ts';
 import { surveySite } from './site.ts';
 import { until } from './wait.ts';
@@ -87,7 +86,7 @@ async function create(daemon: Daemon, call: Call, { id, cwd, prompt, when }: Att
   const site = await surveySite(daemon, cwd, env, []);
   const team = call.env.HEELER_TEAM || wordInFile(cwd, '.bot-team');
   const config = { ...site.config, workspace: 'shared' as const, teams: {} };
-  const source = { repo: site.git.cwd, config, env, mask: maskFor(call.env), key: call.key, owners: [] };
+  const source = { repo: site.git.cwd, config, env, mask: maskOf(daemon, call), key: call.key, owners: [] };
   const entry = {
     label: '',
     id,

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { channelSecrets } from '../config/channels.ts';
+import { channelSecrets, channelSecretsToMask } from '../config/channels.ts';
 import { BadInput, Refusal } from '../core/errors.ts';
 import { splitId } from '../core/ids.ts';
 import type { Task } from '../core/task/task.ts';
@@ -10,6 +10,7 @@ import type { Couriers } from '../notify/couriers.ts';
 import { findTasks } from '../store/tasks.ts';
 import { untied } from '../system/environment.ts';
 import type { Environment } from '../system/home.ts';
+import { type Mask, maskFor } from '../system/secrets.ts';
 
 export interface Daemon extends Resources {
   engine: Engine;
@@ -68,9 +69,15 @@ export async function refuseWorker(daemon: Daemon, call: Call, what: string): Pr
 }
 
 /** What a task's runs get of the caller's environment: neither its ties to a calling agent nor heeler's own secrets. */
-export function taskEnvironment({ settings }: Daemon, { env }: Pick<Call, 'env'>): Environment {
-  const { names, values } = channelSecrets(settings.current(null).notify);
+export function taskEnvironment({ home, settings }: Daemon, { env }: Pick<Call, 'env'>): Environment {
+  const config = settings.current(null);
+  const { names, values } = channelSecrets(home, config, config.notify);
   return Object.fromEntries(
     Object.entries(untied(env)).filter(([name, value]) => !names.includes(name) && !values.includes(value ?? '')),
   );
+}
+
+/** Masks the secrets of the caller, of the task if one is named, and of heeler's own channels. */
+export function maskOf({ home, settings, vault }: Daemon, { env }: Call, task?: string): Mask {
+  return maskFor(env, (task && vault.environment(task)) || {}, channelSecretsToMask(home, settings.current(null)));
 }

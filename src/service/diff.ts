@@ -5,8 +5,7 @@ import { snapshot, treeOfWork } from '../git/commit.ts';
 import { Git, gitEnvironment } from '../git/git.ts';
 import { Worktree } from '../git/worktree.ts';
 import { untied } from '../system/environment.ts';
-import { maskFor } from '../system/secrets.ts';
-import { type Call, type Daemon, findTask } from './call.ts';
+import { type Call, type Daemon, findTask, maskOf } from './call.ts';
 
 /** All that the task has changed since it began. For one that is at work, that includes what is not committed yet. */
 export async function diff(
@@ -16,7 +15,7 @@ export async function diff(
 ): Promise<{ id: string; diff: string }> {
   const task = await findTask(daemon, id);
   const { spec, origin, work } = task;
-  const { home, vault } = daemon;
+  const { home } = daemon;
   if (spec.gitDir === null)
     throw new Refusal(`${task.id} works outside git, so it has no diff; \`heeler show ${task.id}\` lists its files`);
   if (!origin) return { id: task.id, diff: '' };
@@ -36,5 +35,5 @@ export async function diff(
     return [`${origin.base}...${work?.commit ?? origin.base}`];
   };
   const text = await patch(worktree.repository, await range(), stat ? ['--stat'] : []);
-  return { id: task.id, diff: maskFor(env, vault.environment(task.id) ?? {})(text && `${text}\n`) };
+  return { id: task.id, diff: maskOf(daemon, call, task.id)(text && `${text}\n`) };
 }

@@ -11,9 +11,8 @@ import { log } from '../daemon/log.ts';
 import { Mailbox } from '../runs/mailbox.ts';
 import { findProcess } from '../runs/process-table.ts';
 import { PRIVATE_DIRECTORY } from '../system/home.ts';
-import { maskFor } from '../system/secrets.ts';
 import { bind } from './attach.ts';
-import { type Call, type Daemon, findTask, internalCall } from './call.ts';
+import { type Call, type Daemon, findTask, internalCall, maskOf } from './call.ts';
 import { noticesAtPrompt } from './orchestrator.ts';
 
 /** The events whose answer can carry words for the model. */
@@ -40,7 +39,7 @@ export function hook(daemon: Daemon, { payload, missedAt }: HookParams, call: Ca
   return daemon.sessions.edit(payload.session_id, async (session, isNew) => {
     const event = payload.hook_event_name;
     const ingest = async (): Promise<Ingest> =>
-      new Ingest(daemon, session, await boundTask(daemon, session), maskFor(call.env));
+      new Ingest(daemon, session, await boundTask(daemon, session), maskOf(daemon, call));
     session.cwd = payload.cwd ?? call.cwd;
     session.transcript = payload.transcript_path ?? session.transcript;
     // What a resumed conversation did before heeler knew it, or before this prompt, is no part of the coming task.

@@ -161,3 +161,15 @@ test('a Claude Code that heeler did not start is warned, reminded, gated and aud
     'Write ok',
   ]);
 });
+
+test('an orchestrator whose turn ends in an API error is still woken', async () => {
+  const w = world();
+  await w.heeler('install', 'claude');
+  w.script('t', 'gate go; touch t.txt');
+  const broke = { status: 400, type: 'invalid_request_error', message: 'Your credit balance is too low' };
+  const model = await withModel(w, [heeler('add', { id: 't', prompt: 'x' }), broke, { text: 'Awake.' }]);
+  const claude = startClaude(w, 'Go.');
+  await expect.poll(() => claude.output).toContain('"type":"result"');
+  w.open('go');
+  await expect.poll(() => model.requests.at(-1), { timeout: 10_000 }).toContain('[n-1] t done');
+});

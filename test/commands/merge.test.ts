@@ -310,3 +310,12 @@ test('merge refuses a branch with commits made by hand, and takes up work that f
   });
   await expect.poll(() => w.git('worktree', 'list').split('\n')).toHaveLength(1);
 });
+
+test("what a merge that was cut short left in the queue's worktree does not block the next", async () => {
+  const w = world({ ...MERGING, setup: 'true' });
+  for (const id of ['a', 'b']) await w.run(id);
+  w.commit({ meanwhile: '' });
+  await w.heeler('merge', 'a');
+  w.write({ 'b.txt': 'half written' }, join(w.home, 'worktrees/merge+1'));
+  expect(await w.json('merge', 'b')).toMatchObject({ state: 'done', merged_commit: w.git('rev-parse', 'main') });
+});

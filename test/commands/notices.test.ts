@@ -169,13 +169,18 @@ test("a channel's secrets come from env_file or the environment, and never reach
   });
   w.write({ 'secrets.env': `\ufeff# mine\r\nexport SIGNING="${SECRET}"\r\n` }, w.home);
   w.env.HOOK_ADDRESS = hook.url;
-  await w.run('t', `env >"$OUT/env"; ${WORK}`);
+  const task = await w.run('t', `env >"$OUT/env"; echo "${hook.url}"; ${WORK}`);
+  expect(task.summary).toBe('[masked]');
   expect(w.read('env')).not.toMatch(/HOOK_ADDRESS|SIGNING/);
   await expect.poll(() => hook.accepted).toMatchObject([{ headers: { 'webhook-signature': expect.any(String) } }]);
 
   const { status, stdout } = await w.heeler('doctor', '--notify');
   expect([status, occasions(hook)]).toEqual([1, ['new', 'trial']]);
   expect(stdout).toMatch(/ok +channel webhook #1[\s\S]*fail +channel slack #2 +UNSET is set neither/);
+
+  const slack = await services.slack();
+  w.write({ 'secrets.env': `SIGNING=${SECRET}\nUNSET=${slack.url}` }, w.home);
+  await expect.poll(() => slack.accepted).toHaveLength(1);
 });
 
 test.each([

@@ -51,6 +51,7 @@ function statsPage({ since, total, by_agent, by_team, by_day }: Stats): string {
   const row = (label: string, stats: StatsRow): string[] => [
     label,
     String(stats.attempts),
+    String(stats.tool_calls),
     stats.cost_usd === null ? '-' : dollars(stats.cost_usd),
     mean(stats.mean_recover_ms),
     mean(stats.mean_ack_ms),
@@ -58,7 +59,7 @@ function statsPage({ since, total, by_agent, by_team, by_day }: Stats): string {
     counts(stats.causes),
   ];
   return columns([
-    [`SINCE ${since}`, 'ATTEMPTS', 'COST', 'TO RECOVER', 'TO ACK', 'OUTCOMES', 'DEATHS'],
+    [`SINCE ${since}`, 'ATTEMPTS', 'CALLS', 'COST', 'TO RECOVER', 'TO ACK', 'OUTCOMES', 'DEATHS'],
     row('all', total),
     ...by_agent.map((stats) => row(`agent ${stats.name}`, stats)),
     ...by_team.map((stats) => row(stats.name === null ? 'no team' : `team ${stats.name}`, stats)),

@@ -47,8 +47,8 @@ async function report(client: Client, payload: HookPayload): Promise<void> {
 }
 
 async function awaitNotices(client: Client, { session_id, hook_event_name }: HookPayload): Promise<void> {
-  // Headless, this hook would hold up the start, and the first prompt brings the notices anyway.
-  if (hook_event_name === 'SessionStart' && process.env.CLAUDE_CODE_ENTRYPOINT?.startsWith('sdk')) return;
+  // The other events cover a person's Esc, which ends a turn with no hook. Headless, waiting would hold the turn up.
+  if (!hook_event_name.startsWith('Stop') && process.env.CLAUDE_CODE_ENTRYPOINT?.startsWith('sdk')) return;
   // A daemon that was stopped has removed its socket. One that crashed has not, and is on its way back.
   if (!existsSync(client.home.socket)) return;
   const parent = process.ppid;

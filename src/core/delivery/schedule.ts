@@ -33,6 +33,7 @@ export interface Posting {
   notices: OpenNotice[];
 }
 
+const GATHER_MS = 1_000;
 const RETRY = { firstMs: 1_000, longestMs: 300_000 };
 
 export function noPostings(): Postings {
@@ -68,9 +69,11 @@ export function nextPosting(
     open[0] && audience !== 'orchestrator'
       ? Math.max(staleAt(open[0]), postings.lastDigestAt + cadence.digest_every)
       : Infinity;
+  // Only news is urgent. A repeat waits a moment, so that notices which came together stay together.
+  const sendAt = (notice: OpenNotice): number => dueAt(notice) + (dueAt(notice) > notice.created_at ? GATHER_MS : 0);
   const at = Math.max(
     postings.notBefore,
-    open.reduce((soonest, notice) => Math.min(soonest, dueAt(notice)), digestAt),
+    open.reduce((soonest, notice) => Math.min(soonest, sendAt(notice)), digestAt + GATHER_MS),
   );
   if (at > now) return { at };
 
