@@ -1,3 +1,5 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { branchOf } from '../core/ids.ts';
 import type { ResultOf } from '../core/jobs.ts';
 import { clip, oneLine } from '../core/text/format.ts';
@@ -5,6 +7,7 @@ import { report } from '../core/text/report.ts';
 import { branchRef, gitMarker } from '../git/git.ts';
 import { RUN_MARKER } from '../system/environment.ts';
 import { execute } from '../system/execute.ts';
+import { PRIVATE_DIRECTORY, PRIVATE_FILE } from '../system/home.ts';
 import { parseJson } from '../system/text.ts';
 import type { Scope } from './scope.ts';
 
@@ -12,15 +15,15 @@ import type { Scope } from './scope.ts';
 const BODY_CHARACTERS = 65_000;
 
 /** Pushes the checked commit and opens a pull request for it, unless one is open already. */
-export async function publish({ task, callerEnv, mask, resources }: Scope): Promise<ResultOf<'published'>> {
+export async function publish({ task, dir, callerEnv, mask, resources }: Scope): Promise<ResultOf<'published'>> {
   const { spec, gate, work } = task;
   const branch = branchOf(task.id);
   // With the user's own hooks and settings: a pre-push hook is a guard, and Git LFS uploads through it.
-  const run = async (program: string, args: string[], input?: string): Promise<string> => {
+  const run = async (program: string, args: string[]): Promise<string> => {
     // The next daemon waits for a marked `gh`, which may be about to open the request. A push is safe to repeat.
     const marker = program === 'gh' ? { [RUN_MARKER]: gitMarker(resources.home) } : {};
     const env = { ...callerEnv, ...marker, GIT_TERMINAL_PROMPT: '0', GH_PROMPT_DISABLED: '1' };
-    const { exit, stdout, stderr } = await execute(program, args, { cwd: spec.checkout, env, input });
+    const { exit, stdout, stderr } = await execute(program, args, { cwd: spec.checkout, env });
     if (exit !== 0)
       throw new Error(`${program} ${args[0]}: ${oneLine(mask(`${stdout} ${stderr}`), 600) || `exit ${exit}`}`);
     return stdout.toString().trim();
@@ -31,7 +34,10 @@ export async function publish({ task, callerEnv, mask, resources }: Scope): Prom
   const [open] =
     parseJson<{ url: string }[]>(await run('gh', ['pr', 'list', ...between, '--state', 'open', '--json', 'url'])) ?? [];
   if (open) return { kind: 'published', url: open.url };
-  const body = clip(mask(report({ ...task, state: 'done' })), BODY_CHARACTERS);
-  const created = await run('gh', ['pr', 'create', ...between, '--title', spec.title, '--body-file', '-'], body);
+  // A file, because a pipe would be cut short if the daemon died, and `gh` would open the request with what it had.
+  const body = join(dir, 'body.md');
+  await mkdir(dir, PRIVATE_DIRECTORY);
+  await writeFile(body, clip(mask(report({ ...task, state: 'done' })), BODY_CHARACTERS), PRIVATE_FILE);
+  const created = await run('gh', ['pr', 'create', ...between, '--title', spec.title, '--body-file', body]);
   return { kind: 'published', url: created.split('\n').at(-1) ?? '' };
 }

@@ -239,7 +239,7 @@ test('via = "pr" pushes the branch and opens one pull request, even across a cra
   const gh = `#!/bin/sh
     case $2 in
       list) if [ -e "$OUT/body" ]; then echo '[{"url": "${url}"}]'; else echo '[]'; fi ;;
-      create) echo "$@" >>"$OUT/created"; kill -9 $PPID; sleep 1; cat >"$OUT/body"; echo ${url} ;;
+      create) kill -9 $PPID; echo "$@" >>"$OUT/created"; sleep 1; cp "\${10}" "$OUT/body"; echo ${url} ;;
     esac`;
   w.write({ gh }, join(w.root, 'bin'));
   const task = await w.run('t', undefined, '--merge');
@@ -248,7 +248,9 @@ test('via = "pr" pushes the branch and opens one pull request, even across a cra
     pull_request: url,
     commit: w.git('-C', '../remote.git', 'rev-parse', 'heeler/t'),
   });
-  expect(w.lines('created')).toEqual(['pr create --head heeler/t --base main --title do t --body-file -']);
+  expect(w.lines('created')).toEqual([
+    expect.stringContaining('pr create --head heeler/t --base main --title do t --body-file '),
+  ]);
   expect(w.read('body')).toMatch(/^# t: do t[\s\S]*done, PASS/);
   expect(w.git('rev-list', '--count', 'main')).toBe('1');
 });
