@@ -2,6 +2,7 @@ import pLimit from 'p-limit';
 import { attemptId } from '../core/ids.ts';
 import { lastWorker, type Task } from '../core/task/task.ts';
 import type { FinishedCall } from '../core/watchdog/observation.ts';
+import type { Change } from '../git/changes.ts';
 import { type Database, inBatches, type Tables } from '../store/tables.ts';
 import { digest } from '../system/files.ts';
 
@@ -58,12 +59,12 @@ export class AuditTrail {
     }
   }
 
-  /** Files can be changed through the shell, and some agents report no calls at all. */
-  addChanges(subject: Subject, files: string[]): void {
-    for (const file of files.slice(0, MOST_CHANGES)) {
+  /** Files can be changed through the shell, and some agents report no calls at all. Each version is kept once. */
+  addChanges(subject: Subject, changes: Change[]): void {
+    for (const { path: file, after } of changes.slice(0, MOST_CHANGES)) {
       this.keep({
         ...subject,
-        id: keyOf(subject.task_id, file),
+        id: keyOf(`${subject.task_id} ${after}`, file),
         at: Date.now(),
         kind: 'change',
         tool: 'workspace',

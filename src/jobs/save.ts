@@ -32,10 +32,7 @@ export async function save(scope: Scope, inspecting: boolean): Promise<ResultOf<
     : surveyInPlace(scope, origin));
   const range = commit === null ? [origin.base, tree] : [`${origin.base}...${commit}`];
   const files = changes.slice(0, LISTED_FILES).map(({ path }) => path);
-  scope.resources.audit.addChanges(
-    subjectOf(task),
-    changes.map(({ path }) => path),
-  );
+  scope.resources.audit.addChanges(subjectOf(task), changes);
   return {
     kind: 'saved',
     work: { commit, snapshot: tree, files, fileCount: changes.length, unsaved: unsaved.slice(0, LISTED_FILES) },

@@ -29,8 +29,8 @@ export async function audit(
     file: file === undefined ? undefined : locate(file, call.cwd),
   };
   const calls = await daemon.audit.find({ ...filter, kinds: ['edit', 'command'] }, limit);
-  // A change stands in for the calls that are not there: of a task that reported none, or of one file.
-  const wantsChanges = file !== undefined || (task !== undefined && calls.length === 0);
+  // A change stands in for the calls that are not there: of one file, or where none was reported.
+  const wantsChanges = file !== undefined || calls.length === 0;
   const reported = new Set(calls.filter(({ outcome }) => outcome === 'ok').map(({ task_id }) => task_id));
   const changes = wantsChanges ? await daemon.audit.find({ ...filter, kinds: ['change'] }, limit) : [];
   return [...calls, ...changes.filter(({ task_id }) => !reported.has(task_id))]

@@ -64,9 +64,18 @@ export interface TaskDetail extends TaskView {
   next: string | null;
 }
 
+/** Refuses the id of an attempt that there never was, and will not be. */
+async function findWithAttempt(daemon: Daemon, id: string): Promise<Task> {
+  const task = await findTask(daemon, id);
+  const { attempt } = splitId(id);
+  if (attempt !== null && isSettled(task) && !task.attempts.some(({ number }) => number === attempt))
+    throw new BadInput(`${task.id} has no attempt ${attempt}`);
+  return task;
+}
+
 export async function show(daemon: Daemon, { id }: { id: string }): Promise<TaskDetail> {
   const { engine, database, watches } = daemon;
-  const task = await findTask(daemon, id);
+  const task = await findWithAttempt(daemon, id);
   const watch = watches.get(task.id);
   const open = watch?.seen.open[0];
   return {
@@ -91,11 +100,8 @@ export async function logs(
   params: { id: string; after: number; follow: boolean },
   call: Call,
 ): Promise<null> {
-  const task = await findTask(daemon, params.id);
-  const { attempt } = splitId(params.id);
-  if (attempt !== null && isSettled(task) && !task.attempts.some(({ number }) => number === attempt))
-    throw new BadInput(`${task.id} has no attempt ${attempt}`);
-  const isOneAttempt = attempt !== null;
+  const task = await findWithAttempt(daemon, params.id);
+  const isOneAttempt = splitId(params.id).attempt !== null;
   const send = (entries: LogEntry[]): Promise<void> =>
     call.send(entries.filter(({ at, source }) => at > params.after && (!isOneAttempt || source === params.id)));
   const sent = send(daemon.logs.read(task.id));

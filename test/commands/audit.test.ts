@@ -126,3 +126,22 @@ test('stats counts outcomes, causes, times and cost by agent, team and day, and 
   });
   expect(stats.by_day.at(-1).name).toMatch(/^\d{4}-\d\d-\d\d$/);
 });
+
+test('a change is put down to each attempt that made one', async () => {
+  const w = world();
+  await w.run('t', byAttempt('touch same; echo 1 >v', 'echo 2 >v'), '--check', 'grep 2 v');
+  const records = (await w.json('audit')).map(({ attempt_id, file }) => `${attempt_id} ${file}`);
+  expect(records.sort()).toEqual(['t.1 same', 't.1 v', 't.2 v']);
+});
+
+test('stats counts a task that is merged later once, and no death for an agent that heeler stopped', async () => {
+  const w = world();
+  await w.add('t', `gate go; ${WORK}`, '--check', 'true');
+  await expect.poll(() => w.lines('starts')).toHaveLength(1);
+  await w.heeler('down', '--kill');
+  w.open('go');
+  await w.ended('t');
+  expect((await w.heeler('merge', 't')).status).toBe(0);
+  const { outcomes, causes, attempts } = (await w.json('stats')).total;
+  expect([outcomes, causes, attempts]).toEqual([{ PASS: 1 }, {}, 2]);
+});

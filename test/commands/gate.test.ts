@@ -261,7 +261,7 @@ test('heeler blocked escalates with the question, and the answer goes to the nex
   expect((await w.heeler('show', 't')).stdout).toContain('Blue. (waits for the next attempt)');
   await w.heeler('retry', 't');
   expect((await w.ended('t')).messages).toEqual([{ text: 'Blue.', heard_by: 't.2' }]);
-  expect(w.read('t.2.prompt')).toContain('Blue.');
+  expect(w.read('t.2.prompt')).toMatch(/Red or blue\?[\s\S]*Blue\./);
 });
 
 test('a message that never reached the agent is named in the notice', async () => {

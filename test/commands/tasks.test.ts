@@ -268,3 +268,16 @@ test("an agent's terminal escapes never reach the terminal", async () => {
     expect(stdout).not.toMatch(/[^\P{Cc}\n]/u);
   }
 });
+
+test('a retry of several starts none after a typo, and names those it started before a refusal', async () => {
+  const w = world();
+  await w.run('t');
+  await w.add('busy', 'gate go');
+  for (const typo of ['nobody', 't.9']) expect((await w.heeler('retry', 't', typo)).status).toBe(2);
+  expect(await w.json('show', 't')).toMatchObject({ state: 'done', attempts: [{}] });
+  expect(await w.heeler('retry', 't', 't.1', 'busy')).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('only t could be retried: busy is still'),
+  });
+  w.open('go');
+});

@@ -119,7 +119,7 @@ async function followProgress(client: Client, id: string): Promise<void> {
     const task = (await client.isRunning()) ? await client.call('show', { id }) : null;
     const news = task?.ended_at === null && task.detail ? `${task.detail} ${task.resume_at}` : '';
     if (task && news && news !== lastNews)
-      remark(`${taskLine(task)}: ${task.detail}. \`heeler status\` and \`heeler inbox\` say more.`);
+      remark(`${taskLine(task)}: ${task.detail}\n\`heeler status\` and \`heeler inbox\` say more.`);
     lastNews = news;
   };
   const timer = setInterval(() => tellOfWaiting().catch(() => {}), WAITING_NEWS_MS);

@@ -109,7 +109,8 @@ function mergeAgain(turn: Turn, task: Task, gate: Task['gate']): void {
     throw new Refusal(`${task.id} is escalated; \`heeler accept ${task.id}\` or retry it first`);
   turn.settle({ subject: subjects.task(task.id), state: 'acked' });
   reopen(task);
-  Object.assign(task, { gate, state: 'checking', overall: null, retriedAt: turn.now, tally: emptyTally() });
+  Object.assign(task, { gate, state: 'checking', overall: null, retriedAt: turn.now });
+  task.tally = { ...emptyTally(), wasDone: task.tally.wasDone };
   owe(task, { kind: 'save', inspect: true });
 }
 

@@ -59,6 +59,7 @@ function begin(turn: Turn, task: Task, agent: string): void {
     editWarnings: 0,
     death: null,
     recovery: null,
+    question: null,
     usd: null,
     activity: null,
   };
@@ -139,10 +140,11 @@ export function onAgentEnded(turn: Turn, task: Task, result: AgentResult): void 
     const detail = `These processes could not be ended: ${result.survivors.join(', ')}. End them before you retry.`;
     task.ending = { state: 'escalated', reason: 'cleanup_failed', detail };
   } else if (task.claim?.blocked) {
+    attempt.question = oneLine(task.claim.text, 8_000);
     task.ending ??= {
       state: 'escalated',
       reason: 'blocked',
-      detail: `The agent asks: ${oneLine(task.claim.text, 8_000)}`,
+      detail: `The agent asks: ${attempt.question}`,
     };
   }
 
@@ -163,7 +165,7 @@ function countAttempt(turn: Turn, task: Task, { agent, death, usd, activity }: A
     Object.values(activity?.callsByTool ?? {}).reduce((sum, calls) => sum + calls, 0),
     agent,
   );
-  if (death) turn.count(task, `cause ${death.cause}`, 1, agent);
+  if (death && !death.blameless) turn.count(task, `cause ${death.cause}`, 1, agent);
   if (usd !== null) turn.count(task, 'cost_usd', usd, agent);
 }
 

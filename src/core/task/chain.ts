@@ -41,7 +41,7 @@ export function tellFollowers(turn: Turn, parent: Task): [Task, Ending][] {
   if (parent.state === 'escalated') return [];
   const followers = waitingOn(turn, parent).map((id) => turn.task(id));
   if (parent.state === 'cancelled') {
-    const detail = `It follows ${parent.id}, which was cancelled. A retry starts it without that task's work.`;
+    const detail = `It follows ${parent.id}, which was cancelled. A retry starts it without that task's work, unless you retry ${parent.id} first.`;
     return followers.map((follower) => [follower, { state: 'escalated', reason: 'dependency_cancelled', detail }]);
   }
   for (const follower of followers) {

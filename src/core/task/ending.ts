@@ -42,7 +42,9 @@ export function announce(turn: Turn, task: Task, ending: Ending): void {
   task.slot = null;
   if (ending.state === 'escalated') task.overall = 'ESCALATE';
   turn.note(task, ending.state, ending.reason ? `${ending.state}: ${ending.reason}` : ending.state);
-  turn.count(task, `outcome ${ending.state === 'done' ? task.overall : ending.state}`, 1);
+  if (ending.state !== 'done') turn.count(task, `outcome ${ending.state}`, 1);
+  else if (!task.tally.wasDone) turn.count(task, `outcome ${task.overall}`, 1);
+  task.tally.wasDone ||= ending.state === 'done';
   const text = endingNotice(task, waitingOn(turn, task));
   turn.notify({ kind: ending.state, subject: subjects.task(task.id), task: task.id, text });
   for (const [follower, itsEnding] of tellFollowers(turn, task)) announce(turn, follower, itsEnding);

@@ -117,6 +117,8 @@ export interface Attempt {
   death: Death | null;
   /** What heeler did about the death. */
   recovery: string | null;
+  /** What it asked through `heeler blocked`. */
+  question: string | null;
   usd: number | null;
   activity: Activity | null;
 }
@@ -182,6 +184,8 @@ export interface Tally {
   conflicts: number;
   ms: number;
   usd: number;
+  /** It has ended done, so a merge that follows is no second success. */
+  wasDone: boolean;
 }
 
 export interface Task {
@@ -235,7 +239,7 @@ export interface Task {
 }
 
 export function emptyTally(): Tally {
-  return { failures: 0, failuresByCheck: {}, deaths: 0, conflicts: 0, ms: 0, usd: 0 };
+  return { failures: 0, failuresByCheck: {}, deaths: 0, conflicts: 0, ms: 0, usd: 0, wasDone: false };
 }
 
 export function hasEnded(task: Task): boolean {

@@ -35,6 +35,7 @@ export function workerBrief(
       ];
   const sections = [
     ...background,
+    previous?.question && `The last attempt stopped to ask:\n${fenced(previous.question)}`,
     previous && whyAgain(task, previous),
     ...unresolved(task).map(failureReport),
     conflictReport(task),
