@@ -1,6 +1,6 @@
-import { mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { readJson, writeJson } from '../system/files.ts';
+import { readJson, sizeOf, writeJson } from '../system/files.ts';
 import { type Environment, type Home, PRIVATE_DIRECTORY } from '../system/home.ts';
 import { claimedTask, type HookPayload, isFromPerson } from './payload.ts';
 
@@ -10,10 +10,6 @@ export interface MissedHook {
   env: Environment;
   /** How long the transcript was then. */
   transcriptBytes: number;
-}
-
-export function sizeOf(path: string | undefined): number {
-  return (path && statSync(path, { throwIfNoEntry: false })?.size) || 0;
 }
 
 /** Keeps just enough to find the rest in the transcript: the prompt that named a task, and the latest event. */

@@ -30,10 +30,12 @@ export interface HookPayload extends HookCall {
   source?: string;
 }
 
+/** A session's id becomes a file's name. */
+export const SESSION_ID = /^\w[\w.-]{0,99}$/;
+
 export function parsePayload(text: string): HookPayload {
   const payload = parseJson<HookPayload>(text);
-  // The session's id becomes a file's name.
-  if (typeof payload?.hook_event_name !== 'string' || !/^\w[\w.-]{0,99}$/.test(String(payload.session_id ?? ''))) {
+  if (typeof payload?.hook_event_name !== 'string' || !SESSION_ID.test(String(payload.session_id ?? ''))) {
     throw new BadInput('a hook payload is a JSON object with a session_id and a hook_event_name');
   }
   return payload;
@@ -54,10 +56,15 @@ export function wordInFile(dir: string | undefined, name: string): string | unde
   );
 }
 
+/** The task that a launcher has named for whoever works in this directory or environment. */
+export function taskOfPlace(cwd: string | undefined, env: Environment): string | undefined {
+  return wordInFile(cwd, '.task_id') ?? env.COKACDIR_TASK_ID;
+}
+
 /** The id of the task that the agent says it works on. `isFirm` if it came with this very agent or prompt. */
 export function claimedTask(payload: HookPayload, env: Environment): { id: string; isFirm: boolean } | null {
   const firm =
     env.HEELER_TASK_ID || (isFromPerson(payload) && ID_IN_PROMPT.exec(String(payload.prompt).normalize())?.[1]);
-  const id = firm || wordInFile(payload.cwd, '.task_id') || env.COKACDIR_TASK_ID;
+  const id = firm || taskOfPlace(payload.cwd, env);
   return id ? { id, isFirm: Boolean(firm) } : null;
 }

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import { attemptId } from '../core/ids.ts';
-import { lastWorker, type Task } from '../core/task/task.ts';
+import { attemptNumber, type Task } from '../core/task/task.ts';
 import type { FinishedCall } from '../core/watchdog/observation.ts';
 import type { Change } from '../git/changes.ts';
 import { type Database, inBatches, type Tables } from '../store/tables.ts';
@@ -16,10 +16,9 @@ export type AuditRow = Tables['audit'];
 export type Subject = Pick<AuditRow, 'task_id' | 'attempt_id' | 'team' | 'repo'>;
 
 export function subjectOf(task: Task): Subject {
-  const attempt = attemptId(task.id, lastWorker(task)?.number ?? task.spec.firstAttempt);
   return {
     task_id: task.id,
-    attempt_id: attempt,
+    attempt_id: attemptId(task.id, attemptNumber(task)),
     team: task.spec.team,
     repo: task.spec.sharedDir ?? task.spec.checkout,
   };

@@ -18,5 +18,5 @@ export async function readInput(file: string, what: string, limitBytes: number):
     throw new BadInput(`cannot read ${source}: ${messageOf(error)}`);
   }
   if (bytes > limitBytes) throw tooLarge(what, limitBytes);
-  return decodeText(Buffer.concat(chunks), source).replaceAll('\r\n', '\n');
+  return decodeText(Buffer.concat(chunks), source);
 }

@@ -1,7 +1,7 @@
 import picomatch from 'picomatch';
 import type { Inspection } from '../core/jobs.ts';
 import type { Check, Gate } from '../core/task/task.ts';
-import { type Change, listChanges, readBlobs } from '../git/changes.ts';
+import { blobsOf, type Change, listChanges, pathsOf, readBlobs } from '../git/changes.ts';
 import type { Git } from '../git/git.ts';
 import { withoutSlash } from '../git/path-set.ts';
 import { conventionOf, occurrences } from './conventions.ts';
@@ -41,10 +41,7 @@ export async function inspect(
   // Markers that the agent wrote itself may be a test's data, which only a person can tell.
   const suspect = marked.filter((path) => !conflicts.includes(path)).map((path) => `${path} holds conflict markers`);
   return {
-    protected: protectedAmong(
-      changes.flatMap(({ path, oldPath }) => [path, oldPath]),
-      gate.protect,
-    ),
+    protected: protectedAmong(pathsOf(changes), gate.protect),
     conflicted: marked.filter((path) => conflicts.includes(path)),
     weakened: [...weakening, ...suspect].slice(0, MOST_LISTED),
   };
@@ -53,10 +50,7 @@ export async function inspect(
 /** The files that hold more conflict markers than they did. */
 async function newlyMarked(git: Git, range: string[]): Promise<string[]> {
   const touched = await listChanges(git, ['-G^(<{7}|>{7}) ', ...range]);
-  const texts = await readBlobs(
-    git,
-    touched.flatMap(({ before, after }) => [before ?? [], after ?? []].flat()),
-  );
+  const texts = await readBlobs(git, blobsOf(touched));
   const markers = (blob: string | null): number => occurrences(texts.get(blob ?? '') ?? '', CONFLICT_MARKER);
   return touched.filter(({ before, after }) => markers(after) > markers(before)).map(({ path }) => path);
 }
@@ -76,10 +70,7 @@ export async function findWeakening(
   });
   // Only a file that was there before can have been a check's script.
   const editsOldFiles = changes.some(({ before }) => before !== null);
-  const recipes = await readBlobs(
-    git,
-    editsOldFiles ? recipeNames.flatMap(({ before, after }) => [before ?? [], after].flat()) : [],
-  );
+  const recipes = await readBlobs(git, editsOldFiles ? blobsOf(recipeNames) : []);
   const [before, after] = (['before', 'after'] as const).map(
     (side) => new Map(recipeNames.map((names) => [names.path, recipes.get(names[side] ?? '') ?? ''])),
   ) as [Map<string, string>, Map<string, string>];
@@ -89,10 +80,7 @@ export async function findWeakening(
     ({ path, oldPath }) =>
       conventionOf(path) || conventionOf(oldPath) || isRunnerSettings(path) || scripts.has(oldPath),
   );
-  const texts = await readBlobs(
-    git,
-    telling.flatMap((change) => [change.before ?? [], change.after ?? []].flat()),
-  );
+  const texts = await readBlobs(git, blobsOf(telling));
   const textOf = (blob: string | null): string | null => texts.get(blob ?? '')?.replaceAll('\r\n', '\n') ?? null;
   const files = telling.map(({ path, oldPath, ...blobs }) => ({
     path,

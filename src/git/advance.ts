@@ -1,9 +1,9 @@
 import type { ResultOf } from '../core/jobs.ts';
 import { listed, oneLine } from '../core/text/format.ts';
 import type { Home } from '../system/home.ts';
-import { listChanges } from './changes.ts';
+import { listChanges, pathsOf } from './changes.ts';
 import { treeWith, updateIndex } from './commit.ts';
-import { branchRef, Git } from './git.ts';
+import { branchRef, type Git } from './git.ts';
 import { PathSet } from './path-set.ts';
 import { whereCheckedOut } from './repository.ts';
 import { readStatus } from './status.ts';
@@ -21,7 +21,7 @@ export async function advance(home: Home, repository: Git, branch: string, from:
   if (checkedOut?.rebasing)
     return { kind: 'blocked', why: `${branch} is being rebased in ${checkedOut.dir}. Finish or abort the rebase.` };
 
-  const checkout = checkedOut && new Git(checkedOut.dir, { ...repository.env, GIT_DIR: undefined });
+  const checkout = checkedOut && repository.in(checkedOut.dir);
   const inTheWay = checkout ? await editsInTheWay(home, checkout, from, to) : [];
   if (inTheWay.length > 0) {
     return {
@@ -51,20 +51,13 @@ async function standingOf(repository: Git, ref: string, from: string, to: string
 async function editsInTheWay(home: Home, checkout: Git, from: string, to: string): Promise<string[]> {
   const { entries } = await readStatus(checkout, ['--untracked-files=all']);
   if (entries.length === 0) return [];
-  const changed = new PathSet(
-    (await listChanges(checkout, [from, to])).flatMap(({ path, oldPath }) => [path, oldPath]),
-  );
+  const changed = new PathSet(pathsOf(await listChanges(checkout, [from, to])));
   const touched = entries.filter(({ path }) => changed.covers(path));
   if (touched.length === 0) return [];
 
   // A file that is already as the merge would leave it is what an interrupted merge leaves, and nothing to lose.
   const paths = touched.map(({ path }) => path);
-  const differing = new Set(
-    (await listChanges(checkout, [await treeWith(home, checkout, to, paths), to])).flatMap(({ path, oldPath }) => [
-      path,
-      oldPath,
-    ]),
-  );
+  const differing = new Set(pathsOf(await listChanges(checkout, [await treeWith(home, checkout, to, paths), to])));
   const inTheWay = touched.filter(
     ({ path, staged, unstaged }) => differing.has(path) || (staged && unstaged) || path.endsWith('/'),
   );

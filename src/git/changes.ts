@@ -40,6 +40,15 @@ export async function listChanges(git: Git, range: string[]): Promise<Change[]> 
   return changes;
 }
 
+/** A renamed file counts under both its names. */
+export function pathsOf(changes: Change[]): string[] {
+  return changes.flatMap(({ path, oldPath }) => [path, oldPath]);
+}
+
+export function blobsOf(changes: Pick<Change, 'before' | 'after'>[]): string[] {
+  return changes.flatMap(({ before, after }) => [before ?? [], after ?? []].flat());
+}
+
 /** The text of each named object. One that does not exist is left out. */
 export async function readBlobs(git: Git, names: string[]): Promise<Map<string, string>> {
   const texts = new Map<string, string>();

@@ -5,7 +5,6 @@ import { fileWatershed } from '../system/file-clock.ts';
 import { discard, remove } from '../system/files.ts';
 import { entryAt, walk } from '../system/walk.ts';
 import { listChanges } from './changes.ts';
-import { Git } from './git.ts';
 import { resetTo } from './merge.ts';
 import { PathSet, withoutSlash } from './path-set.ts';
 import { setAside } from './set-aside.ts';
@@ -80,7 +79,7 @@ async function stillFit(
 /** Copies the user's untracked files that match, and returns their paths. */
 export async function copyIn(worktree: Worktree, checkout: string, patterns: string[]): Promise<string[]> {
   if (patterns.length === 0) return [];
-  const source = new Git(checkout, { ...worktree.repository.env, GIT_DIR: undefined });
+  const source = worktree.repository.in(checkout);
   const paths = await source.list([
     'ls-files',
     '--others',

@@ -50,6 +50,11 @@ export class Git {
     return new Git(this.cwd, { ...this.env, ...env });
   }
 
+  /** Git in another checkout, which finds its repository by itself. */
+  in(checkout: string): Git {
+    return new Git(checkout, { ...this.env, GIT_DIR: undefined });
+  }
+
   attempt(args: string[], input?: string): Promise<Execution> {
     const durable = WRITES_HISTORY.includes(args[0] ?? '') ? ['-c', 'core.fsync=committed,reference'] : [];
     return execute('git', [...UNATTENDED, ...durable, ...args], { cwd: this.cwd, env: this.env, input });

@@ -1,17 +1,17 @@
 import { branchOf } from '../core/ids.ts';
 import type { ResultOf } from '../core/jobs.ts';
+import { mergedCommit } from '../core/task/task.ts';
 import { branchRef, type Git } from '../git/git.ts';
 import { whereCheckedOut } from '../git/repository.ts';
 import type { Scope } from './scope.ts';
 
 /** Removes the task's worktree, whose work is committed, and its branch if that has been merged. */
 export async function release(scope: Scope): Promise<ResultOf<'released'>> {
-  const { id, merged, work, worktree: held } = scope.task;
+  const { id, work, worktree: held } = scope.task;
   const worktree = scope.worktree();
   await worktree.remove();
   // While the task's own worktree had the branch, no other checkout could.
-  if (merged && 'commit' in merged && work?.commit)
-    await dropBranch(worktree.repository, id, work.commit, held === null);
+  if (mergedCommit(scope.task) && work?.commit) await dropBranch(worktree.repository, id, work.commit, held === null);
   return { kind: 'released' };
 }
 

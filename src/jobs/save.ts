@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import { subjectOf } from '../audit/trail.ts';
 import { attemptId, branchOf } from '../core/ids.ts';
 import type { ResultOf } from '../core/jobs.ts';
-import { lastWorker, type Origin, type Task } from '../core/task/task.ts';
+import { attemptNumber, lastWorker, type Origin, type Task } from '../core/task/task.ts';
 import { clip } from '../core/text/format.ts';
 import { inspect } from '../gate/inspect.ts';
 import { type Change, listChanges } from '../git/changes.ts';
 import { commitWork, type Saved, snapshot, unstage } from '../git/commit.ts';
-import { branchRef, Git } from '../git/git.ts';
+import { branchRef, type Git } from '../git/git.ts';
 import { PathSet } from '../git/path-set.ts';
 import type { Worktree } from '../git/worktree.ts';
 import type { Scope } from './scope.ts';
@@ -93,7 +93,7 @@ async function unpublishedSubmodules(worktree: Worktree, changes: Change[]): Pro
   const unpublished: string[] = [];
   for (const { path, after, isSubmodule } of changes) {
     if (!isSubmodule || after === null || !existsSync(join(worktree.dir, path, '.git'))) continue;
-    const submodule = new Git(join(worktree.dir, path), { ...worktree.repository.env, GIT_DIR: undefined });
+    const submodule = worktree.repository.in(join(worktree.dir, path));
     const { stdout } = await submodule.attempt(['for-each-ref', '--count=1', `--contains=${after}`, 'refs/remotes']);
     if (stdout.length === 0) unpublished.push(path);
   }
@@ -105,6 +105,6 @@ function commitMessage(task: Task): string {
   const body = attempt?.death
     ? `Saved after the attempt died of ${attempt.death.cause}.`
     : clip(task.summary.trim(), 2_000);
-  const trailer = `Heeler-Attempt: ${attemptId(task.id, attempt?.number ?? task.spec.firstAttempt)}`;
+  const trailer = `Heeler-Attempt: ${attemptId(task.id, attemptNumber(task))}`;
   return [task.spec.title, body.replaceAll('\0', ''), trailer].filter(Boolean).join('\n\n');
 }

@@ -6,7 +6,7 @@ import { channelSecretsToMask } from '../config/channels.ts';
 import type { Config } from '../config/schema.ts';
 import type { Settings } from '../config/settings.ts';
 import { attemptId } from '../core/ids.ts';
-import { lastWorker, type Task } from '../core/task/task.ts';
+import { attemptNumber, type Task } from '../core/task/task.ts';
 import { Worktree } from '../git/worktree.ts';
 import type { Watch } from '../runs/watch.ts';
 import type { Database } from '../store/tables.ts';
@@ -77,7 +77,7 @@ export class Scope {
 
   /** What every run is told about its task. */
   async runVariables(): Promise<Environment> {
-    const attempt = lastWorker(this.task)?.number ?? this.task.spec.firstAttempt;
+    const attempt = attemptNumber(this.task);
     return {
       HEELER_TASK_ID: this.task.id,
       HEELER_ATTEMPT_ID: attemptId(this.task.id, attempt),

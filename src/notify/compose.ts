@@ -36,7 +36,8 @@ export function compose({ occasion, notices, total }: Message, medium: Medium): 
     characters >= 200;
     characters = Math.floor(characters * 0.8)
   ) {
-    if (measure(render(count, characters)) <= limit) return { text: render(count, characters), count };
+    const text = render(count, characters);
+    if (measure(text) <= limit) return { text, count };
   }
   while (count > 1 && measure(render(count, 0)) > limit) count -= 1;
   return { text: render(count, 0), count };

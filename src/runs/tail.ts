@@ -1,4 +1,5 @@
 import { closeSync, fstatSync, ftruncateSync, openSync, readSync, writeSync } from 'node:fs';
+import { PRIVATE_FILE } from '../system/home.ts';
 
 const NEWLINE = 0x0a;
 const SLICE_BYTES = 256 * 1024;
@@ -17,7 +18,7 @@ export class Tail {
     private readonly longestLine: number,
     flags: 'a+' | 'r' = 'a+',
   ) {
-    this.descriptor = openSync(path, flags, 0o600);
+    this.descriptor = openSync(path, flags, PRIVATE_FILE.mode);
   }
 
   size(): number {

@@ -1,6 +1,7 @@
 import { agentCommand, resolveAgent } from '../agents/resolve.ts';
 import type { Task } from '../core/task/task.ts';
 import { listed } from '../core/text/format.ts';
+import { withoutSlash } from '../git/path-set.ts';
 import { uncommittedFiles } from '../git/repository.ts';
 import type { Daemon } from './call.ts';
 import type { Draft, Source } from './draft.ts';
@@ -15,8 +16,7 @@ export async function notesOn(site: Site, allDrafts: Draft[]): Promise<string[]>
     inWorktree && found.setup && `set-up \`${found.setup}\``,
     ...found.checks.map(({ run }) => `check \`${run}\``),
   ].filter(Boolean);
-  const isSeenAnyway = (path: string): boolean =>
-    path === 'heeler.toml' || config.copy.includes(path.replace(/\/$/, ''));
+  const isSeenAnyway = (path: string): boolean => path === 'heeler.toml' || config.copy.includes(withoutSlash(path));
   // The tasks are accepted already, so a failure here must not look like a refusal.
   const unseen = inWorktree ? (await uncommittedFiles(git).catch(() => [])).filter((path) => !isSeenAnyway(path)) : [];
   const notes = [

@@ -4,10 +4,9 @@ import { buildGate } from '../config/gate.ts';
 import { BadInput } from '../core/errors.ts';
 import { splitId } from '../core/ids.ts';
 import { runningAttempt, type Task } from '../core/task/task.ts';
-import { findTasks } from '../store/tasks.ts';
 import { exclusively } from '../system/locks.ts';
 import { store, VAULT_LOCK } from './add.ts';
-import { type Call, type Daemon, maskOf, taskEnvironment } from './call.ts';
+import { type Call, type Daemon, maskOf, taskEnvironment, taskIfKnown } from './call.ts';
 import { draftTask } from './draft.ts';
 import { surveySite } from './site.ts';
 import { until } from './wait.ts';
@@ -62,9 +61,7 @@ export async function bind(
 
 /** The task of that id. One that is new to heeler is made, to be watched where its agent already works. */
 export async function findOrAttach(daemon: Daemon, call: Call, attachment: Attachment): Promise<Task> {
-  const { id } = attachment;
-  const find = async (): Promise<Task | undefined> =>
-    daemon.engine.fleet.tasks.get(splitId(id).task) ?? (await findTasks(daemon.database, [splitId(id).task]))[0];
+  const find = (): Promise<Task | undefined> => taskIfKnown(daemon, attachment.id);
   const known = await find();
   if (known) return known;
   const task = await exclusively(VAULT_LOCK, async () => (await find()) ?? create(daemon, call, attachment));

@@ -1,14 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import type { AuditFilter, AuditRow } from '../audit/trail.ts';
-import { today } from '../core/account/spend.ts';
+import { DAY, today } from '../core/account/spend.ts';
 import { splitId } from '../core/ids.ts';
 import { checkoutRoot } from '../git/repository.ts';
 import { type Dimension, type Total, totalsBy } from '../store/tallies.ts';
 import { type Call, type Daemon, findTask } from './call.ts';
-import { iso } from './views.ts';
-
-const DAY = 86_400_000;
+import { iso, rounded } from './views.ts';
 
 export interface AuditView extends Omit<AuditRow, 'id' | 'at'> {
   schema_version: 2;
@@ -102,6 +100,6 @@ function statsRow(name: string | null, totals: Total[]): StatsRow {
     tool_calls: add('tool_calls', 'sum'),
     mean_recover_ms: mean('recover_ms'),
     mean_ack_ms: mean('ack_ms'),
-    cost_usd: add('cost_usd', 'count') > 0 ? Number(add('cost_usd', 'sum').toFixed(6)) : null,
+    cost_usd: add('cost_usd', 'count') > 0 ? rounded(add('cost_usd', 'sum')) : null,
   };
 }

@@ -46,9 +46,13 @@ export function internalCall(env: Environment): Call {
 }
 
 /** Takes a task's id or one of its attempts'. */
-export async function findTask({ engine, database }: Daemon, id: string): Promise<Task> {
+export async function taskIfKnown({ engine, database }: Daemon, id: string): Promise<Task | undefined> {
   const wanted = splitId(id).task;
-  const task = engine.fleet.tasks.get(wanted) ?? (await findTasks(database, [wanted]))[0];
+  return engine.fleet.tasks.get(wanted) ?? (await findTasks(database, [wanted]))[0];
+}
+
+export async function findTask(daemon: Daemon, id: string): Promise<Task> {
+  const task = await taskIfKnown(daemon, id);
   if (!task) throw new BadInput(`there is no task ${JSON.stringify(clip(id, 100))}; \`heeler ls\` lists them`);
   return task;
 }

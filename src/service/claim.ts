@@ -1,4 +1,4 @@
-import { wordInFile } from '../attach/payload.ts';
+import { taskOfPlace } from '../attach/payload.ts';
 import { BadInput, Refusal } from '../core/errors.ts';
 import { splitId } from '../core/ids.ts';
 import { message, submit, viewOf } from './act.ts';
@@ -16,7 +16,7 @@ export async function claim(
   call: Call,
 ): Promise<TaskView> {
   const worker = await workerOf(daemon, call);
-  const own = worker ?? (params.id ? undefined : (wordInFile(call.cwd, '.task_id') ?? call.env.COKACDIR_TASK_ID));
+  const own = worker ?? (params.id ? undefined : taskOfPlace(call.cwd, call.env));
   const id = own || params.id;
   if (!id) throw new BadInput('this is not a worker (HEELER_TASK_ID is not set), so name the task');
   if (params.id && splitId(params.id).task !== splitId(id).task)

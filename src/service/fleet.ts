@@ -9,7 +9,7 @@ import { exclusively } from '../system/locks.ts';
 import { payerOf } from './act.ts';
 import { VAULT_LOCK } from './add.ts';
 import { type Call, type Daemon, refuseWorker, taskEnvironment } from './call.ts';
-import { iso, standingOf } from './views.ts';
+import { iso, rounded, standingOf } from './views.ts';
 
 export interface AgentStatus {
   name: string;
@@ -82,7 +82,7 @@ export async function status(daemon: Daemon, _: object, { cwd }: Call): Promise<
     open_notices: await countOpenNotices(daemon.database),
     agents,
     teams: await teamsOf(daemon, cwd),
-    spent_today_usd: Number(spentToday(fleet.ledger, context).toFixed(6)),
+    spent_today_usd: rounded(spentToday(fleet.ledger, context)),
     daily_budget_usd: context.dailyBudgetUsd,
     warnings: [
       ...staleSettings,

@@ -1,11 +1,11 @@
 import { readdirSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { sql } from 'kysely';
-import type { Task } from '../core/task/task.ts';
+import { mergedCommit, type Task } from '../core/task/task.ts';
 import { branchRef, Git, gitEnvironment } from '../git/git.ts';
 import { dropBranch } from '../jobs/release.ts';
 import { deleteTasks, expiredTasks, findTasks } from '../store/tasks.ts';
-import { remove } from '../system/files.ts';
+import { remove, sizeOf } from '../system/files.ts';
 import { exclusively } from '../system/locks.ts';
 import { VAULT_LOCK } from './add.ts';
 import { type Call, type Daemon, refuseWorker } from './call.ts';
@@ -58,13 +58,13 @@ export async function collectGarbage(daemon: Daemon, olderThan: number | null): 
   await removeOlder(home.cache, cutoff);
   await removeOlder(home.trash, Date.now() - TRASH_GRACE_MS);
   await exclusively(VAULT_LOCK, () => forgetStraySecrets(daemon));
-  if ((statSync(home.daemonLog, { throwIfNoEntry: false })?.size ?? 0) > LARGEST_DAEMON_LOG)
-    truncateSync(home.daemonLog);
+  if (sizeOf(home.daemonLog) > LARGEST_DAEMON_LOG) truncateSync(home.daemonLog);
   return collected;
 }
 
-async function dropIfMergedByHand({ home }: Daemon, { id, spec, work, merged }: Task): Promise<boolean> {
-  if (!work?.commit || spec.target === null || (merged && 'commit' in merged)) return false;
+async function dropIfMergedByHand({ home }: Daemon, task: Task): Promise<boolean> {
+  const { id, spec, work } = task;
+  if (!work?.commit || spec.target === null || mergedCommit(task)) return false;
   const repository = new Git(spec.gitDir as string, {
     ...gitEnvironment(home, process.env),
     GIT_DIR: spec.gitDir as string,

@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { Ingest } from '../attach/ingest.ts';
-import { replayMissed, sizeOf } from '../attach/missed.ts';
+import { replayMissed } from '../attach/missed.ts';
 import { type HookPayload, isFromPerson } from '../attach/payload.ts';
 import type { Session } from '../attach/sessions.ts';
 import { messageOf } from '../core/errors.ts';
@@ -10,6 +10,7 @@ import { warningsDue } from '../core/watchdog/warnings.ts';
 import { log } from '../daemon/log.ts';
 import { Mailbox } from '../runs/mailbox.ts';
 import { findProcess } from '../runs/process-table.ts';
+import { sizeOf } from '../system/files.ts';
 import { PRIVATE_DIRECTORY } from '../system/home.ts';
 import { bind } from './attach.ts';
 import { type Call, type Daemon, findTask, internalCall, maskOf } from './call.ts';

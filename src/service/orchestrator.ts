@@ -1,3 +1,4 @@
+import { SESSION_ID } from '../attach/payload.ts';
 import type { Session } from '../attach/sessions.ts';
 import { afterSuccess, nextPosting, noPostings, type Postings } from '../core/delivery/schedule.ts';
 import { noticeId } from '../core/ids.ts';
@@ -31,7 +32,7 @@ async function namesOf(session: string | undefined, env: Environment): Promise<s
 /** Notes that the calling Claude Code hands out tasks. Returns the names by which their notices find it. */
 export async function enlistOrchestrator(daemon: Daemon, call: Call): Promise<string[]> {
   const session = call.env.CLAUDE_CODE_SESSION_ID;
-  if (!session || !/^\w[\w.-]{0,99}$/.test(session) || (await workerOf(daemon, call))) return [];
+  if (!session || !SESSION_ID.test(session) || (await workerOf(daemon, call))) return [];
   await daemon.sessions.edit(session, async (known) => Object.assign(known, { isOrchestrator: true }));
   return namesOf(session, call.env);
 }

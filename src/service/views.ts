@@ -10,6 +10,7 @@ import {
   type CheckResult,
   costOf,
   hasEnded,
+  mergedCommit,
   type Overall,
   type Payer,
   type Task,
@@ -92,7 +93,9 @@ export function iso(time: number | null): string | null {
   return time === null ? null : new Date(time).toISOString();
 }
 
-function rounded(usd: number | null): number | null {
+export function rounded(usd: number): number;
+export function rounded(usd: number | null): number | null;
+export function rounded(usd: number | null): number | null {
   return usd === null ? null : Number(usd.toFixed(6));
 }
 
@@ -134,7 +137,7 @@ export function taskView(task: Task, fleet: Fleet, context: Context): TaskView {
     repo: spec.checkout,
     target: spec.target,
     after: task.parents.map((parent) => parent.id),
-    merged_commit: merged && 'commit' in merged ? merged.commit : null,
+    merged_commit: mergedCommit(task),
     pull_request: merged && 'url' in merged ? merged.url : null,
     changed_files: task.work?.files ?? [],
     summary: task.summary,

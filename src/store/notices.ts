@@ -70,9 +70,9 @@ export async function writeNotices(
 export type NoticeStub = Pick<NoticeRow, 'seq' | 'created_at' | 'owners' | 'repo' | 'task_id'>;
 
 /** Enough to tell which open notices are due where, without their texts. */
-export function openStubs(database: Database, afterSeq = 0): Promise<NoticeStub[]> {
+export function openStubs(database: Database): Promise<NoticeStub[]> {
   const query = database.selectFrom('notices').select(['seq', 'created_at', 'owners', 'repo', 'task_id']);
-  return query.where('state', 'in', OPEN_STATES).where('seq', '>', afterSeq).orderBy('seq').execute();
+  return query.where('state', 'in', OPEN_STATES).orderBy('seq').execute();
 }
 
 /** At most a few hundred. */

@@ -1,8 +1,8 @@
 import { EventEmitter } from 'node:events';
-import { renameSync, rmSync, statSync } from 'node:fs';
+import { renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { clip } from '../core/text/format.ts';
-import { appendJsonLines, readJsonLines } from '../system/files.ts';
+import { appendJsonLines, readJsonLines, sizeOf } from '../system/files.ts';
 import type { Home } from '../system/home.ts';
 
 /** A task keeps two files of this size, so the newest output always survives. */
@@ -34,7 +34,7 @@ export class TaskLogs {
     }));
     const [older, file] = this.filesOf(task);
     try {
-      if ((statSync(file, { throwIfNoEntry: false })?.size ?? 0) >= FILE_BYTES) renameSync(file, older);
+      if (sizeOf(file) >= FILE_BYTES) renameSync(file, older);
       appendJsonLines(file, stamped);
     } catch {
       // A log that cannot be written is no reason to stop the work.

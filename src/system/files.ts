@@ -1,5 +1,5 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { appendFileSync, existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Home, PRIVATE_FILE } from './home.ts';
@@ -7,6 +7,11 @@ import { parseJson } from './text.ts';
 
 export function readIfPresent(path: string): string | null {
   return existsSync(path) ? readFileSync(path, 'utf8') : null;
+}
+
+/** A file that is not there has size 0. */
+export function sizeOf(path: string | undefined): number {
+  return (path && statSync(path, { throwIfNoEntry: false })?.size) || 0;
 }
 
 /** Reads a file that `writeJson` made. One that a power cut left empty counts as absent. */

@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { BadInput, messageOf } from '../core/errors.ts';
 
-/** Decodes what a user wrote, without any byte order mark. */
+/** Decodes what a user wrote, without any byte order mark, and with CRLF as LF. */
 export function decodeText(bytes: Uint8Array, source: string): string {
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes).replaceAll('\r\n', '\n');
   } catch {
     throw new BadInput(`${source} is not UTF-8 text: save it as UTF-8`);
   }
@@ -12,7 +12,7 @@ export function decodeText(bytes: Uint8Array, source: string): string {
 
 export function readTextFile(path: string): string {
   try {
-    return decodeText(readFileSync(path), path).replaceAll('\r\n', '\n');
+    return decodeText(readFileSync(path), path);
   } catch (error) {
     throw error instanceof BadInput ? error : new BadInput(`cannot read ${path}: ${messageOf(error)}`);
   }

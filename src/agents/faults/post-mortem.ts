@@ -1,6 +1,7 @@
 import { constants } from 'node:os';
 import { type Death, isOutage } from '../../core/death.ts';
 import { oneLine, tail } from '../../core/text/format.ts';
+import { hasFinalResult } from '../../core/watchdog/observation.ts';
 import type { RunOutcome } from '../../runs/supervise.ts';
 import type { Environment } from '../../system/home.ts';
 import type { Adapter } from '../adapter.ts';
@@ -30,17 +31,16 @@ export async function postMortem(
 
 function deathOf(adapter: Adapter, { seen, exit, stopped }: RunOutcome, taskId: string): Death | null {
   const { result } = seen;
-  const hasFinalResult = result !== null && seen.background === 0;
   if (stopped?.kind === 'dead' || stopped?.kind === 'silent') return stopped.death;
   // A plain program that is told to stop may well exit 0, which is then no claim.
-  if (stopped?.kind === 'lingering' || (stopped && hasFinalResult)) return result?.failure ?? null;
+  if (stopped?.kind === 'lingering' || (stopped && hasFinalResult(seen))) return result?.failure ?? null;
   if (stopped) return { cause: 'process_gone', evidence: 'heeler stopped it', blameless: true };
   if (result?.failure) return result.failure;
 
   const signal =
     exit === null ? undefined : Object.entries(constants.signals).find(([, number]) => number === exit - 128)?.[0];
   // Its result stands even if it was killed on the way out.
-  if (hasFinalResult && (exit === null || signal)) return null;
+  if (hasFinalResult(seen) && (exit === null || signal)) return null;
   if (exit === null) return { cause: 'process_gone', evidence: 'it vanished with its keeper' };
   const named = faultInOutput(seen, taskId);
   if (signal && named?.cause !== 'error_crash') return { cause: 'process_gone', evidence: `killed by ${signal}` };

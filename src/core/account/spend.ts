@@ -2,7 +2,7 @@ import type { Ledger } from '../fleet.ts';
 import type { Context } from '../rules.ts';
 import type { Turn } from '../turn.ts';
 
-const DAY = 86_400_000;
+export const DAY = 86_400_000;
 
 /** The local day, counted from 1970. */
 export function today({ now, utcOffset }: Pick<Context, 'now' | 'utcOffset'>): number {

@@ -7,7 +7,7 @@ import { catchUpWithParents } from './chain.ts';
 import { saveAndClose } from './ending.ts';
 import { deliver } from './gate.ts';
 import { owe, requeue } from './steps.ts';
-import { emptyTally, hasEnded, isSettled, type Reason, runningAttempt, type Task } from './task.ts';
+import { emptyTally, hasEnded, isSettled, mergedCommit, type Reason, runningAttempt, type Task } from './task.ts';
 
 type ActionOf<Kind> = Extract<Action, { kind: Kind }>;
 
@@ -52,7 +52,7 @@ function retry(turn: Turn, task: Task, { gate, payer, note }: ActionOf<'retry'>)
     throw new Refusal(`${task.id} is to be merged, and no check is configured`);
   task.behindTarget ||= MENDED_ON_TARGET.includes(task.ending?.reason);
   if (task.behindTarget) task.results = task.results.filter((result) => result.status === 'failed');
-  if (task.merged && 'commit' in task.merged) {
+  if (mergedCommit(task)) {
     // Its branch went with the merge, so it starts again from the target.
     task.origin = null;
     task.work = null;

@@ -3,7 +3,7 @@ import type { Fleet } from '../fleet.ts';
 import { clip } from '../text/format.ts';
 import type { Turn } from '../turn.ts';
 import { requeue } from './steps.ts';
-import type { Ending, Parent, Task } from './task.ts';
+import { type Ending, mergedCommit, type Parent, type Task } from './task.ts';
 
 const SUMMARY_CHARACTERS = 4_000;
 
@@ -64,7 +64,7 @@ export function catchUpWithParents(turn: Turn, task: Task): void {
 function resultOf(parent: Task): Parent['result'] {
   return {
     gitDir: parent.spec.gitDir,
-    commit: (parent.merged && 'commit' in parent.merged ? parent.merged : parent.work)?.commit ?? null,
+    commit: mergedCommit(parent) ?? parent.work?.commit ?? null,
     summary: clip(parent.summary, SUMMARY_CHARACTERS),
   };
 }

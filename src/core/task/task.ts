@@ -260,6 +260,16 @@ export function lastWorker(task: Task): Attempt | undefined {
   return task.attempts.findLast((attempt) => attempt.role === 'worker');
 }
 
+/** The number of the latest attempt or, before any, of the first to come. */
+export function attemptNumber(task: Task): number {
+  return lastWorker(task)?.number ?? task.spec.firstAttempt;
+}
+
+/** Null unless the merge queue has landed it. A pull request is no merge yet. */
+export function mergedCommit({ merged }: Task): string | null {
+  return merged && 'commit' in merged ? merged.commit : null;
+}
+
 export function unresolved(task: Task): CheckResult[] {
   return task.results.filter((result) => result.status !== 'passed');
 }

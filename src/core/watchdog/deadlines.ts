@@ -1,7 +1,7 @@
 import type { Death } from '../death.ts';
 import { duration } from '../text/format.ts';
 import { longestLoop, STOP_AT } from './loops.ts';
-import type { Observation } from './observation.ts';
+import { hasFinalResult, type Observation } from './observation.ts';
 
 /** How long a process may stay after it has said that it is finished. */
 export const LINGER_MS = 3_000;
@@ -33,9 +33,8 @@ export type Ruling =
 export function rule(seen: Observation, vitals: Vitals, limits: Limits): Ruling | null {
   const { now } = vitals;
   const quietFor = now - (vitals.lastOutput ?? vitals.since);
-  const hasResult = seen.result !== null && seen.background === 0;
   const hasClaimed = vitals.claimed !== null && now - vitals.claimed >= LINGER_MS && seen.open.length === 0;
-  if ((hasResult || hasClaimed) && quietFor >= LINGER_MS) return { kind: 'lingering' };
+  if ((hasFinalResult(seen) || hasClaimed) && quietFor >= LINGER_MS) return { kind: 'lingering' };
   if (now >= limits.timeout) {
     return {
       kind: 'dead',

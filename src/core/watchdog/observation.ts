@@ -63,6 +63,11 @@ export function newObservation(conversationUsd = 0): Observation {
   };
 }
 
+/** A result is not the last while background work may yet wake the agent. */
+export function hasFinalResult({ result, background }: Observation): boolean {
+  return result !== null && background === 0;
+}
+
 export function costSoFar({ cost }: Observation): number | null {
   return cost && cost.exact + cost.estimated;
 }
