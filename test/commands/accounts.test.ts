@@ -5,9 +5,10 @@ import { causes } from '../support/world.ts';
 const dies = (message: string) => `echo "${message}" >&2; exit 1`;
 const untilMended = (failure: string) => `[ -e "$OUT/mended" ] || { ${failure}; }; ${WORK}`;
 const plan = (w, count: number) =>
-  w.start(['add', '--plan', '-'], {
-    input: JSON.stringify({ tasks: Array.from({ length: count }, (_, n) => ({ id: `t${n}`, prompt: 'x' })) }),
-  }).outcome;
+  w.plan(
+    'add',
+    Array.from({ length: count }, (_, n) => ({ id: `t${n}`, prompt: 'x' })),
+  );
 
 test('a usage limit holds all tasks until its reset, counts toward nothing, and its notice closes by itself (F16, F17)', async () => {
   const w = world({ watchdog: { max_deaths: 1 } });

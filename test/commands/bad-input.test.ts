@@ -111,7 +111,7 @@ test('files with a byte order mark, CRLF and Korean read as clean ones do', asyn
 
 test('a plan is added whole or not at all', async () => {
   const w = world();
-  const plan = (...tasks: object[]) => w.start(['add', '--plan', '-'], { input: JSON.stringify({ tasks }) }).outcome;
+  const plan = (...tasks: object[]) => w.plan('add', tasks);
   const good = { id: 'good', prompt: 'x' };
   expectRefusal(
     await plan(good, { id: 'b', promt: 'x' }),

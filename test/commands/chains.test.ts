@@ -13,7 +13,7 @@ test('a task starts from the work of all that it follows, merged or not, with th
     { id: 'merged', prompt: 'x', merge: true, check: 'true' },
     { id: 'unmerged', prompt: 'x' },
   ];
-  await w.start(['add', '--plan', '-'], { input: JSON.stringify({ tasks }) }).outcome;
+  await w.plan('add', tasks);
   expect(await w.ended('last')).toMatchObject({
     overall: 'PASS',
     after: ['merged', 'unmerged'],
@@ -73,7 +73,7 @@ test('a night with an escalation ends: wait and run return, and the inbox leads 
     { id: 'child', prompt: 'x', after: 'bad' },
     { id: 'grandchild', prompt: 'x', after: 'child' },
   ];
-  expect(await w.start(['run', '--plan', '-'], { input: JSON.stringify({ tasks }) }).outcome).toMatchObject({
+  expect(await w.plan('run', tasks)).toMatchObject({
     status: 1,
     stdout: expect.stringContaining('child waiting'),
   });

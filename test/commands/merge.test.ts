@@ -27,9 +27,7 @@ test('work that passed on the tip is merged without a second check, and its bran
 
 test('many tasks land, and the target only ever points at a tree that passed (F30)', async () => {
   const w = world(MERGING);
-  await w.start(['run', '--plan', '-', '--merge'], {
-    input: JSON.stringify({ tasks: Array(12).fill({ prompt: 'x' }) }),
-  }).outcome;
+  await w.plan('run', Array(12).fill({ prompt: 'x' }), '--merge');
   expect(w.filesIn('main')).toHaveLength(13);
   const tips = w.git('reflog', 'show', '--format=%T', 'main').split('\n').slice(0, -1);
   expect(w.lines('checked')).toEqual(expect.arrayContaining(tips));
@@ -41,9 +39,11 @@ test('waiting tasks are checked together, and a culprit is found by halving', as
   const w = world({ concurrency: 16, gate: { max_failures: 1, checks: checks(check) } });
   w.write({ 't0.txt': 'in the way' });
   w.script('default', `[ $HEELER_TASK_ID = t0 ] || gate go; ${WORK}`);
-  await w.start(['add', '--plan', '-', '--merge'], {
-    input: JSON.stringify({ tasks: Array.from({ length: 16 }, (_, n) => ({ id: `t${n}`, prompt: 'x' })) }),
-  }).outcome;
+  await w.plan(
+    'add',
+    Array.from({ length: 16 }, (_, n) => ({ id: `t${n}`, prompt: 'x' })),
+    '--merge',
+  );
   await w.json('inbox', '--wait');
   await expect.poll(() => w.lines('starts')).toHaveLength(16);
   w.open('go');

@@ -7,9 +7,7 @@ import * as services from '../support/services.ts';
 const SECRET = `whsec_${Buffer.from('a secret of more than 24 bytes').toString('base64')}`;
 const TOKEN = '12345:telegram-token-for-tests';
 const occasions = (service) => service.accepted.map(({ body }) => body.occasion);
-const plan = (w, count: number) =>
-  w.start(['run', '--plan', '-'], { input: JSON.stringify({ tasks: Array(count).fill({ prompt: 'x'.repeat(70) }) }) })
-    .outcome;
+const plan = (w, count: number) => w.plan('run', Array(count).fill({ prompt: 'x'.repeat(70) }));
 
 test('a notice is pushed, repeated, escalated and digested, and keeps its id until it is acknowledged (F25)', async () => {
   const [ordinary, phone] = [await services.webhook(), await services.webhook()];

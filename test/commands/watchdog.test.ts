@@ -243,7 +243,7 @@ test('sixty tasks start at once from a tracking branch, and all are adopted afte
   w.git('branch', '--set-upstream-to=origin/main');
   w.git('config', 'branch.autoSetupMerge', 'always');
   w.script('default', `while [ ! -e "$OUT/go" ]; do sleep 1; done; ${WORK}`);
-  await w.start(['add', '--plan', '-'], { input: JSON.stringify({ tasks: Array(60).fill({ prompt: 'x' }) }) }).outcome;
+  await w.plan('add', Array(60).fill({ prompt: 'x' }));
   await w.killDaemon();
   await expect.poll(() => w.lines('starts').length).toBe(60);
   await w.killDaemon();

@@ -13,6 +13,7 @@ import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { stringify } from 'smol-toml';
+import { send } from '../../src/runs/family.ts';
 import { listProcesses } from '../../src/runs/process-table.ts';
 
 export const CLI = process.env.HEELER_UNDER_TEST ?? join(import.meta.dirname, '../../dist/heeler.cjs');
@@ -169,6 +170,10 @@ export class World {
     return this.start(args).outcome;
   }
 
+  plan(command: 'add' | 'run', tasks: object[], ...flags: string[]): Promise<Outcome> {
+    return this.start([command, '--plan', '-', ...flags], { input: JSON.stringify({ tasks }) }).outcome;
+  }
+
   async json(...args: string[]) {
     const { stdout, stderr } = await this.heeler(...args, '--json');
     if (!stdout) throw new Error(`heeler ${args.join(' ')}: ${stderr}`);
@@ -217,11 +222,7 @@ export class World {
 }
 
 export function kill(pid: number, signal: NodeJS.Signals = 'SIGKILL'): void {
-  try {
-    process.kill(pid, signal);
-  } catch {
-    // It has gone by itself.
-  }
+  send(pid, signal);
 }
 
 export async function isAlive(pid: number | string): Promise<boolean> {
