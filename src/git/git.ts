@@ -1,8 +1,9 @@
 import { oneLine } from '../core/text/format.ts';
 import { RUN_MARKER } from '../system/environment.ts';
-import { type Execution, execute } from '../system/execute.ts';
+import type { Execution } from '../system/execute.ts';
 import { digest } from '../system/files.ts';
 import type { Environment, Home } from '../system/home.ts';
+import { executeInShell } from '../system/shells.ts';
 
 /** Nothing in the repository's settings may prompt, linger, or change what heeler commits. */
 const UNATTENDED = Object.entries({
@@ -30,6 +31,8 @@ export function gitMarker(home: Home): string {
 /** Git that outlives the daemon dies of SIGPIPE if it prints, so it is never given the time to show progress. */
 export function gitEnvironment(home: Home, callerEnv: Environment): Environment {
   return {
+    // EMAIL yields to every other source of an address.
+    EMAIL: 'heeler@localhost',
     ...callerEnv,
     [RUN_MARKER]: gitMarker(home),
     GIT_TERMINAL_PROMPT: '0',
@@ -39,7 +42,7 @@ export function gitEnvironment(home: Home, callerEnv: Environment): Environment 
   };
 }
 
-/** Git in one directory. Arguments never pass through a shell. */
+/** Git in one directory. Arguments reach it as they are, whatever they hold. */
 export class Git {
   constructor(
     readonly cwd: string,
@@ -57,7 +60,10 @@ export class Git {
 
   attempt(args: string[], input?: string): Promise<Execution> {
     const durable = WRITES_HISTORY.includes(args[0] ?? '') ? ['-c', 'core.fsync=committed,reference'] : [];
-    return execute('git', [...UNATTENDED, ...durable, ...args], { cwd: this.cwd, env: this.env, input });
+    // Without these, which differ from call to call, the tasks of one caller have one environment.
+    const { GIT_DIR, GIT_WORK_TREE, GIT_INDEX_FILE, GIT_REFLOG_ACTION, ...env } = this.env;
+    const variables = { GIT_DIR, GIT_WORK_TREE, GIT_INDEX_FILE, GIT_REFLOG_ACTION };
+    return executeInShell('git', [...UNATTENDED, ...durable, ...args], { cwd: this.cwd, env, variables, input });
   }
 
   async bytes(args: string[], input?: string): Promise<Buffer> {
@@ -93,8 +99,7 @@ export class Git {
   async asCommitter(): Promise<Git> {
     const configured = (await this.attempt(['config', '--get-regexp', '^user\\.(name|email)$'])).stdout.toString();
     const name = /^user\.name ./m.test(configured) ? {} : { GIT_AUTHOR_NAME: 'heeler', GIT_COMMITTER_NAME: 'heeler' };
-    // EMAIL yields to every other source of an address.
-    return new Git(this.cwd, { ...name, EMAIL: 'heeler@localhost', ...this.env });
+    return new Git(this.cwd, { ...name, ...this.env });
   }
 }
 

@@ -4,6 +4,7 @@ import { discard, readIfPresent, readJson, remove, writeJson } from '../system/f
 import type { Environment, Home } from '../system/home.ts';
 import { exclusively } from '../system/locks.ts';
 import { branchRef, Git, gitEnvironment } from './git.ts';
+import { resetTo } from './merge.ts';
 import { adminDirOf } from './repository.ts';
 
 /** What `copy` and `setup` put into a worktree. It may be used, but it is nobody's work. */
@@ -53,9 +54,8 @@ export class Worktree {
     return this.record.admin;
   }
 
-  /** Told where its repository is, so that a damaged worktree can never be taken for part of another. */
   get git(): Git {
-    return new Git(this.dir, { ...this.repository.env, GIT_DIR: this.admin, GIT_WORK_TREE: this.dir });
+    return this.gitWith(this.admin);
   }
 
   get furnishings(): Furnishings | null {
@@ -74,8 +74,13 @@ export class Worktree {
   async create(how: string[]): Promise<void> {
     await this.remove();
     // Git fails when it meets another worktree that is half made.
-    await exclusively(this.gitDir, () => this.repository.run(['worktree', 'add', '--quiet', this.dir, ...how]));
-    this.write({ admin: adminDirOf(this.dir), furnishings: null });
+    await exclusively(this.gitDir, () =>
+      this.repository.run(['worktree', 'add', '--quiet', '--no-checkout', this.dir, ...how]),
+    );
+    // The files are the slow part, and need no lock. Until they are all there, there is no record.
+    const admin = adminDirOf(this.dir);
+    await resetTo(this.gitWith(admin), 'HEAD');
+    this.write({ admin, furnishings: null });
     await this.updateSubmodules();
   }
 
@@ -116,6 +121,11 @@ export class Worktree {
     await Promise.all([discard(this.home, this.dir), discard(this.home, this.sideDir)]);
     rmSync(this.recordFile, { force: true });
     this.record = undefined;
+  }
+
+  /** Told where its repository is, so that a damaged worktree can never be taken for part of another. */
+  private gitWith(admin: string): Git {
+    return new Git(this.dir, { ...this.repository.env, GIT_DIR: admin, GIT_WORK_TREE: this.dir });
   }
 
   private registrations(): string[] {

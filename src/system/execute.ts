@@ -1,8 +1,8 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import type { Environment } from './home.ts';
 
-const LIMITS = { outputBytes: 128 * 1024 * 1024, errorCharacters: 10_000, ms: 30 * 60_000 };
+export const LIMITS = { outputBytes: 128 * 1024 * 1024, errorCharacters: 10_000, ms: 30 * 60_000 };
 
 export interface Execution {
   exit: number | null;
@@ -21,7 +21,7 @@ export interface ExecuteOptions {
 export function execute(
   program: string,
   args: string[],
-  { cwd, env, input, timeout = LIMITS.ms }: ExecuteOptions,
+  { cwd, env, input, timeout }: ExecuteOptions,
 ): Promise<Execution> {
   return new Promise((resolve, reject) => {
     const child = spawn(program, args, {
@@ -30,34 +30,57 @@ export function execute(
       detached: true,
       stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
     });
-    const giveUp = (why: string): void => {
-      try {
-        process.kill(-(child.pid as number), 'SIGTERM');
-      } catch {
-        // It has just ended by itself.
-      }
-      reject(new Error(`${program} ${why}`));
-    };
-    const timer = setTimeout(giveUp, timeout, `did not finish in ${timeout / 1000} s`);
-    const chunks: Buffer[] = [];
-    let [bytes, stderr] = [0, ''];
-    child.stdout?.on('data', (chunk: Buffer) => {
-      bytes += chunk.length;
-      if (bytes <= LIMITS.outputBytes) chunks.push(chunk);
-      else giveUp('printed more than 128 MiB');
-    });
+    const capture = new Capture(program, child, timeout, reject);
+    let stderr = '';
+    child.stdout?.on('data', (chunk: Buffer) => capture.add(chunk));
     child.stderr?.setEncoding('utf8').on('data', (text: string) => {
       stderr = (stderr + text).slice(-LIMITS.errorCharacters);
     });
     // A program need not read its input.
     child.stdin?.on('error', () => {}).end(input);
-    child.on('error', (error: NodeJS.ErrnoException) => {
-      const missing = existsSync(cwd) ? `${program} is not installed, or not on PATH` : `${cwd} no longer exists`;
-      reject(error.code === 'ENOENT' ? new Error(missing) : error);
-    });
-    child.on('close', (exit) => {
-      clearTimeout(timer);
-      resolve({ exit, stdout: Buffer.concat(chunks), stderr });
-    });
+    child.on('error', (error: NodeJS.ErrnoException) =>
+      reject(error.code === 'ENOENT' ? cannotStart(program, cwd) : error),
+    );
+    child.on('close', (exit) => resolve({ exit, stdout: capture.end(), stderr }));
   });
+}
+
+export function cannotStart(program: string, cwd: string): Error {
+  return new Error(existsSync(cwd) ? `${program} is not installed, or not on PATH` : `${cwd} no longer exists`);
+}
+
+/** Gathers a command's output, and ends its process group if it prints too much or takes too long. */
+export class Capture {
+  private readonly timer: NodeJS.Timeout;
+  private readonly chunks: Buffer[] = [];
+  private bytes = 0;
+
+  constructor(
+    private readonly program: string,
+    private readonly leader: ChildProcess,
+    timeout = LIMITS.ms,
+    private readonly reject: (error: Error) => void,
+  ) {
+    this.timer = setTimeout(() => this.giveUp(`did not finish in ${timeout / 1000} s`), timeout);
+  }
+
+  add(chunk: Buffer): void {
+    this.bytes += chunk.length;
+    if (this.bytes <= LIMITS.outputBytes) this.chunks.push(chunk);
+    else this.giveUp('printed more than 128 MiB');
+  }
+
+  end(): Buffer {
+    clearTimeout(this.timer);
+    return Buffer.concat(this.chunks.splice(0));
+  }
+
+  private giveUp(why: string): void {
+    try {
+      process.kill(-(this.leader.pid as number), 'SIGTERM');
+    } catch {
+      // It has just ended by itself.
+    }
+    this.reject(new Error(`${this.program} ${why}`));
+  }
 }

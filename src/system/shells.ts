@@ -1,0 +1,118 @@
+import { type ChildProcessByStdio, spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import type { Socket } from 'node:net';
+import type { Readable, Writable } from 'node:stream';
+import { Capture, cannotStart, type ExecuteOptions, type Execution, LIMITS } from './execute.ts';
+import type { Environment } from './home.ts';
+
+const IDLE_MS = 3_000;
+const NOT_FOUND = 127;
+
+export interface ShellOptions extends ExecuteOptions {
+  /** Added to `env` for this command alone. Commands with the same `env` share shells. */
+  variables: Environment;
+}
+
+const idle = new Set<Shell>();
+
+/**
+ * Like `execute`, for a program that is run often and leaves nothing running. Node starts a process by copying its
+ * whole address space, which costs more than most git commands do, so a small shell is kept to start them instead.
+ */
+export async function executeInShell(program: string, args: string[], options: ShellOptions): Promise<Execution> {
+  const command = commandLine(program, args, options);
+  const key = JSON.stringify(options.env);
+  const shell = [...idle].findLast((each) => each.key === key) ?? new Shell(key, options.env);
+  const execution = await shell.run(program, command, options.timeout);
+  if (execution.exit === NOT_FOUND || (execution.exit !== 0 && !existsSync(options.cwd)))
+    throw cannotStart(program, options.cwd);
+  return execution;
+}
+
+class Shell {
+  private readonly child: ChildProcessByStdio<Writable, Readable, null>;
+  /** Ends a command's output. Its exit status and error text follow, and then this again. */
+  private readonly mark = randomUUID();
+  private retirement: NodeJS.Timeout | undefined;
+  private onOutput: (chunk: Buffer) => void = () => {};
+  private onGone: (error: Error) => void = () => {};
+
+  constructor(
+    readonly key: string,
+    env: Environment,
+  ) {
+    this.child = spawn('/bin/sh', ['-s', 'heeler-shell'], {
+      cwd: '/',
+      env,
+      detached: true,
+      stdio: ['pipe', 'pipe', 'ignore'],
+    });
+    const gone = (error: Error): void => {
+      idle.delete(this);
+      this.onGone(error);
+    };
+    this.child.on('error', gone).on('close', () => gone(new Error('its shell was killed')));
+    this.child.stdin.on('error', () => {});
+    this.child.stdout.on('data', (chunk) => this.onOutput(chunk));
+    // While a command runs, its timer keeps Node alive.
+    for (const handle of [this.child, this.child.stdin as Socket, this.child.stdout as Socket]) handle.unref();
+  }
+
+  async run(program: string, command: string, timeout: number | undefined): Promise<Execution> {
+    idle.delete(this);
+    clearTimeout(this.retirement);
+    const output = await new Promise<Buffer>((resolve, reject) => {
+      const capture = new Capture(program, this.child, timeout, reject);
+      const ending = `\0${this.mark}`;
+      let last = '';
+      this.onOutput = (chunk) => {
+        capture.add(chunk);
+        last = (last + chunk.subarray(-ending.length).toString('latin1')).slice(-ending.length);
+        if (last === ending) resolve(capture.end());
+      };
+      this.onGone = (error) => {
+        capture.end();
+        reject(new Error(`${program} did not finish: ${error.message}`));
+      };
+      // The shell runs nothing until the braces close, so a crash cannot leave it half a command.
+      this.child.stdin.write(
+        `{ heeler_said=$(${command}); printf '${this.mark}%s %s\\000${this.mark}' $? "$heeler_said"; } 3>&1\n`,
+      );
+    });
+    idle.add(this);
+    this.retirement = setTimeout(() => this.retire(), IDLE_MS).unref();
+
+    const end = output.lastIndexOf(this.mark, -this.mark.length - 1);
+    const [, exit, stderr = ''] =
+      /^(\d+) (.*)$/s.exec(output.toString('utf8', end + this.mark.length, output.length - this.mark.length - 1)) ?? [];
+    return { exit: Number(exit), stdout: output.subarray(0, end), stderr: stderr.slice(-LIMITS.errorCharacters) };
+  }
+
+  private retire(): void {
+    idle.delete(this);
+    this.child.stdin.end();
+  }
+}
+
+/** Sends the program's output to descriptor 3, and its errors to standard output. */
+function commandLine(program: string, args: string[], { cwd, variables, input }: ShellOptions): string {
+  const assignments = Object.entries(variables).flatMap(([name, value]) =>
+    value === undefined ? [] : `export ${quote(`${name}=${value}`)} && `,
+  );
+  const feed = input === undefined ? '' : `printf ${quote(asFormat(input))} 2>/dev/null | `;
+  const words = [program, ...args].map(quote).join(' ');
+  return `exec 2>&1 >&3 3>&- </dev/null; cd -P ${quote(cwd)} && ${assignments.join('')}${feed}exec ${words}`;
+}
+
+/** Within single quotes no character has a meaning but the quote. */
+function quote(text: string): string {
+  if (text.includes('\0')) throw new Error('an argument holds a NUL character');
+  return `'${text.replaceAll("'", `'\\''`)}'`;
+}
+
+/** A `printf` format that prints the text, NUL characters too. */
+function asFormat(text: string): string {
+  const octal = (character: string): string => `\\${character.charCodeAt(0).toString(8).padStart(3, '0')}`;
+  return text.replace(/^-|[^ -\uffff]|\\/g, octal).replaceAll('%', '%%');
+}
