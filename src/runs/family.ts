@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { RUN_MARKER } from '../system/environment.ts';
-import { listProcesses, type ProcessEntry } from './process-table.ts';
+import { census } from './census.ts';
+import type { ProcessEntry } from './process-table.ts';
 
 const KILL_PATIENCE_MS = 5_000;
 
@@ -15,27 +15,25 @@ export interface Birthmark {
 export class Family {
   /** The keeper's process group. Set only once the keeper has been seen alive, since a stale pid may be a stranger's. */
   group: number | null = null;
-  private known = new Set<string>();
+  /** The start of each process that has been seen, by pid. */
+  private known = new Map<number, string>();
 
   constructor(private readonly birthmark: Birthmark) {}
 
   async members(): Promise<ProcessEntry[]> {
     const { marker, born } = this.birthmark;
     // A worker's `heeler done` may have started this very daemon.
-    const young = (await listProcesses()).filter(
+    const young = (await census()).filter(
       (entry) => entry.born >= born - 1 && entry.pid !== process.pid && entry.pid !== process.ppid,
     );
-    const identity = (entry: ProcessEntry): string => `${entry.pid} ${entry.start}`;
     const members = new Set(
       young.filter(
         (entry) =>
-          entry.group === this.group ||
-          this.known.has(identity(entry)) ||
-          entry.hasInEnvironment(`${RUN_MARKER}=${marker}`),
+          entry.group === this.group || this.known.get(entry.pid) === entry.start || entry.markers().includes(marker),
       ),
     );
     for (const member of members) for (const entry of young) if (entry.parent === member.pid) members.add(entry);
-    this.known = new Set([...members].map(identity));
+    this.known = new Map([...members].map(({ pid, start }) => [pid, start]));
     return [...members];
   }
 

@@ -1,4 +1,5 @@
 import { closeSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
+import { RUN_MARKER } from '../system/environment.ts';
 import { execute } from '../system/execute.ts';
 
 export interface ProcessEntry {
@@ -13,6 +14,8 @@ export interface ProcessEntry {
   /** Used by the children that it has waited for. */
   childCpuMs: number;
   hasInEnvironment(assignment: string): boolean;
+  /** The runs that its environment names. It is read once, however many ask. */
+  markers(): string[];
 }
 
 /** The processes that are alive. Zombies are not. */
@@ -48,10 +51,19 @@ function fromProc(names: string[]): ProcessEntry[] {
       born: (field(19) * MS_PER_TICK) / 1000,
       cpuMs: (field(11) + field(12)) * MS_PER_TICK,
       childCpuMs: (field(13) + field(14)) * MS_PER_TICK,
-      hasInEnvironment: (assignment) =>
-        unlessGone(() => readFileSync(`/proc/${name}/environ`).includes(assignment)) ?? false,
+      ...environmentFrom(() => unlessGone(() => readFileSync(`/proc/${name}/environ`, 'utf8')) ?? ''),
     };
   });
+}
+
+const MARKER = new RegExp(`${RUN_MARKER}=([\\w-]+)`, 'g');
+
+function environmentFrom(read: () => string): Pick<ProcessEntry, 'hasInEnvironment' | 'markers'> {
+  let markers: string[] | undefined;
+  return {
+    hasInEnvironment: (assignment) => read().includes(assignment),
+    markers: () => (markers ??= [...read().matchAll(MARKER)].map(([, marker = '']) => marker)),
+  };
 }
 
 function readStat(pid: string): string {
@@ -94,7 +106,7 @@ export async function fromPs(only?: number): Promise<ProcessEntry[]> {
       born: Infinity,
       cpuMs: time.split(':').reduce((seconds, part) => seconds * 60 + Number.parseFloat(part), 0) * 1000,
       childCpuMs: 0,
-      hasInEnvironment: (assignment) => command.includes(assignment),
+      ...environmentFrom(() => command),
     }),
   );
 }

@@ -120,7 +120,8 @@ export class Watch {
     if (!silence || this.seen.open.length > 0) return false;
     const interval = Math.min(Math.min(silence.stallAfter, silence.grace) / 5, 30_000);
     const { now, since, lastOutput } = this.vitals;
-    return now - Math.max(this.cpu.sampledAt, lastOutput ?? since) >= interval;
+    // On the wall clock's beat, so that one reading of the process table serves all runs.
+    return now - Math.max(this.cpu.sampledAt, lastOutput ?? since) > Date.now() % interval;
   }
 
   /** Looks for the signs of life that raise no event. The workspace is searched only before a stall is declared. */
