@@ -1,4 +1,5 @@
 import { chmodSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { build } from 'esbuild';
 
 const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
@@ -15,6 +16,20 @@ const shared = {
 // Node starts CommonJS in about half the time of an ES module.
 const commonJs = { ...shared, format: 'cjs', outExtension: { '.js': '.cjs' }, supported: { 'dynamic-import': false } };
 
+// esbuild splits by file, so one zod for all would bring the parts that only the HTTP API uses into the idle daemon.
+const ownZodForTheApi = {
+  name: 'zod-of-api',
+  setup({ onResolve, onLoad, resolve }) {
+    const namespace = 'zod-of-api';
+    onResolve({ filter: /^zod($|\/)/ }, async ({ path, importer, kind, resolveDir }) => {
+      if (!/node_modules\/(@hono|@asteasolutions)\//.test(importer)) return undefined;
+      return { namespace, path: (await resolve(path, { kind, resolveDir })).path };
+    });
+    onResolve({ filter: /^\./, namespace }, ({ path, importer }) => ({ namespace, path: join(importer, '..', path) }));
+    onLoad({ filter: /./, namespace }, ({ path }) => ({ contents: readFileSync(path) }));
+  },
+};
+
 rmSync('dist', { recursive: true, force: true });
 await Promise.all([
   build({ ...commonJs, entryPoints: { heeler: 'src/cli/launch.ts' }, banner: { js: '#!/usr/bin/env node' } }),
@@ -23,16 +38,28 @@ await Promise.all([
     entryPoints: { cli: 'src/cli/main.ts', offline: 'src/offline/index.ts', mcp: 'src/mcp/server.ts' },
     external: ['#offline', '#mcp'],
   }),
-  // Split, so that the daemon loads the date libraries only when it has a reset time to read.
+  // Split, so that the daemon loads the date libraries, the HTTP API and the metrics only when they are needed.
   build({
     ...shared,
     entryPoints: { daemon: 'src/daemon/main.ts' },
     format: 'esm',
     splitting: true,
     external: ['@photostructure/sqlite'],
+    plugins: [ownZodForTheApi],
     // For the CommonJS libraries among the bundled ones.
     banner: { js: "import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);" },
     define: { ...define, __dirname: 'import.meta.dirname' },
+  }),
+  // Split, so that the first view does not wait for the charts, the diffs and Markdown.
+  build({
+    ...shared,
+    entryPoints: ['src/dashboard/main.tsx', 'src/dashboard/index.html', 'src/dashboard/icon.svg'],
+    platform: 'browser',
+    target: 'es2023',
+    format: 'esm',
+    splitting: true,
+    outdir: 'dist/dashboard',
+    loader: { '.html': 'copy', '.svg': 'copy', '.woff2': 'file' },
   }),
 ]);
 chmodSync('dist/heeler.cjs', 0o755);

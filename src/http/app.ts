@@ -1,54 +1,78 @@
-import { timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import { createAdaptorServer } from '@hono/node-server';
-import { Hono, type MiddlewareHandler } from 'hono';
-import { bodyLimit } from 'hono/body-limit';
+import { Hono } from 'hono';
+import { secureHeaders } from 'hono/secure-headers';
 import { parsePayload } from '../attach/payload.ts';
-import { BadInput } from '../core/errors.ts';
 import { type Daemon, internalCall } from '../service/call.ts';
 import { hook } from '../service/hook.ts';
-import { LIMITS } from '../service/limits.ts';
+import { findGrant, redeemTicket } from '../store/grants.ts';
 import { untied } from '../system/environment.ts';
-import { digest } from '../system/files.ts';
+import { answerError } from './errors.ts';
+import { isSame, loopbackOnly, tokenOf, wantsToken } from './guard.ts';
+import { page } from './page.ts';
 
-/** Keeps out web pages, which can reach loopback by a cross-site request or by a name that they rebind. */
-function guard(token: string): MiddlewareHandler {
-  const expected = Buffer.from(digest(`Bearer ${token}`));
-  return async ({ req, json }, next) => {
-    const [host = '', origin] = [req.header('host'), req.header('origin')];
-    if (!/^(127\.0\.0\.1|localhost):\d+$/.test(host)) return json({ error: 'the Host must be loopback' }, 403);
-    if (origin !== undefined && origin !== `http://${host}`)
-      return json({ error: 'requests from other origins are refused' }, 403);
-    if (!timingSafeEqual(Buffer.from(digest(req.header('authorization') ?? '')), expected))
-      return json({ error: 'the token is missing or wrong' }, 401);
-    if (req.method === 'POST' && !/^application\/json\b/i.test(req.header('content-type') ?? ''))
-      return json({ error: 'the body must be application/json' }, 415);
-    return next();
-  };
-}
+const [NONE, SELF] = [["'none'"], ["'self'"]];
+
+/** Should an agent's text ever pass for markup, it could still run nothing and load nothing. */
+const POLICY = {
+  defaultSrc: NONE,
+  scriptSrc: SELF,
+  styleSrc: SELF,
+  fontSrc: SELF,
+  imgSrc: SELF,
+  connectSrc: SELF,
+  baseUri: NONE,
+  formAction: NONE,
+  frameAncestors: NONE,
+};
 
 /** Listens on loopback, on that port or for 0 on any, and returns the port. */
-export async function listenOnLoopback(daemon: Daemon, port: number, token: string): Promise<number> {
+export async function listenOnLoopback(
+  daemon: Daemon,
+  port: number,
+  tokens: { hook: string; metrics: string },
+): Promise<number> {
+  const isGranted = (token: string): boolean => findGrant(daemon.home, token) !== undefined;
+  // The API and the metrics are loaded when they are first asked for, which keeps the idle daemon small.
+  let api: Promise<Pick<Hono, 'fetch'>> | undefined;
   const app = new Hono()
-    .use(guard(token))
-    .use(
-      bodyLimit({
-        maxSize: LIMITS.hookBytes,
-        onError: ({ json }) => json({ error: 'the body is too large: the limit is 16 MiB' }, 413),
-      }),
-    )
-    .post('/hook', async ({ req, json }) => {
-      // A worker that heeler started is audited from its event stream.
-      if (req.header('x-heeler-run')) return json({});
-      const env = {
-        ...untied(process.env),
-        HEELER_TASK_ID: req.header('x-heeler-task-id'),
-        HEELER_TEAM: req.header('x-heeler-team'),
-      };
-      return json((await hook(daemon, { payload: parsePayload(await req.text()) }, internalCall(env))).output ?? {});
+    .use(loopbackOnly)
+    .use(secureHeaders({ contentSecurityPolicy: POLICY, strictTransportSecurity: false }))
+    .use(async ({ header }, next) => {
+      await next();
+      header('cache-control', 'no-store');
     })
-    .onError((error, { json }) => json({ error: error.message }, error instanceof BadInput ? 400 : 500));
+    .all('/api/*', wantsToken(isGranted), async ({ req, env }) => {
+      api ??= import('./api/api.ts').then(({ createApi }) => createApi(daemon));
+      return (await api).fetch(req.raw, env);
+    })
+    .post(
+      '/redeem',
+      wantsToken((ticket) => findGrant(daemon.home, ticket, 'ticket') !== undefined),
+      ({ req, json }) => json({ token: redeemTicket(daemon.home, tokenOf({ req })) }),
+    )
+    .get(
+      '/metrics',
+      wantsToken((token) => isSame(token, tokens.metrics) || isGranted(token)),
+      async () => (await import('./metrics.ts')).metrics(daemon),
+    )
+    .post(
+      '/hook',
+      wantsToken((token) => isSame(token, tokens.hook)),
+      async ({ req, json }) => {
+        // A worker that heeler started is audited from its event stream.
+        if (req.header('x-heeler-run')) return json({});
+        const env = {
+          ...untied(process.env),
+          HEELER_TASK_ID: req.header('x-heeler-task-id'),
+          HEELER_TEAM: req.header('x-heeler-team'),
+        };
+        return json((await hook(daemon, { payload: parsePayload(await req.text()) }, internalCall(env))).output ?? {});
+      },
+    )
+    .route('/', page)
+    .onError(answerError);
   const server = createAdaptorServer({ fetch: app.fetch });
   await once(server.listen(port, '127.0.0.1'), 'listening');
   return (server.address() as AddressInfo).port;

@@ -10,10 +10,12 @@ import { pause, resume, status, stop } from './fleet.ts';
 import { gc } from './gc.ts';
 import { hook } from './hook.ts';
 import { ack, inbox, tryChannels } from './inbox.ts';
-import { hookAddress } from './listen.ts';
+import { dashboardAddress, hookAddress, revokeDashboards } from './listen.ts';
 import { deaths, list, logs, report, show } from './look.ts';
 import { awaitNotices } from './orchestrator.ts';
+import { browse } from './overview/history.ts';
 import { results, wait } from './wait.ts';
+import { watchList } from './watch-list.ts';
 
 /** All that can be asked of heeler. Every way in parses its input and calls one of these. */
 const service = {
@@ -22,8 +24,10 @@ const service = {
   add,
   audit,
   awaitNotices,
+  browse,
   cancel,
   claim,
+  dashboardAddress,
   deaths,
   diff,
   gc,
@@ -38,6 +42,7 @@ const service = {
   results,
   resume,
   retry,
+  revokeDashboards,
   show,
   stats,
   status,
@@ -45,6 +50,7 @@ const service = {
   tell,
   tryChannels,
   wait,
+  watchList,
 };
 
 export type Method = keyof typeof service;

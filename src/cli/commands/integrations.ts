@@ -7,8 +7,8 @@ import { messageOf } from '../../core/errors.ts';
 import { LIMITS } from '../../service/limits.ts';
 import { RUN_MARKER } from '../../system/environment.ts';
 import { readInput } from '../input.ts';
-import { connect } from '../session.ts';
-import { present, remark } from '../terminal.ts';
+import { connect, JSON_FLAG } from '../session.ts';
+import { type JsonOption, present, remark } from '../terminal.ts';
 
 /** A daemon that is frozen must not hold up the agent. */
 const PATIENCE_MS = 3_000;
@@ -16,6 +16,13 @@ const PATIENCE_MS = 3_000;
 const WAKE = 2;
 
 export function integrationCommands(program: Command): void {
+  program
+    .command('ui')
+    .description("open the dashboard; tasks that are added there get this shell's directory and environment")
+    .option('--no-open', 'only print its address')
+    .option('--revoke', 'end all the links and API tokens that this command has given out')
+    .option(...JSON_FLAG)
+    .action(ui);
   program
     .command('hook')
     .description('take one Claude Code hook payload on standard input; it never fails the agent')
@@ -37,6 +44,17 @@ export function integrationCommands(program: Command): void {
     .command('mcp')
     .description('serve the Model Context Protocol on standard input and output')
     .action(async () => (await import('#mcp')).serveMcp());
+}
+
+async function ui(options: JsonOption & { open: boolean; revoke?: boolean }): Promise<void> {
+  if (options.revoke) {
+    const outcome = await connect().call('revokeDashboards', undefined);
+    return present(options, outcome, () => 'No link or API token works any more. `heeler ui` gives a new one.');
+  }
+  const { launch_url, ...address } = await connect().call('dashboardAddress', { withTicket: options.open });
+  present(options, address, ({ url }) => url);
+  const fault = launch_url && (await import('#offline')).openInBrowser(launch_url, process.env);
+  if (fault) remark(`heeler: ${fault}`);
 }
 
 async function report(client: Client, payload: HookPayload): Promise<void> {

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { listTasks } from '../../client/list-tasks.ts';
 import type { LogEntry } from '../../store/task-logs.ts';
 import { readLog } from '../follow.ts';
@@ -21,6 +21,7 @@ interface ListOptions extends JsonOption {
   state?: string[];
   team?: string;
   all?: boolean;
+  watch?: boolean;
   limit?: number;
 }
 
@@ -36,6 +37,7 @@ export function lookCommands(program: Command): void {
       asCount,
     )
     .option('--all', 'list all of them')
+    .addOption(new Option('-w, --watch', 'keep the list up to date until Ctrl-C').conflicts(['json', 'all']))
     .option(...JSON_FLAG)
     .action(list);
   program
@@ -98,7 +100,9 @@ export function lookCommands(program: Command): void {
 
 async function list(options: ListOptions): Promise<void> {
   const finished = options.limit ?? (options.all || options.json ? undefined : RECENT_TASKS);
-  const { tasks, more } = await listTasks(connect(), { states: options.state, team: options.team, finished });
+  const params = { states: options.state, team: options.team, finished };
+  if (options.watch) return (await import('../watch.ts')).watchTasks(params);
+  const { tasks, more } = await listTasks(connect(), params);
   present(options, tasks, () =>
     tasks.length > 0 ? taskTable(tasks) : 'No tasks. `heeler add "what to do"` queues one.',
   );

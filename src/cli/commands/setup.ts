@@ -9,7 +9,9 @@ export function setupCommands(program: Command): void {
   program
     .command('demo')
     .description('see the whole product on a scratch repository with scripted agents; needs no key')
-    .action(async () => (await offline()).demo(print));
+    .option('--ui', 'show it in the dashboard, until Ctrl-C')
+    .option('--no-open', "with --ui, only print the dashboard's address")
+    .action(async (options: { ui?: boolean; open: boolean }) => (await offline()).demo(print, options));
   program
     .command('init')
     .description('write a commented heeler.toml with the set-up and checks that it finds')
@@ -56,6 +58,19 @@ export function setupCommands(program: Command): void {
         which === 'claude' ? uninstallPlugin(process.env) : await uninstallService(connect().home, process.env),
         ({ text }) => text,
       );
+    });
+  program
+    .command('completions')
+    .description('print the completions for a shell; for bash or zsh, eval "$(heeler completions SHELL)"')
+    .addArgument(new Argument('<shell>').choices(['bash', 'zsh', 'fish']))
+    .action(async (shell: 'bash' | 'zsh' | 'fish') => print((await import('../completions.ts')).SCRIPTS[shell]));
+  program
+    .command('complete', { hidden: true })
+    .argument('[words...]')
+    .action(async (words: string[]) => {
+      const found = await (await import('../completions.ts')).complete(program, words);
+      print(found.map((candidate) => candidate.join('\t')).join('\n'));
+      if (found.length === 0) process.exitCode = EXIT.failure;
     });
 }
 

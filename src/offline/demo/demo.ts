@@ -1,15 +1,17 @@
+import { playNightShift } from './night-shift.ts';
 import { SCENES } from './scenes.ts';
-import { Stage } from './stage.ts';
+import { PROJECT, Stage } from './stage.ts';
 
 /** Takes scripted agents through the real daemon, git and gate, in a scratch home that it removes. */
-export async function demo(say: (text: string) => void): Promise<void> {
+export async function demo(say: (text: string) => void, { ui, open }: { ui?: boolean; open: boolean }): Promise<void> {
   const stage = new Stage(say);
   const leave = (): void => void stage.strike().finally(() => process.exit(130));
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, leave);
   // The CLI's own answer to a closed pipe is to exit at once, which would leave the scratch daemon running.
   process.stdout.removeAllListeners('error').on('error', () => {});
   try {
-    await stage.build();
+    if (ui) return await playNightShift(stage, open);
+    await stage.build(PROJECT);
     for (const [index, { title, play }] of SCENES.entries()) {
       say(`${index > 0 ? '\n' : ''}== ${index + 1}. ${title}`);
       await play(stage);

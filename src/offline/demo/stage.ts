@@ -2,10 +2,11 @@ import { mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } fro
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { quote } from 'shell-quote';
+import { Client } from '../../client/client.ts';
 import { indent } from '../../core/text/format.ts';
 import { type Execution, execute } from '../../system/execute.ts';
 import { remove } from '../../system/files.ts';
-import type { Environment } from '../../system/home.ts';
+import { type Environment, Home } from '../../system/home.ts';
 import { cliFile } from '../../system/installation.ts';
 
 /** The scripted agent. Its prompt is a title followed by a shell script, and it runs that script. */
@@ -14,7 +15,7 @@ const AGENT = `script="$HOME/$HEELER_TASK_ID.sh"
 . "$script"
 `;
 
-const PROJECT = {
+export const PROJECT = {
   '../home/config.toml': '[[notify]]\nkind = "command"\ncommand = ["sh", "-c", "cat >>pushed.jsonl"]\n',
   'sum.sh': 'echo $(($1 - $2))\n',
   'test/sum.test.sh': '[ "$(sh sum.sh 2 3)" = 5 ] || { echo "sum 2 3: expected 5, got $(sh sum.sh 2 3)"; exit 1; }\n',
@@ -45,10 +46,12 @@ export class Stage {
     GIT_CONFIG_NOSYSTEM: '1',
   };
 
+  private striking: Promise<unknown> | undefined;
+
   constructor(readonly say: (text: string) => void) {}
 
-  async build(): Promise<void> {
-    for (const [path, text] of Object.entries(PROJECT)) {
+  async build(files: Record<string, string>): Promise<void> {
+    for (const [path, text] of Object.entries(files)) {
       mkdirSync(dirname(join(this.repo, path)), { recursive: true });
       writeFileSync(join(this.repo, path), text);
     }
@@ -61,7 +64,7 @@ export class Stage {
       'user.email=demo@localhost',
       'commit',
       '--quiet',
-      '--message=Add a sum with a bug',
+      '--message=Start the project',
     );
   }
 
@@ -76,6 +79,10 @@ export class Stage {
     return JSON.parse((await this.heeler([...args, '--json'], 0)).stdout.toString());
   }
 
+  client(): Client {
+    return new Client(Home.of(this.env), this.env, this.repo);
+  }
+
   pushed(): string {
     return readFileSync(join(this.root, 'home/pushed.jsonl'), 'utf8');
   }
@@ -84,11 +91,14 @@ export class Stage {
     return (await this.run('git', args, 0)).stdout.toString();
   }
 
-  async strike(): Promise<void> {
-    await this.heeler(['down', '--kill'], 0).finally(() => remove(this.root));
+  strike(): Promise<unknown> {
+    this.striking ??= this.heeler(['down', '--kill'], 0).finally(() => remove(this.root));
+    return this.striking;
   }
 
-  private heeler(args: string[], expectedExit: number): Promise<Execution> {
+  private async heeler(args: string[], expectedExit: number): Promise<Execution> {
+    // Any command would start the daemon again.
+    if (this.striking) await new Promise(() => {});
     return this.run(process.execPath, [cliFile, ...args], expectedExit);
   }
 

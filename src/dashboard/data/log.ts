@@ -1,0 +1,52 @@
+import { type UseQueryResult, useQuery } from '@tanstack/react-query';
+import { useEffect, useState } from 'react';
+import { api, openStream, parse, read, type Shape, whileInSight } from './api.ts';
+
+type Entry = Shape<'LogEntry'>;
+interface Page {
+  entries: Entry[];
+  more: boolean;
+}
+
+/** Of a log that keeps growing, the page holds the end. */
+const MOST_ENTRIES = 1_000;
+/** A flood of output is drawn this often. */
+const DRAW_MS = 100;
+
+/** One page of a task's log. The last page, which has no `before`, grows while the task is at work. */
+export function useLog(id: string, before: string | undefined, isAtWork: boolean): [UseQueryResult<Page>, Page | null] {
+  const query = useQuery({
+    queryKey: ['log', id, before, isAtWork],
+    queryFn: () => read(api.tasks[':id'].logs.$get({ param: { id }, query: { before } })),
+    placeholderData: (last) => last,
+    gcTime: 0,
+    meta: { task: isAtWork ? '' : id },
+  });
+  const start = query.data;
+  const [grown, setGrown] = useState<{ from: Page; page: Page }>();
+  const isGrowing = isAtWork && before === undefined && !query.isPlaceholderData;
+
+  useEffect(() => {
+    if (!start || !isGrowing) return undefined;
+    let [page, timer] = [start, 0];
+    const stop = whileInSight(() => {
+      const stream = openStream(`/tasks/${id}/logs/events`, String(page.entries.at(-1)?.cursor ?? ''));
+      stream.addEventListener('end', () => stream.close());
+      stream.addEventListener('entries', ({ data }) => {
+        const all = [...page.entries, ...parse<Entry[]>(data)];
+        page = { entries: all.slice(-MOST_ENTRIES), more: page.more || all.length > MOST_ENTRIES };
+        timer ||= window.setTimeout(() => {
+          timer = 0;
+          setGrown({ from: start, page });
+        }, DRAW_MS);
+      });
+      return stream;
+    });
+    return () => {
+      clearTimeout(timer);
+      stop();
+    };
+  }, [id, start, isGrowing]);
+
+  return [query, (grown?.from === start ? grown?.page : start) ?? null];
+}

@@ -1,0 +1,89 @@
+import { useQuery } from '@tanstack/react-query';
+import { type ReactNode, useState } from 'react';
+import { navigate } from 'wouter/use-browser-location';
+import { api, read } from '../data/api.ts';
+import { queries } from '../data/queries.ts';
+import { Dialog, dialog, Field } from '../parts/dialog.tsx';
+import { toast } from '../parts/toasts.tsx';
+
+/** A prompt takes long to write, and one press of Escape must not lose it. */
+let draft = '';
+
+export function askForTask(): void {
+  dialog.set(<AddTask />);
+}
+
+function AddTask(): ReactNode {
+  const { data: status } = useQuery(queries.status());
+  const { data: session } = useQuery(queries.session());
+  // Sending again, after an answer was lost, adds nothing twice.
+  const [key] = useState(() => crypto.randomUUID());
+
+  const run = async (form: FormData): Promise<void> => {
+    const text = (name: string): string | undefined => String(form.get(name) ?? '').trim() || undefined;
+    const list = (name: string, between: RegExp): string[] | undefined => text(name)?.split(between).filter(Boolean);
+    const json = {
+      prompt: String(form.get('prompt')),
+      dir: text('dir'),
+      id: text('id'),
+      agent: text('agent'),
+      team: text('team'),
+      check: list('check', /\s*\n\s*/),
+      after: list('after', /[\s,]+/),
+      merge: form.has('merge'),
+      read_only: form.has('read_only'),
+    };
+    const { task, notes } = await read(api.tasks.$post({ json }, { headers: { 'idempotency-key': key } }));
+    draft = '';
+    for (const note of notes) toast(note, 'warn');
+    navigate(`/tasks/${task.id}`);
+  };
+
+  const choice = (name: string, usual: string, options: { name: string }[] = []): ReactNode => (
+    <select name={name}>
+      <option value="">{usual}</option>
+      {options.map((option) => (
+        <option key={option.name}>{option.name}</option>
+      ))}
+    </select>
+  );
+  const keepDraft = (prompt: string): void => {
+    draft = prompt;
+  };
+
+  return (
+    <Dialog title="New task" action={{ label: 'Add task', run }}>
+      <Field label="What should be done?">
+        <textarea
+          name="prompt"
+          rows={5}
+          required
+          defaultValue={draft}
+          onChange={({ target }) => keepDraft(target.value)}
+        />
+      </Field>
+      <Field label="Directory">
+        <input name="dir" className="mono" defaultValue={session?.dir} spellCheck={false} />
+      </Field>
+      <Field label="Its own checks" hint="optional; one command a line, besides the repository's">
+        <textarea name="check" rows={2} className="mono" spellCheck={false} />
+      </Field>
+      <div className="pair">
+        <Field label="Agent">{choice('agent', 'The default', status?.agents)}</Field>
+        <Field label="Team">{choice('team', 'None', status?.teams)}</Field>
+        <Field label="Id" hint="optional">
+          <input name="id" className="mono" spellCheck={false} />
+        </Field>
+        <Field label="After" hint="ids of tasks to follow">
+          <input name="after" className="mono" spellCheck={false} />
+        </Field>
+        <label className="tick">
+          <input type="checkbox" name="merge" /> Merge when it passes
+        </label>
+        <label className="tick">
+          <input type="checkbox" name="read_only" /> Read-only: I want an answer
+        </label>
+      </div>
+    </Dialog>
+  );
+}

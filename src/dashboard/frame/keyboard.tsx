@@ -1,0 +1,72 @@
+import { flushSync } from 'react-dom';
+import { navigate } from 'wouter/use-browser-location';
+import { Dialog, dialog } from '../parts/dialog.tsx';
+import { askForTask } from './add-task.tsx';
+import { PLACES } from './places.ts';
+
+const HELP = {
+  '1 – 5': 'Go to a view',
+  'j, k': 'Next or previous item',
+  a: 'Acknowledge the notice in focus',
+  r: 'Retry the task in focus',
+  n: 'New task',
+  '/': 'Search the tasks',
+  'Ctrl Enter': 'Send a form',
+  '?': 'This list',
+};
+
+export function showKeys(): void {
+  dialog.set(
+    <Dialog title="Keyboard">
+      <dl className="facts">
+        {Object.entries(HELP).map(([key, meaning]) => (
+          <div key={key}>
+            <dt>
+              <kbd>{key}</kbd>
+            </dt>
+            <dd>{meaning}</dd>
+          </div>
+        ))}
+      </dl>
+    </Dialog>,
+  );
+}
+
+/** Where the focus was, for when its item has been dealt with and is gone. */
+let place = 0;
+
+function step(by: 1 | -1): void {
+  const items = [...document.querySelectorAll<HTMLElement>('main [data-item]')];
+  const current = items.findIndex((item) => item.contains(document.activeElement));
+  const resumed = document.activeElement === document.body ? place : 0;
+  place = Math.max(0, Math.min(items.length - 1, current < 0 ? resumed : current + by));
+  items[place]?.focus();
+}
+
+function press(key: string): void {
+  document.activeElement?.closest('[data-item]')?.querySelector<HTMLElement>(`[data-key="${key}"]`)?.click();
+}
+
+function search(): void {
+  if (location.pathname !== '/tasks') flushSync(() => navigate('/tasks'));
+  document.querySelector<HTMLElement>('[type=search]')?.focus();
+}
+
+const KEYS: Record<string, () => void> = {
+  ...Object.fromEntries(PLACES.map(({ path }, index) => [index + 1, () => navigate(path)])),
+  j: () => step(1),
+  k: () => step(-1),
+  a: () => press('a'),
+  r: () => press('r'),
+  n: askForTask,
+  '/': search,
+  '?': showKeys,
+};
+
+export function onKey(event: KeyboardEvent): void {
+  const isTyping = (event.target as Element).closest('input, textarea, select, dialog');
+  const act = KEYS[event.key];
+  if (!act || isTyping || dialog.value || event.ctrlKey || event.metaKey || event.altKey) return;
+  event.preventDefault();
+  act();
+}

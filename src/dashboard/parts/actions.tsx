@@ -1,0 +1,124 @@
+import { useMutation } from '@tanstack/react-query';
+import { Check, GitMerge, type LucideIcon, MessageSquare, RotateCw, ThumbsUp, X } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { api, read, type Shape } from '../data/api.ts';
+import { Dialog, dialog, Field } from './dialog.tsx';
+import { toast } from './toasts.tsx';
+
+type Task = Shape<'Task'>;
+type Choice = Shape<'Matter'>['choices'][number];
+
+interface Action {
+  label: string;
+  icon: LucideIcon;
+  /** The dialog's title and its button. */
+  verb: string;
+  explain(task: Task): string;
+  note?: { label: string; isRequired: boolean };
+  run(id: string, note: string): Promise<Task>;
+}
+
+const tasks = api.tasks[':id'];
+
+const ACTIONS: Record<Choice, Action> = {
+  retry: {
+    label: 'Retry',
+    icon: RotateCw,
+    verb: 'Retry',
+    explain: () => 'Its agent goes on from the work so far, with fresh counts and the current settings.',
+    note: { label: 'Note for the agent', isRequired: false },
+    run: (id, note) => read(tasks.retry.$post({ param: { id }, json: note.trim() ? { note } : {} })),
+  },
+  accept: {
+    label: 'Accept',
+    icon: ThumbsUp,
+    verb: 'Accept',
+    explain: () => 'Its work is taken as it is, whatever the checks found. If it was to be merged, it goes on to that.',
+    run: (id) => read(tasks.accept.$post({ param: { id } })),
+  },
+  merge: {
+    label: 'Merge',
+    icon: GitMerge,
+    verb: 'Merge',
+    explain: ({ target, ended_at }) =>
+      `${ended_at ? 'Its work' : 'Once it is done, its work'} goes through the merge queue, which checks it on the tip of ${target} first.`,
+    run: (id) => read(tasks.merge.$post({ param: { id } })),
+  },
+  tell: {
+    label: 'Message',
+    icon: MessageSquare,
+    verb: 'Send to',
+    explain: () => 'A running agent that listens gets it after its next tool call. Otherwise the next attempt does.',
+    note: { label: 'Message', isRequired: true },
+    run: (id, text) => read(tasks.tell.$post({ param: { id }, json: { text } })),
+  },
+  cancel: {
+    label: 'Cancel',
+    icon: X,
+    verb: 'Cancel',
+    explain: () => 'It stops, and its work is kept. Tasks that wait for it escalate.',
+    run: (id) => read(tasks.cancel.$post({ param: { id } })),
+  },
+};
+
+function ActionDialog({ task, choice }: { task: Task; choice: Choice }): ReactNode {
+  const { verb, explain, note, run } = ACTIONS[choice];
+  const act = async (form: FormData): Promise<void> => {
+    const { id, state, detail, merged_commit, target } = await run(task.id, String(form.get('note') ?? ''));
+    const outcome = merged_commit ? `merged into ${target}` : `${state}${detail ? `: ${detail}` : ''}`;
+    toast(choice === 'tell' ? `Sent to ${id}.` : `${id} is ${outcome}`, state === 'escalated' ? 'warn' : 'good');
+  };
+  const label = choice === 'tell' ? 'Send' : `${verb} task`;
+  return (
+    <Dialog title={`${verb} ${task.id}`} action={{ label, isDanger: choice === 'cancel', run: act }}>
+      <p className="muted">{explain(task)}</p>
+      {note && (
+        <Field label={note.label} hint={note.isRequired ? undefined : 'optional'}>
+          <textarea name="note" rows={4} required={note.isRequired} />
+        </Field>
+      )}
+    </Dialog>
+  );
+}
+
+export function TaskActions({ task, choices, lead }: { task: Task; choices: Choice[]; lead?: Choice }): ReactNode {
+  return choices.map((choice) => {
+    const { label, icon: Icon } = ACTIONS[choice];
+    return (
+      <button
+        key={choice}
+        type="button"
+        className={choice === lead ? 'primary' : undefined}
+        data-key={choice === 'retry' ? 'r' : undefined}
+        onClick={() => dialog.set(<ActionDialog task={task} choice={choice} />)}
+      >
+        <Icon size={14} /> {label}
+      </button>
+    );
+  });
+}
+
+/** For what needs no second thought. */
+export function QuickAction(props: {
+  icon: LucideIcon;
+  hotkey?: string;
+  run(): Promise<unknown>;
+  children: ReactNode;
+}): ReactNode {
+  const { mutate, isPending } = useMutation({ mutationFn: props.run, onError: ({ message }) => toast(message, 'bad') });
+  return (
+    <button type="button" data-key={props.hotkey} aria-busy={isPending} onClick={() => isPending || mutate()}>
+      <props.icon size={14} /> {props.children}
+    </button>
+  );
+}
+
+/** It names the notices that are in sight, so one that came a moment ago is not acknowledged unseen. */
+export function Acknowledge({ notices, label }: { notices: Shape<'Notice'>[]; label?: string }): ReactNode {
+  const run = (): Promise<unknown> => read(api.notices.ack.$post({ json: { ids: notices.map(({ id }) => id) } }));
+  return (
+    <QuickAction icon={Check} hotkey={label ? undefined : 'a'} run={run}>
+      {label ?? 'Acknowledge'}
+    </QuickAction>
+  );
+}

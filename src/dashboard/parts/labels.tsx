@@ -1,0 +1,65 @@
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { dollars } from '../../core/text/format.ts';
+import type { Shape } from '../data/api.ts';
+import { clock } from '../data/connection.ts';
+import { useSignal } from '../data/signal.ts';
+import { span, standing } from '../text/words.ts';
+
+export function Badge({ tone, children }: { tone: string; children: ReactNode }): ReactNode {
+  return <span className={`badge ${tone}`}>{children}</span>;
+}
+
+export function TaskBadge({ task }: { task: Shape<'TaskBrief'> }): ReactNode {
+  const { label, tone } = standing(task);
+  return <Badge tone={tone}>{label}</Badge>;
+}
+
+export function IdLink({ id }: { id: string }): ReactNode {
+  return (
+    <Link href={`/tasks/${id}`} className="id">
+      {id}
+    </Link>
+  );
+}
+
+/** The title over the id, as one link. */
+export function TaskName({ task }: { task: Shape<'TaskBrief'> }): ReactNode {
+  return (
+    <Link href={`/tasks/${task.id}`} className="task-name" title={task.title} data-item>
+      <span className="title">{task.title}</span>
+      <span className="id">{task.id}</span>
+    </Link>
+  );
+}
+
+/** A cost that nobody reported is not nothing. */
+export function Cost({ usd }: { usd: number | null }): ReactNode {
+  return usd === null ? <span className="muted">unknown</span> : dollars(usd);
+}
+
+function Time({ at, say }: { at: string; say(ms: number): string }): ReactNode {
+  return (
+    <time dateTime={at} title={new Date(at).toString()}>
+      {say(useSignal(clock) - Date.parse(at))}
+    </time>
+  );
+}
+
+export function Ago({ at }: { at: string }): ReactNode {
+  return <Time at={at} say={(ms) => (ms < 2_000 ? 'just now' : `${span(ms).split(' ')[0]} ago`)} />;
+}
+
+export function Elapsed({ since }: { since: string }): ReactNode {
+  return <Time at={since} say={span} />;
+}
+
+export function Countdown({ to }: { to: string }): ReactNode {
+  return <Time at={to} say={(ms) => (ms < 0 ? `in ${span(999 - ms)}` : 'once a trial attempt succeeds')} />;
+}
+
+/** heeler's own messages put commands between backticks. */
+export function WithCode({ text }: { text: string }): ReactNode {
+  // biome-ignore lint/suspicious/noArrayIndexKey: the parts of one text never move.
+  return text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
+}

@@ -1,0 +1,52 @@
+import { lazy, type ReactNode, Suspense, useState } from 'react';
+import { number } from '../text/words.ts';
+import { Boundary } from './boundary.tsx';
+
+const CHARACTERS_A_LINE = 200;
+/** Beyond this, parsing Markdown would hold up the page. */
+const LONGEST_MARKDOWN = 50_000;
+
+const Markdown = lazy(() => import('./markdown.tsx'));
+
+interface Props {
+  text: string;
+  lines?: number;
+  keep?: 'start' | 'end';
+  /** Set as running text, not as a terminal's. */
+  plain?: boolean;
+}
+
+/** A program's output. Of a long one it shows the start or the end, until the rest is asked for. */
+export function Output({ text, lines = 12, keep = 'end', plain }: Props): ReactNode {
+  const [isOpen, setOpen] = useState(false);
+  const whole = text.trimEnd();
+  const room = lines * CHARACTERS_A_LINE;
+  const part =
+    keep === 'end'
+      ? whole.slice(-room).split('\n').slice(-lines).join('\n')
+      : whole.slice(0, room).split('\n').slice(0, lines).join('\n');
+  return (
+    <div className={plain ? 'output plain' : 'output'}>
+      <pre>{isOpen ? whole : part}</pre>
+      {part !== whole && (
+        <button type="button" className="link" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+          {isOpen ? 'Show less' : `Show all ${number(whole.length)} characters`}
+        </button>
+      )}
+    </div>
+  );
+}
+
+/** What an agent wrote. */
+export function Prose({ text }: { text: string }): ReactNode {
+  if (text.length > LONGEST_MARKDOWN) return <Output text={text} keep="start" lines={40} />;
+  return (
+    <div className="prose">
+      <Boundary instead={<p>{text}</p>}>
+        <Suspense fallback={<p>{text}</p>}>
+          <Markdown text={text} />
+        </Suspense>
+      </Boundary>
+    </div>
+  );
+}

@@ -1,0 +1,27 @@
+import type { Shape } from '../data/api.ts';
+import { Ago, Cost, TaskBadge, TaskName } from './labels.tsx';
+import type { Column } from './table.tsx';
+
+type TaskColumn = Column<Shape<'TaskBrief'>>;
+
+export const TASK: TaskColumn = { name: 'Task', className: 'wide', cell: (task) => <TaskName task={task} /> };
+
+export const STATE: TaskColumn = { name: 'State', className: 'bare', cell: (task) => <TaskBadge task={task} /> };
+
+export const AGENT: TaskColumn = {
+  name: 'Agent',
+  className: 'bare',
+  cell: ({ agent, team }) => (
+    <span className="name">
+      {agent} {team && <span className="muted">· {team}</span>}
+    </span>
+  ),
+};
+
+export const COST: TaskColumn = { name: 'Cost', className: 'figure', cell: ({ cost_usd }) => <Cost usd={cost_usd} /> };
+
+export const ADDED: TaskColumn = {
+  name: 'Added',
+  className: 'figure steady',
+  cell: ({ created_at }) => <Ago at={created_at} />,
+};

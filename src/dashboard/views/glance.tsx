@@ -1,0 +1,47 @@
+import { useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { dollars, plural } from '../../core/text/format.ts';
+import type { Shape } from '../data/api.ts';
+import { queries } from '../data/queries.ts';
+import { Cost } from '../parts/labels.tsx';
+import { Tile } from '../parts/layout.tsx';
+import { number, sum } from '../text/words.ts';
+
+export const DONE = ['PASS', 'UNCHECKED', 'ACCEPTED'];
+
+/** What a span of days cost. With no attempt it is nothing, and with no attempt that said, it is unknown. */
+export function TotalCost({ row }: { row: Shape<'StatsRow'> }): ReactNode {
+  return <Cost usd={row.cost_usd ?? (row.attempts > 0 ? null : 0)} />;
+}
+
+/** The morning's four questions. */
+export function Glance({ attention }: { attention?: Shape<'Attention'> }): ReactNode {
+  const { data: status } = useQuery(queries.status());
+  const total = useQuery(queries.stats('1d')).data?.total;
+  const decisions = attention?.decisions.total;
+  const paused = status?.agents.filter((agent) => agent.paused).length;
+  return (
+    <div className="tiles">
+      <Tile label="To decide" value={decisions === undefined ? '…' : number(decisions)} tone={decisions ? 'bad' : ''}>
+        {attention && `${number(attention.done.total)} done to acknowledge`}
+      </Tile>
+      <Link href="/fleet">
+        <Tile label="At work" value={status ? number(sum(status.tasks, ['running', 'checking', 'merging'])) : '…'}>
+          {status && `${number(sum(status.tasks, ['queued', 'waiting']))} waiting`}
+          {paused ? ` · ${plural(paused, 'agent')} paused` : ''}
+        </Tile>
+      </Link>
+      <Link href="/timeline">
+        <Tile label="Done since yesterday" value={total ? number(sum(total.outcomes, DONE)) : '…'}>
+          {total && `${number(total.outcomes.escalated ?? 0)} escalated · ${plural(sum(total.causes), 'death')}`}
+        </Tile>
+      </Link>
+      <Link href="/trends">
+        <Tile label="Cost since yesterday" value={total ? <TotalCost row={total} /> : '…'}>
+          {status && `API keys today: ${dollars(status.spent_today_usd)} of ${dollars(status.daily_budget_usd)}`}
+        </Tile>
+      </Link>
+    </div>
+  );
+}

@@ -1,0 +1,64 @@
+import { useQuery } from '@tanstack/react-query';
+import { ScrollText } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Shape } from '../../data/api.ts';
+import { AUDIT_RECORDS, queries } from '../../data/queries.ts';
+import { Badge } from '../../parts/labels.tsx';
+import { Empty, Loaded } from '../../parts/layout.tsx';
+import { Prose } from '../../parts/output.tsx';
+import { type Column, Table } from '../../parts/table.tsx';
+import { inWords, timeOfDay } from '../../text/words.ts';
+
+const LOOK_AGAIN_MS = 3_000;
+
+const COLUMNS: Column<Shape<'AuditRecord'>>[] = [
+  {
+    name: 'File or command',
+    className: 'wide',
+    cell: ({ file, command }) => <span className="mono">{file ?? command}</span>,
+  },
+  { name: 'Tool', className: 'bare', cell: ({ tool }) => tool },
+  {
+    name: 'Outcome',
+    className: 'bare',
+    cell: ({ outcome }) => (
+      <Badge tone={outcome === 'ok' ? 'good' : 'warn'}>{outcome === 'ok' ? 'OK' : inWords(outcome)}</Badge>
+    ),
+  },
+  { name: 'Attempt', className: 'extra', cell: ({ attempt_id }) => <span className="id name">{attempt_id}</span> },
+  { name: 'Time', className: 'figure', cell: ({ timestamp }) => timeOfDay(timestamp) },
+];
+
+export function Report({ task }: { task: Shape<'Task'> }): ReactNode {
+  return (
+    <Loaded query={useQuery(queries.report(task.id))}>
+      {({ report }) => (
+        <div className="card padded report">
+          <Prose text={report} />
+        </div>
+      )}
+    </Loaded>
+  );
+}
+
+export function Audit({ task }: { task: Shape<'Task'> }): ReactNode {
+  const query = useQuery({ ...queries.audit(task.id), refetchInterval: task.state === 'running' && LOOK_AGAIN_MS });
+  return (
+    <Loaded query={query}>
+      {(records) =>
+        records.length > 0 ? (
+          <>
+            {records.length === AUDIT_RECORDS && (
+              <p className="more">
+                The latest {AUDIT_RECORDS}. <code>heeler audit {task.id} --limit N</code> lists more.
+              </p>
+            )}
+            <Table columns={COLUMNS} rows={records} keyOf={({ timestamp }, index) => `${timestamp} ${index}`} />
+          </>
+        ) : (
+          <Empty icon={ScrollText} title="No edit or command is on record" />
+        )
+      }
+    </Loaded>
+  );
+}

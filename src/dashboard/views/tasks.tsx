@@ -1,0 +1,88 @@
+import { useInfiniteQuery } from '@tanstack/react-query';
+import { ListPlus, SearchX, X } from 'lucide-react';
+import { type ReactNode, useEffect, useState } from 'react';
+import { useParam } from '../data/address.ts';
+import type { Shape } from '../data/api.ts';
+import { queries } from '../data/queries.ts';
+import { Empty, Loaded, PageHead, Segments } from '../parts/layout.tsx';
+import { type Column, Table } from '../parts/table.tsx';
+import { ADDED, AGENT, COST, STATE, TASK } from '../parts/task-columns.tsx';
+
+const TYPING_MS = 200;
+
+const FILTERS = {
+  '': 'All',
+  'running,checking,merging': 'At work',
+  'queued,waiting': 'Waiting',
+  escalated: 'Escalated',
+  done: 'Done',
+  cancelled: 'Cancelled',
+};
+
+const COLUMNS: Column<Shape<'Task'>>[] = [
+  TASK,
+  STATE,
+  AGENT,
+  { name: 'Attempts', className: 'figure extra', cell: ({ attempts }) => attempts.length },
+  COST,
+  ADDED,
+];
+
+export function Tasks(): ReactNode {
+  const [state, setState] = useParam('state');
+  const [team, setTeam] = useParam('team');
+  const [q, setQ] = useParam('q');
+  const [typed, setTyped] = useState<string | null>(null);
+  useEffect(() => {
+    if (typed === null) return undefined;
+    const timer = setTimeout(() => {
+      setQ(typed);
+      setTyped(null);
+    }, TYPING_MS);
+    return () => clearTimeout(timer);
+  }, [typed, setQ]);
+  const query = useInfiniteQuery(
+    queries.tasks({ state: state || undefined, team: team || undefined, q: q.trim() || undefined }),
+  );
+  const nothing =
+    state || team || q ? (
+      <Empty icon={SearchX} title="No task matches" />
+    ) : (
+      <Empty icon={ListPlus} title="No tasks yet">
+        Press <kbd>n</kbd> to add one, or run <code>heeler add "what to do"</code>.
+      </Empty>
+    );
+  return (
+    <>
+      <PageHead title="Tasks" />
+      <div className="toolbar">
+        <Segments label="State" options={FILTERS} value={state} onChange={setState} />
+        {team && (
+          <button type="button" aria-label={`Stop filtering by team ${team}`} onClick={() => setTeam('')}>
+            Team {team} <X size={14} />
+          </button>
+        )}
+        <input
+          type="search"
+          aria-label="Search"
+          placeholder="Search by id or prompt"
+          maxLength={200}
+          value={typed ?? q}
+          onChange={({ target }) => setTyped(target.value)}
+        />
+      </div>
+      <Loaded query={query}>
+        {({ pages }) =>
+          pages[0]?.length ? <Table columns={COLUMNS} rows={pages.flat()} keyOf={({ id }) => id} /> : nothing
+        }
+      </Loaded>
+      {query.hasNextPage && (
+        <p className="more">
+          <button type="button" aria-busy={query.isFetchingNextPage} onClick={() => query.fetchNextPage()}>
+            Show older tasks
+          </button>
+        </p>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,77 @@
+import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { createRoute, z } from '@hono/zod-openapi';
+import { BadInput } from '../../core/errors.ts';
+import { accept, cancel, merge, retry, tell } from '../../service/act.ts';
+import { add } from '../../service/add.ts';
+import type { Call, Daemon } from '../../service/call.ts';
+import type { TaskView } from '../../service/views.ts';
+import { expandTilde } from '../../system/home.ts';
+import { answers, body, router, taskAt, taskParams } from './routing.ts';
+import { NewTask, Task } from './schemas.ts';
+
+/** There is no shell behind a page, so a task that still has its own environment keeps it. */
+async function inOwnEnvironment(daemon: Daemon, id: string, call: Call): Promise<Call> {
+  return { ...call, env: daemon.vault.environment((await taskAt(daemon, id)).id) ?? call.env };
+}
+
+const onTask = { method: 'post', request: { params: taskParams }, responses: answers(Task) } as const;
+
+export const actionRoutes = router()
+  .openapi(
+    createRoute({
+      method: 'post',
+      path: '/tasks',
+      summary: 'Add a task',
+      request: { body: body(NewTask) },
+      responses: answers(z.object({ task: Task, notes: z.array(z.string()) })),
+    }),
+    async ({ req, json, var: { daemon, call } }) => {
+      const { dir = '.', ...entry } = req.valid('json');
+      const cwd = resolve(call.cwd, expandTilde(dir));
+      if (cwd.includes('\0') || !statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
+        throw new BadInput(`${cwd} is not a directory`);
+      const { tasks, notes } = await add(daemon, { entry }, { ...call, cwd });
+      return json({ task: tasks[0] as TaskView, notes }, 200);
+    },
+  )
+  .openapi(
+    createRoute({
+      ...onTask,
+      path: '/tasks/{id}/retry',
+      summary: 'Run a task that has ended again',
+      request: {
+        params: taskParams,
+        body: body(z.strictObject({ note: z.string(), checks: z.array(z.string()) }).partial()),
+      },
+    }),
+    async ({ req, json, var: { daemon, call } }) => {
+      const { id } = req.valid('param');
+      return json(await retry(daemon, { id, ...req.valid('json') }, await inOwnEnvironment(daemon, id, call)), 200);
+    },
+  )
+  .openapi(
+    createRoute({ ...onTask, path: '/tasks/{id}/accept', summary: "Take an escalated task's work as it is" }),
+    async ({ req, json, var: { daemon, call } }) => json(await accept(daemon, req.valid('param'), call), 200),
+  )
+  .openapi(
+    createRoute({ ...onTask, path: '/tasks/{id}/merge', summary: 'Send a task to the merge queue, and wait for it' }),
+    async ({ req, json, var: { daemon, call } }) => {
+      const { id } = req.valid('param');
+      return json(await merge(daemon, { id }, await inOwnEnvironment(daemon, id, call)), 200);
+    },
+  )
+  .openapi(
+    createRoute({ ...onTask, path: '/tasks/{id}/cancel', summary: 'Stop a task, and keep its work on its branch' }),
+    async ({ req, json, var: { daemon, call } }) => json(await cancel(daemon, req.valid('param'), call), 200),
+  )
+  .openapi(
+    createRoute({
+      ...onTask,
+      path: '/tasks/{id}/tell',
+      summary: "Send a message to a task's agent",
+      request: { params: taskParams, body: body(z.strictObject({ text: z.string() })) },
+    }),
+    async ({ req, json, var: { daemon, call } }) =>
+      json((await tell(daemon, { ...req.valid('param'), ...req.valid('json') }, call)).task, 200),
+  );

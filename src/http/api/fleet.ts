@@ -1,0 +1,112 @@
+import { createRoute, z } from '@hono/zod-openapi';
+import { stats } from '../../service/audit.ts';
+import { pause, resume, status } from '../../service/fleet.ts';
+import { ack, inbox } from '../../service/inbox.ts';
+import { activity } from '../../service/overview/activity.ts';
+import { attention } from '../../service/overview/attention.ts';
+import { timeline } from '../../service/overview/history.ts';
+import { answers, body, limit, router, span } from './routing.ts';
+import { Activity, Attention, Lane, Notice, Stats, Status } from './schemas.ts';
+
+const whichAgent = { body: body(z.strictObject({ agent: z.string().optional().describe('By default, all') })) };
+
+export const fleetRoutes = router()
+  .openapi(
+    createRoute({
+      method: 'get',
+      path: '/status',
+      summary: 'The daemon, its agents and teams, and the spend of today',
+      responses: answers(Status),
+    }),
+    async ({ json, var: { daemon, call } }) => json(await status(daemon, {}, call), 200),
+  )
+  .openapi(
+    createRoute({
+      method: 'get',
+      path: '/session',
+      summary: 'Where this token adds tasks',
+      responses: answers(z.object({ dir: z.string() })),
+    }),
+    ({ json, var: { call } }) => json({ dir: call.cwd }, 200),
+  )
+  .openapi(
+    createRoute({
+      method: 'get',
+      path: '/activity',
+      summary: 'What each open task is doing, or waits for',
+      request: { query: z.object({ limit: limit(50) }) },
+      responses: answers(Activity),
+    }),
+    async ({ req, json, var: { daemon } }) => json(await activity(daemon, req.valid('query')), 200),
+  )
+  .openapi(
+    createRoute({
+      method: 'get',
+      path: '/timeline',
+      summary: 'The attempts of the tasks that were under way lately',
+      request: { query: z.object({ since: span.prefault('24h'), limit: limit(100) }) },
+      responses: answers(z.object({ lanes: z.array(Lane), more: z.boolean() })),
+    }),
+    async ({ req, json, var: { daemon } }) => json(await timeline(daemon, req.valid('query')), 200),
+  )
+  .openapi(
+    createRoute({
+      method: 'get',
+      path: '/stats',
+      summary: 'Outcomes, causes of death and cost, by agent, team and day',
+      request: { query: z.object({ since: span.prefault('7d') }) },
+      responses: answers(Stats),
+    }),
+    async ({ req, json, var: { daemon } }) => json(await stats(daemon, req.valid('query')), 200),
+  )
+  .openapi(
+    createRoute({
+      method: 'post',
+      path: '/pause',
+      summary: 'Hold new attempts',
+      request: whichAgent,
+      responses: answers(Status),
+    }),
+    async ({ req, json, var: { daemon, call } }) => json(await pause(daemon, req.valid('json'), call), 200),
+  )
+  .openapi(
+    createRoute({
+      method: 'post',
+      path: '/resume',
+      summary: "End a pause; the tasks that it held take this token's environment",
+      request: whichAgent,
+      responses: answers(Status),
+    }),
+    async ({ req, json, var: { daemon, call } }) => json(await resume(daemon, req.valid('json'), call), 200),
+  );
+
+export const noticeRoutes = router()
+  .openapi(
+    createRoute({
+      method: 'get',
+      path: '/notices',
+      summary: 'The open notices; reading does not acknowledge them',
+      responses: answers(z.array(Notice)),
+    }),
+    async ({ json, var: { daemon, call } }) => json(await inbox(daemon, {}, call), 200),
+  )
+  .openapi(
+    createRoute({
+      method: 'get',
+      path: '/attention',
+      summary: 'The oldest open notices, each with its task',
+      request: { query: z.object({ limit: limit(20) }) },
+      responses: answers(Attention),
+    }),
+    async ({ req, json, var: { daemon } }) => json(await attention(daemon, req.valid('query')), 200),
+  )
+  .openapi(
+    createRoute({
+      method: 'post',
+      path: '/notices/ack',
+      summary: "Acknowledge notices, by their own ids or their tasks'",
+      request: { body: body(z.strictObject({ ids: z.array(z.string()).min(1).max(10_000) })) },
+      responses: answers(z.array(Notice)),
+    }),
+    async ({ req, json, var: { daemon, call } }) => json(await ack(daemon, req.valid('json'), call), 200),
+  );

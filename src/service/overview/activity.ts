@@ -1,0 +1,87 @@
+import { Capacity } from '../../core/capacity.ts';
+import type { TaskJob } from '../../core/jobs.ts';
+import { hasEnded, runningAttempt, type Task } from '../../core/task/task.ts';
+import { oneLine, tail } from '../../core/text/format.ts';
+import type { Watch } from '../../runs/watch.ts';
+import type { Daemon } from '../call.ts';
+import { iso } from '../views.ts';
+import { briefOf, type TaskBrief, viewer } from './brief.ts';
+
+const WORDS = 200;
+
+const STEPS: Record<TaskJob['kind'], string> = {
+  backoff: 'backing off',
+  prepare: 'setting up its workspace',
+  work: 'working',
+  save: 'saving the work',
+  verify: 'running the checks',
+  review: 'under review',
+  publish: 'opening a pull request',
+  release: 'clearing up',
+};
+
+export interface Working extends TaskBrief {
+  doing: string;
+  /** When the running attempt began; null while no agent runs. */
+  started_at: string | null;
+  attempts: number;
+  /** Null unless this daemon watches its agent. */
+  last_sign_at: string | null;
+}
+
+export interface Waiting extends TaskBrief {
+  waits_for: string;
+}
+
+export interface Activity {
+  working: Working[];
+  /** In the order in which they would start, and then those that wait for more than a slot. */
+  queue: { total: number; first: Waiting[] };
+}
+
+/** What each task is doing now, or waits for. */
+export async function activity(daemon: Daemon, { limit }: { limit: number }): Promise<Activity> {
+  const { engine, watches } = daemon;
+  const view = viewer(daemon);
+  const open = [...engine.fleet.tasks.values()].filter((task) => !hasEnded(task)).sort((a, b) => a.seq - b.seq);
+  const queue = [...engine.fleet.line, ...open.filter(({ state }) => state === 'waiting')];
+  const capacity = new Capacity(engine.fleet, engine.context());
+
+  const working = (task: Task): Working => {
+    const [seen, watch, attempt] = [view(task), watches.get(task.id), runningAttempt(task)];
+    const step = task.job ? STEPS[task.job.kind] : 'in the merge queue';
+    return {
+      ...briefOf(seen),
+      agent: task.attempts.at(-1)?.agent ?? seen.agent,
+      doing: seen.detail ?? ((watch && doingOf(watch)) || step),
+      started_at: iso(attempt?.startedAt ?? null),
+      attempts: seen.attempts.length,
+      last_sign_at: watch ? iso(Date.now() - silenceOf(watch)) : null,
+    };
+  };
+  const waiting = (task: Task): Waiting => {
+    const seen = view(task);
+    const slot = capacity.isFull() ? 'a free slot' : 'room under the limit of its agent, team or directory';
+    return { ...briefOf(seen), waits_for: seen.detail ?? `waits for ${slot}` };
+  };
+  return {
+    working: open.filter(({ state }) => state !== 'queued' && state !== 'waiting').map(working),
+    queue: { total: queue.length, first: queue.slice(0, limit).map(waiting) },
+  };
+}
+
+function doingOf({ seen }: Watch): string {
+  const [call] = seen.open;
+  if (seen.trouble) return oneLine(`retrying: ${seen.trouble.evidence}`, WORDS);
+  const lastLine = (text: string): string =>
+    tail(text.trimEnd(), WORDS * 4)
+      .split('\n')
+      .at(-1) ?? '';
+  return oneLine(call ? `${call.tool} ${call.summary}` : seen.lastSaid || lastLine(seen.stdout), WORDS);
+}
+
+/** Milliseconds since the last sign of life that the watchdog has seen. */
+export function silenceOf({ vitals }: Watch): number {
+  const { now, since, lastOutput, lastFileChange, lastCpu } = vitals;
+  return Math.max(0, Math.round(now - Math.max(since, lastOutput ?? 0, lastFileChange ?? 0, lastCpu ?? 0)));
+}

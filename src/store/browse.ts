@@ -1,0 +1,59 @@
+import { sql } from 'kysely';
+import type { NoticeKind } from '../core/notice.ts';
+import type { Task, TaskState } from '../core/task/task.ts';
+import type { NoticeRow } from './notices.ts';
+import { type Database, OPEN_STATES } from './tables.ts';
+
+// Bounded looks at a history of any length.
+
+export interface Search {
+  states?: TaskState[];
+  team?: string;
+  /** Part of the id, or of the start of the prompt. */
+  text?: string;
+  beforeSeq: number;
+}
+
+const SEARCHED_CHARACTERS = 500;
+
+/** Newest first. */
+export async function searchTasks(database: Database, search: Search, limit: number): Promise<Task[]> {
+  const { states, team, text, beforeSeq } = search;
+  // The page is chosen from the indexes, so that only its own bodies are read.
+  let page = database.selectFrom('tasks').select('seq').where('seq', '<', beforeSeq);
+  if (states) page = page.where('state', 'in', states);
+  if (team !== undefined) page = page.where('team', '=', team);
+  if (text) {
+    const pattern = `%${text.replace(/[!%_]/g, '!$&')}%`;
+    const searched = sql`task_id || ' ' || substr(text, 1, ${sql.lit(SEARCHED_CHARACTERS)})`;
+    const matches = sql<boolean>`lower(${searched}) like lower(${pattern}) escape '!'`;
+    page = page.where('id', 'in', database.selectFrom('prompts').select('task_id').where(matches));
+  }
+  const query = database
+    .selectFrom('tasks')
+    .select('body')
+    .where('seq', 'in', page.orderBy('seq', 'desc').limit(limit));
+  return (await query.orderBy('seq', 'desc').execute()).map(({ body }) => JSON.parse(body));
+}
+
+/** The latest to end come first. */
+export async function tasksEndedSince(database: Database, time: number, limit: number): Promise<Task[]> {
+  const query = database.selectFrom('tasks').select('body').where('ended_at', '>=', time);
+  return (await query.orderBy('ended_at', 'desc').limit(limit).execute()).map(({ body }) => JSON.parse(body));
+}
+
+export async function countTasks(database: Database, state: TaskState): Promise<number> {
+  const query = database.selectFrom('tasks').select(({ fn }) => fn.countAll().as('count'));
+  return Number((await query.where('state', '=', state).executeTakeFirstOrThrow()).count);
+}
+
+/** The oldest open notices of those kinds, and how many there are in all. */
+export async function oldestOpenNotices(
+  database: Database,
+  kinds: NoticeKind[],
+  limit: number,
+): Promise<{ rows: NoticeRow[]; total: number }> {
+  const open = database.selectFrom('notices').where('state', 'in', OPEN_STATES).where('kind', 'in', kinds);
+  const { count } = await open.select(({ fn }) => fn.countAll().as('count')).executeTakeFirstOrThrow();
+  return { rows: await open.selectAll().orderBy('seq').limit(limit).execute(), total: Number(count) };
+}
