@@ -1,5 +1,7 @@
 import type { Permissions } from '../config/schema.ts';
+import type { Death } from '../core/death.ts';
 import type { Payer } from '../core/task/task.ts';
+import type { Observation } from '../core/watchdog/observation.ts';
 import type { OutputReader } from '../runs/output.ts';
 import type { Environment } from '../system/home.ts';
 
@@ -8,10 +10,12 @@ export interface LaunchRequest {
   command: string[];
   /** A private directory that lasts as long as the run. It is also the run's mailbox. */
   runDir: string;
+  /** The directory that it works in. */
+  workspace: string;
   env: Environment;
   model: string | null;
   permissions: Permissions;
-  /** Command lines, and programs with any arguments, that run outside the sandbox under "workspace" permissions. */
+  /** Command lines, and programs with any arguments, that it may run under "workspace" permissions. */
   allowed: { commands: string[]; programs: string[] };
   /** The conversation to go on with. */
   resume: string | null;
@@ -25,16 +29,23 @@ export interface LaunchRequest {
 export interface Adapter {
   /** The program on PATH; null if the configuration must name one. */
   program: string | null;
-  /** It reports tool calls, a result and a cost as events, and can resume a conversation. */
+  /** It reports tool calls and a result as events, and can resume a conversation. */
   structured: boolean;
+  /** What it says of its spending. Only dollars can be held to a budget. */
+  meters: 'dollars' | 'tokens' | null;
   /** It reads its mailbox while it runs. */
   listens: boolean;
+  /** It has no other way to take the house rules than ahead of its prompt. */
+  rulesInPrompt?: boolean;
   /** The default for `stall_after`, in milliseconds: longer if it prints nothing while it thinks. */
   stallAfter: number;
-  reader: OutputReader;
+  /** Makes the reader of one run. A new daemon's reader is given the run's output again. */
+  reader(): OutputReader;
   commandLine(request: LaunchRequest): Promise<string[]>;
   /** Who would pay for a run in this environment, if that can be told beforehand. */
   payer(env: Environment): Payer | null;
+  /** A death that its own exit status or standard error tells of better than its events do. */
+  diagnose?(exit: number, seen: Observation, endedAt: number): Death | null;
   /** Removes what the program leaves in a workspace when it is killed. */
   tidy?(workspace: string, gitDir: string | null): void;
   /** What would hold it back on this machine, for `heeler doctor`. */

@@ -3,7 +3,7 @@ import { named } from '../config/validate.ts';
 import type { Environment } from '../system/home.ts';
 import { findProgram } from '../system/programs.ts';
 import type { Adapter } from './adapter.ts';
-import { type AgentKind, adapters } from './list.ts';
+import { type AgentKind, adapters, BUILT_IN_AGENTS, isBuiltIn } from './list.ts';
 
 export interface Agent {
   adapter: Adapter;
@@ -30,4 +30,16 @@ export function resolveAgent(config: Config, name: string, callerEnv: Environmen
 export function agentCommand({ program, settings, env }: Agent, bases: string[]): string[] | null {
   const path = findProgram(program, env, bases);
   return path === null ? null : [path, ...(settings.command?.slice(1) ?? [])];
+}
+
+/** A built-in agent that is installed, if the default agent is not. heeler never hands work to it unasked. */
+export function standIn(config: Config, env: Environment, bases: string[]): string | null {
+  const isInstalled = (name: string): boolean => agentCommand(resolveAgent(config, name, env), bases) !== null;
+  return isBuiltIn(config.agent) && !isInstalled(config.agent) ? (BUILT_IN_AGENTS.find(isInstalled) ?? null) : null;
+}
+
+/** What to add to the news that this agent is not installed. */
+export function standInAdvice(config: Config, name: string, env: Environment, bases: string[]): string {
+  const other = name === config.agent && standIn(config, env, bases);
+  return other ? `; ${other} is installed, and agent = "${other}" in heeler.toml would use it` : '';
 }

@@ -7,17 +7,22 @@ import { type Death, isOutage } from '../core/death.ts';
 import { messageOf } from '../core/errors.ts';
 import { attemptId } from '../core/ids.ts';
 import type { AgentResult } from '../core/jobs.ts';
+import { tokensBefore } from '../core/task/cost.ts';
 import { timeoutOf } from '../core/task/limits.ts';
 import type { Attempt } from '../core/task/task.ts';
+import { clip } from '../core/text/format.ts';
 import type { Limits } from '../core/watchdog/deadlines.ts';
 import { interrupted, newObservation, type Observation } from '../core/watchdog/observation.ts';
 import { Keeper } from '../runs/keeper.ts';
 import { supervise } from '../runs/supervise.ts';
 import { cleanSignal, logEntries } from '../runs/transcript.ts';
 import { maskShapes } from '../system/secrets.ts';
-import { launchOf, NotInstalled } from './launch.ts';
+import { CannotStart, launchOf } from './launch.ts';
 import { Liaison, type TaskLine } from './liaison.ts';
 import type { Scope } from './scope.ts';
+
+/** How much of a dead attempt's last words the next one is given. */
+const HANDED_OVER = 2_000;
 
 /** Where an agent works, and what it is asked. */
 export interface Assignment {
@@ -39,9 +44,9 @@ export async function runAgent(scope: Scope, line: TaskLine, { workspace, prompt
     workspace,
     abort: scope.abort,
     launch: async () => launchOf(scope, agent, dir, workspace, await prompt(agent)),
-    blank: newObservation(attempt.resumed ? task.conversation?.totalUsd : 0),
+    blank: newObservation(attempt.resumed ? task.conversation?.totalUsd : 0, tokensBefore(task)),
     limits: () => limitsOf(scope, agent),
-    reader: agent.adapter.reader,
+    reader: agent.adapter.reader(),
     clean: (signal) => cleanSignal(signal, scope.mask, workspace),
     record: (signals) => resources.logs.append(task.id, logEntries(source, signals)),
     audit: (calls) => resources.audit.add(subjectOf(task), scope.id, attempt.role === 'worker' ? calls : []),
@@ -72,7 +77,7 @@ export async function runAgent(scope: Scope, line: TaskLine, { workspace, prompt
     conversation: seen.conversation === null ? null : { id: seen.conversation, totalUsd: seen.conversationUsd },
     // Time spent retrying against a limit is waiting, not running.
     ranMs: death && isOutage(death.cause) ? outcome.lastOutputMs : outcome.ranMs,
-    activity: seen.activity,
+    activity: { ...seen.activity, ...(death && seen.lastSaid && { lastSaid: clip(seen.lastSaid, HANDED_OVER) }) },
     survivors,
   };
 }
@@ -92,7 +97,7 @@ export function summaryOf({ result, lastSaid, stdout }: Observation): string {
 /** Whatever keeps an attempt from being started or watched is its death, reported once nothing of it is running. */
 export async function failedAttempt(jobDir: string, error: unknown): Promise<AgentResult> {
   const death: Death = {
-    cause: error instanceof NotInstalled ? 'auth' : 'unknown',
+    cause: error instanceof CannotStart ? error.cause : 'unknown',
     evidence: maskShapes(messageOf(error)),
   };
   const survivors = await Keeper.abandon(join(jobDir, 'agent'));

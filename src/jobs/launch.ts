@@ -1,7 +1,9 @@
 import { delimiter, join } from 'node:path';
+import { budgetFault } from '../agents/budgets.ts';
 import { type Agent, agentCommand } from '../agents/resolve.ts';
 import { findInProject } from '../config/findings.ts';
 import { reportTemplate } from '../config/texts.ts';
+import type { Cause } from '../core/death.ts';
 import { budgetOf } from '../core/task/limits.ts';
 import type { Attempt } from '../core/task/task.ts';
 import { houseRules } from '../core/text/brief.ts';
@@ -10,7 +12,14 @@ import type { Environment, Home } from '../system/home.ts';
 import { findProgram } from '../system/programs.ts';
 import type { Scope } from './scope.ts';
 
-export class NotInstalled extends Error {}
+export class CannotStart extends Error {
+  constructor(
+    override readonly cause: Cause,
+    message: string,
+  ) {
+    super(message);
+  }
+}
 
 const WORKER_COMMANDS = ['heeler done', 'heeler blocked'];
 
@@ -25,16 +34,25 @@ export async function launchOf(
   const { task, config } = scope;
   const { home } = scope.resources;
   const { spec, gate } = task;
-  const { role, resumed } = task.attempts.at(-1) as Attempt;
+  const { role, resumed, agent: name } = task.attempts.at(-1) as Attempt;
   const command = agentCommand(agent, [spec.repo, home.root, cwd]);
-  if (!command) throw new NotInstalled(`the program ${agent.program} is not installed, not on PATH or not executable`);
+  if (!command)
+    throw new CannotStart('auth', `the program ${agent.program} is not installed, not on PATH or not executable`);
 
   const variables = { ...(await scope.runVariables()), HEELER_ROLE: role, HEELER_PROMPT_FILE: join(runDir, 'in') };
   const env = withHeeler({ ...agent.env, ...variables }, home);
   const budget = budgetOf(config, task);
+  // `add` has refused this already, unless the settings or the environment have changed since.
+  const fault = budgetFault(config, name, agent, budget);
+  if (fault) throw new CannotStart('budget', fault);
+  const rules =
+    role === 'worker'
+      ? houseRules(task, reportTemplate(home, spec.repo, config))
+      : 'You are reviewing unattended. Change nothing.';
   const argv = await agent.adapter.commandLine({
     command,
     runDir,
+    workspace: cwd,
     env,
     model: agent.settings.model ?? null,
     permissions: agent.permissions,
@@ -43,14 +61,11 @@ export async function launchOf(
       programs: [...findInProject(spec.checkout).tools, ...WORKER_COMMANDS],
     },
     resume: resumed ? (task.conversation?.id ?? null) : null,
-    houseRules:
-      role === 'worker'
-        ? houseRules(task, reportTemplate(home, spec.repo, config))
-        : 'You are reviewing unattended. Change nothing.',
+    houseRules: rules,
     budgetUsd: budget === null ? null : budget - task.tally.usd,
     wantsVerdict: role === 'reviewer',
   });
-  return { argv, cwd, env, input: prompt };
+  return { argv, cwd, env, input: agent.adapter.rulesInPrompt ? `${rules}\n\n---\n\n${prompt}` : prompt };
 }
 
 /** A worker must be able to run `heeler blocked`, and reach this daemon with it, however heeler was started. */

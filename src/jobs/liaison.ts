@@ -1,3 +1,4 @@
+import type { Adapter } from '../agents/adapter.ts';
 import type { Progress } from '../core/jobs.ts';
 import type { Payer, Task } from '../core/task/task.ts';
 import { messagesDue } from '../core/text/brief.ts';
@@ -28,7 +29,10 @@ export class Liaison {
   constructor(
     private readonly line: TaskLine,
     task: Task,
-    private readonly agent: { listens: boolean; structured: boolean; payer: Payer | null },
+    private readonly agent: Pick<Adapter, 'listens' | 'structured'> & {
+      meters?: Adapter['meters'];
+      payer: Payer | null;
+    },
     runDir: string,
   ) {
     this.mailbox = new Mailbox(runDir);
@@ -58,6 +62,7 @@ export class Liaison {
     return {
       working: seen.working,
       usd: costSoFar(seen),
+      unpriced: this.agent.meters === 'tokens',
       editWarnings: seen.editWarnings,
       payer: seen.payer ?? this.agent.payer,
       heard: [...(hasReadPrompt ? this.inPrompt : []), ...byMail.map(({ id }) => id)],

@@ -1,26 +1,34 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { stringify } from 'smol-toml';
+import { standIn } from '../agents/resolve.ts';
 import { type Findings, findInProject } from '../config/findings.ts';
-import { repoConfigFile } from '../config/load.ts';
+import { loadConfig, repoConfigFile } from '../config/load.ts';
 import { Refusal } from '../core/errors.ts';
 import { checkoutRoot } from '../git/repository.ts';
+import type { Environment, Home } from '../system/home.ts';
 
 export interface Initialised extends Pick<Findings, 'setup' | 'checks'> {
   file: string;
+  /** The agent that it chose, if the default one is not installed and another is. */
+  agent: string | null;
 }
 
-export function init(cwd: string): Initialised {
+export function init(home: Home, cwd: string, env: Environment): Initialised {
   const root = checkoutRoot(cwd);
   const file = repoConfigFile(root);
   if (existsSync(file)) throw new Refusal(`${file} exists already, and was left as it is`);
   const { setup, checks } = findInProject(root);
-  writeFileSync(file, template({ setup, checks }), { flag: 'wx' });
-  return { file, setup, checks };
+  const agent = standIn(loadConfig(home, null), env, [root, home.root]);
+  writeFileSync(file, template({ agent, setup, checks }), { flag: 'wx' });
+  return { file, agent, setup, checks };
 }
 
-function template({ setup, checks }: Omit<Initialised, 'file'>): string {
+function template({ agent, setup, checks }: Omit<Initialised, 'file'>): string {
   const checkTables = checks.map((check) => `[[gate.checks]]\n${stringify(check).trim()}`).join('\n\n');
   return `# heeler's settings for this repository. \`heeler doctor\` checks them.
+
+# The agent that does the work: "claude", "codex", "gemini", or one of your own.
+${agent === null ? '# agent = "claude"' : stringify({ agent }).trim()}
 
 # Runs once in each task's worktree, before the agent starts.
 ${setup === null ? '# setup = "npm ci"' : stringify({ setup }).trim()}
@@ -28,7 +36,7 @@ ${setup === null ? '# setup = "npm ci"' : stringify({ setup }).trim()}
 # Ignored files that a worktree needs. They are never committed.
 # copy = [".env"]
 
-# A task escalates when its agents have run this long, or cost this much.
+# A task escalates when its agents have run this long, or cost this much (if they report a cost).
 # timeout = "4h"
 # budget_usd = 10
 

@@ -1,4 +1,6 @@
-import { agentCommand, resolveAgent } from '../agents/resolve.ts';
+import { withFallbacks } from '../agents/budgets.ts';
+import { agentCommand, resolveAgent, standInAdvice } from '../agents/resolve.ts';
+import { dailyBudgetOf } from '../config/schema.ts';
 import type { Task } from '../core/task/task.ts';
 import { listed } from '../core/text/format.ts';
 import { withoutSlash } from '../git/path-set.ts';
@@ -35,16 +37,20 @@ export async function notesOn(site: Site, allDrafts: Draft[]): Promise<string[]>
 }
 
 export function notesOnAgents({ home }: Daemon, { config, env, repo }: Source, drafts: Draft[]): string[] {
-  return [...new Set(drafts.map(({ task }) => task.spec.agent))].flatMap((name) => {
+  const bases = [repo, home.root];
+  const named = drafts.flatMap(({ task }) => [task.spec.agent, task.gate.reviewer]);
+  const hasBudget = config.budget_usd !== undefined || drafts.some(({ task }) => task.spec.budgetUsd !== null);
+  return withFallbacks(config, named).flatMap((name) => {
     const agent = resolveAgent(config, name, env);
+    const isPriced = agent.adapter.meters === 'dollars';
     const notes = [
-      !agentCommand(agent, [repo, home.root]) &&
-        `${agent.program} is not installed or not on PATH, so ${name} will pause`,
+      !agentCommand(agent, bases) &&
+        `${agent.program} is not installed or not on PATH, so ${name} will pause${standInAdvice(config, name, env, bases)}`,
       agent.adapter.payer(agent.env) === 'api_key' &&
-        `an API key in the environment pays for ${name}, up to $${config.daily_budget_usd} a day (daily_budget_usd)`,
-      config.budget_usd !== undefined &&
-        !agent.adapter.structured &&
-        `${name} reports no cost, so budget_usd does not bind it`,
+        (isPriced
+          ? `an API key in the environment pays for ${name}, up to $${dailyBudgetOf(config)} a day (daily_budget_usd)`
+          : `an API key pays for ${name}, which reports no cost, so daily_budget_usd does not bind it; timeout does`),
+      hasBudget && !isPriced && `${name} reports no cost, so budget_usd does not bind it`,
     ];
     return notes.filter((note) => typeof note === 'string');
   });

@@ -1,3 +1,4 @@
+import { budgetFaultAmong } from '../agents/budgets.ts';
 import { resolveAgent } from '../agents/resolve.ts';
 import { buildGate } from '../config/gate.ts';
 import type { Config } from '../config/schema.ts';
@@ -47,7 +48,7 @@ export function draftTask(source: Source, entry: Entry, index: number, site: Sit
   if (entry.target !== undefined && isShared) throw new BadInput('a task that works in place has no target branch');
   if (entry.target !== undefined && !BRANCH_NAME.test(entry.target))
     throw new BadInput(`${JSON.stringify(entry.target)} is not a branch name`);
-  if (entry.budget_usd !== undefined && !adapter.structured)
+  if (entry.budget_usd !== undefined && adapter.meters !== 'dollars')
     throw new BadInput(`${agent} reports no cost, so a budget cannot be kept`);
 
   const id =
@@ -77,6 +78,8 @@ export function draftTask(source: Source, entry: Entry, index: number, site: Sit
   const gate = buildGate(site.config, site.found, team?.checks ?? [], entry.check ?? []);
   const fault = spec.merge && mergeFault(spec, gate);
   if (fault) throw new BadInput(`--merge is refused: ${fault}`);
+  const unkept = budgetFaultAmong(config, env, [agent, gate.reviewer], spec.budgetUsd ?? config.budget_usd ?? null);
+  if (unkept) throw new BadInput(unkept);
   const after = [...new Set((entry.after ?? []).map((parent) => splitId(parent).task))];
   return {
     task: { id: id.task, spec, gate, payer: adapter.payer(agentEnv), after, owners: source.owners },

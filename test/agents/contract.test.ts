@@ -2,8 +2,11 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { AGENT_KINDS } from '../../src/agents/list.ts';
+import { withCodex } from '../support/codex.ts';
 import { byAttempt, withModel, world } from '../support/fixtures.ts';
+import { withGemini } from '../support/gemini.ts';
 import { bash } from '../support/mock-model.ts';
+import type { Move } from '../support/mock-server.ts';
 import { causes, isAlive, kill, type World } from '../support/world.ts';
 
 /** What an attempt does: run a shell command and then say something, or fail with its program's login error. */
@@ -34,7 +37,22 @@ const DRIVERS: Record<(typeof AGENT_KINDS)[number], Driver> = {
     const model = await withModel(w, steps);
     return () => model.requests.join('');
   },
+  codex: movingDriver('codex', withCodex),
+  gemini: movingDriver('gemini', withGemini),
 };
+
+function movingDriver(agent: string, install: (w: World, moves: Move[]) => Promise<{ requests: string[] }>): Driver {
+  return async (w, behaviours) => {
+    w.configure({ agent, permissions: 'shell' });
+    const moves = behaviours.flatMap((it): Move[] =>
+      it === 'loggedOut'
+        ? [{ status: 401, error: { code: 401, message: 'who are you?' } }]
+        : [{ shell: it.shell }, ...(it.says ? [{ says: it.says }] : [])],
+    );
+    const model = await install(w, moves);
+    return () => model.requests.join('');
+  };
+}
 
 describe.each(AGENT_KINDS)('an agent of kind %s', (kind) => {
   const drive = DRIVERS[kind];

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { writeJson } from '../../system/files.ts';
 import { PRIVATE_FILE } from '../../system/home.ts';
 import type { Adapter, LaunchRequest } from '../adapter.ts';
+import { option } from '../command-line.ts';
 import { VERDICT_SCHEMA } from '../verdict.ts';
 import { readEvent } from './events.ts';
 import { removePlaceholders, sandboxFault } from './sandbox.ts';
@@ -19,9 +20,10 @@ const PAID_BY_USE = [
 export const claude: Adapter = {
   program: 'claude',
   structured: true,
+  meters: 'dollars',
   listens: true,
   stallAfter: 10 * 60_000,
-  reader: { framing: 'lines', read: readEvent },
+  reader: () => ({ framing: 'lines', read: readEvent }),
   commandLine,
   payer: (env) => (PAID_BY_USE.some((name) => env[name]) ? 'api_key' : 'subscription'),
   tidy: removePlaceholders,
@@ -38,7 +40,6 @@ async function commandLine(request: LaunchRequest): Promise<string[]> {
   const [settings, rules] = [join(request.runDir, 'settings.json'), join(request.runDir, 'rules.md')];
   writeJson(settings, await settingsFor(request));
   writeFileSync(rules, request.houseRules, PRIVATE_FILE);
-  const option = (name: string, value: string | null): string[] => (value === null ? [] : [name, value]);
   return [
     ...request.command,
     ...['-p', '--output-format', 'stream-json', '--verbose'],

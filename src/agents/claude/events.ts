@@ -1,6 +1,6 @@
 import type { Signal } from '../../core/watchdog/signal.ts';
-import { digest } from '../../system/files.ts';
 import { parseJson } from '../../system/text.ts';
+import { fingerprintOf } from '../tool-call.ts';
 import { failureOf, faultOf, limitOf } from './faults.ts';
 import { type Block, type ClaudeEvent, textOf } from './stream.ts';
 import { denialOf, toolCallOf } from './tools.ts';
@@ -83,7 +83,7 @@ function readStreamEvent({ event, api_message_id }: ClaudeEvent): Signal[] {
 
 export function readToolResult({ type, tool_use_id, content, is_error }: Block, at?: number): Signal[] {
   if (type !== 'tool_result') return [];
-  const fingerprint = digest(JSON.stringify(content ?? '')).slice(0, 16);
+  const fingerprint = fingerprintOf(JSON.stringify(content ?? ''));
   return [{ type: 'returned', id: tool_use_id ?? '', ok: !is_error, text: textOf(content), fingerprint, at }];
 }
 

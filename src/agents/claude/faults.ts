@@ -1,5 +1,5 @@
 import type { Cause, Death } from '../../core/death.ts';
-import { classify } from '../faults/classify.ts';
+import { causeOfStatus, classify } from '../faults/classify.ts';
 import type { ClaudeEvent, FaultFields } from './stream.ts';
 
 /** Codes that settle the cause whatever the text says. */
@@ -18,14 +18,6 @@ const DECISIVE: Record<string, Cause> = {
   model_not_found: 'auth',
 };
 
-const BY_STATUS: Record<number, Cause> = {
-  401: 'auth',
-  402: 'billing',
-  403: 'auth',
-  408: 'network',
-  429: 'rate_limit',
-};
-
 /** A used-up plan, from the structured events alone. A warning, or a 429 with no reset time, is not one. */
 export function limitOf(event: FaultFields, evidence = "the plan's usage limit is reached"): Death | null {
   const info = event.rate_limit_info ?? event.api_error_params?.rate_limit_info;
@@ -42,7 +34,7 @@ export function faultOf(event: FaultFields, evidence: string): Death | null {
   const decisive = [event.api_error, event.terminal_reason, event.error]
     .map((code) => DECISIVE[code ?? ''])
     .find(Boolean);
-  const byStatus = status >= 500 || event.error === 'rate_limit' ? 'rate_limit' : BY_STATUS[status];
+  const byStatus = event.error === 'rate_limit' ? 'rate_limit' : causeOfStatus(status);
   const byText = classify(evidence);
   const cause = decisive ?? (byText === 'network' ? (byStatus ?? byText) : (byText ?? byStatus));
   return cause ? { cause, evidence } : null;

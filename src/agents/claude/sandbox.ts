@@ -1,10 +1,8 @@
 import { existsSync, lstatSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { execute } from '../../system/execute.ts';
 import type { Environment } from '../../system/home.ts';
 import { findProgram } from '../../system/programs.ts';
-
-const trials = new Map<string, Promise<string | null>>();
+import { bubblewrapFault } from '../permissions.ts';
 
 /** Why Claude Code's sandbox cannot be used here, or null if it can. */
 export async function sandboxFault(env: Environment): Promise<string | null> {
@@ -12,19 +10,7 @@ export async function sandboxFault(env: Environment): Promise<string | null> {
   const bubblewrap = findProgram('bwrap', env);
   if (!bubblewrap || !findProgram('socat', env))
     return "Claude Code's sandbox needs bubblewrap and socat, which are not both installed";
-  const trial = trials.get(bubblewrap) ?? tryBubblewrap(bubblewrap);
-  trials.set(bubblewrap, trial);
-  return trial;
-}
-
-/** Where user namespaces are forbidden, Claude Code would still wrap every command, and every command would fail. */
-async function tryBubblewrap(program: string): Promise<string | null> {
-  const args = ['--ro-bind', '/', '/', '--unshare-all', '--proc', '/proc', '/bin/sh', '-c', ':'];
-  const { exit, stderr } = await execute(program, args, { cwd: '/', env: {} });
-  if (exit === 0) return null;
-  // The user may mend it while this daemon lives.
-  trials.delete(program);
-  return `bubblewrap does not work here (${stderr.trim()})`;
+  return bubblewrapFault(bubblewrap);
 }
 
 /**

@@ -1,4 +1,5 @@
 import type { LaunchRequest } from '../adapter.ts';
+import { withParts } from '../permissions.ts';
 import { sandboxFault } from './sandbox.ts';
 
 /**
@@ -23,9 +24,7 @@ export async function settingsFor({ runDir, permissions, allowed, env }: LaunchR
   const hooks = { disableAllHooks: false, hooks: { PostToolBatch: mailOn('PostToolBatch'), Stop: mailOn('Stop') } };
   if (permissions !== 'workspace') return { ...hooks, permissions: { allow: ['Bash', ...WORKER_TOOLS] } };
 
-  // Claude Code judges each part of a compound command by itself.
-  const parts = allowed.commands.flatMap((command) => command.split(/\s*(?:&&|\|\||[;|\n])\s*/)).filter(Boolean);
-  const patterns = [...new Set([...allowed.commands, ...parts, ...allowed.programs.map((program) => `${program} *`)])];
+  const patterns = [...withParts(allowed.commands), ...allowed.programs.map((program) => `${program} *`)];
   const allow = patterns.map((pattern) => `Bash(${pattern.replace(/[\\()]/g, '\\$&')})`);
   // Inside the sandbox these would have no network, no package cache and no way to the daemon.
   const sandbox = {

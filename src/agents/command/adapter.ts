@@ -8,9 +8,10 @@ const RETRY_NOTICE = /\b(retrying|reconnecting)\b/i;
 export const command: Adapter = {
   program: null,
   structured: false,
+  meters: null,
   listens: false,
   stallAfter: 30 * 60_000,
-  reader: { framing: 'text', read },
+  reader: () => ({ framing: 'text', read }),
   commandLine: async (request) => request.command,
   payer: () => null,
 };

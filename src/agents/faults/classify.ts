@@ -111,3 +111,15 @@ export function classify(message: string): Cause | null {
   const cause = KINDS.find(([, pattern]) => pattern.test(text))?.[0] ?? null;
   return cause === 'billing' && NAMES_A_WINDOW.test(text) ? 'usage_limit' : cause;
 }
+
+const BY_STATUS: Record<number, Cause> = {
+  401: 'auth',
+  402: 'billing',
+  403: 'auth',
+  408: 'network',
+  429: 'rate_limit',
+};
+
+export function causeOfStatus(httpStatus: number): Cause | null {
+  return httpStatus >= 500 ? 'rate_limit' : (BY_STATUS[httpStatus] ?? null);
+}

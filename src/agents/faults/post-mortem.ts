@@ -29,13 +29,14 @@ export async function postMortem(
     : { ...found, resetAt };
 }
 
-function deathOf(adapter: Adapter, { seen, exit, stopped }: RunOutcome, taskId: string): Death | null {
+function deathOf(adapter: Adapter, { seen, exit, stopped, endedAt }: RunOutcome, taskId: string): Death | null {
   const { result } = seen;
   if (stopped?.kind === 'dead' || stopped?.kind === 'silent') return stopped.death;
   // A plain program that is told to stop may well exit 0, which is then no claim.
   if (stopped?.kind === 'lingering' || (stopped && hasFinalResult(seen))) return result?.failure ?? null;
   if (stopped) return { cause: 'process_gone', evidence: 'heeler stopped it', blameless: true };
-  if (result?.failure) return result.failure;
+  const known = (exit === null ? null : adapter.diagnose?.(exit, seen, endedAt)) ?? result?.failure;
+  if (known) return known;
 
   const signal =
     exit === null ? undefined : Object.entries(constants.signals).find(([, number]) => number === exit - 128)?.[0];

@@ -27,3 +27,12 @@ export function chargeApiKey(turn: Turn, usd: number): void {
   const ledger = turn.ledger();
   ledger.spend = { day: today(turn.context), usd: Math.max(0, spentToday(ledger, turn.context) + usd) };
 }
+
+export function noteUnpricedWork(turn: Turn): void {
+  if (!hasUnpricedWork(turn.peekLedger(), turn.context)) turn.ledger().unpricedDay = today(turn.context);
+}
+
+/** Whether API keys have paid for more today than `spentToday` knows of. */
+export function hasUnpricedWork(ledger: Ledger, context: Context): boolean {
+  return ledger.unpricedDay === today(context);
+}

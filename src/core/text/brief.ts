@@ -26,15 +26,11 @@ export function workerBrief(
   const previous = task.attempts.slice(0, -1).findLast((attempt) => attempt.role === 'worker');
   const background = knowsTask(task)
     ? []
-    : [
-        teamInstructions,
-        prompt,
-        template && reportRule(template),
-        ...parentSummaries(task),
-        previous && handOver(task),
-      ];
+    : [teamInstructions, prompt, template && reportRule(template), ...parentSummaries(task)];
+  const isStranger = !knowsTask(task) || previous?.agent !== task.attempts.at(-1)?.agent;
   const sections = [
     ...background,
+    previous && isStranger && handOver(task, previous),
     previous?.question && `The last attempt stopped to ask:\n${fenced(previous.question)}`,
     previous && whyAgain(task, previous),
     ...unresolved(task).map(failureReport),
@@ -50,12 +46,13 @@ function parentSummaries({ parents }: Task): string[] {
   );
 }
 
-function handOver({ work, summary }: Task): string {
+function handOver({ work, summary }: Task, { activity }: Attempt): string {
   const changes = work?.fileCount
     ? `Its changes are in your working directory. Files changed so far (${work.fileCount}): ${listed(work.files, 50)}.`
     : 'It left no changes.';
   const account = summary && `\nIts last report:\n${fenced(clip(summary, 4_000))}`;
-  return `An earlier attempt worked on this task. ${changes}${account}`;
+  const lastWords = activity?.lastSaid ? `\nThe last thing that it said:\n${fenced(activity.lastSaid)}` : '';
+  return `An earlier attempt worked on this task. ${changes}${account}${lastWords}`;
 }
 
 function whyAgain(task: Task, { death }: Attempt): string {

@@ -11,6 +11,12 @@ export function dollars(usd: number): string {
   return `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
 }
 
+/** `usd` is null if any of it is unknown, and `knownUsd` is then the rest. */
+export function costText(usd: number | null, knownUsd: number | null = null): string {
+  if (usd !== null) return dollars(usd);
+  return knownUsd ? `unknown (over ${dollars(knownUsd)})` : 'unknown';
+}
+
 export function duration(ms: number): string {
   if (ms < 1_000) return `${Math.round(ms)}ms`;
   const seconds = Math.round(ms / 1_000);

@@ -1,8 +1,9 @@
 import type { Account, Pause } from '../account/account.ts';
 import { branchOf } from '../ids.ts';
-import { type CheckResult, costOf, lastWorker, type Task, unresolved } from '../task/task.ts';
+import { costOf, paidBy } from '../task/cost.ts';
+import { type CheckResult, lastWorker, type Task, unresolved } from '../task/task.ts';
 import { excerpt } from './failures.ts';
-import { clip, dollars, duration, indent, listed, oneLine, plural } from './format.ts';
+import { clip, costText, dollars, duration, indent, listed, oneLine, plural } from './format.ts';
 
 const STATUS_WORDS: Record<CheckResult['status'], string> = {
   passed: 'passed',
@@ -52,10 +53,10 @@ export function endingNotice(task: Task, waiting: string[]): string {
 }
 
 export function costLine(task: Task): string {
-  const usd = costOf(task);
+  const { usd, knownUsd } = costOf(task.attempts);
   const attempts = plural(task.attempts.filter(({ role }) => role === 'worker').length, 'attempt');
   const payer = { api_key: ', paid by API key', subscription: ', covered by a subscription', none: '' };
-  return usd === null ? `unknown, ${attempts}` : `${dollars(usd)}${payer[task.payer ?? 'none']}, ${attempts}`;
+  return `${costText(usd, knownUsd)}${payer[paidBy(task) ?? 'none']}, ${attempts}`;
 }
 
 function whereabouts({ id, spec, work, merged }: Task): string {

@@ -1,6 +1,6 @@
 import { attemptId, branchOf } from '../ids.ts';
 import { type Attempt, type Task, unresolved } from '../task/task.ts';
-import { dollars, duration, fenced, indent, oneLine } from './format.ts';
+import { costText, duration, fenced, indent, oneLine } from './format.ts';
 import { checkOutcome, costLine } from './notices.ts';
 
 /** The task's Markdown report. It depends on the task alone, so writing it twice changes nothing. */
@@ -73,7 +73,7 @@ function attempts(task: Task): string {
     `${role === 'reviewer' ? 'review of ' : ''}${attemptId(task.id, number)}`,
     agent,
     endedAt === null ? 'running' : duration(endedAt - startedAt),
-    usd === null ? 'unknown' : dollars(usd),
+    costText(usd),
     death ? `${death.cause}: ${death.evidence}` : '',
   ];
   return table(['Attempt', 'Agent', 'Time', 'Cost', 'Cause of death'], task.attempts.map(row));

@@ -2,7 +2,7 @@ import type { Death } from '../death.ts';
 import type { Activity, Payer } from '../task/task.ts';
 import { clip, tail } from '../text/format.ts';
 import { type Beat, longestLoop, loopWarning, remember, WARN_AT } from './loops.ts';
-import { type AgentEnd, isSignOfLife, type Signal, type ToolCall, type Usage } from './signal.ts';
+import { type AgentEnd, isSignOfLife, type Signal, type ToolCall, type Usage, WHOLE_CONVERSATION } from './signal.ts';
 
 const KEPT = { summary: 20_000, output: 8_000, files: 200, tools: 100, denials: 20, openCalls: 200, replies: 16 };
 
@@ -38,8 +38,8 @@ export interface Observation {
   activity: Activity;
 }
 
-/** `conversationUsd` is what the conversation had cost before this run, so that it is not counted again. */
-export function newObservation(conversationUsd = 0): Observation {
+/** Takes what the conversation had cost and used before this run, so that it is not counted again. */
+export function newObservation(conversationUsd = 0, tokens: Activity['tokens'] = null): Observation {
   return {
     conversation: null,
     payer: null,
@@ -58,7 +58,7 @@ export function newObservation(conversationUsd = 0): Observation {
     stderr: '',
     cost: null,
     conversationUsd,
-    replies: [],
+    replies: tokens ? [{ reply: WHOLE_CONVERSATION, ...tokens }] : [],
     activity: { models: [], tokens: null, callsByTool: {}, editsByFile: {}, denials: [] },
   };
 }
@@ -73,7 +73,7 @@ export function costSoFar({ cost }: Observation): number | null {
 }
 
 export interface FinishedCall extends ToolCall {
-  outcome: 'ok' | 'failed' | 'interrupted';
+  outcome: 'ok' | 'failed' | 'unknown' | 'interrupted';
   at?: number;
 }
 
@@ -84,7 +84,9 @@ export function observeAll(seen: Observation, signals: Signal[]): FinishedCall[]
     observe(seen, signal);
     if (signal.type === 'result') return interrupted(before);
     const call = signal.type === 'returned' && before.find(({ id }) => id === signal.id);
-    return call ? [{ ...call, outcome: signal.ok ? 'ok' : 'failed', at: signal.at }] : [];
+    if (!call) return [];
+    const outcome = signal.ok === null ? 'unknown' : signal.ok ? 'ok' : 'failed';
+    return [{ ...call, outcome, at: signal.at }];
   });
 }
 
@@ -176,7 +178,7 @@ function onUsage(seen: Observation, report: Usage): void {
   seen.replies = [...seen.replies.filter((reply) => reply !== counted).slice(1 - KEPT.replies), usage];
   const tokens = seen.activity.tokens ?? { input: 0, output: 0 };
   seen.activity.tokens = {
-    input: tokens.input + (usage.input ?? 0) - (counted?.input ?? 0),
+    input: Math.max(0, tokens.input + (usage.input ?? 0) - (counted?.input ?? 0)),
     output: tokens.output + usage.output - (counted?.output ?? 0),
   };
   if (!usage.price) return;

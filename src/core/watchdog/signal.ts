@@ -16,6 +16,9 @@ export interface ToolCall {
   waits: boolean;
 }
 
+/** The `reply` of a report that counts all of a conversation's tokens, those of its earlier runs too. */
+export const WHOLE_CONVERSATION = 'conversation';
+
 /** The tokens of one model reply. A later report of the same reply replaces the fields that it gives. */
 export interface Usage {
   reply: string;
@@ -44,7 +47,8 @@ export type Signal =
   /** Standard error. `alive` if, for this agent, that is a sign of life. */
   | { type: 'complained'; text: string; alive: boolean }
   | { type: 'called'; call: ToolCall }
-  | { type: 'returned'; id: string; ok: boolean; text: string; fingerprint: string; at?: number }
+  /** `ok` is null if the agent does not say how the call went. */
+  | { type: 'returned'; id: string; ok: boolean | null; text: string; fingerprint: string; at?: number }
   | { type: 'denied'; denial: Denial }
   | { type: 'used'; usage: Usage }
   | { type: 'background'; pending: number }

@@ -1,0 +1,50 @@
+import { existsSync, lstatSync, readdirSync, rmdirSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import type { Environment } from '../../system/home.ts';
+import { findProgram } from '../../system/programs.ts';
+import type { LaunchRequest } from '../adapter.ts';
+import { bubblewrapFault } from '../permissions.ts';
+
+/** Under the user's home. A package manager that cannot write its cache installs nothing. */
+const PACKAGE_CACHES = [
+  '.npm',
+  '.cache',
+  'Library/Caches',
+  '.local/share/pnpm/store',
+  'Library/pnpm/store',
+  '.yarn/berry',
+  '.bun/install/cache',
+  '.cargo/registry',
+  'go/pkg',
+  '.m2/repository',
+  '.gradle/caches',
+];
+
+const PLACEHOLDERS = ['.agents', '.aws', '.codex', '.git'];
+
+export function sandboxOptions({ permissions, env }: LaunchRequest): string[] {
+  if (permissions === 'full') return ['--dangerously-bypass-approvals-and-sandbox'];
+  if (permissions === 'shell') return ['--sandbox', 'danger-full-access'];
+  const caches = PACKAGE_CACHES.map((path) => join(env.HOME ?? homedir(), path)).filter((dir) => existsSync(dir));
+  return [
+    ...['--sandbox', 'workspace-write'],
+    // No command can be let out of the sandbox for one run, and without this it has no socket at all: no package
+    // registry, no test server on loopback and no way to the daemon.
+    ...['-c', 'sandbox_workspace_write.network_access=true'],
+    ...caches.flatMap((dir) => ['--add-dir', dir]),
+  ];
+}
+
+export async function sandboxAdvice(env: Environment): Promise<string | null> {
+  const bubblewrap = process.platform === 'linux' && findProgram('bwrap', env);
+  const fault = bubblewrap ? await bubblewrapFault(bubblewrap) : null;
+  return fault && `${fault}, so its sandbox can run no command; permissions = "shell" does without one`;
+}
+
+/** While a sandboxed command runs, empty folders stand in for those that it may not create. A killed Codex leaves them. */
+export function removePlaceholders(workspace: string): void {
+  for (const dir of PLACEHOLDERS.map((name) => join(workspace, name))) {
+    if (lstatSync(dir, { throwIfNoEntry: false })?.isDirectory() && readdirSync(dir).length === 0) rmdirSync(dir);
+  }
+}

@@ -1,0 +1,40 @@
+import type { Attempt, Payer, Task } from './task.ts';
+
+/** What some attempts have cost. */
+export interface Cost {
+  /** Null if nothing is known, or if a part is not: a sum that leaves a part out is no cost. */
+  usd: number | null;
+  /** The sum of what was reported. Null if nothing was. */
+  knownUsd: number | null;
+}
+
+export function costFrom(knownUsd: number | null, isPartUnknown: boolean): Cost {
+  // The nothing that was spent on a refused request must not stand for work at an unknown price.
+  return isPartUnknown ? { usd: null, knownUsd: knownUsd || null } : { usd: knownUsd, knownUsd };
+}
+
+export function costOf(attempts: Attempt[]): Cost {
+  const known = attempts.flatMap((attempt) => attempt.usd ?? []);
+  return costFrom(
+    known.length > 0 ? known.reduce((sum, usd) => sum + usd) : null,
+    attempts.some((attempt) => attempt.unpriced),
+  );
+}
+
+/** Agents of different kinds have different accounts. If a key paid for any of the work, that is what to say. */
+export function paidBy({ attempts, payer }: Task): Payer | null {
+  const hasUsedKey = attempts.some((attempt) => attempt.payer === 'api_key' && attempt.working);
+  return hasUsedKey ? 'api_key' : payer;
+}
+
+/** The tokens that the running attempt's conversation had used before it. */
+export function tokensBefore({ attempts }: Task): { input: number; output: number } {
+  const total = { input: 0, output: 0 };
+  const { agent, resumed } = attempts.at(-1) as Attempt;
+  const own = resumed ? attempts.filter((attempt) => attempt.role === 'worker' && attempt.agent === agent) : [];
+  for (const { activity } of own.slice(own.findLastIndex((attempt) => !attempt.resumed))) {
+    total.input += activity?.tokens?.input ?? 0;
+    total.output += activity?.tokens?.output ?? 0;
+  }
+  return total;
+}
