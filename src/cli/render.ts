@@ -1,4 +1,4 @@
-import { dollars, duration, indent, listed, oneLine, tail } from '../core/text/format.ts';
+import { costText, dollars, duration, indent, listed, oneLine, tail } from '../core/text/format.ts';
 import type { Status } from '../service/fleet.ts';
 import type { DeathView, TaskDetail } from '../service/look.ts';
 import type { AttemptView, NoticeView, TaskView } from '../service/views.ts';
@@ -10,10 +10,6 @@ const PAYERS = { api_key: 'an API key', subscription: 'a subscription' };
 function outcome({ state, overall, reason, merged_commit }: TaskView): string {
   if (state === 'cancelled') return '';
   return state === 'done' ? `${overall}${merged_commit ? ', merged' : ''}` : (reason ?? overall ?? '');
-}
-
-function cost(usd: number | null): string {
-  return usd === null ? '-' : dollars(usd);
 }
 
 export function taskLine(task: TaskView): string {
@@ -28,7 +24,7 @@ export function taskTable(tasks: TaskView[]): string {
     outcome(task),
     task.attempts.at(-1)?.agent ?? task.agent,
     String(task.attempts.length),
-    cost(task.cost_usd),
+    task.attempts.length > 0 ? costText(task.cost_usd, task.known_cost_usd) : '-',
     ago(task.created_at),
     task.title,
   ];
@@ -59,10 +55,7 @@ export function taskPage(task: TaskDetail): string {
     ],
     ['Worktree', task.worktree],
     ['Changed', task.changed_files.join(', ')],
-    [
-      'Cost',
-      `${task.cost_usd === null ? 'unknown' : dollars(task.cost_usd)}${task.paid_by ? `; ${PAYERS[task.paid_by]} pays` : ''}`,
-    ],
+    ['Cost', `${costText(task.cost_usd, task.known_cost_usd)}${task.paid_by ? `; ${PAYERS[task.paid_by]} pays` : ''}`],
     ['Next', task.next],
   ];
   const checks = task.checks.map(({ name, status, failures, output }) => {
@@ -99,9 +92,10 @@ export function taskPage(task: TaskDetail): string {
 }
 
 function attemptLine(name: string, attempt: AttemptView): string {
-  const { agent, started_at, ended_at, cause, cost_usd } = attempt;
+  const { agent, started_at, ended_at, cause, cost_usd, tokens } = attempt;
   const time = duration((ended_at ? Date.parse(ended_at) : Date.now()) - Date.parse(started_at));
-  const line = `${name} on ${agent}, ${time}${cost_usd === null ? '' : `, ${dollars(cost_usd)}`}: ${cause ?? (ended_at ? 'ended' : 'running')}`;
+  const unpriced = tokens ? `, ${tokens.input + tokens.output} tokens, cost unknown` : '';
+  const line = `${name} on ${agent}, ${time}${cost_usd === null ? unpriced : `, ${dollars(cost_usd)}`}: ${cause ?? (ended_at ? 'ended' : 'running')}`;
   const edits =
     attempt.failed_edit_warnings > 0 && `  warned of three failed edits in a row (${attempt.failed_edit_warnings}x)`;
   return [line, edits, cause && deathDetail(attempt)].filter(Boolean).join('\n');
@@ -151,7 +145,10 @@ export function statusPage(status: Status): string {
     ['Daemon', `pid ${status.pid}, version ${status.version}, started ${ago(status.started_at)}, in ${status.home}`],
     ['Tasks', `${counts.join(', ') || 'none under way'} (concurrency ${status.concurrency})`],
     ['Inbox', `${status.open_notices} open`],
-    ['API spend', `${dollars(status.spent_today_usd)} of ${dollars(status.daily_budget_usd)} today`],
+    [
+      'API spend',
+      `${costText(status.spent_today_usd, status.known_spent_today_usd)} of ${dollars(status.daily_budget_usd)} today`,
+    ],
     ...agents,
     ...status.teams.map(({ name, state, tasks }) => [
       `Team ${name}`,

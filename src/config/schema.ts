@@ -23,6 +23,7 @@ const agent = table({
   env: prefault(tableOf(z.string('must be text in quotes')), {}),
   concurrency: optional(count),
   fallback: optional(text),
+  outside_budgets: optional(flag),
 });
 
 const team = table({
@@ -55,7 +56,7 @@ const channel = table({
 const fleetKeys = {
   concurrency: prefault(count, 4),
   check_concurrency: prefault(count, Math.max(4, availableParallelism())),
-  daily_budget_usd: prefault(dollars, 50),
+  daily_budget_usd: optional(dollars),
   env_file: optional(text),
   notify: prefault(z.array(channel, 'must be written as [[notify]] tables'), []),
   notices: prefault(
@@ -119,6 +120,12 @@ export const configSchema = table({
 });
 
 export type Config = z.output<typeof configSchema>;
+
+/** The default is not in the schema, because only a budget that the user has set refuses an agent that cannot keep it. */
+export function dailyBudgetOf({ daily_budget_usd = 50 }: Config): number {
+  return daily_budget_usd;
+}
+
 export type AgentConfig = z.output<typeof agent>;
 export type ChannelConfig = z.output<typeof channel>;
 export type TeamConfig = z.output<typeof team>;

@@ -11,6 +11,8 @@ export interface Ledger {
   held: boolean;
   /** What API keys have paid for on one local day, counted in days since 1970. */
   spend: { day: number; usd: number };
+  /** The last day on which an API key paid for work whose cost is unknown. */
+  unpricedDay?: number;
   /** The subjects of the fleet-wide troubles that have a notice. */
   alarms: string[];
 }

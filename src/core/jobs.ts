@@ -39,6 +39,8 @@ export interface Progress {
   working: boolean;
   /** Spent by this run alone; null if the agent does not say. */
   usd: number | null;
+  /** It spends tokens at a price that it never tells. */
+  unpriced?: boolean;
   payer: Payer | null;
   /** The ids of the messages that the agent has been given while it ran. */
   heard: number[];

@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events';
 import pLimit from 'p-limit';
+import { dailyBudgetOf } from '../config/schema.ts';
 import { decide } from '../core/decide.ts';
 import { nextTick } from '../core/dispatch.ts';
 import { messageOf, Refusal } from '../core/errors.ts';
@@ -77,7 +78,7 @@ export class Engine {
       now: Date.now(),
       utcOffset: -new Date().getTimezoneOffset() * 60_000,
       concurrency: fleetWide.concurrency,
-      dailyBudgetUsd: fleetWide.daily_budget_usd,
+      dailyBudgetUsd: dailyBudgetOf(fleetWide),
       lowDisk: diskShortage(home.root, fleetWide.min_free_mb),
       rules(repo) {
         const current = rules.get(repo) ?? settings.current(repo);

@@ -42,7 +42,7 @@ export async function metrics(daemon: Daemon): Promise<Response> {
       '1 while the agent is paused.',
       now.agents.map(({ name, paused }) => [paused ? 1 : 0, { agent: name, cause: paused ?? '' }]),
     ],
-    ['spent_today_usd', 'What API keys have paid for today.', [[now.spent_today_usd]]],
+    ['spent_today_usd', 'What API keys have paid for today.', [[now.known_spent_today_usd]]],
     ['daily_budget_usd', 'What API keys may pay for in a day.', [[now.daily_budget_usd]]],
   ];
   for (const gauge of gauges) metric(Gauge, ...gauge);

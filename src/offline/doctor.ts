@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { agentCommand, resolveAgent } from '../agents/resolve.ts';
+import { agentsOfInterest, examineAgent } from '../agents/examine.ts';
 import { withSecrets } from '../config/channels.ts';
 import { buildGate, standInFindings } from '../config/gate.ts';
 import { configFiles, loadConfig } from '../config/load.ts';
@@ -52,8 +52,9 @@ export async function doctor(home: Home, cwd: string, env: Environment, isDaemon
   await examine('disk', () => examineDisk(home, settings));
   if (settings.notify.length > 0) await examine('channels', () => examineChannels(home, settings));
   await examine('gate', () => examineGate(settings, repo));
-  for (const name of Object.keys(settings.agents))
-    await examine(`agent ${name}`, () => examineAgent(settings, name, env, [repo, home.root]));
+  const bases = [repo, home.root];
+  for (const name of agentsOfInterest(settings, env, bases))
+    await examine(`agent ${name}`, () => examineAgent(settings, name, env, bases));
   return findings;
 }
 
@@ -95,20 +96,4 @@ function examineGate(config: Config, repo: string): Verdict {
   if (checks.length === 0)
     return ['warn', 'no check is configured, so results are UNCHECKED unless a task is given --check'];
   return ['ok', `checks: ${checks.map(({ run }) => run).join(', ')}; set-up: ${setup ?? 'none'}`];
-}
-
-async function examineAgent(config: Config, name: string, env: Environment, bases: string[]): Promise<Verdict> {
-  const agent = resolveAgent(config, name, env);
-  const command = agentCommand(agent, bases);
-  const inUse = [config.agent, config.gate.reviewer, ...Object.values(config.teams).map((team) => team.agent)].includes(
-    name,
-  );
-  if (!command) return [inUse ? 'fail' : 'warn', `${agent.program} is not installed, not on PATH or not executable`];
-  const payer = {
-    api_key: '; an API key pays',
-    subscription: '; no API key is set, so its own login is used',
-    none: '',
-  }[agent.adapter.payer(agent.env) ?? 'none'];
-  const advice = await agent.adapter.advice?.(agent.env, agent.permissions);
-  return advice ? ['warn', `${command[0]}${payer}; ${advice}`] : ['ok', `${command[0]}${payer}`];
 }

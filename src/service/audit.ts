@@ -3,10 +3,11 @@ import { join, relative, resolve } from 'node:path';
 import type { AuditFilter, AuditRow } from '../audit/trail.ts';
 import { DAY, today } from '../core/account/spend.ts';
 import { splitId } from '../core/ids.ts';
+import { costFrom } from '../core/task/cost.ts';
 import { checkoutRoot } from '../git/repository.ts';
 import { type Dimension, type Total, totalsBy } from '../store/tallies.ts';
 import { type Call, type Daemon, findTask } from './call.ts';
-import { iso, rounded } from './views.ts';
+import { costView, iso } from './views.ts';
 
 export interface AuditView extends Omit<AuditRow, 'id' | 'at'> {
   schema_version: 2;
@@ -57,6 +58,7 @@ export interface StatsRow {
   /** From an ending to its acknowledgement. */
   mean_ack_ms: number | null;
   cost_usd: number | null;
+  known_cost_usd: number | null;
 }
 
 export type Stats = { since: string; total: StatsRow } & Record<`by_${Dimension}`, StatsRow[]>;
@@ -100,6 +102,6 @@ function statsRow(name: string | null, totals: Total[]): StatsRow {
     tool_calls: add('tool_calls', 'sum'),
     mean_recover_ms: mean('recover_ms'),
     mean_ack_ms: mean('ack_ms'),
-    cost_usd: add('cost_usd', 'count') > 0 ? rounded(add('cost_usd', 'sum')) : null,
+    ...costView(costFrom(add('cost_usd', 'count') > 0 ? add('cost_usd', 'sum') : null, add('unpriced', 'count') > 0)),
   };
 }

@@ -1,6 +1,6 @@
 import { named } from '../config/validate.ts';
 import { agentObstacle, chooseAgent, fleetObstacle, type Obstacle } from '../core/account/availability.ts';
-import { spentToday } from '../core/account/spend.ts';
+import { hasUnpricedWork, spentToday } from '../core/account/spend.ts';
 import type { Task } from '../core/task/task.ts';
 import { checkoutRoot } from '../git/repository.ts';
 import { countOpenNotices } from '../store/notices.ts';
@@ -29,7 +29,9 @@ export interface Status {
   open_notices: number;
   agents: AgentStatus[];
   teams: { name: string; state: 'busy' | 'idle'; tasks: string[] }[];
-  spent_today_usd: number;
+  /** Null if an API key has paid for work whose cost is unknown. The budget counts the rest. */
+  spent_today_usd: number | null;
+  known_spent_today_usd: number;
   daily_budget_usd: number;
   warnings: string[];
 }
@@ -69,6 +71,7 @@ export async function status(daemon: Daemon, _: object, { cwd }: Call): Promise<
       running: [...fleet.busy.values()].filter(({ slot }) => slot?.agent === name).length,
     };
   });
+  const spent = rounded(spentToday(fleet.ledger, context));
   const staleSettings = daemon.settings
     .faults(repos)
     .map((fault) => `${fault} (work under way keeps its last good settings)`);
@@ -82,7 +85,8 @@ export async function status(daemon: Daemon, _: object, { cwd }: Call): Promise<
     open_notices: await countOpenNotices(daemon.database),
     agents,
     teams: await teamsOf(daemon, cwd),
-    spent_today_usd: rounded(spentToday(fleet.ledger, context)),
+    spent_today_usd: hasUnpricedWork(fleet.ledger, context) ? null : spent,
+    known_spent_today_usd: spent,
     daily_budget_usd: context.dailyBudgetUsd,
     warnings: [
       ...staleSettings,

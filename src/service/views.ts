@@ -5,10 +5,10 @@ import { attemptId, branchOf, noticeId } from '../core/ids.ts';
 import { queueKey } from '../core/merge/queue.ts';
 import type { NoticeKind, NoticeState } from '../core/notice.ts';
 import type { Context } from '../core/rules.ts';
+import { type Cost, costOf, paidBy } from '../core/task/cost.ts';
 import {
   type Attempt,
   type CheckResult,
-  costOf,
   hasEnded,
   mergedCommit,
   type Overall,
@@ -34,6 +34,7 @@ export interface AttemptView {
   started_at: string;
   ended_at: string | null;
   cost_usd: number | null;
+  tokens: { input: number; output: number } | null;
 }
 
 export interface CheckView extends Pick<CheckResult, 'name' | 'run' | 'output'> {
@@ -72,7 +73,9 @@ export interface TaskView extends Standing {
   changed_files: string[];
   summary: string;
   messages: { text: string; heard_by: string | null }[];
+  /** Null if any of it is unknown. `known_cost_usd` is then the rest. */
   cost_usd: number | null;
+  known_cost_usd: number | null;
   paid_by: Payer | null;
   created_at: string;
   ended_at: string | null;
@@ -99,6 +102,10 @@ export function rounded(usd: number | null): number | null {
   return usd === null ? null : Number(usd.toFixed(6));
 }
 
+export function costView({ usd, knownUsd }: Cost): Pick<TaskView, 'cost_usd' | 'known_cost_usd'> {
+  return { cost_usd: rounded(usd), known_cost_usd: rounded(knownUsd) };
+}
+
 export function attemptView(task: Task, attempt: Attempt): AttemptView {
   return {
     id: attemptId(task.id, attempt.number),
@@ -111,6 +118,7 @@ export function attemptView(task: Task, attempt: Attempt): AttemptView {
     started_at: iso(attempt.startedAt),
     ended_at: iso(attempt.endedAt),
     cost_usd: rounded(attempt.usd),
+    tokens: attempt.activity?.tokens ?? null,
   };
 }
 
@@ -145,8 +153,8 @@ export function taskView(task: Task, fleet: Fleet, context: Context): TaskView {
       text,
       heard_by: heardBy === null ? null : attemptId(id, heardBy),
     })),
-    cost_usd: rounded(costOf(task)),
-    paid_by: task.payer,
+    ...costView(costOf(task.attempts)),
+    paid_by: paidBy(task),
     created_at: iso(task.createdAt),
     ended_at: iso(task.endedAt),
   };

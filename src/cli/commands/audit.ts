@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { dollars, duration, oneLine } from '../../core/text/format.ts';
+import { costText, duration, oneLine } from '../../core/text/format.ts';
 import type { AuditView, Stats, StatsRow } from '../../service/audit.ts';
 import { asCount, asMilliseconds, connect, JSON_FLAG } from '../session.ts';
 import { columns, type JsonOption, present, remark } from '../terminal.ts';
@@ -52,7 +52,7 @@ function statsPage({ since, total, by_agent, by_team, by_day }: Stats): string {
     label,
     String(stats.attempts),
     String(stats.tool_calls),
-    stats.cost_usd === null ? '-' : dollars(stats.cost_usd),
+    stats.attempts > 0 ? costText(stats.cost_usd, stats.known_cost_usd) : '-',
     mean(stats.mean_recover_ms),
     mean(stats.mean_ack_ms),
     counts(stats.outcomes),

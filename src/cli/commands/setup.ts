@@ -17,13 +17,18 @@ export function setupCommands(program: Command): void {
     .description('write a commented heeler.toml with the set-up and checks that it finds')
     .option(...JSON_FLAG)
     .action(async (options: JsonOption) =>
-      present(options, (await offline()).init(process.cwd()), ({ file, setup, checks }) => {
-        const found = columns([
-          ['  set-up', setup ?? 'none found'],
-          ['  checks', checks.map(({ run }) => run).join(', ') || 'none found: add one'],
-        ]);
-        return `Wrote ${file}\n${found}`;
-      }),
+      present(
+        options,
+        (await offline()).init(connect().home, process.cwd(), process.env),
+        ({ file, agent, setup, checks }) => {
+          const found = columns([
+            ...(agent ? [['  agent', agent]] : []),
+            ['  set-up', setup ?? 'none found'],
+            ['  checks', checks.map(({ run }) => run).join(', ') || 'none found: add one'],
+          ]);
+          return `Wrote ${file}\n${found}`;
+        },
+      ),
     );
   program
     .command('doctor')

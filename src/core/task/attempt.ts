@@ -1,6 +1,6 @@
 import { agentObstacle, fleetObstacle } from '../account/availability.ts';
 import { noteHealthy, noteOutage } from '../account/outage.ts';
-import { chargeApiKey } from '../account/spend.ts';
+import { chargeApiKey, noteUnpricedWork } from '../account/spend.ts';
 import { type Death, isOutage, spoilsConversation } from '../death.ts';
 import { attemptId } from '../ids.ts';
 import type { AgentResult, Progress, ResultOf } from '../jobs.ts';
@@ -103,6 +103,11 @@ export function onProgress(turn: Turn, task: Task, progress: Progress): void {
 function absorb(turn: Turn, task: Task, attempt: Attempt, progress: Progress): void {
   if (task.slot) task.slot.recovering = false;
   task.payer = progress.payer ?? task.payer;
+  if (progress.payer) attempt.payer = progress.payer;
+  if (progress.unpriced) {
+    attempt.unpriced = true;
+    if (progress.working && progress.payer === 'api_key') noteUnpricedWork(turn);
+  }
   if (progress.usd !== null) {
     const more = progress.usd - (attempt.usd ?? 0);
     attempt.usd = progress.usd;
@@ -157,7 +162,7 @@ export function onAgentEnded(turn: Turn, task: Task, result: AgentResult): void 
   else onVerdict(turn, task, result.verdict);
 }
 
-function countAttempt(turn: Turn, task: Task, { agent, death, usd, activity }: Attempt): void {
+function countAttempt(turn: Turn, task: Task, { agent, death, usd, unpriced, activity }: Attempt): void {
   turn.count(task, 'attempts', 1, agent);
   turn.count(
     task,
@@ -167,6 +172,7 @@ function countAttempt(turn: Turn, task: Task, { agent, death, usd, activity }: A
   );
   if (death && !death.blameless) turn.count(task, `cause ${death.cause}`, 1, agent);
   if (usd !== null) turn.count(task, 'cost_usd', usd, agent);
+  if (unpriced) turn.count(task, 'unpriced', 1, agent);
 }
 
 function deathOf(task: Task, attempt: Attempt, result: AgentResult): Death | null {

@@ -99,6 +99,8 @@ export interface Activity {
   callsByTool: Record<string, number>;
   editsByFile: Record<string, number>;
   denials: Denial[];
+  /** What the model last wrote, if the attempt died. */
+  lastSaid?: string;
 }
 
 /** One run of a worker or a reviewer. */
@@ -120,6 +122,9 @@ export interface Attempt {
   /** What it asked through `heeler blocked`. */
   question: string | null;
   usd: number | null;
+  /** Its agent spends tokens at a price that it never tells. */
+  unpriced?: true;
+  payer?: Payer;
   activity: Activity | null;
 }
 
@@ -272,10 +277,4 @@ export function mergedCommit({ merged }: Task): string | null {
 
 export function unresolved(task: Task): CheckResult[] {
   return task.results.filter((result) => result.status !== 'passed');
-}
-
-/** Null if no attempt reported a cost. */
-export function costOf(task: Task): number | null {
-  const known = task.attempts.flatMap((attempt) => attempt.usd ?? []);
-  return known.length > 0 ? known.reduce((sum, usd) => sum + usd) : null;
 }

@@ -140,7 +140,8 @@ export const Status = z
       }),
     ),
     teams: z.array(z.object({ name: text, state: z.enum(['busy', 'idle']), tasks: z.array(text) })),
-    spent_today_usd: z.number(),
+    spent_today_usd: cost,
+    known_spent_today_usd: z.number(),
     daily_budget_usd: z.number(),
     warnings: z.array(text),
   })
