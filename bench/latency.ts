@@ -1,9 +1,8 @@
-import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { listProcesses } from '../src/runs/process-table.ts';
 import { kill } from '../test/support/world.ts';
-import { inWorld, stamp } from './agent.ts';
+import { inWorld, stamp, startOf } from './agent.ts';
 import { type Figure, interleaved, nodeFloor, now, timed } from './measure.ts';
+import { cpuShare, memoryOf } from './usage.ts';
 
 const ROUNDS = 21;
 
@@ -33,7 +32,7 @@ export function start(): Promise<Figure[]> {
     const addOne = async (round: number) => {
       const before = now();
       await w.heeler('add', 'work', '--id', `t${round}`);
-      const { at } = await stamp(w, `start-t${round}.1`);
+      const { at } = await startOf(w, `t${round}.1`);
       await w.ended(`t${round}`);
       return at - before;
     };
@@ -46,11 +45,11 @@ export function replace(): Promise<Figure[]> {
     w.env.MODE = 'hang';
     const killOne = async (round: number) => {
       await w.add(`t${round}`);
-      const { pid } = await stamp(w, `start-t${round}.1`);
+      const { pid } = await startOf(w, `t${round}.1`);
       await sleep(100);
       const before = now();
       kill(pid);
-      const { at } = await stamp(w, `start-t${round}.2`);
+      const { at } = await startOf(w, `t${round}.2`);
       await w.heeler('cancel', `t${round}`);
       return at - before;
     };
@@ -67,7 +66,7 @@ export function stall(): Promise<Figure[]> {
     for (let round = 0; round < 7; round++) {
       await w.run(`t${round}`);
       await w.heeler('resume');
-      samples.push((await stamp(w, `stopped-t${round}.1`)).at - (await stamp(w, `start-t${round}.1`)).at - 1_000);
+      samples.push((await stamp(w, `stopped-t${round}.1`)).at - (await startOf(w, `t${round}.1`)).at - 1_000);
     }
     return [
       {
@@ -85,12 +84,9 @@ export function idle(): Promise<Figure[]> {
   return inWorld({}, async (w) => {
     for (let round = 0; round < 20; round++) await w.run(`t${round}`, undefined, '--check', 'true');
     const { pid } = await w.json('status');
-    const cpuMs = async () => (await listProcesses()).find((entry) => entry.pid === pid)?.cpuMs ?? Number.NaN;
     await sleep(5_000);
-    const before = await cpuMs();
-    await sleep(20_000);
-    const share = ((await cpuMs()) - before) / 200;
-    const megabytes = Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
+    const share = await cpuShare(pid, 20_000);
+    const megabytes = memoryOf(pid, 'VmRSS');
     return [
       {
         name: 'Idle daemon after 20 tasks: resident memory',

@@ -1,15 +1,37 @@
 import { cpus, loadavg } from 'node:os';
 import { parseArgs } from 'node:util';
 import { idle, replace, stall, start, status } from './latency.ts';
-import { row } from './measure.ts';
+import { FIGURES_HEAD, type Figure, row } from './measure.ts';
 import { hook, notice, records } from './orchestration.ts';
-import { batch, drain } from './throughput.ts';
+import { compare } from './peers/compare.ts';
+import { growth } from './scale/growth.ts';
+import { crowd, files, flood, plan } from './scale/loads.ts';
+import { soak } from './scale/soak.ts';
+import { drain } from './throughput.ts';
 
-const BENCHMARKS = { status, start, replace, stall, idle, batch, drain, notice, hook, records };
+/** Returns its figures, or a table of its own. */
+type Benchmark = (options: { size?: number }) => Promise<Figure[] | string>;
 
-const { values, positionals } = parseArgs({ options: { peers: { type: 'boolean' } }, allowPositionals: true });
+const BENCHMARKS: Record<string, Benchmark> = { status, start, replace, stall, idle, drain, notice, hook, records };
+const SCALE: Record<string, Benchmark> = { crowd, plan, files, flood, soak, growth };
+
+const { values, positionals } = parseArgs({
+  options: { peers: { type: 'boolean' }, scale: { type: 'boolean' }, size: { type: 'string' } },
+  allowPositionals: true,
+});
+const size = values.size === undefined ? undefined : Number(values.size);
+if (size !== undefined && !(Number.isInteger(size) && size > 0)) throw new Error('--size takes a whole number');
+
 console.log(`Node ${process.versions.node}, ${cpus().length} x ${cpus()[0].model}, load ${loadavg()[0].toFixed(1)}\n`);
-console.log('| Figure | Median (10th to 90th percentile) | Beside | Ratio | Target | |\n|---|---|---|---|---|---|');
-for (const name of positionals.length > 0 ? positionals : Object.keys(BENCHMARKS)) {
-  for (const figure of await BENCHMARKS[name](values)) console.log(row(figure));
+if (values.peers) await compare(positionals);
+else {
+  const all = { ...BENCHMARKS, ...SCALE };
+  const names = positionals.length > 0 ? positionals : Object.keys(values.scale ? SCALE : BENCHMARKS);
+  const unknown = names.find((name) => !all[name]);
+  if (unknown) throw new Error(`${unknown} is none of ${Object.keys(all).join(', ')}`);
+  console.log(FIGURES_HEAD);
+  for (const name of names) {
+    const result = await all[name]({ size });
+    console.log(typeof result === 'string' ? `\n${result}\n` : result.map(row).join('\n'));
+  }
 }

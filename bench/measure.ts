@@ -7,8 +7,8 @@ export interface Figure {
   unit: string;
   /** What it is held against, measured in the same run. */
   beside?: { name: string; samples: number[] };
-  target: string;
-  isMet(value: number, other: number): boolean;
+  target?: string;
+  isMet?(value: number, other: number): boolean;
 }
 
 /** The wall clock to a fraction of a millisecond, as scripts read it from $EPOCHREALTIME. */
@@ -40,24 +40,62 @@ export async function interleaved(
   return samples;
 }
 
-export async function eventually<Value>(look: () => Value | Promise<Value>): Promise<Value> {
-  for (const deadline = Date.now() + 300_000; Date.now() < deadline; await sleep(100)) {
+export async function repeated(rounds: number, sample: (round: number) => Promise<number>): Promise<number[]> {
+  return (await interleaved(rounds, sample, async () => 0))[0];
+}
+
+/** What `look` finds within that time, if anything. */
+export async function within<Value>(ms: number, look: () => Value | Promise<Value>): Promise<Value | undefined> {
+  for (const deadline = Date.now() + ms; Date.now() < deadline; await sleep(100)) {
     const value = await look();
     if (value) return value;
   }
-  throw new Error(`gave up waiting for ${look}`);
+  return undefined;
+}
+
+export async function eventually<Value>(look: () => Value | Promise<Value>): Promise<NonNullable<Value>> {
+  const value = await within(300_000, look);
+  if (!value) throw new Error(`gave up waiting for ${look}`);
+  return value;
 }
 
 export function quantile(samples: number[], share: number): number {
   return samples.toSorted((a, b) => a - b)[Math.round((samples.length - 1) * share)];
 }
 
-export function row({ name, samples, unit, beside, target, isMet }: Figure): string {
-  const shown = (value: number) => (value < 10 ? value.toFixed(1) : value.toFixed(0));
-  const spread = (values: number[]) =>
-    values.length > 1 ? ` (${shown(quantile(values, 0.1))} to ${shown(quantile(values, 0.9))})` : '';
-  const described = (values: number[]) => `${shown(quantile(values, 0.5))} ${unit}${spread(values)}`;
-  const [value, other] = [quantile(samples, 0.5), quantile(beside?.samples ?? [Number.NaN], 0.5)];
-  const against = beside ? `${beside.name}: ${described(beside.samples)} | ${(value / other).toFixed(2)}x` : ' | ';
-  return `| ${name} | ${described(samples)} | ${against} | ${target} | ${isMet(value, other) ? 'met' : 'missed'} |`;
+export function median(samples: number[]): number {
+  return quantile(samples, 0.5);
+}
+
+/** The median, with the 10th and 90th percentiles. */
+export function described(samples: number[], unit: string): string {
+  const shown = (share: number) => quantile(samples, share).toFixed(quantile(samples, share) < 10 && unit ? 1 : 0);
+  return `${shown(0.5)} ${unit}`.trim() + (samples.length > 1 ? ` (${shown(0.1)} to ${shown(0.9)})` : '');
+}
+
+export function tableRow(cells: string[]): string {
+  return `| ${cells.join(' | ')} |`;
+}
+
+export function tableHead(titles: string[]): string {
+  return `${tableRow(titles)}\n${tableRow(titles.map(() => '---'))}`;
+}
+
+export const FIGURES_HEAD = tableHead(['Figure', 'Median (10th to 90th percentile)', 'Beside', 'Ratio', 'Target', '']);
+
+export function row({ name, samples, unit, beside, target = '', isMet }: Figure): string {
+  const [value, other] = [median(samples), median(beside?.samples ?? [Number.NaN])];
+  const against = beside
+    ? [`${beside.name}: ${described(beside.samples, unit)}`, other > 0 ? `${(value / other).toFixed(2)}x` : '']
+    : ['', ''];
+  return tableRow([name, described(samples, unit), ...against, target, isMet ? verdict(isMet(value, other)) : '']);
+}
+
+export function verdict(isMet: boolean): string {
+  return isMet ? 'met' : 'missed';
+}
+
+/** A figure whose target is a bound. */
+export function under(bound: number, unit: string, name: string, samples: number[]): Figure {
+  return { name, samples, unit, target: `${bound} ${unit}`, isMet: (value) => value < bound };
 }

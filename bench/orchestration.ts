@@ -9,7 +9,7 @@ import { execute } from '../src/system/execute.ts';
 import { CLI } from '../test/support/world.ts';
 import { inWorld, stamp } from './agent.ts';
 import { besideNode } from './latency.ts';
-import { type Figure, interleaved, nodeFloor, now, timed } from './measure.ts';
+import { type Figure, interleaved, nodeFloor, now, repeated, timed, under } from './measure.ts';
 
 export async function notice(): Promise<Figure[]> {
   const receiver = createServer((_, response) => response.end());
@@ -99,18 +99,8 @@ export function records(): Promise<Figure[]> {
       'stats',
       'stats --since 365d',
     ]) {
-      const [samples] = await interleaved(
-        7,
-        () => timed(() => w.json(...command.split(' '))),
-        async () => 0,
-      );
-      figures.push({
-        name: `\`heeler ${command}\` on 1,000,000 records`,
-        samples,
-        unit: 'ms',
-        target: '200 ms',
-        isMet: (value) => value < 200,
-      });
+      const samples = await repeated(7, () => timed(() => w.json(...command.split(' '))));
+      figures.push(under(200, 'ms', `\`heeler ${command}\` on 1,000,000 records`, samples));
     }
     return figures;
   });
