@@ -46,6 +46,8 @@ export interface Adapter {
   payer(env: Environment): Payer | null;
   /** A death that its own exit status or standard error tells of better than its events do. */
   diagnose?(exit: number, seen: Observation, endedAt: number): Death | null;
+  /** It cuts the time at which a usage limit lifts down to a multiple of this many milliseconds. */
+  resetsRoundedTo?: number;
   /** Removes what the program leaves in a workspace when it is killed. */
   tidy?(workspace: string, gitDir: string | null): void;
   /** What would hold it back on this machine, for `heeler doctor`. */

@@ -49,7 +49,7 @@ export function notesOnAgents({ home }: Daemon, { config, env, repo }: Source, d
       agent.adapter.payer(agent.env) === 'api_key' &&
         (isPriced
           ? `an API key in the environment pays for ${name}, up to $${dailyBudgetOf(config)} a day (daily_budget_usd)`
-          : `an API key pays for ${name}, which reports no cost, so daily_budget_usd does not bind it; timeout does`),
+          : `an API key pays for ${name}, which reports no cost, so daily_budget_usd does not count what it spends`),
       hasBudget && !isPriced && `${name} reports no cost, so budget_usd does not bind it`,
     ];
     return notes.filter((note) => typeof note === 'string');

@@ -31,7 +31,7 @@ function chunk(parts: object[], isLast: boolean): object {
 }
 
 /** Installs the project's own Gemini CLI in the world, and points it at a mock model that makes these moves. */
-export async function withGemini(w: World, moves: Move[], { maxAttempts = 1 } = {}) {
+export async function withGemini(w: World, moves: Move[], more = {}) {
   const model = await startMockService(generateContent, moves);
   onTestFinished(() => model.close());
   symlinkSync(GEMINI, join(w.root, 'bin/gemini'));
@@ -40,9 +40,10 @@ export async function withGemini(w: World, moves: Move[], { maxAttempts = 1 } = 
     model: { name: 'gemini-2.5-pro' },
     security: { auth: { selectedType: 'gemini-api-key' } },
     // Nothing may leave loopback.
-    general: { maxAttempts, enableAutoUpdate: false, enableAutoUpdateNotification: false },
+    general: { maxAttempts: 1, enableAutoUpdate: false, enableAutoUpdateNotification: false },
     privacy: { usageStatisticsEnabled: false },
     telemetry: { enabled: false },
+    ...more,
   };
   w.write({ '.gemini/settings.json': JSON.stringify(settings) }, w.env.HOME);
   return model;

@@ -5,6 +5,7 @@ import { option } from '../command-line.ts';
 import { VERDICT_SCHEMA } from '../verdict.ts';
 import { payerOf } from './account.ts';
 import { CodexReader } from './events.ts';
+import { diagnose } from './faults.ts';
 import { removePlaceholders, sandboxAdvice, sandboxOptions } from './sandbox.ts';
 
 const OVERRIDES = [
@@ -25,10 +26,8 @@ export const codex: Adapter = {
   reader: () => new CodexReader(),
   commandLine,
   payer: payerOf,
-  diagnose(_exit, { result, stderr }) {
-    const lost = result ? null : /no rollout found for thread.*/.exec(stderr);
-    return lost && { cause: 'error_crash', evidence: lost[0], conversationLost: true };
-  },
+  diagnose,
+  resetsRoundedTo: 60_000,
   tidy: removePlaceholders,
   advice: async (env, permissions) => (permissions === 'workspace' ? sandboxAdvice(env) : null),
 };

@@ -1,10 +1,9 @@
-import type { Death } from '../../core/death.ts';
 import { type Signal, WHOLE_CONVERSATION } from '../../core/watchdog/signal.ts';
 import type { OutputReader } from '../../runs/output.ts';
 import { parseJson } from '../../system/text.ts';
-import { classify } from '../faults/classify.ts';
 import { denial } from '../permissions.ts';
 import { fingerprintOf } from '../tool-call.ts';
+import { faultOf, readError } from './faults.ts';
 import { callsOf, type Item, outputOf } from './items.ts';
 
 interface CodexEvent {
@@ -18,8 +17,6 @@ interface CodexEvent {
 
 /** A patch or a command that Codex refuses outright has no event, only a line in its log. */
 const REFUSAL = /ERROR codex_core::tools::router: error=(.*\brejected\b.*)/g;
-/** Every task on the agent would meet it, and only a person can mend it. */
-const UNUSABLE = /^Missing environment variable|\bmodel\b.{0,80}(does not exist|is not supported|not found)/i;
 
 export class CodexReader implements OutputReader {
   readonly framing = 'lines';
@@ -86,15 +83,4 @@ function denied(what: string): Signal {
 
 function refusalsIn(log: string): Signal[] {
   return [...log.matchAll(REFUSAL)].map(([, what = '']) => denied(what));
-}
-
-/** An `error` event ends nothing: it is a retry, or comes just before `turn.failed`. */
-function readError(message: string): Signal {
-  return message.startsWith('Reconnecting')
-    ? { type: 'retrying', trouble: { cause: classify(message) ?? 'network', evidence: message } }
-    : { type: 'troubled', trouble: faultOf(message) };
-}
-
-function faultOf(evidence: string): Death {
-  return { cause: UNUSABLE.test(evidence) ? 'auth' : (classify(evidence) ?? 'error_crash'), evidence };
 }

@@ -24,9 +24,9 @@ export async function postMortem(
   const { readResetTime } = await import('./reset-time.ts');
   const resetAt = readResetTime(death.evidence, outcome.endedAt, env.TZ);
   const isPassing = death.cause === 'rate_limit' || death.cause === 'network';
-  return resetAt === null || (isPassing && resetAt - outcome.endedAt > LONGEST_PASSING_WAIT_MS)
-    ? found
-    : { ...found, resetAt };
+  if (resetAt === null || (isPassing && resetAt - outcome.endedAt > LONGEST_PASSING_WAIT_MS)) return found;
+  // Starting too soon would meet the same limit again, with a second notice.
+  return { ...found, resetAt: resetAt + (isPassing ? 0 : (adapter.resetsRoundedTo ?? 0)) };
 }
 
 function deathOf(adapter: Adapter, { seen, exit, stopped, endedAt }: RunOutcome, taskId: string): Death | null {

@@ -16,6 +16,8 @@ interface GeminiEvent extends ToolEvent {
   stats?: { input_tokens?: number; output_tokens?: number; total_tokens?: number };
 }
 
+/** Printed at every start, and would bury the line that says why it stopped. */
+const CHATTER = /^(Warning: (256-color|True color)|YOLO mode|Ripgrep is not|\[STARTUP\]).*\n?/gm;
 /** Far more than a model writes in one reply. */
 const LONGEST_SPEECH = 1_000_000;
 
@@ -29,7 +31,8 @@ export class GeminiReader implements OutputReader {
   private givenUp: Death | null = null;
 
   read(text: string, stream: 'out' | 'err'): Signal[] {
-    if (stream === 'err') return [{ type: 'complained', text, alive: false }, ...retriesIn(text)];
+    if (stream === 'err')
+      return [{ type: 'complained', text: text.replace(CHATTER, ''), alive: false }, ...retriesIn(text)];
     const event = parseJson<GeminiEvent>(text);
     switch (event?.type) {
       case undefined:
