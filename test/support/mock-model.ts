@@ -1,7 +1,6 @@
-import { once } from 'node:events';
 import { createServer, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
+import { listen, send } from './mock-server.ts';
 
 /** One answer of the model: text, a tool call, an HTTP error, silence, or a cut connection. */
 export interface Step {
@@ -41,23 +40,10 @@ export async function startMockModel(steps: Step[] | ((request, index: number) =
       ++replies,
     );
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
-    /** Each request of the agent's loop, as JSON text. */
-    requests,
-    close() {
-      server.closeAllConnections();
-      server.close();
-    },
-  };
+  return listen(server, requests);
 }
 
-function send(response: ServerResponse, status: number, value: object, headers = {}): void {
-  response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(value));
-}
-
-async function reply(response: ServerResponse, body, step: Step, serial: number): Promise<void> {
+async function reply(response: ServerResponse, body, step: Step, serial: number): Promise<unknown> {
   if (step.status)
     return send(
       response,

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer, type ServerResponse } from 'node:http';
+import { createServer, type Server, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 
@@ -39,6 +39,10 @@ export async function startMockService(dialect: Dialect, moves: Move[]) {
     for (const event of dialect.events(move, serial)) response.write(`data: ${JSON.stringify(event)}\n\n`);
     response.end();
   });
+  return listen(server, requests);
+}
+
+export async function listen(server: Server, requests: string[]) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
