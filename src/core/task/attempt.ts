@@ -102,7 +102,8 @@ export function onProgress(turn: Turn, task: Task, progress: Progress): void {
 /** Progress is reported as totals, so a report that comes twice changes nothing. */
 function absorb(turn: Turn, task: Task, attempt: Attempt, progress: Progress): void {
   if (task.slot) task.slot.recovering = false;
-  task.payer = progress.payer ?? task.payer;
+  // The daily budget cannot count a stand-in's work, so that says nothing of whether the task must wait for it.
+  if (!progress.unpriced || attempt.agent === task.spec.agent) task.payer = progress.payer ?? task.payer;
   if (progress.payer) attempt.payer = progress.payer;
   if (progress.unpriced) {
     attempt.unpriced = true;

@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { dollars, plural } from '../../core/text/format.ts';
+import { costText, dollars, plural } from '../../core/text/format.ts';
 import type { Shape } from '../data/api.ts';
 import { queries } from '../data/queries.ts';
 import { Cost } from '../parts/labels.tsx';
@@ -39,7 +39,8 @@ export function Glance({ attention }: { attention?: Shape<'Attention'> }): React
       </Link>
       <Link href="/trends">
         <Tile label="Cost since yesterday" value={total ? <TotalCost row={total} /> : '…'}>
-          {status && `API keys today: ${dollars(status.spent_today_usd)} of ${dollars(status.daily_budget_usd)}`}
+          {status &&
+            `API keys today: ${costText(status.spent_today_usd, status.known_spent_today_usd)} of ${dollars(status.daily_budget_usd)}`}
         </Tile>
       </Link>
     </div>

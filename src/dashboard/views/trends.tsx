@@ -139,7 +139,7 @@ function Figures({ stats }: { stats: Shape<'Stats'> }): ReactNode {
     tone,
     value: (row: Row) => row.outcomes[name],
   }));
-  const cost = [{ name: 'Reported cost', tone: 'busy', value: (row: Row) => row.cost_usd }];
+  const cost = [{ name: 'Reported cost', tone: 'busy', value: (row: Row) => row.known_cost_usd }];
   return (
     <>
       <div className="tiles">

@@ -6,6 +6,7 @@ import { CHOICES } from '../../service/overview/choices.ts';
 const [text, count, flag] = [z.string(), z.int(), z.boolean()];
 const time = z.iso.datetime();
 const cost = z.number().nullable().describe('US dollars; null if it is unknown');
+const knownCost = z.number().nullable().describe('The part of the cost that agents have reported');
 const counts = z.record(text, z.number());
 
 export const TaskState = z
@@ -24,6 +25,7 @@ export const Attempt = z
     started_at: time,
     ended_at: time.nullable(),
     cost_usd: cost,
+    tokens: z.object({ input: z.number(), output: z.number() }).nullable(),
   })
   .openapi('Attempt');
 
@@ -72,6 +74,7 @@ export const Task = TaskBrief.extend({
   changed_files: z.array(text),
   summary: text,
   messages: z.array(z.object({ text, heard_by: text.nullable() })),
+  known_cost_usd: knownCost,
   paid_by: z.enum(['api_key', 'subscription']).nullable(),
 }).openapi('Task');
 
@@ -157,6 +160,7 @@ export const StatsRow = z
     mean_recover_ms: count.nullable(),
     mean_ack_ms: count.nullable(),
     cost_usd: cost,
+    known_cost_usd: knownCost,
   })
   .openapi('StatsRow');
 
