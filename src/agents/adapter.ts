@@ -35,13 +35,13 @@ export interface Adapter {
   meters: 'dollars' | 'tokens' | null;
   /** It reads its mailbox while it runs. */
   listens: boolean;
-  /** It has no other way to take the house rules than ahead of its prompt. */
-  rulesInPrompt?: boolean;
   /** The default for `stall_after`, in milliseconds: longer if it prints nothing while it thinks. */
   stallAfter: number;
   /** Makes the reader of one run. A new daemon's reader is given the run's output again. */
   reader(): OutputReader;
   commandLine(request: LaunchRequest): Promise<string[]>;
+  /** Its standard input, if that is more than the prompt. */
+  input?(prompt: string, houseRules: string): string;
   /** Who would pay for a run in this environment, if that can be told beforehand. */
   payer(env: Environment): Payer | null;
   /** A death that its own exit status or standard error tells of better than its events do. */

@@ -65,7 +65,7 @@ export async function launchOf(
     budgetUsd: budget === null ? null : budget - task.tally.usd,
     wantsVerdict: role === 'reviewer',
   });
-  return { argv, cwd, env, input: agent.adapter.rulesInPrompt ? `${rules}\n\n---\n\n${prompt}` : prompt };
+  return { argv, cwd, env, input: agent.adapter.input?.(prompt, rules) ?? prompt };
 }
 
 /** A worker must be able to run `heeler blocked`, and reach this daemon with it, however heeler was started. */

@@ -125,13 +125,16 @@ test.each<[string, Move, object?]>([
   await expect.poll(async () => causes(await w.show('t'))[0]).toBe(cause);
 });
 
-test('it exits 1 when it is sent SIGTERM, which is no crash', async () => {
-  const w = world(SETTINGS);
+test('it exits 1 when it is sent SIGTERM, which is no crash, and its tokens are counted when it resumes', async () => {
+  const w = world({ agent: 'codex', permissions: 'full' });
   await withCodex(w, [{ shell: 'touch a.txt; echo 1 >"$OUT/ready"; sleep 600' }, { says: 'Done.' }]);
   await w.add('t');
   await expect.poll(() => w.read('ready')).toBe('1\n');
   kill((await w.show('t')).live.pid, 'SIGTERM');
-  expect((await w.ended('t')).attempts).toMatchObject([{ cause: 'process_gone' }, { cause: null, resumed: true }]);
+  expect((await w.ended('t')).attempts).toMatchObject([
+    { cause: 'process_gone', tokens: null },
+    { cause: null, resumed: true, tokens: { input: 200 } },
+  ]);
 });
 
 test('retries are no sign of life, and a stall made of them has their cause', async () => {

@@ -28,10 +28,10 @@ test('by default it may edit and run the checks, its own policies still hold, an
   ]);
   const ownRule = '[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = "cat"\ndecision = "deny"\npriority = 1';
   w.write({ '.gemini/policies/own.toml': ownRule }, w.env.HOME);
-  await w.heeler('run', '--id', 't', '/help me write to a@example.com');
+  await w.heeler('run', '--id', 't', '/help me write to a@READ');
   const task = await w.show('t');
   expect(task).toMatchObject({ overall: 'PASS', attempts: [{ tokens: { input: 500, output: 100 } }] });
-  expect(model.requests[0]).toContain('/help me write to a@example.com');
+  expect(model.requests[0]).toMatch(/one backslash.*\/help me write to a\\\\@READ"/);
   expect(task.summary).toMatch(/^It is /);
   expect(task.summary + (await w.heeler('logs', 't')).stdout).not.toMatch(/a-secret-|two-halves/);
   expect((await w.json('inbox'))[0].text).toContain(

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { writeJson } from '../../system/files.ts';
 import type { Adapter, LaunchRequest } from '../adapter.ts';
-import { option } from '../command-line.ts';
+import { option, rulesThenPrompt } from '../command-line.ts';
 import { VERDICT_SCHEMA } from '../verdict.ts';
 import { payerOf } from './account.ts';
 import { CodexReader } from './events.ts';
@@ -21,10 +21,10 @@ export const codex: Adapter = {
   structured: true,
   meters: 'tokens',
   listens: false,
-  rulesInPrompt: true,
   stallAfter: 30 * 60_000,
   reader: () => new CodexReader(),
   commandLine,
+  input: rulesThenPrompt,
   payer: payerOf,
   diagnose,
   resetsRoundedTo: 60_000,

@@ -1,23 +1,34 @@
 import type { Adapter, LaunchRequest } from '../adapter.ts';
-import { option } from '../command-line.ts';
+import { option, rulesThenPrompt } from '../command-line.ts';
 import { GeminiReader } from './events.ts';
 import { diagnose } from './faults.ts';
 import { policyOptions } from './policy.ts';
 import { payerOf } from './settings.ts';
+
+const ESCAPED =
+  'In this message one backslash has been put before each at sign. It is no part of the text: leave it out.';
 
 export const gemini: Adapter = {
   program: 'gemini',
   structured: true,
   meters: 'tokens',
   listens: false,
-  // They also keep a prompt that begins with a slash from being run as one of its commands.
-  rulesInPrompt: true,
   stallAfter: 30 * 60_000,
   reader: () => new GeminiReader(),
   commandLine,
+  input,
   payer: payerOf,
   diagnose,
 };
+
+/**
+ * Gemini CLI runs a prompt that begins with a slash as a command, and rewrites `@Test` to the path of any file with
+ * "Test" in its name. It honours a backslash there, but passes it on to the model.
+ */
+function input(prompt: string, houseRules: string): string {
+  const text = rulesThenPrompt(prompt, houseRules);
+  return text.includes('@') ? `${ESCAPED}\n${text.replaceAll('@', '\\@')}` : text;
+}
 
 async function commandLine(request: LaunchRequest): Promise<string[]> {
   return [
