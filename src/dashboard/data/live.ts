@@ -4,6 +4,8 @@ import { clock, connection } from './connection.ts';
 import { queryClient } from './queries.ts';
 
 const GAP_MS = 50;
+/** The daemon speaks every five seconds, so one that has said nothing for this long is frozen. */
+const SILENCE_MS = 12_000;
 
 const [outdated, refreshing] = [new Set<Query>(), new Set<Query>()];
 
@@ -31,23 +33,27 @@ function refreshAll(changed?: string[]): void {
 
 /** Keeps what the page shows in step with the daemon. */
 export function goLive(): void {
-  let seen = '';
+  let [seen, silence] = ['', 0];
+  const onSign = ({ lastEventId }: MessageEvent): void => {
+    seen = lastEventId || seen;
+    if (connection.value === 'lost') refreshAll();
+    if (connection.value !== 'live') connection.set('live');
+    clearTimeout(silence);
+    silence = window.setTimeout(
+      () => connection.value === 'live' && !document.hidden && connection.set('lost'),
+      SILENCE_MS,
+    );
+  };
   whileInSight(() => {
+    clearTimeout(silence);
+    clock.set(connection.value === 'lost' ? clock.value : Date.now());
     const stream = openStream('/events', seen);
-    stream.addEventListener('open', () => {
-      if (connection.value === 'lost') refreshAll();
-      connection.set('live');
-      clock.set(Date.now());
-    });
+    for (const name of ['alive', 'reset', 'change']) stream.addEventListener(name, onSign);
     stream.addEventListener('error', ({ code }) => connection.set(code === 401 ? 'locked' : 'lost'));
-    stream.addEventListener('reset', ({ lastEventId }) => {
-      seen = lastEventId;
-      refreshAll();
-    });
-    stream.addEventListener('change', ({ lastEventId, data }) => {
-      seen = lastEventId;
-      refreshAll((JSON.parse(data) as Shape<'Change'>).tasks.map(({ id }) => id));
-    });
+    stream.addEventListener('reset', () => refreshAll());
+    stream.addEventListener('change', ({ data }) =>
+      refreshAll((JSON.parse(data) as Shape<'Change'>).tasks.map(({ id }) => id)),
+    );
     return stream;
   });
 }

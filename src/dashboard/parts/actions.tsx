@@ -1,5 +1,5 @@
 import { useMutation } from '@tanstack/react-query';
-import { Check, GitMerge, type LucideIcon, MessageSquare, RotateCw, ThumbsUp, X } from 'lucide-react';
+import { Check, GitMerge, type LucideIcon, MessageSquare, Pause, Play, RotateCw, ThumbsUp, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { api, read, type Shape } from '../data/api.ts';
 import { Dialog, dialog, Field } from './dialog.tsx';
@@ -25,7 +25,9 @@ const ACTIONS: Record<Choice, Action> = {
     label: 'Retry',
     icon: RotateCw,
     verb: 'Retry',
-    explain: () => 'Its agent goes on from the work so far, with fresh counts and the current settings.',
+    explain: ({ reason, detail }) =>
+      (reason === 'blocked' && detail) ||
+      'Its agent goes on from the work so far, with fresh counts and the current settings.',
     note: { label: 'Note for the agent', isRequired: false },
     run: (id, note) => read(tasks.retry.$post({ param: { id }, json: note.trim() ? { note } : {} })),
   },
@@ -92,7 +94,7 @@ export function TaskActions({ task, choices, lead }: { task: Task; choices: Choi
         data-key={choice === 'retry' ? 'r' : undefined}
         onClick={() => dialog.set(<ActionDialog task={task} choice={choice} />)}
       >
-        <Icon size={14} /> {label}
+        <Icon size={14} /> {choice === 'retry' && task.reason === 'blocked' ? 'Answer' : label}
       </button>
     );
   });
@@ -119,6 +121,16 @@ export function Acknowledge({ notices, label }: { notices: Shape<'Notice'>[]; la
   return (
     <QuickAction icon={Check} hotkey={label ? undefined : 'a'} run={run}>
       {label ?? 'Acknowledge'}
+    </QuickAction>
+  );
+}
+
+export function PauseButton({ agent, isPaused }: { agent?: string; isPaused: boolean }): ReactNode {
+  const run = (): Promise<unknown> => read((isPaused ? api.resume : api.pause).$post({ json: { agent } }));
+  return (
+    <QuickAction icon={isPaused ? Play : Pause} run={run}>
+      {isPaused ? 'Resume' : 'Pause'}
+      {agent ? <span className="unseen"> {agent}</span> : ' all'}
     </QuickAction>
   );
 }

@@ -6,6 +6,9 @@ import { clock } from '../data/connection.ts';
 import { useSignal } from '../data/signal.ts';
 import { span, standing } from '../text/words.ts';
 
+/** An agent that has been silent for this long is worth a look. */
+const QUIET_MS = 120_000;
+
 export function Badge({ tone, children }: { tone: string; children: ReactNode }): ReactNode {
   return <span className={`badge ${tone}`}>{children}</span>;
 }
@@ -24,11 +27,14 @@ export function IdLink({ id }: { id: string }): ReactNode {
 }
 
 /** The title over the id, as one link. */
-export function TaskName({ task }: { task: Shape<'TaskBrief'> }): ReactNode {
+export function TaskName({ task, remark }: { task: Shape<'TaskBrief'>; remark?: string }): ReactNode {
   return (
     <Link href={`/tasks/${task.id}`} className="task-name" title={task.title} data-item>
       <span className="title">{task.title}</span>
-      <span className="id">{task.id}</span>
+      <span className="id">
+        {task.id}
+        {remark && ` · ${remark}`}
+      </span>
     </Link>
   );
 }
@@ -62,4 +68,14 @@ export function Countdown({ to }: { to: string }): ReactNode {
 export function WithCode({ text }: { text: string }): ReactNode {
   // biome-ignore lint/suspicious/noArrayIndexKey: the parts of one text never move.
   return text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
+}
+
+export function LastSign({ at }: { at: string | null }): ReactNode {
+  const now = useSignal(clock);
+  if (at === null) return null;
+  return (
+    <span className={`dot ${now - Date.parse(at) < QUIET_MS ? 'good' : 'warn'}`}>
+      <Ago at={at} />
+    </span>
+  );
 }

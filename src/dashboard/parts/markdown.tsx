@@ -17,6 +17,12 @@ const COMPONENTS: Components = {
     ) : (
       children
     ),
+  table: ({ children }) => (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable by keyboard.
+    <div className="scrolls" tabIndex={0}>
+      <table>{children}</table>
+    </div>
+  ),
   img: ({ alt, src }) => `![${alt}](${src})`,
   input: ({ checked }) => (checked ? '☑' : '☐'),
 };

@@ -12,19 +12,22 @@ interface Props {
   text: string;
   lines?: number;
   keep?: 'start' | 'end';
+  /** What to show at first, instead of the start or the end. */
+  gist?: string;
   /** Set as running text, not as a terminal's. */
   plain?: boolean;
 }
 
 /** A program's output. Of a long one it shows the start or the end, until the rest is asked for. */
-export function Output({ text, lines = 12, keep = 'end', plain }: Props): ReactNode {
+export function Output({ text, lines = 12, keep = 'end', gist, plain }: Props): ReactNode {
   const [isOpen, setOpen] = useState(false);
   const whole = text.trimEnd();
   const room = lines * CHARACTERS_A_LINE;
-  const part =
+  const edge =
     keep === 'end'
       ? whole.slice(-room).split('\n').slice(-lines).join('\n')
       : whole.slice(0, room).split('\n').slice(0, lines).join('\n');
+  const part = gist && edge !== whole ? gist : edge;
   return (
     <div className={plain ? 'output plain' : 'output'}>
       <pre>{isOpen ? whole : part}</pre>

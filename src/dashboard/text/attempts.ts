@@ -5,13 +5,18 @@ import { inWords, standing, type Tone } from './words.ts';
 export interface Run extends Shape<'Attempt'> {
   name: string;
   label: string;
-  tone: Tone | 'orange';
+  tone: Tone;
+}
+
+function toneOf(cause: string): Tone {
+  if (isOutage(cause) || cause === 'timeout' || cause === 'budget') return 'warn';
+  return ['heartbeat_stale', 'tool_loop', 'context_limit'].includes(cause) ? 'pink' : 'orange';
 }
 
 /** A task's attempts and reviews in the order of their starts, each with how it ended. */
 export function runsOf(task: Shape<'Lane'>): Run[] {
   const outcome = (run: Shape<'Attempt'>, isReview: boolean): Pick<Run, 'label' | 'tone'> => {
-    if (run.cause) return { label: inWords(run.cause), tone: isOutage(run.cause) ? 'warn' : 'orange' };
+    if (run.cause) return { label: inWords(run.cause), tone: toneOf(run.cause) };
     if (run.ended_at === null) return { label: 'Running', tone: 'busy' };
     if (isReview) return { label: 'Reviewed', tone: 'violet' };
     const isLast = run === task.attempts.at(-1) && task.state !== 'queued' && task.state !== 'waiting';

@@ -5,8 +5,8 @@ const COLOURS = new RegExp(`${ESCAPE}\\[[\\d;:]*m`, 'g');
 export function visible(text: string): string {
   return text.replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, (character) => {
     const code = character.charCodeAt(0);
-    // Unicode has a picture for each of the first 32.
-    return code < 32 ? String.fromCharCode(0x2400 + code) : `<U+${code.toString(16).toUpperCase().padStart(4, '0')}>`;
+    // As git and less show them.
+    return code < 32 ? `^${String.fromCharCode(64 + code)}` : `<U+${code.toString(16).toUpperCase().padStart(4, '0')}>`;
   });
 }
 

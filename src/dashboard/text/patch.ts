@@ -23,7 +23,7 @@ function filePatch(text: string): FilePatch {
   const field = (name: string): string | undefined => head.find((line) => line.startsWith(name))?.slice(name.length);
   // Without a rename both halves of the first line are the same name, whatever it holds.
   const both = field('diff --git ') ?? '';
-  const same = both.slice((both.length + 1) / 2).replace(/^("?)b\//, '$1');
+  const same = both.slice((both.length + 1) / 2);
   const [from, to, mode] = [field('rename from '), field('rename to '), field('new mode ')];
   const remarks = [
     field('new file ') && 'new',
@@ -32,10 +32,15 @@ function filePatch(text: string): FilePatch {
     mode && `mode ${mode}`,
   ];
   return {
-    name: to ? `${from} → ${to}` : same,
+    name: from && to ? `${unquoted(from)} → ${unquoted(to)}` : unquoted(same).slice('b/'.length),
     remarks: remarks.filter((remark) => remark !== undefined),
     added: body.filter((line) => line.startsWith('+')).length,
     removed: body.filter((line) => line.startsWith('-')).length,
     text,
   };
+}
+
+/** Git quotes an unusual name. The escapes of control characters stay, since they are what can be read. */
+function unquoted(name: string): string {
+  return name.startsWith('"') ? name.slice(1, -1).replace(/\\(["\\])/g, '$1') : name;
 }

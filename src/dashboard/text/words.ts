@@ -1,7 +1,7 @@
 import { duration } from '../../core/text/format.ts';
 import type { Shape } from '../data/api.ts';
 
-export type Tone = 'good' | 'bad' | 'warn' | 'busy' | 'violet' | 'quiet';
+export type Tone = 'good' | 'bad' | 'warn' | 'busy' | 'violet' | 'orange' | 'pink' | 'quiet';
 
 const WORDS: Record<string, string> = {
   PASS: 'Passed',

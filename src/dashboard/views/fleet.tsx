@@ -1,30 +1,17 @@
 import { useQuery } from '@tanstack/react-query';
-import { Moon, Pause, Play } from 'lucide-react';
+import { Moon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { api, read, type Shape } from '../data/api.ts';
-import { clock } from '../data/connection.ts';
+import type { Shape } from '../data/api.ts';
 import { queries } from '../data/queries.ts';
-import { useSignal } from '../data/signal.ts';
-import { QuickAction } from '../parts/actions.tsx';
-import { Ago, Badge, Countdown, Elapsed, IdLink, WithCode } from '../parts/labels.tsx';
+import { PauseButton } from '../parts/actions.tsx';
+import { Badge, Countdown, Elapsed, IdLink, LastSign, WithCode } from '../parts/labels.tsx';
 import { Empty, Loaded, PageHead, Section } from '../parts/layout.tsx';
 import { type Column, Table } from '../parts/table.tsx';
 import { ADDED, AGENT, COST, STATE, TASK } from '../parts/task-columns.tsx';
 import { inWords, number } from '../text/words.ts';
 
-const QUIET_MS = 120_000;
 const MOST_IDS = 3;
-
-export function LastSign({ at }: { at: string | null }): ReactNode {
-  const now = useSignal(clock);
-  if (at === null) return null;
-  return (
-    <span className={`dot ${now - Date.parse(at) < QUIET_MS ? 'good' : 'warn'}`}>
-      <Ago at={at} />
-    </span>
-  );
-}
 
 const WORKING: Column<Shape<'Working'>>[] = [
   TASK,
@@ -41,7 +28,7 @@ const WORKING: Column<Shape<'Working'>>[] = [
   AGENT,
   { name: 'Sign of life', className: 'steady', cell: ({ last_sign_at }) => <LastSign at={last_sign_at} /> },
   {
-    name: 'Running',
+    name: 'Time',
     className: 'figure steady',
     cell: ({ started_at }) => started_at && <Elapsed since={started_at} />,
   },
@@ -81,16 +68,6 @@ function Member(props: { name: ReactNode; badge: ReactNode; children: ReactNode;
       </div>
       {props.action}
     </li>
-  );
-}
-
-function PauseButton({ agent, isPaused }: { agent?: string; isPaused: boolean }): ReactNode {
-  const run = (): Promise<unknown> => read((isPaused ? api.resume : api.pause).$post({ json: { agent } }));
-  return (
-    <QuickAction icon={isPaused ? Play : Pause} run={run}>
-      {isPaused ? 'Resume' : 'Pause'}
-      {agent ? <span className="unseen"> {agent}</span> : ' all'}
-    </QuickAction>
   );
 }
 
@@ -176,7 +153,7 @@ export function Fleet(): ReactNode {
             <Section
               title="At work"
               count={working.length}
-              aside={status.data && `concurrency ${status.data.concurrency}`}
+              aside={status.data && `up to ${status.data.concurrency} at once`}
             >
               {working.length > 0 ? (
                 <Table columns={WORKING} rows={working} keyOf={({ id }) => id} />

@@ -4,9 +4,11 @@ import { Link } from 'wouter';
 import { costText, dollars, plural } from '../../core/text/format.ts';
 import type { Shape } from '../data/api.ts';
 import { queries } from '../data/queries.ts';
-import { Cost } from '../parts/labels.tsx';
-import { Tile } from '../parts/layout.tsx';
+import { Cost, LastSign } from '../parts/labels.tsx';
+import { Loaded, Section, Tile } from '../parts/layout.tsx';
 import { number, sum } from '../text/words.ts';
+
+const MOST_AT_WORK = 6;
 
 export const DONE = ['PASS', 'UNCHECKED', 'ACCEPTED'];
 
@@ -44,5 +46,34 @@ export function Glance({ attention }: { attention?: Shape<'Attention'> }): React
         </Tile>
       </Link>
     </div>
+  );
+}
+
+export function AtWork(): ReactNode {
+  return (
+    <Section title="At work" aside={<Link href="/fleet">The fleet</Link>}>
+      <Loaded query={useQuery(queries.activity())}>
+        {({ working }) => (
+          <ul className="card list">
+            {working.length === 0 && <li className="muted">No task is at work.</li>}
+            {working.slice(0, MOST_AT_WORK).map(({ id, title, agent, doing, last_sign_at }) => (
+              <li key={id} className="at-work">
+                <Link href={`/tasks/${id}/conversation`} className="task-name">
+                  <span className="title">{title}</span>
+                </Link>
+                <span className="doing">{doing}</span>
+                <p className="byline">
+                  <LastSign at={last_sign_at} />
+                  <span>{agent}</span>
+                </p>
+              </li>
+            ))}
+            {working.length > MOST_AT_WORK && (
+              <li className="muted">and {number(working.length - MOST_AT_WORK)} more</li>
+            )}
+          </ul>
+        )}
+      </Loaded>
+    </Section>
   );
 }

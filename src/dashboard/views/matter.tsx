@@ -1,11 +1,13 @@
+import { useQuery } from '@tanstack/react-query';
 import { FileDiff } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { plural } from '../../core/text/format.ts';
 import type { Shape } from '../data/api.ts';
-import { Acknowledge, TaskActions } from '../parts/actions.tsx';
+import { queries } from '../data/queries.ts';
+import { Acknowledge, PauseButton, TaskActions } from '../parts/actions.tsx';
 import { CheckResult, hasFailed } from '../parts/evidence.tsx';
-import { Ago, Badge, Cost, IdLink, TaskBadge, WithCode } from '../parts/labels.tsx';
+import { Ago, Badge, Cost, Countdown, IdLink, TaskBadge, WithCode } from '../parts/labels.tsx';
 import { Output } from '../parts/output.tsx';
 import { inWords } from '../text/words.ts';
 
@@ -42,7 +44,7 @@ export function Escalation({ matter }: { matter: Shape<'Matter'> & { task: Shape
   const last = task.attempts.at(-1);
   const lead = task.reason === 'merge_failed' ? 'merge' : 'retry';
   return (
-    <article className="card matter bad" tabIndex={-1} data-item aria-label={task.id}>
+    <article className="card matter" tabIndex={-1} data-item aria-label={task.id}>
       <header>
         <h3>
           <Link href={`/tasks/${task.id}`}>{task.title}</Link>
@@ -57,7 +59,7 @@ export function Escalation({ matter }: { matter: Shape<'Matter'> & { task: Shape
         .filter(hasFailed)
         .slice(0, MOST_SHOWN.checks)
         .map((check) => (
-          <CheckResult key={check.name} check={check} lines={6} />
+          <CheckResult key={check.name} check={check} />
         ))}
       {last?.evidence && !task.detail?.includes(last.evidence) && <Output text={last.evidence} lines={4} />}
       {task.summary && (
@@ -88,19 +90,31 @@ export function Escalation({ matter }: { matter: Shape<'Matter'> & { task: Shape
 /** A paused agent or a merge that waits. Its notice says what to do. */
 export function Hindrance({ matter: { notice } }: { matter: Shape<'Matter'> }): ReactNode {
   const [headline = '', ...advice] = notice.text.split('\n');
+  const agent = useQuery(queries.status()).data?.agents.find(
+    ({ name, paused }) => paused && headline.startsWith(`${name} is paused`),
+  );
   return (
-    <article className="card matter warn" tabIndex={-1} data-item aria-label={notice.id}>
+    <article className="card matter" tabIndex={-1} data-item aria-label={notice.id}>
       <header>
-        <h3>{headline}</h3>
-        <Badge tone="warn">{inWords(notice.kind)}</Badge>
+        <h3>{agent ? `${agent.name} is paused` : headline}</h3>
+        <Badge tone="warn">{inWords(agent?.paused ?? notice.kind)}</Badge>
       </header>
       <p className="byline">
         <Ago at={notice.created_at} />
+        {agent?.resume_at && (
+          <span>
+            goes on <Countdown to={agent.resume_at} />
+          </span>
+        )}
       </p>
-      <p className="lines">
-        <WithCode text={advice.join('\n')} />
-      </p>
+      {agent?.evidence && <Output text={agent.evidence} lines={4} />}
+      {!agent?.resume_at && (
+        <p className="lines">
+          <WithCode text={advice.join('\n')} />
+        </p>
+      )}
       <footer className="buttons">
+        {agent && <PauseButton agent={agent.name} isPaused />}
         <Link href={notice.task_id ? `/tasks/${notice.task_id}` : '/fleet'} className="button">
           {notice.task_id ? 'See the task' : 'See the fleet'}
         </Link>

@@ -8,7 +8,7 @@ import { queries } from '../data/queries.ts';
 import { Acknowledge } from '../parts/actions.tsx';
 import { Alert, Empty, Loaded, PageHead, Section } from '../parts/layout.tsx';
 import { number } from '../text/words.ts';
-import { Glance } from './glance.tsx';
+import { AtWork, Glance } from './glance.tsx';
 import { Escalation, Hindrance, Success } from './matter.tsx';
 
 const LIMITS = { first: 20, most: 1_000 };
@@ -35,58 +35,63 @@ export function NeedsYou(): ReactNode {
         <Alert key={warning} tone="warn" text={warning} />
       ))}
       <Glance attention={query.data} />
-      <Loaded query={query}>
-        {({ decisions, done, escalated_tasks }) => (
-          <>
-            <Section
-              title="Decisions"
-              count={decisions.total}
-              aside={
-                escalated_tasks > 0 && (
-                  <Link href="/tasks?state=escalated">{plural(escalated_tasks, 'escalated task')}</Link>
-                )
-              }
-            >
-              {decisions.total === 0 && (
-                <Empty icon={CircleCheckBig} title="Nothing waits for a decision">
-                  A task that escalates, an agent that pauses or a merge that is blocked shows here at once.
-                </Empty>
-              )}
-              <div className="matters">
-                {decisions.oldest.map(({ task, ...matter }) =>
-                  task && matter.notice.kind === 'escalated' ? (
-                    <Escalation key={matter.notice.id} matter={{ ...matter, task }} />
-                  ) : (
-                    <Hindrance key={matter.notice.id} matter={{ ...matter, task }} />
-                  ),
+      <div className="with-aside">
+        <div className="stack">
+          <Loaded query={query}>
+            {({ decisions, done, escalated_tasks }) => (
+              <>
+                <Section
+                  title="Decisions"
+                  count={decisions.total}
+                  aside={
+                    escalated_tasks > 0 && (
+                      <Link href="/tasks?state=escalated">{plural(escalated_tasks, 'escalated task')}</Link>
+                    )
+                  }
+                >
+                  {decisions.total === 0 && (
+                    <Empty icon={CircleCheckBig} title="Nothing waits for a decision">
+                      A task that escalates, an agent that pauses or a merge that is blocked shows here at once.
+                    </Empty>
+                  )}
+                  <div className="matters">
+                    {decisions.oldest.map(({ task, ...matter }) =>
+                      task && matter.notice.kind === 'escalated' ? (
+                        <Escalation key={matter.notice.id} matter={{ ...matter, task }} />
+                      ) : (
+                        <Hindrance key={matter.notice.id} matter={{ ...matter, task }} />
+                      ),
+                    )}
+                  </div>
+                  {more(decisions)}
+                </Section>
+                {done.total > 0 && (
+                  <Section
+                    title="Done"
+                    count={done.total}
+                    aside={
+                      done.total > 1 && (
+                        <Acknowledge
+                          notices={done.oldest.map(({ notice }) => notice)}
+                          label={`Acknowledge these ${done.oldest.length}`}
+                        />
+                      )
+                    }
+                  >
+                    <ul className="card list">
+                      {done.oldest.map((matter) => (
+                        <Success key={matter.notice.id} matter={matter} />
+                      ))}
+                    </ul>
+                    {more(done)}
+                  </Section>
                 )}
-              </div>
-              {more(decisions)}
-            </Section>
-            {done.total > 0 && (
-              <Section
-                title="Done"
-                count={done.total}
-                aside={
-                  done.total > 1 && (
-                    <Acknowledge
-                      notices={done.oldest.map(({ notice }) => notice)}
-                      label={`Acknowledge these ${done.oldest.length}`}
-                    />
-                  )
-                }
-              >
-                <ul className="card list">
-                  {done.oldest.map((matter) => (
-                    <Success key={matter.notice.id} matter={matter} />
-                  ))}
-                </ul>
-                {more(done)}
-              </Section>
+              </>
             )}
-          </>
-        )}
-      </Loaded>
+          </Loaded>
+        </div>
+        <AtWork />
+      </div>
     </>
   );
 }

@@ -22,13 +22,15 @@ const SPANS: Record<string, number> = {
   '24h': 24 * HOUR,
   '7d': 168 * HOUR,
 };
+const MOST_TICKS = 8;
 const SHORTEST_MS = 10_000;
 
 const LEGEND = {
   busy: 'Running',
   good: 'Done',
   quiet: 'Sent back or cancelled',
-  orange: 'Died',
+  orange: 'Crashed or killed',
+  pink: 'Stalled or stuck',
   warn: 'Limit or outage',
   bad: 'Escalated',
   violet: 'Review, checks or merge',
@@ -46,7 +48,10 @@ function Lane({ task, x, now }: { task: Shape<'Lane'>; x: Scale; now: number }):
   const [start = now] = x.domain().map(Number);
   return (
     <li>
-      <TaskName task={task} />
+      <TaskName
+        task={task}
+        remark={[...new Set(runs.flatMap(({ cause, label }) => (cause ? label : [])))].join(', ')}
+      />
       <div className="track">
         <span className="wait" style={place(x, Date.parse(task.created_at), endOf(task.ended_at))} />
         {runs.map((run, index) => {
@@ -89,7 +94,9 @@ function Chart({ lanes, spanMs }: { lanes: Shape<'Lane'>[]; spanMs: number }): R
   const first = Math.max(now - spanMs, Math.min(...lanes.map(({ created_at }) => Date.parse(created_at))));
   const shown = Math.max(last - first, SHORTEST_MS);
   const x = scaleTime([first, first + shown], [0, 100]).clamp(true);
-  const ticks = x.ticks(6).filter((tick) => x(tick) > 3 && x(tick) < 97);
+  const ticks = (x.ticks(6).length > MOST_TICKS ? x.ticks(3) : x.ticks(6)).filter(
+    (tick) => x(tick) > 3 && x(tick) < 97,
+  );
   return (
     <div className="card timeline">
       <div className="axis" aria-hidden>
@@ -130,7 +137,7 @@ export default function Timeline(): ReactNode {
                     {meaning}
                   </li>
                 ))}
-                <li className="waits">Between attempts</li>
+                <li className="waits">Waiting</li>
               </ul>
               <Chart lanes={lanes} spanMs={SPANS[span] ?? 0} />
               {more && (

@@ -74,13 +74,16 @@ function Daily(props: { title: string; days: Day[]; series: Series[]; none: stri
           <ResponsiveContainer height={200}>
             <BarChart data={days} aria-label={title} margin={{ top: 8, right: 8 }} maxBarSize={36}>
               <CartesianGrid vertical={false} />
-              <XAxis dataKey="label" tickLine={false} axisLine={false} minTickGap={24} />
+              <XAxis stroke="var(--muted)" dataKey="label" tickLine={false} axisLine={false} minTickGap={24} />
               <YAxis
+                stroke="var(--muted)"
                 width="auto"
                 tickLine={false}
                 axisLine={false}
                 allowDecimals={Boolean(isMoney)}
-                tickFormatter={(value) => `${isMoney ? '$' : ''}${number(value)}`}
+                tickFormatter={(value) =>
+                  !isMoney ? number(value) : Number.isInteger(value) ? `$${number(value)}` : dollars(value)
+                }
               />
               <Tooltip
                 isAnimationActive={false}
@@ -174,8 +177,8 @@ function Figures({ stats }: { stats: Shape<'Stats'> }): ReactNode {
 }
 
 export default function Trends(): ReactNode {
-  const [asked, setDays] = useParam('days', '30');
-  const days = Object.hasOwn(SPANS, asked) ? asked : '30';
+  const [asked, setDays] = useParam('days', '7');
+  const days = Object.hasOwn(SPANS, asked) ? asked : '7';
   const query = useQuery(queries.stats(`${Number(days) - 1}d`));
   return (
     <>

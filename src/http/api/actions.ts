@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { createRoute, z } from '@hono/zod-openapi';
 import { BadInput } from '../../core/errors.ts';
@@ -29,8 +29,7 @@ export const actionRoutes = router()
     async ({ req, json, var: { daemon, call } }) => {
       const { dir = '.', ...entry } = req.valid('json');
       const cwd = resolve(call.cwd, expandTilde(dir));
-      if (cwd.includes('\0') || !statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
-        throw new BadInput(`${cwd} is not a directory`);
+      if (!(await stat(cwd).catch(() => null))?.isDirectory()) throw new BadInput(`${cwd} is not a directory`);
       const { tasks, notes } = await add(daemon, { entry }, { ...call, cwd });
       return json({ task: tasks[0] as TaskView, notes }, 200);
     },

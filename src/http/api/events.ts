@@ -1,7 +1,7 @@
 import { createRoute, z } from '@hono/zod-openapi';
 import { type SSEStreamingApi, streamSSE } from 'hono/streaming';
 import type { Daemon } from '../../service/call.ts';
-import { logs } from '../../service/look.ts';
+import { logs, show } from '../../service/look.ts';
 import { iso } from '../../service/views.ts';
 import type { LogEntry as StoredEntry } from '../../store/task-logs.ts';
 import { Alarm } from '../../system/alarm.ts';
@@ -9,7 +9,7 @@ import { Feed } from './feed.ts';
 import { router, streams, taskParams } from './routing.ts';
 import { Change, LogEntry } from './schemas.ts';
 
-const KEEP_ALIVE_MS = 15_000;
+const KEEP_ALIVE_MS = 5_000;
 const RECONNECT_MS = 1_000;
 
 const resumable = z.object({ 'last-event-id': z.string().optional().describe('Go on after this event') });
@@ -29,7 +29,7 @@ export function eventRoutes(daemon: Daemon): ReturnType<typeof router> {
       request: { headers: resumable },
       responses: streams(
         Change,
-        '`change` names what has changed. `reset` comes first, and wherever changes were lost: read all that you need again.',
+        '`change` names what has changed. `reset` comes first, and wherever changes were lost: read all that you need again. `alive` fills a silence of five seconds.',
       ),
     }),
     (context) =>
@@ -53,8 +53,10 @@ export function eventRoutes(daemon: Daemon): ReturnType<typeof router> {
       request: { params: taskParams, headers: resumable, query: z.object({ after: z.coerce.number().default(0) }) },
       responses: streams(z.array(LogEntry), '`entries` holds new entries, and `end` says that the task has ended.'),
     }),
-    (context) =>
-      streamSSE(context, async (stream) => {
+    async (context) => {
+      // A bad id is refused while there is still a status to say so with.
+      await show(daemon, context.req.valid('param'));
+      return streamSSE(context, async (stream) => {
         const { req, var: caller } = context;
         const after = Number(req.header('last-event-id')) || req.valid('query').after;
         let [backlog, sent] = [0, Promise.resolve()];
@@ -73,7 +75,8 @@ export function eventRoutes(daemon: Daemon): ReturnType<typeof router> {
         await logs(daemon, { id: req.valid('param').id, after, follow: true }, call);
         await sent;
         await stream.writeSSE({ event: 'end', data: '{}' });
-      }),
+      });
+    },
   );
   return routes;
 }
@@ -82,7 +85,7 @@ export function eventRoutes(daemon: Daemon): ReturnType<typeof router> {
 async function catchUp(stream: SSEStreamingApi, feed: Feed, seen: string): Promise<string> {
   const [events, { latest }] = [feed.after(seen), feed];
   if (events === null) await stream.writeSSE({ event: 'reset', id: latest, data: '{}', retry: RECONNECT_MS });
-  else if (events.length === 0) await stream.write(': alive\n\n');
+  else if (events.length === 0) await stream.writeSSE({ event: 'alive', data: '{}', retry: RECONNECT_MS });
   for (const event of events ?? []) await stream.writeSSE({ event: 'change', ...event });
   return latest;
 }

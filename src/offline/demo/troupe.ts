@@ -6,7 +6,7 @@ event() { printf '%s\n' "$1"; }
 say() { event '{"type":"assistant","message":{"content":[{"type":"text","text":"'"$1"'"}]}}'; sleep "$pace"; }
 tool() {
   calls=$((calls + 1))
-  event '{"type":"assistant","message":{"content":[{"type":"tool_use","id":"c'$calls'","name":"'$1'","input":{"'$2'":"'"$3"'"}}]}}'
+  event '{"type":"assistant","message":{"id":"m'$calls'","usage":{"input_tokens":12000},"content":[{"type":"tool_use","id":"c'$calls'","name":"'$1'","input":{"'$2'":"'"$3"'"}}]}}'
   sleep "$pace"
   event '{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"c'$calls'","content":"'"$4"'"}]}}'
 }

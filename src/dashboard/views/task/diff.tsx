@@ -78,7 +78,7 @@ function Files({ diff, children }: { diff: string; children: ReactNode }): React
       {files.length === 0 && <Empty icon={FileDiff} title="Nothing has changed" />}
       <div className="files">
         {files.map((file) => {
-          const startsOpen = file.text.length <= Math.min(room, OPEN_AT_FIRST.file);
+          const startsOpen = file.added + file.removed > 0 && file.text.length <= Math.min(room, OPEN_AT_FIRST.file);
           if (startsOpen) room -= file.text.length;
           return <File key={`${file.name} ${file.remarks}`} file={file} startsOpen={startsOpen} />;
         })}

@@ -5,12 +5,11 @@ import { duration } from '../../../core/text/format.ts';
 import type { Shape } from '../../data/api.ts';
 import { queries } from '../../data/queries.ts';
 import { CheckResult } from '../../parts/evidence.tsx';
-import { Badge, Cost, Countdown, Elapsed, WithCode } from '../../parts/labels.tsx';
+import { Badge, Cost, Countdown, Elapsed, LastSign, WithCode } from '../../parts/labels.tsx';
 import { Section } from '../../parts/layout.tsx';
 import { Output, Prose } from '../../parts/output.tsx';
 import { type Run, runsOf } from '../../text/attempts.ts';
 import { inWords, timeOfDay } from '../../text/words.ts';
-import { LastSign } from '../fleet.tsx';
 import { Chain, Facts } from './facts.tsx';
 
 type Props = { task: Shape<'TaskDetail'> };
@@ -49,7 +48,7 @@ function Standing({ task: { id, state, reason, detail, resume_at, next, ended_at
           It goes on <Countdown to={resume_at} />.
         </p>
       )}
-      {state === 'escalated' && <p className="muted">Next: {next}</p>}
+      {state === 'escalated' && <p className="mono">Next: {next}</p>}
     </div>
   );
 }
@@ -135,7 +134,7 @@ export function Overview({ task }: Props): ReactNode {
           </div>
         </Section>
         <Section title="History">
-          <div className="card padded">
+          <div className="card flush">
             <Output text={history.map(({ at, text }) => `${timeOfDay(at)}  ${text}`).join('\n')} />
           </div>
         </Section>

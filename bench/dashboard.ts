@@ -1,0 +1,129 @@
+import assert from 'node:assert/strict';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { DatabaseSync } from '@photostructure/sqlite';
+import type { Browser, Page } from 'playwright-core';
+import { launchBrowser } from '../test/support/browser.ts';
+import { openApi } from '../test/support/http.ts';
+import type { World } from '../test/support/world.ts';
+import { inWorld } from './agent.ts';
+import { eventually, type Figure, now } from './measure.ts';
+
+const [STORED, RUNNING, OPEN_NOTICES] = [100_000, 200, 100];
+
+/** Copies of one real task, ended a minute apart, each with its prompt and notice. */
+const FILL = `
+  create temp table n as with recursive n(i) as (select 1 union all select i + 1 from n where i < ${STORED}) select i from n;
+  insert into tasks (id, seq, state, live, ended_at, body)
+    select 'old' || i, -i, state, 0, ended_at - i * 60000, json_set(body, '$.id', 'old' || i, '$.seq', -i) from n, tasks where id = 'seed';
+  insert into prompts (task_id, text) select 'old' || i, 'Do piece of work number ' || i from n;
+  insert into notices (seq, kind, subject, task_id, state, text, created_at)
+    select 1000000 + i, kind, 'task:old' || i, 'old' || i, iif(i <= ${OPEN_NOTICES}, 'delivered', 'acked'), text, created_at from n, notices where task_id = 'seed'`;
+
+/** The time at which a page first draws an element that holds the text, as the page itself sees it. */
+function drawn(page: Page, selector: string, text = '', isThere = true): Promise<number> {
+  const look = `[...document.querySelectorAll(${JSON.stringify(selector)})].some((it) => it.textContent.includes(${JSON.stringify(text)}))`;
+  return page.evaluate(`new Promise((resolve) => {
+    const frame = () => ${look} === ${isThere} ? setTimeout(() => resolve(performance.timeOrigin + performance.now())) : requestAnimationFrame(frame);
+    requestAnimationFrame(frame);
+  })`);
+}
+
+/** From the start of the navigation, in a new profile with nothing in its cache. */
+async function opening(browser: Browser, url: string, selector: string, text = ''): Promise<number[]> {
+  const samples: number[] = [];
+  for (let round = 0; round < 7; round++) {
+    const page = await browser.newPage();
+    await page.goto(url, { waitUntil: 'commit' });
+    samples.push((await drawn(page, selector, text)) - (await page.evaluate<number>('performance.timeOrigin')));
+    await page.close();
+  }
+  return samples;
+}
+
+function under(limit: number, name: string, samples: number[]): Figure {
+  return { name, samples, unit: 'ms', target: `${limit} ms`, isMet: (value) => value < limit };
+}
+
+async function crowd(w: World): Promise<void> {
+  await w.run('seed');
+  await w.heeler('down');
+  const database = new DatabaseSync(join(w.home, 'heeler.db'));
+  database.exec(FILL);
+  database.close();
+  await w.run(
+    'loud',
+    'yes "a line of output, as a build or a test run prints it" | head -c 100000000; echo; echo the end',
+  );
+  w.script('default', 'while echo working; do sleep 10; done');
+  await w.plan(
+    'add',
+    Array.from({ length: RUNNING }, (_, n) => ({ id: `busy${n}`, prompt: `Keep busy ${n}` })),
+  );
+  await eventually(() => w.lines('starts').length === RUNNING + 2);
+}
+
+export function dashboard(): Promise<Figure[]> {
+  return inWorld({ agent: 'scripted', concurrency: RUNNING }, async (w) => {
+    await crowd(w);
+    const { address, ask } = await openApi(w);
+    const at = (path: string) => address.url.replace('/#', `${path}#`);
+    const browser = await launchBrowser();
+
+    /** From sending the request, on another connection, to the page's drawing of its effect. */
+    const changing = async (path: string, selector: string, change: (round: number) => [string, object, string]) => {
+      const page = await browser.newPage();
+      await page.goto(at(path));
+      const samples: number[] = [];
+      for (let round = 1; round <= 15; round++) {
+        const [route, body, text] = change(round);
+        await drawn(page, selector, text);
+        await sleep(500);
+        const [gone, start] = [drawn(page, selector, text, false), now()];
+        assert.equal((await ask(route, { body })).status, 200);
+        samples.push((await gone) - start);
+      }
+      await page.close();
+      return samples;
+    };
+
+    try {
+      const scale = 'with 100,000 tasks stored and 200 running';
+      return [
+        under(1_000, `The dashboard's first view, ${scale}`, await opening(browser, at('/'), '.success button')),
+        under(1_000, 'Its Fleet view, likewise', await opening(browser, at('/fleet'), 'td', 'busy199')),
+        under(1_000, 'Its timeline, likewise', await opening(browser, at('/timeline'), '.bar')),
+        under(
+          1_000,
+          'A search of all the tasks, likewise',
+          await opening(browser, at('/tasks?q=old99999'), 'td', 'old99999'),
+        ),
+        under(
+          1_000,
+          'The log of a task that printed 100 MB',
+          await opening(browser, at('/tasks/loud/conversation'), '.step', 'the end'),
+        ),
+        under(
+          200,
+          `An acknowledgement to its showing on the page, ${scale}`,
+          await changing('/', '.success', (round) => [
+            '/api/notices/ack',
+            { ids: [`old${round}`] },
+            `old${round}scripted`,
+          ]),
+        ),
+        under(
+          200,
+          'A cancellation to its showing in the Fleet view, likewise',
+          await changing('/fleet', 'td .id', (round) => [
+            `/api/tasks/busy${100 + round}/cancel`,
+            {},
+            `busy${100 + round}`,
+          ]),
+        ),
+      ];
+    } finally {
+      await browser.close();
+    }
+  });
+}

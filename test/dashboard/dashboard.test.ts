@@ -1,0 +1,206 @@
+import axe from 'axe-core';
+import type { Browser, BrowserContextOptions, Page } from 'playwright-core';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { fillAwkwardly, LONG_ID, MARKUP } from '../support/awkward.ts';
+import { CHROMIUM, launchBrowser } from '../support/browser.ts';
+import { byAttempt, WORK, world } from '../support/fixtures.ts';
+import { World } from '../support/world.ts';
+
+if (!CHROMIUM) console.warn("The dashboard's tests are skipped: chromium is not on PATH.");
+
+let browser: Browser;
+
+/** The test fails if the page throws, breaks its own policy or asks anything of another origin. */
+async function open(w: World, options: BrowserContextOptions = {}): Promise<Page> {
+  const { url } = await w.json('ui', '--no-open');
+  const context = await browser.newContext(options);
+  const page = await context.newPage();
+  const faults: string[] = [];
+  page.on('pageerror', ({ message }) => faults.push(message));
+  page.on('console', (message) => /Content Security Policy/.test(message.text()) && faults.push(message.text()));
+  page.on('request', (request) => request.url().startsWith(new URL(url).origin) || faults.push(request.url()));
+  onTestFinished(async () => {
+    await context.close();
+    expect(faults).toEqual([]);
+  });
+  await page.goto(url);
+  await page.getByText('Live', { exact: true }).waitFor();
+  return page;
+}
+
+async function visit(page: Page, path: string): Promise<void> {
+  await page.goto(new URL(path, page.url()).href);
+  await page.locator('h1').waitFor();
+  await expect.poll(() => page.getByLabel('Loading').count()).toBe(0);
+}
+
+const text = (page: Page, selector = 'main') => expect.poll(() => page.locator(selector).innerText());
+const button = (within: Pick<Page, 'getByRole'>, name: string) => within.getByRole('button', { name, exact: true });
+
+describe.skipIf(!CHROMIUM)('in Chromium', () => {
+  beforeAll(async () => {
+    browser = await launchBrowser();
+    return () => browser.close();
+  });
+
+  test('notices come live, and are dealt with in place', async () => {
+    const w = world({ gate: { max_failures: 1 } });
+    const page = await open(w);
+    await text(page).toContain('Nothing waits for a decision');
+    const check = 'test -e good || { echo "good is missing"; exit 1; }';
+    w.script('mended', byAttempt(WORK, 'touch good'));
+    await w.plan(
+      'add',
+      ['mended', 'taken', 'dropped', 'seen'].map((id) => ({ id, prompt: `do ${id}`, check })),
+    );
+    await expect.poll(() => page.title()).toBe('(4) Needs you · heeler');
+    await text(page, '[aria-label=mended]').toContain('good is missing');
+
+    const act = async (id: string, name: string, note?: string) => {
+      await button(page.getByLabel(id, { exact: true }), name).click();
+      if (note) await page.getByLabel('Note for the agent').fill(note);
+      await button(page, `${name} task`).click();
+      await page.getByRole('dialog').waitFor({ state: 'detached' });
+    };
+    await act('mended', 'Retry', 'Create the file good.');
+    await act('taken', 'Accept');
+    await act('dropped', 'Cancel');
+    await button(page.getByLabel('seen', { exact: true }), 'Acknowledge').click();
+    await text(page).toContain('Nothing waits for a decision');
+    await act('mended', 'Merge');
+
+    expect(w.read('mended.2.prompt')).toContain('Create the file good.');
+    expect(w.filesIn('main')).toContain('good');
+    expect((await w.json('ls')).map(({ state, overall }) => `${state} ${overall}`)).toEqual([
+      'done PASS',
+      'done ACCEPTED',
+      'cancelled ESCALATE',
+      'escalated ESCALATE',
+    ]);
+    const stillOpen = (await w.json('inbox')).length;
+    await button(page, `Acknowledge these ${stillOpen}`).click();
+    await expect.poll(() => w.json('inbox')).toEqual([]);
+  });
+
+  test('a task is added, followed and acknowledged by keyboard, and a refusal loses no typing', async () => {
+    const w = world();
+    w.script('typed', `echo first words; gate go; echo second words; gate end; ${WORK}`);
+    const page = await open(w);
+    await page.keyboard.press('n');
+    await page.getByRole('dialog').waitFor();
+    await page.keyboard.type('Join 1 and 2');
+    await page.getByLabel(/^Id/).fill('../typed');
+    await page.keyboard.press('Control+Enter');
+    await text(page, 'dialog [role=alert]').toContain('is not safe');
+    await page.getByLabel(/^Id/).fill('typed');
+    await page.keyboard.press('Control+Enter');
+    await text(page, 'h1').toBe('Join 1 and 2');
+
+    await page.keyboard.press('2');
+    await text(page, '[aria-label="At work"]').toMatch(/first words[\s\S]*unknown/);
+    await visit(page, '/tasks/typed/conversation');
+    await text(page).toContain('first words');
+    w.open('go');
+    await text(page).toContain('first words\nsecond words');
+    w.open('end');
+    await text(page).toContain('Unchecked');
+
+    await page.keyboard.press('1');
+    await page.getByLabel('typed', { exact: true }).waitFor();
+    await page.keyboard.type('ja');
+    await expect.poll(() => w.json('inbox')).toEqual([]);
+    await page.keyboard.type('/absent');
+    await text(page).toContain('No task matches');
+    await page.reload();
+    expect(await page.getByRole('searchbox').inputValue()).toBe('absent');
+  });
+
+  test('it says when the daemon is away, catches up when it is back, and locks without a link', async () => {
+    const w = world();
+    await w.add('t', `gate go; ${WORK}`);
+    const page = await open(w);
+    expect(page.url()).not.toContain('token');
+    await text(page, '[aria-label="At work"]').toContain('do t');
+    await w.heeler('down');
+    await text(page, '[role=alert]').toContain('The daemon does not answer');
+    await text(page, '[aria-label="At work"]').toContain('do t');
+    w.open('go');
+    await w.heeler('up');
+    await text(page, '[aria-label=Done]').toContain('do t');
+    expect(await page.getByRole('alert').count()).toBe(0);
+
+    const tab = await page.context().newPage();
+    await tab.goto(new URL('/tasks/absent', page.url()).href);
+    await text(tab).toContain('there is no task "absent"');
+    await w.heeler('ui', '--revoke');
+    await tab.reload();
+    await text(tab).toContain('This browser has no valid link');
+    await tab.goto((await w.json('ui', '--no-open')).url.replace('/#', '/tasks/absent#'));
+    await tab.getByText('Live', { exact: true }).waitFor();
+  });
+
+  describe('with awkward data', () => {
+    let w: World;
+    beforeAll(() => {
+      w = new World();
+      return fillAwkwardly(w);
+    });
+    afterAll(() => w.destroy());
+
+    const VIEWS: Record<string, (string | RegExp)[]> = {
+      '/': [`Which database? ${MARKUP}`, /It holds up\s+behind/, 'other is paused', /goes on in (3h|2h 59m)/],
+      '/fleet': ['Paused: usage limit', 'waits for hostile', LONG_ID],
+      '/timeline': ['Running'],
+      '/tasks': [MARKUP, 'unknown', '$1234.50'],
+      '/trends': ['Process gone', 'Reported cost', 'unknown'],
+      '/tasks/hostile': [`${MARKUP} bold red ^[]0;title^G <U+202E>esrever`, 'after hostile'],
+      '/tasks/hostile/conversation': [`Bash git commit -m '${MARKUP}'`, '![pixel](http://127.0.0.1:1/pixel.png)'],
+      '/tasks/hostile/diff': [`${MARKUP}^M`, '^[[8mhidden', '<b>한글 "file".txt', 'binary', 'README.md → READ_ME.md'],
+      '/tasks/hostile/report': ['Unresolved issues', MARKUP],
+      '/tasks/hostile/audit': [`git commit -m '${MARKUP}'`],
+    };
+
+    test.each([
+      ['light, on a desk', { colorScheme: 'light', viewport: { width: 1280, height: 800 } }],
+      ['dark, on a phone', { colorScheme: 'dark', viewport: { width: 360, height: 740 } }],
+    ] as const)(
+      'every view shows text as text, fits and is accessible: %s',
+      { timeout: 180_000 },
+      async (_, options) => {
+        const page = await open(w, options);
+        const faultsOf = async (name: string) => {
+          await page.evaluate(axe.source);
+          const { violations } = await page.evaluate('axe.run({ resultTypes: ["violations"] })');
+          const found = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+          const state = await page.evaluate(() => ({
+            ran: 'ran' in window,
+            planted: document.querySelectorAll('main :is(img, script, b, a[href^=javascript])').length,
+            overflow: Math.max(0, document.documentElement.scrollWidth - innerWidth),
+          }));
+          expect.soft([name, found, state]).toEqual([name, [], { ran: false, planted: 0, overflow: 0 }]);
+        };
+        for (const [path, expected] of Object.entries(VIEWS)) {
+          await visit(page, path);
+          for (const part of expected) await text(page).toMatch(part);
+          await faultsOf(path);
+        }
+        await button(page, 'New task').click();
+        await faultsOf('the form');
+      },
+    );
+
+    test("the timeline names each attempt's fate, and leads to its steps", async () => {
+      const page = await open(w);
+      await visit(page, '/timeline');
+      const bars = page.getByRole('link', { name: /^crashy\.\d on/ });
+      const fates = await bars.evaluateAll((all) =>
+        all.map((bar) => [bar.textContent, getComputedStyle(bar).backgroundColor]),
+      );
+      expect(fates.map(([fate]) => fate)).toEqual(['Process gone', 'Crashed', 'Passed']);
+      expect(fates[0][1]).not.toBe(fates[2][1]);
+      await bars.nth(1).press('Enter');
+      await text(page).toContain(MARKUP);
+      expect(await page.getByLabel('Attempt').inputValue()).toBe('crashy.2');
+    });
+  });
+});
