@@ -1,26 +1,27 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import type { World } from '../../test/support/world.ts';
 import { landed, release, setMode, starts } from '../agent.ts';
 import { described, eventually, median, now, tableHead, tableRow, timed, verdict } from '../measure.ts';
 import { megabytesOnDisk, memoryOf, treeOf } from '../usage.ts';
-import { BATCH, type Contender, type Entrant, leaveOnSignals, withEntrants } from './contender.ts';
+import { BATCH, type Contender, type Entrant, leaveOnAbort, withEntrants } from './contender.ts';
 import { begin, FAULTS, killAgent } from './faults.ts';
 import { heeler } from './heeler.ts';
 import { paperclip } from './paperclip.ts';
 import { pm2 } from './pm2.ts';
-import { ralphTui, ralphTuiWithDelays } from './ralph-tui.ts';
+import { ralphTui, ralphTuiByDefault } from './ralph-tui.ts';
 import { ralphy } from './ralphy.ts';
 
 const PEERS: Record<string, Contender> = {
   pm2,
   ralphy,
   'ralph-tui': ralphTui,
-  'ralph-tui-defaults': ralphTuiWithDelays,
+  'ralph-tui-defaults': ralphTuiByDefault,
   paperclip,
 };
 /** A tool that has spent this long on one figure sits out its other rounds. */
-const BUDGET_MS = 25_000;
+const BUDGET_MS = 20_000;
 /** V8 gives memory back some seconds after the last work. */
 const IDLE_MS = 20_000;
 
@@ -131,13 +132,14 @@ const FIGURES: Record<string, (entrants: Entrant[]) => Promise<string>> = {
   },
 };
 
-/** The tools meet a fault side by side, each newly started. Nothing here is timed. */
-async function faults(contenders: Contender[]): Promise<void> {
-  for (const [name, { watchful, meet }] of Object.entries(FAULTS)) {
-    const handlings = await withEntrants(contenders, watchful, (entrants) => Promise.all(entrants.map(meet)));
+/** The tools meet a fault side by side, each newly started. Nothing here is timed, so two faults go at once. */
+function faults(contenders: Contender[]): Promise<string[]> {
+  const twoAtOnce = pLimit(2);
+  return Promise.all(Object.entries(FAULTS).map(async ([name, { watchful, meet }]) => {
+    const handlings = await twoAtOnce(() => withEntrants(contenders, watchful, (entrants) => Promise.all(entrants.map(meet))));
     const cells = handlings.map(({ isRight, saw }) => `${isRight ? 'right' : '**wrong**'}: ${saw}`);
-    console.log(tableRow([name, ...cells, '', 'right', verdict(handlings[0].isRight)]));
-  }
+    return tableRow([name, ...cells, '', 'right', verdict(handlings[0].isRight)]);
+  }));
 }
 
 /** `names` may hold peers and figures. Where it holds none of a kind, all are taken. */
@@ -153,7 +155,7 @@ export async function compare(names: string[]): Promise<void> {
   const folders: string[] = [];
   for (const contender of contenders) folders.push(await contender.install());
 
-  leaveOnSignals();
+  leaveOnAbort();
   console.log(tableHead(['Figure', ...contenders.map(({ name }) => name), 'Ratio', 'Target', '']));
   if (figures.includes('size'))
     console.log(bounded('Installed size', await Promise.all(folders.map(megabytesOnDisk)), 50));
@@ -161,5 +163,5 @@ export async function compare(names: string[]): Promise<void> {
   await withEntrants(measures.length > 0 ? contenders : [], false, async (entrants) => {
     for (const measure of measures) console.log(await measure(entrants));
   });
-  if (figures.includes('faults')) await faults(contenders);
+  if (figures.includes('faults')) console.log((await faults(contenders)).join('\n'));
 }

@@ -2,6 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
+import { exclusively } from '../../src/system/locks.ts';
 import { kill, type World } from '../../test/support/world.ts';
 import { benchWorld } from '../agent.ts';
 
@@ -59,17 +60,22 @@ export async function withEntrants<Result>(
   work: (entrants: Entrant[]) => Promise<Result>,
 ): Promise<Result> {
   const [worlds, entrants]: [World[], Entrant[]] = [[], []];
-  const leave = async () => {
-    for (const { session } of entrants.splice(0)) await session.close?.();
+  // In turn with the opening of others, so that one which is half open is closed too.
+  const leave = () => exclusively('open', async () => {
+    await Promise.allSettled(entrants.splice(0).map(({ session }) => session.close?.()));
     for (const w of worlds.splice(0)) await w.destroy();
-  };
+  });
   leavers.add(leave);
   try {
     for (const contender of contenders) {
-      const w = benchWorld({});
-      worlds.push(w);
-      w.env.DO_NOT_TRACK = '1';
-      entrants.push({ contender, w, session: await contender.open(w, watchful) });
+      // Two that looked for a free port at once could find the same.
+      await exclusively('open', async () => {
+        if (isAborted) throw new Error('aborted');
+        const w = benchWorld({});
+        worlds.push(w);
+        w.env.DO_NOT_TRACK = '1';
+        entrants.push({ contender, w, session: await contender.open(w, watchful) });
+      });
     }
     return await work(entrants);
   } finally {
@@ -79,11 +85,17 @@ export async function withEntrants<Result>(
 }
 
 const leavers = new Set<() => Promise<void>>();
+let isAborted = false;
 
-/** The tools run in sessions of their own, which a Ctrl-C does not reach. */
-export function leaveOnSignals(): void {
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'])
-    process.once(signal, () => Promise.all([...leavers].map((leave) => leave())).finally(() => process.exit(1)));
+/** The tools run in sessions of their own, which neither a Ctrl-C nor a crash of this process would end. */
+export function leaveOnAbort(): void {
+  const leaveAll = (why: unknown) => {
+    if (isAborted) return;
+    isAborted = true;
+    console.error(why);
+    void Promise.allSettled([...leavers].map((leave) => leave())).then(() => process.exit(1));
+  };
+  for (const event of ['SIGINT', 'SIGTERM', 'SIGHUP', 'uncaughtException']) process.on(event, leaveAll);
 }
 
 /** A tool's process, whose output goes to $OUT/log. */

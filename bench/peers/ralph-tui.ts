@@ -63,4 +63,4 @@ const withSettings = (name: string, delays: object): Contender => ({
 });
 
 export const ralphTui = withSettings('ralph-tui 0.11.0', NO_DELAYS);
-export const ralphTuiWithDelays = withSettings('ralph-tui, with its default delays', {});
+export const ralphTuiByDefault = withSettings('ralph-tui on its defaults', {});
