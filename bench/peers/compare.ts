@@ -135,11 +135,15 @@ const FIGURES: Record<string, (entrants: Entrant[]) => Promise<string>> = {
 /** The tools meet a fault side by side, each newly started. Nothing here is timed, so two faults go at once. */
 function faults(contenders: Contender[]): Promise<string[]> {
   const twoAtOnce = pLimit(2);
-  return Promise.all(Object.entries(FAULTS).map(async ([name, { watchful, meet }]) => {
-    const handlings = await twoAtOnce(() => withEntrants(contenders, watchful, (entrants) => Promise.all(entrants.map(meet))));
-    const cells = handlings.map(({ isRight, saw }) => `${isRight ? 'right' : '**wrong**'}: ${saw}`);
-    return tableRow([name, ...cells, '', 'right', verdict(handlings[0].isRight)]);
-  }));
+  return Promise.all(
+    Object.entries(FAULTS).map(async ([name, { watchful, meet }]) => {
+      const handlings = await twoAtOnce(() =>
+        withEntrants(contenders, watchful, (entrants) => Promise.all(entrants.map(meet))),
+      );
+      const cells = handlings.map(({ isRight, saw }) => `${isRight ? 'right' : '**wrong**'}: ${saw}`);
+      return tableRow([name, ...cells, '', 'right', verdict(handlings[0].isRight)]);
+    }),
+  );
 }
 
 /** `names` may hold peers and figures. Where it holds none of a kind, all are taken. */

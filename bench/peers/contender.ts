@@ -61,10 +61,11 @@ export async function withEntrants<Result>(
 ): Promise<Result> {
   const [worlds, entrants]: [World[], Entrant[]] = [[], []];
   // In turn with the opening of others, so that one which is half open is closed too.
-  const leave = () => exclusively('open', async () => {
-    await Promise.allSettled(entrants.splice(0).map(({ session }) => session.close?.()));
-    for (const w of worlds.splice(0)) await w.destroy();
-  });
+  const leave = () =>
+    exclusively('open', async () => {
+      await Promise.allSettled(entrants.splice(0).map(({ session }) => session.close?.()));
+      for (const w of worlds.splice(0)) await w.destroy();
+    });
   leavers.add(leave);
   try {
     for (const contender of contenders) {

@@ -1,10 +1,10 @@
 import { benchWorld } from '../agent.ts';
 import { described, median, tableHead, tableRow, timed, verdict } from '../measure.ts';
 import { fill, type Size } from './homes.ts';
-import { commands, type Tour, tools } from './requests.ts';
+import { commands, routes, type Tour, tools } from './requests.ts';
 
 const ROUNDS = 5;
-const TOURS: Tour[] = [commands, tools];
+const TOURS: Tour[] = [commands, tools, routes];
 const EMPTY: Size = { finished: 0, unacknowledged: 0, queued: 0, files: 1 };
 const USUAL: Size = { finished: 1_000, unacknowledged: 20, queued: 100, files: 20 };
 const TENFOLD: Size = { finished: 10_000, unacknowledged: 200, queued: 1_000, files: 200 };

@@ -84,3 +84,47 @@ export const tools: Tour = async (w, time, round) => {
     await client.close();
   }
 };
+
+export const routes: Tour = async (w, time, round) => {
+  const [passing, failing, queued] = ['a', 'b', 'c'].map((id) => `http-${id}${round}`);
+  const { api, metrics } = await w.json('ui', '--no-open');
+  const headers = { authorization: `Bearer ${api.token}`, 'content-type': 'application/json' };
+  const ask = async (url: string, options: RequestInit = {}) => {
+    const response = await fetch(url, { headers, ...options });
+    assert.ok(response.ok, response.ok ? '' : await response.text());
+    // A stream is timed to its first event.
+    if (url.endsWith('/api/events')) await response.body?.values().next();
+    else await response.arrayBuffer();
+  };
+  const get = (path: string) => time(`\`GET ${path}\``, () => ask(api.url + path.replace('ID', 'subject')));
+  const post = (path: string, id = '', body = {}) =>
+    time(`\`POST ${path}\``, () =>
+      ask(api.url + path.replace('ID', id), { method: 'POST', body: JSON.stringify(body) }),
+    );
+
+  // The first request loads the code, and the first for metrics loads more.
+  await ask(`${api.url}/openapi.json`);
+  await ask(metrics.url);
+  await time('`GET /metrics`', () => ask(metrics.url));
+  for (const path of ['status', 'activity', 'timeline', 'stats', 'notices', 'attention']) await get(`/${path}`);
+  for (const query of ['', '?state=escalated', '?q=subject', '?team=none']) await get(`/tasks${query}`);
+  for (const part of ['', '/logs', '/logs/events', '/diff', '/report', '/audit', '/chain'])
+    await get(`/tasks/ID${part}`);
+  const leaving = new AbortController();
+  await time('`GET /events`', () => ask(`${api.url}/events`, { signal: leaving.signal }));
+  leaving.abort();
+  await post('/tasks', '', { prompt: 'work', id: passing, check: ['true'] });
+  await w.ended(passing);
+  await post('/notices/ack', '', { ids: [passing] });
+  await post('/tasks/ID/merge', passing);
+  await w.run(failing, undefined, '--check', 'false');
+  await post('/tasks/ID/retry', failing);
+  await w.ended(failing);
+  await post('/tasks/ID/accept', failing);
+  await w.add(queued, undefined, '--agent', 'other');
+  await post('/tasks/ID/tell', queued, { text: 'Hurry.' });
+  await post('/tasks/ID/cancel', queued);
+  await post('/pause', '', { agent: 'streaming' });
+  await post('/resume', '', { agent: 'streaming' });
+  await w.heeler('ack', passing, failing);
+};
