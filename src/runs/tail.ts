@@ -11,6 +11,8 @@ export class Tail {
   private readonly descriptor: number;
   /** How far beyond `offset` it is known to hold no newline, so that a long line is searched once. */
   private searched = 0;
+  /** The rest of a line that has been cut is of no use whole, so it is handed on in small parts. */
+  private isCut = false;
 
   /** A line longer than `longestLine` is handed on in parts. */
   constructor(
@@ -30,9 +32,15 @@ export class Tail {
     for (let from = this.offset + this.searched; from < end; from += SLICE_BYTES) {
       const slice = this.bytes(from, Math.min(end, from + SLICE_BYTES));
       const newline = slice.lastIndexOf(NEWLINE);
-      if (newline !== -1) return this.take(from + newline + 1);
+      if (newline !== -1) {
+        this.isCut = false;
+        return this.take(from + newline + 1);
+      }
       this.searched += slice.length;
-      if (this.searched >= this.longestLine) return this.take(this.offset + this.searched);
+      if (this.searched >= (this.isCut ? SLICE_BYTES : this.longestLine)) {
+        this.isCut = true;
+        return this.take(this.offset + this.searched);
+      }
     }
     return toTheEnd && end > this.offset ? this.take(end) : null;
   }
