@@ -23,12 +23,17 @@ interface Reading {
  */
 export class Settings {
   private readonly readings = new Map<string | null, Reading>();
+  /** Those read since the daemon last waited for anything. A tick asks once for each run. */
+  private readonly justRead = new Map<string | null, Config>();
 
   constructor(private readonly home: Home) {}
 
   /** For work under way. A null `repo` gives the fleet's settings. */
   current(repo: string | null): Config {
-    return this.read(repo, true).working;
+    if (this.justRead.size === 0) queueMicrotask(() => this.justRead.clear());
+    const config = this.justRead.get(repo) ?? this.read(repo, true).working;
+    this.justRead.set(repo, config);
+    return config;
   }
 
   /** For new work, which must not be accepted on stale settings. */
@@ -56,6 +61,7 @@ export class Settings {
     if (known && (known.stamp === stamp || (isBeingSaved && mayLag))) return known;
     const reading = { stamp, ...this.load(repo, known) };
     this.readings.set(repo, reading);
+    this.justRead.delete(repo);
     return reading;
   }
 

@@ -21,19 +21,25 @@ export class RunClock {
   }
 }
 
-const listeners = new Set<() => void>();
+/** Many runs take turns at the ticks, in shifts that still give each a turn within a second. */
+const SHIFTS = { runs: 100, most: 3 };
+
+const listeners = new Set<(isItsTurn: boolean) => void>();
 let timer: NodeJS.Timeout | undefined;
+let ticks = 0;
 
 /** One timer serves all runs, and only while there are any. Returns the function that stops the listening. */
-export function onTick(listener: () => void): () => void {
-  if (listeners.size === 0) {
-    timer = setInterval(() => {
-      for (const each of listeners) each();
-    }, TICK_MS);
-  }
+export function onTick(listener: (isItsTurn: boolean) => void): () => void {
+  if (listeners.size === 0) timer = setInterval(tick, TICK_MS);
   listeners.add(listener);
   return () => {
     listeners.delete(listener);
     if (listeners.size === 0) clearInterval(timer);
   };
+}
+
+function tick(): void {
+  const shifts = Math.min(Math.ceil(listeners.size / SHIFTS.runs), SHIFTS.most);
+  let place = ticks++;
+  for (const listener of listeners) listener(place++ % shifts === 0);
 }

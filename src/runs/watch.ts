@@ -53,7 +53,7 @@ export class Watch {
     this.ruling = new Promise((resolve, reject) => {
       this.outcome = { resolve, reject };
     });
-    this.cleanups.push(onTick(() => this.onTick()));
+    this.cleanups.push(onTick((isItsTurn) => (isItsTurn ? this.onTick() : this.updateTime())));
     this.listenForOutput();
     this.read();
   }

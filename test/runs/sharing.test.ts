@@ -1,0 +1,25 @@
+import { spawn } from 'node:child_process';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { census } from '../../src/runs/census.ts';
+import { onTick } from '../../src/runs/clock.ts';
+
+test('callers share a reading of the process table, but never one from before they asked', async () => {
+  const [first, second] = await Promise.all([census(), census()]);
+  expect(second).toBe(first);
+  const child = spawn('/bin/sleep', ['30'], { env: { HEELER_RUN: 'a-run' } });
+  onTestFinished(() => void child.kill());
+  expect((await census()).find(({ pid }) => pid === child.pid)?.markers()).toEqual(['a-run']);
+});
+
+test.each([
+  [1, 3],
+  [500, 1],
+])('each of %i runs hears every tick, and has %i turns in 750 ms', (runs, turns) => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const heard = Array.from({ length: runs }, (): boolean[] => []);
+  const stops = heard.map((ticks) => onTick((isItsTurn) => ticks.push(isItsTurn)));
+  vi.advanceTimersByTime(750);
+  for (const stop of stops) stop();
+  expect(heard.map((ticks) => [ticks.length, ticks.filter(Boolean).length])).toEqual(heard.map(() => [3, turns]));
+});
