@@ -63,7 +63,7 @@ export class Worktree {
   }
 
   set furnishings(furnishings: Furnishings | null) {
-    this.write({ admin: this.admin, furnishings });
+    this.write({ admin: this.admin, furnishings }, { flush: true });
   }
 
   exists(): boolean {
@@ -80,7 +80,8 @@ export class Worktree {
     // The files are the slow part, and need no lock. Until they are all there, there is no record.
     const admin = adminDirOf(this.dir);
     await resetTo(this.gitWith(admin), 'HEAD');
-    this.write({ admin, furnishings: null });
+    // It holds no work yet. Furnishing it, which comes before any work, makes the record outlast a power cut.
+    this.write({ admin, furnishings: null }, { flush: false });
     await this.updateSubmodules();
   }
 
@@ -136,8 +137,8 @@ export class Worktree {
     return names.map((name) => join(all, name)).filter(isOurs);
   }
 
-  private write(record: WorktreeRecord): void {
-    writeJson(this.recordFile, record, { flush: true });
+  private write(record: WorktreeRecord, durability: { flush: boolean }): void {
+    writeJson(this.recordFile, record, durability);
     this.record = record;
   }
 }

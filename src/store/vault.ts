@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { linkSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, linkSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { readJson, writeJson } from '../system/files.ts';
 import type { Environment, Home } from '../system/home.ts';
@@ -14,9 +14,10 @@ export class Vault {
     writeJson(original, env, { flush: true });
     for (const task of tasks) {
       const file = this.fileOf(task, 'env');
-      rmSync(`${file}.tmp`, { force: true });
-      linkSync(original, `${file}.tmp`);
-      renameSync(`${file}.tmp`, file);
+      // A link cannot replace a file, and a rename costs more than the link.
+      const link = existsSync(file) ? join(this.home.trash, randomUUID()) : file;
+      linkSync(original, link);
+      if (link !== file) renameSync(link, file);
     }
     rmSync(original, { force: true });
   }

@@ -2,11 +2,15 @@ import { type ChildProcessByStdio, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import type { Socket } from 'node:net';
+import { availableParallelism } from 'node:os';
 import type { Readable, Writable } from 'node:stream';
+import pLimit from 'p-limit';
 import { Capture, cannotStart, type ExecuteOptions, type Execution, LIMITS } from './execute.ts';
 import type { Environment } from './home.ts';
 
 const IDLE_MS = 3_000;
+/** A burst of commands shares this many shells. One that runs for longer gives up its place, so it holds up no other. */
+const BURST = { shells: Math.max(8, availableParallelism()), ms: 250 };
 const NOT_FOUND = 127;
 
 export interface ShellOptions extends ExecuteOptions {
@@ -15,6 +19,7 @@ export interface ShellOptions extends ExecuteOptions {
 }
 
 const idle = new Set<Shell>();
+const inTurn = pLimit(BURST.shells);
 
 /**
  * Like `execute`, for a program that is run often and leaves nothing running. Node starts a process by copying its
@@ -23,11 +28,29 @@ const idle = new Set<Shell>();
 export async function executeInShell(program: string, args: string[], options: ShellOptions): Promise<Execution> {
   const command = commandLine(program, args, options);
   const key = JSON.stringify(options.env);
-  const shell = [...idle].findLast((each) => each.key === key) ?? new Shell(key, options.env);
-  const execution = await shell.run(program, command, options.timeout);
+  const run = async (): Promise<Execution> =>
+    ([...idle].findLast((each) => each.key === key) ?? new Shell(key, options.env)).run(
+      program,
+      command,
+      options.timeout,
+    );
+  const giveUpPlace = await takePlace();
+  const execution = await run().finally(giveUpPlace);
   if (execution.exit === NOT_FOUND || (execution.exit !== 0 && !existsSync(options.cwd)))
     throw cannotStart(program, options.cwd);
   return execution;
+}
+
+function takePlace(): Promise<() => void> {
+  return new Promise((taken) => {
+    void inTurn(
+      () =>
+        new Promise<void>((free) => {
+          setTimeout(free, BURST.ms).unref();
+          taken(free);
+        }),
+    );
+  });
 }
 
 class Shell {

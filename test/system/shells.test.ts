@@ -1,6 +1,8 @@
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { executeInShell } from '../../src/system/shells.ts';
 
 const base = { cwd: tmpdir(), env: { PATH: '/usr/bin:/bin', LC_ALL: 'C' }, variables: {} };
@@ -42,4 +44,15 @@ test('each way of failing is named, and the next command works', async () => {
   await expect(sh('sleep 30', { timeout: 50 })).rejects.toThrow('did not finish in 0.05 s');
   await expect(sh('kill -9 $PPID')).rejects.toThrow('its shell was killed');
   expect((await sh('echo well')).stdout.toString()).toBe('well\n');
+});
+
+test('a burst shares a few shells, and slow commands hold up no quick one', async () => {
+  const burst = await Promise.all(Array.from({ length: 200 }, () => sh('echo $PPID')));
+  expect(new Set(burst.map(({ stdout }) => stdout.toString())).size).toBeLessThan(150);
+
+  const dir = mkdtempSync(join(tmpdir(), 'heeler-test-'));
+  onTestFinished(() => rmSync(dir, { recursive: true }));
+  const slow = Array.from({ length: 20 }, () => sh('until [ -e go ]; do sleep 0.1; done', { cwd: dir }));
+  await sh('touch go', { cwd: dir });
+  expect((await Promise.all(slow)).map(({ exit }) => exit)).toEqual(slow.map(() => 0));
 });
