@@ -5,6 +5,13 @@ import type { Database } from '../store/tables.ts';
 import { type Home, PRIVATE_DIRECTORY } from '../system/home.ts';
 import { exclusively } from '../system/locks.ts';
 
+/** `born` is in seconds from boot, where that is known. */
+export interface AgentProcess {
+  pid: number;
+  start: string;
+  born?: number | null;
+}
+
 /** A Claude Code conversation that heeler did not start, as its hooks and its transcript have shown it. */
 export interface Session {
   id: string;
@@ -27,7 +34,11 @@ export interface Session {
   hasEnded: boolean;
   /** Its death has been reported. It holds its task no longer, unless it is heard from again. */
   isWrittenOff: boolean;
-  process: { pid: number; start: string } | null;
+  process: AgentProcess | null;
+  /** heeler had a scheduler start it, for the task that it is bound to. */
+  isSummoned?: boolean;
+  /** Its latest turn has ended of its own accord. */
+  hasStopped?: boolean;
   /** It has been reminded to claim completion since the last prompt. */
   isReminded: boolean;
   isWarnedOfNoTask: boolean;
@@ -67,10 +78,10 @@ export class Sessions {
 
   /** From now on, and until `leave`, every edit of the task's session is made to the one that `attending` gives. */
   async attend(task: string): Promise<void> {
-    const id = (await this.of(task))?.id;
-    if (id)
+    const holder = await this.of(task);
+    if (holder && !holder.isWrittenOff)
       await this.edit(
-        id,
+        holder.id,
         async (session) => session.task === task && !session.isWrittenOff && this.attended.set(task, session),
       );
   }
@@ -85,19 +96,29 @@ export class Sessions {
       const known = await this.find(id);
       const session = known ?? newSession(id);
       const result = await change(session, !known);
-      const row = { task_id: session.task, updated_at: Date.now(), body: JSON.stringify(session) };
-      await this.database
-        .insertInto('sessions')
-        .values({ id, ...row })
-        .onConflict((conflict) => conflict.column('id').doUpdateSet(row))
-        .execute();
+      await this.store(session);
       return result;
     });
+  }
+
+  /** For a change that others must see before its edit is over. */
+  async store(session: Session): Promise<void> {
+    const row = { task_id: session.task, updated_at: Date.now(), body: JSON.stringify(session) };
+    await this.database
+      .insertInto('sessions')
+      .values({ id: session.id, ...row })
+      .onConflict((conflict) => conflict.column('id').doUpdateSet(row))
+      .execute();
   }
 
   /** It is the session's mailbox, and its being there tells the per-tool hook that the session is bound. */
   dirOf({ id }: Pick<Session, 'id'>): string {
     return join(this.home.sessions, id);
+  }
+
+  bind(session: Session, task: string | null): void {
+    Object.assign(session, { task, attempt: null, isReminded: false, isSummoned: false });
+    this.renew(session);
   }
 
   /** Starts the session's observation and its mailbox afresh. */

@@ -35,6 +35,8 @@ export interface AuditFilter {
 
 /** The record of each file edit, and of each shell command that changes something that matters. */
 export class AuditTrail {
+  /** Is shown each record that is new, in the transaction that stores it. After a crash it may see one again. */
+  witness: ((rows: AuditRow[], transaction: Database) => Promise<void>) | null = null;
   private readonly oneAtATime = pLimit(1);
   private waiting: AuditRow[] = [];
   private timer: NodeJS.Timeout | undefined;
@@ -79,12 +81,15 @@ export class AuditTrail {
       const rows = this.waiting.slice();
       if (rows.length === 0) return;
       await this.database.transaction().execute(async (transaction) => {
-        for (const batch of inBatches(rows))
-          await transaction
+        for (const batch of inBatches(rows)) {
+          const insert = transaction
             .insertInto('audit')
             .values(batch)
-            .onConflict((conflict) => conflict.doNothing())
-            .execute();
+            .onConflict((conflict) => conflict.doNothing());
+          const { witness } = this;
+          if (witness) await witness(await insert.returningAll().execute(), transaction);
+          else await insert.execute();
+        }
       });
       this.waiting = this.waiting.slice(rows.length);
     });

@@ -3,6 +3,7 @@ import { parse as parseEnvFile } from 'dotenv';
 import { BadInput } from '../core/errors.ts';
 import { type Environment, expandTilde, type Home } from '../system/home.ts';
 import { readTextFile } from '../system/text.ts';
+import { keyVariables } from './bots.ts';
 import type { ChannelConfig, Config } from './schema.ts';
 
 const SECRET_KEYS = ['url', 'token', 'secret'] as const;
@@ -15,6 +16,7 @@ const REQUIRED: Record<ChannelConfig['kind'], (SecretKey | 'command' | 'chat_id'
   slack: ['url'],
   discord: ['url'],
   ntfy: ['url'],
+  cokacdir: ['chat_id'],
 };
 
 /** What a value must look like, wherever it came from. */
@@ -31,6 +33,8 @@ export function checkChannel(channel: ChannelConfig, index: number): void {
     if (channel[key] === undefined && !fromEnvironment) throw new BadInput(`${where}.${key} is missing`);
   }
   for (const key of SECRET_KEYS) checkForm(key, channel[key], `${where}.${key}`);
+  if (channel.kind === 'cokacdir' && !/^-?\d+$/.test(String(channel.chat_id)))
+    throw new BadInput(`${where}.chat_id must be a number`);
   if (channel.kind === 'ntfy' && channel.url && !/\/\/[^/]+\/[^/]/.test(channel.url))
     throw new BadInput(`${where}.url must end in a topic`);
 }
@@ -63,21 +67,33 @@ export function channelEnvironment(home: Home, envFile: string | undefined): Env
   }
 }
 
-/** The variables and the values that no task may be given, and that nothing may show. */
-export function channelSecrets(
-  home: Home,
-  { env_file }: Config,
-  channels: ChannelConfig[],
-): { names: string[]; values: string[] } {
+interface Secrets {
+  names: string[];
+  values: string[];
+}
+
+export function channelSecrets(home: Home, { env_file }: Config, channels: ChannelConfig[]): Secrets {
   const names = channels.flatMap((channel) => SECRET_KEYS.flatMap((key) => channel[`${key}_env`] ?? []));
   const env = names.length > 0 ? channelEnvironment(home, env_file) : {};
   const written = channels.flatMap((channel) => SECRET_KEYS.map((key) => channel[key]));
   return { names, values: [...written, ...names.map((name) => env[name])].flatMap((value) => value || []) };
 }
 
+/** The variables and the values that no task may be given, and that nothing may show. The fleet's settings come first. */
+export function ownSecrets(home: Home, configs: [Config, ...Config[]], callerEnv: Environment = {}): Secrets {
+  const [fleet] = configs;
+  const { names, values } = channelSecrets(home, fleet, fleet.notify);
+  const hasBots = configs.some(({ agents, notify }) =>
+    [...Object.values(agents), ...notify].some(({ kind }) => kind === 'cokacdir'),
+  );
+  const env = hasBots ? channelEnvironment(home, fleet.env_file) : {};
+  const keys = configs.flatMap((config) => keyVariables(config, { ...callerEnv, ...env }));
+  return { names: [...names, ...keys], values: [...values, ...keys.flatMap((name) => env[name] || [])] };
+}
+
 /** Those values for `maskFor`. A service's refusal may quote an address by its path alone. */
 export function channelSecretsToMask(home: Home, config: Config): Environment {
-  const { values } = channelSecrets(home, config, config.notify);
+  const { values } = ownSecrets(home, [config]);
   const paths = values.flatMap((value) => /^https?:\/\/[^/]+(\/[^?]{12,})/i.exec(value)?.[1] ?? []);
   return Object.fromEntries([...values, ...paths].map((value, index) => [`SECRET_${index}`, value]));
 }

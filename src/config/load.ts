@@ -65,6 +65,8 @@ function checkReferences({ agent, agents, teams, gate }: Config): void {
   for (const name of [agent, gate.reviewer, ...fallbacks, ...Object.values(teams).map((team) => team.agent)]) {
     if (name !== undefined) named(agents, name, 'agent');
   }
+  if (gate.reviewer !== undefined && agents[gate.reviewer]?.kind === 'cokacdir')
+    throw new BadInput('gate.reviewer cannot be of kind cokacdir, which gives no verdict');
   const checkNames = gate.checks.map((check) => check.name ?? check.run);
   const twice = checkNames.find((name, index) => checkNames.indexOf(name) !== index);
   if (twice) throw new BadInput(`two of gate.checks are named "${twice}"`);

@@ -9,6 +9,7 @@ export type Cause =
   | 'heartbeat_stale'
   | 'tool_loop'
   | 'context_limit'
+  | 'no_schedule_id'
   | 'timeout'
   | 'budget'
   | 'unknown';
@@ -16,12 +17,16 @@ export type Cause =
 export interface Death {
   cause: Cause;
   evidence: string;
+  /** How long it had shown no life. */
+  silentMs?: number;
   /** When a limit lifts, if the agent said. */
   resetAt?: number;
   /** The agent could not find the conversation that it was asked to resume. */
   conversationLost?: boolean;
   /** heeler ended it for the fleet's sake, so it counts against nothing. */
   blameless?: boolean;
+  /** Another attempt would not help, or would not be safe. */
+  needsPerson?: boolean;
 }
 
 export function isOutage(cause: string): cause is OutageCause {

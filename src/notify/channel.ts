@@ -1,3 +1,4 @@
+import type { Bot } from '../config/bots.ts';
 import type { ChannelConfig } from '../config/schema.ts';
 import type { Occasion } from '../core/delivery/schedule.ts';
 import type { NoticeView } from '../service/views.ts';
@@ -16,6 +17,8 @@ export interface Destination extends ChannelConfig {
   /** Where a command runs, and with what. */
   cwd: string;
   env: Environment;
+  /** For a cokacdir channel. */
+  bot(): Bot;
 }
 
 export interface Press {

@@ -1,3 +1,4 @@
+import { channelBot } from '../config/bots.ts';
 import { channelEnvironment, channelSecretsToMask, withSecrets } from '../config/channels.ts';
 import type { ChannelConfig } from '../config/schema.ts';
 import {
@@ -18,10 +19,11 @@ import { digest } from '../system/files.ts';
 import { maskFor } from '../system/secrets.ts';
 import { type Channel, DeliveryError, type Destination, type Message, type Press } from './channel.ts';
 import { discord, ntfy, slack } from './channels/chats.ts';
+import { cokacdir } from './channels/cokacdir.ts';
 import { command, webhook } from './channels/programs.ts';
 import { telegram } from './channels/telegram.ts';
 
-const CHANNELS: Record<ChannelConfig['kind'], Channel> = { command, webhook, telegram, slack, discord, ntfy };
+const CHANNELS: Record<ChannelConfig['kind'], Channel> = { command, webhook, telegram, slack, discord, ntfy, cokacdir };
 
 const MOST_PER_MESSAGE = 200;
 const AFTER_OWN_ERROR_MS = 5_000;
@@ -175,11 +177,9 @@ export class Courier {
   private destination(): Destination {
     const { home, settings } = this.resources;
     const config = settings.current(null);
-    return {
-      ...withSecrets(home, config, this.config),
-      cwd: home.root,
-      env: channelEnvironment(home, config.env_file),
-    };
+    const env = channelEnvironment(home, config.env_file);
+    const bot = () => channelBot(config, env, this.config);
+    return { ...withSecrets(home, config, this.config), cwd: home.root, env, bot };
   }
 
   private describe(error: unknown): string {

@@ -1,12 +1,14 @@
-import { existsSync } from 'node:fs';
+import { accessSync, constants, existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { agentsOfInterest, examineAgent } from '../agents/examine.ts';
-import { withSecrets } from '../config/channels.ts';
+import { channelBot, teamBot } from '../config/bots.ts';
+import { channelEnvironment, withSecrets } from '../config/channels.ts';
 import { buildGate, standInFindings } from '../config/gate.ts';
 import { configFiles, loadConfig } from '../config/load.ts';
 import type { Config } from '../config/schema.ts';
 import { reportTemplate, teamInstructions } from '../config/texts.ts';
 import { messageOf } from '../core/errors.ts';
+import { Layout } from '../files/layout.ts';
 import { Git } from '../git/git.ts';
 import { checkoutRoot, inspectRepository } from '../git/repository.ts';
 import { diskShortage } from '../system/disk.ts';
@@ -55,6 +57,16 @@ export async function doctor(home: Home, cwd: string, env: Environment, isDaemon
   const bases = [repo, home.root];
   for (const name of agentsOfInterest(settings, env, bases))
     await examine(`agent ${name}`, () => examineAgent(settings, name, env, bases));
+  for (const [name, team] of Object.entries(settings.teams)) {
+    const agent = settings.agents[team.agent ?? settings.agent];
+    if (agent?.kind !== 'cokacdir') continue;
+    await examine(`team ${name}`, () => {
+      const { chat } = teamBot(settings, channelEnvironment(home, settings.env_file), name, agent);
+      return ['ok', `it has a key, and works in chat ${chat}`];
+    });
+  }
+  const layout = Layout.of(home, settings);
+  if (layout) await examine('files', () => examineFiles(layout));
   return findings;
 }
 
@@ -76,15 +88,25 @@ async function examineRepository(git: Git): Promise<Verdict> {
   ];
 }
 
+function nearestExisting(path: string): string {
+  return existsSync(path) ? path : nearestExisting(dirname(path));
+}
+
+function examineFiles({ events }: Layout): Verdict {
+  accessSync(nearestExisting(events), constants.W_OK);
+  return ['ok', `markers are read from ${events}`];
+}
+
 function examineDisk(home: Home, { min_free_mb }: Config): Verdict {
-  let existing = home.root;
-  while (!existsSync(existing)) existing = dirname(existing);
-  const shortage = diskShortage(existing, min_free_mb);
+  const shortage = diskShortage(nearestExisting(home.root), min_free_mb);
   return shortage ? ['fail', `${shortage}, so no attempt would start`] : ['ok', `state is kept in ${home.root}`];
 }
 
 function examineChannels(home: Home, config: Config): Verdict {
-  for (const channel of config.notify) withSecrets(home, config, channel);
+  for (const channel of config.notify) {
+    withSecrets(home, config, channel);
+    if (channel.kind === 'cokacdir') channelBot(config, channelEnvironment(home, config.env_file), channel);
+  }
   return [
     'ok',
     `${config.notify.map(({ name, kind }) => name ?? kind).join(', ')}; \`heeler doctor --notify\` tries them`,

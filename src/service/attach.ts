@@ -1,5 +1,7 @@
+import { existsSync } from 'node:fs';
 import { claimedTask, type HookPayload, isFromPerson, wordInFile } from '../attach/payload.ts';
 import type { Session } from '../attach/sessions.ts';
+import { briefFile, FOR_ORCHESTRATOR } from '../attach/summons.ts';
 import { buildGate } from '../config/gate.ts';
 import { BadInput } from '../core/errors.ts';
 import { splitId } from '../core/ids.ts';
@@ -31,13 +33,11 @@ export async function bind(
 ): Promise<string | null> {
   const { sessions, engine } = daemon;
   const claimed = claimedTask(payload, call.env);
-  const rebind = (task: string | null): void => {
-    Object.assign(session, { task, attempt: null, isReminded: false });
-    sessions.renew(session);
-  };
-  if (claimed && splitId(claimed.id).task === session.task) return null;
+  if (session.isSummoned || (claimed && splitId(claimed.id).task === session.task)) return null;
+  if (isFromPerson(payload) && payload.prompt?.includes(FOR_ORCHESTRATOR)) session.isOrchestrator = true;
   // A person has turned a finished worker to something else.
-  if (session.task !== null && isFromPerson(payload) && !engine.fleet.tasks.has(session.task)) rebind(null);
+  if (session.task !== null && isFromPerson(payload) && !engine.fleet.tasks.has(session.task))
+    sessions.bind(session, null);
   const isOrchestrator =
     (session.isOrchestrator || call.env.HEELER_ROLE === 'orchestrator') && !call.env.HEELER_TASK_ID;
   // The prompt, which comes next, may name a task; and a file or a variable does not overrule a prompt that did.
@@ -51,12 +51,26 @@ export async function bind(
     const isFree = !holder || holder.isWrittenOff;
     if (!task.spec.attached || task.ending || !isFree) return null;
     if (holder) await sessions.edit(holder.id, async (old) => Object.assign(old, { task: null }));
-    rebind(task.id);
+    sessions.bind(session, task.id);
     return null;
   } catch (error) {
     if (error instanceof BadInput) return `this session is not attached: ${error.message}`;
     throw error;
   }
+}
+
+/** Binds a run that a scheduler has started for the job. Only the first is wanted, and only while the job lasts. */
+export function bindSummoned({ engine, sessions, home }: Daemon, session: Session, job: string): Promise<boolean> {
+  return exclusively(`summons ${job}`, async () => {
+    const task = [...engine.fleet.busy.values()].find((each) => each.job?.id === job);
+    if (!task || !existsSync(briefFile(home, job))) return false;
+    const holder = await sessions.of(task.id);
+    if (holder) return holder.id === session.id;
+    sessions.bind(session, task.id);
+    Object.assign(session, { isSummoned: true, process: null });
+    await sessions.store(session);
+    return true;
+  });
 }
 
 /** The task of that id. One that is new to heeler is made, to be watched where its agent already works. */

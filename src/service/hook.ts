@@ -1,24 +1,28 @@
 import { mkdirSync } from 'node:fs';
 import { Ingest } from '../attach/ingest.ts';
-import { replayMissed } from '../attach/missed.ts';
+import { agentProcess, replayMissed } from '../attach/missed.ts';
 import { type HookPayload, isFromPerson } from '../attach/payload.ts';
-import type { Session } from '../attach/sessions.ts';
+import type { AgentProcess, Session } from '../attach/sessions.ts';
+import { summonedFor } from '../attach/summons.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Task } from '../core/task/task.ts';
 import { stopReminder } from '../core/text/attached.ts';
 import { warningsDue } from '../core/watchdog/warnings.ts';
 import { log } from '../daemon/log.ts';
 import { Mailbox } from '../runs/mailbox.ts';
-import { findProcess } from '../runs/process-table.ts';
 import { sizeOf } from '../system/files.ts';
 import { PRIVATE_DIRECTORY } from '../system/home.ts';
-import { bind } from './attach.ts';
+import { bind, bindSummoned } from './attach.ts';
 import { type Call, type Daemon, findTask, internalCall, maskOf } from './call.ts';
 import { noticesAtPrompt } from './orchestrator.ts';
 
 /** The events whose answer can carry words for the model. */
 const HEARD = ['UserPromptSubmit', 'SessionStart', 'PreToolUse', 'PostToolUse', 'PostToolUseFailure', 'PostToolBatch'];
 const BEFORE_ANY_WORK = ['SessionStart', 'UserPromptSubmit'];
+const UNWANTED = {
+  decision: 'block',
+  reason: 'heeler no longer wants this run: its attempt is over, or is running already.',
+};
 const NO_TASK =
   'this session names no task, so its edits are audited as "unknown"; set HEELER_TASK_ID, or put "Task ID: NAME" in its prompt';
 
@@ -33,10 +37,12 @@ interface HookParams {
   payload: HookPayload;
   /** For a hook that found no daemon: how long the transcript was at the time. */
   missedAt?: number;
+  /** And which process its agent was then, since a pid may be another's by now. */
+  process?: AgentProcess | null;
 }
 
 /** Takes one hook of a Claude Code that heeler did not start: a worker's, an orchestrator's, or neither. */
-export function hook(daemon: Daemon, { payload, missedAt }: HookParams, call: Call): Promise<HookAnswer> {
+export function hook(daemon: Daemon, { payload, missedAt, process }: HookParams, call: Call): Promise<HookAnswer> {
   return daemon.sessions.edit(payload.session_id, async (session, isNew) => {
     const event = payload.hook_event_name;
     const ingest = async (): Promise<Ingest> =>
@@ -48,12 +54,14 @@ export function hook(daemon: Daemon, { payload, missedAt }: HookParams, call: Ca
     if (isFromPerson(payload)) await (await ingest()).transcript(missedAt);
 
     const when = BEFORE_ANY_WORK.includes(event) && missedAt === undefined ? 'early' : 'late';
+    const job = isFromPerson(payload) ? summonedFor(daemon.home, payload.prompt) : null;
+    if (job && !(await bindSummoned(daemon, session, job))) return { output: UNWANTED, warning: null };
     const refusal = await bind(daemon, call, session, payload, when);
     const current = await ingest();
     await current.transcript();
     await current.hook(payload);
     await daemon.audit.flush();
-    await noteState(session, payload, call);
+    noteState(session, payload, missedAt === undefined ? await agentProcess(call.env) : process);
 
     const task = await boundTask(daemon, session);
     const isUnknown = !task && !session.isOrchestrator && !session.isWarnedOfNoTask && /^PostTool/.test(event);
@@ -64,8 +72,8 @@ export function hook(daemon: Daemon, { payload, missedAt }: HookParams, call: Ca
 }
 
 export function replayMissedHooks(daemon: Daemon): Promise<void> {
-  return replayMissed(daemon.home, ({ payload, env, transcriptBytes }) =>
-    hook(daemon, { payload, missedAt: transcriptBytes }, internalCall(env)).catch((error) =>
+  return replayMissed(daemon.home, ({ payload, env, transcriptBytes, process }) =>
+    hook(daemon, { payload, missedAt: transcriptBytes, process }, internalCall(env)).catch((error) =>
       log(`a missed hook is lost: ${messageOf(error)}`),
     ),
   );
@@ -76,7 +84,7 @@ function boundTask(daemon: Daemon, { task }: Session): Promise<Task | undefined>
   return task === null ? undefined : findTask(daemon, task).catch(() => undefined);
 }
 
-async function noteState(session: Session, payload: HookPayload, { env }: Call): Promise<void> {
+function noteState(session: Session, payload: HookPayload, process: AgentProcess | null | undefined): void {
   const event = payload.hook_event_name;
   const asksPerson =
     event === 'PermissionRequest' ||
@@ -88,8 +96,11 @@ async function noteState(session: Session, payload: HookPayload, { env }: Call):
   session.hasEnded = event === 'SessionEnd';
   session.isWrittenOff &&= session.hasEnded;
   session.signs += 1;
-  const { pid, start } = (await findProcess(Number(env.CLAUDE_PID))) ?? {};
-  if (pid && start) session.process = { pid, start };
+  if (event !== 'Notification' && event !== 'SessionEnd' && event !== 'SubagentStop')
+    session.hasStopped = event === 'Stop';
+  if (session.isSummoned && event === 'Stop') session.seen.background = payload.background_tasks?.length ?? 0;
+  // A summoned run is one process. A person may open its conversation in another, which is not heeler's to end.
+  if (process && !(session.isSummoned && session.process)) session.process = process;
 }
 
 async function answer(
@@ -110,7 +121,7 @@ async function answer(
 
   if (event === 'UserPromptSubmit' && !task && !call.env.HEELER_TASK_ID)
     words.push(...(await noticesAtPrompt(daemon, session, call)));
-  const isUnclaimed = task?.job?.kind === 'work' && task.claim === null;
+  const isUnclaimed = task?.job?.kind === 'work' && task.claim === null && !session.isSummoned;
   if (
     event === 'Stop' &&
     isUnclaimed &&
@@ -123,6 +134,6 @@ async function answer(
   }
   if (words.length === 0) return null;
   if (event !== 'Stop') return { hookSpecificOutput: { hookEventName: event, additionalContext: words.join('\n\n') } };
-  session.idle = false;
+  Object.assign(session, { idle: false, hasStopped: false });
   return { decision: 'block', reason: words.join('\n\n') };
 }

@@ -1,4 +1,6 @@
 import type { Changes, Count } from '../core/fleet.ts';
+import { NOBODY } from '../core/task/markers.ts';
+import { bulletin } from '../files/bulletin.ts';
 import { maskShapes } from '../system/secrets.ts';
 import { type Database, inBatches, OPEN_STATES, type Tables } from './tables.ts';
 
@@ -69,10 +71,11 @@ export async function writeNotices(
 
 export type NoticeStub = Pick<NoticeRow, 'seq' | 'created_at' | 'owners' | 'repo' | 'task_id'>;
 
-/** Enough to tell which open notices are due where, without their texts. */
+/** Enough to tell which open notices are due where, without their texts. A backlog's are due nowhere. */
 export function openStubs(database: Database): Promise<NoticeStub[]> {
   const query = database.selectFrom('notices').select(['seq', 'created_at', 'owners', 'repo', 'task_id']);
-  return query.where('state', 'in', OPEN_STATES).orderBy('seq').execute();
+  const pushed = query.where(({ eb, or }) => or([eb('owners', 'is', null), eb('owners', '!=', ` ${NOBODY} `)]));
+  return pushed.where('state', 'in', OPEN_STATES).orderBy('seq').execute();
 }
 
 /** At most a few hundred. */
@@ -87,4 +90,5 @@ export async function markDelivered(database: Database, seqs: number[]): Promise
     .where('state', '=', 'pending')
     .where('seq', 'in', seqs)
     .execute();
+  bulletin.emit('delivered', seqs);
 }

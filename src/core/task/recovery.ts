@@ -36,6 +36,10 @@ function chooseRemedy(turn: Turn, task: Task, attempt: Attempt, death: Death, ch
       apply: () => escalate(turn, task, cause === 'timeout' || cause === 'budget' ? cause : 'died', detail),
     };
   }
+  if (death.needsPerson) {
+    const reason = cause === 'no_schedule_id' ? cause : 'error';
+    return { text: 'escalated', apply: () => escalate(turn, task, reason, `${evidence}.`) };
+  }
   const fallback = cause === 'usage_limit' && turn.rules(task).agents[attempt.agent]?.fallback;
   if (isOutage(cause))
     return again(`paused ${attempt.agent}; the task ${fallback ? `moves to ${fallback}` : 'waits for it'}`);

@@ -1,0 +1,128 @@
+import type { NewTask } from '../events.ts';
+import { attemptId } from '../ids.ts';
+import { subjects } from '../notice.ts';
+import { oneLine, plural } from '../text/format.ts';
+import type { Turn } from '../turn.ts';
+import { complete, escalate } from './ending.ts';
+import { addTasks } from './intake.ts';
+import { owe } from './steps.ts';
+import { type Attempt, isSettled, lastWorker, runningAttempt, type Task } from './task.ts';
+
+/** Stands for the owners of a task that ended long ago. Its notice is open, and is pushed to nobody. */
+export const NOBODY = 'nobody';
+
+/** A team's word, left as a file, that it has finished or cannot. */
+export interface Marker {
+  task: string;
+  /** The id as the file's name has it, and the attempt that it names. */
+  name: string;
+  attempt: number | null;
+  blocked: boolean;
+  text: string;
+  writtenAt: number;
+  /** It was there long before heeler, so no check can say anything of its work. */
+  isBacklog: boolean;
+}
+
+/** What a marker means for its task as that stands: news to act on, too early to tell, or nothing new. */
+export type Bearing = 'claim' | 'reopen' | 'wait' | 'spent';
+
+export function bearingOf(task: Task, marker: Marker): Bearing {
+  if (isSettled(task)) return reopens(task, marker) ? 'reopen' : 'spent';
+  if (task.state === 'checking' || task.state === 'merging' || task.needs === 'reviewer' || task.ending) return 'wait';
+  const previous = task.attempts.findLast(({ role, endedAt }) => role === 'worker' && endedAt !== null);
+  const number = previous ? previous.number + 1 : task.spec.firstAttempt;
+  // An attached agent lives through several attempts, and knows only the first one's number.
+  const named = task.spec.attached ? number : (marker.attempt ?? number);
+  if (named > number) return 'wait';
+  if (named < number || marker.writtenAt <= Math.max(task.retriedAt, previous?.endedAt ?? 0)) return 'spent';
+  return runningAttempt(task) && !task.claim ? 'claim' : 'wait';
+}
+
+/** Work in place can go on after its task has ended: under a later attempt's id, or to mend what escalated. */
+function reopens(task: Task, { name, attempt, writtenAt }: Marker): boolean {
+  // Only `heeler retry` gives a task more chances, whatever the attempt is called.
+  const hasChances = task.tally.failures < task.gate.maxFailures;
+  if (task.state === 'cancelled' || task.spec.sharedDir === null || !hasChances) return false;
+  const last = lastWorker(task)?.number ?? 0;
+  if (attempt !== null && attempt > last && task.attempts.every(({ marker }) => marker !== name)) return true;
+  if (writtenAt <= (task.endedAt as number)) return false;
+  return attempt === null || (task.state === 'escalated' && (attempt === last || task.spec.attached !== null));
+}
+
+/** `unknown` holds a task for each id that is new to heeler. A marker that is no news changes nothing. */
+export function takeMarkers(turn: Turn, markers: Marker[], unknown: NewTask[]): void {
+  const fresh = unknown.filter(({ id }) => !turn.peek(id));
+  addTasks(turn, fresh);
+  const added = new Set(fresh.map(({ id }) => id));
+  for (const marker of markers) {
+    const known = turn.peek(marker.task);
+    const bearing = added.delete(marker.task) ? 'reopen' : known && bearingOf(known, marker);
+    if (bearing === 'reopen') judge(turn, turn.task(marker.task), marker);
+    else if (bearing === 'claim') {
+      const task = turn.task(marker.task);
+      (runningAttempt(task) as Attempt).marker = marker.name;
+      task.claim = { blocked: marker.blocked, text: marker.text };
+    }
+  }
+}
+
+/** Takes work that heeler did not watch straight to the gate. */
+function judge(turn: Turn, task: Task, marker: Marker): void {
+  if (task.state === 'escalated' && !marker.isBacklog)
+    turn.settle({ subject: subjects.task(task.id), state: 'closed' });
+  const attempt = attemptFor(turn, task, marker);
+  attempt.marker = marker.name;
+  task.owners = marker.isBacklog ? [NOBODY] : task.owners.filter((owner) => owner !== NOBODY);
+  Object.assign(task, { state: 'checking', ending: null, endedAt: null, overall: null, needs: 'worker', results: [] });
+  // Nothing is known of what it changed.
+  task.work ??= { commit: null, snapshot: '', files: [], fileCount: 0, unsaved: [] };
+  turn.note(task, 'claimed', `${attemptId(task.id, attempt.number)} left a marker file`);
+  if (marker.blocked) {
+    attempt.question = oneLine(marker.text, 8_000);
+    escalate(turn, task, 'blocked', `The agent asks: ${attempt.question}`);
+    return;
+  }
+  task.summary = marker.text;
+  if (task.origin) owe(task, { kind: 'save', inspect: true });
+  else if (task.gate.checks.length > 0 && !marker.isBacklog)
+    owe(task, { kind: 'verify', commit: null, checks: task.gate.checks });
+  else {
+    task.overall = 'UNCHECKED';
+    complete(turn, task);
+  }
+}
+
+function attemptFor(turn: Turn, task: Task, marker: Marker): Attempt {
+  const last = lastWorker(task);
+  if (last && marker.attempt !== null && marker.attempt <= last.number) return last;
+  const attempt: Attempt = {
+    number: marker.attempt ?? (last ? last.number + 1 : task.spec.firstAttempt),
+    role: 'worker',
+    agent: task.spec.agent,
+    resumed: false,
+    messagesBefore: 0,
+    startedAt: turn.now,
+    endedAt: turn.now,
+    working: true,
+    editWarnings: 0,
+    death: null,
+    recovery: null,
+    question: null,
+    usd: null,
+    activity: null,
+  };
+  task.attempts.push(attempt);
+  turn.count(task, 'attempts', 1);
+  return attempt;
+}
+
+/** The one notice that is pushed for all the old markers of a workspace. */
+export function announceBacklog(turn: Turn, count: number, dir: string): void {
+  const text = [
+    `heeler has taken over ${dir}, and found ${plural(count, 'old marker')} that nobody had acknowledged.`,
+    'Each is now a task with an open notice. No check was run on them, and they are not pushed or repeated.',
+    'Next: heeler inbox, then heeler ack ID for one, or heeler ack --done for all that are done',
+  ];
+  turn.notify({ kind: 'done', subject: 'backlog', task: null, text: text.join('\n') });
+}

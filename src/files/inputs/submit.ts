@@ -1,0 +1,141 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Config } from '../../config/schema.ts';
+import { BadInput } from '../../core/errors.ts';
+import type { NewTask } from '../../core/events.ts';
+import { Git } from '../../git/git.ts';
+import { checkoutRoot } from '../../git/repository.ts';
+import { VAULT_LOCK } from '../../service/add.ts';
+import { type Daemon, internalCall, maskOf, taskEnvironment } from '../../service/call.ts';
+import { type Draft, draftTask, type Source } from '../../service/draft.ts';
+import { LIMITS } from '../../service/limits.ts';
+import { directoryOfTeam, type Site, surveySite } from '../../service/site.ts';
+import { sizeOf } from '../../system/files.ts';
+import { exclusively } from '../../system/locks.ts';
+import { readTextFile } from '../../system/text.ts';
+import type { Layout } from '../layout.ts';
+import type { Claim } from './claims.ts';
+
+/** Hands claims to the core, with a task for each of those in `unknown`. Their checks get the daemon's environment. */
+export async function submitClaims(daemon: Daemon, layout: Layout, known: Claim[], unknown: Claim[]): Promise<void> {
+  const { vault, engine, settings } = daemon;
+  const call = internalCall(process.env);
+  const env = taskEnvironment(daemon, call);
+  const config = settings.current(null);
+  const source: Source = { repo: layout.root, config, env, mask: maskOf(daemon, call), key: call.key, owners: [] };
+  const drafter = new Drafter(daemon, layout, source);
+  const drafts: Draft[] = [];
+  for (const claim of unknown) drafts.push(await drafter.draft(claim));
+
+  const claims = [...known, ...unknown];
+  const markers = claims.map(({ team: _, text, ...marker }) => ({
+    ...marker,
+    text: maskOf(daemon, call, marker.task)(text),
+  }));
+  await exclusively(VAULT_LOCK, async () => {
+    const checked = drafts.filter(({ task }) => task.gate.checks.length > 0);
+    const needy = [...known.map(({ task }) => task), ...checked.map(({ task }) => task.id)].filter(
+      (id) => !vault.environment(id),
+    );
+    if (needy.length > 0) vault.keepEnvironment(needy, env);
+    for (const { task, entry, maskedPrompt } of checked)
+      if (maskedPrompt !== entry.prompt) vault.keepPrompt(task.id, entry.prompt);
+    const prompts = drafts.map(({ task, maskedPrompt }) => ({ task_id: task.id, text: maskedPrompt }));
+    await engine.submit({ type: 'markers', markers, unknown: drafts.map(({ task }) => task) }, prompts);
+  });
+}
+
+/** Makes a task of work that is over, from what the files say of it. */
+class Drafter {
+  private readonly sites = new Map<string, Promise<Site>>();
+
+  constructor(
+    private readonly daemon: Daemon,
+    private readonly layout: Layout,
+    private readonly source: Source,
+  ) {}
+
+  /** One team's broken settings hide nobody's completion: that claim escalates, and says why. */
+  async draft(claim: Claim): Promise<Draft> {
+    const team = claim.isBacklog ? undefined : teamNamed(this.source.config, claim.team);
+    try {
+      return await this.draftFor(claim, team);
+    } catch (error) {
+      if (!(error instanceof BadInput) || team === undefined) throw error;
+      Object.assign(claim, { blocked: true, text: `its work could not be checked (${error.message}). ${claim.text}` });
+      return this.draftFor(claim, undefined);
+    }
+  }
+
+  private async draftFor(claim: Claim, team: string | undefined): Promise<Draft> {
+    const { daemon, layout, source } = this;
+    const settings = team === undefined ? undefined : source.config.teams[team];
+    const site = settings ? await this.site(directoryOfTeam(daemon, layout.root, team) ?? layout.root) : this.nowhere();
+    const prompt = this.promptOf(claim);
+    const agent = prompt === null ? undefined : settings?.agent;
+    const teams = team && settings ? { [team]: { ...settings, workspace: 'shared' as const } } : {};
+    const config = { ...site.config, workspace: 'shared' as const, teams };
+    const entry = {
+      label: '',
+      id: 'marker',
+      team,
+      agent: agent ?? 'claude',
+      prompt: prompt ?? `Reported in events/${claim.name}.${claim.blocked ? 'escalate' : 'done'}`,
+    };
+    const draft = draftTask({ ...source, config, repo: site.git.cwd }, entry, 0, site);
+    const { spec, gate, payer } = draft.task;
+    const task: NewTask = {
+      ...draft.task,
+      id: claim.task,
+      payer: agent ? payer : null,
+      spec: {
+        ...spec,
+        team: team ?? claim.team ?? null,
+        // With its prompt and an agent for its team, it can be dispatched again.
+        attached: agent ? null : 'late',
+        firstAttempt: claim.attempt ?? 1,
+        numbered: claim.attempt !== null,
+        fromMarker: true,
+      },
+      gate: { ...gate, checks: settings?.checks.length ? gate.checks : [], reviewer: null },
+    };
+    return { ...draft, task };
+  }
+
+  private site(dir: string): Promise<Site> {
+    const site = this.sites.get(dir) ?? surveySite(this.daemon, dir, this.source.env, []);
+    this.sites.set(dir, site);
+    return site;
+  }
+
+  /** With no team there is nothing to check, so no checkout is asked, and no fault in its settings can hold a claim up. */
+  private nowhere(): Site {
+    const { root: dir } = this.layout;
+    const found = { setup: null, checks: [] };
+    return {
+      dir,
+      git: new Git(checkoutRoot(dir), {}),
+      repository: null,
+      branches: new Set(),
+      config: this.source.config,
+      found,
+    };
+  }
+
+  /** As another dispatcher has left it, if it has. */
+  private promptOf({ name, task }: Claim): string | null {
+    const file = [name, task].map((id) => join(this.layout.prompts, `${id}.md`)).find((path) => existsSync(path));
+    try {
+      return (file && sizeOf(file) <= LIMITS.promptBytes && readTextFile(file).replaceAll('\0', '').trim()) || null;
+    } catch {
+      return null;
+    }
+  }
+}
+
+/** Scripts call one team `dev1` here and `dev1-team` there. */
+function teamNamed({ teams }: Config, name: string | undefined): string | undefined {
+  const stem = (team: string): string => team.toLowerCase().replace(/-team$/, '');
+  if (name === undefined || Object.hasOwn(teams, name)) return name;
+  return Object.keys(teams).find((team) => stem(team) === stem(name));
+}
