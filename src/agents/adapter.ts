@@ -33,6 +33,8 @@ export interface Adapter {
   structured: boolean;
   /** What it says of its spending. Only dollars can be held to a budget. */
   meters: 'dollars' | 'tokens' | null;
+  /** An outside scheduler starts it, in place, so it has no keeper and no command line. */
+  scheduled?: boolean;
   /** It reads its mailbox while it runs. */
   listens: boolean;
   /** The default for `stall_after`, in milliseconds: longer if it prints nothing while it thinks. */

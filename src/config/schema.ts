@@ -9,6 +9,7 @@ const workspace = oneOf(['worktree', 'shared']);
 const insidePath = text.check(
   z.refine((path) => !/^[/~]|(^|\/)\.\.(\/|$)/.test(path), 'must be a path inside the repository'),
 );
+const chat = z.union([integer, text], 'must be a number, or a name such as "@channel"');
 const paths = z.array(insidePath, 'must be a list, such as ["a", "b"]');
 
 function tableOf<Entry extends z.ZodMiniType>(entry: Entry): z.ZodMiniRecord<z.ZodMiniString, Entry> {
@@ -24,6 +25,7 @@ const agent = table({
   concurrency: optional(count),
   fallback: optional(text),
   outside_budgets: optional(flag),
+  chat_id: optional(chat),
 });
 
 const team = table({
@@ -33,12 +35,14 @@ const team = table({
   workspace: optional(workspace),
   dir: optional(text),
   checks: prefault(textList, []),
+  key_env: optional(text),
+  chat_id: optional(chat),
 });
 
 const check = table({ name: optional(text), run: text, timeout: optional(duration) });
 
 const channel = table({
-  kind: oneOf(['command', 'webhook', 'telegram', 'slack', 'discord', 'ntfy']),
+  kind: oneOf(['command', 'webhook', 'telegram', 'slack', 'discord', 'ntfy', 'cokacdir']),
   name: optional(text),
   escalation: prefault(flag, false),
   command: optional(textList.check(z.minLength(1, 'must name a program'))),
@@ -48,7 +52,9 @@ const channel = table({
   token_env: optional(text),
   secret: optional(z.string('must be text in quotes')),
   secret_env: optional(text),
-  chat_id: optional(z.union([integer, text], 'must be a number, or a name such as "@channel"')),
+  chat_id: optional(chat),
+  team: optional(text),
+  key_env: optional(text),
   buttons: prefault(flag, true),
 });
 
@@ -70,6 +76,7 @@ const fleetKeys = {
     }),
     {},
   ),
+  files: optional(table({ dir: optional(text), language: prefault(oneOf(['en', 'ko']), 'en') })),
   retention: prefault(duration, '30d'),
   min_free_mb: prefault(integer.check(z.minimum(0, 'must be 0 or more')), 256),
 };

@@ -7,6 +7,7 @@ import type { Context } from './rules.ts';
 import { act } from './task/actions.ts';
 import { onProgress } from './task/attempt.ts';
 import { addTasks } from './task/intake.ts';
+import { announceBacklog, takeMarkers } from './task/markers.ts';
 import { onTaskResult } from './task/results.ts';
 import type { Task } from './task/task.ts';
 import { Turn } from './turn.ts';
@@ -28,6 +29,12 @@ function route(turn: Turn, event: Event): void {
       break;
     case 'act':
       act(turn, event);
+      break;
+    case 'markers':
+      takeMarkers(turn, event.markers, event.unknown);
+      break;
+    case 'backlog':
+      announceBacklog(turn, event.count, event.dir);
       break;
     case 'ack':
       turn.settle({ seqs: event.notices, state: 'acked' });

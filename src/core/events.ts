@@ -1,4 +1,5 @@
 import type { JobResult, Progress } from './jobs.ts';
+import type { Marker } from './task/markers.ts';
 import type { Gate, Payer, Spec } from './task/task.ts';
 
 export interface NewTask {
@@ -22,6 +23,8 @@ export type Action =
 export type Event =
   | { type: 'add'; tasks: NewTask[] }
   | { type: 'act'; task: string; request: string; action: Action; owners?: string[] }
+  | { type: 'markers'; markers: Marker[]; unknown: NewTask[] }
+  | { type: 'backlog'; count: number; dir: string }
   | { type: 'ack'; notices: number[] }
   /** A null agent stands for all of them. */
   | { type: 'pause'; agent: string | null }
@@ -36,5 +39,6 @@ export type Event =
 /** The tasks, possibly settled, that must be at hand with their parents when the event is decided. */
 export function tasksNamedBy(event: Event): string[] {
   if (event.type === 'act') return [event.task];
+  if (event.type === 'markers') return event.markers.map((marker) => marker.task);
   return event.type === 'add' ? event.tasks.flatMap((task) => task.after) : [];
 }

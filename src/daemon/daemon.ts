@@ -5,6 +5,7 @@ import { AuditTrail } from '../audit/trail.ts';
 import { Settings } from '../config/settings.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Changes } from '../core/fleet.ts';
+import { syncFiles } from '../files/switch.ts';
 import type { Resources } from '../jobs/scope.ts';
 import { Slots } from '../jobs/slots.ts';
 import { Couriers } from '../notify/couriers.ts';
@@ -54,6 +55,7 @@ export async function runDaemon(home: Home, lock: HomeLock): Promise<void> {
   const couriers = new Couriers(resources, (press) => pressButton(daemon, press));
   const daemon: Daemon = { ...resources, engine, couriers, stop, startedAt: Date.now() };
   await forgetStraySecrets(daemon);
+  await syncFiles(daemon);
   const dismissClients = await serve(home, (request, call) =>
     request.installedAt > installedAt ? stop({ replaced: true }) : handle(daemon, request, call),
   );
@@ -70,6 +72,7 @@ export async function runDaemon(home: Home, lock: HomeLock): Promise<void> {
   const sweep = (): void => {
     if (!lock.isIntact()) process.exit(DAEMON_EXIT.stopped);
     couriers.sync();
+    void syncFiles(daemon);
     awake.set(fleet.busy.size > 0 || (!fleet.ledger.held && fleet.tasks.size > 0));
     if (fleet.tasks.size > 0 || fleet.ledger.alarms.length > 0) engine.tick();
   };

@@ -5,6 +5,7 @@ import { attemptId, branchOf } from '../core/ids.ts';
 import type { ResultOf } from '../core/jobs.ts';
 import { attemptNumber, lastWorker, type Origin, type Task } from '../core/task/task.ts';
 import { clip } from '../core/text/format.ts';
+import { bookkeepingTest } from '../files/layout.ts';
 import { inspect } from '../gate/inspect.ts';
 import { type Change, listChanges } from '../git/changes.ts';
 import { commitWork, type Saved, snapshot, unstage } from '../git/commit.ts';
@@ -45,7 +46,10 @@ async function surveyInPlace(scope: Scope, { base }: Origin): Promise<Survey> {
   const tree = await snapshot(scope.resources.home, git);
   // What the audit puts down to other tasks alone is theirs.
   const theirs = await scope.resources.audit.editedOnlyByOthers(scope.task);
-  const changes = (await listChanges(git, [base, tree])).filter(({ path }) => !theirs.has(path));
+  const isBookkeeping = bookkeepingTest(scope.resources.home, scope.config);
+  const changes = (await listChanges(git, [base, tree])).filter(
+    ({ path }) => !theirs.has(path) && !isBookkeeping(join(git.cwd, path)),
+  );
   return { git, commit: null, tree, changes, unsaved: [] };
 }
 

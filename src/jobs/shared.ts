@@ -1,5 +1,6 @@
 import { relative } from 'node:path';
 import type { ResultOf } from '../core/jobs.ts';
+import { bookkeepingTest } from '../files/layout.ts';
 import { protectedAmong } from '../gate/inspect.ts';
 import { snapshot } from '../git/commit.ts';
 import { Git, gitEnvironment } from '../git/git.ts';
@@ -26,12 +27,16 @@ export async function prepareInPlace(scope: Scope): Promise<ResultOf<'prepared'>
 }
 
 /** Outside git, a file's time is all that there is to go by. A deletion shows as a change to its directory. */
-export async function surveyOutsideGit({ task }: Scope, inspecting: boolean): Promise<ResultOf<'saved'>> {
+export async function surveyOutsideGit(
+  { task, resources, config }: Scope,
+  inspecting: boolean,
+): Promise<ResultOf<'saved'>> {
   const dir = task.spec.sharedDir as string;
   const changed = { files: [] as string[], directories: [] as string[] };
+  const isBookkeeping = bookkeepingTest(resources.home, config);
   let newest = 0;
   for await (const { path, isDirectory, changedAt } of walk(dir, /^node_modules$/)) {
-    if (changedAt <= Number(task.origin?.base)) continue;
+    if (changedAt <= Number(task.origin?.base) || isBookkeeping(path)) continue;
     newest = Math.max(newest, changedAt);
     changed[isDirectory ? 'directories' : 'files'].push(relative(dir, path) || '.');
   }

@@ -1,13 +1,15 @@
 import { cp, mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { resolveAgent } from '../agents/resolve.ts';
 import { reportTemplate, teamInstructions } from '../config/texts.ts';
 import type { AgentResult } from '../core/jobs.ts';
-import type { Origin, Work } from '../core/task/task.ts';
+import type { Attempt, Origin, Work } from '../core/task/task.ts';
 import { reviewerBrief, workerBrief } from '../core/text/brief.ts';
+import { bulletin } from '../files/bulletin.ts';
 import { patch } from '../git/changes.ts';
 import { promptOf } from '../store/tasks.ts';
 import { PRIVATE_DIRECTORY } from '../system/home.ts';
-import { runAgent } from './agent.ts';
+import { type Assignment, runAgent } from './agent.ts';
 import type { TaskLine } from './liaison.ts';
 import type { Scope } from './scope.ts';
 
@@ -15,17 +17,23 @@ async function promptText({ task, resources }: Scope): Promise<string> {
   return resources.vault.prompt(task.id) ?? promptOf(resources.database, task.id);
 }
 
-export function work(scope: Scope, line: TaskLine): Promise<AgentResult> {
+export async function work(scope: Scope, line: TaskLine): Promise<AgentResult> {
   const { task, config, resources } = scope;
   const { repo, team, sharedDir } = task.spec;
-  return runAgent(scope, line, {
+  const assignment: Assignment = {
     workspace: task.worktree ?? (sharedDir as string),
     async prompt({ adapter }) {
       // The other agents get the template with the house rules.
       const template = adapter.structured ? null : reportTemplate(resources.home, repo, config);
-      return workerBrief(task, await promptText(scope), teamInstructions(resources.home, repo, config, team), template);
+      const instructions = teamInstructions(resources.home, repo, config, team);
+      const brief = workerBrief(task, await promptText(scope), instructions, template);
+      if (config.files) bulletin.emit('dispatched', task, scope.mask(brief));
+      return brief;
     },
-  });
+  };
+  const agent = resolveAgent(config, (task.attempts.at(-1) as Attempt).agent, scope.callerEnv);
+  if (!agent.adapter.scheduled) return runAgent(scope, line, assignment);
+  return (await import('../agents/cokacdir/run.ts')).runScheduled(scope, line, agent, assignment);
 }
 
 /** The reviewer gets a copy of the work, so that nothing it does can reach the result. */

@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { channelSecrets, channelSecretsToMask } from '../config/channels.ts';
+import { channelSecretsToMask, ownSecrets } from '../config/channels.ts';
 import { BadInput, Refusal } from '../core/errors.ts';
 import { splitId } from '../core/ids.ts';
 import type { Task } from '../core/task/task.ts';
 import { clip } from '../core/text/format.ts';
 import type { Engine } from '../daemon/engine.ts';
+import { checkoutRoot } from '../git/repository.ts';
 import type { Resources } from '../jobs/scope.ts';
 import type { Couriers } from '../notify/couriers.ts';
 import { findTasks } from '../store/tasks.ts';
@@ -73,9 +74,8 @@ export async function refuseWorker(daemon: Daemon, call: Call, what: string): Pr
 }
 
 /** What a task's runs get of the caller's environment: neither its ties to a calling agent nor heeler's own secrets. */
-export function taskEnvironment({ home, settings }: Daemon, { env }: Pick<Call, 'env'>): Environment {
-  const config = settings.current(null);
-  const { names, values } = channelSecrets(home, config, config.notify);
+export function taskEnvironment({ home, settings }: Daemon, { env, cwd }: Pick<Call, 'env' | 'cwd'>): Environment {
+  const { names, values } = ownSecrets(home, [settings.current(null), settings.current(checkoutRoot(cwd))], env);
   return Object.fromEntries(
     Object.entries(untied(env)).filter(([name, value]) => !names.includes(name) && !values.includes(value ?? '')),
   );

@@ -2,6 +2,7 @@ import { named } from '../config/validate.ts';
 import { agentObstacle, chooseAgent, fleetObstacle, type Obstacle } from '../core/account/availability.ts';
 import { hasUnpricedWork, spentToday } from '../core/account/spend.ts';
 import type { Task } from '../core/task/task.ts';
+import { fileFaults } from '../files/switch.ts';
 import { checkoutRoot } from '../git/repository.ts';
 import { countOpenNotices } from '../store/notices.ts';
 import { version } from '../system/installation.ts';
@@ -91,6 +92,7 @@ export async function status(daemon: Daemon, _: object, { cwd }: Call): Promise<
     warnings: [
       ...staleSettings,
       ...daemon.couriers.faults(),
+      ...fileFaults(),
       ...(context.lowDisk ? [`no new attempt starts: ${context.lowDisk}`] : []),
     ],
   };

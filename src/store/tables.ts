@@ -15,7 +15,7 @@ export interface Tables {
   };
   /** Apart from the tasks, because a prompt can be large and a task is rewritten at every step. */
   prompts: { task_id: string; text: string };
-  entities: { kind: 'account' | 'queue' | 'ledger' | 'channel'; name: string; body: string };
+  entities: { kind: 'account' | 'queue' | 'ledger' | 'channel' | 'files'; name: string; body: string };
   journal: { task_id: string; seq: number; at: number; type: string; text: string };
   notices: {
     seq: number;

@@ -15,7 +15,7 @@ type Behaviour = { shell: string; says: string } | 'loggedOut';
 /** Makes an agent of its kind behave so, attempt by attempt. Returns what the agent has been told so far. */
 type Driver = (w: World, behaviours: Behaviour[]) => Promise<() => string>;
 
-const DRIVERS: Record<(typeof AGENT_KINDS)[number], Driver> = {
+const DRIVERS: Record<Exclude<(typeof AGENT_KINDS)[number], 'cokacdir'>, Driver> = {
   async command(w, behaviours) {
     const script = (it: Behaviour) =>
       it === 'loggedOut' ? 'echo "Error: not logged in" >&2; exit 1' : `${it.shell}\necho '${it.says}'`;
@@ -54,7 +54,8 @@ function movingDriver(agent: string, install: (w: World, moves: Move[]) => Promi
   };
 }
 
-describe.each(AGENT_KINDS)('an agent of kind %s', (kind) => {
+// cokacdir starts Claude Code itself, and has a suite of its own.
+describe.each(AGENT_KINDS.filter((kind) => kind !== 'cokacdir'))('an agent of kind %s', (kind) => {
   const drive = DRIVERS[kind];
   const HANG = { shell: 'echo half >half.txt; sleep 600 & echo $! >"$OUT/child"; wait', says: '' };
 

@@ -19,7 +19,8 @@ export async function postMortem(
 ): Promise<Death | null> {
   const death = deathOf(adapter, outcome, taskId);
   if (!death) return null;
-  const found = { ...death, evidence: oneLine(death.evidence, 400) };
+  const silentMs = death.silentMs ?? outcome.ranMs - outcome.lastOutputMs;
+  const found = { ...death, evidence: oneLine(death.evidence, 400), silentMs };
   if (!isOutage(death.cause) || death.cause === 'auth' || death.resetAt !== undefined) return found;
   const { readResetTime } = await import('./reset-time.ts');
   const resetAt = readResetTime(death.evidence, outcome.endedAt, env.TZ);

@@ -59,7 +59,7 @@ async function ui(options: JsonOption & { open: boolean; revoke?: boolean }): Pr
 
 async function report(client: Client, payload: HookPayload): Promise<void> {
   const answer = await client.callIfRunning('hook', { payload }, PATIENCE_MS);
-  if (!answer) keepMissed(client.home, payload, process.env);
+  if (!answer) await keepMissed(client.home, payload, process.env);
   if (answer?.output) process.stdout.write(`${JSON.stringify(answer.output)}\n`);
   if (answer?.warning) remark(`heeler: ${answer.warning}`);
 }

@@ -6,6 +6,7 @@ import type { Turn } from '../turn.ts';
 import { catchUpWithParents } from './chain.ts';
 import { saveAndClose } from './ending.ts';
 import { deliver } from './gate.ts';
+import { NOBODY } from './markers.ts';
 import { owe, requeue } from './steps.ts';
 import { emptyTally, hasEnded, isSettled, mergedCommit, type Reason, runningAttempt, type Task } from './task.ts';
 
@@ -18,7 +19,7 @@ export function act(turn: Turn, { task: id, request, action, owners }: Extract<E
   if (turn.peek(id)?.lastRequest === request) return;
   const task = turn.task(id);
   task.lastRequest = request;
-  if (owners?.length) task.owners = owners;
+  task.owners = owners?.length ? owners : task.owners.filter((owner) => owner !== NOBODY);
   if (action.kind === 'tell') tell(turn, task, action.text);
   else if (action.kind === 'claim') claim(task, action);
   else if (action.kind === 'merge') merge(turn, task, action);

@@ -2,7 +2,7 @@ import { listed, plural } from '../text/format.ts';
 import type { Turn } from '../turn.ts';
 import { escalate } from './ending.ts';
 import { requeue } from './steps.ts';
-import { type CheckResult, type Task, unresolved } from './task.ts';
+import { type CheckResult, lastWorker, type Task, unresolved } from './task.ts';
 
 /** A failure that the gate found by itself, in the shape of a check's result. */
 export function finding(name: string, output: string): CheckResult {
@@ -30,6 +30,10 @@ export function fail(turn: Turn, task: Task): void {
   for (const name of names) tally.failuresByCheck[name] = (tally.failuresByCheck[name] ?? 0) + 1;
   task.overall = 'FAIL';
   turn.note(task, 'failed', `FAIL ${tally.failures} of ${gate.maxFailures}: ${listed(names)}`);
-  if (tally.failures < gate.maxFailures) requeue(task);
-  else escalate(turn, task, 'max_failures', `The gate failed ${plural(tally.failures, 'time')}.`);
+  if (tally.failures >= gate.maxFailures)
+    escalate(turn, task, 'max_failures', `The gate failed ${plural(tally.failures, 'time')}.`);
+  // Unlike `heeler done`, a marker file does not wait for the result.
+  else if (task.spec.attached && lastWorker(task)?.marker !== undefined)
+    escalate(turn, task, 'cannot_dispatch', 'The gate failed, and heeler has no way to dispatch the task again.');
+  else requeue(task);
 }

@@ -9,7 +9,7 @@ import { type Check, type CheckResult, lastWorker, type Task, type Verdict, type
 
 /** The gate's first stage: the rules that need no command to run. */
 export function judgeChanges(turn: Turn, task: Task, work: Work, inspection: Inspection): void {
-  const isUnchanged = work.fileCount === 0 && task.spec.attached !== 'late';
+  const isUnchanged = work.fileCount === 0 && task.spec.attached !== 'late' && !task.spec.fromMarker;
   task.weakened = inspection.weakened;
   if (task.origin) task.origin.hasNewConflicts = false;
   task.results = findings(task, work, inspection, isUnchanged);

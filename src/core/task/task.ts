@@ -22,6 +22,8 @@ export type Reason =
   | 'dependency_cancelled'
   | 'merge_failed'
   | 'died'
+  | 'no_schedule_id'
+  | 'cannot_dispatch'
   | 'cleanup_failed'
   | 'error';
 
@@ -48,6 +50,10 @@ export interface Spec {
   /** Its agent was started by someone else. `late` if heeler heard of it only after it had begun to work. */
   attached: 'early' | 'late' | null;
   firstAttempt: number;
+  /** Its id was given with an attempt's number, as its files then have it. */
+  numbered?: boolean;
+  /** heeler first heard of it from a marker file, when the work was over. */
+  fromMarker?: boolean;
   timeout: number | null;
   budgetUsd: number | null;
 }
@@ -121,6 +127,8 @@ export interface Attempt {
   recovery: string | null;
   /** What it asked through `heeler blocked`. */
   question: string | null;
+  /** The id in the name of the marker file that it ended with. */
+  marker?: string;
   usd: number | null;
   /** Its agent spends tokens at a price that it never tells. */
   unpriced?: true;

@@ -60,7 +60,7 @@ export function costLine(task: Task): string {
 }
 
 function whereabouts({ id, spec, work, merged }: Task): string {
-  if (!work) return '';
+  if (!work?.snapshot) return '';
   const files = plural(work.fileCount, 'file');
   if (merged && 'commit' in merged) return `Merged: ${files} into ${spec.target} at ${merged.commit.slice(0, 10)}`;
   if (work.commit === null) return `Changed: ${files} in ${spec.sharedDir}`;
@@ -87,6 +87,7 @@ export function nextStep(task: Task): string {
     case 'merge_failed':
       return `mend the cause, then ${heeler('merge')}; or ${heeler('retry', ' --note TEXT')}`;
     case 'died':
+    case 'cannot_dispatch':
       return `${heeler('accept')}, ${heeler('cancel')}, or ${heeler('retry')} and start its agent again`;
     case 'blocked':
       return heeler('retry', ' --note ANSWER');
