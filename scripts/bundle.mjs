@@ -41,10 +41,10 @@ await Promise.all([
   // Split, so that the daemon loads the date libraries, the HTTP API and the metrics only when they are needed.
   build({
     ...shared,
-    entryPoints: { daemon: 'src/daemon/main.ts' },
+    entryPoints: { daemon: 'src/daemon/main.ts', move: 'src/cluster/move-main.ts' },
     format: 'esm',
     splitting: true,
-    external: ['@photostructure/sqlite'],
+    external: ['@photostructure/sqlite', 'pg-native'],
     plugins: [ownZodForTheApi],
     // For the CommonJS libraries among the bundled ones.
     banner: { js: "import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);" },

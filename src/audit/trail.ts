@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
 import { attemptId } from '../core/ids.ts';
 import { attemptNumber, type Task } from '../core/task/task.ts';
+import { clip } from '../core/text/format.ts';
 import type { FinishedCall } from '../core/watchdog/observation.ts';
 import type { Change } from '../git/changes.ts';
 import { type Database, inBatches, type Tables } from '../store/tables.ts';
@@ -9,6 +10,8 @@ import { digest } from '../system/files.ts';
 /** Each write is durable, so the calls of all agents share one now and then. */
 const FLUSH_MS = 500;
 const MOST_CHANGES = 10_000;
+/** PostgreSQL refuses to index more than about 2,700 bytes. */
+const LONGEST_PATH = 800;
 
 export type AuditRow = Tables['audit'];
 
@@ -20,7 +23,7 @@ export function subjectOf(task: Task): Subject {
     task_id: task.id,
     attempt_id: attemptId(task.id, attemptNumber(task)),
     team: task.spec.team,
-    repo: task.spec.sharedDir ?? task.spec.checkout,
+    repo: task.spec.sharedDir ?? task.spec.homeCheckout ?? task.spec.checkout,
   };
 }
 
@@ -144,7 +147,7 @@ export class AuditTrail {
   }
 
   private keep(row: AuditRow): void {
-    this.waiting.push(row);
+    this.waiting.push({ ...row, file: row.file && clip(row.file, LONGEST_PATH) });
     this.timer ??= setTimeout(() => {
       this.timer = undefined;
       // What could not be written stays, and goes with the next flush.

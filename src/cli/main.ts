@@ -5,6 +5,7 @@ import { actCommands, inboxCommands } from './commands/act.ts';
 import { addCommands } from './commands/add.ts';
 import { auditCommands } from './commands/audit.ts';
 import { daemonCommands } from './commands/daemon.ts';
+import { hostCommands } from './commands/hosts.ts';
 import { integrationCommands } from './commands/integrations.ts';
 import { lookCommands } from './commands/look.ts';
 import { setupCommands } from './commands/setup.ts';
@@ -20,6 +21,7 @@ const GROUPS: [string, (program: Command) => void][] = [
   ['Act on a task:', actCommands],
   ['For workers:', workerCommands],
   ['The daemon:', daemonCommands],
+  ['Several machines:', hostCommands],
   ['Ways in:', integrationCommands],
   ['Set up:', setupCommands],
 ];

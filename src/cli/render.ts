@@ -95,7 +95,7 @@ function attemptLine(name: string, attempt: AttemptView): string {
   const { agent, started_at, ended_at, cause, cost_usd, tokens } = attempt;
   const time = duration((ended_at ? Date.parse(ended_at) : Date.now()) - Date.parse(started_at));
   const unpriced = tokens ? `, ${tokens.input + tokens.output} tokens, cost unknown` : '';
-  const line = `${name} on ${agent}, ${time}${cost_usd === null ? unpriced : `, ${dollars(cost_usd)}`}: ${cause ?? (ended_at ? 'ended' : 'running')}`;
+  const line = `${name} on ${agent}${attempt.host ? ` at ${attempt.host}` : ''}, ${time}${cost_usd === null ? unpriced : `, ${dollars(cost_usd)}`}: ${cause ?? (ended_at ? 'ended' : 'running')}`;
   const edits =
     attempt.failed_edit_warnings > 0 && `  warned of three failed edits in a row (${attempt.failed_edit_warnings}x)`;
   return [line, edits, cause && deathDetail(attempt)].filter(Boolean).join('\n');
@@ -149,6 +149,10 @@ export function statusPage(status: Status): string {
       'API spend',
       `${costText(status.spent_today_usd, status.known_spent_today_usd)} of ${dollars(status.daily_budget_usd)} today`,
     ],
+    ...status.hosts.map(({ name, state, running, concurrency, agents }) => [
+      `Host ${name}`,
+      `${state}${name === status.host ? ' (this one)' : ''}, ${running} of ${concurrency} running, with ${listed(agents) || 'no agent'}`,
+    ]),
     ...agents,
     ...status.teams.map(({ name, state, tasks }) => [
       `Team ${name}`,

@@ -71,7 +71,7 @@ export class Client {
   /** Stops the daemon, and resolves when it has gone. False if none was running. */
   async stop(kill: boolean): Promise<boolean> {
     // Only a running daemon can end the agents, and they may have outlived the last one.
-    const socket = kill && existsSync(this.home.database) ? await this.connectOrStart() : await this.connect();
+    const socket = kill && existsSync(this.home.jobs) ? await this.connectOrStart() : await this.connect();
     if (!socket) return false;
     // Whichever copy of heeler is running, it is to stop and not to be replaced.
     const answer = await exchange(socket, { ...this.request('stop', { kill }), installedAt: 0 }, undefined, true);

@@ -86,8 +86,13 @@ export function ownSecrets(home: Home, configs: [Config, ...Config[]], callerEnv
   const hasBots = configs.some(({ agents, notify }) =>
     [...Object.values(agents), ...notify].some(({ kind }) => kind === 'cokacdir'),
   );
-  const env = hasBots ? channelEnvironment(home, fleet.env_file) : {};
+  const env = hasBots || fleet.database_env ? channelEnvironment(home, fleet.env_file) : {};
   const keys = configs.flatMap((config) => keyVariables(config, { ...callerEnv, ...env }));
+  if (fleet.database_env) keys.push(fleet.database_env);
+  if (fleet.database) values.push(fleet.database);
+  // The driver falls back on this one. A caller's other value for it is the task's own.
+  if ((fleet.database || fleet.database_env) && callerEnv.PGPASSWORD === process.env.PGPASSWORD)
+    names.push('PGPASSWORD');
   return { names: [...names, ...keys], values: [...values, ...keys.flatMap((name) => env[name] || [])] };
 }
 

@@ -12,6 +12,16 @@ const insidePath = text.check(
 const chat = z.union([integer, text], 'must be a number, or a name such as "@channel"');
 const paths = z.array(insidePath, 'must be a list, such as ["a", "b"]');
 
+export const DATABASE_URL = {
+  form: /^postgres(ql)?:\/\/\S*$/i,
+  help: 'must be a URL such as postgres://user@server/heeler',
+};
+const databaseUrl = text.check(z.regex(DATABASE_URL.form, DATABASE_URL.help));
+/** It becomes part of branch names. */
+const hostName = text.check(
+  z.regex(/^(?=.{1,63}$)[A-Za-z0-9][\w-]*(\.[\w-]+)*$/, 'must be a name of ASCII letters, digits, "-", "_" and "."'),
+);
+
 function tableOf<Entry extends z.ZodMiniType>(entry: Entry): z.ZodMiniRecord<z.ZodMiniString, Entry> {
   return z.record(z.string(), entry, 'must be a table');
 }
@@ -26,6 +36,7 @@ const agent = table({
   fallback: optional(text),
   outside_budgets: optional(flag),
   chat_id: optional(chat),
+  login: optional(text),
 });
 
 const team = table({
@@ -63,6 +74,14 @@ const fleetKeys = {
   concurrency: prefault(count, 4),
   check_concurrency: prefault(count, Math.max(4, availableParallelism())),
   daily_budget_usd: optional(dollars),
+  database: optional(databaseUrl),
+  database_env: optional(text),
+  host: optional(hostName),
+  host_timeout: prefault(
+    duration.check(z.refine((ms) => ms >= 3_000 && ms <= 10_800_000, 'must be from 3s to 3h')),
+    '60s',
+  ),
+  push_every: prefault(longerThanNothing, '1m'),
   env_file: optional(text),
   notify: prefault(z.array(channel, 'must be written as [[notify]] tables'), []),
   notices: prefault(

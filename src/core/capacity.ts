@@ -5,7 +5,7 @@ import type { Task } from './task/task.ts';
 
 type Lane = [name: string, limit: number | undefined];
 
-/** Counts the slots in use against every limit on how many tasks may run at once. */
+/** Counts the slots in use against every limit on how many tasks may run at once. Teams' and agents' span all hosts. */
 export class Capacity {
   private total = 0;
   private readonly used = new Map<string, number>();
@@ -23,26 +23,26 @@ export class Capacity {
 
   admits(task: Task, agent: string): boolean {
     const hasRoom = ([name, limit]: Lane): boolean => (this.used.get(name) ?? 0) < (limit ?? Infinity);
-    return !this.isFull() && this.lanes(task, agent, isRecovery(task)).every(hasRoom);
+    return !this.isFull() && this.lanes(task, this.context.host, agent, isRecovery(task)).every(hasRoom);
   }
 
   take(task: Task): void {
-    this.total += 1;
-    for (const [name] of this.lanes(task, task.slot?.agent ?? null, task.slot?.recovering ?? false)) {
+    if (task.host === this.context.host) this.total += 1;
+    for (const [name] of this.lanes(task, task.host, task.slot?.agent ?? null, task.slot?.recovering ?? false)) {
       this.used.set(name, (this.used.get(name) ?? 0) + 1);
     }
   }
 
-  private lanes({ spec }: Task, agent: string | null, recovering: boolean): Lane[] {
-    const rules = this.context.rules(spec.repo);
+  private lanes({ spec }: Task, host: string | undefined, agent: string | null, recovering: boolean): Lane[] {
+    const rules = this.context.rules(spec);
     const agentLimit = agent === null ? undefined : rules.agents[agent]?.concurrency;
     const teamLimit = spec.team === null ? undefined : rules.teams[spec.team]?.concurrency;
     const lanes: Lane[] = [];
     if (agent !== null) lanes.push([`agent ${agent}`, agentLimit]);
     if (spec.team !== null) lanes.push([`team ${spec.team}`, teamLimit]);
-    if (recovering) lanes.push(['recoveries', rules.watchdog.max_recoveries]);
+    if (recovering) lanes.push([`recoveries ${host}`, rules.watchdog.max_recoveries]);
     // Outside git nothing keeps two agents' edits apart, so sharing has to be asked for.
-    if (spec.gitDir === null) lanes.push([`directory ${spec.sharedDir}`, teamLimit ?? agentLimit ?? 1]);
+    if (spec.gitDir === null) lanes.push([`directory ${spec.home} ${spec.sharedDir}`, teamLimit ?? agentLimit ?? 1]);
     return lanes;
   }
 }

@@ -2,6 +2,7 @@ import { pause, resume } from './account/holds.ts';
 import { dispatch } from './dispatch.ts';
 import type { Event } from './events.ts';
 import type { Changes, Fleet } from './fleet.ts';
+import { onHostNews, warnOfStranded } from './hosts/membership.ts';
 import { onQueueResult } from './merge/batch.ts';
 import type { Context } from './rules.ts';
 import { act } from './task/actions.ts';
@@ -47,6 +48,15 @@ function route(turn: Turn, event: Event): void {
       break;
     case 'tick':
       dispatch(turn);
+      break;
+    case 'host':
+      onHostNews(turn, event.host, event.news);
+      break;
+    case 'survey':
+      warnOfStranded(turn);
+      break;
+    case 'remark':
+      if (turn.peek(event.task)) turn.note(turn.task(event.task), 'remark', event.text);
       break;
     case 'progress':
       if (turn.peek(event.task)?.job?.id === event.job) onProgress(turn, turn.task(event.task), event.progress);

@@ -1,8 +1,12 @@
 import { agentObstacle, chooseAgent, fleetObstacle, mayProbe } from './account/availability.ts';
 import { liftPause } from './account/outage.ts';
 import { isOverDailyBudget, nextMidnight } from './account/spend.ts';
+import { setAlarm } from './alarm.ts';
 import { Capacity } from './capacity.ts';
 import type { Fleet } from './fleet.ts';
+import { isGone } from './hosts/host.ts';
+import { mayTake } from './hosts/placement.ts';
+import { rescue } from './hosts/rescue.ts';
 import { subjects } from './notice.ts';
 import type { Context } from './rules.ts';
 import { isRecovery, occupy, stopAgent } from './task/attempt.ts';
@@ -12,10 +16,10 @@ import type { Turn } from './turn.ts';
 
 /** Follows every other event, and is repeated until it changes nothing. */
 export function dispatch(turn: Turn): void {
-  if (liftExpiredPauses(turn)) return;
+  const { lowDisk, host } = turn.context;
+  if (isGone(turn.fleet, host) || liftExpiredPauses(turn) || rescue(turn)) return;
   enforceDailyBudget(turn);
-  const { lowDisk } = turn.context;
-  setAlarm(turn, subjects.disk, lowDisk && lowDiskNotice(lowDisk));
+  setAlarm(turn, subjects.disk(host), lowDisk && lowDiskNotice(host ? `on ${host}, ${lowDisk}` : lowDisk));
   fillSlots(turn);
 }
 
@@ -52,19 +56,6 @@ function enforceDailyBudget(turn: Turn): void {
   }
 }
 
-/** Writes one notice when a fleet-wide trouble begins, and closes it when the trouble ends. */
-function setAlarm(turn: Turn, subject: string, text: string | null): void {
-  if (turn.peekLedger().alarms.includes(subject) === (text !== null)) return;
-  const ledger = turn.ledger();
-  if (text === null) {
-    ledger.alarms = ledger.alarms.filter((alarm) => alarm !== subject);
-    turn.settle({ subject, state: 'closed' });
-  } else {
-    ledger.alarms.push(subject);
-    turn.notify({ kind: 'paused', subject, task: null, text });
-  }
-}
-
 function fillSlots(turn: Turn): void {
   const { fleet, context } = turn;
   const capacity = new Capacity(fleet, context);
@@ -80,8 +71,9 @@ function fillSlots(turn: Turn): void {
     if (capacity.isFull()) break;
     const agent = chooseAgent(fleet, task, context);
     if (fleetObstacle(fleet, task, context) || !capacity.admits(task, agent)) continue;
-    if (!agentObstacle(fleet, agent)) start(task.id, agent, false);
-    else if (mayProbe(fleet, agent, turn.now) && task.tally.deaths < (probes.get(agent)?.tally.deaths ?? Infinity)) {
+    if (!mayTake(fleet, task, agent, context)) continue;
+    if (!agentObstacle(fleet, agent, context)) start(task.id, agent, false);
+    else if (mayProbe(fleet, agent, context) && task.tally.deaths < (probes.get(agent)?.tally.deaths ?? Infinity)) {
       probes.set(agent, task);
     }
   }

@@ -1,3 +1,4 @@
+import type { HostNews } from './hosts/host.ts';
 import type { JobResult, Progress } from './jobs.ts';
 import type { Marker } from './task/markers.ts';
 import type { Gate, Payer, Spec } from './task/task.ts';
@@ -32,13 +33,18 @@ export type Event =
   | { type: 'resume'; agent: string | null; payers: Record<string, Payer | null> }
   /** Time has passed or something has changed: start what can start. */
   | { type: 'tick' }
+  | { type: 'host'; host: string; news: HostNews }
+  /** Look for tasks that no host can take. It reads them all, so it is no part of a tick. */
+  | { type: 'survey' }
+  /** A line for the task's history. */
+  | { type: 'remark'; task: string; text: string }
   | { type: 'progress'; task: string; job: string; progress: Progress }
   | { type: 'task_result'; task: string; job: string; result: JobResult }
   | { type: 'queue_result'; queue: string; job: string; result: JobResult };
 
 /** The tasks, possibly settled, that must be at hand with their parents when the event is decided. */
 export function tasksNamedBy(event: Event): string[] {
-  if (event.type === 'act') return [event.task];
   if (event.type === 'markers') return event.markers.map((marker) => marker.task);
+  if (event.type === 'act' || event.type === 'remark') return [event.task];
   return event.type === 'add' ? event.tasks.flatMap((task) => task.after) : [];
 }

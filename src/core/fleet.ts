@@ -1,4 +1,5 @@
 import type { Account } from './account/account.ts';
+import type { Host } from './hosts/host.ts';
 import type { MergeQueue } from './merge/queue.ts';
 import type { Notice } from './notice.ts';
 import { isSettled, type Task } from './task/task.ts';
@@ -38,6 +39,7 @@ export interface Changes {
   tasks: Task[];
   accounts: Account[];
   queues: MergeQueue[];
+  hosts: Host[];
   ledger: Ledger | null;
   journal: JournalEntry[];
   counts: Count[];
@@ -46,29 +48,44 @@ export interface Changes {
   notices: Notice[];
 }
 
+export type State = Pick<Changes, 'tasks' | 'accounts' | 'queues' | 'hosts' | 'ledger'>;
+
+export function asChanges(state: State): Changes {
+  return { ...state, journal: [], counts: [], settled: [], notices: [] };
+}
+
+export function isEmpty({ ledger, ...lists }: Changes): boolean {
+  return ledger === null && Object.values(lists).every((list) => list.length === 0);
+}
+
 /** The state that decisions are made on: everything but the settled tasks, with the indexes that dispatch needs. */
 export class Fleet {
   readonly tasks = new Map<string, Task>();
   readonly accounts = new Map<string, Account>();
   readonly queues = new Map<string, MergeQueue>();
+  readonly hosts = new Map<string, Host>();
   ledger: Ledger = { tasksAdded: 0, noticesWritten: 0, held: false, spend: { day: 0, usd: 0 }, alarms: [] };
   /** The queued tasks, in the order in which they should start. */
   readonly line: Task[] = [];
   /** The tasks that hold a slot. */
   readonly busy = new Map<string, Task>();
+  /** The tasks that owe a job. */
+  readonly owing = new Map<string, Task>();
 
-  apply(changes: Pick<Changes, 'tasks' | 'accounts' | 'queues' | 'ledger'>): void {
+  apply(changes: State): void {
     for (const task of changes.tasks) {
       this.drop(task.id);
       if (!isSettled(task)) this.put(task);
     }
     for (const account of changes.accounts) this.accounts.set(account.name, account);
     for (const queue of changes.queues) this.queues.set(queue.key, queue);
+    for (const host of changes.hosts) this.hosts.set(host.name, host);
     this.ledger = changes.ledger ?? this.ledger;
   }
 
   private put(task: Task): void {
     this.tasks.set(task.id, task);
+    if (task.job) this.owing.set(task.id, task);
     if (task.slot) this.busy.set(task.id, task);
     if (task.state === 'queued') this.line.splice(this.placeInLine(task), 0, task);
   }
@@ -78,6 +95,7 @@ export class Fleet {
     if (task?.state === 'queued') this.line.splice(this.placeInLine(task), 1);
     this.tasks.delete(id);
     this.busy.delete(id);
+    this.owing.delete(id);
   }
 
   private placeInLine(task: Task): number {

@@ -19,5 +19,6 @@ export const subjects = {
   agent: (name: string): string => `agent:${name}`,
   queue: (key: string): string => `queue:${key}`,
   budget: 'budget',
-  disk: 'disk',
+  disk: (host: string | undefined): string => (host ? `disk:${host}` : 'disk'),
+  hosts: 'hosts',
 };

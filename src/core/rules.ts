@@ -1,3 +1,5 @@
+import type { Spec, Task } from './task/task.ts';
+
 /** The settings that the core obeys, as they stand now for one repository. Durations are in milliseconds. */
 export interface Rules {
   timeout: number;
@@ -5,7 +7,7 @@ export interface Rules {
   watchdog: { max_deaths: number; max_recoveries: number; backoff: number };
   merge: { max_conflicts: number };
   agents: Record<string, { concurrency?: number; fallback?: string }>;
-  teams: Record<string, { concurrency?: number }>;
+  teams: Record<string, { concurrency?: number; instructions?: string }>;
 }
 
 /** All that a decision may know of the world, beside the state and the event. */
@@ -17,7 +19,13 @@ export interface Context {
   dailyBudgetUsd: number;
   /** Why the machine can take no more work, if it cannot. */
   lowDisk: string | null;
-  rules(repo: string): Rules;
+  rules(spec: Pick<Spec, 'repo' | 'home'>): Rules;
+  /** The name of the deciding host, if it is one of several. `concurrency` and `lowDisk` are then its own. */
+  host?: string;
+  /** The account that the agent uses on this host. It has the agent's name, unless its `login` sets it apart. */
+  accountOf(agent: string): string;
+  /** Whether this host has all that the task needs, and that agent. It is asked only of one host among several. */
+  canRun(task: Task, agent: string): boolean;
 }
 
 const LONGEST_BACKOFF = 15 * 60_000;

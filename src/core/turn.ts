@@ -1,5 +1,6 @@
 import { type Account, newAccount } from './account/account.ts';
 import type { Changes, Fleet, Ledger } from './fleet.ts';
+import type { Host } from './hosts/host.ts';
 import type { MergeQueue } from './merge/queue.ts';
 import type { Notice } from './notice.ts';
 import type { Context, Rules } from './rules.ts';
@@ -15,7 +16,8 @@ export class Turn {
   private readonly accounts = new Map<string, Account>();
   private readonly queues = new Map<string, MergeQueue>();
   private editedLedger: Ledger | null = null;
-  private readonly records: Pick<Changes, 'journal' | 'counts' | 'settled' | 'notices'> = {
+  private readonly records: Pick<Changes, 'hosts' | 'journal' | 'counts' | 'settled' | 'notices'> = {
+    hosts: [],
     journal: [],
     counts: [],
     settled: [],
@@ -31,7 +33,7 @@ export class Turn {
   }
 
   rules(task: Task): Rules {
-    return this.context.rules(task.spec.repo);
+    return this.context.rules(task.spec);
   }
 
   /** For reading only. */
@@ -68,6 +70,10 @@ export class Turn {
   ledger(): Ledger {
     this.editedLedger ??= structuredClone(this.fleet.ledger);
     return this.editedLedger;
+  }
+
+  putHost(host: Host): void {
+    this.records.hosts.push(host);
   }
 
   note(task: Task, type: string, text: string): void {

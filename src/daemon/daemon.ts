@@ -1,5 +1,6 @@
 import { mkdirSync, rmSync, symlinkSync, watch } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Sessions } from '../attach/sessions.ts';
 import { AuditTrail } from '../audit/trail.ts';
 import { Settings } from '../config/settings.ts';
@@ -15,45 +16,49 @@ import { collectGarbage, forgetStraySecrets } from '../service/gc.ts';
 import { replayMissedHooks } from '../service/hook.ts';
 import { resumeListening } from '../service/listen.ts';
 import { handle } from '../service/service.ts';
-import { migrate } from '../store/migrations.ts';
-import { openSqlite } from '../store/sqlite.ts';
-import { loadFleet } from '../store/state.ts';
-import { TaskLogs } from '../store/task-logs.ts';
+import type { Store } from '../store/store.ts';
 import { Vault } from '../store/vault.ts';
 import { type Home, PRIVATE_DIRECTORY } from '../system/home.ts';
 import { cliFile, DAEMON_EXIT, installedAt } from '../system/installation.ts';
-import { maskShapes } from '../system/secrets.ts';
 import { KeepAwake } from './awake.ts';
 import { Engine } from './engine.ts';
 import { outwaitOldGit, removeFinishedJobs } from './leftovers.ts';
 import type { HomeLock } from './lock.ts';
 import { log } from './log.ts';
-import { Runner } from './runner.ts';
+import { openStore } from './open-store.ts';
+import { LOCAL_PERFORMER, Runner } from './runner.ts';
 import { serve } from './socket.ts';
 
 /** The safety net under all events: edited settings, disk space, a clock that jumped. */
 const SWEEP_MS = 2_000;
+const STOP_PATIENCE_MS = 3_000;
 const GC = { firstMs: 60_000, everyMs: 3_600_000 };
 
 /** Puts the parts together, takes up what the last daemon left, and serves until it is stopped. */
 export async function runDaemon(home: Home, lock: HomeLock): Promise<void> {
-  const resources = await openResources(home);
-  const fleet = await loadFleet(resources.database);
-  const engine = new Engine(fleet, resources);
-  const runner = new Runner(engine, resources);
-  await Promise.all([outwaitOldGit(home), removeFinishedJobs(home, fleet)]);
+  for (const directory of home.directories) mkdirSync(directory, PRIVATE_DIRECTORY);
+  const settings = new Settings(home);
+  const { store, joinOthers, restartDue } = await openStore(home, settings);
+  const resources = resourcesOf(home, settings, store);
+  const engine = new Engine(resources);
+  const { fleet } = engine;
+  await engine.catchUp();
 
   const stop = async ({ kill = false, replaced = false }): Promise<never> => {
-    engine.stopDispatching();
+    engine.setDispatching(false);
     if (kill) await runner.halt();
-    await resources.audit.flush().catch(() => {});
+    const leave = async (): Promise<unknown> => runner.isIdle && !replaced && daemon.cluster?.leave();
+    await inTime(Promise.all([resources.audit.flush(), resources.logs.flush(), leave()]));
     // A client that is cut off without a word starts the next daemon, which is what an upgrade wants.
     dismissClients(replaced ? null : { stopped: true });
-    await engine.between(() => resources.database.destroy().finally(() => process.exit(DAEMON_EXIT.stopped)));
-    return new Promise(() => {});
+    await inTime(engine.between(() => store.database.destroy().finally(() => process.exit(DAEMON_EXIT.stopped))));
+    return process.exit(DAEMON_EXIT.stopped);
   };
   const couriers = new Couriers(resources, (press) => pressButton(daemon, press));
-  const daemon: Daemon = { ...resources, engine, couriers, stop, startedAt: Date.now() };
+  const daemon: Daemon = { ...resources, engine, couriers, cluster: null, stop, restartDue, startedAt: Date.now() };
+  daemon.cluster = await joinOthers(daemon);
+  const runner = new Runner(engine, daemon, daemon.cluster?.travel ?? LOCAL_PERFORMER);
+  await Promise.all([outwaitOldGit(home), removeFinishedJobs(home, fleet)]);
   await forgetStraySecrets(daemon);
   await syncFiles(daemon);
   const dismissClients = await serve(home, (request, call) =>
@@ -64,9 +69,11 @@ export async function runDaemon(home: Home, lock: HomeLock): Promise<void> {
   engine.onChange((changes) => {
     record(resources, changes);
     runner.sync(changes);
-    if (changes.notices.length > 0) couriers.wake();
+    if (changes.notices.length + changes.hosts.length > 0) couriers.wake();
   });
   runner.sync({ tasks: [...fleet.tasks.values()], queues: [...fleet.queues.values()] });
+  engine.setDispatching(true);
+  daemon.cluster?.start();
 
   const awake = new KeepAwake();
   const sweep = (): void => {
@@ -88,21 +95,34 @@ export async function runDaemon(home: Home, lock: HomeLock): Promise<void> {
   setInterval(collect, GC.everyMs);
 }
 
-async function openResources(home: Home): Promise<Resources> {
-  for (const directory of home.directories) mkdirSync(directory, PRIVATE_DIRECTORY);
+/** A database that does not answer must not keep the daemon from stopping. */
+function inTime(work: Promise<unknown>): Promise<unknown> {
+  return Promise.race([work.catch(() => {}), sleep(STOP_PATIENCE_MS)]);
+}
+
+function resourcesOf(home: Home, settings: Settings, store: Store): Resources {
   rmSync(join(home.bin, 'heeler'), { force: true });
   symlinkSync(cliFile, join(home.bin, 'heeler'));
-  const database = openSqlite(home.database);
-  await migrate(database);
-  const settings = new Settings(home);
+  const { database, logs } = store;
   const checkSlots = new Slots(() => settings.current(null).check_concurrency);
-  const [logs, audit] = [new TaskLogs(home), new AuditTrail(database)];
+  const audit = new AuditTrail(database);
   const sessions = new Sessions(home, database);
-  return { home, database, settings, vault: new Vault(home), logs, audit, sessions, checkSlots, watches: new Map() };
+  return {
+    home,
+    store,
+    database,
+    settings,
+    vault: new Vault(home),
+    logs,
+    audit,
+    sessions,
+    checkSlots,
+    watches: new Map(),
+  };
 }
 
 /** Brings the files that follow the database up to date. */
 function record({ logs, vault }: Resources, { journal, tasks }: Changes): void {
-  for (const { task, text } of journal) logs.append(task, [{ source: 'heeler', kind: 'note', text: maskShapes(text) }]);
+  logs.note(journal);
   for (const { id, state } of tasks) if (state === 'done' || state === 'cancelled') vault.forget(id);
 }

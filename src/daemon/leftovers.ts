@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Fleet } from '../core/fleet.ts';
 import { gitMarker } from '../git/git.ts';
 import { Family } from '../runs/family.ts';
+import { Keeper } from '../runs/keeper.ts';
 import { discard } from '../system/files.ts';
 import type { Home } from '../system/home.ts';
 
@@ -17,8 +18,13 @@ export async function outwaitOldGit(home: Home): Promise<void> {
   if (Date.now() >= deadline) await old.kill();
 }
 
-/** A crash can come between storing a job's result and removing its directory. */
+/** A crash can come between storing a job's result and removing its directory. Or another host has the job by now. */
 export async function removeFinishedJobs(home: Home, fleet: Fleet): Promise<void> {
   const owed = new Set([...fleet.tasks.values(), ...fleet.queues.values()].map((owner) => owner.job?.id));
-  for (const name of readdirSync(home.jobs)) if (!owed.has(name)) await discard(home, join(home.jobs, name));
+  for (const dir of readdirSync(home.jobs)
+    .filter((name) => !owed.has(name))
+    .map((name) => join(home.jobs, name))) {
+    await Promise.all(readdirSync(dir).map((run) => Keeper.abandon(join(dir, run))));
+    await discard(home, dir);
+  }
 }

@@ -5,6 +5,7 @@ import { type Home, PRIVATE_FILE } from '../system/home.ts';
 export interface HomeLock {
   /** False once the lock's file has been removed or replaced, as when the whole home is deleted. */
   isIntact(): boolean;
+  release(): void;
 }
 
 /**
@@ -22,5 +23,8 @@ export function lockHome(home: Home): HomeLock | null {
   chmodSync(home.lock, PRIVATE_FILE.mode);
   const { ino } = statSync(home.lock);
   // Naming `holder` here also keeps it, and with it the lock, from being collected.
-  return { isIntact: () => holder.isOpen && statSync(home.lock, { throwIfNoEntry: false })?.ino === ino };
+  return {
+    isIntact: () => holder.isOpen && statSync(home.lock, { throwIfNoEntry: false })?.ino === ino,
+    release: () => holder.close(),
+  };
 }

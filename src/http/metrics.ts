@@ -1,7 +1,7 @@
 import { Counter, Gauge, Registry } from 'prom-client';
 import { type Daemon, internalCall } from '../service/call.ts';
 import { status } from '../service/fleet.ts';
-import { silenceOf } from '../service/overview/activity.ts';
+import { signsOfLife } from '../service/live.ts';
 import { countTasks, oldestOpenNotices } from '../store/browse.ts';
 import { totalsBy } from '../store/tallies.ts';
 
@@ -17,7 +17,7 @@ export async function metrics(daemon: Daemon): Promise<Response> {
     for (const [value, labels = {}] of samples) made.inc(labels, value);
   };
 
-  const { database, watches } = daemon;
+  const { database } = daemon;
   const now = await status(daemon, {}, internalCall({}));
   const tasks = { ...now.tasks, escalated: await countTasks(database, 'escalated') };
   const [oldest] = (await oldestOpenNotices(database, ['done', 'escalated', 'paused', 'blocked'], 1)).rows;
@@ -34,7 +34,7 @@ export async function metrics(daemon: Daemon): Promise<Response> {
     [
       'longest_silence_seconds',
       'The longest time since a running agent showed a sign of life.',
-      [[Math.max(0, ...[...watches.values()].map(silenceOf)) / 1000]],
+      [[Math.max(0, ...[...(await signsOfLife(daemon)).values()].map(({ silentMs }) => silentMs)) / 1000]],
     ],
     ['agent_running', 'Running attempts.', now.agents.map(({ name, running }) => [running, { agent: name }])],
     [

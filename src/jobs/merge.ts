@@ -3,8 +3,8 @@ import type { MergeQueue } from '../core/merge/queue.ts';
 import type { Check, Task } from '../core/task/task.ts';
 import { advance } from '../git/advance.ts';
 import { rewind } from '../git/furnishings.ts';
-import { branchRef } from '../git/git.ts';
 import { droppedStart, mergeCleanly } from '../git/merge.ts';
+import { targetRef } from '../git/target.ts';
 import type { Worktree } from '../git/worktree.ts';
 import { compareWithBase } from './baseline.ts';
 import type { Scope } from './scope.ts';
@@ -25,7 +25,7 @@ export function performForBatch(
 }
 
 async function integrate(worktree: Worktree, target: string, batch: Task[]): Promise<Integration> {
-  const [tip] = await worktree.repository.resolve([branchRef(target)]);
+  const [tip] = await worktree.repository.resolve([targetRef(batch[0] as Task)]);
   if (!tip) throw new Error(`the target branch ${target} no longer exists`);
   const [first] = batch;
   const own = first?.work?.commit;

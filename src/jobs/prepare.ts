@@ -7,6 +7,7 @@ import { cleanUp, rewind } from '../git/furnishings.ts';
 import { branchRef } from '../git/git.ts';
 import { droppedStart, type Incoming, merge, mergeCleanly } from '../git/merge.ts';
 import { bringBack } from '../git/set-aside.ts';
+import { targetRef } from '../git/target.ts';
 import type { Worktree } from '../git/worktree.ts';
 import { furnish } from './furnish.ts';
 import type { Scope } from './scope.ts';
@@ -55,7 +56,7 @@ async function startingPoint(task: Task, worktree: Worktree): Promise<Start> {
   const { spec, id } = task;
   const branch = branchOf(id);
   const [tip, ownTip] = await worktree.repository.resolve([
-    spec.target === null ? `${spec.addedOn}` : branchRef(spec.target),
+    spec.target === null ? `${spec.addedOn}` : targetRef(task),
     branchRef(branch),
   ]);
   const needTip = (): string => {
@@ -67,7 +68,7 @@ async function startingPoint(task: Task, worktree: Worktree): Promise<Start> {
     await worktree.create(['--no-track', '-B', branch, needTip()]);
     // From a task in another repository only the summary carries over.
     const incoming = task.parents.flatMap(({ id: from, result }) =>
-      result?.commit && result.gitDir === spec.gitDir
+      result?.commit && (result.gitDir === spec.gitDir || (spec.remote && result.remote === spec.remote))
         ? { commit: result.commit, message: `Merge ${from} into ${branch}` }
         : [],
     );

@@ -53,7 +53,7 @@ async function surveyInPlace(scope: Scope, { base }: Origin): Promise<Survey> {
   return { git, commit: null, tree, changes, unsaved: [] };
 }
 
-async function saveWorktree(scope: Scope, origin: Origin): Promise<Survey> {
+export async function saveWorktree(scope: Scope, origin: Origin): Promise<Survey> {
   const { task } = scope;
   const { base } = origin;
   const worktree = scope.worktree();

@@ -9,6 +9,7 @@ import { attemptId } from '../core/ids.ts';
 import { attemptNumber, type Task } from '../core/task/task.ts';
 import { Worktree } from '../git/worktree.ts';
 import type { Watch } from '../runs/watch.ts';
+import type { Store } from '../store/store.ts';
 import type { Database } from '../store/tables.ts';
 import type { TaskLogs } from '../store/task-logs.ts';
 import type { Vault } from '../store/vault.ts';
@@ -23,12 +24,16 @@ const STEPS_FILE = 'steps.jsonl';
 /** What the daemon lends to jobs and to the service. */
 export interface Resources {
   home: Home;
+  store: Store;
+  /** The store's. */
   database: Database;
   settings: Settings;
   vault: Vault;
   logs: TaskLogs;
   audit: AuditTrail;
   sessions: Sessions;
+  /** Among several hosts: what a task gets that was added on another. */
+  hostEnvironment?(): Environment;
   /** Bounds how many checks run at a time. */
   checkSlots: Slots;
   /** The agents that are being watched, by task. */
@@ -50,7 +55,7 @@ export class Scope {
   ) {
     this.dir = join(resources.home.jobs, id);
     this.stepsDone = new Map(readJsonLines<[string, unknown]>(join(this.dir, STEPS_FILE)));
-    const env = resources.vault.environment(task.id);
+    const env = resources.vault.environment(task.id) ?? resources.hostEnvironment?.();
     if (!env) throw new Error(`the environment of ${task.id} is gone; \`heeler retry ${task.id}\` renews it`);
     this.callerEnv = env;
     const agentEnvs = Object.values(this.config.agents).map((agent) => agent.env);

@@ -36,7 +36,7 @@ interface ChannelState extends Postings {
 
 /** Carries notices to one channel, at its own pace, so that one that is down holds up no other. */
 export class Courier {
-  private readonly alarm = new Alarm();
+  private readonly alarm = new Alarm(() => this.resources.store.now());
   private readonly stopped = new AbortController();
   private readonly channel: Channel;
   private state: ChannelState = { ...noPostings(), fault: null };
@@ -69,7 +69,7 @@ export class Courier {
   faults(): string[] {
     const { fault, notBefore } = this.state;
     const fate =
-      notBefore - Date.now() > DEAD_MS / 2
+      notBefore - this.resources.store.now() > DEAD_MS / 2
         ? 'it is off until it is changed, or `heeler doctor --notify` gets through'
         : 'heeler keeps trying';
     return [fault && `the channel ${this.name} fails (${fault}); ${fate}`, this.buttonsFault].filter(
@@ -100,7 +100,7 @@ export class Courier {
     await this.keep({
       ...this.state,
       failures: 0,
-      notBefore: Date.now() + this.channel.paceMs(this.config),
+      notBefore: this.resources.store.now() + this.channel.paceMs(this.config),
       fault: null,
     });
     this.wake();
@@ -109,12 +109,13 @@ export class Courier {
 
   private async deliverForever(): Promise<void> {
     const { database, settings } = this.resources;
-    this.state = (await readEntity<ChannelState>(database, 'channel', this.key)) ?? this.state;
     while (!this.stopped.signal.aborted) {
       try {
+        // Another host may have carried this channel meanwhile.
+        this.state = (await readEntity<ChannelState>(database, 'channel', this.key)) ?? this.state;
         const { notBefore } = this.state;
-        const open = notBefore > Date.now() ? null : await openStubs(database);
-        const now = Date.now();
+        const open = notBefore > this.resources.store.now() ? null : await openStubs(database);
+        const now = this.resources.store.now();
         const next = open
           ? nextPosting(this.state, open, this.audience, settings.current(null).notices, now)
           : { at: notBefore };
@@ -122,7 +123,7 @@ export class Courier {
         else await this.deliver(next, now);
       } catch {
         // The database is locked or full. Nothing is marked as sent, so nothing is lost.
-        await this.alarm.sleepUntil(Date.now() + AFTER_OWN_ERROR_MS);
+        await this.alarm.sleepUntil(this.resources.store.now() + AFTER_OWN_ERROR_MS);
       }
     }
   }
@@ -142,13 +143,13 @@ export class Courier {
     const outcome = await (async () => this.channel.send(this.destination(), message))().catch((error: Error) => error);
     const paced = (postings: Postings): Postings => ({
       ...postings,
-      notBefore: Math.max(postings.notBefore, Date.now() + this.channel.paceMs(this.config)),
+      notBefore: Math.max(postings.notBefore, this.resources.store.now() + this.channel.paceMs(this.config)),
     });
     if (outcome instanceof Error) {
       const { retryAfterMs, isFinal } =
         outcome instanceof DeliveryError ? outcome.advice : { retryAfterMs: 0, isFinal: false };
       await this.keep({
-        ...paced(afterFailure(this.state, Date.now(), isFinal ? DEAD_MS : retryAfterMs)),
+        ...paced(afterFailure(this.state, this.resources.store.now(), isFinal ? DEAD_MS : retryAfterMs)),
         fault: this.describe(outcome),
       });
       return;

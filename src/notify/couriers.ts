@@ -8,7 +8,10 @@ import { Courier } from './courier.ts';
 /** Keeps one courier for each configured channel. */
 export class Couriers {
   private readonly couriers = new Map<string, Courier>();
+  private readonly started = new Set<string>();
   private config: Config | undefined;
+  /** Among several hosts that have one channel, only one carries notices to it. */
+  carries = (_key: string): boolean => true;
 
   constructor(
     private readonly resources: Resources,
@@ -25,20 +28,24 @@ export class Couriers {
       digest(JSON.stringify([channel, channelSecrets(home, config, [channel]).values])).slice(0, 16);
     const wanted = new Map(config.notify.map((channel) => [keyOf(channel), channel]));
     for (const [key, courier] of this.couriers) {
-      if (!wanted.has(key) && this.couriers.delete(key)) courier.stop();
-      else if (isEdited) courier.wake();
+      if (!wanted.has(key) || (this.started.has(key) && !this.carries(key))) {
+        this.couriers.delete(key);
+        this.started.delete(key);
+        courier.stop();
+      } else if (isEdited) courier.wake();
     }
     for (const [key, channel] of wanted) {
-      if (this.couriers.has(key)) continue;
-      const courier = new Courier(
-        this.resources,
-        channel,
-        channel.name ?? `${channel.kind} #${config.notify.indexOf(channel) + 1}`,
-        key,
-      );
+      const name = channel.name ?? `${channel.kind} #${config.notify.indexOf(channel) + 1}`;
+      const courier = this.couriers.get(key) ?? new Courier(this.resources, channel, name, key);
       this.couriers.set(key, courier);
+      if (this.started.has(key) || !this.carries(key)) continue;
+      this.started.add(key);
       courier.start(this.onPress);
     }
+  }
+
+  keys(): string[] {
+    return [...this.couriers.keys()];
   }
 
   wake(): void {

@@ -1,16 +1,17 @@
-import { resolveAgent } from '../agents/resolve.ts';
-import { buildGate, standInFindings } from '../config/gate.ts';
+import { type Agent, resolveAgent } from '../agents/resolve.ts';
 import { BadInput, Refusal } from '../core/errors.ts';
 import type { Action } from '../core/events.ts';
 import { branchOf } from '../core/ids.ts';
 import { queueKey } from '../core/merge/queue.ts';
-import { type Gate, hasEnded, type Payer, runningAttempt, type Task } from '../core/task/task.ts';
+import { hasEnded, type Payer, runningAttempt, type Task } from '../core/task/task.ts';
 import { branchRef, Git, gitEnvironment } from '../git/git.ts';
 import { untied } from '../system/environment.ts';
 import type { Environment } from '../system/home.ts';
 import { exclusively } from '../system/locks.ts';
 import { VAULT_LOCK } from './add.ts';
-import { type Call, type Daemon, findTask, maskOf, refuseWorker, taskEnvironment } from './call.ts';
+import { type Call, type Daemon, findTask, isHome, maskOf, refuseWorker, taskEnvironment } from './call.ts';
+import { freshGate } from './gate.ts';
+import { withFleetAgents } from './hosts.ts';
 import { LIMITS } from './limits.ts';
 import { enlistOrchestrator } from './orchestrator.ts';
 import type { TaskView } from './views.ts';
@@ -51,7 +52,7 @@ export async function retry(
   const note = params.note === undefined ? null : message(daemon, task, params.note, call);
   const action = {
     kind: 'retry',
-    gate: freshGate(daemon, task, params.checks),
+    gate: await freshGate(daemon, task, params.checks),
     payer: payerOf(daemon, task, env),
     note,
   } as const;
@@ -70,8 +71,8 @@ export async function accept(daemon: Daemon, { id }: { id: string }, call: Call)
 export async function merge(daemon: Daemon, { id }: { id: string }, call: Call): Promise<TaskView> {
   await refuseWorker(daemon, call, 'merge a task');
   const task = await findTask(daemon, id);
-  await refuseMovedBranch(daemon, call, task);
-  await reopen(daemon, call, task, { kind: 'merge', gate: freshGate(daemon, task) });
+  if (isHome(daemon, task)) await refuseMovedBranch(daemon, call, task);
+  await reopen(daemon, call, task, { kind: 'merge', gate: await freshGate(daemon, task) });
   if (hasEnded(task) || task.state === 'merging') await untilDelivered(daemon, call, task);
   return viewOf(daemon, task);
 }
@@ -85,16 +86,16 @@ export async function tell(
   const task = await findTask(daemon, id);
   await submit(daemon, call, task, { kind: 'tell', text: message(daemon, task, text, call) });
   const attempt = runningAttempt(task);
-  const isLive =
-    attempt?.role === 'worker' &&
-    resolveAgent(daemon.settings.current(task.spec.repo), attempt.agent, {}).adapter.listens;
+  const isLive = attempt?.role === 'worker' && agentOf(daemon, task, attempt.agent, {})?.adapter.listens === true;
   return { task: await viewOf(daemon, task), isLive };
 }
 
 async function refuseMovedBranch({ home }: Daemon, call: Call, { id, state, spec, work, merged }: Task): Promise<void> {
   if (state !== 'done' || merged || !work?.commit) return;
-  const [tip] = await new Git(spec.checkout, gitEnvironment(home, untied(call.env))).resolve([branchRef(branchOf(id))]);
-  if (tip && tip !== work.commit) {
+  const git = new Git(spec.checkout, gitEnvironment(home, untied(call.env)));
+  const [tip] = await git.resolve([branchRef(branchOf(id))]);
+  // Work that has travelled leaves an older branch behind.
+  if (tip && tip !== work.commit && (!spec.remote || (await git.isAncestor(work.commit, tip)))) {
     throw new Refusal(
       `${branchOf(id)} has commits that heeler has not checked; merge it by hand, or \`heeler retry ${id}\` to take them in`,
     );
@@ -123,20 +124,15 @@ function untilDelivered(daemon: Daemon, call: Call, task: Task): Promise<void> {
   });
 }
 
-function freshGate({ settings }: Daemon, { spec, gate }: Task, newGoals?: string[]): Gate {
-  if (newGoals?.some((goal) => goal.trim() === '')) throw new BadInput('a check must not be empty');
-  const config = settings.strict(spec.checkout);
-  const teamChecks = (spec.team === null ? undefined : settings.strict(spec.repo).teams[spec.team]?.checks) ?? [];
-  // By name where that still names a check, so that a mended command is picked up.
-  const found = standInFindings(config, spec.checkout);
-  const names = [...config.gate.checks, ...found.checks].map(({ name }) => name);
-  const goals = gate.checks.filter(({ goal }) => goal).map(({ name, run }) => (names.includes(name) ? name : run));
-  return buildGate(config, found, teamChecks, newGoals ?? goals);
+export function payerOf(daemon: Daemon, task: Task, env: Environment): Payer | null {
+  const agent = agentOf(daemon, task, task.spec.agent, env);
+  return agent ? agent.adapter.payer(agent.env) : task.payer;
 }
 
-export function payerOf({ settings }: Daemon, { spec }: Task, env: Environment): Payer | null {
-  const agent = resolveAgent(settings.current(spec.repo), spec.agent, env);
-  return agent.adapter.payer(agent.env);
+/** Null for one that only another host's checkout defines. */
+function agentOf(daemon: Daemon, task: Task, name: string, env: Environment): Agent | null {
+  const config = withFleetAgents(daemon, daemon.settings.current(isHome(daemon, task) ? task.spec.repo : null));
+  return daemon.cluster && !config.agents[name]?.kind ? null : resolveAgent(config, name, env);
 }
 
 export function message(daemon: Daemon, task: Task, text: string, call: Call): string {

@@ -1,6 +1,7 @@
 import { withFallbacks } from '../agents/budgets.ts';
 import { agentCommand, resolveAgent, standInAdvice } from '../agents/resolve.ts';
 import { dailyBudgetOf } from '../config/schema.ts';
+import { presentHosts } from '../core/hosts/host.ts';
 import type { Task } from '../core/task/task.ts';
 import { listed } from '../core/text/format.ts';
 import { withoutSlash } from '../git/path-set.ts';
@@ -36,7 +37,11 @@ export async function notesOn(site: Site, allDrafts: Draft[]): Promise<string[]>
   return notes.filter((note) => typeof note === 'string');
 }
 
-export function notesOnAgents({ home }: Daemon, { config, env, repo }: Source, drafts: Draft[]): string[] {
+export function notesOnAgents(
+  { home, engine, cluster }: Daemon,
+  { config, env, repo }: Source,
+  drafts: Draft[],
+): string[] {
   const bases = [repo, home.root];
   const named = drafts.flatMap(({ task }) => [task.spec.agent, task.gate.reviewer]);
   const hasBudget = config.budget_usd !== undefined || drafts.some(({ task }) => task.spec.budgetUsd !== null);
@@ -45,7 +50,8 @@ export function notesOnAgents({ home }: Daemon, { config, env, repo }: Source, d
     const isPriced = agent.adapter.meters === 'dollars';
     const notes = [
       !agentCommand(agent, bases) &&
-        `${agent.program} is not installed or not on PATH, so ${name} will pause${standInAdvice(config, name, env, bases)}`,
+        !presentHosts(engine.fleet).some(({ offer }) => Object.hasOwn(offer.agents, name)) &&
+        `${agent.program} is not installed or not on PATH, so ${cluster ? 'the task waits for a host that has it' : `${name} will pause`}${standInAdvice(config, name, env, bases)}`,
       agent.adapter.payer(agent.env) === 'api_key' &&
         (isPriced
           ? `an API key in the environment pays for ${name}, up to $${dailyBudgetOf(config)} a day (daily_budget_usd)`

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { reportTemplate, teamInstructions } from '../config/texts.ts';
 import { named } from '../config/validate.ts';
-import { BadInput } from '../core/errors.ts';
+import { BadInput, Refusal } from '../core/errors.ts';
 import type { Task } from '../core/task/task.ts';
 import { checkoutRoot } from '../git/repository.ts';
 import { findTasks } from '../store/tasks.ts';
@@ -10,6 +10,7 @@ import { notesOn, notesOnAgents, notesOnParents, notesOnRepeats } from './add-no
 import { type Call, type Daemon, maskOf, taskEnvironment } from './call.ts';
 import { type Draft, draftTask, type Source } from './draft.ts';
 import { type Entry, type Plan, type RawEntry, readEntry, readPlan, within } from './entries.ts';
+import { withFleetAgents } from './hosts.ts';
 import { enlistOrchestrator } from './orchestrator.ts';
 import { directoryOfTeam, type Site, surveySite } from './site.ts';
 import { branchesAtStake, checkBranches, checkParents, withoutRepeats } from './vetting.ts';
@@ -32,12 +33,16 @@ export async function add(
 ): Promise<Added> {
   const entries = plan ? readPlan(plan, entry) : [readEntry(entry, '')];
   if (!existsSync(call.cwd)) throw new BadInput(`${call.cwd} does not exist`);
+  const restartDue = daemon.restartDue();
+  if (restartDue) throw new Refusal(restartDue);
+  if (!daemon.cluster && entries.some(({ host }) => host !== undefined))
+    throw new BadInput(`--host needs several machines, and ${daemon.home.config} sets no database`);
   const repo = checkoutRoot(call.cwd);
   const env = taskEnvironment(daemon, call);
   const owners = await enlistOrchestrator(daemon, call);
   const source: Source = {
     repo,
-    config: daemon.settings.strict(repo),
+    config: withFleetAgents(daemon, daemon.settings.strict(repo)),
     env,
     mask: maskOf(daemon, call),
     key: call.key,
@@ -48,7 +53,7 @@ export async function add(
     within(one, () => draftTask(source, one, index, siteOfTeam.get(one.team) as Site)),
   );
 
-  const { tasks, fresh } = await exclusively(VAULT_LOCK, async () => {
+  const { tasks, fresh, placeNotes } = await exclusively(VAULT_LOCK, async () => {
     const known = await findTasks(
       daemon.database,
       drafts.flatMap(({ task }) => [task.id, ...task.after]),
@@ -56,7 +61,8 @@ export async function add(
     const fresh = withoutRepeats(drafts, known);
     checkParents(fresh, known);
     checkBranches(fresh);
-    return { tasks: [...known, ...(await store(daemon, source, fresh))], fresh };
+    const placeNotes = (await daemon.cluster?.place(repo, fresh, known)) ?? [];
+    return { tasks: [...known, ...(await store(daemon, source, fresh))], fresh, placeNotes };
   });
 
   const byId = new Map(tasks.map((task) => [task.id, task]));
@@ -67,6 +73,7 @@ export async function add(
     tasks: views,
     notes: [
       ...siteNotes.flat(),
+      ...placeNotes,
       ...notesOnAgents(daemon, source, fresh),
       ...notesOnParents(fresh, tasks),
       ...notesOnRepeats(drafts, fresh),
@@ -95,7 +102,7 @@ async function surveySites(
   return byTeam;
 }
 
-export async function store({ vault, engine }: Daemon, { env }: Source, drafts: Draft[]): Promise<Task[]> {
+export async function store({ vault, engine, cluster }: Daemon, { env }: Source, drafts: Draft[]): Promise<Task[]> {
   if (drafts.length === 0) return [];
   const ids = drafts.map(({ task }) => task.id);
   try {
@@ -105,7 +112,8 @@ export async function store({ vault, engine }: Daemon, { env }: Source, drafts: 
     const prompts = drafts.map(({ task, maskedPrompt }) => ({ task_id: task.id, text: maskedPrompt }));
     return (await engine.submit({ type: 'add', tasks: drafts.map(({ task }) => task) }, prompts)).tasks;
   } catch (error) {
-    for (const id of ids) vault.forget(id);
+    // A remote database may have stored what it could not confirm. If not, `gc` clears the vault.
+    if (!cluster) for (const id of ids) vault.forget(id);
     throw error;
   }
 }

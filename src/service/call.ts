@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { Cluster } from '../cluster/cluster.ts';
 import { channelSecretsToMask, ownSecrets } from '../config/channels.ts';
 import { BadInput, Refusal } from '../core/errors.ts';
 import { splitId } from '../core/ids.ts';
@@ -16,7 +17,11 @@ import { type Mask, maskFor } from '../system/secrets.ts';
 export interface Daemon extends Resources {
   engine: Engine;
   couriers: Couriers;
+  /** Null on a single machine. */
+  cluster: Cluster | null;
   startedAt: number;
+  /** Says so if a setting has changed that only a new daemon follows. */
+  restartDue(): string | null;
   stop(how: { kill: boolean }): Promise<never>;
 }
 
@@ -58,6 +63,11 @@ export async function findTask(daemon: Daemon, id: string): Promise<Task> {
   return task;
 }
 
+/** Whether the task's paths are this machine's. */
+export function isHome({ cluster }: Daemon, { spec }: Task): boolean {
+  return spec.home === cluster?.host;
+}
+
 /** The task or attempt that the caller works on, if it is a worker. */
 export async function workerOf({ sessions }: Daemon, { env }: Call): Promise<string | null> {
   const session = env.CLAUDE_CODE_SESSION_ID;
@@ -82,6 +92,6 @@ export function taskEnvironment({ home, settings }: Daemon, { env, cwd }: Pick<C
 }
 
 /** Masks the secrets of the caller, of the task if one is named, and of heeler's own channels. */
-export function maskOf({ home, settings, vault }: Daemon, { env }: Call, task?: string): Mask {
+export function maskOf({ home, settings, vault }: Daemon, { env }: Pick<Call, 'env'>, task?: string): Mask {
   return maskFor(env, (task && vault.environment(task)) || {}, channelSecretsToMask(home, settings.current(null)));
 }

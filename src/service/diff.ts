@@ -5,7 +5,10 @@ import { snapshot, treeOfWork } from '../git/commit.ts';
 import { Git, gitEnvironment } from '../git/git.ts';
 import { Worktree } from '../git/worktree.ts';
 import { untied } from '../system/environment.ts';
+import type { Environment } from '../system/home.ts';
 import { type Call, type Daemon, findTask, maskOf } from './call.ts';
+
+const PATIENCE_MS = 10_000;
 
 /** All that the task has changed since it began. For one that is at work, that includes what is not committed yet. */
 export async function diff(
@@ -13,14 +16,32 @@ export async function diff(
   { id, stat }: { id: string; stat?: boolean },
   call: Call,
 ): Promise<{ id: string; diff: string }> {
+  const { cluster } = daemon;
   const task = await findTask(daemon, id);
+  const params = { id: task.id, stat };
+  const isElsewhere = cluster && task.host !== undefined && task.host !== cluster.host;
+  const theirs = isElsewhere ? await cluster.ask(`${task.host}`, 'diff', params, PATIENCE_MS) : undefined;
+  if (isElsewhere && theirs === undefined && !task.spec.remote)
+    throw new Refusal(`the work of ${task.id} is on ${task.host} alone, which does not answer`);
+  return {
+    id: task.id,
+    diff: maskOf(daemon, call, task.id)(theirs ?? (await diffHere(daemon, params, untied(call.env)))),
+  };
+}
+
+export async function diffHere(
+  daemon: Daemon,
+  { id, stat }: { id: string; stat?: boolean },
+  env: Environment = untied(process.env),
+): Promise<string> {
+  const stored = await findTask(daemon, id);
+  const task = (await daemon.cluster?.bringHere(stored)) ?? stored;
   const { spec, origin, work } = task;
   const { home } = daemon;
   if (spec.gitDir === null)
     throw new Refusal(`${task.id} works outside git, so it has no diff; \`heeler show ${task.id}\` lists its files`);
-  if (!origin) return { id: task.id, diff: '' };
+  if (!origin) return '';
 
-  const env = untied(call.env);
   const worktree = new Worktree(home, task.id, spec.gitDir, env);
   const range = async (): Promise<string[]> => {
     if (spec.sharedDir !== null) {
@@ -35,5 +56,5 @@ export async function diff(
     return [`${origin.base}...${work?.commit ?? origin.base}`];
   };
   const text = await patch(worktree.repository, await range(), stat ? ['--stat'] : []);
-  return { id: task.id, diff: maskOf(daemon, call, task.id)(text && `${text}\n`) };
+  return maskOf(daemon, { env }, task.id)(text && `${text}\n`);
 }

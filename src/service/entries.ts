@@ -22,6 +22,7 @@ const entrySchema = table({
   read_only: optional(flag),
   priority: optional(integer),
   target: optional(text),
+  host: optional(text),
   timeout: optional(longerThanNothing),
   budget_usd: optional(dollars),
 });

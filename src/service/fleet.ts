@@ -9,7 +9,8 @@ import { version } from '../system/installation.ts';
 import { exclusively } from '../system/locks.ts';
 import { payerOf } from './act.ts';
 import { VAULT_LOCK } from './add.ts';
-import { type Call, type Daemon, refuseWorker, taskEnvironment } from './call.ts';
+import { type Call, type Daemon, isHome, refuseWorker, taskEnvironment } from './call.ts';
+import { type HostView, hostViews } from './hosts.ts';
 import { iso, rounded, standingOf } from './views.ts';
 
 export interface AgentStatus {
@@ -25,6 +26,10 @@ export interface Status {
   version: string;
   home: string;
   started_at: string;
+  /** This machine's name, and all the fleet's. Null and empty on a single machine. */
+  host: string | null;
+  hosts: HostView[];
+  /** This machine's. */
   concurrency: number;
   tasks: Record<string, number>;
   open_notices: number;
@@ -45,6 +50,7 @@ function agentsOf({ spec, gate, attempts }: Task): string[] {
 function agentNames({ engine: { fleet }, settings }: Daemon, cwd: string): string[] {
   const names = new Set(settings.agentNames(checkoutRoot(cwd)));
   for (const { name, pause, held } of fleet.accounts.values()) if (pause || held) names.add(name);
+  for (const { offer } of fleet.hosts.values()) for (const name of Object.keys(offer.agents)) names.add(name);
   for (const task of fleet.tasks.values()) for (const name of agentsOf(task)) names.add(name);
   return [...names];
 }
@@ -58,17 +64,17 @@ export async function status(daemon: Daemon, _: object, { cwd }: Call): Promise<
   for (const task of fleet.tasks.values()) {
     const { state } = standingOf(task, fleet, context);
     if (state in tasks) tasks[state] = (tasks[state] ?? 0) + 1;
-    repos.add(task.spec.repo);
+    if (isHome(daemon, task)) repos.add(task.spec.repo);
     const obstacle = task.state === 'queued' && fleetObstacle(fleet, task, context);
     if (obstacle) heldBack.set(chooseAgent(fleet, task, context), obstacle);
   }
   const agents = agentNames(daemon, cwd).map((name): AgentStatus => {
-    const obstacle = agentObstacle(fleet, name) ?? heldBack.get(name);
+    const obstacle = agentObstacle(fleet, name, context) ?? heldBack.get(name);
     return {
       name,
       paused: obstacle?.cause ?? null,
       resume_at: iso(obstacle?.until ?? null),
-      evidence: fleet.accounts.get(name)?.pause?.evidence ?? null,
+      evidence: fleet.accounts.get(context.accountOf(name))?.pause?.evidence ?? null,
       running: [...fleet.busy.values()].filter(({ slot }) => slot?.agent === name).length,
     };
   });
@@ -81,6 +87,8 @@ export async function status(daemon: Daemon, _: object, { cwd }: Call): Promise<
     version,
     home: daemon.home.root,
     started_at: iso(daemon.startedAt),
+    host: context.host ?? null,
+    hosts: hostViews(fleet),
     concurrency: context.concurrency,
     tasks,
     open_notices: await countOpenNotices(daemon.database),
@@ -91,6 +99,7 @@ export async function status(daemon: Daemon, _: object, { cwd }: Call): Promise<
     daily_budget_usd: context.dailyBudgetUsd,
     warnings: [
       ...staleSettings,
+      ...[daemon.restartDue() ?? []].flat(),
       ...daemon.couriers.faults(),
       ...fileFaults(),
       ...(context.lowDisk ? [`no new attempt starts: ${context.lowDisk}`] : []),
@@ -128,13 +137,14 @@ export async function resume(daemon: Daemon, params: { agent?: string }, call: C
   const agent = knownAgent(daemon, params.agent, call.cwd);
   const env = taskEnvironment(daemon, call);
   await exclusively(VAULT_LOCK, async () => {
-    const isReleased = (name: string): boolean =>
-      (agent ?? name) === name && agentObstacle(engine.fleet, name) !== null;
     const context = engine.context();
+    const isReleased = (name: string): boolean =>
+      (agent ?? name) === name && agentObstacle(engine.fleet, name, context) !== null;
     const isOverBudget = (task: Task): boolean =>
       (agent ?? task.spec.agent) === task.spec.agent && fleetObstacle(engine.fleet, task, context)?.cause === 'budget';
     const tasks = [...engine.fleet.tasks.values()].filter(
-      (task) => task.job?.kind !== 'work' && (agentsOf(task).some(isReleased) || isOverBudget(task)),
+      (task) =>
+        isHome(daemon, task) && task.job?.kind !== 'work' && (agentsOf(task).some(isReleased) || isOverBudget(task)),
     );
     vault.keepEnvironment(
       tasks.map(({ id }) => id),

@@ -1,6 +1,5 @@
 import { readdirSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
-import { sql } from 'kysely';
 import { mergedCommit, type Task } from '../core/task/task.ts';
 import { branchRef, Git, gitEnvironment } from '../git/git.ts';
 import { dropBranch } from '../jobs/release.ts';
@@ -8,7 +7,7 @@ import { deleteTasks, expiredTasks, findTasks } from '../store/tasks.ts';
 import { remove, sizeOf } from '../system/files.ts';
 import { exclusively } from '../system/locks.ts';
 import { VAULT_LOCK } from './add.ts';
-import { type Call, type Daemon, refuseWorker } from './call.ts';
+import { type Call, type Daemon, isHome, refuseWorker } from './call.ts';
 
 const PAGE = 500;
 /** A younger file in the trash may still be in use. */
@@ -30,31 +29,31 @@ export async function gc(daemon: Daemon, { olderThan }: { olderThan?: number }, 
 /** Forgets old tasks that are done or cancelled, and acknowledged. It takes no worktree and no unmerged branch. */
 export async function collectGarbage(daemon: Daemon, olderThan: number | null): Promise<Collected> {
   const { database, home, logs, engine, settings } = daemon;
-  const cutoff = Date.now() - (olderThan ?? settings.current(null).retention);
+  const cutoff = daemon.store.now() - (olderThan ?? settings.current(null).retention);
   const collected: Collected = { tasks: 0, branches: 0, kept: [] };
   for (let afterSeq = 0; ; ) {
     const page = await expiredTasks(database, cutoff, afterSeq, PAGE);
     if (page.length === 0) break;
     afterSeq = (page.at(-1) as Task).seq;
     collected.kept.push(...page.filter(({ worktree }) => worktree !== null).map(({ id }) => id));
-    const doomed = await engine.between(async () => {
+    const doomed = await engine.exclusively(async (transaction) => {
       const settled = page.filter(({ id, worktree }) => worktree === null && !engine.fleet.tasks.has(id));
       await deleteTasks(
-        database,
+        transaction,
         settled.map(({ id }) => id),
         cutoff,
       );
       return settled;
     });
     collected.tasks += doomed.length;
-    for (const task of doomed) {
-      logs.remove(task.id);
+    await logs.remove(doomed.map(({ id }) => id));
+    for (const task of doomed.filter((one) => isHome(daemon, one))) {
       if (await dropIfMergedByHand(daemon, task).catch(() => false)) collected.branches += 1;
     }
   }
   await daemon.audit.forget(cutoff);
   await daemon.sessions.forget(cutoff);
-  await sql`pragma incremental_vacuum`.execute(database);
+  await daemon.store.compact();
   await removeOlder(home.cache, cutoff);
   await removeOlder(home.trash, Date.now() - TRASH_GRACE_MS);
   await exclusively(VAULT_LOCK, () => forgetStraySecrets(daemon));

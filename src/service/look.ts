@@ -8,6 +8,7 @@ import type { LogEntry } from '../store/task-logs.ts';
 import { journalOf, newestTasks, promptOf, tasksWithDeaths } from '../store/tasks.ts';
 import { maskShapes } from '../system/secrets.ts';
 import { type Call, type Daemon, findTask } from './call.ts';
+import { type Live, liveOf } from './live.ts';
 import { type AttemptView, attemptView, iso, type NoticeView, noticeView, type TaskView, taskView } from './views.ts';
 import { untilSettled } from './wait.ts';
 
@@ -60,7 +61,7 @@ export interface TaskDetail extends TaskView {
   history: { at: string; text: string }[];
   notices: NoticeView[];
   /** The running agent, if there is one. */
-  live: { pid: number | null; silent_ms: number; doing: string | null } | null;
+  live: Live | null;
   next: string | null;
 }
 
@@ -74,22 +75,14 @@ async function findWithAttempt(daemon: Daemon, id: string): Promise<Task> {
 }
 
 export async function show(daemon: Daemon, { id }: { id: string }): Promise<TaskDetail> {
-  const { engine, database, watches } = daemon;
+  const { engine, database } = daemon;
   const task = await findWithAttempt(daemon, id);
-  const watch = watches.get(task.id);
-  const open = watch?.seen.open[0];
   return {
     ...taskView(task, engine.fleet, engine.context()),
     prompt: await promptOf(database, task.id),
     history: (await journalOf(database, task.id)).map(({ at, text }) => ({ at: iso(at), text })),
     notices: (await noticesOf(database, task.id)).map(noticeView),
-    live: watch
-      ? {
-          pid: await watch.keeper.commandPid(),
-          silent_ms: Math.round(watch.vitals.now - (watch.vitals.lastOutput ?? watch.vitals.since)),
-          doing: open ? `${open.tool} ${open.summary}` : null,
-        }
-      : null,
+    live: await liveOf(daemon, task),
     next: task.state === 'done' || task.state === 'escalated' ? nextStep(task) : null,
   };
 }
@@ -104,16 +97,12 @@ export async function logs(
   const isOneAttempt = splitId(params.id).attempt !== null;
   const send = (entries: LogEntry[]): Promise<void> =>
     call.send(entries.filter(({ at, source }) => at > params.after && (!isOneAttempt || source === params.id)));
-  const sent = send(daemon.logs.read(task.id));
-  if (params.follow) {
+  if (!params.follow) await send(await daemon.logs.read(task.id));
+  else {
     // A reader that cannot keep up misses entries, and costs no memory.
-    const stopFollowing = daemon.logs.follow(
-      task.id,
-      (entries) => call.backlog() < LARGEST_BACKLOG && void send(entries),
-    );
-    await untilSettled(daemon, call, [task.id]).finally(stopFollowing);
+    const onEntries = (entries: LogEntry[]): unknown => call.backlog() < LARGEST_BACKLOG && send(entries);
+    await daemon.logs.follow(task.id, onEntries, untilSettled(daemon, call, [task.id]));
   }
-  await sent;
   return null;
 }
 

@@ -72,7 +72,7 @@ export async function noticesAtPrompt(daemon: Daemon, session: Session, call: Ca
     { occasion: 'new', notices: near.slice(0, ROOM.mostNotices) },
     'orchestrator',
     daemon.settings.current(null).notices,
-    Date.now(),
+    daemon.store.now(),
   );
   return words;
 }
@@ -96,7 +96,7 @@ export async function awaitNotices(
   const { engine, database, settings } = daemon;
   const names = await namesOf(session, call.env);
   const record = recordOf(names);
-  const alarm = new Alarm();
+  const alarm = new Alarm(() => daemon.store.now());
   // Claude Code does not end the waiter of an earlier turn.
   const earlier = record.waiter;
   record.waiter = alarm;
@@ -112,7 +112,7 @@ export async function awaitNotices(
         (notice) => isOwned(notice, names) || (hasTasks && notice.repo === null),
       );
       if (record.waiter !== alarm || call.closed.aborted) return null;
-      const [cadence, now] = [settings.current(null).notices, Date.now()];
+      const [cadence, now] = [settings.current(null).notices, daemon.store.now()];
       const next = nextPosting(record.postings, own, 'orchestrator', cadence, now);
       if (!('at' in next)) {
         const { text, count } = await tell(daemon, next.notices, next.occasion === 'new' ? 'new' : 'reminder');

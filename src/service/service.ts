@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Request } from '../client/protocol.ts';
 import { BadInput } from '../core/errors.ts';
 import { accept, cancel, merge, retry, tell } from './act.ts';
@@ -9,6 +10,7 @@ import { diff } from './diff.ts';
 import { pause, resume, status, stop } from './fleet.ts';
 import { gc } from './gc.ts';
 import { hook } from './hook.ts';
+import { drain } from './hosts.ts';
 import { ack, inbox, tryChannels } from './inbox.ts';
 import { dashboardAddress, hookAddress, revokeDashboards } from './listen.ts';
 import { deaths, list, logs, report, show } from './look.ts';
@@ -30,6 +32,7 @@ const service = {
   dashboardAddress,
   deaths,
   diff,
+  drain,
   gc,
   hook,
   hookAddress,
@@ -57,11 +60,24 @@ export type Method = keyof typeof service;
 export type ParamsOf<Name extends Method> = Parameters<(typeof service)[Name]>[1];
 export type ResultOf<Name extends Method> = Awaited<ReturnType<(typeof service)[Name]>>;
 
-export function handle(
+export async function handle(
   daemon: Daemon,
   { method, params, key, cwd, env }: Request,
   connection: Pick<Call, 'closed' | 'send' | 'backlog'>,
 ): Promise<unknown> {
   if (!Object.hasOwn(service, method)) throw new BadInput(`this daemon has no method "${method}"`);
+  if (daemon.cluster && method !== 'stop') await catchUp(daemon, method === 'claim' ? connection.closed : null);
   return service[method as Method](daemon, params as never, { key, cwd, env, ...connection });
+}
+
+/** A request sees all that any host has answered before it. With `patience`, it outwaits a database that is away. */
+async function catchUp({ engine }: Daemon, patience: AbortSignal | null): Promise<void> {
+  for (;;) {
+    try {
+      return await engine.catchUp();
+    } catch (error) {
+      if (patience?.aborted ?? true) throw error;
+      await sleep(500);
+    }
+  }
 }

@@ -1,6 +1,7 @@
 import { taskObstacle } from '../core/account/availability.ts';
 import type { Cause } from '../core/death.ts';
 import type { Fleet } from '../core/fleet.ts';
+import { strandedBy } from '../core/hosts/placement.ts';
 import { attemptId, branchOf, noticeId } from '../core/ids.ts';
 import { queueKey } from '../core/merge/queue.ts';
 import type { NoticeKind, NoticeState } from '../core/notice.ts';
@@ -25,6 +26,8 @@ import { maskShapes } from '../system/secrets.ts';
 export interface AttemptView {
   id: string;
   agent: string;
+  /** Null on a single machine. */
+  host: string | null;
   cause: Cause | null;
   evidence: string | null;
   recovery: string | null;
@@ -63,6 +66,8 @@ export interface TaskView extends Standing {
   checks: CheckView[];
   agent: string;
   team: string | null;
+  /** Where it runs or last ran, and where its `worktree` is. Null on a single machine. */
+  host: string | null;
   attached: boolean;
   priority: number;
   repo: string;
@@ -110,6 +115,7 @@ export function attemptView(task: Task, attempt: Attempt): AttemptView {
   return {
     id: attemptId(task.id, attempt.number),
     agent: attempt.agent,
+    host: attempt.host ?? null,
     cause: attempt.death?.cause ?? null,
     evidence: attempt.death?.evidence ?? null,
     recovery: attempt.recovery,
@@ -140,6 +146,7 @@ export function taskView(task: Task, fleet: Fleet, context: Context): TaskView {
     checks: checksOf(task),
     agent: spec.agent,
     team: spec.team,
+    host: task.host ?? null,
     attached: spec.attached !== null,
     priority: spec.priority,
     repo: spec.checkout,
@@ -189,6 +196,15 @@ export function standingOf(task: Task, fleet: Fleet, context: Context): Standing
   const blocked = state === 'merging' && fleet.queues.get(queueKey(task))?.blocked;
   if (blocked) return standing('blocked', `the merge waits: ${blocked}`);
 
+  const stranded = strandedBy(fleet, task);
+  if (stranded !== null) {
+    return {
+      ...standing('no_host', `no host can go on with it (${stranded})`),
+      ...(state === 'queued' && { state: 'waiting' }),
+    };
+  }
+  if (state === 'queued' && fleet.hosts.get(task.spec.pin ?? '')?.isDraining)
+    return standing('draining', `${task.spec.pin} is draining`);
   const obstacle = state === 'queued' ? taskObstacle(fleet, task, context) : null;
   if (!obstacle) return standing(null, null);
   if (obstacle.cause === 'manual') return standing('paused', 'held by `heeler pause`');

@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import { Refusal } from '../core/errors.ts';
 import type { Database } from './tables.ts';
 
 /** The format's version is the number of these that have run. Add to the end, in SQL that PostgreSQL reads too. */
@@ -33,24 +34,32 @@ const MIGRATIONS: string[][] = [
     'create table sessions (id text primary key, task_id text, updated_at bigint not null, body text not null)',
     'create index sessions_by_task on sessions (task_id, updated_at)',
   ],
+  [
+    'create table decisions (revision bigint primary key, body text not null)',
+    'create table logs (id text primary key, task_id text not null, at double precision not null, body text not null)',
+    'create index logs_by_task on logs (task_id, at)',
+  ],
 ];
 
-export async function migrate(database: Database): Promise<void> {
-  await database.transaction().execute(async (transaction) => {
-    await sql`create table if not exists migrations (version integer primary key)`.execute(transaction);
-    const { rows } = await sql<{ version: number | null }>`select max(version) as version from migrations`.execute(
-      transaction,
+/** Returns the database's format, and refuses one that is newer than this program. */
+export async function formatOf(database: Database): Promise<number> {
+  const { rows } = await sql<{ version: number | null }>`select max(version) as version from migrations`.execute(
+    database,
+  );
+  const found = rows[0]?.version ?? 0;
+  if (found > MIGRATIONS.length)
+    throw new Refusal(
+      `the database has format ${found}, and this heeler reads up to ${MIGRATIONS.length}: upgrade heeler`,
     );
-    const found = rows[0]?.version ?? 0;
-    if (found > MIGRATIONS.length) {
-      throw new Error(
-        `the database has format ${found}, and this heeler reads up to ${MIGRATIONS.length}: upgrade heeler`,
-      );
-    }
-    for (const [index, statements] of MIGRATIONS.entries()) {
-      if (index < found) continue;
-      for (const statement of statements) await sql.raw(statement).execute(transaction);
-      await sql`insert into migrations (version) values (${index + 1})`.execute(transaction);
-    }
-  });
+  return found;
+}
+
+export async function migrate(transaction: Database): Promise<void> {
+  await sql`create table if not exists migrations (version integer primary key)`.execute(transaction);
+  const found = await formatOf(transaction);
+  for (const [index, statements] of MIGRATIONS.entries()) {
+    if (index < found) continue;
+    for (const statement of statements) await sql.raw(statement).execute(transaction);
+    await sql`insert into migrations (version) values (${index + 1})`.execute(transaction);
+  }
 }

@@ -1,12 +1,43 @@
 import { appendFileSync } from 'node:fs';
 import { DatabaseSync } from '@photostructure/sqlite';
-import { Kysely, type SqliteDatabase, SqliteDialect, type SqliteStatement } from 'kysely';
-import { PRIVATE_FILE } from '../system/home.ts';
+import { Kysely, type SqliteDatabase, SqliteDialect, type SqliteStatement, sql } from 'kysely';
+import { asChanges } from '../core/fleet.ts';
+import { type Home, PRIVATE_FILE } from '../system/home.ts';
+import { LogFiles } from './log-files.ts';
+import { migrate } from './migrations.ts';
+import { loadState } from './state.ts';
+import type { Store } from './store.ts';
 import type { Database } from './tables.ts';
 
 /** Calls are synchronous, so waiting on another program's lock holds up the whole daemon. */
 const BUSY_TIMEOUT_MS = 1_000;
 const CACHED_STATEMENTS = 200;
+
+/** The store of a single machine, whose one daemon is the only writer. */
+export async function openLocalStore(home: Home): Promise<Store> {
+  const database = openSqlite(home.database);
+  await database.transaction().execute(migrate);
+  let isLoaded = false;
+  return {
+    name: home.database,
+    database,
+    logs: new LogFiles(home),
+    now: Date.now,
+    lock: async () => {},
+    async news(from) {
+      if (isLoaded) return [];
+      isLoaded = true;
+      return [asChanges(await loadState(from))];
+    },
+    publish: async () => () => {},
+    compact: async () => void (await sql`pragma incremental_vacuum`.execute(database)),
+  };
+}
+
+/** For reading a home without changing it. */
+export function peekAtSqlite(file: string): Database {
+  return overConnection(new DatabaseSync(file, { readOnly: true }));
+}
 
 export function openSqlite(file: string): Database {
   // SQLite gives its side files the mode of the main one.
@@ -14,6 +45,10 @@ export function openSqlite(file: string): Database {
   const connection = new DatabaseSync(file, { timeout: BUSY_TIMEOUT_MS });
   connection.exec('pragma auto_vacuum = incremental; pragma journal_mode = wal; pragma synchronous = full');
   connection.exec('pragma foreign_keys = on; pragma journal_size_limit = 8388608');
+  return overConnection(connection);
+}
+
+function overConnection(connection: InstanceType<typeof DatabaseSync>): Database {
   return new Kysely({ dialect: new SqliteDialect({ database: forKysely(connection) }) });
 }
 

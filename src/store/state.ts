@@ -1,5 +1,5 @@
 import { today } from '../core/account/spend.ts';
-import { type Changes, Fleet } from '../core/fleet.ts';
+import type { Changes, Ledger, State } from '../core/fleet.ts';
 import type { Context } from '../core/rules.ts';
 import { isSettled, type Task } from '../core/task/task.ts';
 import { maskShapes } from '../system/secrets.ts';
@@ -7,41 +7,48 @@ import { writeNotices } from './notices.ts';
 import { type Database, inBatches, type Tables } from './tables.ts';
 import { addToTallies } from './tallies.ts';
 
-export async function loadFleet(database: Database): Promise<Fleet> {
+/** All that a `Fleet` holds. */
+export async function loadState(database: Database): Promise<State> {
   const tasks = await database.selectFrom('tasks').select('body').where('live', '=', 1).execute();
   const entities = await database.selectFrom('entities').selectAll().execute();
-  const bodies = <Entity>(kind: Tables['entities']['kind']): Entity[] =>
+  const bodies = <Entity>(kind: EntityKind): Entity[] =>
     entities.filter((entity) => entity.kind === kind).map(({ body }) => JSON.parse(body));
-  const fleet = new Fleet();
-  fleet.apply({
+  return {
     tasks: tasks.map(({ body }) => JSON.parse(body)),
     accounts: bodies('account'),
     queues: bodies('queue'),
-    ledger: bodies<Fleet['ledger']>('ledger')[0] ?? null,
-  });
-  return fleet;
+    hosts: bodies('host'),
+    ledger: bodies<Ledger>('ledger')[0] ?? null,
+  };
 }
 
-/** Stores one decision whole, or not at all. */
-export function commit(
-  database: Database,
+export async function writeDecision(
+  transaction: Database,
   changes: Changes,
   prompts: Tables['prompts'][],
   context: Context,
 ): Promise<void> {
-  return database.transaction().execute(async (transaction) => {
-    await writeTasks(transaction, changes.tasks);
-    await writeEntities(transaction, changes);
-    const acknowledgements = await writeNotices(transaction, changes, context.now);
-    await addToTallies(transaction, today(context), [...changes.counts, ...acknowledgements]);
-    for (const batch of inBatches(prompts)) await transaction.insertInto('prompts').values(batch).execute();
-    const journal = changes.journal.map(({ task, ...entry }) => ({
-      ...entry,
-      task_id: task,
-      text: maskShapes(entry.text),
-    }));
-    for (const batch of inBatches(journal)) await transaction.insertInto('journal').values(batch).execute();
-  });
+  await writeState(transaction, changes);
+  const acknowledgements = await writeNotices(transaction, changes, context.now);
+  await addToTallies(transaction, today(context), [...changes.counts, ...acknowledgements]);
+  for (const batch of inBatches(prompts)) await transaction.insertInto('prompts').values(batch).execute();
+  const journal = changes.journal.map(({ task, ...entry }) => ({
+    ...entry,
+    task_id: task,
+    text: maskShapes(entry.text),
+  }));
+  for (const batch of inBatches(journal)) await transaction.insertInto('journal').values(batch).execute();
+}
+
+export async function writeState(
+  transaction: Database,
+  { tasks, accounts, queues, hosts, ledger }: State,
+): Promise<void> {
+  await writeTasks(transaction, tasks);
+  for (const account of accounts) await writeEntity(transaction, 'account', account.name, account);
+  for (const queue of queues) await writeEntity(transaction, 'queue', queue.key, queue);
+  for (const host of hosts) await writeEntity(transaction, 'host', host.name, host);
+  if (ledger) await writeEntity(transaction, 'ledger', '', ledger);
 }
 
 async function writeTasks(transaction: Database, tasks: Task[]): Promise<void> {
@@ -68,12 +75,6 @@ async function writeTasks(transaction: Database, tasks: Task[]): Promise<void> {
       )
       .execute();
   }
-}
-
-async function writeEntities(transaction: Database, { accounts, queues, ledger }: Changes): Promise<void> {
-  for (const account of accounts) await writeEntity(transaction, 'account', account.name, account);
-  for (const queue of queues) await writeEntity(transaction, 'queue', queue.key, queue);
-  if (ledger) await writeEntity(transaction, 'ledger', '', ledger);
 }
 
 type EntityKind = Tables['entities']['kind'];

@@ -15,7 +15,7 @@ export interface Tables {
   };
   /** Apart from the tasks, because a prompt can be large and a task is rewritten at every step. */
   prompts: { task_id: string; text: string };
-  entities: { kind: 'account' | 'queue' | 'ledger' | 'channel' | 'files'; name: string; body: string };
+  entities: { kind: 'account' | 'queue' | 'host' | 'ledger' | 'channel' | 'files'; name: string; body: string };
   journal: { task_id: string; seq: number; at: number; type: string; text: string };
   notices: {
     seq: number;
@@ -49,6 +49,10 @@ export interface Tables {
   };
   /** Running totals, so that statistics cost the same however much has happened, and outlast `gc`. */
   tallies: { day: number; agent: string; team: string; metric: string; count: number; sum: number };
+  /** Among several hosts: the latest decisions, from which each brings its copy of the fleet up to date. */
+  decisions: { revision: number; body: string };
+  /** Among several hosts: batches of log entries. */
+  logs: { id: string; task_id: string; at: number; body: string };
   sessions: { id: string; task_id: string | null; updated_at: number; body: string };
 }
 

@@ -1,12 +1,10 @@
 import { EventEmitter } from 'node:events';
-import { renameSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import type { JournalEntry } from '../core/fleet.ts';
 import { clip } from '../core/text/format.ts';
-import { appendJsonLines, readJsonLines, sizeOf } from '../system/files.ts';
-import type { Home } from '../system/home.ts';
+import { maskShapes } from '../system/secrets.ts';
 
-/** A task keeps two files of this size, so the newest output always survives. */
-const FILE_BYTES = 4 * 1024 * 1024;
+/** A task keeps two parts of this size, so the newest output always survives. */
+export const PART_BYTES = 4 * 1024 * 1024;
 const ENTRY_CHARACTERS = 1024 * 1024;
 
 export interface LogEntry {
@@ -19,11 +17,11 @@ export interface LogEntry {
 }
 
 /** What each task's runs printed and what heeler did, masked, in one stream of bounded size. */
-export class TaskLogs {
-  private readonly followers = new EventEmitter().setMaxListeners(0);
+export abstract class TaskLogs {
+  protected readonly followers = new EventEmitter().setMaxListeners(0);
   private lastAt = 0;
 
-  constructor(private readonly home: Home) {}
+  constructor(private readonly now: () => number) {}
 
   append(task: string, entries: Omit<LogEntry, 'at'>[]): void {
     if (entries.length === 0) return;
@@ -32,36 +30,51 @@ export class TaskLogs {
       ...entry,
       text: clip(entry.text, ENTRY_CHARACTERS),
     }));
-    const [older, file] = this.filesOf(task);
+    this.keep(task, stamped);
+    this.tell(task, stamped);
+  }
+
+  /** Takes what has just been written to the journal. */
+  note(journal: JournalEntry[]): void {
+    for (const { task, text } of journal)
+      this.append(task, [{ source: 'heeler', kind: 'note', text: maskShapes(text) }]);
+  }
+
+  /** Passes on what the log holds, and then what is added, until `end` resolves. */
+  async follow(task: string, listener: (entries: LogEntry[]) => void, end: Promise<void>): Promise<void> {
+    let early: LogEntry[] | null = [];
+    const onEntries = (entries: LogEntry[]): void => {
+      if (early) early = early.concat(entries);
+      else listener(entries);
+    };
+    this.followers.on(`task ${task}`, onEntries);
     try {
-      if (sizeOf(file) >= FILE_BYTES) renameSync(file, older);
-      appendJsonLines(file, stamped);
-    } catch {
-      // A log that cannot be written is no reason to stop the work.
+      const stored = await this.read(task);
+      const known = new Set(early.length > 0 ? stored.map(({ at }) => at) : []);
+      listener([...stored, ...early.filter(({ at }) => !known.has(at))]);
+      early = null;
+      await end;
+      await this.flush();
+    } finally {
+      this.followers.off(`task ${task}`, onEntries);
     }
-    this.followers.emit(`task ${task}`, stamped);
   }
 
-  read(task: string): LogEntry[] {
-    return this.filesOf(task).flatMap((file) => readJsonLines<LogEntry>(file));
-  }
+  /** Resolves when all that was appended can be read, and has been passed on. */
+  async flush(): Promise<void> {}
 
-  /** Returns the function that ends the following. */
-  follow(task: string, listener: (entries: LogEntry[]) => void): () => void {
-    this.followers.on(`task ${task}`, listener);
-    return () => this.followers.off(`task ${task}`, listener);
-  }
+  abstract read(task: string): Promise<LogEntry[]>;
 
-  remove(task: string): void {
-    for (const file of this.filesOf(task)) rmSync(file, { force: true });
+  abstract remove(tasks: string[]): Promise<void>;
+
+  protected abstract keep(task: string, entries: LogEntry[]): void;
+
+  protected tell(task: string, entries: LogEntry[]): void {
+    this.followers.emit(`task ${task}`, entries);
   }
 
   private nextTime(): number {
-    this.lastAt = Math.max(Date.now(), this.lastAt + 1 / 1024);
+    this.lastAt = Math.max(this.now(), this.lastAt + 1 / 1024);
     return this.lastAt;
-  }
-
-  private filesOf(task: string): [older: string, newer: string] {
-    return [join(this.home.logs, `${task}.older`), join(this.home.logs, `${task}.jsonl`)];
   }
 }

@@ -6,6 +6,8 @@ export class Alarm {
   private hasRung = false;
   private onRing = (): void => {};
 
+  constructor(private readonly now: () => number = Date.now) {}
+
   ring(): void {
     this.hasRung = true;
     this.onRing();
@@ -17,7 +19,7 @@ export class Alarm {
       let timer: NodeJS.Timeout | undefined;
       await new Promise<void>((resolve) => {
         this.onRing = resolve;
-        timer = setTimeout(resolve, Math.min(time - Date.now() + 1, LONGEST_SLEEP_MS));
+        timer = setTimeout(resolve, Math.min(time - this.now() + 1, LONGEST_SLEEP_MS));
       });
       clearTimeout(timer);
     }

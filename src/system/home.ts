@@ -15,6 +15,9 @@ export class Home {
   readonly daemonLog: string;
   /** The command that starts the daemon through systemd or launchd, if it is installed there. */
   readonly service: string;
+  /** Among several hosts: what tells this home from any other, and its clones of their repositories. */
+  readonly identity: string;
+  readonly clones: string;
   readonly bin: string;
   readonly cache: string;
   readonly jobs: string;
@@ -31,6 +34,8 @@ export class Home {
     this.config = join(root, 'config.toml');
     this.daemonLog = join(root, 'daemon.log');
     this.service = join(root, 'service.json');
+    this.identity = join(root, 'identity.json');
+    this.clones = join(root, 'clones');
     this.bin = join(root, 'bin');
     this.cache = join(root, 'cache');
     this.jobs = join(root, 'jobs');

@@ -1,5 +1,5 @@
 import type { Event } from '../../src/core/events.ts';
-import type { Changes, Fleet } from '../../src/core/fleet.ts';
+import { type Changes, type Fleet, isEmpty } from '../../src/core/fleet.ts';
 import type { Notice } from '../../src/core/notice.ts';
 import type { Context } from '../../src/core/rules.ts';
 import { hasEnded, isSettled, type Task } from '../../src/core/task/task.ts';
@@ -24,6 +24,9 @@ export class Auditor {
 
   /** `fleet` is still as it was before the changes. */
   record(event: Event, changes: Changes, fleet: Fleet, context: Context): void {
+    const owner = 'job' in event && ('task' in event ? fleet.tasks.get(event.task) : fleet.queues.get(event.queue));
+    const isStale = 'job' in event && (owner || undefined)?.job?.id !== event.job;
+    ensure(!isStale || isEmpty(changes), 4, 'the result of a job that is no longer owed was accepted');
     this.settle(event, changes);
     this.notices.push(...changes.notices.map((notice) => ({ ...notice })));
     // The bounds hold between one decision of a person and the next.
@@ -111,6 +114,8 @@ export class Auditor {
     round.failures += journal.filter((entry) => entry.task === task.id && entry.type === 'failed').length;
     const started = task.attempts[before?.attempts.length ?? 0];
     if (!started) return;
+    ensure((task.spec.pin ?? started.host) === started.host, 4, `${task.id} started away from ${task.spec.pin}`);
+    ensure(started.host !== 'c' || started.agent !== 'third', 1, `${task.id} started on a host that lacks its agent`);
 
     const attempts = task.attempts.slice(round.firstAttempt);
     const deaths = attempts.filter(
@@ -136,7 +141,10 @@ export class Auditor {
 
   /** Something must be going to happen to every task that has not ended. */
   checkNoneForgotten(fleet: Fleet, context: Context): void {
-    ensure(fleet.busy.size <= context.concurrency, 6, `${fleet.busy.size} tasks hold slots`);
+    const busy = [...fleet.busy.values()];
+    const here = busy.filter(({ host }) => host === context.host).length;
+    ensure(here <= context.concurrency, 6, `${here} tasks hold slots`);
+    ensure(busy.filter(({ spec }) => spec.team === 'solo').length <= 1, 6, 'a team is over its limit');
     for (const task of fleet.tasks.values()) {
       const isInQueue = [...fleet.queues.values()].some(
         ({ job, batch, waiting }) => job && (batch.includes(task.id) || waiting.includes(task.id)),

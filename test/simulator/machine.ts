@@ -25,6 +25,7 @@ export class Machine {
   private readonly worktrees = new Map<string, { unsaved: boolean }>();
   private readonly heads = new Map<string, string>();
   private readonly contents = new Map<string, string[]>();
+  private readonly tips = new Set<string>();
   private tip = 'root';
   private serial = 0;
 
@@ -32,6 +33,11 @@ export class Machine {
 
   hasProcesses(): boolean {
     return this.alive.size > 0;
+  }
+
+  /** The task's host is gone. What was not saved there goes to a side branch when it returns. */
+  lose(id: string): void {
+    this.worktrees.delete(id);
   }
 
   private fault(probability: number): boolean {
@@ -167,12 +173,14 @@ export class Machine {
   }
 
   private advance(from: string, to: string, batch: Task[]): JobResult {
+    if (this.tips.has(to)) return { kind: 'advanced' };
     if (this.fault(0.1)) this.tip = `user${++this.serial}`;
     if (this.tip !== from) return { kind: 'moved' };
     if (this.fault(0.3)) return { kind: 'blocked', why: 'simulated' };
     const unchecked = batch.flatMap((task) => task.gate.checks).find(({ run }) => !this.passed.get(to)?.has(run));
     ensure(!unchecked, 2, `the target was advanced to ${to}, on which ${unchecked?.run} has not passed`);
     this.tip = to;
+    this.tips.add(to);
     for (const id of this.contents.get(to) ?? []) this.landed.add(id);
     return { kind: 'advanced' };
   }

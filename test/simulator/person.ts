@@ -16,8 +16,8 @@ export class Person {
     private readonly auditor: Auditor,
   ) {}
 
-  addTasks(count: number): Event {
-    return { type: 'add', tasks: Array.from({ length: count }, () => this.newTask()) };
+  addTasks(count: number, mayTravel: boolean): Event {
+    return { type: 'add', tasks: Array.from({ length: count }, () => this.newTask(mayTravel)) };
   }
 
   meddle(): Event {
@@ -65,7 +65,7 @@ export class Person {
     return { type: 'act', task, request: String(++this.requests), action };
   }
 
-  private newTask(): NewTask {
+  private newTask(mayTravel: boolean): NewTask {
     const { random } = this;
     const earlier = this.added++;
     const checks = ['a', 'b']
@@ -99,6 +99,9 @@ export class Person {
       ...place,
       ...limits,
       ...who,
+      ...(mayTravel &&
+        !limits.attached &&
+        random.chance(0.8) && { remote: 'remote', pin: random.chance(0.1) ? 'a' : undefined }),
     };
     const parents =
       earlier > 0 && random.chance(0.3) ? [random.between(0, earlier - 1), random.between(0, earlier - 1)] : [];

@@ -2,13 +2,14 @@ import { decide } from '../../src/core/decide.ts';
 import { nextTick } from '../../src/core/dispatch.ts';
 import { Refusal } from '../../src/core/errors.ts';
 import type { Event } from '../../src/core/events.ts';
-import { Fleet } from '../../src/core/fleet.ts';
+import { Fleet, isEmpty } from '../../src/core/fleet.ts';
 import type { JobResult } from '../../src/core/jobs.ts';
 import type { Context, Rules } from '../../src/core/rules.ts';
 import type { Task } from '../../src/core/task/task.ts';
 import { Random } from '../support/random.ts';
 import { Auditor } from './auditor.ts';
 import { SimulatedChannel } from './channels.ts';
+import { Hosts } from './hosts.ts';
 import { type Activity, Machine } from './machine.ts';
 import { Person } from './person.ts';
 import { ensure } from './violation.ts';
@@ -19,12 +20,14 @@ const STEPS = { faulty: 400, toSettle: 20_000 };
 /** A job that the machine has begun. */
 interface Begun {
   activity: Activity;
+  duty: Duty;
   result?: JobResult;
 }
 
 interface Duty {
   job: { id: string; notBefore: number; stop: boolean };
   task?: Task;
+  host: string | undefined;
   begin(): Activity;
   report(result: JobResult): Event;
 }
@@ -47,12 +50,14 @@ class Simulation {
   private readonly channels: SimulatedChannel[];
   private readonly rules: Rules;
   private readonly concurrency: number;
+  private readonly hosts: Hosts;
   private readonly begun = new Map<string, Begun>();
   /** Events that have been handled, or lost, and may yet turn up again. */
   private readonly echoes: Event[] = [];
   private fleet = new Fleet();
   private now = 1_800_000_000_000;
   private lowDisk: string | null = null;
+  private lastDecisionAt = 0;
   private events = 0;
 
   constructor(seed: number) {
@@ -63,6 +68,7 @@ class Simulation {
     this.person = new Person(random, this.auditor);
     this.channels = [new SimulatedChannel(random, 'ordinary'), new SimulatedChannel(random, 'escalation')];
     this.concurrency = random.between(1, 8);
+    this.hosts = new Hosts(random, this.concurrency);
     this.rules = {
       timeout: random.between(1, 6) * 3_600_000,
       budget_usd: random.chance(0.5) ? random.between(2, 10) : undefined,
@@ -74,10 +80,13 @@ class Simulation {
   }
 
   run(): ReturnType<typeof simulate> {
-    const { random, person } = this;
+    const { random, person, hosts } = this;
+    this.calmHosts();
     for (let step = 0; step < STEPS.faulty; step++) {
-      if (step % 50 === 0 && step < 200) this.submit(person.addTasks(TASKS_PER_RUN / 4));
+      if (step % 50 === 0 && step < 200)
+        this.submit(person.addTasks(TASKS_PER_RUN / 4, hosts.areSeveral), hosts.names[step % 100 === 0 ? 0 : 1]);
       if (random.chance(0.02)) this.crash();
+      if (hosts.areSeveral && random.chance(0.15)) this.troubleHosts();
       if (random.chance(0.02)) this.lowDisk = this.lowDisk || random.chance(0.7) ? null : 'full';
       if (random.chance(0.08) && this.echoes.length > 0) this.submit(random.pick(this.echoes));
       if (random.chance(0.15)) this.submit(person.meddle());
@@ -89,10 +98,17 @@ class Simulation {
 
     this.machine.faulty = false;
     this.lowDisk = null;
+    this.calmHosts();
     for (let step = 0; this.fleet.tasks.size > 0; step++) {
       ensure(step < STEPS.toSettle, 6, 'the tasks never settle');
       this.dispatch();
       if (this.advance() || this.fleet.tasks.size === 0) continue;
+      this.calmHosts();
+      this.submit({ type: 'survey' });
+      if (this.auditor.open('hosts').length > 0 && hosts.bringBack()) {
+        this.calmHosts();
+        continue;
+      }
       const response = person.respond(this.fleet);
       ensure(response, 1, `${[...this.fleet.tasks.keys()]} cannot go on, and no notice says so`);
       this.submit(response);
@@ -108,9 +124,41 @@ class Simulation {
     return { endings, events: this.events };
   }
 
-  private context(): Context {
+  private calmHosts(): void {
+    if (this.hosts.areSeveral) for (const event of this.hosts.calm(this.fleet)) this.submit(event);
+  }
+
+  private troubleHosts(): void {
+    const trouble = this.hosts.trouble(this.fleet);
+    if (typeof trouble !== 'string') return void (trouble && this.submit(trouble));
+    // A host that is killed takes its agents with it. One that is cut off may have just pushed a merge.
+    const isKilled = this.random.chance(0.5);
+    for (const begun of this.begun.values()) {
+      const hasEffect = begun.activity.agent ? isKilled : !begun.duty.task && this.random.chance(0.5);
+      if (begun.duty.host !== trouble || !hasEffect || begun.result) continue;
+      begun.result = begun.activity.finish(false);
+      if (begun.result.kind === 'ran') begun.result.death = { cause: 'process_gone', evidence: 'the host was killed' };
+    }
+  }
+
+  /** A job that is no longer owed, and whose result was not taken, has been given up. That result may still come. */
+  private endLostJobs(event: Event): void {
+    const owed = new Set(this.duties().map(({ job }) => job.id));
+    for (const [id, { activity, duty, result }] of this.begun) {
+      if (owed.has(id) || !this.begun.delete(id) || ('job' in event && event.job === id)) continue;
+      ensure(this.fleet.hosts.get(`${duty.host}`)?.isGone, 4, `${id} was given up, though its host is not gone`);
+      if (duty.task) this.machine.lose(duty.task.id);
+      const late = result ?? (activity.agent && activity.finish(false));
+      if (late) this.echoes.push(duty.report(late));
+    }
+  }
+
+  private context(host = this.random.pick(this.hosts.present())): Context {
     return {
-      now: this.now,
+      host,
+      canRun: (task, agent) => this.hosts.canRun(host, task, agent),
+      accountOf: (agent) => agent,
+      now: Math.max(this.now + this.hosts.skew(host), this.lastDecisionAt),
       utcOffset: 0,
       concurrency: this.concurrency,
       dailyBudgetUsd: 15,
@@ -120,18 +168,20 @@ class Simulation {
   }
 
   /** Returns whether anything changed. */
-  private submit(event: Event): boolean {
-    const context = this.context();
+  private submit(event: Event, host?: string): boolean {
+    const context = this.context(host);
     this.events += 1;
     try {
       const changes = decide(this.fleet, this.auditor.tasks, event, context);
       this.auditor.record(event, changes, this.fleet, context);
       this.fleet.apply(changes);
+      if (!isEmpty(changes)) this.lastDecisionAt = context.now;
+      if (changes.tasks.length + changes.queues.length > 0) this.endLostJobs(event);
       if (event.type === 'task_result' || event.type === 'queue_result' || event.type === 'progress')
         this.echoes.push(event);
       // A client sends its request again when the daemon dies before answering.
       if (event.type === 'act' && this.random.chance(0.1)) this.submit(event);
-      return changes.tasks.length + changes.accounts.length > 0 || changes.ledger !== null;
+      return !isEmpty(changes);
     } catch (error) {
       if (error instanceof Refusal && event.type === 'act') return false;
       throw error;
@@ -139,17 +189,20 @@ class Simulation {
   }
 
   private dispatch(): void {
-    for (let ticks = 0; this.submit({ type: 'tick' }); ticks++) ensure(ticks < 100, 6, 'dispatch never comes to rest');
+    const tickAll = (): boolean =>
+      this.hosts.present().filter((host) => this.submit({ type: 'tick' }, host)).length > 0;
+    for (let ticks = 0; tickAll(); ticks++) ensure(ticks < 100, 6, 'dispatch never comes to rest');
     this.auditor.checkNoneForgotten(this.fleet, this.context());
   }
 
-  /** All that a new daemon knows is what was stored. */
+  /** A daemon or the database restarts. All that is known afterwards is what was stored. */
   private crash(): void {
-    const { accounts, queues, ledger } = this.fleet;
+    const { accounts, queues, hosts, ledger } = this.fleet;
     const stored = {
       tasks: [...this.auditor.tasks.values()],
       accounts: [...accounts.values()],
       queues: [...queues.values()],
+      hosts: [...hosts.values()],
       ledger,
     };
     this.fleet = new Fleet();
@@ -162,7 +215,15 @@ class Simulation {
       const { job } = task;
       if (!job) return [];
       const begin = () => machine.startForTask(task, job, this.now, this.rules.timeout - task.tally.ms);
-      return [{ job, task, begin, report: (result) => ({ type: 'task_result', task: task.id, job: job.id, result }) }];
+      return [
+        {
+          job,
+          task,
+          host: task.host,
+          begin,
+          report: (result) => ({ type: 'task_result', task: task.id, job: job.id, result }),
+        },
+      ];
     });
     const ofQueues = [...fleet.queues.values()].flatMap((queue): Duty[] => {
       const { job } = queue;
@@ -174,7 +235,14 @@ class Simulation {
           queue.batch.map((id) => fleet.tasks.get(id) as Task),
           this.now,
         );
-      return [{ job, begin, report: (result) => ({ type: 'queue_result', queue: queue.key, job: job.id, result }) }];
+      return [
+        {
+          job,
+          host: queue.host,
+          begin,
+          report: (result) => ({ type: 'queue_result', queue: queue.key, job: job.id, result }),
+        },
+      ];
     });
     return [...ofTasks, ...ofQueues];
   }
@@ -182,12 +250,15 @@ class Simulation {
   /** Lets the next thing happen. False if nothing ever will. */
   private advance(): boolean {
     const { random, machine } = this;
-    const duties = this.duties().map((duty) => {
-      const { id, notBefore, stop } = duty.job;
-      if (!this.begun.has(id) && (stop || notBefore <= this.now)) this.begun.set(id, { activity: duty.begin() });
-      const begun = this.begun.get(id);
-      return { ...duty, begun, dueAt: stop ? this.now : (begun?.activity.doneAt ?? notBefore) };
-    });
+    const duties = this.duties()
+      .filter(({ host }) => !this.hosts.isAway(host))
+      .map((duty) => {
+        const { id, notBefore, stop } = duty.job;
+        if (!this.begun.has(id) && (stop || notBefore <= this.now))
+          this.begun.set(id, { activity: duty.begin(), duty });
+        const begun = this.begun.get(id);
+        return { ...duty, begun, dueAt: stop ? this.now : (begun?.activity.doneAt ?? notBefore) };
+      });
     const working = duties.filter(({ begun }) => begun?.activity.agent);
     if (working.length > 0 && random.chance(0.2)) {
       const { task, job, begun } = random.pick(working);
@@ -198,7 +269,7 @@ class Simulation {
         heard: [],
         editWarnings: 0,
       };
-      this.submit({ type: 'progress', task: task?.id as string, job: job.id, progress });
+      this.submit({ type: 'progress', task: task?.id as string, job: job.id, progress }, task?.host);
       return true;
     }
 
@@ -212,7 +283,7 @@ class Simulation {
     next.begun.result ??= next.begun.activity.finish(next.job.stop);
     // A result that is lost is found again, because its job is still owed.
     if (machine.faulty && random.chance(0.05)) this.echoes.push(next.report(next.begun.result));
-    else this.submit(next.report(next.begun.result));
+    else this.submit(next.report(next.begun.result), next.host);
     return true;
   }
 }

@@ -108,6 +108,29 @@ test.each([
     'const deaths = ++task.tally.deaths;',
     'const deaths = ++task.tally.deaths; task.tally.failures = 0;',
   ],
+  [
+    4,
+    'a late result is taken',
+    'decide.ts',
+    'if (turn.peek(event.task)?.job?.id === event.job) onTaskResult',
+    'if (turn.peek(event.task)?.job) onTaskResult',
+  ],
+  [
+    4,
+    'a job is taken from a host that answers',
+    'hosts/rescue.ts',
+    'isGone(fleet, task.host) &&',
+    "(isGone(fleet, task.host) || task.job?.kind === 'work') &&",
+  ],
+  [1, 'a gone host keeps its merge queue', 'hosts/rescue.ts', 'isGone(fleet, queue.host) &&', 'false &&'],
+  [1, 'a task with no host makes no notice', 'hosts/membership.ts', 'lines.length > 0 ?', 'false ?'],
+  [
+    6,
+    'each host counts only its own part of a team',
+    'capacity.ts',
+    'of fleet.busy.values()) this',
+    'of fleet.busy.values()) if (task.host === context.host) this',
+  ],
   [6, 'a pause that began during set-up is ignored', 'task/attempt.ts', 'obstacle !== null && !isOwnProbe', 'false'],
 ])('a bug against promise %i is caught: %s', async (promise, _, file, right, wrong) => {
   const buggy = await withBug(file, right, wrong);

@@ -34,6 +34,7 @@ function withTaskOptions(command: Command): Command {
     .option('--after <id>', "start from another task's work when that is done (repeatable)", collect)
     .option('--merge', 'merge it into the target branch once it has passed')
     .option('--target <branch>', 'the branch to start from and merge into (default: the current one)')
+    .option('--host <name>', 'among several machines, the only one that may work on it')
     .option('--read-only', "a question: no change is expected, and the agent's answer is the result")
     .option('--priority <number>', 'higher starts sooner (default: 0)', asNumber)
     .option('--timeout <duration>', 'the running time after which it escalates, such as 90m')

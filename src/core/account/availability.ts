@@ -10,10 +10,10 @@ export interface Obstacle {
   until: number | null;
 }
 
-export function agentObstacle(fleet: Fleet, agent: string): Obstacle | null {
-  const account = fleet.accounts.get(agent);
-  if (account?.held ?? fleet.ledger.held) return { cause: 'manual', until: null };
-  return account?.pause ? { cause: account.pause.cause, until: account.pause.until } : null;
+export function agentObstacle(fleet: Fleet, agent: string, context: Context): Obstacle | null {
+  if (fleet.accounts.get(agent)?.held ?? fleet.ledger.held) return { cause: 'manual', until: null };
+  const pause = fleet.accounts.get(context.accountOf(agent))?.pause;
+  return pause ? { cause: pause.cause, until: pause.until } : null;
 }
 
 /** The agent that the task would start on now: its own or, while that is out of quota, a fallback that is not. */
@@ -21,18 +21,18 @@ export function chooseAgent(fleet: Fleet, task: Task, context: Context): string 
   const own = (task.needs === 'reviewer' && task.gate.reviewer) || task.spec.agent;
   const tried = new Set<string>();
   for (let agent: string | undefined = own; agent && !tried.has(agent); ) {
-    const obstacle = agentObstacle(fleet, agent);
-    if (!obstacle || mayProbe(fleet, agent, context.now)) return agent;
+    const obstacle = agentObstacle(fleet, agent, context);
+    if (!obstacle || mayProbe(fleet, agent, context)) return agent;
     if (obstacle.cause !== 'usage_limit') break;
     tried.add(agent);
-    agent = context.rules(task.spec.repo).agents[agent]?.fallback;
+    agent = context.rules(task.spec).agents[agent]?.fallback;
   }
   return own;
 }
 
-export function mayProbe(fleet: Fleet, agent: string, now: number): boolean {
-  const until = agentObstacle(fleet, agent)?.until ?? null;
-  if (until === null || until > now) return false;
+export function mayProbe(fleet: Fleet, agent: string, context: Context): boolean {
+  const until = agentObstacle(fleet, agent, context)?.until ?? null;
+  if (until === null || until > context.now) return false;
   for (const { slot } of fleet.busy.values()) if (slot?.probe && slot.agent === agent) return false;
   return true;
 }
@@ -45,5 +45,5 @@ export function fleetObstacle(fleet: Fleet, task: Task, context: Context): Obsta
 }
 
 export function taskObstacle(fleet: Fleet, task: Task, context: Context): Obstacle | null {
-  return fleetObstacle(fleet, task, context) ?? agentObstacle(fleet, chooseAgent(fleet, task, context));
+  return fleetObstacle(fleet, task, context) ?? agentObstacle(fleet, chooseAgent(fleet, task, context), context);
 }

@@ -14,7 +14,7 @@ export function resume(turn: Turn, agent: string | null, payers: Record<string, 
     if (task && !task.slot && task.payer !== payer) turn.task(id).payer = payer;
   }
   setHeld(turn, agent, false);
-  for (const name of agent === null ? turn.fleet.accounts.keys() : [agent]) {
+  for (const name of agent === null ? turn.fleet.accounts.keys() : new Set([agent, turn.context.accountOf(agent)])) {
     turn.settle({ subject: subjects.agent(name), state: 'acked' });
     liftPause(turn, name);
   }

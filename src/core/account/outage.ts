@@ -21,29 +21,31 @@ const GRAVITY: Record<Pause['cause'], number> = {
 };
 
 export function noteOutage(turn: Turn, task: Task, agent: string, cause: OutageCause, death: Death): void {
-  const standing = turn.peekAccount(agent).pause;
+  const name = turn.context.accountOf(agent);
+  const standing = turn.peekAccount(name).pause;
   const isNews = !standing || task.slot?.probe || GRAVITY[cause] > GRAVITY[standing.cause];
-  if (isNews) strike(turn, task, agent, cause, death);
+  if (isNews) strike(turn, task, name, cause, death);
 }
 
 /** An attempt died with nothing to show. Three tasks in a row like that point at the agent, not at the tasks. */
 export function noteFruitless(turn: Turn, task: Task, agent: string, death: Death): void {
-  const account = turn.account(agent);
+  const account = turn.account(turn.context.accountOf(agent));
   if (account.pause) {
-    if (task.slot?.probe) strike(turn, task, agent, account.pause.cause, death);
+    if (task.slot?.probe) strike(turn, task, account.name, account.pause.cause, death);
     return;
   }
   if (!account.fruitless.includes(task.id)) account.fruitless.push(task.id);
-  if (account.fruitless.length >= BREAKER_TASKS) strike(turn, task, agent, 'breaker', death);
+  if (account.fruitless.length >= BREAKER_TASKS) strike(turn, task, account.name, 'breaker', death);
 }
 
 /** Only a probe can lift a pause: an attempt that began before it proves nothing about now. */
 export function noteHealthy(turn: Turn, task: Task, agent: string): void {
+  const name = turn.context.accountOf(agent);
   if (task.slot?.probe) {
     task.slot.probe = false;
-    liftPause(turn, agent);
-  } else if (turn.peekAccount(agent).fruitless.length > 0) {
-    turn.account(agent).fruitless = [];
+    liftPause(turn, name);
+  } else if (turn.peekAccount(name).fruitless.length > 0) {
+    turn.account(name).fruitless = [];
   }
 }
 

@@ -1,3 +1,4 @@
+import { isOpen } from '../hosts/host.ts';
 import { issue, type Owed, type QueueJob } from '../jobs.ts';
 import { subjects } from '../notice.ts';
 import type { Task } from '../task/task.ts';
@@ -13,6 +14,10 @@ export interface MergeQueue {
   /** Names its jobs and its worktree. */
   name: string;
   gitDir: string;
+  /** Among several hosts: the one that does its jobs. */
+  host?: string;
+  /** Among several hosts: the host whose `gitDir` that is, and the remote with its name there. */
+  reach?: { home: string; remote: string; name: string };
   /** How long it keeps its worktree when it has nothing to do. */
   idleMs: number;
   waiting: string[];
@@ -29,7 +34,7 @@ export interface MergeQueue {
 }
 
 export function queueKey({ spec }: Task): string {
-  return `${spec.target} in ${spec.gitDir}`;
+  return `${spec.target} in ${spec.remote ?? (spec.home ? `${spec.home}:${spec.gitDir}` : spec.gitDir)}`;
 }
 
 export function enqueue(turn: Turn, task: Task): void {
@@ -37,12 +42,16 @@ export function enqueue(turn: Turn, task: Task): void {
   const idle = { waiting: [], batch: [], suspects: 0, candidate: null, blocked: null, job: null, jobsIssued: 0 };
   // No task's id holds a "+".
   const name = `merge+${turn.fleet.queues.size + 1}`;
-  const queue = turn.queue(key, { key, name, gitDir: task.spec.gitDir as string, idleMs: 0, ...idle });
+  const { gitDir, home, remote } = task.spec;
+  const reach = home && remote ? { home, remote, name: task.gate.remote } : undefined;
+  const queue = turn.queue(key, { key, name, gitDir: gitDir as string, reach, idleMs: 0, ...idle });
   queue.idleMs = task.gate.setup === null ? IDLE_MS.plain : IDLE_MS.setUp;
   queue.waiting.push(task.id);
   turn.note(task, 'merging', `waiting to merge into ${task.spec.target}`);
-  if (!queue.job) startBatch(turn, queue);
-  else if (queue.job.kind === 'release') queue.job.stop = true;
+  if (queue.job?.kind === 'release') queue.job.stop = true;
+  if (queue.job) return;
+  queue.host = task.host;
+  startBatch(turn, queue);
 }
 
 /** Takes a task out of its queue. False if it is in the running batch, which will let it go when it safely can. */
@@ -67,8 +76,12 @@ export function startBatch(turn: Turn, queue: MergeQueue): void {
   const stranger = queue.waiting.slice(0, size).findIndex((id) => setupOf(id) !== setupOf(queue.waiting[0]));
   queue.batch = queue.waiting.splice(0, stranger === -1 ? size : stranger);
   queue.candidate = null;
-  if (queue.batch.length > 0) issue(queue, queue.name, { kind: 'integrate' });
-  else {
+  const first = turn.peek(queue.batch[0] ?? '');
+  if (first) {
+    // The host that has checked a task has the tools to check its merge.
+    if (!isOpen(turn.fleet.hosts.get(queue.host ?? ''))) queue.host = first.host;
+    issue(queue, queue.name, { kind: 'integrate' });
+  } else {
     queue.suspects = 0;
     issue(queue, queue.name, { kind: 'release' }, turn.now + queue.idleMs);
     unblock(turn, queue);

@@ -2,6 +2,7 @@ import { agentObstacle, fleetObstacle } from '../account/availability.ts';
 import { noteHealthy, noteOutage } from '../account/outage.ts';
 import { chargeApiKey, noteUnpricedWork } from '../account/spend.ts';
 import { type Death, isOutage, spoilsConversation } from '../death.ts';
+import { moveTo } from '../hosts/placement.ts';
 import { attemptId } from '../ids.ts';
 import type { AgentResult, Progress, ResultOf } from '../jobs.ts';
 import { dollars, oneLine } from '../text/format.ts';
@@ -19,6 +20,7 @@ export function isRecovery(task: Task): boolean {
 
 export function occupy(turn: Turn, task: Task, slot: Slot): void {
   task.slot = slot;
+  moveTo(task, turn.context.host);
   if (escalateAtLimit(turn, task)) return;
   if (task.needs === 'reviewer') {
     task.state = 'checking';
@@ -43,7 +45,8 @@ export function onPrepared(turn: Turn, task: Task, { worktree, origin, setupFail
 
 /** Set-up can take minutes, and a pause may have begun meanwhile. */
 function hasWayClosed(turn: Turn, task: Task, { agent, probe }: Slot): boolean {
-  const obstacle = fleetObstacle(turn.fleet, task, turn.context) ?? agentObstacle(turn.fleet, agent as string);
+  const obstacle =
+    fleetObstacle(turn.fleet, task, turn.context) ?? agentObstacle(turn.fleet, agent as string, turn.context);
   const isOwnProbe = probe && obstacle?.until != null && obstacle.until <= turn.now;
   return obstacle !== null && !isOwnProbe;
 }
@@ -69,6 +72,7 @@ function begin(turn: Turn, task: Task, agent: string): void {
     number,
     role,
     agent,
+    host: task.host,
     resumed,
     messagesBefore: task.spec.attached ? 0 : task.messages.length,
     startedAt: turn.now,
@@ -78,7 +82,11 @@ function begin(turn: Turn, task: Task, agent: string): void {
   task.claim = null;
   owe(task, { kind: role === 'worker' ? 'work' : 'review' });
   const what = `${role === 'worker' ? 'attempt' : 'review of'} ${attemptId(task.id, number)}`;
-  turn.note(task, 'started', `${what} started on ${agent}${resumed ? ', in the same conversation' : ''}`);
+  turn.note(
+    task,
+    'started',
+    `${what} started on ${agent}${task.host ? ` at ${task.host}` : ''}${resumed ? ', in the same conversation' : ''}`,
+  );
 }
 
 export function stopAgent(task: Task, death: Death): void {

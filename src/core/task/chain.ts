@@ -64,6 +64,7 @@ export function catchUpWithParents(turn: Turn, task: Task): void {
 function resultOf(parent: Task): Parent['result'] {
   return {
     gitDir: parent.spec.gitDir,
+    remote: parent.spec.remote,
     commit: mergedCommit(parent) ?? parent.work?.commit ?? null,
     summary: clip(parent.summary, SUMMARY_CHARACTERS),
   };

@@ -1,12 +1,20 @@
 import type { NewTask } from '../events.ts';
 import type { Turn } from '../turn.ts';
 import { follow } from './chain.ts';
-import { emptyTally, type Task } from './task.ts';
+import { emptyTally, type Spec, type Task } from './task.ts';
 
 export function addTasks(turn: Turn, requests: NewTask[]): void {
   // All of them first, because a plan's entry may follow a later one.
-  for (const request of requests) turn.create(newTask(request, ++turn.ledger().tasksAdded, turn.now));
+  for (const request of requests)
+    turn.create(
+      newTask({ ...request, spec: homed(request.spec, turn.context.host) }, ++turn.ledger().tasksAdded, turn.now),
+    );
   for (const request of requests) follow(turn, turn.task(request.id), request.after);
+}
+
+/** Without a remote, its work cannot leave the host that it is added on. */
+export function homed(spec: Spec, home: string | undefined): Spec {
+  return home === undefined ? spec : { ...spec, home, pin: spec.remote ? spec.pin : home };
 }
 
 function newTask({ id, spec, gate, payer, owners }: NewTask, seq: number, now: number): Task {
@@ -22,6 +30,7 @@ function newTask({ id, spec, gate, payer, owners }: NewTask, seq: number, now: n
     ending: null,
     job: null,
     jobsIssued: 0,
+    host: spec.pin,
     slot: null,
     needs: 'worker',
     stoppedFor: null,

@@ -56,6 +56,14 @@ export interface Spec {
   fromMarker?: boolean;
   timeout: number | null;
   budgetUsd: number | null;
+  /** Among several hosts: the one that it was added on, whose paths these are. */
+  home?: string;
+  /** Among several hosts: the address of the git remote through which its work travels. */
+  remote?: string;
+  /** Among several hosts: the only one that may work on it. A task with no `remote` always has one. */
+  pin?: string;
+  /** Never stored: `checkout` as its home has it, in a copy that has been given another host's paths. */
+  homeCheckout?: string;
 }
 
 export interface Check {
@@ -114,6 +122,7 @@ export interface Attempt {
   number: number;
   role: 'worker' | 'reviewer';
   agent: string;
+  host?: string;
   resumed: boolean;
   /** How many messages the task had when it began. Later ones are not in its prompt. */
   messagesBefore: number;
@@ -170,7 +179,7 @@ export interface Message {
 export interface Parent {
   id: string;
   /** Null until it is done. */
-  result: { gitDir: string | null; commit: string | null; summary: string } | null;
+  result: { gitDir: string | null; remote?: string; commit: string | null; summary: string } | null;
 }
 
 /** A place under the concurrency limits, held from dispatch until the gate is through. */
@@ -215,6 +224,8 @@ export interface Task {
   ending: Ending | null;
   job: Owed<TaskJob> | null;
   jobsIssued: number;
+  /** Among several hosts: the one that does its jobs and has its worktree. */
+  host?: string;
   slot: Slot | null;
   /** Which agent the task needs when it is next dispatched. */
   needs: Attempt['role'];

@@ -62,7 +62,8 @@ export function costLine(task: Task): string {
 function whereabouts({ id, spec, work, merged }: Task): string {
   if (!work?.snapshot) return '';
   const files = plural(work.fileCount, 'file');
-  if (merged && 'commit' in merged) return `Merged: ${files} into ${spec.target} at ${merged.commit.slice(0, 10)}`;
+  if (merged && 'commit' in merged)
+    return `Merged: ${files} into ${spec.target}${spec.remote ? ` of ${spec.remote}` : ''} at ${merged.commit.slice(0, 10)}`;
   if (work.commit === null) return `Changed: ${files} in ${spec.sharedDir}`;
   const branch = `Branch: ${branchOf(id)} at ${work.commit.slice(0, 10)}, ${files} changed`;
   return merged ? `${branch}\nPull request: ${merged.url}` : branch;

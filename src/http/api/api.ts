@@ -31,6 +31,7 @@ export function createApi(daemon: Daemon): ReturnType<typeof router> {
     set('daemon', daemon);
     set('call', { ...internalCall(grant.env), key, cwd: grant.cwd, closed: req.raw.signal });
     set('isStillGranted', () => findGrant(daemon.home, token) !== undefined);
+    await daemon.engine.catchUp();
     await next();
   });
   api.use('/api/tasks/:id/:part/*', ({ req }, next) => taskAt(daemon, req.param('id')).then(next));

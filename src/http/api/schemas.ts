@@ -7,6 +7,7 @@ const [text, count, flag] = [z.string(), z.int(), z.boolean()];
 const time = z.iso.datetime();
 const cost = z.number().nullable().describe('US dollars; null if it is unknown');
 const knownCost = z.number().nullable().describe('The part of the cost that agents have reported');
+const host = text.nullable().describe('Null on a single machine');
 const counts = z.record(text, z.number());
 
 export const TaskState = z
@@ -17,6 +18,7 @@ export const Attempt = z
   .object({
     id: text,
     agent: text,
+    host,
     cause: text.nullable().describe('Null unless it died'),
     evidence: text.nullable(),
     recovery: text.nullable(),
@@ -64,6 +66,7 @@ export const Task = TaskBrief.extend({
   commit: text.nullable(),
   worktree: text.nullable(),
   checks: z.array(Check),
+  host,
   attached: flag,
   priority: count,
   repo: text,
@@ -130,6 +133,17 @@ export const Status = z
     version: text,
     home: text,
     started_at: time,
+    host,
+    hosts: z.array(
+      z.object({
+        name: text,
+        state: z.enum(['up', 'draining', 'gone']),
+        running: count,
+        concurrency: count,
+        agents: z.array(text),
+        version: text,
+      }),
+    ),
     concurrency: count,
     tasks: counts,
     open_notices: count,
@@ -215,6 +229,7 @@ export const NewTask = z
     read_only: flag,
     priority: count,
     target: text,
+    host: text,
     timeout: text,
     budget_usd: z.number(),
   })

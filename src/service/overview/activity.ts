@@ -1,13 +1,10 @@
 import { Capacity } from '../../core/capacity.ts';
 import type { TaskJob } from '../../core/jobs.ts';
 import { hasEnded, runningAttempt, type Task } from '../../core/task/task.ts';
-import { oneLine, tail } from '../../core/text/format.ts';
-import type { Watch } from '../../runs/watch.ts';
 import type { Daemon } from '../call.ts';
+import { signsOfLife } from '../live.ts';
 import { iso } from '../views.ts';
 import { briefOf, type TaskBrief, viewer } from './brief.ts';
-
-const WORDS = 200;
 
 const STEPS: Record<TaskJob['kind'], string> = {
   backoff: 'backing off',
@@ -25,7 +22,7 @@ export interface Working extends TaskBrief {
   /** When the running attempt began; null while no agent runs. */
   started_at: string | null;
   attempts: number;
-  /** Null unless this daemon watches its agent. */
+  /** Null unless an agent is running. */
   last_sign_at: string | null;
 }
 
@@ -41,22 +38,23 @@ export interface Activity {
 
 /** What each task is doing now, or waits for. */
 export async function activity(daemon: Daemon, { limit }: { limit: number }): Promise<Activity> {
-  const { engine, watches } = daemon;
+  const { engine } = daemon;
+  const signs = await signsOfLife(daemon);
   const view = viewer(daemon);
   const open = [...engine.fleet.tasks.values()].filter((task) => !hasEnded(task)).sort((a, b) => a.seq - b.seq);
   const queue = [...engine.fleet.line, ...open.filter(({ state }) => state === 'waiting')];
   const capacity = new Capacity(engine.fleet, engine.context());
 
   const working = (task: Task): Working => {
-    const [seen, watch, attempt] = [view(task), watches.get(task.id), runningAttempt(task)];
+    const [seen, sign, attempt] = [view(task), signs.get(task.id), runningAttempt(task)];
     const step = task.job ? STEPS[task.job.kind] : 'in the merge queue';
     return {
       ...briefOf(seen),
       agent: task.attempts.at(-1)?.agent ?? seen.agent,
-      doing: seen.detail ?? ((watch && doingOf(watch)) || step),
+      doing: seen.detail ?? (sign?.doing || step),
       started_at: iso(attempt?.startedAt ?? null),
       attempts: seen.attempts.length,
-      last_sign_at: watch ? iso(Date.now() - silenceOf(watch)) : null,
+      last_sign_at: sign ? iso(Date.now() - sign.silentMs) : null,
     };
   };
   const waiting = (task: Task): Waiting => {
@@ -68,20 +66,4 @@ export async function activity(daemon: Daemon, { limit }: { limit: number }): Pr
     working: open.filter(({ state }) => state !== 'queued' && state !== 'waiting').map(working),
     queue: { total: queue.length, first: queue.slice(0, limit).map(waiting) },
   };
-}
-
-function doingOf({ seen }: Watch): string {
-  const [call] = seen.open;
-  if (seen.trouble) return oneLine(`retrying: ${seen.trouble.evidence}`, WORDS);
-  const lastLine = (text: string): string =>
-    tail(text.trimEnd(), WORDS * 4)
-      .split('\n')
-      .at(-1) ?? '';
-  return oneLine(call ? `${call.tool} ${call.summary}` : seen.lastSaid || lastLine(seen.stdout), WORDS);
-}
-
-/** Milliseconds since the last sign of life that the watchdog has seen. */
-export function silenceOf({ vitals }: Watch): number {
-  const { now, since, lastOutput, lastFileChange, lastCpu } = vitals;
-  return Math.max(0, Math.round(now - Math.max(since, lastOutput ?? 0, lastFileChange ?? 0, lastCpu ?? 0)));
 }

@@ -1,0 +1,210 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { PgBoss } from 'pg-boss';
+import { hostNameOf } from '../config/database.ts';
+import type { Config } from '../config/schema.ts';
+import { messageOf } from '../core/errors.ts';
+import { commonBudget, isGone, presentHosts } from '../core/hosts/host.ts';
+import { branchOf } from '../core/ids.ts';
+import type { Context } from '../core/rules.ts';
+import type { Task } from '../core/task/task.ts';
+import { log } from '../daemon/log.ts';
+import { Scope } from '../jobs/scope.ts';
+import { type Daemon, taskEnvironment } from '../service/call.ts';
+import type { Draft } from '../service/draft.ts';
+import { answer, type Question, type Questions } from '../service/questions.ts';
+import { formatOf } from '../store/migrations.ts';
+import { Unavailable } from '../store/store.ts';
+import type { Environment } from '../system/home.ts';
+import { DAEMON_EXIT } from '../system/installation.ts';
+import { exclusively } from '../system/locks.ts';
+import { Abilities } from './abilities.ts';
+import { Clones } from './clones.ts';
+import { Errands } from './errands.ts';
+import { checkMayJoin, homeIdOf } from './identity.ts';
+import { offerOf } from './offer.ts';
+import { place } from './placing.ts';
+import { Presence, startBoss } from './presence.ts';
+import { LOGS_CHANNEL } from './shared-logs.ts';
+import { DECISIONS_CHANNEL, type SharedStore } from './shared-store.ts';
+import { Strays } from './strays.ts';
+import { Travel } from './travel.ts';
+
+export { SharedStore } from './shared-store.ts';
+
+const ROUND_MS = 2_000;
+const ROUNDS_PER_TIDYING = 15;
+
+/** This daemon as one host of several. A single machine loads nothing from this folder. */
+export class Cluster {
+  readonly host: string;
+  readonly clones: Clones;
+  readonly abilities: Abilities;
+  readonly travel: Travel;
+  private readonly strays: Strays;
+  private readonly errands: Errands;
+  private readonly presence: Presence;
+  private hasLeft = false;
+
+  private constructor(
+    private readonly daemon: Daemon,
+    private readonly store: SharedStore,
+    boss: PgBoss,
+    host: string,
+  ) {
+    this.host = host;
+    this.clones = new Clones(daemon.home, host, () => this.environment());
+    this.abilities = new Abilities(daemon, this);
+    this.travel = new Travel(daemon, this);
+    this.strays = new Strays(daemon, this);
+    this.errands = new Errands(boss);
+    this.presence = new Presence(boss);
+  }
+
+  static async join(daemon: Daemon, store: SharedStore, url: string, config: Config): Promise<Cluster> {
+    const { engine, couriers, home } = daemon;
+    const host = hostNameOf(config);
+    await checkMayJoin(home, host, engine.fleet, store.database);
+    const boss = await startBoss(url, host, config.host_timeout);
+    const cluster = new Cluster(daemon, store, boss, host);
+    daemon.hostEnvironment = () => cluster.environment();
+    engine.widen = (local) => cluster.widen(local);
+    couriers.carries = (channel) =>
+      presentHosts(engine.fleet).find(({ offer }) => offer.channels.includes(channel))?.name === host;
+    // The name may be another machine's, whose heartbeat this one must not go on giving.
+    await cluster.report().catch((error) => boss.stop().then(() => Promise.reject(error)));
+
+    const catchUp = (): void => void engine.catchUp().catch(() => {});
+    const listener = boss.getDb();
+    await listener.listen?.(
+      DECISIONS_CHANNEL,
+      (revision) => Number(revision) > (store.revision ?? 0) && catchUp(),
+      catchUp,
+    );
+    await listener.listen?.(
+      LOGS_CHANNEL,
+      (payload) => store.logs.onNotified(payload),
+      () => {},
+    );
+    await cluster.errands.serve(host, (question: Question) => answer(daemon, question));
+    return cluster;
+  }
+
+  /** Begins the rounds, once the jobs that are still this host's have been taken up. */
+  start(): void {
+    this.daemon.engine.onChange(({ tasks }) => {
+      for (const task of tasks) this.strays.consider(task);
+    });
+    void this.makeRounds();
+  }
+
+  /** Lets the others have this host's tasks at once. Only for a host on which nothing is running. */
+  async leave(): Promise<void> {
+    this.hasLeft = true;
+    await this.daemon.engine.submit({ type: 'host', host: this.host, news: { kind: 'gone' } });
+  }
+
+  /** What tasks from other hosts get: the daemon's own environment, less heeler's secrets. */
+  environment(): Environment {
+    return taskEnvironment(this.daemon, { env: process.env, cwd: this.daemon.home.root });
+  }
+
+  localise(task: Task): Task {
+    return this.clones.localise(task, this.rulesAtHome(task.spec) ?? this.daemon.settings.current(null));
+  }
+
+  /** The task with this host's paths, and with its last saved work at hand. */
+  async bringHere(task: Task): Promise<Task> {
+    const local = this.localise(task);
+    const { id, spec, origin, work } = local;
+    if (!spec.remote || !origin) return local;
+    if (spec.home !== this.host) await this.clones.open(spec.remote);
+    const { remote } = this.travel.branchOf(new Scope(this.daemon, `${id}+look`, local, new AbortController().signal));
+    const commits = [origin.base, work?.commit ?? []].flat();
+    for (const branch of [`${spec.target}`, branchOf(id)])
+      await remote.fetchMissing(commits.map((commit) => ({ branch, commit })));
+    return local;
+  }
+
+  /** Says where new tasks may go. Returns what the user should know. */
+  async place(repo: string, drafts: Draft[], known: Task[]): Promise<string[]> {
+    const notes = await place(this.daemon.engine.fleet, this.host, drafts, known);
+    await this.report(repo);
+    return notes;
+  }
+
+  /** Undefined if that host is gone, or has not answered in time. */
+  async ask<Name extends keyof Questions>(
+    host: string,
+    name: Name,
+    params: Parameters<Questions[Name]>[1],
+    patienceMs: number,
+  ): Promise<Awaited<ReturnType<Questions[Name]>> | undefined> {
+    if (isGone(this.daemon.engine.fleet, host)) return undefined;
+    return (await this.errands.ask(host, { name, params }, patienceMs)) as never;
+  }
+
+  private rulesAtHome({ home, repo }: Pick<Task['spec'], 'home' | 'repo'>): ReturnType<Context['rules']> | undefined {
+    return this.daemon.engine.fleet.hosts.get(home ?? '')?.offer.rules[repo];
+  }
+
+  private widen(local: Context): Context {
+    return {
+      ...local,
+      ...commonBudget(this.daemon.engine.fleet),
+      host: this.host,
+      canRun: (task, agent) => this.abilities.faultOf(task, agent) === null,
+      rules: (spec) =>
+        spec.home === this.host ? local.rules(spec) : (this.rulesAtHome(spec) ?? this.daemon.settings.current(null)),
+    };
+  }
+
+  /** Tells the others of any change in what this host offers, or that it is back. */
+  private report(adding?: string): Promise<void> {
+    const { engine, couriers, home } = this.daemon;
+    return exclusively('report', async () => {
+      couriers.sync();
+      const [known, offer, homeId] = [
+        engine.fleet.hosts.get(this.host),
+        offerOf(this.daemon, this, adding),
+        homeIdOf(home),
+      ];
+      const isKnown =
+        known?.homeId === homeId && !known.isGone && JSON.stringify(known.offer) === JSON.stringify(offer);
+      if (!isKnown && !this.hasLeft)
+        await engine.submit({ type: 'host', host: this.host, news: { kind: 'report', homeId, offer } });
+    });
+  }
+
+  private async makeRounds(): Promise<void> {
+    for (let [round, lastFault] = [0, '']; ; round++) {
+      const fault = await this.makeRound(round % ROUNDS_PER_TIDYING === 0).then(() => '', messageOf);
+      if (fault) this.presence.lostTouch();
+      if (fault !== lastFault) log(fault || 'the database answers again');
+      lastFault = fault;
+      await sleep(ROUND_MS);
+    }
+  }
+
+  private async makeRound(isTidying: boolean): Promise<void> {
+    const { engine, database } = this.daemon;
+    await formatOf(database).catch((error) => (error instanceof Unavailable ? Promise.reject(error) : giveWay(error)));
+    await this.store.setClock();
+    await engine.catchUp();
+    await this.report();
+    const others = presentHosts(engine.fleet)
+      .map(({ name }) => name)
+      .filter((name) => name !== this.host);
+    for (const host of await this.presence.silent(others)) {
+      log(`the host ${host} has stopped answering`);
+      await engine.submit({ type: 'host', host, news: { kind: 'gone' } });
+    }
+    if (engine.fleet.tasks.size > 0 || engine.fleet.ledger.alarms.length > 0) await engine.submit({ type: 'survey' });
+    if (isTidying) await Promise.all([this.strays.sweep(), this.store.compact()]);
+  }
+}
+
+/** Another host has upgraded the database. The agents here go on, and the next daemon adopts them. */
+function giveWay(error: unknown): never {
+  log(`cannot start: ${messageOf(error)}`);
+  process.exit(DAEMON_EXIT.cannotStart);
+}

@@ -1,0 +1,24 @@
+import { text } from 'node:stream/consumers';
+import { DATABASE_URL } from '../config/schema.ts';
+import { BadInput, messageOf, Refusal } from '../core/errors.ts';
+import { lockHome } from '../daemon/lock.ts';
+import { Home } from '../system/home.ts';
+import { moveHome, refuseUnlessEmpty } from './move.ts';
+import { SharedStore } from './shared-store.ts';
+
+// `heeler migrate` runs this in the home, with the URL on standard input.
+try {
+  const [home, url] = [new Home(process.cwd()), await text(process.stdin)];
+  if (!DATABASE_URL.form.test(url)) throw new BadInput(`--to ${DATABASE_URL.help}`);
+  const store = await new SharedStore(url).open();
+  await refuseUnlessEmpty(store.name, store.database);
+  if (process.argv[2] === 'move') {
+    const lock = lockHome(home);
+    if (!lock) throw new Refusal('another command has started the daemon again; nothing was copied');
+    process.stdout.write(JSON.stringify(await moveHome(home, store)));
+    lock.release();
+  }
+  await store.database.destroy();
+} catch (error) {
+  process.stderr.write(messageOf(error), () => process.exit(error instanceof BadInput ? 2 : 1));
+}

@@ -1,0 +1,79 @@
+import { resolve } from 'node:path';
+import { named } from '../config/validate.ts';
+import { BadInput } from '../core/errors.ts';
+import type { Fleet } from '../core/fleet.ts';
+import type { Spec, Task } from '../core/task/task.ts';
+import { oneLine, plural } from '../core/text/format.ts';
+import { branchRef, type Git } from '../git/git.ts';
+import { trackingRef } from '../git/target.ts';
+import type { Draft } from '../service/draft.ts';
+import { within } from '../service/entries.ts';
+import { maskShapes } from '../system/secrets.ts';
+
+/** How work on one target branch can leave this machine. */
+type Route = { url: string; note: string | null } | { url: null; why: string };
+
+/** Gives each new task its remote, or pins it here if it cannot travel. Returns what the user should know. */
+export async function place(fleet: Fleet, host: string, drafts: Draft[], known: Task[]): Promise<string[]> {
+  const routes = new Map<string, Route>();
+  const bound = new Map<Draft, string>();
+  const notes = new Set<string>();
+  for (const draft of drafts) {
+    const { spec, gate } = draft.task;
+    const key = `${spec.checkout} ${spec.target} ${spec.sharedDir}`;
+    const route = routes.get(key) ?? (await routeOf(draft.site.git, spec, gate.remote));
+    routes.set(key, route);
+    if (route.url === null) bound.set(draft, route.why);
+    else {
+      spec.remote = route.url;
+      if (route.note) notes.add(route.note);
+      if (draft.maskedPrompt !== draft.entry.prompt) bound.set(draft, 'its prompt holds a secret');
+    }
+  }
+
+  const specs = new Map([...known, ...drafts.map(({ task }) => task)].map(({ id, spec }) => [id, spec]));
+  const hosts = Object.fromEntries(fleet.hosts);
+  for (const draft of drafts) {
+    const { task, entry } = draft;
+    const local = task.after.find((id) => isOnlyHere(specs.get(id) as Spec, task.spec));
+    const why = bound.get(draft) ?? (local && `it follows ${local}, whose work is on no remote`);
+    task.spec.pin = within(entry, () => {
+      const wanted = entry.host === undefined ? undefined : named(hosts, entry.host, 'host').name;
+      if (why && (wanted ?? host) !== host) throw new BadInput(`the task cannot go to ${wanted}, because ${why}`);
+      return why ? host : wanted;
+    });
+    if (why && entry.host === undefined && fleet.hosts.size > 1) notes.add(`the task stays on ${host}, because ${why}`);
+  }
+  return [...notes];
+}
+
+function isOnlyHere(parent: Spec, child: Spec): boolean {
+  return !parent.remote && parent.sharedDir === null && parent.gitDir === child.gitDir;
+}
+
+async function routeOf(git: Git, { sharedDir, target }: Spec, remote: string): Promise<Route> {
+  if (sharedDir !== null) return { url: null, why: 'it works in place' };
+  if (target === null) return { url: null, why: 'HEAD is detached' };
+  const tracking = trackingRef(remote, target);
+  const [address, ahead] = await Promise.all([
+    git.attempt(['config', '--get', `remote.${remote}.url`]),
+    git.attempt(['rev-list', '--count', `${tracking}..${branchRef(target)}`, '--']),
+  ]);
+  if (address.exit !== 0) return { url: null, why: `the repository has no remote "${remote}"` };
+  const url = shareable(address.stdout.toString().trim(), git.cwd);
+  if (ahead.exit !== 0) {
+    const { exit, stderr } = await git.attempt(['ls-remote', '--exit-code', '--', remote, branchRef(target)]);
+    if (exit === 2) return { url: null, why: `${remote} has no branch ${target}` };
+    if (exit !== 0)
+      throw new BadInput(`cannot reach the remote ${remote} (${url}): ${maskShapes(oneLine(stderr, 400))}`);
+  }
+  const unpushed = Number(ahead.stdout);
+  const note = `the task starts from ${remote}/${target}, and will not see the ${plural(unpushed, 'commit')} of ${target} that you have not pushed`;
+  return { url, note: unpushed > 0 ? note : null };
+}
+
+/** Without a login, since each host uses its own, and with a path made absolute. */
+function shareable(url: string, checkout: string): string {
+  if (!/^[^/]+:/.test(url)) return resolve(checkout, url);
+  return url.replace(/^(https?:\/\/)[^/]*@/i, '$1').replace(/^(\w+:\/\/[^/:@]*):[^/]*@/, '$1@');
+}

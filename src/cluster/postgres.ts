@@ -1,0 +1,81 @@
+import {
+  HandleEmptyInListsPlugin,
+  Kysely,
+  PostgresDialect,
+  type PostgresPoolClient,
+  replaceWithNoncontingentExpression,
+} from 'kysely';
+import pg from 'pg';
+import { BadInput, messageOf } from '../core/errors.ts';
+import { Unavailable } from '../store/store.ts';
+import type { Database } from '../store/tables.ts';
+
+const POOL_SIZE = 4;
+/** Lost connections, a server that is stopping or short of something, a timeout and a deadlock. */
+const PASSING_FAULT = /^(08|53|57|25P03|40)/;
+
+/** A host that is cut off or frozen in mid-decision must not hold up the others for long. */
+export function connectionOptions(url: string): pg.PoolConfig {
+  return {
+    connectionString: url,
+    application_name: 'heeler',
+    connectionTimeoutMillis: 5_000,
+    query_timeout: 20_000,
+    idle_in_transaction_session_timeout: 10_000,
+    options: '-c tcp_keepalives_idle=5 -c tcp_keepalives_interval=2 -c tcp_keepalives_count=3',
+  };
+}
+
+/** The URL without its password and parameters. */
+export function describeDatabase(url: string): string {
+  try {
+    const { user, host, port, database } = new pg.Client(url);
+    return `postgres://${user ? `${user}@` : ''}${host}:${port}/${database}`;
+  } catch {
+    throw new BadInput(
+      'the database URL is malformed; write "@", "/", "#" and ":" in a password as %40, %2F, %23 and %3A',
+    );
+  }
+}
+
+export function openPostgres(url: string): Database {
+  const name = describeDatabase(url);
+  const types = new pg.TypeOverrides();
+  for (const type of [pg.types.builtins.INT8, pg.types.builtins.NUMERIC]) types.setTypeParser(type, Number);
+  // The next query reports a connection that broke while it was idle.
+  const pool = new pg.Pool({ ...connectionOptions(url), max: POOL_SIZE, types }).on('error', () => {});
+  pool.on('connect', (client) => client.on('error', () => {}));
+  const connect = async (): Promise<PostgresPoolClient> =>
+    guarded(name, await pool.connect().catch((error) => Promise.reject(unreachable(name, error))));
+  return new Kysely({
+    dialect: new PostgresDialect({ pool: { connect, end: () => pool.end() } }),
+    plugins: [new HandleEmptyInListsPlugin({ strategy: replaceWithNoncontingentExpression })],
+  });
+}
+
+function unreachable(name: string, error: NodeJS.ErrnoException): Unavailable {
+  return new Unavailable(`cannot reach the database ${name}: ${messageOf(error) || error.code}`);
+}
+
+function guarded(name: string, client: pg.PoolClient): PostgresPoolClient {
+  let isBroken = false;
+  const query = async (text: string, values: unknown[]): Promise<unknown> => {
+    // The server rolls back by itself, and a second failure would hide the first.
+    if (isBroken && text === 'rollback') return { rows: [] };
+    try {
+      // PostgreSQL's text cannot hold NUL, which any program may print.
+      return await client.query(
+        text,
+        values.map((value) => (typeof value === 'string' ? value.replaceAll('\0', '\ufffd') : value)),
+      );
+    } catch (error) {
+      if (error instanceof pg.DatabaseError && !PASSING_FAULT.test(error.code ?? '')) throw error;
+      isBroken = true;
+      const fault = unreachable(name, error as Error);
+      throw text === 'commit'
+        ? new Unavailable(`${fault.message}. The change may have been stored: look before you repeat it`)
+        : fault;
+    }
+  };
+  return { query, release: () => client.release(isBroken) } as PostgresPoolClient;
+}

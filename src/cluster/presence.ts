@@ -1,0 +1,41 @@
+import { PgBoss } from 'pg-boss';
+import { connectionOptions } from './postgres.ts';
+
+/** pg-boss calls an instance dead when it has missed this many heartbeats. */
+const BEATS = 3;
+
+export function startBoss(url: string, host: string, timeoutMs: number): Promise<PgBoss> {
+  const boss = new PgBoss({
+    ...(connectionOptions(url) as object),
+    max: 2,
+    schema: 'heeler_boss',
+    schedule: false,
+    useListenNotify: true,
+    instanceName: host,
+    instanceHeartbeatSeconds: Math.round(timeoutMs / 1000 / BEATS),
+  });
+  // It retries by itself, and the daemon's own queries report a database that is away.
+  return boss.on('error', () => {}).start();
+}
+
+/** Tells from pg-boss's heartbeats, which go by the database's clock, which hosts have stopped answering. */
+export class Presence {
+  private inTouchSince: number | null = null;
+
+  constructor(private readonly boss: PgBoss) {}
+
+  lostTouch(): void {
+    this.inTouchSince = null;
+  }
+
+  async silent(hosts: string[]): Promise<string[]> {
+    const instances = await this.boss.getInstances();
+    this.inTouchSince ??= performance.now();
+    const inTouchSeconds = (performance.now() - this.inTouchSince) / 1000;
+    return hosts.filter((host) => {
+      const lives = instances.filter(({ name }) => name === host);
+      // While the database was away nobody could answer, so each host is first given the time to.
+      return lives.every(({ live, heartbeatSeconds }) => !live && inTouchSeconds > heartbeatSeconds * (BEATS - 1));
+    });
+  }
+}

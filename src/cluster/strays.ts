@@ -1,0 +1,53 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf } from '../core/errors.ts';
+import type { Task } from '../core/task/task.ts';
+import { log } from '../daemon/log.ts';
+import { Worktree } from '../git/worktree.ts';
+import { Scope } from '../jobs/scope.ts';
+import { type Daemon, taskIfKnown } from '../service/call.ts';
+import { findTasks } from '../store/tasks.ts';
+import { exclusively } from '../system/locks.ts';
+import type { Cluster } from './cluster.ts';
+import { worktreeLock } from './travel.ts';
+
+/** Clears away the worktrees that tasks and merge queues left here when they moved to another host. */
+export class Strays {
+  constructor(
+    private readonly daemon: Daemon,
+    private readonly cluster: Cluster,
+  ) {}
+
+  consider(task: Task): void {
+    if (this.isStray(task))
+      this.clear(task.id).catch((error) => log(`${task.id} left work here, which waits: ${messageOf(error)}`));
+  }
+
+  /** Finds what moved while the daemon was down, and what could not be pushed before. */
+  async sweep(): Promise<void> {
+    const { home, database, engine } = this.daemon;
+    const names = readdirSync(home.worktrees);
+    for (const task of await findTasks(database, names)) this.consider(task);
+    for (const queue of engine.fleet.queues.values()) {
+      const hasMoved = (): boolean => engine.fleet.queues.get(queue.key)?.host !== this.cluster.host;
+      const remove = (): Promise<void> =>
+        new Worktree(home, queue.name, this.cluster.clones.placeOf(queue).gitDir, {}).remove();
+      if (names.includes(queue.name) && hasMoved())
+        await exclusively(worktreeLock(queue.name), async () => hasMoved() && remove());
+    }
+  }
+
+  private isStray({ id, spec, host, job, worktree }: Task): boolean {
+    const isHeld = host === this.cluster.host && (job !== null || worktree !== null);
+    return !isHeld && spec.remote !== undefined && existsSync(join(this.daemon.home.worktrees, id));
+  }
+
+  private clear(id: string): Promise<void> {
+    return exclusively(worktreeLock(id), async () => {
+      const task = await taskIfKnown(this.daemon, id);
+      if (!task || !this.isStray(task)) return;
+      const scope = new Scope(this.daemon, `${id}+stray`, this.cluster.localise(task), new AbortController().signal);
+      await this.cluster.travel.branchOf(scope).salvage();
+    });
+  }
+}

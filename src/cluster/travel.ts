@@ -1,0 +1,160 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../core/errors.ts';
+import { branchOf } from '../core/ids.ts';
+import type { JobResult, Owed, QueueJob, TaskJob } from '../core/jobs.ts';
+import type { MergeQueue } from '../core/merge/queue.ts';
+import { mergedCommit, type Task } from '../core/task/task.ts';
+import type { Performer } from '../daemon/runner.ts';
+import type { TaskLine } from '../jobs/liaison.ts';
+import { performForQueue, performForTask } from '../jobs/perform.ts';
+import { type Resources, Scope } from '../jobs/scope.ts';
+import type { Daemon } from '../service/call.ts';
+import { exclusively } from '../system/locks.ts';
+import { TravellingBranch } from './branch.ts';
+import type { Cluster } from './cluster.ts';
+import { Remote } from './remote.ts';
+
+/** Held while anything works in the worktree of that name, so that a new job waits for a lost one to end. */
+export function worktreeLock(name: string): string {
+  return `worktree ${name}`;
+}
+
+/** Does the same jobs as a single machine does, with the fetching before and the pushing after. */
+export class Travel implements Performer {
+  readonly host: string;
+
+  constructor(
+    private readonly daemon: Daemon,
+    private readonly cluster: Cluster,
+  ) {
+    this.host = cluster.host;
+  }
+
+  forTask(resources: Resources, job: Owed<TaskJob>, line: TaskLine, abort: AbortSignal): Promise<JobResult> {
+    const { id, spec } = line.latest();
+    const localLine = { ...line, latest: () => this.cluster.localise(line.latest()) };
+    const perform = (): Promise<JobResult> => performForTask(resources, job, localLine, abort);
+    return exclusively(worktreeLock(id), async () => {
+      if (job.kind === 'backoff') return perform();
+      if (spec.remote && spec.home !== this.host) await this.cluster.clones.open(spec.remote);
+      const scope = new Scope(resources, job.id, localLine.latest(), abort);
+      if (job.kind === 'prepare') await scope.once('fetch', () => this.fetchForStart(scope));
+      if (!spec.remote) return perform();
+      const branch = this.branchOf(scope);
+      if (scope.task.worktree === null && ['verify', 'review', 'publish'].includes(job.kind))
+        await scope.once('arrive', () => branch.arrive());
+      if (scope.task.worktree === null && job.kind === 'release') await branch.salvage();
+      const result = await (job.kind === 'work' ? this.withCheckpoints(scope, branch, perform) : perform());
+      if (result.kind === 'saved' && result.work.commit) await branch.push(result.work.commit);
+      if (result.kind === 'released') await branch.drop((mergedCommit(scope.task) && scope.task.work?.commit) ?? null);
+      return result;
+    });
+  }
+
+  forQueue(
+    resources: Resources,
+    job: Owed<QueueJob>,
+    queue: MergeQueue,
+    batch: Task[],
+    abort: AbortSignal,
+  ): Promise<JobResult> {
+    const { gitDir, remote: name } = this.cluster.clones.placeOf(queue);
+    const tasks = batch
+      .map((task) => this.cluster.localise(task))
+      .map((task) => ({ ...task, spec: { ...task.spec, gitDir }, gate: { ...task.gate, remote: name } }));
+    const perform = (): Promise<JobResult> => performForQueue(resources, job, { ...queue, gitDir }, tasks, abort);
+    return exclusively(worktreeLock(queue.name), async () => {
+      const { reach } = queue;
+      const [first] = tasks;
+      if (!reach || !first || job.kind === 'release' || job.kind === 'verify') return perform();
+      if (reach.home !== this.host) await this.cluster.clones.open(reach.remote);
+      const remote = new Remote(
+        new Scope(resources, job.id, first, abort).worktree(queue.name).repository,
+        name,
+        reach.remote,
+      );
+      const target = `${first.spec.target}`;
+      if (job.kind === 'advance') return this.advance(remote, target, job, queue);
+      if ((await remote.fetch(target)) === null) throw new Error(`${reach.remote} has no branch ${target}`);
+      await remote.fetchMissing(tasks.map(({ id, work }) => ({ branch: branchOf(id), commit: `${work?.commit}` })));
+      return perform();
+    });
+  }
+
+  branchOf(scope: Scope): TravellingBranch {
+    const { engine } = this.daemon;
+    const { id } = scope.task;
+    return new TravellingBranch(scope, {
+      host: this.host,
+      isMine: () => engine.catchUp().then(() => engine.fleet.tasks.get(id)?.job?.id === scope.id),
+      remark: (text) => engine.submit({ type: 'remark', task: id, text }),
+    });
+  }
+
+  /** The target's tip, the task's own branch if it has been elsewhere, and the work of those that it follows. */
+  private async fetchForStart(scope: Scope): Promise<void> {
+    const { spec, parents, worktree, behindTarget, attempts } = scope.task;
+    const inherited = parents.flatMap(({ id, result }) =>
+      result?.commit && result.remote && (result.remote === spec.remote || result.gitDir === spec.gitDir)
+        ? { branch: branchOf(id), commit: result.commit }
+        : [],
+    );
+    if ((worktree !== null && !behindTarget) || spec.sharedDir !== null || (!spec.remote && inherited.length === 0))
+      return;
+    const branch = this.branchOf(scope);
+    if (spec.remote) {
+      if (worktree === null && attempts.length > 0) await branch.arrive();
+      const tip = await branch.remote.fetch(`${spec.target}`);
+      if (tip === null) throw new Error(`${spec.remote} has no branch ${spec.target}`);
+      if (spec.home !== this.host) await this.cluster.clones.checkOut(spec.remote, tip);
+    }
+    await branch.remote.fetchMissing(inherited);
+  }
+
+  private async withCheckpoints(
+    scope: Scope,
+    branch: TravellingBranch,
+    work: () => Promise<JobResult>,
+  ): Promise<JobResult> {
+    const over = new AbortController();
+    const wait = (): Promise<boolean> =>
+      sleep(this.daemon.settings.current(null).push_every, true, { signal: over.signal }).catch(() => false);
+    const pushing = (async () => {
+      for (let lastFault = ''; await wait(); ) {
+        const fault = await branch.checkpoint().then(
+          () => '',
+          (error) => scope.mask(messageOf(error)),
+        );
+        if (fault && fault !== lastFault)
+          scope.resources.logs.append(scope.task.id, [
+            { source: 'heeler', kind: 'fault', text: `the work so far is not pushed: ${fault}` },
+          ]);
+        lastFault = fault;
+      }
+    })();
+    try {
+      return await work();
+    } finally {
+      over.abort();
+      await pushing;
+    }
+  }
+
+  /** The push holds only if the remote's branch is still at `from`, so two hosts cannot both advance it. */
+  private async advance(
+    remote: Remote,
+    target: string,
+    job: Extract<Owed<QueueJob>, { kind: 'advance' }>,
+    { key }: MergeQueue,
+  ): Promise<JobResult> {
+    const { engine } = this.daemon;
+    // After a takeover the commit is here only if it has reached the remote.
+    const [isHere] = await remote.git.resolve([`${job.to}^{commit}`]);
+    await engine.catchUp();
+    const isMine = engine.fleet.queues.get(key)?.job?.id === job.id;
+    if (isHere && isMine && job.from !== job.to && (await remote.push(target, job.to, job.from)))
+      return { kind: 'advanced' };
+    const tip = await remote.fetch(target);
+    return { kind: tip && (await remote.git.isAncestor(job.to, tip)) ? 'advanced' : 'moved' };
+  }
+}

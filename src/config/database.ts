@@ -1,0 +1,25 @@
+import { hostname } from 'node:os';
+import { BadInput } from '../core/errors.ts';
+import type { Home } from '../system/home.ts';
+import { channelEnvironment } from './channels.ts';
+import { type Config, DATABASE_URL } from './schema.ts';
+
+/** Null on a single machine. */
+export function databaseUrlOf(home: Home, { database, database_env: name, env_file }: Config): string | null {
+  if (name === undefined) return database ?? null;
+  if (database !== undefined) throw new BadInput(`${home.config}: give database or database_env, not both`);
+  const url = channelEnvironment(home, env_file)[name];
+  if (!url)
+    throw new BadInput(`${name} is set neither in ${env_file ?? 'an env_file'} nor where the daemon was started`);
+  if (!DATABASE_URL.form.test(url)) throw new BadInput(`${name} ${DATABASE_URL.help}`);
+  return url;
+}
+
+export function hostNameOf({ host }: Config): string {
+  return host ?? (hostname().split('.')[0] as string).replace(/[^\w-]/g, '-');
+}
+
+/** The settings that hold from a daemon's start to its end. */
+export function membershipOf({ database, database_env, host, host_timeout }: Config): string {
+  return database || database_env ? JSON.stringify([database, database_env, host, host_timeout]) : '';
+}

@@ -1,0 +1,62 @@
+import type { Fleet } from '../fleet.ts';
+import type { Context, Rules } from '../rules.ts';
+import type { Task } from '../task/task.ts';
+
+/** What a host says of itself. It holds no secret. */
+export interface Offer {
+  version: string;
+  concurrency: number;
+  dailyBudgetUsd: number;
+  utcOffset: number;
+  /** The kind of each agent that is installed there. */
+  agents: Record<string, string>;
+  /** The account of each agent that has a `login`. */
+  accounts: Record<string, string>;
+  /** The digests of its notice channels. */
+  channels: string[];
+  /** The rules of the checkouts in which tasks were added there, so that every host decides alike. */
+  rules: Record<string, Rules>;
+  /** Why it cannot take the tasks that have a need. */
+  declines: Record<string, string>;
+}
+
+/** One machine of several. On a single machine there is none. */
+export interface Host {
+  name: string;
+  /** Tells two homes apart that claim one name. */
+  homeId: string;
+  joinedAt: number;
+  isGone: boolean;
+  isDraining: boolean;
+  offer: Offer;
+}
+
+export type HostNews =
+  { kind: 'report'; homeId: string; offer: Offer } | { kind: 'gone' } | { kind: 'drain'; isDraining: boolean };
+
+export function isOpen(host: Host | undefined): boolean {
+  return host !== undefined && !host.isGone && !host.isDraining;
+}
+
+export function isGone(fleet: Fleet, name: string | undefined): boolean {
+  return fleet.hosts.get(name ?? '')?.isGone === true;
+}
+
+/** The hosts that are not gone, the longest-serving first. */
+export function presentHosts(fleet: Fleet): Host[] {
+  return [...fleet.hosts.values()]
+    .filter((host) => !host.isGone)
+    .sort((a, b) => a.joinedAt - b.joinedAt || (a.name < b.name ? -1 : 1));
+}
+
+/** One day and one budget hold for all, whatever each machine's settings and time zone. */
+export function commonBudget(fleet: Fleet): Partial<Pick<Context, 'dailyBudgetUsd' | 'utcOffset'>> {
+  const offers = presentHosts(fleet).map((host) => host.offer);
+  const dailyBudgetUsd = Math.min(...offers.map((offer) => offer.dailyBudgetUsd));
+  return offers[0] ? { dailyBudgetUsd, utcOffset: offers[0].utcOffset } : {};
+}
+
+/** Names all that a host must have to work on the task. Many tasks have one need. */
+export function needOf({ spec, gate }: Task): string {
+  return [spec.home, spec.repo, spec.remote, spec.target, spec.agent, spec.team, gate.reviewer].join('\n');
+}

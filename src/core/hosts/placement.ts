@@ -1,0 +1,44 @@
+import type { Fleet } from '../fleet.ts';
+import { queueKey } from '../merge/queue.ts';
+import type { Context } from '../rules.ts';
+import type { Task } from '../task/task.ts';
+import { isGone, isOpen, needOf } from './host.ts';
+
+/** Each host fills its own slots. A task keeps to the host that has its worktree for as long as that can work on it. */
+export function mayTake(fleet: Fleet, task: Task, agent: string, { host, canRun, accountOf }: Context): boolean {
+  if (host === undefined) return true;
+  const holder = task.worktree === null ? undefined : fleet.hosts.get(task.host ?? '');
+  const itsAccount = holder?.offer.accounts[agent] ?? agent;
+  const isHeldUp = itsAccount !== accountOf(agent) && fleet.accounts.get(itsAccount)?.pause;
+  const owner = task.spec.pin ?? (isOpen(holder) && !isHeldUp ? task.host : host);
+  return owner === host && isOpen(fleet.hosts.get(host)) && canRun(task, agent);
+}
+
+/** A worktree and a conversation stay behind, and the work follows through the remote. */
+export function moveTo(task: Task, host: string | undefined): void {
+  if (task.host !== host) leaveBehind(task);
+  task.host = host;
+}
+
+export function leaveBehind(task: Task): void {
+  task.worktree = null;
+  task.conversation = null;
+}
+
+export function wantsHost(fleet: Fleet, task: Task): boolean {
+  if (task.job) return isGone(fleet, task.host);
+  return task.state === 'merging' ? isGone(fleet, fleet.queues.get(queueKey(task))?.host) : task.state === 'queued';
+}
+
+/** Why no host will go on with the task until a person has done something, if that is so. */
+export function strandedBy(fleet: Fleet, task: Task): string | null {
+  if (fleet.hosts.size === 0 || !wantsHost(fleet, task)) return null;
+  const [need, reasons] = [needOf(task), [] as string[]];
+  for (const { name, isGone, offer } of fleet.hosts.values()) {
+    if ((task.spec.pin ?? name) !== name) continue;
+    const reason = isGone ? 'it is gone' : offer.declines[need];
+    if (reason === undefined) return null;
+    reasons.push(`${name}: ${reason}`);
+  }
+  return reasons.sort().join('; ');
+}

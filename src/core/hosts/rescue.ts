@@ -1,0 +1,74 @@
+import { Capacity } from '../capacity.ts';
+import type { Death } from '../death.ts';
+import { issue, type Owed, type TaskJob } from '../jobs.ts';
+import { onQueueResult } from '../merge/batch.ts';
+import type { MergeQueue } from '../merge/queue.ts';
+import { announce } from '../task/ending.ts';
+import { deliver } from '../task/gate.ts';
+import { recover } from '../task/recovery.ts';
+import { requeue } from '../task/steps.ts';
+import { runningAttempt, type Task } from '../task/task.ts';
+import type { Turn } from '../turn.ts';
+import { isGone } from './host.ts';
+import { leaveBehind, mayTake, moveTo } from './placement.ts';
+
+/** Deals with one job that a gone host owes, and returns whether there was one. Its result, if it comes, is stale. */
+export function rescue(turn: Turn): boolean {
+  const { fleet } = turn;
+  if (![...fleet.hosts.values()].some((host) => host.isGone)) return false;
+  for (const task of fleet.owing.values()) if (isGone(fleet, task.host) && rescueTask(turn, task)) return true;
+  for (const queue of fleet.queues.values()) if (isGone(fleet, queue.host) && rescueQueue(turn, queue)) return true;
+  return false;
+}
+
+function rescueTask(turn: Turn, seen: Task): boolean {
+  const job = seen.job as Owed<TaskJob>;
+  // The host may return, and nobody else can do the work.
+  if (seen.spec.pin !== undefined && !seen.ending) return false;
+  if (!seen.ending && (job.kind === 'verify' || job.kind === 'publish')) return adopt(turn, seen, job);
+
+  const task = turn.task(seen.id);
+  const attempt = task.attempts.at(-1);
+  if (attempt && runningAttempt(task)) attempt.endedAt = turn.now;
+  task.job = null;
+  if (task.spec.pin === undefined) leaveBehind(task);
+  if (job.kind !== 'backoff') turn.note(task, 'host_gone', `the host ${task.host} is gone`);
+  if (task.ending) announce(turn, task, task.ending);
+  else if (job.kind === 'save' && task.overall === 'ACCEPTED') deliver(turn, task);
+  else if (job.kind === 'backoff' || job.kind === 'prepare' || !attempt) requeue(task);
+  else {
+    attempt.death ??= loss(turn, task, attempt.agent);
+    // The agent is not to blame, so its breaker must not count this.
+    attempt.working = true;
+    recover(turn, task, false);
+  }
+  return true;
+}
+
+function loss(turn: Turn, task: Task, agent: string): Death {
+  turn.count(task, 'cause process_gone', 1, agent);
+  return { cause: 'process_gone', evidence: `the host ${task.host} stopped answering` };
+}
+
+/** Work that has been pushed needs no agent again, only a place to be checked. */
+function adopt(turn: Turn, seen: Task, job: Owed<TaskJob>): boolean {
+  const { fleet, context } = turn;
+  if (!mayTake(fleet, seen, seen.spec.agent, context) || new Capacity(fleet, context).isFull()) return false;
+  const task = turn.task(seen.id);
+  turn.note(task, 'host_gone', `the host ${task.host} is gone, and ${context.host} goes on`);
+  moveTo(task, context.host);
+  issue(task, task.id, job);
+  return true;
+}
+
+function rescueQueue(turn: Turn, { key, job, batch, waiting }: MergeQueue): boolean {
+  const first = turn.peek(batch[0] ?? waiting[0] ?? '');
+  if (!job) return false;
+  if (first && !mayTake(turn.fleet, { ...first, worktree: null }, first.spec.agent, turn.context)) return false;
+  const queue = turn.queue(key);
+  if (first) queue.host = turn.context.host;
+  // Only the remote knows whether the last push arrived.
+  if (job.kind === 'advance') issue(queue, queue.name, job).stop = job.stop;
+  else onQueueResult(turn, queue, { kind: job.kind === 'release' ? 'released' : 'moved' });
+  return true;
+}

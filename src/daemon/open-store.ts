@@ -1,0 +1,27 @@
+import type { Cluster } from '../cluster/cluster.ts';
+import { databaseUrlOf, membershipOf } from '../config/database.ts';
+import type { Settings } from '../config/settings.ts';
+import type { Daemon } from '../service/call.ts';
+import { openLocalStore } from '../store/sqlite.ts';
+import type { Store } from '../store/store.ts';
+import type { Home } from '../system/home.ts';
+
+export interface Opened {
+  store: Store;
+  joinOthers(daemon: Daemon): Promise<Cluster | null>;
+  restartDue: Daemon['restartDue'];
+}
+
+/** The one place where `database` chooses between a single machine and several. */
+export async function openStore(home: Home, settings: Settings): Promise<Opened> {
+  const config = settings.current(null);
+  const restartDue = (): string | null =>
+    membershipOf(settings.current(null)) === membershipOf(config)
+      ? null
+      : `the database or the host in ${home.config} has changed since the daemon started; run \`heeler down\`, then \`heeler up\``;
+  const url = databaseUrlOf(home, config);
+  if (url === null) return { store: await openLocalStore(home), joinOthers: async () => null, restartDue };
+  const { Cluster, SharedStore } = await import('../cluster/cluster.ts');
+  const store = await new SharedStore(url).open();
+  return { store, joinOthers: (daemon) => Cluster.join(daemon, store, url, config), restartDue };
+}
