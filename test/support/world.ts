@@ -56,6 +56,8 @@ export class World {
   readonly repo: string;
   readonly home: string;
   readonly env: Record<string, string>;
+  /** What every command of heeler's is run under. */
+  wrapper: string[] = [];
 
   constructor({ repo = 'repo', home = 'state', files = { 'README.md': 'hello\n' } as Record<string, string> } = {}) {
     this.repo = join(this.root, repo);
@@ -151,7 +153,8 @@ export class World {
     args: string[],
     { env, cwd = this.repo, input }: Options = {},
   ): { child: ChildProcess; outcome: Promise<Outcome>; soFar: Outcome } {
-    const child = spawn(process.execPath, [CLI, ...args], { cwd, env: { ...this.env, ...env } });
+    const [program, ...rest] = [...this.wrapper, process.execPath, CLI, ...args];
+    const child = spawn(program, rest, { cwd, env: { ...this.env, ...env } });
     child.stdin.on('error', () => {}).end(input);
     const soFar: Outcome = { status: null, stdout: '', stderr: '' };
     for (const stream of ['stdout', 'stderr'] as const) {
@@ -210,13 +213,17 @@ export class World {
   }
 
   /** All processes that were started in this world, however they have detached since. */
-  async processes(): Promise<number[]> {
-    return (await listProcesses()).filter((entry) => entry.hasInEnvironment(`OUT=${this.out}`)).map(({ pid }) => pid);
+  async processes(mark = `OUT=${this.out}`): Promise<number[]> {
+    return (await listProcesses()).filter((entry) => entry.hasInEnvironment(mark)).map(({ pid }) => pid);
   }
 
   async destroy(): Promise<void> {
     await this.start(['down', '--kill'], { cwd: '/' }).outcome;
     for (const pid of await this.processes()) kill(pid);
+    this.remove();
+  }
+
+  remove(): void {
     rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
   }
 }
