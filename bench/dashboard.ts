@@ -9,7 +9,7 @@ import type { World } from '../test/support/world.ts';
 import { inWorld } from './agent.ts';
 import { eventually, type Figure, now } from './measure.ts';
 
-const [STORED, RUNNING, OPEN_NOTICES] = [100_000, 200, 100];
+const [STORED, RUNNING, OPEN_NOTICES, ROUNDS] = [100_000, 200, 100, 15];
 
 /** Copies of one real task, ended a minute apart, each with its prompt and notice. */
 const FILL = `
@@ -58,7 +58,7 @@ async function crowd(w: World): Promise<void> {
   w.script('default', 'while echo working; do sleep 10; done');
   await w.plan(
     'add',
-    Array.from({ length: RUNNING }, (_, n) => ({ id: `busy${n}`, prompt: `Keep busy ${n}` })),
+    Array.from({ length: RUNNING + ROUNDS }, (_, n) => ({ id: `busy${n}`, prompt: `Keep busy ${n}` })),
   );
   await eventually(() => w.lines('starts').length === RUNNING + 2);
 }
@@ -75,7 +75,7 @@ export function dashboard(): Promise<Figure[]> {
       const page = await browser.newPage();
       await page.goto(at(path));
       const samples: number[] = [];
-      for (let round = 1; round <= 15; round++) {
+      for (let round = 1; round <= ROUNDS; round++) {
         const [route, body, text] = change(round);
         await drawn(page, selector, text);
         await sleep(500);
@@ -114,11 +114,11 @@ export function dashboard(): Promise<Figure[]> {
         ),
         under(
           200,
-          'A cancellation to its showing in the Fleet view, likewise',
+          'Cancelling a queued task to its showing in the Fleet view, likewise',
           await changing('/fleet', 'td .id', (round) => [
-            `/api/tasks/busy${100 + round}/cancel`,
+            `/api/tasks/busy${RUNNING - 1 + round}/cancel`,
             {},
-            `busy${100 + round}`,
+            `busy${RUNNING - 1 + round}`,
           ]),
         ),
       ];

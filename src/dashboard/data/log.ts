@@ -9,9 +9,20 @@ interface Page {
 }
 
 /** Of a log that keeps growing, the page holds the end. */
-const MOST_ENTRIES = 1_000;
+const KEPT = { entries: 1_000, characters: 512 * 1024 };
 /** A flood of output is drawn this often. */
 const DRAW_MS = 100;
+
+function extended({ entries, more }: Page, added: Entry[]): Page {
+  const all = [...entries, ...added];
+  let room = KEPT.characters;
+  const last = all.findLastIndex(({ text }) => {
+    room -= text.length;
+    return room < 0;
+  });
+  const first = Math.max(last, all.length - KEPT.entries, 0);
+  return { entries: all.slice(first), more: more || first > 0 };
+}
 
 /** One page of a task's log. The last page, which has no `before`, grows while the task is at work. */
 export function useLog(id: string, before: string | undefined, isAtWork: boolean): [UseQueryResult<Page>, Page | null] {
@@ -33,8 +44,7 @@ export function useLog(id: string, before: string | undefined, isAtWork: boolean
       const stream = openStream(`/tasks/${id}/logs/events`, String(page.entries.at(-1)?.cursor ?? ''));
       stream.addEventListener('end', () => stream.close());
       stream.addEventListener('entries', ({ data }) => {
-        const all = [...page.entries, ...parse<Entry[]>(data)];
-        page = { entries: all.slice(-MOST_ENTRIES), more: page.more || all.length > MOST_ENTRIES };
+        page = extended(page, parse<Entry[]>(data));
         timer ||= window.setTimeout(() => {
           timer = 0;
           setGrown({ from: start, page });

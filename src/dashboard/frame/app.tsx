@@ -12,10 +12,10 @@ import { Fleet } from '../views/fleet.tsx';
 import { NeedsYou } from '../views/needs-you.tsx';
 import { TaskPage } from '../views/task/task-page.tsx';
 import { Tasks } from '../views/tasks.tsx';
+import { Timeline } from '../views/timeline.tsx';
 import { onKey } from './keyboard.tsx';
 import { Sidebar } from './sidebar.tsx';
 
-const Timeline = lazy(() => import('../views/timeline.tsx'));
 const Trends = lazy(() => import('../views/trends.tsx'));
 
 export function App(): ReactNode {

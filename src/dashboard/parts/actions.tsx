@@ -1,6 +1,6 @@
 import { useMutation } from '@tanstack/react-query';
 import { Check, GitMerge, type LucideIcon, MessageSquare, Pause, Play, RotateCw, ThumbsUp, X } from 'lucide-react';
-import type { ReactNode } from 'react';
+import type { MouseEvent, ReactNode } from 'react';
 import { api, read, type Shape } from '../data/api.ts';
 import { Dialog, dialog, Field } from './dialog.tsx';
 import { toast } from './toasts.tsx';
@@ -108,8 +108,12 @@ export function QuickAction(props: {
   children: ReactNode;
 }): ReactNode {
   const { mutate, isPending } = useMutation({ mutationFn: props.run, onError: ({ message }) => toast(message, 'bad') });
+  // The second half of a double click would hit whatever has moved into its place.
+  const onClick = ({ detail }: MouseEvent): void => {
+    if (detail < 2 && !isPending) mutate();
+  };
   return (
-    <button type="button" data-key={props.hotkey} aria-busy={isPending} onClick={() => isPending || mutate()}>
+    <button type="button" data-key={props.hotkey} aria-busy={isPending} onClick={onClick}>
       <props.icon size={14} /> {props.children}
     </button>
   );

@@ -9,6 +9,8 @@ import { span, standing } from '../text/words.ts';
 /** An agent that has been silent for this long is worth a look. */
 const QUIET_MS = 120_000;
 
+type Spending = { cost_usd: number | null; known_cost_usd?: number | null };
+
 export function Badge({ tone, children }: { tone: string; children: ReactNode }): ReactNode {
   return <span className={`badge ${tone}`}>{children}</span>;
 }
@@ -39,9 +41,11 @@ export function TaskName({ task, remark }: { task: Shape<'TaskBrief'>; remark?: 
   );
 }
 
-/** A cost that nobody reported is not nothing. */
-export function Cost({ usd }: { usd: number | null }): ReactNode {
-  return usd === null ? <span className="muted">unknown</span> : dollars(usd);
+/** A cost that nobody reported is not nothing, and one that is known in part is only a floor. */
+export function Cost({ of, unknown = 'unknown' }: { of: Spending; unknown?: string }): ReactNode {
+  if (of.cost_usd !== null) return dollars(of.cost_usd);
+  if (!of.known_cost_usd) return <span className="muted">{unknown}</span>;
+  return <span title="Some attempts reported no cost">over {dollars(of.known_cost_usd)}</span>;
 }
 
 function Time({ at, say }: { at: string; say(ms: number): string }): ReactNode {

@@ -3,8 +3,8 @@ import { number } from '../text/words.ts';
 import { Boundary } from './boundary.tsx';
 
 const CHARACTERS_A_LINE = 200;
-/** Beyond this, parsing Markdown would hold up the page. */
-const LONGEST_MARKDOWN = 50_000;
+/** Beyond either, parsing could hold up the page: its time grows with the square of the marks. */
+const MOST_MARKDOWN = { characters: 50_000, marks: 3_000 };
 
 const Markdown = lazy(() => import('./markdown.tsx'));
 
@@ -42,7 +42,8 @@ export function Output({ text, lines = 12, keep = 'end', gist, plain }: Props): 
 
 /** What an agent wrote. */
 export function Prose({ text }: { text: string }): ReactNode {
-  if (text.length > LONGEST_MARKDOWN) return <Output text={text} keep="start" lines={40} />;
+  if (text.length > MOST_MARKDOWN.characters || text.split(/[*_~[>]/).length > MOST_MARKDOWN.marks)
+    return <Output text={text} keep="start" lines={40} />;
   return (
     <div className="prose">
       <Boundary instead={<p>{text}</p>}>

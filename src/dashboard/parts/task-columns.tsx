@@ -18,7 +18,7 @@ export const AGENT: TaskColumn = {
   ),
 };
 
-export const COST: TaskColumn = { name: 'Cost', className: 'figure', cell: ({ cost_usd }) => <Cost usd={cost_usd} /> };
+export const COST: TaskColumn = { name: 'Cost', className: 'figure', cell: (task) => <Cost of={task} /> };
 
 export const ADDED: TaskColumn = {
   name: 'Added',

@@ -14,7 +14,7 @@ export const DONE = ['PASS', 'UNCHECKED', 'ACCEPTED'];
 
 /** What a span of days cost. With no attempt it is nothing, and with no attempt that said, it is unknown. */
 export function TotalCost({ row }: { row: Shape<'StatsRow'> }): ReactNode {
-  return <Cost usd={row.cost_usd ?? (row.attempts > 0 ? null : 0)} />;
+  return <Cost of={row.attempts > 0 ? row : { cost_usd: 0 }} />;
 }
 
 /** The morning's four questions. */

@@ -20,8 +20,7 @@ function Byline({ task, children }: { task: Shape<'Task'>; children?: ReactNode 
       <span>{task.attempts.at(-1)?.agent ?? task.agent}</span>
       <span>{plural(task.attempts.length, 'attempt')}</span>
       <span>
-        {task.cost_usd === null && 'cost '}
-        <Cost usd={task.cost_usd} />
+        <Cost of={task} unknown="cost unknown" />
       </span>
       {children}
     </p>

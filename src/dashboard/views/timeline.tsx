@@ -115,7 +115,7 @@ function Chart({ lanes, spanMs }: { lanes: Shape<'Lane'>[]; spanMs: number }): R
   );
 }
 
-export default function Timeline(): ReactNode {
+export function Timeline(): ReactNode {
   const [asked, setSpan] = useParam('span', '24h');
   const span = Object.hasOwn(SPANS, asked) ? asked : '24h';
   const query = useQuery(queries.timeline(span));

@@ -156,7 +156,7 @@ function Figures({ stats }: { stats: Shape<'Stats'> }): ReactNode {
           {total.mean_recover_ms !== null && `back in ${duration(total.mean_recover_ms)} on average`}
         </Tile>
         <Tile label="Cost" value={<TotalCost row={total} />}>
-          of the attempts that reported one
+          {total.cost_usd === null ? 'some attempts reported none' : 'as the agents reported it'}
         </Tile>
       </div>
       <Daily title="Outcomes by day" days={days} series={outcomes} none="No task has ended" />

@@ -52,6 +52,7 @@ export const TaskBrief = z
     agent: text,
     team: text.nullable(),
     cost_usd: cost,
+    known_cost_usd: knownCost,
     created_at: time,
   })
   .openapi('TaskBrief');
@@ -77,7 +78,6 @@ export const Task = TaskBrief.extend({
   changed_files: z.array(text),
   summary: text,
   messages: z.array(z.object({ text, heard_by: text.nullable() })),
-  known_cost_usd: knownCost,
   paid_by: z.enum(['api_key', 'subscription']).nullable(),
 }).openapi('Task');
 

@@ -15,6 +15,7 @@ import { number } from '../../text/words.ts';
 
 /** What is drawn before anyone asks, in characters of the patch. */
 const OPEN_AT_FIRST = { file: 20_000, all: 80_000 };
+const MOST_FILES = 500;
 const LARGEST_DRAWN = 300_000;
 
 function Lines({ text }: FilePatch): ReactNode {
@@ -77,12 +78,17 @@ function Files({ diff, children }: { diff: string; children: ReactNode }): React
       </div>
       {files.length === 0 && <Empty icon={FileDiff} title="Nothing has changed" />}
       <div className="files">
-        {files.map((file) => {
+        {files.slice(0, MOST_FILES).map((file) => {
           const startsOpen = file.added + file.removed > 0 && file.text.length <= Math.min(room, OPEN_AT_FIRST.file);
           if (startsOpen) room -= file.text.length;
           return <File key={`${file.name} ${file.remarks}`} file={file} startsOpen={startsOpen} />;
         })}
       </div>
+      {files.length > MOST_FILES && (
+        <p className="more">
+          The first {MOST_FILES} files. <code>heeler diff</code> prints them all.
+        </p>
+      )}
     </>
   );
 }

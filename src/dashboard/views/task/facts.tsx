@@ -13,7 +13,7 @@ export function Facts({ task }: { task: Shape<'Task'> }): ReactNode {
   const facts: Record<string, ReactNode> = {
     Agent: `${task.agent}${task.attached ? ', attached' : ''}`,
     Team: task.team,
-    Cost: <Cost usd={task.cost_usd} />,
+    Cost: <Cost of={task} />,
     'Paid by': task.paid_by && PAYERS[task.paid_by],
     Added: <Ago at={task.created_at} />,
     Ended: task.ended_at && <Ago at={task.ended_at} />,

@@ -9,7 +9,7 @@ import { Badge, Cost, Countdown, Elapsed, LastSign, WithCode } from '../../parts
 import { Section } from '../../parts/layout.tsx';
 import { Output, Prose } from '../../parts/output.tsx';
 import { type Run, runsOf } from '../../text/attempts.ts';
-import { inWords, timeOfDay } from '../../text/words.ts';
+import { inWords, number, timeOfDay } from '../../text/words.ts';
 import { Chain, Facts } from './facts.tsx';
 
 type Props = { task: Shape<'TaskDetail'> };
@@ -73,9 +73,9 @@ function Attempt({ task, run }: Props & { run: Run }): ReactNode {
           )}
         </span>
         <span>
-          {run.cost_usd === null && 'cost '}
-          <Cost usd={run.cost_usd} />
+          <Cost of={run} unknown="cost unknown" />
         </span>
+        {run.tokens && <span>{number(run.tokens.input + run.tokens.output)} tokens</span>}
         {run.resumed && <span>resumed</span>}
         {run.failed_edit_warnings > 0 && <span>three edits in a row failed</span>}
       </p>
