@@ -42,6 +42,11 @@ export async function metrics(daemon: Daemon): Promise<Response> {
       '1 while the agent is paused.',
       now.agents.map(({ name, paused }) => [paused ? 1 : 0, { agent: name, cause: paused ?? '' }]),
     ],
+    [
+      'host_running',
+      'The slots in use on each of several machines.',
+      now.hosts.map(({ name, state, running }) => [running, { host: name, state }]),
+    ],
     ['spent_today_usd', 'What API keys have paid for today.', [[now.known_spent_today_usd]]],
     ['daily_budget_usd', 'What API keys may pay for in a day.', [[now.daily_budget_usd]]],
   ];

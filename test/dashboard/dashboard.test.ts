@@ -1,12 +1,13 @@
 import axe from 'axe-core';
 import type { Browser, BrowserContextOptions, Page } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { freePort } from '../../src/system/port.ts';
 import { fillAwkwardly, LONG_ID, MARKUP } from '../support/awkward.ts';
 import { CHROMIUM, launchBrowser } from '../support/browser.ts';
 import { byAttempt, WORK, world } from '../support/fixtures.ts';
+import { Machines } from '../support/machines.ts';
+import { hasPostgres, Postgres } from '../support/postgres.ts';
 import { World } from '../support/world.ts';
-
-if (!CHROMIUM) console.warn("The dashboard's tests are skipped: chromium is not on PATH.");
 
 let browser: Browser;
 
@@ -137,6 +138,41 @@ describe.skipIf(!CHROMIUM)('in Chromium', () => {
     await text(tab).toContain('This browser has no valid link');
     await tab.goto((await w.json('ui', '--no-open')).url.replace('/#', '/tasks/absent#'));
     await tab.getByText('Live', { exact: true }).waitFor();
+  });
+
+  test.runIf(hasPostgres)("one host's page shows and controls the work of another", async () => {
+    const postgres = new Postgres(await freePort());
+    onTestFinished(() => postgres.destroy());
+    const fleet = new Machines(postgres.createDatabase(), ['near', 'far']);
+    onTestFinished(() => fleet.destroy());
+    const [near, far] = await fleet.up();
+    near.script('t', 'echo "hello from $WHERE"; echo draft >draft.txt; gate go; echo goodbye');
+    const page = await open(near);
+    await button(page, 'New task').click();
+    await page.getByLabel('What should be done?').fill('Work far away');
+    await page.getByLabel(/^Id/).fill('t');
+    await page.getByLabel(/^Host/).selectOption('far');
+    await button(page, 'Add task').click();
+    await text(page, '[aria-label=Attempts]').toContain('scripted at far');
+    await visit(page, '/fleet');
+    await text(page, '[aria-label="At work"]').toContain('hello from far');
+    await button(page, 'Drain far').click();
+    await text(page, '[aria-label=Hosts]').toMatch(/far\s+Draining\s+1 of 4 running/);
+    await visit(page, '/tasks/t/diff');
+    await text(page).toContain('draft.txt');
+    await visit(page, '/tasks/t/conversation');
+    near.open('go');
+    await text(page).toMatch(/hello from far\ngoodbye/);
+    await visit(page, '/tasks?q=AWAY&state=done');
+    await text(page).toContain('Work far away');
+    for (const path of ['/timeline', '/trends']) {
+      await visit(page, path);
+      await text(page).toContain('Unchecked');
+    }
+    await visit(page, '/');
+    await text(page, '[aria-label=Done]').toContain('Work far away');
+    await far.heeler('ack', 't');
+    await text(page).not.toContain('Work far away');
   });
 
   describe('with awkward data', () => {

@@ -14,7 +14,7 @@ const KEPT = { entries: 1_000, characters: 512 * 1024 };
 const DRAW_MS = 100;
 
 function extended({ entries, more }: Page, added: Entry[]): Page {
-  const all = [...entries, ...added];
+  const all = [...entries, ...added].sort((a, b) => a.cursor - b.cursor);
   let room = KEPT.characters;
   const last = all.findLastIndex(({ text }) => {
     room -= text.length;

@@ -28,6 +28,7 @@ function AddTask(): ReactNode {
       id: text('id'),
       agent: text('agent'),
       team: text('team'),
+      host: text('host'),
       check: list('check', /\s*\n\s*/),
       after: list('after', /[\s,]+/),
       merge: form.has('merge'),
@@ -68,6 +69,7 @@ function AddTask(): ReactNode {
       <Field label="Its own checks" hint="optional; one command a line, besides the repository's">
         <textarea name="check" rows={2} className="mono" spellCheck={false} />
       </Field>
+      {Boolean(status?.hosts.length) && <Field label="Host">{choice('host', 'Any', status?.hosts)}</Field>}
       <div className="pair">
         <Field label="Agent">{choice('agent', 'The default', status?.agents)}</Field>
         <Field label="Team">{choice('team', 'None', status?.teams)}</Field>

@@ -1,4 +1,5 @@
 import type { Shape } from '../data/api.ts';
+import { who } from '../text/words.ts';
 import { Ago, Cost, TaskBadge, TaskName } from './labels.tsx';
 import type { Column } from './table.tsx';
 
@@ -11,9 +12,9 @@ export const STATE: TaskColumn = { name: 'State', className: 'bare', cell: (task
 export const AGENT: TaskColumn = {
   name: 'Agent',
   className: 'bare',
-  cell: ({ agent, team }) => (
+  cell: ({ team, ...task }) => (
     <span className="name">
-      {agent} {team && <span className="muted">· {team}</span>}
+      {who(task)} {team && <span className="muted">· {team}</span>}
     </span>
   ),
 };

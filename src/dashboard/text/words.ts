@@ -16,6 +16,7 @@ const WORDS: Record<string, string> = {
   setup_failed: 'Set-up failed',
   error_crash: 'Crashed',
   heartbeat_stale: 'Stalled',
+  no_schedule_id: 'The scheduler has no record',
   auth: 'Login or key',
   manual: 'By hand',
   breaker: 'Repeated deaths',
@@ -48,4 +49,9 @@ export function timeOfDay(time: string | number): string {
 
 export function sum(counts: Record<string, number>, names = Object.keys(counts)): number {
   return names.reduce((total, name) => total + (counts[name] ?? 0), 0);
+}
+
+/** The agent, and among several machines its host. */
+export function who({ agent, host }: { agent: string; host: string | null }): string {
+  return host ? `${agent} at ${host}` : agent;
 }

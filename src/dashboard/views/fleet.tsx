@@ -5,13 +5,12 @@ import { Link } from 'wouter';
 import type { Shape } from '../data/api.ts';
 import { queries } from '../data/queries.ts';
 import { PauseButton } from '../parts/actions.tsx';
-import { Badge, Countdown, Elapsed, IdLink, LastSign, WithCode } from '../parts/labels.tsx';
+import { Countdown, Elapsed, LastSign, WithCode } from '../parts/labels.tsx';
 import { Empty, Loaded, PageHead, Section } from '../parts/layout.tsx';
 import { type Column, Table } from '../parts/table.tsx';
 import { ADDED, AGENT, COST, STATE, TASK } from '../parts/task-columns.tsx';
-import { inWords, number } from '../text/words.ts';
-
-const MOST_IDS = 3;
+import { number } from '../text/words.ts';
+import { Agent, Host, Members, Team } from './members.tsx';
 
 const WORKING: Column<Shape<'Working'>>[] = [
   TASK,
@@ -57,65 +56,9 @@ const WAITING: Column<Shape<'Activity'>['queue']['first'][number]>[] = [
   ADDED,
 ];
 
-function Member(props: { name: ReactNode; badge: ReactNode; children: ReactNode; action?: ReactNode }): ReactNode {
-  return (
-    <li className="card member">
-      <div>
-        <h3>
-          {props.name} {props.badge}
-        </h3>
-        <p className="muted">{props.children}</p>
-      </div>
-      {props.action}
-    </li>
-  );
-}
-
-function Agent({ name, paused, resume_at, evidence, running }: Shape<'Status'>['agents'][number]): ReactNode {
-  const [tone, words] = paused
-    ? ['warn', `Paused: ${inWords(paused).toLowerCase()}`]
-    : running > 0
-      ? ['busy', 'Working']
-      : ['quiet', 'Idle'];
-  // These end when the setting or the disk changes, and not on a word.
-  const canAct = paused !== 'budget' && paused !== 'low_disk';
-  return (
-    <Member
-      name={name}
-      badge={<Badge tone={tone}>{words}</Badge>}
-      action={canAct && <PauseButton agent={name} isPaused={paused !== null} />}
-    >
-      {number(running)} running
-      {resume_at && (
-        <>
-          {' · goes on '}
-          <Countdown to={resume_at} />
-        </>
-      )}
-      {evidence && (
-        <span className="doing" title={evidence}>
-          {evidence}
-        </span>
-      )}
-    </Member>
-  );
-}
-
-function Team({ name, state, tasks }: Shape<'Status'>['teams'][number]): ReactNode {
-  return (
-    <Member
-      name={<Link href={`/tasks?team=${encodeURIComponent(name)}`}>{name}</Link>}
-      badge={<Badge tone={state === 'busy' ? 'busy' : 'quiet'}>{inWords(state)}</Badge>}
-    >
-      <span className="ids">
-        {tasks.length === 0 && 'No task at work'}
-        {tasks.slice(0, MOST_IDS).map((id) => (
-          <IdLink key={id} id={id} />
-        ))}
-        {tasks.length > MOST_IDS && `and ${tasks.length - MOST_IDS} more`}
-      </span>
-    </Member>
-  );
+function slotsOf({ hosts, concurrency }: Shape<'Status'>): number {
+  const open = hosts.filter(({ state }) => state === 'up');
+  return hosts.length > 0 ? open.reduce((slots, host) => slots + host.concurrency, 0) : concurrency;
 }
 
 export function Fleet(): ReactNode {
@@ -126,24 +69,11 @@ export function Fleet(): ReactNode {
         {status.data && <PauseButton isPaused={status.data.agents.every(({ paused }) => paused)} />}
       </PageHead>
       <Loaded query={status}>
-        {({ agents, teams }) => (
+        {({ hosts, agents, teams }) => (
           <>
-            <Section title="Agents">
-              <ul className="members">
-                {agents.map((agent) => (
-                  <Agent key={agent.name} {...agent} />
-                ))}
-              </ul>
-            </Section>
-            {teams.length > 0 && (
-              <Section title="Teams">
-                <ul className="members">
-                  {teams.map((team) => (
-                    <Team key={team.name} {...team} />
-                  ))}
-                </ul>
-              </Section>
-            )}
+            <Members title="Hosts" items={hosts} as={Host} />
+            <Members title="Agents" items={agents} as={Agent} />
+            <Members title="Teams" items={teams} as={Team} />
           </>
         )}
       </Loaded>
@@ -153,7 +83,7 @@ export function Fleet(): ReactNode {
             <Section
               title="At work"
               count={working.length}
-              aside={status.data && `up to ${status.data.concurrency} at once`}
+              aside={status.data && `up to ${slotsOf(status.data)} at once`}
             >
               {working.length > 0 ? (
                 <Table columns={WORKING} rows={working} keyOf={({ id }) => id} />

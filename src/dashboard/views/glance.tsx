@@ -6,7 +6,7 @@ import type { Shape } from '../data/api.ts';
 import { queries } from '../data/queries.ts';
 import { Cost, LastSign } from '../parts/labels.tsx';
 import { Loaded, Section, Tile } from '../parts/layout.tsx';
-import { number, sum } from '../text/words.ts';
+import { number, sum, who } from '../text/words.ts';
 
 const MOST_AT_WORK = 6;
 
@@ -56,7 +56,7 @@ export function AtWork(): ReactNode {
         {({ working }) => (
           <ul className="card list">
             {working.length === 0 && <li className="muted">No task is at work.</li>}
-            {working.slice(0, MOST_AT_WORK).map(({ id, title, agent, doing, last_sign_at }) => (
+            {working.slice(0, MOST_AT_WORK).map(({ id, title, agent, host, doing, last_sign_at }) => (
               <li key={id} className="at-work">
                 <Link href={`/tasks/${id}/conversation`} className="task-name">
                   <span className="title">{title}</span>
@@ -64,7 +64,7 @@ export function AtWork(): ReactNode {
                 <span className="doing">{doing}</span>
                 <p className="byline">
                   <LastSign at={last_sign_at} />
-                  <span>{agent}</span>
+                  <span>{who({ agent, host })}</span>
                 </p>
               </li>
             ))}

@@ -9,7 +9,7 @@ import { Acknowledge, PauseButton, TaskActions } from '../parts/actions.tsx';
 import { CheckResult, hasFailed } from '../parts/evidence.tsx';
 import { Ago, Badge, Cost, Countdown, IdLink, TaskBadge, WithCode } from '../parts/labels.tsx';
 import { Output } from '../parts/output.tsx';
-import { inWords } from '../text/words.ts';
+import { inWords, who } from '../text/words.ts';
 
 const MOST_SHOWN = { checks: 2, followers: 5 };
 
@@ -17,7 +17,7 @@ function Byline({ task, children }: { task: Shape<'Task'>; children?: ReactNode 
   return (
     <p className="byline">
       <span className="id">{task.id}</span>
-      <span>{task.attempts.at(-1)?.agent ?? task.agent}</span>
+      <span>{who(task.attempts.at(-1) ?? task)}</span>
       <span>{plural(task.attempts.length, 'attempt')}</span>
       <span>
         <Cost of={task} unknown="cost unknown" />

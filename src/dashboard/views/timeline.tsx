@@ -12,7 +12,7 @@ import { useSignal } from '../data/signal.ts';
 import { TaskName } from '../parts/labels.tsx';
 import { Empty, Loaded, PageHead, Segments } from '../parts/layout.tsx';
 import { runsOf } from '../text/attempts.ts';
-import { timeOfDay } from '../text/words.ts';
+import { timeOfDay, who } from '../text/words.ts';
 
 const HOUR = 3_600_000;
 const SPANS: Record<string, number> = {
@@ -57,7 +57,7 @@ function Lane({ task, x, now }: { task: Shape<'Lane'>; x: Scale; now: number }):
         {runs.map((run, index) => {
           const [from, to] = [Date.parse(run.started_at), Math.max(endOf(run.ended_at), Date.parse(run.started_at))];
           const waited = from - Date.parse(runs[index - 1]?.ended_at ?? task.created_at);
-          const story = `${run.name} on ${run.agent}: ${run.label}. From ${timeOfDay(from)} for ${duration(to - from)}, after a wait of ${duration(Math.max(0, waited))}.`;
+          const story = `${run.name} on ${who(run)}: ${run.label}. From ${timeOfDay(from)} for ${duration(to - from)}, after a wait of ${duration(Math.max(0, waited))}.`;
           return (
             to >= start && (
               <Link

@@ -1,12 +1,13 @@
 import { createRoute, z } from '@hono/zod-openapi';
 import { stats } from '../../service/audit.ts';
 import { pause, resume, status } from '../../service/fleet.ts';
+import { drain } from '../../service/hosts.ts';
 import { ack, inbox } from '../../service/inbox.ts';
 import { activity } from '../../service/overview/activity.ts';
 import { attention } from '../../service/overview/attention.ts';
 import { timeline } from '../../service/overview/history.ts';
 import { answers, body, limit, router, span } from './routing.ts';
-import { Activity, Attention, Lane, Notice, Stats, Status } from './schemas.ts';
+import { Activity, Attention, Host, Lane, Notice, Stats, Status } from './schemas.ts';
 
 const whichAgent = { body: body(z.strictObject({ agent: z.string().optional().describe('By default, all') })) };
 
@@ -78,6 +79,19 @@ export const fleetRoutes = router()
       responses: answers(Status),
     }),
     async ({ req, json, var: { daemon, call } }) => json(await resume(daemon, req.valid('json'), call), 200),
+  )
+  .openapi(
+    createRoute({
+      method: 'post',
+      path: '/drain',
+      summary: 'Let a host finish its attempts and take no new ones, or let it take work again',
+      request: { body: body(z.strictObject({ host: z.string(), draining: z.boolean() })) },
+      responses: answers(Host),
+    }),
+    async ({ req, json, var: { daemon, call } }) => {
+      const { host, draining } = req.valid('json');
+      return json(await drain(daemon, { host, isDraining: draining }, call), 200);
+    },
   );
 
 export const noticeRoutes = router()

@@ -51,6 +51,7 @@ export const TaskBrief = z
     resume_at: time.nullable(),
     agent: text,
     team: text.nullable(),
+    host,
     cost_usd: cost,
     known_cost_usd: knownCost,
     created_at: time,
@@ -67,7 +68,6 @@ export const Task = TaskBrief.extend({
   commit: text.nullable(),
   worktree: text.nullable(),
   checks: z.array(Check),
-  host,
   attached: flag,
   priority: count,
   repo: text,
@@ -127,6 +127,17 @@ export const Activity = z
 export const Lane = TaskBrief.extend(runs).openapi('Lane');
 export const Link = TaskBrief.extend({ after: z.array(text) }).openapi('Link');
 
+export const Host = z
+  .object({
+    name: text,
+    state: z.enum(['up', 'draining', 'gone']),
+    running: count,
+    concurrency: count,
+    agents: z.array(text),
+    version: text,
+  })
+  .openapi('Host');
+
 export const Status = z
   .object({
     pid: count,
@@ -134,16 +145,7 @@ export const Status = z
     home: text,
     started_at: time,
     host,
-    hosts: z.array(
-      z.object({
-        name: text,
-        state: z.enum(['up', 'draining', 'gone']),
-        running: count,
-        concurrency: count,
-        agents: z.array(text),
-        version: text,
-      }),
-    ),
+    hosts: z.array(Host),
     concurrency: count,
     tasks: counts,
     open_notices: count,

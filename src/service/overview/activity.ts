@@ -2,6 +2,7 @@ import { Capacity } from '../../core/capacity.ts';
 import type { TaskJob } from '../../core/jobs.ts';
 import { hasEnded, runningAttempt, type Task } from '../../core/task/task.ts';
 import type { Daemon } from '../call.ts';
+import { hostViews } from '../hosts.ts';
 import { signsOfLife } from '../live.ts';
 import { iso } from '../views.ts';
 import { briefOf, type TaskBrief, viewer } from './brief.ts';
@@ -44,6 +45,13 @@ export async function activity(daemon: Daemon, { limit }: { limit: number }): Pr
   const open = [...engine.fleet.tasks.values()].filter((task) => !hasEnded(task)).sort((a, b) => a.seq - b.seq);
   const queue = [...engine.fleet.line, ...open.filter(({ state }) => state === 'waiting')];
   const capacity = new Capacity(engine.fleet, engine.context());
+  const hosts = hostViews(engine.fleet);
+  const isFull = ({ spec: { pin } }: Task): boolean =>
+    hosts.length === 0
+      ? capacity.isFull()
+      : hosts.every(
+          ({ name, state, running, concurrency }) => (pin && pin !== name) || state !== 'up' || running >= concurrency,
+        );
 
   const working = (task: Task): Working => {
     const [seen, sign, attempt] = [view(task), signs.get(task.id), runningAttempt(task)];
@@ -59,7 +67,9 @@ export async function activity(daemon: Daemon, { limit }: { limit: number }): Pr
   };
   const waiting = (task: Task): Waiting => {
     const seen = view(task);
-    const slot = capacity.isFull() ? 'a free slot' : 'room under the limit of its agent, team or directory';
+    const slot = isFull(task)
+      ? `a free slot${task.spec.pin ? ` on ${task.spec.pin}` : ''}`
+      : `room under the limit of its agent, team or directory${hosts.length > 0 ? ' on a host that can take it' : ''}`;
     return { ...briefOf(seen), waits_for: seen.detail ?? `waits for ${slot}` };
   };
   return {

@@ -11,6 +11,7 @@ const BRIEF = [
   'resume_at',
   'agent',
   'team',
+  'host',
   'cost_usd',
   'known_cost_usd',
   'created_at',

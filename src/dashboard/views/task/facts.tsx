@@ -12,6 +12,7 @@ export function Facts({ task }: { task: Shape<'Task'> }): ReactNode {
   const code = (text: string | null | undefined): ReactNode => text && <span className="mono">{text}</span>;
   const facts: Record<string, ReactNode> = {
     Agent: `${task.agent}${task.attached ? ', attached' : ''}`,
+    Host: task.host,
     Team: task.team,
     Cost: <Cost of={task} />,
     'Paid by': task.paid_by && PAYERS[task.paid_by],

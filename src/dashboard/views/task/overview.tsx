@@ -9,7 +9,7 @@ import { Badge, Cost, Countdown, Elapsed, LastSign, WithCode } from '../../parts
 import { Section } from '../../parts/layout.tsx';
 import { Output, Prose } from '../../parts/output.tsx';
 import { type Run, runsOf } from '../../text/attempts.ts';
-import { inWords, number, timeOfDay } from '../../text/words.ts';
+import { inWords, number, timeOfDay, who } from '../../text/words.ts';
 import { Chain, Facts } from './facts.tsx';
 
 type Props = { task: Shape<'TaskDetail'> };
@@ -63,7 +63,7 @@ function Attempt({ task, run }: Props & { run: Run }): ReactNode {
         <Badge tone={run.tone}>{run.label}</Badge>
       </h3>
       <p className="byline">
-        <span>{run.agent}</span>
+        <span>{who(run)}</span>
         <span>{timeOfDay(run.started_at)}</span>
         <span>
           {run.ended_at ? (
