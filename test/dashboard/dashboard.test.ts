@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import axe from 'axe-core';
 import type { Browser, BrowserContextOptions, Page } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
@@ -136,7 +137,10 @@ describe.skipIf(!CHROMIUM)('in Chromium', () => {
     await w.heeler('ui', '--revoke');
     await tab.reload();
     await text(tab).toContain('This browser has no valid link');
-    await tab.goto((await w.json('ui', '--no-open')).url.replace('/#', '/tasks/absent#'));
+    w.write({ browser: '#!/bin/sh\necho "$1" >"$OUT/opened"\n' }, w.out);
+    await w.start(['ui'], { env: { BROWSER: join(w.out, 'browser') } }).outcome;
+    await expect.poll(() => w.read('opened')).not.toBe('');
+    await tab.goto(w.read('opened').trim().replace('/#', '/tasks/absent#'));
     await tab.getByText('Live', { exact: true }).waitFor();
   });
 

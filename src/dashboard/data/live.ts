@@ -17,8 +17,11 @@ async function refresh(query: Query): Promise<void> {
   const only = { queryKey: query.queryKey, exact: true };
   await queryClient.refetchQueries({ ...only, fetchStatus: 'fetching' }, { cancelRefetch: false });
   while (outdated.delete(query)) {
+    const start = Date.now();
     await queryClient.invalidateQueries(only);
-    await new Promise((resolve) => setTimeout(resolve, query.meta?.gapMs ?? GAP_MS));
+    // A slow reading earns as long a rest, so that a page cannot keep the daemon busy.
+    const rest = Math.max(query.meta?.gapMs ?? GAP_MS, Date.now() - start);
+    await new Promise((resolve) => setTimeout(resolve, rest));
   }
   refreshing.delete(query);
 }
