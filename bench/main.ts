@@ -1,5 +1,6 @@
 import { cpus, loadavg } from 'node:os';
 import { parseArgs } from 'node:util';
+import { dashboard } from './dashboard.ts';
 import { idle, replace, stall, start, status } from './latency.ts';
 import { FIGURES_HEAD, type Figure, row } from './measure.ts';
 import { hook, notice, records } from './orchestration.ts';
@@ -12,7 +13,18 @@ import { drain } from './throughput.ts';
 /** Returns its figures, or a table of its own. */
 type Benchmark = (options: { size?: number }) => Promise<Figure[] | string>;
 
-const BENCHMARKS: Record<string, Benchmark> = { status, start, replace, stall, idle, drain, notice, hook, records };
+const BENCHMARKS: Record<string, Benchmark> = {
+  status,
+  start,
+  replace,
+  stall,
+  idle,
+  drain,
+  notice,
+  hook,
+  records,
+  dashboard,
+};
 const SCALE: Record<string, Benchmark> = { crowd, plan, files, flood, soak, growth };
 
 const { values, positionals } = parseArgs({
