@@ -1,6 +1,7 @@
 import { cpus, loadavg } from 'node:os';
 import { parseArgs } from 'node:util';
 import { dashboard } from './dashboard.ts';
+import { failover, fleets, handover } from './hosts.ts';
 import { idle, replace, stall, start, status } from './latency.ts';
 import { FIGURES_HEAD, type Figure, row } from './measure.ts';
 import { hook, notice, records } from './orchestration.ts';
@@ -26,6 +27,8 @@ const BENCHMARKS: Record<string, Benchmark> = {
   dashboard,
 };
 const SCALE: Record<string, Benchmark> = { crowd, plan, files, flood, soak, growth };
+/** These need PostgreSQL, and run only by name. */
+const HOSTS: Record<string, Benchmark> = { handover, failover, fleets };
 
 const { values, positionals } = parseArgs({
   options: { peers: { type: 'boolean' }, scale: { type: 'boolean' }, size: { type: 'string' } },
@@ -37,7 +40,7 @@ if (size !== undefined && !(Number.isInteger(size) && size > 0)) throw new Error
 console.log(`Node ${process.versions.node}, ${cpus().length} x ${cpus()[0].model}, load ${loadavg()[0].toFixed(1)}\n`);
 if (values.peers) await compare(positionals);
 else {
-  const all = { ...BENCHMARKS, ...SCALE };
+  const all = { ...BENCHMARKS, ...SCALE, ...HOSTS };
   const names = positionals.length > 0 ? positionals : Object.keys(values.scale ? SCALE : BENCHMARKS);
   const unknown = names.find((name) => !all[name]);
   if (unknown) throw new Error(`${unknown} is none of ${Object.keys(all).join(', ')}`);
