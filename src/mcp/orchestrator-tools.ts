@@ -42,6 +42,7 @@ export function orchestratorTools(clientIn: (cwd: string) => Client): Record<str
         read_only: z.boolean().optional().describe("a question: the agent's answer is the result"),
         agent: z.string().optional(),
         team: z.string().optional(),
+        host: z.string().optional().describe('among several machines, the only one that may work on it'),
         target: z.string().optional().describe('a branch; default: the current one'),
         priority: z.number().int().optional(),
         cwd: z.string().optional().describe("the repository, if not this session's"),

@@ -2,7 +2,7 @@ import { CHROMIUM } from './browser.ts';
 import { hasNamespaces } from './network.ts';
 import { hasPostgres } from './postgres.ts';
 
-/** Says what this machine cannot test. In CI, where all of it is installed, that is a failure. */
+/** Says what this machine cannot test. CI installs PostgreSQL, so there its absence is a failure. */
 export function setup(): void {
   const skipped = [
     !CHROMIUM && "chromium is not on PATH, so the dashboard's tests are skipped",
