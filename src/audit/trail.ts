@@ -4,6 +4,7 @@ import { attemptNumber, type Task } from '../core/task/task.ts';
 import { clip } from '../core/text/format.ts';
 import type { FinishedCall } from '../core/watchdog/observation.ts';
 import type { Change } from '../git/changes.ts';
+import type { Store } from '../store/store.ts';
 import { type Database, inBatches, type Tables } from '../store/tables.ts';
 import { digest } from '../system/files.ts';
 
@@ -44,7 +45,11 @@ export class AuditTrail {
   private waiting: AuditRow[] = [];
   private timer: NodeJS.Timeout | undefined;
 
-  constructor(private readonly database: Database) {}
+  private readonly database: Database;
+
+  constructor(private readonly store: Store) {
+    this.database = store.database;
+  }
 
   /** `run` and a call's id name it. Adding it again changes nothing. */
   add(subject: Subject, run: string, calls: FinishedCall[]): void {
@@ -147,7 +152,9 @@ export class AuditTrail {
   }
 
   private keep(row: AuditRow): void {
-    this.waiting.push({ ...row, file: row.file && clip(row.file, LONGEST_PATH) });
+    // From this machine's clock to the fleet's.
+    const at = this.store.now() - Date.now() + row.at;
+    this.waiting.push({ ...row, at, file: row.file && clip(row.file, LONGEST_PATH) });
     this.timer ??= setTimeout(() => {
       this.timer = undefined;
       // What could not be written stays, and goes with the next flush.

@@ -57,7 +57,7 @@ export class Cluster {
     this.travel = new Travel(daemon, this);
     this.strays = new Strays(daemon, this);
     this.errands = new Errands(boss);
-    this.presence = new Presence(boss);
+    this.presence = new Presence(boss, () => store.now());
   }
 
   static async join(daemon: Daemon, store: SharedStore, url: string, config: Config): Promise<Cluster> {
@@ -73,6 +73,11 @@ export class Cluster {
     // The name may be another machine's, whose heartbeat this one must not go on giving.
     await cluster.report().catch((error) => boss.stop().then(() => Promise.reject(error)));
 
+    const homeId = homeIdOf(home);
+    engine.onChange(({ hosts }) => {
+      if (hosts.some(({ name }) => name === host) && engine.fleet.hosts.get(host)?.homeId !== homeId)
+        giveWay(`another machine has taken the name "${host}" while this one was away`);
+    });
     const catchUp = (): void => void engine.catchUp().catch(() => {});
     const listener = boss.getDb();
     await listener.listen?.(
@@ -203,7 +208,7 @@ export class Cluster {
   }
 }
 
-/** Another host has upgraded the database. The agents here go on, and the next daemon adopts them. */
+/** This daemon may decide nothing more. Its agents go on, and the next daemon adopts them. */
 function giveWay(error: unknown): never {
   log(`cannot start: ${messageOf(error)}`);
   process.exit(DAEMON_EXIT.cannotStart);

@@ -3,6 +3,9 @@ import { connectionOptions } from './postgres.ts';
 
 /** pg-boss calls an instance dead when it has missed this many heartbeats. */
 const BEATS = 3;
+/** It keeps up to twenty past lives of each host. */
+const MOST_INSTANCES = 100_000;
+const LONGEST_GAP_MS = 8_000;
 
 export function startBoss(url: string, host: string, timeoutMs: number): Promise<PgBoss> {
   const boss = new PgBoss({
@@ -21,15 +24,22 @@ export function startBoss(url: string, host: string, timeoutMs: number): Promise
 /** Tells from pg-boss's heartbeats, which go by the database's clock, which hosts have stopped answering. */
 export class Presence {
   private inTouchSince: number | null = null;
+  private lastLookAt = 0;
 
-  constructor(private readonly boss: PgBoss) {}
+  constructor(
+    private readonly boss: PgBoss,
+    private readonly now: () => number,
+  ) {}
 
   lostTouch(): void {
     this.inTouchSince = null;
   }
 
   async silent(hosts: string[]): Promise<string[]> {
-    const instances = await this.boss.getInstances();
+    const instances = await this.boss.getInstances({ limit: MOST_INSTANCES });
+    // If this host was frozen or out of touch, the others may have been so with it.
+    if (this.now() - this.lastLookAt > LONGEST_GAP_MS) this.lostTouch();
+    this.lastLookAt = this.now();
     this.inTouchSince ??= performance.now();
     const inTouchSeconds = (performance.now() - this.inTouchSince) / 1000;
     return hosts.filter((host) => {

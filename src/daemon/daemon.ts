@@ -105,7 +105,7 @@ function resourcesOf(home: Home, settings: Settings, store: Store): Resources {
   symlinkSync(cliFile, join(home.bin, 'heeler'));
   const { database, logs } = store;
   const checkSlots = new Slots(() => settings.current(null).check_concurrency);
-  const audit = new AuditTrail(database);
+  const audit = new AuditTrail(store);
   const sessions = new Sessions(home, database);
   return {
     home,

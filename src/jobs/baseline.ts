@@ -54,7 +54,7 @@ function failsOn(scope: Scope, step: string, check: Check, commit: string): Prom
         hasFailed(
           await runCheck(scope, `${step}-check`, { ...check, name: `${check.name} on the base` }, worktree.dir),
         );
-      if (!scope.abort.aborted) writeJson(file, { fails, at: Date.now() } satisfies Baseline);
+      if (!scope.abort.aborted) writeJson(file, { fails, at: scope.resources.store.now() } satisfies Baseline);
       return fails;
     } finally {
       await worktree.remove();

@@ -59,9 +59,16 @@ describe.skipIf(!hasPostgres || !hasNamespaces)('three hosts in network namespac
     const fleet = machines();
     const [a, b] = await fleet.up();
     await startOnB(a, 'job', byAttempt('echo last words; touch early; gate never', 'test -e early && touch late'));
-    await a.add('checked', 'touch checked', '--host', 'b', '--check', '[ -e "$OUT/back" ] || sleep 600');
+    await a.add(
+      'checked',
+      'touch checked',
+      '--host',
+      'b',
+      '--check',
+      '[ -e "$OUT/back" ] || { touch "$OUT/checking"; sleep 600; }',
+    );
     await pushed(fleet, 'job').toContain('early');
-    await expect.poll(async () => (await a.show('checked')).state).toBe('checking');
+    await expect.poll(() => existsSync(join(a.out, 'checking'))).toBe(true);
     await fleet.powerOff(b);
 
     const task = await a.ended('job');

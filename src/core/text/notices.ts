@@ -65,7 +65,7 @@ function whereabouts({ id, spec, work, merged }: Task): string {
   if (merged && 'commit' in merged)
     return `Merged: ${files} into ${spec.target}${spec.remote ? ` of ${spec.remote}` : ''} at ${merged.commit.slice(0, 10)}`;
   if (work.commit === null) return `Changed: ${files} in ${spec.sharedDir}`;
-  const branch = `Branch: ${branchOf(id)} at ${work.commit.slice(0, 10)}, ${files} changed`;
+  const branch = `Branch: ${branchOf(id)}${spec.remote ? ` of ${spec.remote}` : ''} at ${work.commit.slice(0, 10)}, ${files} changed`;
   return merged ? `${branch}\nPull request: ${merged.url}` : branch;
 }
 
@@ -77,7 +77,7 @@ export function nextStep(task: Task): string {
     const land =
       gate.checks.length > 0 && unresolved(task).length === 0 && spec.target && !spec.readOnly
         ? heeler('merge')
-        : `git merge ${branchOf(id)}`;
+        : `git ${spec.remote ? `pull --no-rebase ${gate.remote}` : 'merge'} ${branchOf(id)}`;
     return `${heeler('diff')}, then ${land} and ${heeler('ack')}`;
   }
   switch (ending?.reason) {
