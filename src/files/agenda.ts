@@ -14,7 +14,9 @@ export class Agenda {
 
   add(id: string, at = 0): void {
     const key = id.toLowerCase();
-    this.entries.set(key, { id, at: Math.min(at, this.entries.get(key)?.at ?? at) });
+    const earlier = this.entries.get(key)?.at ?? at;
+    this.entries.delete(key);
+    this.entries.set(key, { id, at: Math.min(at, earlier) });
     this.wake();
   }
 
@@ -22,14 +24,12 @@ export class Agenda {
     this.alarm.ring();
   }
 
+  /** The latest that are due, so that news does not wait behind a backlog. */
   take(most: number): string[] {
-    const ids: string[] = [];
     const now = Date.now();
-    for (const [key, { id, at }] of this.entries) {
-      if (ids.length === most) break;
-      if (at <= now && this.entries.delete(key)) ids.push(id);
-    }
-    return ids;
+    const due = [...this.entries].filter(([, { at }]) => at <= now).slice(-most);
+    for (const [key] of due) this.entries.delete(key);
+    return due.map(([, { id }]) => id);
   }
 
   hasDue(): boolean {

@@ -19,6 +19,14 @@ export interface Dossier {
   notices: Told[];
 }
 
+export interface Known extends Dossier {
+  task: Task;
+}
+
+export function isKnown(dossier: Dossier): dossier is Known {
+  return dossier.task !== undefined;
+}
+
 /** At most a few hundred. */
 export async function dossiersOf({ engine, database }: Daemon, ids: string[]): Promise<Dossier[]> {
   // Between two decisions, so that a task and its notices agree.

@@ -1,8 +1,15 @@
-import { type FSWatcher, lstatSync, mkdirSync, readdirSync, rmSync, type Stats, statSync, watch } from 'node:fs';
+import { type FSWatcher, lstatSync, mkdirSync, readdirSync, rmSync, statSync, watch } from 'node:fs';
 import { join } from 'node:path';
 import { moveInto, publish } from './disk.ts';
 import type { Layout } from './layout.ts';
 import { isInput, type Kind, type MarkerFile, parseName } from './names.ts';
+
+/** Its times are on the database's clock, which among several machines is not this one's. */
+export interface Stats {
+  size: number;
+  mtimeMs: number;
+  ctimeMs: number;
+}
 
 /** The `events/` directory, indexed by task, so that one marker costs the same however many others there are. */
 export class Folder {
@@ -14,6 +21,7 @@ export class Folder {
   /** `onInput` is given the task of each input that appears or changes. */
   constructor(
     private readonly layout: Layout,
+    readonly now: () => number,
     private readonly onInput: (task: string) => void,
   ) {}
 
@@ -52,7 +60,9 @@ export class Folder {
   /** Undefined if it has gone, or is no file. */
   stat(marker: MarkerFile | undefined): Stats | undefined {
     const stats = marker && statSync(this.path(marker), { throwIfNoEntry: false });
-    return stats?.isFile() ? stats : undefined;
+    if (!stats?.isFile()) return undefined;
+    const ahead = this.now() - Date.now();
+    return { size: stats.size, mtimeMs: stats.mtimeMs + ahead, ctimeMs: stats.ctimeMs + ahead };
   }
 
   write(name: string, kind: Kind, text: string): void {

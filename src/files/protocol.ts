@@ -43,14 +43,19 @@ export class FileProtocol {
     readonly layout: Layout,
     private memory: Memory,
   ) {
-    this.folder = new Folder(layout, (task) => this.agenda.add(task));
+    this.folder = new Folder(
+      layout,
+      () => daemon.store.now(),
+      (task) => this.agenda.add(task),
+    );
     this.mirror = new Mirror(daemon, layout, this.folder, this.agenda, memory.deathsUntil);
   }
 
   static async start(daemon: Daemon, layout: Layout): Promise<FileProtocol> {
     for (const directory of layout.directories) mkdirSync(directory, { recursive: true });
     const known = await readEntity<Memory>(daemon.database, 'files', layout.root);
-    const memory = known ?? { since: Date.now(), isBacklogAnnounced: false, deathsUntil: Date.now() };
+    const now = daemon.store.now();
+    const memory = known ?? { since: now, isBacklogAnnounced: false, deathsUntil: now };
     if (!known) await writeEntity(daemon.database, 'files', layout.root, memory);
     const protocol = new FileProtocol(daemon, layout, memory);
     protocol.folder.sweep();
@@ -98,7 +103,7 @@ export class FileProtocol {
       since: this.memory.since,
       log: (name, text) => mirror.logs.step(name, text),
       writers: () => {
-        writers ??= { at: Date.now(), files: beingWritten(this.layout.events) };
+        writers ??= { at: folder.now(), files: beingWritten(this.layout.events) };
         return writers;
       },
     };
@@ -109,7 +114,7 @@ export class FileProtocol {
       await agenda.attempt([dossier.id], async () => {
         mirror.showFailure(dossier);
         const claim = nextClaim(desk, dossier);
-        if (claim && 'againAt' in claim) agenda.add(dossier.id, claim.againAt);
+        if (claim && 'againIn' in claim) agenda.add(dossier.id, Date.now() + claim.againIn);
         else if (claim) claims[dossier.task ? 'known' : 'unknown'].push(claim);
         else {
           const notices = takeClears(folder, dossier);

@@ -77,6 +77,7 @@ test('faults 6 and 7: attempts are numbered from the last one, and each death ha
   });
   const memory = memoryOf(w);
   memory.write({ 'task-timers.json': '\ufeff{"tasks": {"task-0.1": {"status": "완료"}}, "other": 1}\r\n' });
+  memory.write({ 'reports/task-6.10.md': 'Half way.\n' });
   const script = `case $HEELER_ATTEMPT in 9) kill -9 $$;; 10) touch bad;; 11) echo hi; sleep 60;; *) rm bad; ${WORK};; esac`;
   w.script('task-6', script);
   await w.json('add', 'x', '--id', 'task-6.9');
@@ -87,6 +88,7 @@ test('faults 6 and 7: attempts are numbered from the last one, and each death ha
   await expect.poll(() => memory.has('events/task-6.12.done')).toBe(false);
 
   expect(memory.read('events/task-6.12.retry_count')).toBe('1\n');
+  expect(memory.read('reports/task-6.10.md')).toMatch(/^Half way.\n\n## Session statistics\n- Tool calls in all: 4\n/);
   expect(memory.list('tasks')).toEqual(['task-6.10.md', 'task-6.11.md', 'task-6.12.md', 'task-6.9.md']);
   expect(memory.read('tasks/task-6.11.md')).toBe(`${w.read('task-6.11.prompt').trimEnd()}\n`);
   const timestamp = expect.stringMatching(/^\d{4}-\d\d-\d\dT/);

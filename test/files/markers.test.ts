@@ -24,6 +24,7 @@ test('a marker counts however it was saved', async () => {
     'wide.done': Buffer.from(`\ufeff${json}`, 'utf16le'),
     'UPPER.DONE': json,
     '작업 1.done': json,
+    'pasted.done': '{"team": "dev1-team", "summary": "a "b"",}',
     'text.done': '\r\n완료\r\n둘째 줄\r\n',
     'empty.done': '',
     'binary.done': Buffer.from([0, 0xbf, 0xcf, 0x41]),
@@ -33,7 +34,7 @@ test('a marker counts however it was saved', async () => {
   };
   for (const [name, bytes] of Object.entries(saved)) writeFileSync(join(memory.dir, 'events', name), bytes);
   mkdirSync(join(memory.dir, 'events/folder.done'));
-  await expect.poll(() => w.json('inbox')).toHaveLength(8);
+  await expect.poll(() => w.json('inbox')).toHaveLength(9);
   const tasks = (await w.json('ls')).map(({ id, overall, team, summary }) => [id, overall, team, summary]);
   expect(tasks.sort()).toEqual([
     ['UPPER', 'PASS', 'dev1-team', '로그인 수정'],
@@ -41,13 +42,14 @@ test('a marker counts however it was saved', async () => {
     ['bom', 'PASS', 'dev1-team', '로그인 수정'],
     ['empty', 'UNCHECKED', null, ''],
     [expect.stringMatching(/^marker-/), 'PASS', 'dev1-team', '로그인 수정'],
+    ['pasted', 'PASS', 'dev1-team', saved['pasted.done']],
     ['secret', 'UNCHECKED', null, 'key [masked]'],
     ['text', 'UNCHECKED', null, '완료\n둘째 줄'],
     ['wide', 'PASS', 'dev1-team', '로그인 수정'],
   ]);
   memory.write({ 'events/작업 1.done.clear': '', 'events/upper.done.CLEAR': '', 'events/nothing.done.clear': '' });
   await expect.poll(() => memory.list('events/archive')).toHaveLength(3);
-  expect(await w.json('inbox')).toHaveLength(6);
+  expect(await w.json('inbox')).toHaveLength(7);
   expect(memory.list().join()).not.toMatch(/작업|upper/i);
 });
 

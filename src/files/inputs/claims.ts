@@ -1,8 +1,7 @@
-import type { Stats } from 'node:fs';
 import { bearingOf, type Marker, NOBODY } from '../../core/task/markers.ts';
 import { lastWorker } from '../../core/task/task.ts';
 import { completions, type Dossier } from '../dossier.ts';
-import type { Folder } from '../folder.ts';
+import type { Folder, Stats } from '../folder.ts';
 import { isAbout, type MarkerFile } from '../names.ts';
 import { isClearOf } from './clears.ts';
 import { type Content, readContent } from './content.ts';
@@ -32,9 +31,9 @@ interface Found extends MarkerFile {
 
 /**
  * Goes through a task's `.done` and `.escalate` files, oldest attempt first, and clears away those that are spent.
- * Returns the first that is news, or the time at which one that is still being written should be looked at again.
+ * Returns the first that is news, or how soon one that is still being written should be looked at again.
  */
-export function nextClaim(desk: Desk, dossier: Dossier): Claim | { againAt: number } | null {
+export function nextClaim(desk: Desk, dossier: Dossier): Claim | { againIn: number } | null {
   const { folder } = desk;
   const found = [...folder.of(dossier.id, 'done'), ...folder.of(dossier.id, 'escalate')]
     .flatMap((file): Found[] => {
@@ -48,7 +47,7 @@ export function nextClaim(desk: Desk, dossier: Dossier): Claim | { againAt: numb
     const isSeen = claim.isBacklog && isClearOf(folder.stat(folder.beside(file, 'done.clear')), file.stats);
     const bearing = isSeen ? 'spent' : dossier.task ? bearingOf(dossier.task, claim) : 'reopen';
     if (content.isOwn || bearing === 'spent') retire(desk, dossier, file, content);
-    else if (bearing !== 'wait') return unfinishedUntil(desk, file, content) ?? claim;
+    else if (bearing !== 'wait') return unfinished(desk, file, content) ?? claim;
   }
   return null;
 }
@@ -79,15 +78,14 @@ function claimOf({ folder, since }: Desk, { id, task, notices }: Dossier, file: 
   };
 }
 
-function unfinishedUntil(desk: Desk, file: Found, { isCutShort }: Content): { againAt: number } | null {
-  const now = Date.now();
-  const age = now - file.stats.ctimeMs;
-  if (Math.abs(age) < SETTLE_MS) return { againAt: file.stats.ctimeMs + SETTLE_MS };
+function unfinished(desk: Desk, file: Found, { isCutShort }: Content): { againIn: number } | null {
+  const age = desk.folder.now() - file.stats.ctimeMs;
+  if (Math.abs(age) < SETTLE_MS) return { againIn: SETTLE_MS - age };
   if (Math.abs(age) >= UNFINISHED.patienceMs) return null;
   const { files, at } = desk.writers();
   // It may have been opened since that look, or finished since it was read.
   const hasMoved = (age > 0 && file.stats.ctimeMs > at) || desk.folder.stat(file)?.size !== file.stats.size;
-  return isCutShort || hasMoved || files.has(file.file) ? { againAt: now + UNFINISHED.lookMs } : null;
+  return isCutShort || hasMoved || files.has(file.file) ? { againIn: UNFINISHED.lookMs } : null;
 }
 
 /** A team's words go only if the database has them. */

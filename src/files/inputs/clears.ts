@@ -1,6 +1,5 @@
-import type { Stats } from 'node:fs';
 import type { Dossier } from '../dossier.ts';
-import type { Folder } from '../folder.ts';
+import type { Folder, Stats } from '../folder.ts';
 import { isAbout, type MarkerFile } from '../names.ts';
 
 /** Files are stamped by a coarser clock than notices are. */

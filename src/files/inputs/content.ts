@@ -6,6 +6,8 @@ import { readPart } from '../disk.ts';
 
 const LARGEST = 1024 * 1024;
 const TEXT_FIELDS = ['summary', 'question', 'reason', 'message'];
+/** JSON that a shell script has pasted together is often broken, which must not spare the work its team's checks. */
+const TEAM_FIELD = /"team(?:_id)?"\s*:\s*"([^"\n]+)"/;
 /** It stands in each marker that heeler writes, so that none is read back as a team's. */
 export const SIGNATURE = { written_by: 'heeler' };
 
@@ -28,10 +30,14 @@ export function readContent(path: string, size: number): Content {
   const text = TEXT_FIELDS.map((name) => fields?.[name]).find(isText) ?? raw;
   return {
     text: clip(text.replaceAll('\0', ''), LIMITS.messageCharacters),
-    team: teamIn(fields),
+    team: fields ? teamIn(fields) : TEAM_FIELD.exec(raw)?.[1],
     isOwn: fields?.written_by === SIGNATURE.written_by,
-    isCutShort: size <= LARGEST && (isJson ? fields === null : raw.endsWith('\ufffd')),
+    isCutShort: size <= LARGEST && (isJson ? fields === null && !hasClosed(raw) : raw.endsWith('\ufffd')),
   };
+}
+
+function hasClosed(json: string): boolean {
+  return json.endsWith('}') && json.split('{').length <= json.split('}').length;
 }
 
 export function teamIn(fields: Record<string, unknown> | null | undefined): string | undefined {

@@ -3,13 +3,14 @@ import { type Attempt, lastWorker, type Task, unresolved } from '../../core/task
 import { checkOutcome } from '../../core/text/notices.ts';
 import { iso } from '../../service/views.ts';
 import { maskDeep, maskShapes } from '../../system/secrets.ts';
-import { completions, type Dossier, type Told } from '../dossier.ts';
+import { completions, type Known, type Told } from '../dossier.ts';
 import type { Folder } from '../folder.ts';
 import { readContent, SIGNATURE } from '../inputs/content.ts';
 import { isAbout, type Kind, type MarkerFile, nameOf, workersOf } from '../names.ts';
 
 /** Brings a task's files in `events/` up to date. Doing so twice changes nothing. */
-export function showMarkers(folder: Folder, dossier: Dossier, task: Task): void {
+export function showMarkers(folder: Folder, dossier: Known): void {
+  const { task } = dossier;
   const name = nameOf(task);
   for (const notice of completions(dossier)) showCompletion(folder, task, notice);
   const latest = dossier.notices.at(-1);

@@ -7,7 +7,7 @@ import { type Database, inBatches } from '../../store/tables.ts';
 import { findTasks } from '../../store/tasks.ts';
 import type { Agenda } from '../agenda.ts';
 import { bulletin } from '../bulletin.ts';
-import type { Dossier } from '../dossier.ts';
+import { type Dossier, isKnown } from '../dossier.ts';
 import type { Folder } from '../folder.ts';
 import type { Layout } from '../layout.ts';
 import { nameOf } from '../names.ts';
@@ -100,21 +100,21 @@ export class Mirror {
     const { agenda, layout, daemon } = this;
     const language = daemon.settings.current(null).files?.language ?? 'en';
     // Of the time before heeler, nothing is rewritten.
-    const tasks = dossiers.flatMap(({ task }) => (task && !task.owners.includes(NOBODY) ? task : []));
-    for (const task of tasks) {
+    const recent = dossiers.filter(isKnown).filter(({ task }) => !task.owners.includes(NOBODY));
+    const tasks = recent.map(({ task }) => task);
+    for (const dossier of recent) {
+      const { task } = dossier;
       this.latestDeath = Math.max(this.latestDeath, this.logs.addDeaths(task));
       if (task.attempts.length > 0 && (task.state === 'done' || task.state === 'escalated'))
-        await agenda.attempt([task.id], () => completeReport(layout, daemon.audit, task, language));
+        await agenda.attempt([task.id], () => completeReport(layout, daemon.audit, dossier, language));
     }
     await agenda.attempt([], async () => this.logs.flush());
     await agenda.attempt(
       tasks.map(({ id }) => id),
       async () => this.timers.show(tasks),
     );
-    for (const dossier of dossiers) {
-      const { task } = dossier;
-      if (task) await agenda.attempt([task.id], async () => showMarkers(this.folder, dossier, task));
-    }
+    for (const dossier of dossiers.filter(isKnown))
+      await agenda.attempt([dossier.id], async () => showMarkers(this.folder, dossier));
   }
 
   private areNoticesDue(): boolean {

@@ -2,11 +2,12 @@ import { appendFileSync, existsSync, mkdirSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import type { AuditRow, AuditTrail } from '../../audit/trail.ts';
 import { attemptId } from '../../core/ids.ts';
-import { attemptNumber, type Task, unresolved } from '../../core/task/task.ts';
+import { type Task, unresolved } from '../../core/task/task.ts';
 import { fenced, indent, oneLine } from '../../core/text/format.ts';
 import { checkOutcome } from '../../core/text/notices.ts';
 import { readIfPresent } from '../../system/files.ts';
 import { maskShapes } from '../../system/secrets.ts';
+import type { Known } from '../dossier.ts';
 import type { Layout } from '../layout.ts';
 import { nameOf, workersOf } from '../names.ts';
 import { promptFile } from './prompts.ts';
@@ -41,9 +42,16 @@ interface Use {
 }
 
 /** Adds each section once to the team's report or, if there is none, to a retrospective. It only ever appends. */
-export async function completeReport(layout: Layout, audit: AuditTrail, task: Task, language: Language): Promise<void> {
+export async function completeReport(
+  layout: Layout,
+  audit: AuditTrail,
+  { task, notices }: Known,
+  language: Language,
+): Promise<void> {
   const words = WORDS[language];
-  const names = [nameOf(task), attemptId(task.id, attemptNumber(task)), task.id];
+  // A team may have reported under any attempt's id since the ending before this one.
+  const attempts = workersOf(task).filter(({ startedAt }) => startedAt > (notices.at(-2)?.created_at ?? 0));
+  const names = [nameOf(task), ...attempts.reverse().map(({ number }) => attemptId(task.id, number)), task.id];
   const file =
     names.map((name) => join(layout.reports, `${name}.md`)).find((path) => existsSync(path)) ??
     join(layout.retrospectives, `${names[0]}.md`);
