@@ -3,6 +3,7 @@ import { parseArgs } from 'node:util';
 import { dashboard } from './dashboard.ts';
 import { failover, fleets, handover } from './hosts.ts';
 import { idle, replace, stall, start, status } from './latency.ts';
+import { markers } from './markers.ts';
 import { FIGURES_HEAD, type Figure, row } from './measure.ts';
 import { hook, notice, records } from './orchestration.ts';
 import { compare } from './peers/compare.ts';
@@ -22,6 +23,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   idle,
   drain,
   notice,
+  markers,
   hook,
   records,
   dashboard,
