@@ -2,7 +2,8 @@ import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Gate } from '../core/task/task.ts';
 import { fileWatershed } from '../system/file-clock.ts';
-import { discard, remove } from '../system/files.ts';
+import { remove } from '../system/files.ts';
+import { discard } from '../system/trash.ts';
 import { entryAt, walk } from '../system/walk.ts';
 import { listChanges } from './changes.ts';
 import { resetTo } from './merge.ts';
@@ -39,7 +40,7 @@ export async function strip(worktree: Worktree, recipe: Recipe, commit: string):
   );
   const present = entries.filter((path) => provided.covers(path));
   if (furnishings && (await stillFit(worktree, furnishings, present, recipe, commit))) return false;
-  for (const path of present) await discard(worktree.home, join(worktree.dir, withoutSlash(path)));
+  for (const path of present) discard(worktree.home, join(worktree.dir, withoutSlash(path)));
   worktree.furnishings = null;
   return true;
 }
@@ -122,6 +123,6 @@ export async function cleanUp(worktree: Worktree, commit: string): Promise<void>
   const { head, entries } = await readStatus(git, ['--untracked-files=normal', '--ignored']);
   if (head !== commit || entries.some(({ kind }) => kind === 'tracked')) await resetTo(git, commit);
   for (const { path, kind } of entries) {
-    if (kind !== 'tracked' && !provided.covers(path)) await discard(home, join(dir, withoutSlash(path)));
+    if (kind !== 'tracked' && !provided.covers(path)) discard(home, join(dir, withoutSlash(path)));
   }
 }

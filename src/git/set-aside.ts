@@ -1,7 +1,8 @@
 import { mkdirSync, renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { discard, readJson, writeJson } from '../system/files.ts';
+import { readJson, writeJson } from '../system/files.ts';
 import { PRIVATE_DIRECTORY } from '../system/home.ts';
+import { discard } from '../system/trash.ts';
 import { entryAt } from '../system/walk.ts';
 import { withoutSlash } from './path-set.ts';
 import type { Worktree } from './worktree.ts';
@@ -26,12 +27,12 @@ export function setAsidePaths(worktree: Worktree): string[] {
 }
 
 /** Brings them back, except where a set-up has since made the same path. */
-export async function bringBack(worktree: Worktree): Promise<void> {
+export function bringBack(worktree: Worktree): void {
   for (const [index, path] of setAsidePaths(worktree).entries()) {
     const [kept, original] = [join(worktree.sideDir, String(index)), join(worktree.dir, withoutSlash(path))];
     if (!entryAt(kept) || entryAt(original)) continue;
     mkdirSync(dirname(original), { recursive: true });
     renameSync(kept, original);
   }
-  await discard(worktree.home, worktree.sideDir);
+  discard(worktree.home, worktree.sideDir);
 }

@@ -1,8 +1,9 @@
 import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import { discard, readIfPresent, readJson, remove, writeJson } from '../system/files.ts';
+import { readIfPresent, readJson, writeJson } from '../system/files.ts';
 import type { Environment, Home } from '../system/home.ts';
 import { exclusively } from '../system/locks.ts';
+import { discard } from '../system/trash.ts';
 import { branchRef, Git, gitEnvironment } from './git.ts';
 import { resetTo } from './merge.ts';
 import { adminDirOf } from './repository.ts';
@@ -117,9 +118,9 @@ export class Worktree {
     for (const admin of this.registrations()) {
       // Without this file, other git commands pass the entry over.
       await exclusively(this.gitDir, async () => rmSync(join(admin, 'gitdir'), { force: true }));
-      await remove(admin);
+      rmSync(admin, { recursive: true, force: true });
     }
-    await Promise.all([discard(this.home, this.dir), discard(this.home, this.sideDir)]);
+    for (const dir of [this.dir, this.sideDir]) discard(this.home, dir);
     rmSync(this.recordFile, { force: true });
     this.record = undefined;
   }

@@ -1,8 +1,7 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import { appendFileSync, existsSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
-import { rename, rm } from 'node:fs/promises';
-import { join } from 'node:path';
-import { type Home, PRIVATE_FILE } from './home.ts';
+import { rm } from 'node:fs/promises';
+import { PRIVATE_FILE } from './home.ts';
 import { parseJson } from './text.ts';
 
 export function readIfPresent(path: string): string | null {
@@ -40,15 +39,6 @@ export function readJsonLines<Value>(path: string): Value[] {
 
 export function remove(path: string): Promise<void> {
   return rm(path, { recursive: true, force: true });
-}
-
-/** Frees a path at once, however large it is, and deletes its contents in the background. */
-export async function discard(home: Home, path: string): Promise<void> {
-  if (!existsSync(path)) return;
-  const doomed = join(home.trash, randomUUID());
-  await rename(path, doomed);
-  // Whatever is left, the next `gc` tries again.
-  remove(doomed).catch(() => {});
 }
 
 export function digest(text: string): string {

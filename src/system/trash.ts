@@ -1,0 +1,31 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { execute } from './execute.ts';
+import type { Home } from './home.ts';
+import { exclusively } from './locks.ts';
+
+/** What is discarded within this time goes with one process. */
+const GATHER_MS = 200;
+const MOST_ARGUMENTS = 200;
+
+const doomed: string[] = [];
+
+/** Frees a path at once, however large it is, and deletes its contents in the background. */
+export function discard(home: Home, path: string): void {
+  if (!existsSync(path)) return;
+  const place = join(home.trash, randomUUID());
+  renameSync(path, place);
+  if (doomed.push(place) === 1) void exclusively(home.trash, deleteDoomed);
+}
+
+/** Node's own `rm` costs the daemon seconds and tens of megabytes for a large worktree. */
+async function deleteDoomed(): Promise<void> {
+  await sleep(GATHER_MS);
+  while (doomed.length > 0) {
+    const args = ['-c', 'command -p rm -rf -- "$@"', 'heeler-trash', ...doomed.splice(0, MOST_ARGUMENTS)];
+    // Whatever is left, the next `gc` tries again.
+    await execute('/bin/sh', args, { cwd: '/', env: {} }).catch(() => {});
+  }
+}
