@@ -28,9 +28,14 @@ export async function fill(w: World, { finished, unacknowledged, queued, files }
 
 /** Running that many tasks would take hours, so the rows of one real task are copied under new ids. */
 function copyOriginal(file: string, copies: number, unacknowledged: number): void {
-  const [id, seq] = ["'old' || i", '100 + i'];
+  const [id, seq, endedAt] = ["'old' || i", '100 + i', `ended_at - 1000 * (${copies} - i)`];
   const tables: Record<string, Record<string, string>> = {
-    tasks: { id, seq, body: `json_set(replace(body, 'original', ${id}), '$.seq', ${seq})` },
+    tasks: {
+      id,
+      seq,
+      ended_at: endedAt,
+      body: `json_set(replace(body, 'original', ${id}), '$.seq', ${seq}, '$.endedAt', ${endedAt})`,
+    },
     prompts: { task_id: id },
     journal: { task_id: id },
     notices: {

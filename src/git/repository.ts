@@ -38,6 +38,12 @@ export async function uncommittedFiles(git: Git): Promise<string[]> {
   return (await readStatus(git, ['--untracked-files=normal'])).entries.map((entry) => entry.path);
 }
 
+/** The refs of the branches whose tips `ref` holds. None, if it or the repository has gone. */
+export async function branchesMergedInto(git: Git, ref: string): Promise<Set<string>> {
+  const refs = await git.run(['for-each-ref', '--format=%(refname)', `--merged=${ref}`, 'refs/heads/']).catch(() => '');
+  return new Set(refs.split('\n').filter(Boolean));
+}
+
 export interface CheckedOut {
   dir: string;
   /** A rebase will move the branch when it ends, whatever was done to it meanwhile. */

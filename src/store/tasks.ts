@@ -58,11 +58,11 @@ export async function tasksWithDeaths(database: Database, limit: number): Promis
   );
 }
 
-/** Tasks that are done or cancelled, ended before that time, and have no open notice. In the order of adding. */
+/** Tasks that are done or cancelled, ended before that time, and have no open notice. In the order of ending. */
 export async function expiredTasks(
   database: Database,
   endedBefore: number,
-  afterSeq: number,
+  after: Task | undefined,
   limit: number,
 ): Promise<Task[]> {
   const openNotices = database
@@ -73,11 +73,12 @@ export async function expiredTasks(
   const query = database
     .selectFrom('tasks')
     .select('body')
-    .where('state', 'in', ['done', 'cancelled'])
+    // The concatenation keeps the planner off the index of states, which would lead it through the whole history.
+    .where(sql`state || ''`, 'in', ['done', 'cancelled'])
     .where('ended_at', '<=', endedBefore)
-    .where('seq', '>', afterSeq)
+    .where(sql<boolean>`(ended_at, seq) > (${after?.endedAt ?? 0}, ${after?.seq ?? 0})`)
     .where('id', 'not in', openNotices);
-  return parsed(await query.orderBy('seq').limit(limit).execute());
+  return parsed(await query.orderBy('ended_at').orderBy('seq').limit(limit).execute());
 }
 
 /** Their prompts, journals and notices go with them. One that was retried meanwhile stays. */
