@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import pLimit from 'p-limit';
 import { attemptId } from '../core/ids.ts';
 import { attemptNumber, type Task } from '../core/task/task.ts';
@@ -112,6 +113,8 @@ export class AuditTrail {
       .where('kind', 'in', kinds)
       .orderBy('at', 'desc')
       .limit(limit);
+    // Spelt as in the index of calls, which passes over the changes of agents that report none.
+    if (!kinds.includes('change')) query = query.where((eb) => eb('kind', '<>', sql.lit('change')));
     if (task !== undefined) query = query.where('task_id', '=', task);
     if (attempt !== undefined) query = query.where('attempt_id', '=', attempt);
     // With a task or a file, the concatenation keeps the planner off the team's much larger index.

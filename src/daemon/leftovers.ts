@@ -5,8 +5,8 @@ import type { Fleet } from '../core/fleet.ts';
 import { gitMarker } from '../git/git.ts';
 import { Family } from '../runs/family.ts';
 import { Keeper } from '../runs/keeper.ts';
-import { discard } from '../system/files.ts';
 import type { Home } from '../system/home.ts';
+import { discard } from '../system/trash.ts';
 
 const GIT_PATIENCE_MS = 30_000;
 
@@ -25,6 +25,6 @@ export async function removeFinishedJobs(home: Home, fleet: Fleet): Promise<void
     .filter((name) => !owed.has(name))
     .map((name) => join(home.jobs, name))) {
     await Promise.all(readdirSync(dir).map((run) => Keeper.abandon(join(dir, run))));
-    await discard(home, dir);
+    discard(home, dir);
   }
 }

@@ -30,7 +30,7 @@ export async function prepare(scope: Scope): Promise<ResultOf<'prepared'>> {
   const setupFailure = await furnish(scope, 'task', worktree, taken.head, start.isNew);
   const conflicts = await scope.once('finish', async () => {
     if (setupFailure) await cleanUp(worktree, taken.head);
-    await bringBack(worktree);
+    bringBack(worktree);
     // Last, because a set-up cannot read a manifest that holds conflict markers.
     return takeInWithConflicts(task, worktree, taken);
   });

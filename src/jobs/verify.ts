@@ -48,7 +48,7 @@ export function verifyCommit(
       worktree.repair(null);
       await cleanUp(worktree, commit);
     });
-    await bringBack(worktree);
+    bringBack(worktree);
   });
 }
 

@@ -1,7 +1,11 @@
 import { readdirSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
+import { setImmediate as breathe } from 'node:timers/promises';
+import { branchOf } from '../core/ids.ts';
+import { queueKey } from '../core/merge/queue.ts';
 import { mergedCommit, type Task } from '../core/task/task.ts';
 import { branchRef, Git, gitEnvironment } from '../git/git.ts';
+import { branchesMergedInto } from '../git/repository.ts';
 import { dropBranch } from '../jobs/release.ts';
 import { deleteTasks, expiredTasks, findTasks } from '../store/tasks.ts';
 import { remove, sizeOf } from '../system/files.ts';
@@ -31,10 +35,13 @@ export async function collectGarbage(daemon: Daemon, olderThan: number | null): 
   const { database, home, logs, engine, settings } = daemon;
   const cutoff = daemon.store.now() - (olderThan ?? settings.current(null).retention);
   const collected: Collected = { tasks: 0, branches: 0, kept: [] };
-  for (let afterSeq = 0; ; ) {
-    const page = await expiredTasks(database, cutoff, afterSeq, PAGE);
+  const merged: MergedBranches = new Map();
+  for (let last: Task | undefined; ; ) {
+    const page = await expiredTasks(database, cutoff, last, PAGE);
     if (page.length === 0) break;
-    afterSeq = (page.at(-1) as Task).seq;
+    last = page.at(-1);
+    // SQLite answers without a wait, so nothing else would get a turn.
+    await breathe();
     collected.kept.push(...page.filter(({ worktree }) => worktree !== null).map(({ id }) => id));
     const doomed = await engine.exclusively(async (transaction) => {
       const settled = page.filter(({ id, worktree }) => worktree === null && !engine.fleet.tasks.has(id));
@@ -48,7 +55,7 @@ export async function collectGarbage(daemon: Daemon, olderThan: number | null): 
     collected.tasks += doomed.length;
     await logs.remove(doomed.map(({ id }) => id));
     for (const task of doomed.filter((one) => isHome(daemon, one))) {
-      if (await dropIfMergedByHand(daemon, task).catch(() => false)) collected.branches += 1;
+      if (await dropIfMergedByHand(daemon, task, merged).catch(() => false)) collected.branches += 1;
     }
   }
   await daemon.audit.forget(cutoff);
@@ -61,16 +68,17 @@ export async function collectGarbage(daemon: Daemon, olderThan: number | null): 
   return collected;
 }
 
-async function dropIfMergedByHand({ home }: Daemon, task: Task): Promise<boolean> {
+/** By repository and target. Asking git about each task would take a process for each. */
+type MergedBranches = Map<string, Set<string>>;
+
+async function dropIfMergedByHand({ home }: Daemon, task: Task, merged: MergedBranches): Promise<boolean> {
   const { id, spec, work } = task;
   if (!work?.commit || spec.target === null || mergedCommit(task)) return false;
-  const repository = new Git(spec.gitDir as string, {
-    ...gitEnvironment(home, process.env),
-    GIT_DIR: spec.gitDir as string,
-  });
-  return (
-    (await repository.isAncestor(work.commit, branchRef(spec.target))) && dropBranch(repository, id, work.commit, true)
-  );
+  const [gitDir, target, key] = [spec.gitDir as string, branchRef(spec.target), queueKey(task)];
+  const repository = (): Git => new Git(gitDir, { ...gitEnvironment(home, process.env), GIT_DIR: gitDir });
+  if (!merged.has(key)) merged.set(key, await branchesMergedInto(repository(), target));
+  if (!merged.get(key)?.has(branchRef(branchOf(id)))) return false;
+  return (await repository().isAncestor(work.commit, target)) && dropBranch(repository(), id, work.commit, true);
 }
 
 async function removeOlder(dir: string, cutoff: number): Promise<void> {
