@@ -23,8 +23,8 @@ export function discard(home: Home, path: string): void {
 /** Node's own `rm` costs the daemon seconds and tens of megabytes for a large worktree. */
 async function deleteDoomed(): Promise<void> {
   await sleep(GATHER_MS);
-  while (doomed.length > 0) {
-    const args = ['-c', 'command -p rm -rf -- "$@"', 'heeler-trash', ...doomed.splice(0, MOST_ARGUMENTS)];
+  for (const paths = doomed.splice(0); paths.length > 0; ) {
+    const args = ['-c', 'command -p rm -rf -- "$@"', 'heeler-trash', ...paths.splice(0, MOST_ARGUMENTS)];
     // Whatever is left, the next `gc` tries again.
     await execute('/bin/sh', args, { cwd: '/', env: {} }).catch(() => {});
   }
