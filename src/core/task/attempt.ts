@@ -12,7 +12,7 @@ import { onVerdict } from './gate.ts';
 import { budgetOf, escalateAtLimit } from './limits.ts';
 import { recover } from './recovery.ts';
 import { owe, requeue } from './steps.ts';
-import { type Attempt, lastWorker, type Slot, type Task } from './task.ts';
+import { type Attempt, justBegun, lastWorker, type Slot, type Task } from './task.ts';
 
 export function isRecovery(task: Task): boolean {
   return Boolean(task.attempts.at(-1)?.death);
@@ -56,16 +56,6 @@ function begin(turn: Turn, task: Task, agent: string): void {
   const previous = lastWorker(task)?.number ?? task.spec.firstAttempt - 1;
   const number = role === 'worker' ? previous + 1 : previous;
   const resumed = role === 'worker' && task.conversation?.agent === agent;
-  const blank = {
-    endedAt: null,
-    working: false,
-    editWarnings: 0,
-    death: null,
-    recovery: null,
-    question: null,
-    usd: null,
-    activity: null,
-  };
   const { death, endedAt } = task.attempts.at(-1) ?? {};
   if (death && endedAt && endedAt > task.retriedAt) turn.count(task, 'recover_ms', turn.now - endedAt, agent);
   task.attempts.push({
@@ -75,8 +65,7 @@ function begin(turn: Turn, task: Task, agent: string): void {
     host: task.host,
     resumed,
     messagesBefore: task.spec.attached ? 0 : task.messages.length,
-    startedAt: turn.now,
-    ...blank,
+    ...justBegun(turn.now),
   });
   task.stoppedFor = null;
   task.claim = null;

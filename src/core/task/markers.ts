@@ -6,7 +6,7 @@ import type { Turn } from '../turn.ts';
 import { complete, escalate } from './ending.ts';
 import { addTasks } from './intake.ts';
 import { owe } from './steps.ts';
-import { type Attempt, isSettled, lastWorker, runningAttempt, type Task } from './task.ts';
+import { type Attempt, isSettled, justBegun, lastWorker, runningAttempt, type Task } from './task.ts';
 
 /** Stands for the owners of a task that ended long ago. Its notice is open, and is pushed to nobody. */
 export const NOBODY = 'nobody';
@@ -102,15 +102,9 @@ function attemptFor(turn: Turn, task: Task, marker: Marker): Attempt {
     agent: task.spec.agent,
     resumed: false,
     messagesBefore: 0,
-    startedAt: turn.now,
+    ...justBegun(turn.now),
     endedAt: turn.now,
     working: true,
-    editWarnings: 0,
-    death: null,
-    recovery: null,
-    question: null,
-    usd: null,
-    activity: null,
   };
   task.attempts.push(attempt);
   turn.count(task, 'attempts', 1);

@@ -266,6 +266,12 @@ export function emptyTally(): Tally {
   return { failures: 0, failuresByCheck: {}, deaths: 0, conflicts: 0, ms: 0, usd: 0, wasDone: false };
 }
 
+/** An attempt of which nothing is known but when it began. */
+export function justBegun(now: number): Omit<Attempt, 'number' | 'role' | 'agent' | 'resumed' | 'messagesBefore'> {
+  const nothing = { death: null, recovery: null, question: null, usd: null, activity: null };
+  return { startedAt: now, endedAt: null, working: false, editWarnings: 0, ...nothing };
+}
+
 export function hasEnded(task: Task): boolean {
   return task.state === 'done' || task.state === 'escalated' || task.state === 'cancelled';
 }
