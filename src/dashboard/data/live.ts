@@ -34,6 +34,12 @@ function refreshAll(changed?: string[]): void {
   }
 }
 
+function onSilence(since: number): void {
+  if (connection.value !== 'live' || document.hidden) return;
+  clock.set(since);
+  connection.set('lost');
+}
+
 /** Keeps what the page shows in step with the daemon. */
 export function goLive(): void {
   let [seen, silence] = ['', 0];
@@ -42,10 +48,7 @@ export function goLive(): void {
     if (connection.value === 'lost') refreshAll();
     if (connection.value !== 'live') connection.set('live');
     clearTimeout(silence);
-    silence = window.setTimeout(
-      () => connection.value === 'live' && !document.hidden && connection.set('lost'),
-      SILENCE_MS,
-    );
+    silence = window.setTimeout(onSilence, SILENCE_MS, Date.now());
   };
   whileInSight(() => {
     clearTimeout(silence);
