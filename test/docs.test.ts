@@ -31,15 +31,19 @@ test('the manual has every command and flag of the CLI, and no other', async () 
   ]);
   expect(missing).toEqual([]);
 
-  const used = PAGES.flatMap((page) => matches(read(page), /(?:^|`)heeler ([a-z][^`#\n|;&]*)(?=[`#|;&]|$)/gm));
+  const used = PAGES.map(read).flatMap((text) => [
+    ...matches(text, /`heeler ([a-z][^`|]*)`/g),
+    ...matches(matches(text, /^```sh
+(.*?)^```/gms).join(''), /^heeler ([a-z][^#|;&
+]*)/gm),
+  ]);
   const unknown = used.filter((line) => {
     const [name, ...words] = line
       .replace(/"[^"]*"|'[^']*'/g, '')
       .trim()
       .split(/\s+/);
-    const isProse = line.length > 70 && !flags.has(name);
     return (
-      !isProse &&
+      
       name !== 'help' &&
       (!flags.has(name) || words.some((word) => /^--[a-z]/.test(word) && !flags.get(name)?.includes(word)))
     );
