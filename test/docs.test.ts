@@ -33,9 +33,7 @@ test('the manual has every command and flag of the CLI, and no other', async () 
 
   const used = PAGES.map(read).flatMap((text) => [
     ...matches(text, /`heeler ([a-z][^`|]*)`/g),
-    ...matches(matches(text, /^```sh
-(.*?)^```/gms).join(''), /^heeler ([a-z][^#|;&
-]*)/gm),
+    ...matches(matches(text, /^```sh\n(.*?)^```/gms).join(''), /^heeler ([a-z][^#|;&\n]*)/gm),
   ]);
   const unknown = used.filter((line) => {
     const [name, ...words] = line
@@ -43,7 +41,6 @@ test('the manual has every command and flag of the CLI, and no other', async () 
       .trim()
       .split(/\s+/);
     return (
-      
       name !== 'help' &&
       (!flags.has(name) || words.some((word) => /^--[a-z]/.test(word) && !flags.get(name)?.includes(word)))
     );
