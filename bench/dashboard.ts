@@ -54,13 +54,14 @@ async function crowd(w: World): Promise<void> {
   await w.run(
     'loud',
     'yes "a line of output, as a build or a test run prints it" | head -c 100000000; echo; echo the end',
+    '--read-only',
   );
   w.script('default', 'while echo working; do sleep 10; done');
   await w.plan(
     'add',
     Array.from({ length: RUNNING + ROUNDS }, (_, n) => ({ id: `busy${n}`, prompt: `Keep busy ${n}` })),
   );
-  await eventually(() => w.lines('starts').length === RUNNING + 2);
+  await eventually(() => w.lines('starts').filter((name) => name.startsWith('busy')).length === RUNNING);
 }
 
 export function dashboard(): Promise<Figure[]> {
