@@ -15,6 +15,8 @@ export const ralphy: Contender = {
   install: () => installed(PACKAGE),
 
   async open(w, watchful) {
+    // It copies the list into each worktree. Were that committed, its merges would clash with its own ticking off.
+    w.commit({ '.gitignore': 'tasks.yaml\n' });
     if (watchful) w.commit({ '.ralphy/config.yaml': `commands:\n  test: ${CHECK}\n` });
     const command = [PROGRAM, '--claude', '--yaml', 'tasks.yaml', '--no-browser', '--retry-delay', '0'];
     let running: Running;
@@ -23,8 +25,8 @@ export const ralphy: Contender = {
       return running.exited;
     };
     const list = (titles: string[]) =>
-      w.commit({
-        'tasks.yaml': `# ${Date.now()}\ntasks:\n${titles.map((title) => `  - { title: ${title}, completed: false, parallel_group: 1 }\n`).join('')}`,
+      w.write({
+        'tasks.yaml': `tasks:\n${titles.map((title) => `  - { title: ${title}, completed: false, parallel_group: 1 }\n`).join('')}`,
       });
     return {
       async task(id) {
