@@ -78,7 +78,7 @@ export async function withEntrants<Result>(
         entrants.push({ contender, w, session: await contender.open(w, watchful) });
       });
     }
-    return await work(entrants);
+    return await work([...entrants]);
   } finally {
     await leave();
     leavers.delete(leave);

@@ -34,6 +34,7 @@ const SETTINGS = {
 };
 
 export function soak({ size = 300 }): Promise<Figure[]> {
+  assert.ok(size % PLAN === 0, `the soak's size must be a multiple of ${PLAN}`);
   return inWorld(SETTINGS, async (w) => {
     w.script('default', SCRIPT);
     const { pid } = await w.json('up');
