@@ -11,9 +11,12 @@ type Answer = { result: unknown } | { error: string; badInput: boolean };
 export class Errands {
   constructor(private readonly boss: PgBoss) {}
 
-  async serve(host: string, answer: (question: never) => Promise<unknown>): Promise<void> {
+  async open(host: string): Promise<void> {
     const lifetimes = { retentionSeconds: KEPT_SECONDS, deleteAfterSeconds: KEPT_SECONDS };
     await this.boss.createQueue(queueOf(host), { notify: true, retryLimit: 0, ...lifetimes });
+  }
+
+  async serve(host: string, answer: (question: never) => Promise<unknown>): Promise<void> {
     await this.boss.work<{ json: string }>(
       queueOf(host),
       { localConcurrency: 2, burstWhenBatchFull: true },

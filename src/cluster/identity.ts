@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { Refusal } from '../core/errors.ts';
 import type { Fleet } from '../core/fleet.ts';
 import { listed } from '../core/text/format.ts';
@@ -8,28 +8,47 @@ import { type Database, OPEN_STATES } from '../store/tables.ts';
 import { findTasks } from '../store/tasks.ts';
 import { readJson, writeJson } from '../system/files.ts';
 import type { Home } from '../system/home.ts';
+import type { SharedStore } from './shared-store.ts';
 
 export function homeIdOf(home: Home): string {
   if (!readJson(home.identity)) writeJson(home.identity, randomUUID(), { flush: true });
   return readJson(home.identity) as string;
 }
 
+/** From now on this home does not start without its database. */
+export function recordMembership(home: Home, { name }: SharedStore): void {
+  if (readJson(home.fleet) !== name) writeJson(home.fleet, name, { flush: true });
+}
+
 /** Refuses a start that would lose track of this home's tasks. */
-export async function checkMayJoin(home: Home, host: string, fleet: Fleet, database: Database): Promise<void> {
+export async function checkMayJoin(home: Home, host: string, fleet: Fleet, store: SharedStore): Promise<void> {
   const earlier = [...fleet.hosts.values()].find(({ homeId }) => homeId === homeIdOf(home));
   if (earlier && earlier.name !== host)
     throw new Refusal(
-      `this home is in the fleet as "${earlier.name}", and cannot be renamed: set host = "${earlier.name}"`,
+      `this home is in the fleet as "${earlier.name}", and cannot be renamed: set host = "${earlier.name}". ${adviceForCopy(home)}`,
     );
-  if (earlier || !existsSync(home.database)) return;
-  const unfinished = await unfinishedIn(peekAtSqlite(home.database));
-  const moved = new Set((await findTasks(database, unfinished)).map(({ id }) => id));
-  const left = unfinished.filter((id) => !moved.has(id));
-  if (left.length > 0) {
-    throw new Refusal(
-      `${home.database} holds tasks that are under way or unacknowledged (${listed(left)}). Move them with \`heeler migrate --to URL\`, or take database out of ${home.config} until they are dealt with`,
-    );
-  }
+  if (earlier) return;
+  const former = readJson<string>(home.fleet);
+  if (!former && !existsSync(home.database)) return;
+  const own = former ? tasksAtWork(home) : await unfinishedIn(peekAtSqlite(home.database));
+  const known = new Set((await findTasks(store.database, own)).map(({ id }) => id));
+  const left = own.filter((id) => !known.has(id));
+  if (left.length === 0) return;
+  throw new Refusal(
+    former
+      ? `this home is at work on ${listed(left)} for the fleet in ${former}, and ${store.name} does not know of that. Set database back, or to give that work up, remove ${home.fleet}`
+      : `${home.database} holds tasks that are under way or unacknowledged (${listed(left)}). Move them with \`heeler migrate --to URL\`, or take database out of ${home.config} until they are dealt with`,
+  );
+}
+
+export function adviceForCopy(home: Home): string {
+  return `If this home is a copy of that host's, remove ${home.identity} and give it a name of its own`;
+}
+
+/** A job is named after its task or its queue, and only a queue's name holds a "+". */
+function tasksAtWork(home: Home): string[] {
+  const owners = readdirSync(home.jobs).map((job) => job.replace(/~\d+$/, ''));
+  return [...new Set(owners)].filter((owner) => !owner.includes('+'));
 }
 
 async function unfinishedIn(sqlite: Database): Promise<string[]> {

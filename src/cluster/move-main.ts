@@ -6,12 +6,13 @@ import { Home } from '../system/home.ts';
 import { moveHome, refuseUnlessEmpty } from './move.ts';
 import { SharedStore } from './shared-store.ts';
 
-// `heeler migrate` runs this in the home, with the URL on standard input.
+// `heeler migrate` and `heeler doctor` run this in the home, with the URL on standard input.
 try {
   const [home, url] = [new Home(process.cwd()), await text(process.stdin)];
   if (!DATABASE_URL.form.test(url)) throw new BadInput(`--to ${DATABASE_URL.help}`);
-  const store = await new SharedStore(url).open();
-  await refuseUnlessEmpty(store.name, store.database);
+  const store = new SharedStore(url);
+  if (process.argv[2] === 'examine') process.stdout.write(await store.examine());
+  else await refuseUnlessEmpty(store.name, (await store.open()).database);
   if (process.argv[2] === 'move') {
     const lock = lockHome(home);
     if (!lock) throw new Refusal('another command has started the daemon again; nothing was copied');

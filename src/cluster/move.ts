@@ -2,6 +2,7 @@ import { sql } from 'kysely';
 import { hostNameOf } from '../config/database.ts';
 import { loadConfig } from '../config/load.ts';
 import { Refusal } from '../core/errors.ts';
+import type { Host } from '../core/hosts/host.ts';
 import type { MergeQueue } from '../core/merge/queue.ts';
 import { homed } from '../core/task/intake.ts';
 import type { Task } from '../core/task/task.ts';
@@ -10,6 +11,8 @@ import { formatOf } from '../store/migrations.ts';
 import { peekAtSqlite } from '../store/sqlite.ts';
 import { type Database, inBatches, type Tables } from '../store/tables.ts';
 import type { Home } from '../system/home.ts';
+import { version } from '../system/installation.ts';
+import { homeIdOf, recordMembership } from './identity.ts';
 import type { SharedStore } from './shared-store.ts';
 
 /** A task comes before all that refers to it. */
@@ -34,8 +37,18 @@ export async function moveHome(home: Home, store: SharedStore): Promise<Moved> {
     await refuseUnlessEmpty(store.name, target);
     for (const table of TABLES) rows[table] = await copy(source, target, table, host);
     await copyLogs(home, source, target);
+    const body = JSON.stringify(absentHost(host, homeIdOf(home), store.now()));
+    await target.insertInto('entities').values({ kind: 'host', name: host, body }).execute();
   });
+  recordMembership(home, store);
   return { database: store.name, host, rows };
+}
+
+/** Its tasks now go by this name, so the home must not join under another. */
+function absentHost(name: string, homeId: string, joinedAt: number): Host {
+  const nothing = { agents: {}, accounts: {}, channels: [], rules: {}, declines: {} };
+  const offer = { version, concurrency: 0, dailyBudgetUsd: 0, utcOffset: 0, ...nothing };
+  return { name, homeId, joinedAt, isGone: true, isDraining: false, offer };
 }
 
 export async function refuseUnlessEmpty(name: string, database: Database): Promise<void> {

@@ -13,6 +13,8 @@ import type { Database } from '../store/tables.ts';
 const POOL_SIZE = 4;
 /** Lost connections, a server that is stopping or short of something, a timeout and a deadlock. */
 const PASSING_FAULT = /^(08|53|57|25P03|40)/;
+export const OWNER_ADVICE = "make that role the database's owner";
+const NO_PRIVILEGE = '42501';
 
 /** A host that is cut off or frozen in mid-decision must not hold up the others for long. */
 export function connectionOptions(url: string): pg.PoolConfig {
@@ -54,7 +56,10 @@ export function openPostgres(url: string): Database {
 }
 
 function unreachable(name: string, error: NodeJS.ErrnoException): Unavailable {
-  return new Unavailable(`cannot reach the database ${name}: ${messageOf(error) || error.code}`);
+  const cause = /password must be a/.test(messageOf(error))
+    ? 'it wants a password, and the URL has none'
+    : messageOf(error) || error.code;
+  return new Unavailable(`cannot reach the database ${name}: ${cause}`);
 }
 
 function guarded(name: string, client: pg.PoolClient): PostgresPoolClient {
@@ -69,6 +74,8 @@ function guarded(name: string, client: pg.PoolClient): PostgresPoolClient {
         values.map((value) => (typeof value === 'string' ? value.replaceAll('\0', '\ufffd') : value)),
       );
     } catch (error) {
+      if (error instanceof pg.DatabaseError && error.code === NO_PRIVILEGE)
+        throw new Error(`${name}: ${error.message}; ${OWNER_ADVICE}`);
       if (error instanceof pg.DatabaseError && !PASSING_FAULT.test(error.code ?? '')) throw error;
       isBroken = true;
       const fault = unreachable(name, error as Error);

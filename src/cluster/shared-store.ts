@@ -1,12 +1,13 @@
 import { sql } from 'kysely';
 import { asChanges, type Changes, type Fleet } from '../core/fleet.ts';
-import { migrate } from '../store/migrations.ts';
+import { formatOf, migrate } from '../store/migrations.ts';
 import { loadState } from '../store/state.ts';
 import type { Store } from '../store/store.ts';
 import type { Database } from '../store/tables.ts';
 import { findTasks } from '../store/tasks.ts';
 import { maskShapes } from '../system/secrets.ts';
-import { describeDatabase, openPostgres } from './postgres.ts';
+import { startAfresh } from './exits.ts';
+import { describeDatabase, OWNER_ADVICE, openPostgres } from './postgres.ts';
 import { SharedLogs } from './shared-logs.ts';
 
 export const DECISIONS_CHANNEL = 'heeler_decisions';
@@ -14,6 +15,9 @@ export const DECISIONS_CHANNEL = 'heeler_decisions';
 const LOCK = 0x6865656c6572;
 /** A host that has missed more reads the whole state again. */
 const KEPT_DECISIONS = 2_000;
+/** A decision begins with its time, which tells it from another that has been given its number. */
+const MARK_LENGTH = 20;
+const MARK = sql<string>`substr(body, 1, ${sql.lit(MARK_LENGTH)})`;
 const MOST_SKEW_MS = 1_000;
 
 /**
@@ -26,6 +30,7 @@ export class SharedStore implements Store {
   readonly logs: SharedLogs;
   /** The last decision that this daemon has applied; null before it has read the state. */
   revision: number | null = null;
+  private mark = '';
   /** From this machine's steady clock, which no setting of the time can move. */
   private clockOffset = 0;
   private lastDecisionAt = 0;
@@ -43,6 +48,18 @@ export class SharedStore implements Store {
     });
     await this.setClock();
     return this;
+  }
+
+  /** Changes nothing. Says what the database is, or throws why a daemon could not use it. */
+  async examine(): Promise<string> {
+    const { rows } = await sql<{ version: string; mayCreate: boolean; isSetUp: boolean }>`select
+      split_part(current_setting('server_version'), ' ', 1) as version,
+      has_database_privilege(current_database(), 'create') as "mayCreate",
+      to_regclass('migrations') is not null as "isSetUp"`.execute(this.database);
+    const [found] = rows;
+    if (found?.isSetUp) await formatOf(this.database);
+    else if (!found?.mayCreate) throw new Error(`${this.name}: no tables may be made there; ${OWNER_ADVICE}`);
+    return `${this.name} answers (PostgreSQL ${found?.version})`;
   }
 
   /** Never before the last decision, so that no two hosts disagree about which day it is. */
@@ -72,12 +89,15 @@ export class SharedStore implements Store {
     if (revision === null) return this.reload(database, fleet);
     const rows = await database
       .selectFrom('decisions')
-      .selectAll()
-      .where('revision', '>', revision)
+      .select(['revision', sql<string>`case when revision = ${revision} then ${MARK} else body end`.as('body')])
+      .where('revision', '>=', revision)
       .orderBy('revision')
       .execute();
-    if (rows[0] && rows[0].revision !== revision + 1) return this.reload(database, fleet);
+    if (rows[0] && rows[0].revision > Math.max(revision, 1)) return this.reload(database, fleet);
+    if (revision > 0 && rows.shift()?.body !== this.mark)
+      startAfresh(`${this.name} has lost its latest changes, as after a restore or a failover`);
     this.revision = revision + rows.length;
+    this.mark = rows.at(-1)?.body.slice(0, MARK_LENGTH) ?? this.mark;
     const decisions = rows.map(({ body }): Changes & { at: number } => JSON.parse(body));
     this.lastDecisionAt = decisions.at(-1)?.at ?? this.lastDecisionAt;
     return decisions.map(({ at: _, ...changes }) => changes);
@@ -87,8 +107,8 @@ export class SharedStore implements Store {
     const revision = (this.revision as number) + 1;
     const masked = <Item extends { text: string }>(item: Item): Item => ({ ...item, text: maskShapes(item.text) });
     const body = JSON.stringify({
-      ...changes,
       at: this.now(),
+      ...changes,
       journal: changes.journal.map(masked),
       notices: changes.notices.map(masked),
     });
@@ -99,6 +119,7 @@ export class SharedStore implements Store {
       .execute();
     return () => {
       this.revision = revision;
+      this.mark = body.slice(0, MARK_LENGTH);
     };
   }
 
@@ -131,9 +152,12 @@ export class SharedStore implements Store {
     const settled = missing.map((task) => stored.get(task.id) ?? { ...task, state: 'done' as const, job: null });
     const last = await database
       .selectFrom('decisions')
-      .select(({ fn }) => fn.max('revision').as('revision'))
+      .select(['revision', MARK.as('mark')])
+      .orderBy('revision', 'desc')
+      .limit(1)
       .executeTakeFirst();
     this.revision = last?.revision ?? 0;
+    this.mark = last?.mark ?? '';
     return [asChanges({ ...state, tasks: [...state.tasks, ...settled] })];
   }
 }

@@ -1,5 +1,6 @@
 import { hostname } from 'node:os';
-import { BadInput } from '../core/errors.ts';
+import { BadInput, Refusal } from '../core/errors.ts';
+import { readJson } from '../system/files.ts';
 import type { Home } from '../system/home.ts';
 import { channelEnvironment } from './channels.ts';
 import { type Config, DATABASE_URL } from './schema.ts';
@@ -8,11 +9,22 @@ import { type Config, DATABASE_URL } from './schema.ts';
 export function databaseUrlOf(home: Home, { database, database_env: name, env_file }: Config): string | null {
   if (name === undefined) return database ?? null;
   if (database !== undefined) throw new BadInput(`${home.config}: give database or database_env, not both`);
+  if (DATABASE_URL.form.test(name))
+    throw new BadInput(`${home.config}: database_env takes the name of a variable; a URL goes in database`);
   const url = channelEnvironment(home, env_file)[name];
   if (!url)
     throw new BadInput(`${name} is set neither in ${env_file ?? 'an env_file'} nor where the daemon was started`);
   if (!DATABASE_URL.form.test(url)) throw new BadInput(`${name} ${DATABASE_URL.help}`);
   return url;
+}
+
+/** On its own, a fleet's host would end its agents as unknown ones, or do again what `migrate` has moved. */
+export function checkMayWorkAlone(home: Home): void {
+  const database = readJson<string>(home.fleet);
+  if (database)
+    throw new Refusal(
+      `this home's tasks are in ${database}, so set database in ${home.config}. To work alone again, remove ${home.fleet}`,
+    );
 }
 
 export function hostNameOf({ host }: Config): string {

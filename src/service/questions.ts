@@ -4,7 +4,7 @@ import { gateHere } from './gate.ts';
 import { liveHere, signsHere } from './live.ts';
 
 /** What one host may ask another, because only that one can see it. None of them changes anything. */
-const questions = { diff: diffHere, gate: gateHere, live: liveHere, signs: signsHere };
+const questions = { there: () => true, diff: diffHere, gate: gateHere, live: liveHere, signs: signsHere };
 
 export type Questions = typeof questions;
 

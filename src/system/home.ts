@@ -15,8 +15,9 @@ export class Home {
   readonly daemonLog: string;
   /** The command that starts the daemon through systemd or launchd, if it is installed there. */
   readonly service: string;
-  /** Among several hosts: what tells this home from any other, and its clones of their repositories. */
+  /** Among several hosts: what tells this home from any other, the database that has its tasks, and its clones. */
   readonly identity: string;
+  readonly fleet: string;
   readonly clones: string;
   readonly bin: string;
   readonly cache: string;
@@ -35,6 +36,7 @@ export class Home {
     this.daemonLog = join(root, 'daemon.log');
     this.service = join(root, 'service.json');
     this.identity = join(root, 'identity.json');
+    this.fleet = join(root, 'fleet.json');
     this.clones = join(root, 'clones');
     this.bin = join(root, 'bin');
     this.cache = join(root, 'cache');

@@ -2,27 +2,16 @@ import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { freePort } from '../../src/system/port.ts';
+import { describe, expect, test } from 'vitest';
 import { byAttempt, checks, stream, WORK, world } from '../support/fixtures.ts';
-import { Machines } from '../support/machines.ts';
-import { hasPostgres, Postgres } from '../support/postgres.ts';
+import { hasPostgres } from '../support/postgres.ts';
+import { withMachines } from './with-machines.ts';
 
 const HERE = 'echo "$WHERE" >"$HEELER_TASK_ID.txt"\n';
 const hostsOf = (task) => task.attempts.map((attempt) => attempt.host);
 
 describe.skipIf(!hasPostgres)('several machines', () => {
-  let postgres: Postgres;
-  beforeAll(async () => {
-    postgres = new Postgres(await freePort());
-  });
-  afterAll(() => postgres.destroy());
-
-  function machines(settings = {}, names = ['a', 'b']) {
-    const made = new Machines(postgres.createDatabase(), names, settings);
-    onTestFinished(() => made.destroy());
-    return made;
-  }
+  const { machines, server } = withMachines();
 
   test('any host shows and controls a task that runs on another', async () => {
     const fleet = machines();
@@ -54,7 +43,7 @@ describe.skipIf(!hasPostgres)('several machines', () => {
     expect(await b.json('merge', 'far')).toMatchObject({ merged_commit: fleet.git('rev-parse', 'main') });
     await b.json('ack', 'far');
     expect(await a.json('inbox')).toEqual([]);
-    expect(postgres.sql(fleet.url, "select count(*) from decisions where body like '%stays-home%'")).toBe('0');
+    expect(server().sql(fleet.url, "select count(*) from decisions where body like '%stays-home%'")).toBe('0');
   });
 
   test('hosts share a plan, a chain, a team limit and one merge queue', async () => {
@@ -218,13 +207,13 @@ describe.skipIf(!hasPostgres)('several machines', () => {
     );
     expect(await complaint({ database: 'postgres://u:a-password#@127.0.0.1/x' })).toContain('URL is malformed');
     expect(await complaint({ host: 'a' })).toContain('another machine is in the fleet as "a"');
-    postgres.sql(fleet.url, 'insert into migrations values (99)');
+    server().sql(fleet.url, 'insert into migrations values (99)');
     expect(await complaint({})).toMatch(/format 99.*upgrade heeler/);
     await expect.poll(async () => (await a.heeler('status')).stderr).toContain('upgrade heeler');
   });
 
   test("the database's URL can live in an env_file, and reaches no agent", async () => {
-    const url = postgres.createDatabase();
+    const url = server().createDatabase();
     const w = world({ database_env: 'FLEET_DB', env_file: 'secrets.env' });
     w.write({ 'secrets.env': `FLEET_DB=${url}\n` }, w.home);
     Object.assign(w.env, { FLEET_DB: url, COPY: url });
@@ -242,7 +231,7 @@ describe.skipIf(!hasPostgres)('several machines', () => {
     const look = () =>
       Promise.all([['inbox'], ['stats'], ['audit', 'merged'], ['report', 'stuck']].map((args) => w.json(...args)));
     const before = await look();
-    const url = postgres.createDatabase();
+    const url = server().createDatabase();
     await w.json('down');
     const checksum = () =>
       createHash('sha256')

@@ -41,7 +41,7 @@ export function hostCommands(program: Command): void {
       present(options, await moveHome(client, process.env, options.to), ({ database, host, rows }) =>
         [
           `Copied ${plural(rows.tasks ?? 0, 'task')} and ${plural(rows.notices ?? 0, 'notice')} to ${database}, as the host ${host}.`,
-          `The daemon is stopped, and any agents are still running. Before any other command, set database in ${client.home.config}. Then run \`heeler up\`.`,
+          `The daemon is stopped, and any agents are still running. Set database in ${client.home.config}, and run \`heeler up\`.`,
         ].join('\n'),
       );
     });

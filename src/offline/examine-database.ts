@@ -1,0 +1,24 @@
+import { channelEnvironment } from '../config/channels.ts';
+import { checkMayWorkAlone, databaseUrlOf, hostNameOf } from '../config/database.ts';
+import type { Config } from '../config/schema.ts';
+import { execute } from '../system/execute.ts';
+import type { Environment, Home } from '../system/home.ts';
+import { moveCommand } from '../system/installation.ts';
+import type { Finding } from './doctor.ts';
+
+/** Asks the program that holds the database drivers, since the CLI has none. */
+export async function examineDatabase(
+  home: Home,
+  config: Config,
+  env: Environment,
+  isDaemonUp: boolean,
+): Promise<[Finding['status'], string]> {
+  const variable = config.database_env;
+  if (isDaemonUp && variable && !channelEnvironment(home, config.env_file)[variable])
+    return ['warn', `${variable} is not set here, so only \`heeler status\` can tell whether the database answers`];
+  const url = databaseUrlOf(home, config);
+  if (url === null) checkMayWorkAlone(home);
+  const [node = '', ...args] = moveCommand;
+  const { exit, stdout, stderr } = await execute(node, [...args, 'examine'], { cwd: home.root, env, input: `${url}` });
+  return exit === 0 ? ['ok', `${stdout}; this host is ${hostNameOf(config)}`] : ['fail', stderr];
+}
