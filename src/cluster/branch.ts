@@ -1,7 +1,7 @@
 import { existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { attemptId, branchOf } from '../core/ids.ts';
-import { attemptNumber } from '../core/task/task.ts';
+import { attemptNumber, type Origin } from '../core/task/task.ts';
 import { listChanges } from '../git/changes.ts';
 import { treeOfWork } from '../git/commit.ts';
 import { branchRef } from '../git/git.ts';
@@ -52,6 +52,28 @@ export class TravellingBranch {
     if (own && (await git.isAncestor(tip, own))) return;
     if (own && !(await git.isAncestor(own, tip))) await this.setAside(own);
     await git.run(['branch', '--quiet', '--force', '--no-track', this.name, tip]);
+  }
+
+  /** Takes into the worktree what a person has pushed on top of the work. The next push sets anything else aside. */
+  async takeInPushed(): Promise<void> {
+    const { remote, worktree } = this;
+    const [seen] = await remote.git.resolve([this.seenRef]);
+    const tip = await remote.fetch(this.name);
+    if (!seen || !tip || tip === seen || !(await remote.git.isAncestor(seen, tip))) return;
+    await saveWorktree(this.scope, this.scope.task.origin as Origin);
+    const message = `Merge what was pushed to ${this.name}`;
+    const git = await worktree.git.asCommitter();
+    if ((await git.attempt(['merge', '--quiet', '--ff', '-m', message, tip])).exit === 0)
+      await remote.git.run(['update-ref', this.seenRef, tip]);
+    else await git.attempt(['merge', '--abort']);
+  }
+
+  /** Work that is newer than the task's record, if there may be any: a save whose push failed, or a checkpoint. */
+  async newest(isItsHost: boolean): Promise<string | null> {
+    const { worktree, job, attempts, ending } = this.scope.task;
+    if (isItsHost && worktree !== null) return (await this.remote.git.resolve([branchRef(this.name)]))[0] ?? null;
+    const isUnsaved = job !== null || attempts.at(-1)?.death || ending?.state === 'cancelled';
+    return isUnsaved ? this.remote.fetch(this.name) : null;
   }
 
   /**

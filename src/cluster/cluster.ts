@@ -2,11 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { PgBoss } from 'pg-boss';
 import { hostNameOf } from '../config/database.ts';
 import type { Config } from '../config/schema.ts';
-import { messageOf } from '../core/errors.ts';
+import { messageOf, Refusal } from '../core/errors.ts';
 import { commonBudget, isGone, presentHosts } from '../core/hosts/host.ts';
 import { branchOf } from '../core/ids.ts';
 import type { Context } from '../core/rules.ts';
-import type { Task } from '../core/task/task.ts';
+import { mergedCommit, type Task } from '../core/task/task.ts';
 import { log } from '../daemon/log.ts';
 import { Scope } from '../jobs/scope.ts';
 import { type Daemon, taskEnvironment } from '../service/call.ts';
@@ -15,12 +15,13 @@ import { answer, type Question, type Questions } from '../service/questions.ts';
 import { formatOf } from '../store/migrations.ts';
 import { Unavailable } from '../store/store.ts';
 import type { Environment } from '../system/home.ts';
-import { DAEMON_EXIT } from '../system/installation.ts';
 import { exclusively } from '../system/locks.ts';
 import { Abilities } from './abilities.ts';
+import type { TravellingBranch } from './branch.ts';
 import { Clones } from './clones.ts';
 import { Errands } from './errands.ts';
-import { checkMayJoin, homeIdOf } from './identity.ts';
+import { giveWay } from './exits.ts';
+import { adviceForCopy, checkMayJoin, homeIdOf, recordMembership } from './identity.ts';
 import { offerOf } from './offer.ts';
 import { place } from './placing.ts';
 import { Presence, startBoss } from './presence.ts';
@@ -32,6 +33,7 @@ import { Travel } from './travel.ts';
 export { SharedStore } from './shared-store.ts';
 
 const ROUND_MS = 2_000;
+const TWIN_PATIENCE_MS = 750;
 const ROUNDS_PER_TIDYING = 15;
 
 /** This daemon as one host of several. A single machine loads nothing from this folder. */
@@ -63,7 +65,7 @@ export class Cluster {
   static async join(daemon: Daemon, store: SharedStore, url: string, config: Config): Promise<Cluster> {
     const { engine, couriers, home } = daemon;
     const host = hostNameOf(config);
-    await checkMayJoin(home, host, engine.fleet, store.database);
+    await checkMayJoin(home, host, engine.fleet, store);
     const boss = await startBoss(url, host, config.host_timeout);
     const cluster = new Cluster(daemon, store, boss, host);
     daemon.hostEnvironment = () => cluster.environment();
@@ -71,7 +73,8 @@ export class Cluster {
     couriers.carries = (channel) =>
       presentHosts(engine.fleet).find(({ offer }) => offer.channels.includes(channel))?.name === host;
     // The name may be another machine's, whose heartbeat this one must not go on giving.
-    await cluster.report().catch((error) => boss.stop().then(() => Promise.reject(error)));
+    await cluster.takeName().catch((error) => boss.stop().then(() => Promise.reject(error)));
+    recordMembership(home, store);
 
     const homeId = homeIdOf(home);
     engine.onChange(({ hosts }) => {
@@ -117,17 +120,27 @@ export class Cluster {
     return this.clones.localise(task, this.rulesAtHome(task.spec) ?? this.daemon.settings.current(null));
   }
 
-  /** The task with this host's paths, and with its last saved work at hand. */
+  /** The task with this host's paths, and with the newest of its work that can be had here. */
   async bringHere(task: Task): Promise<Task> {
     const local = this.localise(task);
     const { id, spec, origin, work } = local;
     if (!spec.remote || !origin) return local;
-    if (spec.home !== this.host) await this.clones.open(spec.remote);
-    const { remote } = this.travel.branchOf(new Scope(this.daemon, `${id}+look`, local, new AbortController().signal));
-    const commits = [origin.base, work?.commit ?? []].flat();
-    for (const branch of [`${spec.target}`, branchOf(id)])
-      await remote.fetchMissing(commits.map((commit) => ({ branch, commit })));
-    return local;
+    const branch = await this.branchOf(local);
+    const commit = (mergedCommit(task) ? null : await branch.newest(task.host === this.host)) ?? work?.commit;
+    const commits = [origin.base, commit ?? []].flat();
+    await branch.remote.fetchMissing(
+      [`${spec.target}`, branchOf(id)].flatMap((name) => commits.map((one) => ({ branch: name, commit: one }))),
+    );
+    if (!commit) return local;
+    return { ...local, work: { snapshot: commit, files: [], fileCount: 0, unsaved: [], ...work, commit } };
+  }
+
+  /** Whether someone has pushed to the task's branch since its work was saved. */
+  async hasMovedOn(task: Task): Promise<boolean> {
+    if (!task.spec.remote) return false;
+    const { remote } = await this.branchOf(this.localise(task));
+    const tip = await remote.fetch(branchOf(task.id));
+    return tip !== null && tip !== task.work?.commit;
   }
 
   /** Says where new tasks may go. Returns what the user should know. */
@@ -146,6 +159,21 @@ export class Cluster {
   ): Promise<Awaited<ReturnType<Questions[Name]>> | undefined> {
     if (isGone(this.daemon.engine.fleet, host)) return undefined;
     return (await this.errands.ask(host, { name, params }, patienceMs)) as never;
+  }
+
+  /** Two daemons of one name would both do each of its jobs. A copy of a home is told only by the other's answer. */
+  private async takeName(): Promise<void> {
+    const { engine, home } = this.daemon;
+    await this.errands.open(this.host);
+    const isKnown = engine.fleet.hosts.get(this.host)?.homeId === homeIdOf(home);
+    if (isKnown && (await this.ask(this.host, 'there', undefined, TWIN_PATIENCE_MS)))
+      throw new Refusal(`another daemon is at work as the host "${this.host}". ${adviceForCopy(home)}`);
+    await this.report();
+  }
+
+  private async branchOf(local: Task): Promise<TravellingBranch> {
+    if (local.spec.home !== this.host) await this.clones.open(`${local.spec.remote}`);
+    return this.travel.branchOf(new Scope(this.daemon, `${local.id}+look`, local, new AbortController().signal));
   }
 
   private rulesAtHome({ home, repo }: Pick<Task['spec'], 'home' | 'repo'>): ReturnType<Context['rules']> | undefined {
@@ -206,10 +234,4 @@ export class Cluster {
     if (engine.fleet.tasks.size > 0 || engine.fleet.ledger.alarms.length > 0) await engine.submit({ type: 'survey' });
     if (isTidying) await Promise.all([this.strays.sweep(), this.store.compact()]);
   }
-}
-
-/** This daemon may decide nothing more. Its agents go on, and the next daemon adopts them. */
-function giveWay(error: unknown): never {
-  log(`cannot start: ${messageOf(error)}`);
-  process.exit(DAEMON_EXIT.cannotStart);
 }

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { named } from '../config/validate.ts';
 import { BadInput } from '../core/errors.ts';
 import type { Fleet } from '../core/fleet.ts';
+import { canInherit } from '../core/hosts/lineage.ts';
 import type { Spec, Task } from '../core/task/task.ts';
 import { oneLine, plural } from '../core/text/format.ts';
 import { branchRef, type Git } from '../git/git.ts';
@@ -35,7 +36,15 @@ export async function place(fleet: Fleet, host: string, drafts: Draft[], known: 
   const hosts = Object.fromEntries(fleet.hosts);
   for (const draft of drafts) {
     const { task, entry } = draft;
-    const local = task.after.find((id) => isOnlyHere(specs.get(id) as Spec, task.spec));
+    const child = { ...task.spec, home: host };
+    const parents = task.after
+      .map((id) => ({ id, spec: { home: host, ...(specs.get(id) as Spec) } }))
+      .filter(({ spec }) => spec.sharedDir === null);
+    for (const { id, spec } of parents.filter(({ spec }) => spec.home !== host && !canInherit(child, spec))) {
+      const place = spec.remote ?? `${spec.home} alone`;
+      notes.add(`the task gets the summary of ${id} but not its work, which is on ${place}`);
+    }
+    const local = parents.find(({ spec }) => !spec.remote && canInherit(child, spec))?.id;
     const why = bound.get(draft) ?? (local && `it follows ${local}, whose work is on no remote`);
     task.spec.pin = within(entry, () => {
       const wanted = entry.host === undefined ? undefined : named(hosts, entry.host, 'host').name;
@@ -45,10 +54,6 @@ export async function place(fleet: Fleet, host: string, drafts: Draft[], known: 
     if (why && entry.host === undefined && fleet.hosts.size > 1) notes.add(`the task stays on ${host}, because ${why}`);
   }
   return [...notes];
-}
-
-function isOnlyHere(parent: Spec, child: Spec): boolean {
-  return !parent.remote && parent.sharedDir === null && parent.gitDir === child.gitDir;
 }
 
 async function routeOf(git: Git, { sharedDir, target }: Spec, remote: string): Promise<Route> {

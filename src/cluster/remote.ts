@@ -7,6 +7,12 @@ import { exclusively } from '../system/locks.ts';
 
 /** The waits before each new try at a remote that does not answer. The core repeats the whole job after these. */
 const RETRY_MS = [1_000, 2_000, 4_000];
+const FETCH = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--refmap='];
+
+interface Wanted {
+  branch: string;
+  commit: string;
+}
 
 /** One git remote, as one repository on this host reaches it. */
 export class Remote {
@@ -19,18 +25,18 @@ export class Remote {
   /** Returns the tip that the branch has on the remote, or null if it has no such branch. */
   async fetch(branch: string): Promise<string | null> {
     const ref = trackingRef(this.name, branch);
-    const args = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--refmap='];
     const isMissing = ({ stderr }: Execution): boolean => stderr.includes("couldn't find remote ref");
-    const outcome = await this.reach([...args, '--', this.name, `+${branchRef(branch)}:${ref}`], ref, isMissing);
+    const outcome = await this.reach([...FETCH, '--', this.name, `+${branchRef(branch)}:${ref}`], ref, isMissing);
     return outcome.exit === 0 ? ((await this.git.resolve([ref]))[0] ?? null) : null;
   }
 
   /** Fetches those of the branches whose commit is not here yet. */
-  async fetchMissing(wanted: { branch: string; commit: string }[]): Promise<void> {
-    if (wanted.length === 0) return;
-    const found = await this.git.resolve(wanted.map(({ commit }) => `${commit}^{commit}`));
-    for (const branch of new Set(wanted.filter((_, index) => !found[index]).map((one) => one.branch)))
-      await this.fetch(branch);
+  async fetchMissing(wanted: Wanted[]): Promise<void> {
+    const missing = await this.missing(wanted);
+    for (const branch of new Set(missing.map((one) => one.branch))) await this.fetch(branch);
+    // A branch goes when it is merged. Most remotes then give its commit by name.
+    for (const commit of new Set((await this.missing(missing)).map((one) => one.commit)))
+      await this.git.attempt([...FETCH, '--', this.name, commit]);
   }
 
   /**
@@ -59,6 +65,12 @@ export class Remote {
       return false;
     const said = outcome.stderr.match(/^remote: .*\S/gm)?.join(' ') ?? '';
     throw new Error(`${this.url} refuses the push of ${branch}: ${oneLine(`${verdict} ${said}`, 600)}`);
+  }
+
+  private async missing(wanted: Wanted[]): Promise<Wanted[]> {
+    if (wanted.length === 0) return [];
+    const found = await this.git.resolve(wanted.map(({ commit }) => `${commit}^{commit}`));
+    return wanted.filter((_, index) => !found[index]);
   }
 
   /** `isAnswer` tells a failure that is the remote's answer from a remote that is out of reach. */

@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../core/errors.ts';
+import { inheritance } from '../core/hosts/lineage.ts';
+import { isReopened } from '../core/hosts/rescue.ts';
 import { branchOf } from '../core/ids.ts';
 import type { JobResult, Owed, QueueJob, TaskJob } from '../core/jobs.ts';
 import type { MergeQueue } from '../core/merge/queue.ts';
@@ -38,11 +40,10 @@ export class Travel implements Performer {
       if (job.kind === 'backoff') return perform();
       if (spec.remote && spec.home !== this.host) await this.cluster.clones.open(spec.remote);
       const scope = new Scope(resources, job.id, localLine.latest(), abort);
+      if (spec.remote) await this.fetchOwnWork(scope, job);
       if (job.kind === 'prepare') await scope.once('fetch', () => this.fetchForStart(scope));
       if (!spec.remote) return perform();
       const branch = this.branchOf(scope);
-      if (scope.task.worktree === null && ['verify', 'review', 'publish'].includes(job.kind))
-        await scope.once('arrive', () => branch.arrive());
       if (scope.task.worktree === null && job.kind === 'release') await branch.salvage();
       const result = await (job.kind === 'work' ? this.withCheckpoints(scope, branch, perform) : perform());
       if (result.kind === 'saved' && result.work.commit) await branch.push(result.work.commit);
@@ -91,19 +92,28 @@ export class Travel implements Performer {
     });
   }
 
-  /** The target's tip, the task's own branch if it has been elsewhere, and the work of those that it follows. */
+  /** The branch may have moved on the remote: on another host, or by a person's hand since the task ended. */
+  private async fetchOwnWork(scope: Scope, { kind }: TaskJob): Promise<void> {
+    const { task } = scope;
+    if (task.attempts.length === 0 || kind === 'work' || kind === 'release') return;
+    const branch = this.branchOf(scope);
+    // A save whose worktree was removed under it has the agent's commits on the local branch alone.
+    const isAway = task.worktree === null || (!scope.worktree().exists() && (kind === 'prepare' || isReopened(task)));
+    if (isAway) await scope.once('arrive', () => branch.arrive());
+    else if (isReopened(task) && (kind === 'prepare' || kind === 'save'))
+      await scope.once('take-in-pushed', () => branch.takeInPushed());
+  }
+
+  /** The target's tip, and the work of those that the task follows. */
   private async fetchForStart(scope: Scope): Promise<void> {
-    const { spec, parents, worktree, behindTarget, attempts } = scope.task;
-    const inherited = parents.flatMap(({ id, result }) =>
-      result?.commit && result.remote && (result.remote === spec.remote || result.gitDir === spec.gitDir)
-        ? { branch: branchOf(id), commit: result.commit }
-        : [],
-    );
-    if ((worktree !== null && !behindTarget) || spec.sharedDir !== null || (!spec.remote && inherited.length === 0))
-      return;
+    const { spec, parents, worktree, behindTarget } = scope.task;
+    const inherited = inheritance(spec, parents)
+      .filter(({ isPushed }) => isPushed)
+      .map(({ id, commit }) => ({ branch: branchOf(id), commit }));
+    if (spec.sharedDir !== null || (!spec.remote && inherited.length === 0)) return;
+    if (worktree !== null && scope.worktree().exists() && !behindTarget) return;
     const branch = this.branchOf(scope);
     if (spec.remote) {
-      if (worktree === null && attempts.length > 0) await branch.arrive();
       const tip = await branch.remote.fetch(`${spec.target}`);
       if (tip === null) throw new Error(`${spec.remote} has no branch ${spec.target}`);
       if (spec.home !== this.host) await this.cluster.clones.checkOut(spec.remote, tip);

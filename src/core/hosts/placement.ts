@@ -4,14 +4,31 @@ import type { Context } from '../rules.ts';
 import type { Task } from '../task/task.ts';
 import { isGone, isOpen, needOf } from './host.ts';
 
+const FIRST_LOOK_MS = 1_000;
+
 /** Each host fills its own slots. A task keeps to the host that has its worktree for as long as that can work on it. */
-export function mayTake(fleet: Fleet, task: Task, agent: string, { host, canRun, accountOf }: Context): boolean {
+export function mayTake(fleet: Fleet, task: Task, agent: string, { host, canRun, accountOf, now }: Context): boolean {
   if (host === undefined) return true;
   const holder = task.worktree === null ? undefined : fleet.hosts.get(task.host ?? '');
   const itsAccount = holder?.offer.accounts[agent] ?? agent;
   const isHeldUp = itsAccount !== accountOf(agent) && fleet.accounts.get(itsAccount)?.pause;
-  const owner = task.spec.pin ?? (isOpen(holder) && !isHeldUp ? task.host : host);
+  const owner = task.spec.pin ?? (isOpen(holder) && !isHeldUp ? task.host : (firstLooker(fleet, task, now) ?? host));
   return owner === host && isOpen(fleet.hosts.get(host)) && canRun(task, agent);
+}
+
+/** The host that a task was added on has its `copy` files and its user's environment, so it must not lose a race. */
+function firstLooker(fleet: Fleet, task: Task, now: number): string | undefined {
+  const home = fleet.hosts.get(task.spec.home ?? '');
+  if (!home || !isOpen(home) || task.attempts.length > 0 || now >= task.createdAt + FIRST_LOOK_MS) return undefined;
+  const running = [...fleet.busy.values()].filter(({ host }) => host === home.name).length;
+  return running < home.offer.concurrency && !home.offer.declines[needOf(task)] ? home.name : undefined;
+}
+
+/** When a queued task next becomes free to go to any host. */
+export function endOfFirstLook(fleet: Fleet, now: number): number[] {
+  if (fleet.hosts.size < 2) return [];
+  const task = fleet.line.find(({ createdAt }) => now < createdAt + FIRST_LOOK_MS);
+  return task ? [task.createdAt + FIRST_LOOK_MS] : [];
 }
 
 /** A worktree and a conversation stay behind, and the work follows through the remote. */

@@ -4,7 +4,6 @@ import { issue, type Owed, type TaskJob } from '../jobs.ts';
 import { onQueueResult } from '../merge/batch.ts';
 import type { MergeQueue } from '../merge/queue.ts';
 import { announce } from '../task/ending.ts';
-import { deliver } from '../task/gate.ts';
 import { recover } from '../task/recovery.ts';
 import { requeue } from '../task/steps.ts';
 import { runningAttempt, type Task } from '../task/task.ts';
@@ -25,7 +24,8 @@ function rescueTask(turn: Turn, seen: Task): boolean {
   const job = seen.job as Owed<TaskJob>;
   // The host may return, and nobody else can do the work.
   if (seen.spec.pin !== undefined && !seen.ending) return false;
-  if (!seen.ending && (job.kind === 'verify' || job.kind === 'publish')) return adopt(turn, seen, job);
+  const isPushed = job.kind === 'verify' || job.kind === 'publish' || (job.kind === 'save' && isReopened(seen));
+  if (!seen.ending && isPushed) return adopt(turn, seen, job);
 
   const task = turn.task(seen.id);
   const attempt = task.attempts.at(-1);
@@ -34,7 +34,6 @@ function rescueTask(turn: Turn, seen: Task): boolean {
   if (task.spec.pin === undefined) leaveBehind(task);
   if (job.kind !== 'backoff') turn.note(task, 'host_gone', `the host ${task.host} is gone`);
   if (task.ending) announce(turn, task, task.ending);
-  else if (job.kind === 'save' && task.overall === 'ACCEPTED') deliver(turn, task);
   else if (job.kind === 'backoff' || job.kind === 'prepare' || !attempt) requeue(task);
   else {
     attempt.death ??= loss(turn, task, attempt.agent);
@@ -43,6 +42,11 @@ function rescueTask(turn: Turn, seen: Task): boolean {
     recover(turn, task, false);
   }
   return true;
+}
+
+/** A person has set it going again, and no agent has worked on it since. */
+export function isReopened({ overall, attempts, retriedAt }: Task): boolean {
+  return overall === 'ACCEPTED' || attempts.every(({ startedAt }) => startedAt < retriedAt);
 }
 
 function loss(turn: Turn, task: Task, agent: string): Death {
@@ -62,11 +66,15 @@ function adopt(turn: Turn, seen: Task, job: Owed<TaskJob>): boolean {
 }
 
 function rescueQueue(turn: Turn, { key, job, batch, waiting }: MergeQueue): boolean {
-  const first = turn.peek(batch[0] ?? waiting[0] ?? '');
   if (!job) return false;
-  if (first && !mayTake(turn.fleet, { ...first, worktree: null }, first.spec.agent, turn.context)) return false;
+  const tasks = [...batch, ...waiting].flatMap((id) => turn.peek(id) ?? []);
+  // One that is pinned to a gone host waits, but must not hold up the rest.
+  const first = tasks.find(({ spec }) => !isGone(turn.fleet, spec.pin)) ?? tasks[0];
+  const isCalledOff = job.stop && job.kind !== 'advance' && job.kind !== 'release';
+  const isAble = first && mayTake(turn.fleet, { ...first, worktree: null }, first.spec.agent, turn.context);
+  if (first && !isAble && !isCalledOff) return false;
   const queue = turn.queue(key);
-  if (first) queue.host = turn.context.host;
+  if (isAble) queue.host = turn.context.host;
   // Only the remote knows whether the last push arrived.
   if (job.kind === 'advance') issue(queue, queue.name, job).stop = job.stop;
   else onQueueResult(turn, queue, { kind: job.kind === 'release' ? 'released' : 'moved' });
