@@ -5,7 +5,7 @@ import { setAlarm } from './alarm.ts';
 import { Capacity } from './capacity.ts';
 import type { Fleet } from './fleet.ts';
 import { isGone } from './hosts/host.ts';
-import { mayTake } from './hosts/placement.ts';
+import { endOfFirstLook, mayTake } from './hosts/placement.ts';
 import { rescue } from './hosts/rescue.ts';
 import { subjects } from './notice.ts';
 import type { Context } from './rules.ts';
@@ -27,6 +27,7 @@ export function dispatch(turn: Turn): void {
 export function nextTick(fleet: Fleet, context: Context): number | null {
   const times = [...fleet.accounts.values()].flatMap((account) => account.pause?.until ?? []);
   if (isOverDailyBudget(fleet.ledger, context)) times.push(nextMidnight(context));
+  times.push(...endOfFirstLook(fleet, context.now));
   const ahead = times.filter((time) => time > context.now);
   return ahead.length > 0 ? Math.min(...ahead) : null;
 }

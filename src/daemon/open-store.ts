@@ -1,5 +1,5 @@
 import type { Cluster } from '../cluster/cluster.ts';
-import { databaseUrlOf, membershipOf } from '../config/database.ts';
+import { checkMayWorkAlone, databaseUrlOf, membershipOf } from '../config/database.ts';
 import type { Settings } from '../config/settings.ts';
 import type { Daemon } from '../service/call.ts';
 import { openLocalStore } from '../store/sqlite.ts';
@@ -19,9 +19,21 @@ export async function openStore(home: Home, settings: Settings): Promise<Opened>
     membershipOf(settings.current(null)) === membershipOf(config)
       ? null
       : `the database or the host in ${home.config} has changed since the daemon started; run \`heeler down\`, then \`heeler up\``;
-  const url = databaseUrlOf(home, config);
-  if (url === null) return { store: await openLocalStore(home), joinOthers: async () => null, restartDue };
-  const { Cluster, SharedStore } = await import('../cluster/cluster.ts');
-  const store = await new SharedStore(url).open();
-  return { store, joinOthers: (daemon) => Cluster.join(daemon, store, url, config), restartDue };
+  // While the file has a fault, older settings stand in for it, and a complaint about those would mislead.
+  const explain = (error: unknown): never => {
+    settings.strict(null);
+    throw error;
+  };
+  try {
+    const url = databaseUrlOf(home, config);
+    if (url === null) {
+      checkMayWorkAlone(home);
+      return { store: await openLocalStore(home), joinOthers: async () => null, restartDue };
+    }
+    const { Cluster, SharedStore } = await import('../cluster/cluster.ts');
+    const store = await new SharedStore(url).open();
+    return { store, joinOthers: (daemon) => Cluster.join(daemon, store, url, config).catch(explain), restartDue };
+  } catch (error) {
+    return explain(error);
+  }
 }

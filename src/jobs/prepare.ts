@@ -1,4 +1,5 @@
 import { existsSync, renameSync } from 'node:fs';
+import { inheritance } from '../core/hosts/lineage.ts';
 import { branchOf } from '../core/ids.ts';
 import type { ResultOf } from '../core/jobs.ts';
 import type { Task } from '../core/task/task.ts';
@@ -66,12 +67,10 @@ async function startingPoint(task: Task, worktree: Worktree): Promise<Start> {
   const own = task.attempts.length > 0 ? (ownTip ?? task.work?.commit) : null;
   if (!own) {
     await worktree.create(['--no-track', '-B', branch, needTip()]);
-    // From a task in another repository only the summary carries over.
-    const incoming = task.parents.flatMap(({ id: from, result }) =>
-      result?.commit && (result.gitDir === spec.gitDir || (spec.remote && result.remote === spec.remote))
-        ? { commit: result.commit, message: `Merge ${from} into ${branch}` }
-        : [],
-    );
+    const incoming = inheritance(spec, task.parents).map(({ id: from, commit }) => ({
+      commit,
+      message: `Merge ${from} into ${branch}`,
+    }));
     return { head: needTip(), base: null, tip: needTip(), incoming, isNew: true };
   }
 

@@ -3,6 +3,7 @@ import { dirname } from 'node:path';
 import { agentsOfInterest, examineAgent } from '../agents/examine.ts';
 import { channelBot, teamBot } from '../config/bots.ts';
 import { channelEnvironment, withSecrets } from '../config/channels.ts';
+import { membershipOf } from '../config/database.ts';
 import { buildGate, standInFindings } from '../config/gate.ts';
 import { configFiles, loadConfig } from '../config/load.ts';
 import type { Config } from '../config/schema.ts';
@@ -14,6 +15,7 @@ import { checkoutRoot, inspectRepository } from '../git/repository.ts';
 import { diskShortage } from '../system/disk.ts';
 import type { Environment, Home } from '../system/home.ts';
 import { version } from '../system/installation.ts';
+import { examineDatabase } from './examine-database.ts';
 
 export interface Finding {
   name: string;
@@ -52,6 +54,8 @@ export async function doctor(home: Home, cwd: string, env: Environment, isDaemon
   if (!config) return findings;
   const settings = config;
   await examine('disk', () => examineDisk(home, settings));
+  if (membershipOf(settings) || existsSync(home.fleet))
+    await examine('database', () => examineDatabase(home, settings, env, isDaemonUp));
   if (settings.notify.length > 0) await examine('channels', () => examineChannels(home, settings));
   await examine('gate', () => examineGate(settings, repo));
   const bases = [repo, home.root];

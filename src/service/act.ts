@@ -71,7 +71,7 @@ export async function accept(daemon: Daemon, { id }: { id: string }, call: Call)
 export async function merge(daemon: Daemon, { id }: { id: string }, call: Call): Promise<TaskView> {
   await refuseWorker(daemon, call, 'merge a task');
   const task = await findTask(daemon, id);
-  if (isHome(daemon, task)) await refuseMovedBranch(daemon, call, task);
+  await refuseMovedBranch(daemon, call, task);
   await reopen(daemon, call, task, { kind: 'merge', gate: await freshGate(daemon, task) });
   if (hasEnded(task) || task.state === 'merging') await untilDelivered(daemon, call, task);
   return viewOf(daemon, task);
@@ -90,12 +90,14 @@ export async function tell(
   return { task: await viewOf(daemon, task), isLive };
 }
 
-async function refuseMovedBranch({ home }: Daemon, call: Call, { id, state, spec, work, merged }: Task): Promise<void> {
+async function refuseMovedBranch(daemon: Daemon, call: Call, task: Task): Promise<void> {
+  const { id, state, spec, work, merged } = task;
   if (state !== 'done' || merged || !work?.commit) return;
-  const git = new Git(spec.checkout, gitEnvironment(home, untied(call.env)));
-  const [tip] = await git.resolve([branchRef(branchOf(id))]);
+  const git = new Git(spec.checkout, gitEnvironment(daemon.home, untied(call.env)));
+  const [tip] = isHome(daemon, task) ? await git.resolve([branchRef(branchOf(id))]) : [];
   // Work that has travelled leaves an older branch behind.
-  if (tip && tip !== work.commit && (!spec.remote || (await git.isAncestor(work.commit, tip)))) {
+  const hasMoved = tip && tip !== work.commit && (!spec.remote || (await git.isAncestor(work.commit, tip)));
+  if (hasMoved || (await daemon.cluster?.hasMovedOn(task))) {
     throw new Refusal(
       `${branchOf(id)} has commits that heeler has not checked; merge it by hand, or \`heeler retry ${id}\` to take them in`,
     );

@@ -1,4 +1,4 @@
-import { isOpen } from '../hosts/host.ts';
+import { isGone, isOpen } from '../hosts/host.ts';
 import { issue, type Owed, type QueueJob } from '../jobs.ts';
 import { subjects } from '../notice.ts';
 import type { Task } from '../task/task.ts';
@@ -67,25 +67,33 @@ export function withdraw(turn: Turn, task: Task): boolean {
 
 /** Tries all that wait at once or, after a failure, half of the suspects. */
 export function startBatch(turn: Turn, queue: MergeQueue): void {
+  letOthersPass(turn, queue);
   const size = queue.suspects > 0 ? Math.ceil(queue.suspects / 2) : LARGEST_BATCH;
   const setupOf = (id: string | undefined): string => {
-    const gate = turn.peek(id ?? '')?.gate;
-    return JSON.stringify([gate?.setup, gate?.copy]);
+    const task = turn.peek(id ?? '');
+    return JSON.stringify([task?.gate.setup, task?.gate.copy, task?.spec.pin]);
   };
-  // A batch shares one worktree, so it shares one set-up.
+  // A batch shares one worktree, so it shares one set-up and one host.
   const stranger = queue.waiting.slice(0, size).findIndex((id) => setupOf(id) !== setupOf(queue.waiting[0]));
   queue.batch = queue.waiting.splice(0, stranger === -1 ? size : stranger);
   queue.candidate = null;
   const first = turn.peek(queue.batch[0] ?? '');
   if (first) {
     // The host that has checked a task has the tools to check its merge.
-    if (!isOpen(turn.fleet.hosts.get(queue.host ?? ''))) queue.host = first.host;
+    if (first.spec.pin !== undefined || !isOpen(turn.fleet.hosts.get(queue.host ?? ''))) queue.host = first.host;
     issue(queue, queue.name, { kind: 'integrate' });
   } else {
     queue.suspects = 0;
     issue(queue, queue.name, { kind: 'release' }, turn.now + queue.idleMs);
     unblock(turn, queue);
   }
+}
+
+/** A task that is pinned to a gone host must wait for it, and those behind it need not. */
+function letOthersPass(turn: Turn, queue: MergeQueue): void {
+  const mustWait = (id: string): boolean => isGone(turn.fleet, turn.peek(id)?.spec.pin);
+  const held = queue.waiting.filter(mustWait);
+  if (held.length > 0) queue.waiting = [...queue.waiting.filter((id) => !mustWait(id)), ...held];
 }
 
 export function unblock(turn: Turn, queue: MergeQueue): void {

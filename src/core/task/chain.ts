@@ -65,6 +65,7 @@ function resultOf(parent: Task): Parent['result'] {
   return {
     gitDir: parent.spec.gitDir,
     remote: parent.spec.remote,
+    home: parent.spec.home,
     commit: mergedCommit(parent) ?? parent.work?.commit ?? null,
     summary: clip(parent.summary, SUMMARY_CHARACTERS),
   };

@@ -179,7 +179,7 @@ export interface Message {
 export interface Parent {
   id: string;
   /** Null until it is done. */
-  result: { gitDir: string | null; remote?: string; commit: string | null; summary: string } | null;
+  result: { gitDir: string | null; remote?: string; home?: string; commit: string | null; summary: string } | null;
 }
 
 /** A place under the concurrency limits, held from dispatch until the gate is through. */
