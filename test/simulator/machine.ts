@@ -173,7 +173,7 @@ export class Machine {
   }
 
   private advance(from: string, to: string, batch: Task[]): JobResult {
-    if (this.tips.has(to)) return { kind: 'advanced' };
+    if (this.tips.has(to)) return this.land(to);
     if (this.fault(0.1)) this.tip = `user${++this.serial}`;
     if (this.tip !== from) return { kind: 'moved' };
     if (this.fault(0.3)) return { kind: 'blocked', why: 'simulated' };
@@ -181,6 +181,10 @@ export class Machine {
     ensure(!unchecked, 2, `the target was advanced to ${to}, on which ${unchecked?.run} has not passed`);
     this.tip = to;
     this.tips.add(to);
+    return this.land(to);
+  }
+
+  private land(to: string): JobResult {
     for (const id of this.contents.get(to) ?? []) this.landed.add(id);
     return { kind: 'advanced' };
   }

@@ -142,10 +142,10 @@ class Simulation {
   }
 
   /** A job that is no longer owed, and whose result was not taken, has been given up. That result may still come. */
-  private endLostJobs(event: Event): void {
+  private endLostJobs(): void {
     const owed = new Set(this.duties().map(({ job }) => job.id));
     for (const [id, { activity, duty, result }] of this.begun) {
-      if (owed.has(id) || !this.begun.delete(id) || ('job' in event && event.job === id)) continue;
+      if (owed.has(id) || !this.begun.delete(id)) continue;
       ensure(this.fleet.hosts.get(`${duty.host}`)?.isGone, 4, `${id} was given up, though its host is not gone`);
       if (duty.task) this.machine.lose(duty.task.id);
       const late = result ?? (activity.agent && activity.finish(false));
@@ -176,7 +176,8 @@ class Simulation {
       this.auditor.record(event, changes, this.fleet, context);
       this.fleet.apply(changes);
       if (!isEmpty(changes)) this.lastDecisionAt = context.now;
-      if (changes.tasks.length + changes.queues.length > 0) this.endLostJobs(event);
+      if ('result' in event && !isEmpty(changes)) this.begun.delete(event.job);
+      else if (this.hosts.areSeveral && changes.tasks.length + changes.queues.length > 0) this.endLostJobs();
       if (event.type === 'task_result' || event.type === 'queue_result' || event.type === 'progress')
         this.echoes.push(event);
       // A client sends its request again when the daemon dies before answering.
