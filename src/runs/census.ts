@@ -1,11 +1,11 @@
 import { setImmediate as breathe, setTimeout as sleep } from 'node:timers/promises';
 import { listProcesses, type ProcessEntry } from './process-table.ts';
 
-/** After a reading of the table, the next waits this many times as long as it took. */
-const REST = { factor: 8, longestMs: 250 };
+/** Each reading owes a rest of several times its length. Earlier idleness pays for some, so a few in a row need not wait. */
+const REST = { factor: 8, longestMs: 250, savedUpMs: 1_000 };
 
 let next: Promise<ProcessEntry[]> | null = null;
-let restedAt = 0;
+let restedAt = -Infinity;
 
 /**
  * The process table, read after this call. All who ask meanwhile share that reading, so that the cost of many runs
@@ -23,6 +23,6 @@ async function take(): Promise<ProcessEntry[]> {
   const start = performance.now();
   const table = await listProcesses();
   const end = performance.now();
-  restedAt = end + Math.min((end - start) * REST.factor, REST.longestMs);
+  restedAt = Math.max(restedAt, end - REST.savedUpMs) + Math.min((end - start) * REST.factor, REST.longestMs);
   return table;
 }
