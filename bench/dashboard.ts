@@ -23,7 +23,8 @@ const FILL = `
 /** The time at which a page first draws an element that holds the text, as the page itself sees it. */
 function drawn(page: Page, selector: string, text = '', isThere = true): Promise<number> {
   const look = `[...document.querySelectorAll(${JSON.stringify(selector)})].some((it) => it.textContent.includes(${JSON.stringify(text)}))`;
-  return page.evaluate(`new Promise((resolve) => {
+  return page.evaluate(`new Promise((resolve, reject) => {
+    setTimeout(() => reject(new Error(${JSON.stringify(`gave up waiting for ${selector} ${text}`)})), 30_000);
     const frame = () => ${look} === ${isThere} ? setTimeout(() => resolve(performance.timeOrigin + performance.now())) : requestAnimationFrame(frame);
     requestAnimationFrame(frame);
   })`);
@@ -65,7 +66,7 @@ async function crowd(w: World): Promise<void> {
 }
 
 export function dashboard(): Promise<Figure[]> {
-  return inWorld({ agent: 'scripted', concurrency: RUNNING }, async (w) => {
+  return inWorld({ agent: 'scripted', concurrency: RUNNING, retention: '365d' }, async (w) => {
     await crowd(w);
     const { address, ask } = await openApi(w);
     const at = (path: string) => address.url.replace('/#', `${path}#`);

@@ -65,7 +65,7 @@ export const queries = {
       initialPageParam: undefined as string | undefined,
       getNextPageParam: (page) => page[PAGE - 1]?.id,
       placeholderData: keepPreviousData,
-      meta: { gapMs: filter.q || filter.team ? 2_000 : undefined },
+      meta: { gapMs: filter.q ? 2_000 : undefined },
     }),
   task: (id: string) => queryOptions({ queryKey: ['task', id], queryFn: () => read(tasks.$get({ param: { id } })) }),
   chain: (id: string) =>
