@@ -23,7 +23,7 @@ export interface MarkerFile {
 export function parseName(file: string): MarkerFile | null {
   const [, name, kind] = MARKER.exec(file) ?? [];
   if (!name || !kind) return null;
-  const { task, attempt } = splitId(name);
+  const { task, attempt } = splitId(name.trim());
   const parts = attempt === 0 ? { task: safeId(name), attempt: null } : { task: safeId(task), attempt };
   return { file, name, kind: kind.toLowerCase() as Kind, ...parts };
 }

@@ -41,7 +41,7 @@ export async function writeNotices(
       .where('state', 'in', OPEN_STATES);
     const updates =
       'subject' in which
-        ? [open.where('subject', '=', which.subject)]
+        ? [(which.kind ? open.where('kind', '=', which.kind) : open).where('subject', '=', which.subject)]
         : [...inBatches(which.seqs)].map((batch) => open.where('seq', 'in', batch));
     for (const update of updates) {
       for (const { kind, agent, team, created_at } of await update

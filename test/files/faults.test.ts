@@ -29,6 +29,18 @@ test('fault 1: a notice that was sent is not thereby seen', async () => {
   expect(steps).toEqual(['written', 'delivered', 'acknowledged']);
 });
 
+test('fault 1: a completion stays open while later attempts escalate and are mended', async () => {
+  const w = world({ files });
+  const memory = memoryOf(w);
+  const kinds = async () => (await w.json('inbox', '--all')).map(({ kind, state }) => `${kind} ${state}`).sort();
+  for (const [count, file] of ['t.1.done', 't.2.escalate', 't.3.done'].entries()) {
+    memory.write({ [`events/${file}`]: '' });
+    await expect.poll(kinds).toHaveLength(count + 1);
+  }
+  expect(await kinds()).toEqual(['done pending', 'done pending', 'escalated closed']);
+  await expect.poll(() => memory.list()).toEqual(['t.1.done', 't.3.done']);
+});
+
 test('fault 2: one completion is found once, however often it is touched and the daemon restarts', async () => {
   const chat = await services.webhook();
   const w = world({ files, notify: [{ kind: 'webhook', url: chat.url }] });
@@ -131,6 +143,21 @@ test('fault 9: the third failure is the last, whatever the attempts are called',
   expect(memory.list().filter((name) => /done|escalate/.test(name))).toEqual(['task-9.3.escalate']);
   expect(await w.show('task-9')).toMatchObject({ state: 'escalated', retry_count: 3 });
   expect(await w.json('inbox')).toHaveLength(1);
+});
+
+test("fault 9: the scripts' count of a task's failures goes on under heeler", async () => {
+  const w = world({ files, teams: { bad: { checks: ['false'] }, good: { checks: ['true'] } } });
+  const memory = memoryOf(w);
+  const cases = { two: ['\ufeff2\r\n', 'bad'], many: ['50', 'bad'], junk: ['-1', 'bad'], mended: ['50', 'good'] };
+  for (const [id, [count, team]] of Object.entries(cases))
+    memory.write({ [`events/${id}.1.retry_count`]: count, [`events/${id}.2.done`]: JSON.stringify({ team }) });
+  await expect.poll(() => w.json('inbox')).toHaveLength(4);
+  expect((await w.json('ls')).map(({ id, reason, retry_count }) => [id, reason, retry_count]).sort()).toEqual([
+    ['junk', 'cannot_dispatch', 1],
+    ['many', 'max_failures', 3],
+    ['mended', null, 2],
+    ['two', 'max_failures', 3],
+  ]);
 });
 
 test('fault 9: a task that heeler dispatches is sent back twice, and then escalates with its report', async () => {

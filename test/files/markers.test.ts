@@ -2,6 +2,7 @@ import { appendFileSync, closeSync, mkdirSync, openSync, rmSync, utimesSync, wri
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { readContent } from '../../src/files/inputs/content.ts';
 import { byAttempt, checks, WORK, world } from '../support/fixtures.ts';
 import { memoryOf } from '../support/memory.ts';
 import * as services from '../support/services.ts';
@@ -140,16 +141,46 @@ test("another dispatcher's task is checked where its team works, and sent back w
     'task-5.1.retry_count',
   ]);
   expect(memory.json('task-timers.json')['task-5.1']).toMatchObject({ ...timer, status: 'failed' });
-  expect(await w.show('lost')).toMatchObject({ state: 'escalated', detail: expect.stringContaining('/nowhere') });
+  expect(await w.show('lost')).toMatchObject({
+    reason: 'check_cannot_run',
+    team: 'dev2-team',
+    detail: expect.stringMatching(/^Its work could not be checked: .*nowhere/),
+  });
+});
+
+test("a marker that is spared its team's checks by a slip says why", async () => {
+  const { w, memory } = await started({ teams: { 'dev1-team': { checks: ['false'] } } });
+  memory.write({ 'events/typo.done': '{"team": "dve1-team"}', 'events/bare.1 .done': '' });
+  await expect.poll(() => w.json('inbox')).toHaveLength(2);
+  const texts = Object.fromEntries((await w.json('inbox')).map(({ task_id, text }) => [task_id, text]));
+  expect(texts).toEqual({
+    typo: expect.stringContaining('no checks for a team "dve1-team"'),
+    bare: expect.stringContaining('neither its marker nor task-timers.json names a team'),
+  });
+});
+
+test.each([
+  ['UTF-8 that breaks off', Buffer.from('완료').subarray(0, 5), true],
+  ['whole UTF-8', Buffer.from('완료\ufffd'), false],
+  ['CP949', Buffer.from('bfcfb7e1', 'hex'), false],
+])('a marker in %s is waited for only if more may come', (_, bytes, isCutShort) => {
+  const path = join(world().out, 'a.done');
+  writeFileSync(path, bytes);
+  expect(readContent(path, bytes.length)).toMatchObject({ isCutShort });
 });
 
 test('a running worker claims or escalates by marker, and an earlier attempt cannot speak for it', async () => {
   const { w, memory } = await started();
   const events = join(memory.dir, 'events');
-  await w.add('asks', `echo '{"reason": "어느 쪽?"}' >${events}/asks.escalate; sleep 60`);
+  const untilTaken = (name: string) =>
+    `until grep -qs '${name} is taken' ${memory.dir}/logs/done-protocol.log; do sleep 0.05; done; exit 1`;
+  await w.add('asks', `echo '{"reason": "어느 쪽?"}' >${events}/asks.escalate; ${untilTaken('asks.escalate')}`);
   await w.add(
     't',
-    byAttempt('exit 1', `${WORK} touch ${events}/t.1.done; gate go; echo Mine. >${events}/t.2.done; sleep 60`),
+    byAttempt(
+      'exit 1',
+      `${WORK} touch ${events}/t.1.done; gate go; echo Mine. >${events}/t.2.done; ${untilTaken('t.2.done')}`,
+    ),
   );
   await expect.poll(() => memory.list('events/archive')).toEqual(['t.1.done']);
   expect(await w.show('t')).toMatchObject({ state: 'running' });

@@ -22,6 +22,9 @@ export interface Marker {
   writtenAt: number;
   /** It was there long before heeler, so no check can say anything of its work. */
   isBacklog: boolean;
+  /** Of a task that is new to heeler: how often another gate has failed it, and what keeps it from being checked. */
+  failures?: number;
+  fault?: string;
 }
 
 /** What a marker means for its task as that stands: news to act on, too early to tell, or nothing new. */
@@ -57,8 +60,13 @@ export function takeMarkers(turn: Turn, markers: Marker[], unknown: NewTask[]): 
   const added = new Set(fresh.map(({ id }) => id));
   for (const marker of markers) {
     const known = turn.peek(marker.task);
-    const bearing = added.delete(marker.task) ? 'reopen' : known && bearingOf(known, marker);
-    if (bearing === 'reopen') judge(turn, turn.task(marker.task), marker);
+    const bearing = added.delete(marker.task) ? 'new' : known && bearingOf(known, marker);
+    if (bearing === 'new') {
+      const task = turn.task(marker.task);
+      // The work at hand is checked in any case, so one chance is left.
+      task.tally.failures = Math.min(marker.failures ?? 0, task.gate.maxFailures - 1);
+      judge(turn, task, marker);
+    } else if (bearing === 'reopen') judge(turn, turn.task(marker.task), marker);
     else if (bearing === 'claim') {
       const task = turn.task(marker.task);
       (runningAttempt(task) as Attempt).marker = marker.name;
@@ -69,8 +77,9 @@ export function takeMarkers(turn: Turn, markers: Marker[], unknown: NewTask[]): 
 
 /** Takes work that heeler did not watch straight to the gate. */
 function judge(turn: Turn, task: Task, marker: Marker): void {
+  // An earlier attempt's completion stays open until it is seen.
   if (task.state === 'escalated' && !marker.isBacklog)
-    turn.settle({ subject: subjects.task(task.id), state: 'closed' });
+    turn.settle({ subject: subjects.task(task.id), kind: 'escalated', state: 'closed' });
   const attempt = attemptFor(turn, task, marker);
   attempt.marker = marker.name;
   task.owners = marker.isBacklog ? [NOBODY] : task.owners.filter((owner) => owner !== NOBODY);
@@ -84,7 +93,8 @@ function judge(turn: Turn, task: Task, marker: Marker): void {
     return;
   }
   task.summary = marker.text;
-  if (task.origin) owe(task, { kind: 'save', inspect: true });
+  if (marker.fault) escalate(turn, task, 'check_cannot_run', `Its work could not be checked: ${marker.fault}.`);
+  else if (task.origin) owe(task, { kind: 'save', inspect: true });
   else if (task.gate.checks.length > 0 && !marker.isBacklog)
     owe(task, { kind: 'verify', commit: null, checks: task.gate.checks });
   else {

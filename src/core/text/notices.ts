@@ -1,6 +1,7 @@
 import type { Account, Pause } from '../account/account.ts';
 import { branchOf } from '../ids.ts';
 import { costOf, paidBy } from '../task/cost.ts';
+import { NOBODY } from '../task/markers.ts';
 import { type CheckResult, lastWorker, type Task, unresolved } from '../task/task.ts';
 import { excerpt } from './failures.ts';
 import { clip, costText, dollars, duration, indent, listed, oneLine, plural } from './format.ts';
@@ -27,7 +28,7 @@ export function endingNotice(task: Task, waiting: string[]): string {
   const lines = [
     `${task.id} ${state}${outcome ? ` (${outcome})` : ''}: ${task.spec.title}`,
     clip(ending?.detail ?? '', 1_500),
-    task.overall === 'UNCHECKED' && 'No check was run on this work.',
+    task.overall === 'UNCHECKED' && `No check was run on this work${whyUnchecked(task)}.`,
     results.length > 0 &&
       `Checks: ${listed(
         results.map((result) => oneLine(checkOutcome(result), 100)),
@@ -50,6 +51,13 @@ export function endingNotice(task: Task, waiting: string[]): string {
     state !== 'cancelled' && `Next: ${nextStep(task)}`,
   ];
   return lines.filter(Boolean).join('\n');
+}
+
+/** A marker that misspells its team is spared that team's checks, which its reader must be able to see. */
+function whyUnchecked({ spec, owners }: Task): string {
+  if (!spec.fromMarker || owners.includes(NOBODY)) return '';
+  if (spec.team === null) return ': neither its marker nor task-timers.json names a team';
+  return `: the settings have no checks for a team ${JSON.stringify(oneLine(spec.team, 100))}`;
 }
 
 export function costLine(task: Task): string {
@@ -80,6 +88,7 @@ export function nextStep(task: Task): string {
         : `git ${spec.remote ? `pull --no-rebase ${gate.remote}` : 'merge'} ${branchOf(id)}`;
     return `${heeler('diff')}, then ${land} and ${heeler('ack')}`;
   }
+  const startAgain = `${heeler('accept')}, ${heeler('cancel')}, or ${heeler('retry')} and start its agent again`;
   switch (ending?.reason) {
     case 'needs_review':
       return `${heeler('diff')}, then ${heeler('accept')} or ${heeler('retry', ' --note TEXT')}`;
@@ -89,13 +98,13 @@ export function nextStep(task: Task): string {
       return `mend the cause, then ${heeler('merge')}; or ${heeler('retry', ' --note TEXT')}`;
     case 'died':
     case 'cannot_dispatch':
-      return `${heeler('accept')}, ${heeler('cancel')}, or ${heeler('retry')} and start its agent again`;
+      return startAgain;
     case 'blocked':
       return heeler('retry', ' --note ANSWER');
     case 'setup_failed':
     case 'check_cannot_run':
     case 'permission_denied':
-      return `mend the cause, then ${heeler('retry')}`;
+      return `mend the cause, then ${spec.attached ? startAgain : heeler('retry')}`;
     default:
       return `${heeler('retry', ' --note TEXT')} or ${heeler('cancel')}`;
   }

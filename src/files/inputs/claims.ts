@@ -75,7 +75,17 @@ function claimOf({ folder, since }: Desk, { id, task, notices }: Dossier, file: 
     team: content.team,
     writtenAt: isCovered ? 0 : Math.floor(ctimeMs),
     isBacklog: isOld && (!task || task.owners.includes(NOBODY)),
+    failures: task ? 0 : failuresSoFar(folder, id),
   };
+}
+
+/** What the scripts had counted before heeler heard of the task, under any of its attempts' ids. */
+function failuresSoFar(folder: Folder, id: string): number {
+  const counts = folder.of(id, 'retry_count').map((file) => {
+    const { text } = readContent(folder.path(file), folder.stat(file)?.size ?? 0);
+    return /^\d+$/.test(text) ? Number(text) : 0;
+  });
+  return Math.max(0, ...counts);
 }
 
 function unfinished(desk: Desk, file: Found, { isCutShort }: Content): { againIn: number } | null {

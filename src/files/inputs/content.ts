@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { readdirSync, readFileSync, readlinkSync, realpathSync } from 'node:fs';
 import { clip } from '../../core/text/format.ts';
 import { LIMITS } from '../../service/limits.ts';
@@ -32,8 +33,17 @@ export function readContent(path: string, size: number): Content {
     text: clip(text.replaceAll('\0', ''), LIMITS.messageCharacters),
     team: fields ? teamIn(fields) : TEAM_FIELD.exec(raw)?.[1],
     isOwn: fields?.written_by === SIGNATURE.written_by,
-    isCutShort: size <= LARGEST && (isJson ? fields === null && !hasClosed(raw) : raw.endsWith('\ufffd')),
+    isCutShort:
+      size <= LARGEST &&
+      (isJson ? fields === null && !hasClosed(raw) : encoding === 'utf-8' && endsInsideCharacter(bytes)),
   };
+}
+
+/** Text in another encoding is whole, though it is no UTF-8. */
+function endsInsideCharacter(bytes: Uint8Array): boolean {
+  return (
+    !isUtf8(bytes) && quietly(() => new TextDecoder('utf-8', { fatal: true }).decode(bytes, { stream: true })) !== null
+  );
 }
 
 function hasClosed(json: string): boolean {
@@ -53,6 +63,7 @@ export function beingWritten(dir: string): Set<string> {
   const prefix = `${realpathSync(dir)}/`;
   const names = new Set<string>();
   for (const pid of process.platform === 'linux' ? readdirSync('/proc').filter(Number) : []) {
+    // A process may have gone, or be another user's.
     for (const descriptor of quietly(() => readdirSync(`/proc/${pid}/fd`)) ?? []) {
       const path = quietly(() => readlinkSync(`/proc/${pid}/fd/${descriptor}`));
       if (!path?.startsWith(prefix)) continue;
@@ -64,7 +75,6 @@ export function beingWritten(dir: string): Set<string> {
   return names;
 }
 
-/** A process may have gone, or be another user's. */
 function quietly<Value>(read: () => Value): Value | null {
   try {
     return read();

@@ -62,7 +62,7 @@ class Drafter {
       return await this.draftFor(claim, team);
     } catch (error) {
       if (!(error instanceof BadInput) || team === undefined) throw error;
-      Object.assign(claim, { blocked: true, text: `its work could not be checked (${error.message}). ${claim.text}` });
+      claim.fault = error.message;
       return this.draftFor(claim, undefined);
     }
   }
@@ -90,7 +90,7 @@ class Drafter {
       payer: agent ? payer : null,
       spec: {
         ...spec,
-        team: team ?? claim.team ?? null,
+        team: teamNamed(source.config, claim.team) ?? claim.team ?? null,
         // With its prompt and an agent for its team, it can be dispatched again.
         attached: agent ? null : 'late',
         firstAttempt: claim.attempt ?? 1,
