@@ -86,6 +86,11 @@ export class Attendance {
     return ruling && ruling.kind !== 'lingering' ? ruling.death : null;
   }
 
+  /** Tells the core why no agent may have reported yet. */
+  async reportOverdue(overdue: string): Promise<void> {
+    await this.line.report({ ...this.currentLiaison().progress(newObservation(), false), overdue });
+  }
+
   result(death: Death | null): AgentResult {
     const seen = this.session?.seen ?? newObservation();
     return {

@@ -1,6 +1,5 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { cokacdir, KEYS } from '../support/cokacdir.ts';
 import { checks, withModel, world } from '../support/fixtures.ts';
@@ -119,14 +118,21 @@ test("a failed login pauses the agent, and a cancelled task's run is turned away
   expect(model.requests).toHaveLength(asked);
 });
 
-test('fault 4: a schedule that waits is not stalled, and a run with no hooks is known by its history', async () => {
-  const { w, server } = teams({ watchdog: { grace: '1500ms', stall_after: '100ms' } });
-  Object.assign(server, { isUp: false, agent: ['sh', '-c', 'echo All done.; touch a.txt; sleep 0.3'] });
+test('fault 4: a schedule that waits is told of once and is not stalled, and a run with no hooks is known by its history', async () => {
+  const { w, server } = teams({ watchdog: { grace: '1s', stall_after: '100ms' } });
+  Object.assign(server, { isUp: false, agent: ['sh', '-c', 'echo All done.; touch a.txt'] });
   await w.add('t', undefined, ...TEAM);
-  await sleep(3_000);
+  const blocked = {
+    kind: 'blocked',
+    task_id: 't',
+    text: expect.stringMatching(/t\.1 has not started.*server is down/),
+  };
+  await expect.poll(() => w.json('inbox')).toMatchObject([blocked]);
+  await w.killDaemon();
   expect(await w.show('t')).toMatchObject({ state: 'running', attempts: [{ cause: null }] });
   server.isUp = true;
   expect(await w.ended('t')).toMatchObject({ state: 'done', summary: 'All done.\n', attempts: [{ cause: null }] });
+  expect(await w.json('inbox', '--all')).toMatchObject([{ ...blocked, state: 'closed' }, { kind: 'done' }]);
 });
 
 test.each(['0.4.92', '0.8.9'])(
@@ -155,6 +161,26 @@ test('a schedule that no bot picks up is removed at the timeout', async () => {
     detail: expect.stringContaining('the key is wrong'),
   });
   expect(server.waiting()).toEqual([]);
+  expect(await w.json('inbox')).toMatchObject([{ kind: 'escalated' }]);
+});
+
+test('a wrong key is mended as the notice says, and the notice of a wait closes once the run is at work', async () => {
+  const { w, server } = teams({ watchdog: { grace: '400ms' } });
+  await withWorker(w, [], [{ stall: 'headers' }]);
+  w.write({ 'keys.env': 'COKACDIR_KEY_DEV1=0000000000000000' }, w.home);
+  await w.add('t', undefined, ...TEAM);
+  await expect.poll(() => w.json('inbox')).toMatchObject([{ kind: 'blocked' }]);
+  w.write({ 'keys.env': `COKACDIR_KEY_DEV1=${KEYS.COKACDIR_KEY_DEV1}` }, w.home);
+  server.isUp = false;
+  await w.json('cancel', 't');
+  await w.json('retry', 't');
+  await expect.poll(() => w.json('inbox')).toMatchObject([{ text: expect.stringContaining('t.2 has not started') }]);
+  // It is started before it leaves the list, so that a slow start is not taken for a lost run.
+  const waiting = server.waiting();
+  expect(waiting).toMatchObject([{ key: KEYS.COKACDIR_KEY_DEV1 }]);
+  server.start(waiting[0]);
+  await expect.poll(() => w.json('inbox')).toEqual([]);
+  expect(await w.show('t')).toMatchObject({ state: 'running' });
 });
 
 test('a daemon that dies while it registers a run finds the schedule, and makes no second one', async () => {

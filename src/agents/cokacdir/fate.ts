@@ -25,6 +25,7 @@ export class Fate {
   private waitingAt = 0;
   private askedAt = -Infinity;
   private fault: string | null = null;
+  private hasToldOfWait = false;
 
   constructor(
     private readonly scheduler: Scheduler,
@@ -82,14 +83,27 @@ export class Fate {
       this.fault = messageOf(error);
     }
 
-    if (this.waitingAt === this.askedAt) {
-      const evidence = `schedule ${this.id} has waited ${duration(vitals.now)} (timeout): cokacdir's server is down, its chat is busy, or the key is wrong`;
-      return vitals.now >= limits.timeout ? { death: { cause: 'timeout', evidence } } : null;
-    }
+    if (this.waitingAt === this.askedAt) return this.ofWaiting(grace);
     if (vitals.now - Math.max(this.waitingAt, vitals.since) < grace) return null;
     const unknown = this.fault ?? `cokacdir has no record of schedule ${this.id}`;
     const evidence = `${unknown}, and no hook reported within ${duration(grace)} (grace). The run was lost, the key is wrong, or it is alive without heeler's plugin`;
     return { death: { cause: 'no_schedule_id', evidence, needsPerson: true } };
+  }
+
+  /** A busy chat is no fault, so the schedule stays until the timeout. But a person hears of it long before. */
+  private async ofWaiting(grace: number): Promise<Ending | null> {
+    const { vitals, limits } = this.attendance;
+    const why = (limit: string): string =>
+      `schedule ${this.id} has waited ${duration(vitals.now)} (${limit}): cokacdir's server is down, its chat is busy, or the key is wrong`;
+    if (vitals.now >= limits.timeout) return { death: { cause: 'timeout', evidence: why('timeout') } };
+    if (vitals.now >= grace && !this.hasToldOfWait) {
+      // If it cannot be stored, the next look tells again.
+      this.hasToldOfWait = await this.attendance.reportOverdue(why('grace')).then(
+        () => true,
+        () => false,
+      );
+    }
+    return null;
   }
 }
 
