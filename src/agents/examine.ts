@@ -33,7 +33,7 @@ export async function examineAgent(
     return [agentsInUse(config).includes(name) ? 'fail' : 'warn', detail + standInAdvice(config, name, env, bases)];
   }
   const unkept = budgetFault(config, name, agent, config.budget_usd ?? null);
-  if (unkept && withFallbacks(config, agentsInUse(config)).includes(name)) return ['fail', unkept];
+  if (unkept) return [withFallbacks(config, agentsInUse(config)).includes(name) ? 'fail' : 'warn', unkept];
   const payer = agent.adapter.payer(agent.env);
   const advice = await agent.adapter.advice?.(agent.env, agent.permissions);
   const facts = [

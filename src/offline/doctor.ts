@@ -1,21 +1,25 @@
-import { accessSync, constants, existsSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { accessSync, constants, existsSync, statSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { botTeams, doubtAboutKey, examineBot } from '../agents/cokacdir/examine.ts';
 import { agentsOfInterest, examineAgent } from '../agents/examine.ts';
-import { channelBot, teamBot } from '../config/bots.ts';
+import { channelBot } from '../config/bots.ts';
 import { channelEnvironment, withSecrets } from '../config/channels.ts';
 import { membershipOf } from '../config/database.ts';
 import { buildGate, standInFindings } from '../config/gate.ts';
-import { configFiles, loadConfig } from '../config/load.ts';
-import type { Config } from '../config/schema.ts';
+import { configFiles, loadConfig, settingPath } from '../config/load.ts';
+import type { ChannelConfig, Config } from '../config/schema.ts';
 import { reportTemplate, teamInstructions } from '../config/texts.ts';
 import { messageOf } from '../core/errors.ts';
 import { Layout } from '../files/layout.ts';
 import { Git } from '../git/git.ts';
 import { checkoutRoot, inspectRepository } from '../git/repository.ts';
 import { diskShortage } from '../system/disk.ts';
-import type { Environment, Home } from '../system/home.ts';
+import { type Environment, expandTilde, type Home } from '../system/home.ts';
 import { version } from '../system/installation.ts';
+import { findProgram } from '../system/programs.ts';
+import { readTextFile } from '../system/text.ts';
 import { examineDatabase } from './examine-database.ts';
+import { isPluginInstalled } from './plugin.ts';
 
 export interface Finding {
   name: string;
@@ -56,17 +60,22 @@ export async function doctor(home: Home, cwd: string, env: Environment, isDaemon
   await examine('disk', () => examineDisk(home, settings));
   if (membershipOf(settings) || existsSync(home.fleet))
     await examine('database', () => examineDatabase(home, settings, env, isDaemonUp));
-  if (settings.notify.length > 0) await examine('channels', () => examineChannels(home, settings));
+  const { env_file: envFile } = settings;
+  if (envFile) await examine('env_file', () => examineEnvFile(resolve(home.root, expandTilde(envFile))));
+  if (settings.notify.length > 0) await examine('channels', () => examineChannels(home, settings, env));
   await examine('gate', () => examineGate(settings, repo));
   const bases = [repo, home.root];
   for (const name of agentsOfInterest(settings, env, bases))
     await examine(`agent ${name}`, () => examineAgent(settings, name, env, bases));
-  for (const [name, team] of Object.entries(settings.teams)) {
-    const agent = settings.agents[team.agent ?? settings.agent];
-    if (agent?.kind !== 'cokacdir') continue;
+  const bots = botTeams(settings);
+  if (bots.size > 0) await examine('plugin', () => examinePlugin(env));
+  for (const [name, { dir }] of Object.entries(settings.teams)) {
+    if (dir === undefined && !bots.has(name)) continue;
     await examine(`team ${name}`, () => {
-      const { chat } = teamBot(settings, channelEnvironment(home, settings.env_file), name, agent);
-      return ['ok', `it has a key, and works in chat ${chat}`];
+      const path = dir && settingPath(home, repo, dir);
+      if (path && !existsSync(path)) return ['fail', `its dir is ${path}, which does not exist`];
+      if (!bots.has(name)) return ['ok', `it works in ${path}`];
+      return examineBot(settings, channelEnvironment(home, settings.env_file), name);
     });
   }
   const layout = Layout.of(home, settings);
@@ -106,11 +115,33 @@ function examineDisk(home: Home, { min_free_mb }: Config): Verdict {
   return shortage ? ['fail', `${shortage}, so no attempt would start`] : ['ok', `state is kept in ${home.root}`];
 }
 
-function examineChannels(home: Home, config: Config): Verdict {
-  for (const channel of config.notify) {
-    withSecrets(home, config, channel);
-    if (channel.kind === 'cokacdir') channelBot(config, channelEnvironment(home, config.env_file), channel);
-  }
+function examinePlugin(env: Environment): Verdict {
+  if (isPluginInstalled(env)) return ['ok', "its hooks report on cokacdir's runs"];
+  return [
+    'warn',
+    "it is not installed, so cokacdir's runs cannot be watched, audited or stopped: `heeler install claude`",
+  ];
+}
+
+function examineEnvFile(path: string): Verdict {
+  if (!existsSync(path)) return ['warn', `${path} does not exist`];
+  readTextFile(path);
+  const isOpen = (statSync(path).mode & 0o077) !== 0;
+  return isOpen ? ['warn', `${path} is open to other users: run chmod 600 on it`] : ['ok', path];
+}
+
+function doubtAboutChannel(home: Home, config: Config, env: Environment, channel: ChannelConfig): string | null {
+  const { kind, command: [program] = kind === 'cokacdir' ? [kind] : [] } = withSecrets(home, config, channel);
+  const doubt =
+    kind === 'cokacdir' && doubtAboutKey(channelBot(config, channelEnvironment(home, config.env_file), channel));
+  if (doubt) return `the orchestrator's key ${doubt}`;
+  const isMissing = program && !findProgram(program, env, [home.root]);
+  return isMissing ? `${program} is not installed, not on PATH or not executable` : null;
+}
+
+function examineChannels(home: Home, config: Config, env: Environment): Verdict {
+  const doubts = config.notify.flatMap((channel) => doubtAboutChannel(home, config, env, channel) ?? []);
+  if (doubts.length > 0) return ['warn', doubts.join('; ')];
   return [
     'ok',
     `${config.notify.map(({ name, kind }) => name ?? kind).join(', ')}; \`heeler doctor --notify\` tries them`,
@@ -119,6 +150,9 @@ function examineChannels(home: Home, config: Config): Verdict {
 
 function examineGate(config: Config, repo: string): Verdict {
   const { checks, setup } = buildGate(config, standInFindings(config, repo), [], []);
+  const teams = Object.values(config.teams);
+  if (checks.length === 0 && teams.length > 0 && teams.every((team) => team.checks.length > 0))
+    return ['ok', 'each team has checks; a task with no team is UNCHECKED unless it is given --check'];
   if (checks.length === 0)
     return ['warn', 'no check is configured, so results are UNCHECKED unless a task is given --check'];
   return ['ok', `checks: ${checks.map(({ run }) => run).join(', ')}; set-up: ${setup ?? 'none'}`];

@@ -11,8 +11,16 @@ import type { ServiceChange } from './service-manager.ts';
 const PATHS_FILE = 'scripts/installed.sh';
 
 /** Claude Code loads a plugin that lies among the skills, so no settings file has to be edited. */
+function pluginFolder(env: Environment): string {
+  return join(env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude'), 'skills/heeler');
+}
+
+export function isPluginInstalled(env: Environment): boolean {
+  return existsSync(join(pluginFolder(env), PATHS_FILE));
+}
+
 function ownFolder(env: Environment): string {
-  const folder = join(env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude'), 'skills/heeler');
+  const folder = pluginFolder(env);
   if (existsSync(folder) && !existsSync(join(folder, PATHS_FILE)))
     throw new Refusal(`${folder} was not made by heeler, and is left as it is`);
   return folder;

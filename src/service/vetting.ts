@@ -1,6 +1,6 @@
 import { BadInput } from '../core/errors.ts';
-import { branchOf, splitId } from '../core/ids.ts';
-import type { Task } from '../core/task/task.ts';
+import { attemptId, branchOf, splitId } from '../core/ids.ts';
+import { attemptNumber, type Task } from '../core/task/task.ts';
 import { listed } from '../core/text/format.ts';
 import type { Draft } from './draft.ts';
 import type { Entry } from './entries.ts';
@@ -23,8 +23,17 @@ export function withoutRepeats(drafts: Draft[], known: Task[]): Draft[] {
       throw complaint(draft, `the id ${id} differs only in letter case from the task ${twin.id}; choose another`);
     if (twin.spec.checkout !== spec.checkout)
       throw complaint(draft, `the task ${id} exists already, in ${twin.spec.checkout}; choose another id`);
+    const advice = `choose another id, or ask for more with \`heeler retry ${id} --note TEXT\``;
     if (twin.spec.promptHash !== spec.promptHash)
-      throw complaint(draft, `the task ${id} exists already, with another prompt; choose another id`);
+      throw complaint(draft, `the task ${id} exists already, with another prompt; ${advice}`);
+    // That asks for new work, which a silent success would lose.
+    if (spec.firstAttempt > attemptNumber(twin)) {
+      const attempt = attemptId(id, spec.firstAttempt);
+      throw complaint(
+        draft,
+        `the task ${id} exists already, and \`add\` cannot start its attempt ${attempt}; ${advice}`,
+      );
+    }
     return false;
   });
 }

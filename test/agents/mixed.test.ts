@@ -2,10 +2,10 @@ import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { withCodex } from '../support/codex.ts';
-import { checks, stream, WORK, withModel, world } from '../support/fixtures.ts';
+import { byAttempt, checks, stream, WORK, withModel, world } from '../support/fixtures.ts';
 import { withGemini } from '../support/gemini.ts';
 import { bash, type Step } from '../support/mock-model.ts';
-import type { World } from '../support/world.ts';
+import { causes, type World } from '../support/world.ts';
 
 const WRITES = [{ shell: 'echo x >"$HEELER_TASK_ID.txt"' }, { says: 'Done.' }];
 const verdict = (word: string, reason = '') => JSON.stringify({ verdict: word, reason });
@@ -18,9 +18,8 @@ async function costTexts(w: World, id: string): Promise<string[]> {
 
 test("at Claude Code's usage limit Codex goes on in the same worktree, until the reset", async () => {
   const w = world({ agent: 'claude', permissions: 'shell', agents: { claude: { fallback: 'codex' } } });
-  let resetsAt = 0;
+  const resetsAt = Math.ceil(Date.now() / 1000) + 3_600;
   const limit = (): Step => {
-    resetsAt ||= Math.ceil(Date.now() / 1000) + 10;
     const headers = {
       'anthropic-ratelimit-unified-status': 'rejected',
       'anthropic-ratelimit-unified-reset': `${resetsAt}`,
@@ -28,10 +27,7 @@ test("at Claude Code's usage limit Codex goes on in the same worktree, until the
     };
     return { status: 429, type: 'rate_limit_error', message: 'Limit', headers };
   };
-  await withModel(w, (request, index) => {
-    if (request.includes('do after')) return request.includes('tool_result') ? { text: 'Done.' } : bash('touch x');
-    return index === 0 ? bash('echo half >half.txt') : limit();
-  });
+  await withModel(w, (_, index) => (index === 0 ? bash('echo half >half.txt') : limit()));
   delete w.env.ANTHROPIC_API_KEY;
   w.env.CLAUDE_CODE_OAUTH_TOKEN = 'dummy-token';
   const codex = await withCodex(w, [{ shell: 'cp half.txt whole.txt' }, { says: 'Done.' }]);
@@ -48,10 +44,16 @@ test("at Claude Code's usage limit Codex goes on in the same worktree, until the
   });
   expect(codex.requests[0]).toMatch(/do t.*An earlier attempt.*half\.txt.*usage_limit/);
   for (const text of await costTexts(w, 't')) expect(text).toMatch(/unknown \(over \$0\.\d+\)/);
+  expect(await w.agentStatus('claude')).toMatchObject({ resume_at: new Date(resetsAt * 1000).toISOString() });
+});
 
-  await expect.poll(() => w.agentStatus('claude')).toMatchObject({ paused: null });
-  expect(Date.now()).toBeGreaterThanOrEqual(resetsAt * 1000);
-  expect((await w.run('after')).attempts).toMatchObject([{ agent: 'claude' }]);
+test('after the reset, new tasks return from Codex by themselves', async () => {
+  const w = world({ permissions: 'shell', agents: { scripted: { fallback: 'codex' } } });
+  await withCodex(w, WRITES);
+  const limit = 'echo "Error: usage limit reached, try again in 1 second" >&2; exit 1';
+  expect(causes(await w.run('t', byAttempt(limit, WORK)))).toEqual(['usage_limit', null]);
+  await expect.poll(() => w.agentStatus('scripted')).toMatchObject({ paused: null });
+  expect((await w.run('after')).attempts).toMatchObject([{ agent: 'scripted' }]);
 });
 
 test('the hand-over holds what the last agent was saying', async () => {
@@ -99,6 +101,13 @@ test.each([
     stderr: expect.stringContaining(message),
   });
   expect(await w.json('ls')).toEqual([]);
+});
+
+test('doctor does not pass an agent whose tasks a budget would refuse', async () => {
+  const w = world({ daily_budget_usd: 20 });
+  await withCodex(w, WRITES);
+  const detail = expect.stringContaining('daily_budget_usd cannot be kept');
+  expect(await w.json('doctor')).toContainEqual({ name: 'agent codex', status: 'warn', detail });
 });
 
 test('a budget that is set after the task was added stops it before it spends, until the agent is exempt', async () => {
