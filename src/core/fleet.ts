@@ -44,7 +44,10 @@ export interface Changes {
   journal: JournalEntry[];
   counts: Count[];
   /** Applied before `notices` are written. */
-  settled: ({ subject: string; state: 'acked' | 'closed' } | { seqs: number[]; state: 'acked' })[];
+  settled: (
+    | { subject: string; kind?: Notice['kind']; state: 'acked' | 'closed' }
+    | { seqs: number[]; state: 'acked' }
+  )[];
   notices: Notice[];
 }
 

@@ -45,6 +45,8 @@ export interface Progress {
   /** The ids of the messages that the agent has been given while it ran. */
   heard: number[];
   editWarnings: number;
+  /** Why an outside scheduler may not have started it, once that is overdue. */
+  overdue?: string;
 }
 
 export interface AgentResult extends Progress {

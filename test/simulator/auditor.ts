@@ -8,6 +8,10 @@ import { ensure } from './violation.ts';
 
 const COUNTED = ['process_gone', 'error_crash', 'heartbeat_stale', 'tool_loop', 'context_limit', 'unknown'];
 
+function isReopened({ id }: Task, { journal }: Changes): boolean {
+  return journal.some(({ task, type }) => task === id && type === 'claimed');
+}
+
 /** The stored state, and the checks that every change to it must pass. It keeps its own counts. */
 export class Auditor {
   readonly tasks = new Map<string, Task>();
@@ -51,12 +55,14 @@ export class Auditor {
 
   private settle(event: Event, changes: Changes): void {
     for (const which of changes.settled) {
-      for (const notice of this.open().filter(({ seq, subject }) =>
-        'seqs' in which ? which.seqs.includes(seq) : which.subject === subject,
+      for (const notice of this.open().filter(({ seq, subject, kind }) =>
+        'seqs' in which ? which.seqs.includes(seq) : which.subject === subject && (which.kind ?? kind) === kind,
       )) {
         const isEnding = notice.kind === 'done' || notice.kind === 'escalated';
         const bySomeone =
           event.type === 'ack' ||
+          // A team that mends what escalated is judged again, with a notice of its own.
+          (event.type === 'markers' && notice.kind === 'escalated' && event.markers[0].task === notice.task) ||
           (event.type === 'act' &&
             ['retry', 'accept', 'cancel', 'merge'].includes(event.action.kind) &&
             event.task === notice.task);
@@ -66,8 +72,10 @@ export class Auditor {
     }
   }
 
-  private checkEnding(task: Task, before: Task | undefined, { notices }: Changes): void {
-    const hasJustEnded = hasEnded(task) && (before?.state !== task.state || before.endedAt !== task.endedAt);
+  private checkEnding(task: Task, before: Task | undefined, changes: Changes): void {
+    const { notices } = changes;
+    const hasJustEnded =
+      hasEnded(task) && (before?.state !== task.state || before.endedAt !== task.endedAt || isReopened(task, changes));
     const written = notices.filter((notice) => notice.task === task.id && notice.kind !== 'blocked');
     ensure(
       written.length === (hasJustEnded ? 1 : 0),
@@ -101,19 +109,18 @@ export class Auditor {
     ensure(task.ending?.state === 'cancelled' || isOverBudget, 5, `${task.id} was stopped at no limit`);
   }
 
-  private checkBounds(
-    task: Task,
-    before: Task | undefined,
-    { journal }: Changes,
-    fleet: Fleet,
-    context: Context,
-  ): void {
+  private checkBounds(task: Task, before: Task | undefined, changes: Changes, fleet: Fleet, context: Context): void {
     const rules = context.rules('');
     const round = this.rounds.get(task.id) ?? { firstAttempt: task.attempts.length, failures: 0 };
     this.rounds.set(task.id, round);
-    round.failures += journal.filter((entry) => entry.task === task.id && entry.type === 'failed').length;
+    // Work that is claimed after the last death may be sent back once more. Its failures go on counting.
+    if (isReopened(task, changes)) round.firstAttempt = task.attempts.length;
+    round.failures += changes.journal.filter((entry) => entry.task === task.id && entry.type === 'failed').length;
     const started = task.attempts[before?.attempts.length ?? 0];
     if (!started) return;
+    ensure(round.failures < task.gate.maxFailures, 6, `${task.id} started again after ${round.failures} failures`);
+    // A marker tells of work that heeler did not start.
+    if (started.marker !== undefined) return;
     ensure((task.spec.pin ?? started.host) === started.host, 4, `${task.id} started away from ${task.spec.pin}`);
     ensure(started.host !== 'c' || started.agent !== 'third', 1, `${task.id} started on a host that lacks its agent`);
 
@@ -121,7 +128,6 @@ export class Auditor {
     const deaths = attempts.filter(
       ({ death, resumed }) => death && COUNTED.includes(death.cause) && !(death.conversationLost && resumed),
     );
-    ensure(round.failures < task.gate.maxFailures, 6, `${task.id} started again after ${round.failures} failures`);
     ensure(deaths.length < rules.watchdog.max_deaths, 6, `${task.id} started again after ${deaths.length} deaths`);
     const spent = attempts.reduce((sum, { usd }) => sum + (usd ?? 0), 0);
     ensure(spent < (rules.budget_usd ?? Infinity) + 1e-6, 6, `${task.id} started again after $${spent}`);

@@ -66,7 +66,7 @@ export class Machine {
           const setupFailure = this.fault(0.02) ? this.result({ name: 'setup', run: 'setup' }, 'failed') : null;
           return {
             kind: 'prepared',
-            worktree: id,
+            worktree: task.spec.sharedDir ? null : id,
             origin: task.origin ?? { base: this.tip, tip: this.tip, conflicts: [], hasNewConflicts: false },
             setupFailure,
           };

@@ -1,6 +1,6 @@
 import type { Action, Event, NewTask } from '../../src/core/events.ts';
 import type { Fleet } from '../../src/core/fleet.ts';
-import type { Gate } from '../../src/core/task/task.ts';
+import type { Gate, Task } from '../../src/core/task/task.ts';
 import type { Random } from '../support/random.ts';
 import type { Auditor } from './auditor.ts';
 
@@ -20,7 +20,7 @@ export class Person {
     return { type: 'add', tasks: Array.from({ length: count }, () => this.newTask(mayTravel)) };
   }
 
-  meddle(): Event {
+  meddle(now: number): Event {
     const { random } = this;
     const task = random.pick([...this.auditor.tasks.values()]);
     const agent = random.chance(0.3) ? null : random.pick(AGENTS);
@@ -33,6 +33,7 @@ export class Person {
       { kind: 'tell', text: 'hello' },
       { kind: 'claim', attempt: random.between(1, 2), blocked: random.chance(0.5), text: 'help' },
     ]);
+    if (random.chance(0.25)) return this.leaveMarker(task, now);
     if (random.chance(0.7)) return this.act(task.id, action);
     const notices = this.auditor.open().filter(({ kind }) => kind !== 'paused' && random.chance(0.5));
     return random.pick<Event>([
@@ -59,6 +60,22 @@ export class Person {
         ? { kind: 'cancel' }
         : { kind: 'retry', gate: parent.gate, payer: parent.payer, note: null },
     );
+  }
+
+  /** Under a bare id or any attempt's, fresh or left over. */
+  private leaveMarker({ id, attempts }: Task, now: number): Event {
+    const { random } = this;
+    const attempt = random.chance(0.3) ? null : random.between(1, attempts.length + 1);
+    const marker = {
+      task: id,
+      name: attempt === null ? id : `${id}.${attempt}`,
+      attempt,
+      blocked: random.chance(0.2),
+      text: 'marked',
+      writtenAt: random.chance(0.8) ? now : 0,
+      isBacklog: false,
+    };
+    return { type: 'markers', markers: [marker], unknown: [] };
   }
 
   private act(task: string, action: Action): Event {
@@ -99,6 +116,8 @@ export class Person {
       ...place,
       ...limits,
       ...who,
+      // Only work in place can be taken up again by a marker.
+      ...(limits.attached && { sharedDir: `dir${earlier}` }),
       ...(mayTravel &&
         !limits.attached &&
         random.chance(0.8) && { remote: 'remote', pin: random.chance(0.1) ? 'a' : undefined }),

@@ -89,7 +89,7 @@ class Simulation {
       if (hosts.areSeveral && random.chance(0.15)) this.troubleHosts();
       if (random.chance(0.02)) this.lowDisk = this.lowDisk || random.chance(0.7) ? null : 'full';
       if (random.chance(0.08) && this.echoes.length > 0) this.submit(random.pick(this.echoes));
-      if (random.chance(0.15)) this.submit(person.meddle());
+      if (random.chance(0.15)) this.submit(person.meddle(this.now));
       // A crash may come between an event and the dispatch that follows it.
       if (random.chance(0.9)) this.dispatch();
       this.advance();
@@ -115,6 +115,7 @@ class Simulation {
     }
     ensure(this.auditor.tasks.size === TASKS_PER_RUN, 1, 'a task has vanished');
     ensure(!this.machine.hasProcesses(), 4, 'an agent outlived its task');
+    ensure(!this.auditor.open().some(({ subject }) => subject.startsWith('start:')), 3, 'a wait outlived its attempt');
     for (const channel of this.channels) channel.checkAllArrived(this.auditor.open(), this.now);
     const endings: Record<string, number> = {};
     for (const { state, ending, overall } of this.auditor.tasks.values()) {
@@ -176,10 +177,11 @@ class Simulation {
       this.auditor.record(event, changes, this.fleet, context);
       this.fleet.apply(changes);
       if (!isEmpty(changes)) this.lastDecisionAt = context.now;
+      // Also when the host went between two jobs.
+      for (const { task, type } of changes.journal) if (type === 'host_gone') this.machine.lose(task);
       if ('result' in event && !isEmpty(changes)) this.begun.delete(event.job);
       else if (this.hosts.areSeveral && changes.tasks.length + changes.queues.length > 0) this.endLostJobs();
-      if (event.type === 'task_result' || event.type === 'queue_result' || event.type === 'progress')
-        this.echoes.push(event);
+      if (['task_result', 'queue_result', 'progress', 'markers'].includes(event.type)) this.echoes.push(event);
       // A client sends its request again when the daemon dies before answering.
       if (event.type === 'act' && this.random.chance(0.1)) this.submit(event);
       return !isEmpty(changes);
@@ -269,6 +271,7 @@ class Simulation {
         payer: null,
         heard: [],
         editWarnings: 0,
+        overdue: random.chance(0.1) ? 'simulated' : undefined,
       };
       this.submit({ type: 'progress', task: task?.id as string, job: job.id, progress }, task?.host);
       return true;

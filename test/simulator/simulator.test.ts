@@ -78,6 +78,7 @@ test.each([
     "  turn.note(task, 'told'",
     "  turn.settle({ subject: subjects.task(task.id), state: 'acked' });\n  turn.note(task, 'told'",
   ],
+  [3, 'a marker closes a completion', 'task/markers.ts', "kind: 'escalated', ", ''],
   [3, 'the rest of a long message is dropped', 'delivery/schedule.ts', 'last?.seq ?? 0', 'last ? last.seq + 1 : 0'],
   [6, 'a reminder is never marked as sent', 'delivery/schedule.ts', 'of roundsOf(audience, cadence))', 'of [0])'],
   [

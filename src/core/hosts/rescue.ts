@@ -7,6 +7,7 @@ import { announce } from '../task/ending.ts';
 import { recover } from '../task/recovery.ts';
 import { requeue } from '../task/steps.ts';
 import { runningAttempt, type Task } from '../task/task.ts';
+import { endWait } from '../task/waiting.ts';
 import type { Turn } from '../turn.ts';
 import { isGone } from './host.ts';
 import { leaveBehind, mayTake, moveTo } from './placement.ts';
@@ -29,6 +30,7 @@ function rescueTask(turn: Turn, seen: Task): boolean {
 
   const task = turn.task(seen.id);
   const attempt = task.attempts.at(-1);
+  if (attempt) endWait(turn, task, attempt);
   if (attempt && runningAttempt(task)) attempt.endedAt = turn.now;
   task.job = null;
   if (task.spec.pin === undefined) leaveBehind(task);

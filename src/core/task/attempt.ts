@@ -13,6 +13,7 @@ import { budgetOf, escalateAtLimit } from './limits.ts';
 import { recover } from './recovery.ts';
 import { owe, requeue } from './steps.ts';
 import { type Attempt, justBegun, lastWorker, type Slot, type Task } from './task.ts';
+import { announceWait, endWait } from './waiting.ts';
 
 export function isRecovery(task: Task): boolean {
   return Boolean(task.attempts.at(-1)?.death);
@@ -87,6 +88,8 @@ export function stopAgent(task: Task, death: Death): void {
 export function onProgress(turn: Turn, task: Task, progress: Progress): void {
   const attempt = task.attempts.at(-1) as Attempt;
   absorb(turn, task, attempt, progress);
+  if (progress.overdue) announceWait(turn, task, attempt, progress.overdue);
+  else if (progress.working) endWait(turn, task, attempt);
   const budget = budgetOf(turn.rules(task), task);
   if (budget !== null && task.tally.usd >= budget) {
     stopAgent(task, {
@@ -129,6 +132,7 @@ export function onAgentEnded(turn: Turn, task: Task, result: AgentResult): void 
   const attempt = task.attempts.at(-1) as Attempt;
   const death = deathOf(task, attempt, result);
   absorb(turn, task, attempt, { ...result, working: result.working || result.death === null });
+  endWait(turn, task, attempt);
   attempt.endedAt = turn.now;
   attempt.activity = result.activity;
   attempt.death = death;

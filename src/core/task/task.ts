@@ -138,6 +138,8 @@ export interface Attempt {
   question: string | null;
   /** The id in the name of the marker file that it ended with. */
   marker?: string;
+  /** A notice says that an outside scheduler has yet to start it. */
+  isOverdue?: true;
   usd: number | null;
   /** Its agent spends tokens at a price that it never tells. */
   unpriced?: true;
