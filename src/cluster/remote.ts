@@ -1,3 +1,4 @@
+import { isAbsolute } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { oneLine } from '../core/text/format.ts';
 import { branchRef, type Git } from '../git/git.ts';
@@ -16,17 +17,22 @@ interface Wanted {
 
 /** One git remote, as one repository on this host reaches it. */
 export class Remote {
+  /** A path in the settings may be relative to the checkout, which is not where these commands run. */
+  private readonly address: string;
+
   constructor(
     readonly git: Git,
     readonly name: string,
     private readonly url: string,
-  ) {}
+  ) {
+    this.address = isAbsolute(url) ? url : name;
+  }
 
   /** Returns the tip that the branch has on the remote, or null if it has no such branch. */
   async fetch(branch: string): Promise<string | null> {
     const ref = trackingRef(this.name, branch);
     const isMissing = ({ stderr }: Execution): boolean => stderr.includes("couldn't find remote ref");
-    const outcome = await this.reach([...FETCH, '--', this.name, `+${branchRef(branch)}:${ref}`], ref, isMissing);
+    const outcome = await this.reach([...FETCH, '--', this.address, `+${branchRef(branch)}:${ref}`], ref, isMissing);
     return outcome.exit === 0 ? ((await this.git.resolve([ref]))[0] ?? null) : null;
   }
 
@@ -36,7 +42,7 @@ export class Remote {
     for (const branch of new Set(missing.map((one) => one.branch))) await this.fetch(branch);
     // A branch goes when it is merged. Most remotes then give its commit by name.
     for (const commit of new Set((await this.missing(missing)).map((one) => one.commit)))
-      await this.git.attempt([...FETCH, '--', this.name, commit]);
+      await this.git.attempt([...FETCH, '--', this.address, commit]);
   }
 
   /**
@@ -54,7 +60,7 @@ export class Remote {
     ];
     const verdictOf = ({ stdout }: Execution): string | undefined => /^!\t.*\t(.*)$/m.exec(stdout.toString())?.[1];
     const outcome = await this.reach(
-      [...args, '--', this.name, `${commit ?? ''}:${ref}`],
+      [...args, '--', this.address, `${commit ?? ''}:${ref}`],
       trackingRef(this.name, branch),
       verdictOf,
     );

@@ -83,6 +83,18 @@ describe.skipIf(!hasPostgres)('work that travels', () => {
     expect(new Set(a.lines('checked'))).toEqual(new Set(['b']));
   });
 
+  test('a remote may be a relative path that has never been fetched from', async () => {
+    const fleet = machines({ gate: { checks: checks('true') } });
+    const [a] = await fleet.up();
+    a.git('remote', 'remove', 'origin');
+    a.git('remote', 'add', 'origin', '../remote.git');
+    for (const host of ['a', 'b']) {
+      const task = await a.run(`on-${host}`, WORK, '--host', host, '--merge');
+      expect(task.merged_commit).toBe(fleet.git('rev-parse', 'main'));
+    }
+    expect(fleet.branches()).toEqual(['main']);
+  });
+
   test('diff shows work whose push was refused', async () => {
     const fleet = machines();
     const [a] = await fleet.up();
