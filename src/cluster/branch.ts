@@ -2,10 +2,9 @@ import { existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { attemptId, branchOf } from '../core/ids.ts';
 import { attemptNumber, type Origin } from '../core/task/task.ts';
-import { listChanges } from '../git/changes.ts';
 import { treeOfWork } from '../git/commit.ts';
 import { branchRef } from '../git/git.ts';
-import { PathSet } from '../git/path-set.ts';
+import { committedCopies } from '../git/leaks.ts';
 import type { Worktree } from '../git/worktree.ts';
 import { dropBranch } from '../jobs/release.ts';
 import { saveWorktree } from '../jobs/save.ts';
@@ -98,9 +97,7 @@ export class TravellingBranch {
     const [head, headTree, pushedTree] = await git.resolve(['HEAD', 'HEAD^{tree}', `${this.seenRef}^{tree}`]);
     if (!head || tree === pushedTree || (tree === headTree && head === scope.task.origin?.tip)) return;
     // A copied file may be a secret. If the agent has committed one, only the final save can take it out.
-    const copied = new PathSet(worktree.furnishings?.copied ?? []);
-    const changes = await listChanges(git, [`${scope.task.origin?.base}...${head}`]);
-    if (changes.some(({ path }) => copied.covers(path))) return;
+    if ((await committedCopies(worktree, `${scope.task.origin?.base}`, head)).length > 0) return;
     const merging = readIfPresent(join(worktree.admin, 'MERGE_HEAD'))?.trim();
     const parents = [head, merging ?? []].flat().flatMap((parent) => ['-p', parent]);
     const message = `Work in progress on ${attemptId(scope.task.id, attemptNumber(scope.task))}`;

@@ -95,6 +95,16 @@ describe.skipIf(!hasPostgres)('work that travels', () => {
     expect(fleet.branches()).toEqual(['main']);
   });
 
+  test('a copied file that the agent commits and then removes reaches the remote in no commit', async () => {
+    const fleet = machines({ copy: ['.env'], push_every: '100ms' }, ['a']);
+    const [a] = await fleet.up();
+    a.write({ '.env': 'KEY=private\n' });
+    const commit = 'git -c user.name=x -c user.email=x@example.com commit -qm x';
+    const slip = `git add -f .env; ${commit}; git rm -q --cached .env; ${commit}`;
+    expect(await a.run('slip', `${slip}\n${WORK}\nsleep 1`)).toMatchObject({ changed_files: ['slip.txt'] });
+    expect(fleet.git('cat-file', '--batch-all-objects', '--batch')).not.toContain('KEY=private');
+  });
+
   test('diff shows work whose push was refused', async () => {
     const fleet = machines();
     const [a] = await fleet.up();
