@@ -10,7 +10,7 @@ import { inspect } from '../gate/inspect.ts';
 import { type Change, listChanges } from '../git/changes.ts';
 import { commitWork, type Saved, snapshot, unstage } from '../git/commit.ts';
 import { branchRef, type Git } from '../git/git.ts';
-import { PathSet } from '../git/path-set.ts';
+import { committedCopies } from '../git/leaks.ts';
 import type { Worktree } from '../git/worktree.ts';
 import type { Scope } from './scope.ts';
 import { LISTED_FILES, sharedGit, surveyOutsideGit } from './shared.ts';
@@ -61,8 +61,7 @@ export async function saveWorktree(scope: Scope, origin: Origin): Promise<Survey
   const { commit, unsaved } = await commitOrLastKnown(task, worktree);
   const changes = commit === base ? [] : await listChanges(git, [`${base}...${commit}`]);
 
-  const copied = new PathSet(worktree.furnishings?.copied ?? []);
-  const leaked = changes.filter(({ path, before }) => before === null && copied.covers(path));
+  const leaked = await committedCopies(worktree, base, commit);
   if (leaked.length > 0 && worktree.exists()) {
     await takeOutOfHistory(worktree, base, leaked);
     return saveWorktree(scope, origin);
@@ -84,12 +83,9 @@ async function commitOrLastKnown(task: Task, worktree: Worktree): Promise<Saved>
 }
 
 /** The agent itself committed a copied file, which may be a secret. Its commits are undone, and their work kept. */
-async function takeOutOfHistory(worktree: Worktree, base: string, leaked: Change[]): Promise<void> {
+async function takeOutOfHistory(worktree: Worktree, base: string, leaked: string[]): Promise<void> {
   await worktree.git.run(['reset', '--quiet', '--soft', await worktree.git.run(['merge-base', base, 'HEAD'])]);
-  await unstage(
-    worktree.git,
-    leaked.map(({ path }) => path),
-  );
+  await unstage(worktree.git, leaked);
 }
 
 /** A submodule's commit that no remote has would vanish with the worktree. */
