@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../core/errors.ts';
@@ -10,7 +11,6 @@ import type { TaskLine } from '../jobs/liaison.ts';
 import { performForQueue, performForTask, resultOfFailure } from '../jobs/perform.ts';
 import type { Resources } from '../jobs/scope.ts';
 import { Unavailable } from '../store/store.ts';
-import { remove } from '../system/files.ts';
 import type { Engine } from './engine.ts';
 import { log } from './log.ts';
 
@@ -136,7 +136,12 @@ export class Runner {
     // A set-up or a check that the halt cut short has found nothing out. It stays owed, and starts afresh next time.
     const isCutShort = this.isHalting && ['prepared', 'verified', 'stopped', 'waited'].includes(result.kind);
     while (!isCutShort && !(await this.tryToReport(duty.report(result)))) await sleep(RETRY_MS);
-    await remove(join(this.resources.home.jobs, job.id)).catch((error) => log(messageOf(error)));
+    try {
+      // Not through the trash: raw output is unmasked, and must not outlast its run.
+      rmSync(join(this.resources.home.jobs, job.id), { recursive: true, force: true });
+    } catch (error) {
+      log(messageOf(error));
+    }
   }
 
   private async resultOf({ job, perform }: Duty, abort: AbortSignal): Promise<JobResult> {

@@ -59,7 +59,8 @@ export class Git {
   }
 
   attempt(args: string[], input?: string): Promise<Execution> {
-    const durable = WRITES_HISTORY.includes(args[0] ?? '') ? ['-c', 'core.fsync=committed,reference'] : [];
+    const durable =
+      WRITES_HISTORY.includes(args[0] ?? '') && args[1] !== '-d' ? ['-c', 'core.fsync=committed,reference'] : [];
     // Without these, which differ from call to call, the tasks of one caller have one environment.
     const { GIT_DIR, GIT_WORK_TREE, GIT_INDEX_FILE, GIT_REFLOG_ACTION, ...env } = this.env;
     const variables = { GIT_DIR, GIT_WORK_TREE, GIT_INDEX_FILE, GIT_REFLOG_ACTION };
