@@ -9,6 +9,7 @@ import { branchRef, type Git } from '../git/git.ts';
 import { trackingRef } from '../git/target.ts';
 import type { Draft } from '../service/draft.ts';
 import { within } from '../service/entries.ts';
+import { holdsSecret } from '../store/seal.ts';
 import { maskShapes } from '../system/secrets.ts';
 
 /** How work on one target branch can leave this machine. */
@@ -29,6 +30,7 @@ export async function place(fleet: Fleet, host: string, drafts: Draft[], known: 
       spec.remote = route.url;
       if (route.note) notes.add(route.note);
       if (draft.maskedPrompt !== draft.entry.prompt) bound.set(draft, 'its prompt holds a secret');
+      else if (holdsSecret(gate)) bound.set(draft, 'its set-up or a check holds a secret');
     }
   }
 

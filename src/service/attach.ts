@@ -6,6 +6,7 @@ import { buildGate } from '../config/gate.ts';
 import { BadInput } from '../core/errors.ts';
 import { splitId } from '../core/ids.ts';
 import { runningAttempt, type Task } from '../core/task/task.ts';
+import { sealGate } from '../store/seal.ts';
 import { exclusively } from '../system/locks.ts';
 import { store, VAULT_LOCK } from './add.ts';
 import { type Call, type Daemon, maskOf, taskEnvironment, taskIfKnown } from './call.ts';
@@ -97,7 +98,15 @@ async function create(daemon: Daemon, call: Call, { id, cwd, prompt, when }: Att
   const site = await surveySite(daemon, cwd, env, []);
   const team = call.env.HEELER_TEAM || wordInFile(cwd, '.bot-team');
   const config = { ...site.config, workspace: 'shared' as const, teams: {} };
-  const source = { repo: site.git.cwd, config, env, mask: maskOf(daemon, call), key: call.key, owners: [] };
+  const source = {
+    home: daemon.home,
+    repo: site.git.cwd,
+    config,
+    env,
+    mask: maskOf(daemon, call),
+    key: call.key,
+    owners: [],
+  };
   const entry = {
     label: '',
     id,
@@ -111,7 +120,7 @@ async function create(daemon: Daemon, call: Call, { id, cwd, prompt, when }: Att
     ...draft.task,
     payer: null,
     spec: { ...draft.task.spec, attached: when },
-    gate: buildGate(site.config, site.found, teamChecks, []),
+    gate: sealGate(daemon.home, buildGate(site.config, site.found, teamChecks, []), source.mask),
   };
   return (await store(daemon, source, [draft]))[0] as Task;
 }

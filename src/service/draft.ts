@@ -8,14 +8,16 @@ import { madeUpId, parseOutsideId, splitId } from '../core/ids.ts';
 import { mergeFault } from '../core/task/actions.ts';
 import type { Spec } from '../core/task/task.ts';
 import { oneLine } from '../core/text/format.ts';
+import { sealGate } from '../store/seal.ts';
 import { digest } from '../system/files.ts';
-import type { Environment } from '../system/home.ts';
+import type { Environment, Home } from '../system/home.ts';
 import type { Mask } from '../system/secrets.ts';
 import type { Entry } from './entries.ts';
 import type { Site } from './site.ts';
 
 /** What all the entries of one request have in common. */
 export interface Source {
+  home: Home;
   repo: string;
   config: Config;
   env: Environment;
@@ -77,7 +79,11 @@ export function draftTask(source: Source, entry: Entry, index: number, site: Sit
     timeout: entry.timeout ?? null,
     budgetUsd: entry.budget_usd ?? null,
   };
-  const gate = buildGate(site.config, site.found, team?.checks ?? [], entry.check ?? []);
+  const gate = sealGate(
+    source.home,
+    buildGate(site.config, site.found, team?.checks ?? [], entry.check ?? []),
+    source.mask,
+  );
   const fault = spec.merge && mergeFault(spec, gate);
   if (fault) throw new BadInput(`--merge is refused: ${fault}`);
   const unkept = budgetFaultAmong(config, env, [agent, gate.reviewer], spec.budgetUsd ?? config.budget_usd ?? null);

@@ -131,6 +131,12 @@ describe.skipIf(!hasPostgres)('several machines', () => {
     const [a] = await machines().up();
     const secret = await a.heeler('add', 'use ghp_0123456789abcdefghijklmn', '--id', 'secret');
     expect(secret.stderr).toContain('stays on a, because its prompt holds a secret');
+    const check = ['--check', 'true ghp_0123456789abcdefghijklmn'];
+    expect((await a.heeler('add', 'x', ...check)).stderr).toContain(
+      'stays on a, because its set-up or a check holds a secret',
+    );
+    await a.run('free');
+    expect((await a.heeler('retry', 'free', ...check)).stderr).toContain('can hold no secret');
     a.commit({ 'unpushed.txt': '' });
     expect((await a.heeler('add', 'x')).stderr).toContain('will not see the 1 commit of main that you have not pushed');
     await a.json('wait');

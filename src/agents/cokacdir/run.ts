@@ -16,6 +16,7 @@ import { interrupted, newObservation } from '../../core/watchdog/observation.ts'
 import type { Assignment } from '../../jobs/agent.ts';
 import type { TaskLine } from '../../jobs/liaison.ts';
 import type { Scope } from '../../jobs/scope.ts';
+import { openGate } from '../../store/seal.ts';
 import { PRIVATE_DIRECTORY, PRIVATE_FILE } from '../../system/home.ts';
 import { postMortem } from '../faults/post-mortem.ts';
 import { type Agent, agentCommand } from '../resolve.ts';
@@ -120,7 +121,10 @@ class ScheduledRun {
     const { task, config, resources, dir } = this.scope;
     const sections = [
       `Task ID: ${this.attemptId}\nWork in ${this.assignment.workspace}, whichever directory you were started in.`,
-      houseRules(task, reportTemplate(resources.home, task.spec.repo, config)),
+      houseRules(
+        { ...task, gate: openGate(resources.home, task.gate) },
+        reportTemplate(resources.home, task.spec.repo, config),
+      ),
       await this.assignment.prompt(this.agent),
     ];
     mkdirSync(dir, PRIVATE_DIRECTORY);
