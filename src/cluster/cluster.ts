@@ -78,7 +78,7 @@ export class Cluster {
 
     const homeId = homeIdOf(home);
     engine.onChange(({ hosts }) => {
-      if (hosts.some(({ name }) => name === host) && engine.fleet.hosts.get(host)?.homeId !== homeId)
+      if (hosts.some(({ name }) => name === host) && (engine.fleet.hosts.get(host)?.homeId ?? homeId) !== homeId)
         giveWay(`another machine has taken the name "${host}" while this one was away`);
     });
     const catchUp = (): void => void engine.catchUp().catch(() => {});

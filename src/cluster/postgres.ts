@@ -16,15 +16,19 @@ const PASSING_FAULT = /^(08|53|57|25P03|40)/;
 export const OWNER_ADVICE = "make that role the database's owner";
 const NO_PRIVILEGE = '42501';
 
-/** A host that is cut off or frozen in mid-decision must not hold up the others for long. */
+/**
+ * A host that is cut off or frozen in mid-decision must not hold up the others for long. These are set once connected,
+ * because PgBouncer refuses a connection that names them.
+ */
+export const SESSION_SETTINGS = `set idle_in_transaction_session_timeout = '10s';
+  set tcp_keepalives_idle = 5; set tcp_keepalives_interval = 2; set tcp_keepalives_count = 3`;
+
 export function connectionOptions(url: string): pg.PoolConfig {
   return {
     connectionString: url,
     application_name: 'heeler',
     connectionTimeoutMillis: 5_000,
     query_timeout: 20_000,
-    idle_in_transaction_session_timeout: 10_000,
-    options: '-c tcp_keepalives_idle=5 -c tcp_keepalives_interval=2 -c tcp_keepalives_count=3',
   };
 }
 
@@ -45,8 +49,8 @@ export function openPostgres(url: string): Database {
   const types = new pg.TypeOverrides();
   for (const type of [pg.types.builtins.INT8, pg.types.builtins.NUMERIC]) types.setTypeParser(type, Number);
   // The next query reports a connection that broke while it was idle.
-  const pool = new pg.Pool({ ...connectionOptions(url), max: POOL_SIZE, types }).on('error', () => {});
-  pool.on('connect', (client) => client.on('error', () => {}));
+  const onConnect = (client: pg.ClientBase): Promise<unknown> => client.on('error', () => {}).query(SESSION_SETTINGS);
+  const pool = new pg.Pool({ ...connectionOptions(url), max: POOL_SIZE, types, onConnect }).on('error', () => {});
   const connect = async (): Promise<PostgresPoolClient> =>
     guarded(name, await pool.connect().catch((error) => Promise.reject(unreachable(name, error))));
   return new Kysely({

@@ -1,5 +1,5 @@
 import { PgBoss } from 'pg-boss';
-import { connectionOptions } from './postgres.ts';
+import { connectionOptions, SESSION_SETTINGS } from './postgres.ts';
 
 /** pg-boss calls an instance dead when it has missed this many heartbeats. */
 const BEATS = 3;
@@ -7,7 +7,7 @@ const BEATS = 3;
 const MOST_INSTANCES = 100_000;
 const LONGEST_GAP_MS = 8_000;
 
-export function startBoss(url: string, host: string, timeoutMs: number): Promise<PgBoss> {
+export async function startBoss(url: string, host: string, timeoutMs: number): Promise<PgBoss> {
   const boss = new PgBoss({
     ...(connectionOptions(url) as object),
     max: 2,
@@ -17,6 +17,7 @@ export function startBoss(url: string, host: string, timeoutMs: number): Promise
     instanceName: host,
     instanceHeartbeatSeconds: Math.round(timeoutMs / 1000 / BEATS),
   });
+  await boss.getDb().setSessionStatements?.([SESSION_SETTINGS]);
   // It retries by itself, and the daemon's own queries report a database that is away.
   return boss.on('error', () => {}).start();
 }

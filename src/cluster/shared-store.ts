@@ -158,6 +158,9 @@ export class SharedStore implements Store {
       .executeTakeFirst();
     this.revision = last?.revision ?? 0;
     this.mark = last?.mark ?? '';
-    return [asChanges({ ...state, tasks: [...state.tasks, ...settled] })];
+    const forgotten = [...fleet.hosts.values()]
+      .filter(({ name }) => !state.hosts.some((host) => host.name === name))
+      .map((host) => ({ ...host, isForgotten: true as const }));
+    return [asChanges({ ...state, tasks: [...state.tasks, ...settled], hosts: [...state.hosts, ...forgotten] })];
   }
 }

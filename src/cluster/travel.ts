@@ -6,6 +6,7 @@ import { branchOf } from '../core/ids.ts';
 import type { JobResult, Owed, QueueJob, TaskJob } from '../core/jobs.ts';
 import type { MergeQueue } from '../core/merge/queue.ts';
 import { mergedCommit, type Task } from '../core/task/task.ts';
+import { listed } from '../core/text/format.ts';
 import type { Performer } from '../daemon/runner.ts';
 import type { TaskLine } from '../jobs/liaison.ts';
 import { performForQueue, performForTask } from '../jobs/perform.ts';
@@ -43,6 +44,8 @@ export class Travel implements Performer {
       if (spec.remote) await this.fetchOwnWork(scope, job);
       if (job.kind === 'prepare') await scope.once('fetch', () => this.fetchForStart(scope));
       if (!spec.remote) return perform();
+      if (spec.home !== this.host && scope.task.worktree === null && (job.kind === 'prepare' || job.kind === 'verify'))
+        await scope.once('lacking', () => this.tellOfLackingCopies(scope));
       const branch = this.branchOf(scope);
       if (scope.task.worktree === null && job.kind === 'release') await branch.salvage();
       const result = await (job.kind === 'work' ? this.withCheckpoints(scope, branch, perform) : perform());
@@ -119,6 +122,18 @@ export class Travel implements Performer {
       if (spec.home !== this.host) await this.cluster.clones.checkOut(spec.remote, tip);
     }
     await branch.remote.fetchMissing(inherited);
+  }
+
+  /** Ignored files do not travel, and a check that fails for want of one would not say why. */
+  private async tellOfLackingCopies(scope: Scope): Promise<void> {
+    const { id, spec, gate } = scope.task;
+    const clone = scope.worktree().repository.in(spec.checkout);
+    const lacking: string[] = [];
+    for (const pattern of gate.copy)
+      if ((await clone.list(['ls-files', '--others', '-z', '--', `:(glob)${pattern}`])).length === 0)
+        lacking.push(pattern);
+    const text = `${this.host} has no ${listed(lacking)} to copy; it looks in ${spec.checkout}`;
+    if (lacking.length > 0) await this.daemon.engine.submit({ type: 'remark', task: id, text });
   }
 
   private async withCheckpoints(

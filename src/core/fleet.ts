@@ -82,7 +82,10 @@ export class Fleet {
     }
     for (const account of changes.accounts) this.accounts.set(account.name, account);
     for (const queue of changes.queues) this.queues.set(queue.key, queue);
-    for (const host of changes.hosts) this.hosts.set(host.name, host);
+    for (const host of changes.hosts) {
+      if (host.isForgotten) this.hosts.delete(host.name);
+      else this.hosts.set(host.name, host);
+    }
     this.ledger = changes.ledger ?? this.ledger;
   }
 

@@ -7,7 +7,7 @@ import { mergedCommit, type Task } from '../core/task/task.ts';
 import { branchRef, Git, gitEnvironment } from '../git/git.ts';
 import { branchesMergedInto } from '../git/repository.ts';
 import { dropBranch } from '../jobs/release.ts';
-import { deleteTasks, expiredTasks, findTasks } from '../store/tasks.ts';
+import { deleteTasks, expiredTasks, findTasks, namesHost } from '../store/tasks.ts';
 import { remove, sizeOf } from '../system/files.ts';
 import { exclusively } from '../system/locks.ts';
 import { VAULT_LOCK } from './add.ts';
@@ -58,6 +58,7 @@ export async function collectGarbage(daemon: Daemon, olderThan: number | null): 
       if (await dropIfMergedByHand(daemon, task, merged).catch(() => false)) collected.branches += 1;
     }
   }
+  await forgetGoneHosts(daemon, cutoff);
   await daemon.audit.forget(cutoff);
   await daemon.sessions.forget(cutoff);
   await daemon.store.compact();
@@ -79,6 +80,13 @@ async function dropIfMergedByHand({ home }: Daemon, task: Task, merged: MergedBr
   if (!merged.has(key)) merged.set(key, await branchesMergedInto(repository(), target));
   if (!merged.get(key)?.has(branchRef(branchOf(id)))) return false;
   return (await repository().isAncestor(work.commit, target)) && dropBranch(repository(), id, work.commit, true);
+}
+
+async function forgetGoneHosts({ engine, database }: Daemon, cutoff: number): Promise<void> {
+  for (const { name, isGone, joinedAt, goneAt = joinedAt } of [...engine.fleet.hosts.values()]) {
+    if (isGone && goneAt <= cutoff && !(await namesHost(database, name)))
+      await engine.submit({ type: 'host', host: name, news: { kind: 'forget' } });
+  }
 }
 
 async function removeOlder(dir: string, cutoff: number): Promise<void> {

@@ -87,3 +87,12 @@ export async function deleteTasks(database: Database, ids: string[], endedBefore
     await database.deleteFrom('tasks').where('id', 'in', batch).where('ended_at', '<=', endedBefore).execute();
   }
 }
+
+/** Whether any task was added on that host, is pinned to it, or has run there. */
+export async function namesHost(database: Database, host: string): Promise<boolean> {
+  const query = database
+    .selectFrom('tasks')
+    .select('id')
+    .where((eb) => eb.or(['home', 'pin', 'host'].map((key) => eb('body', 'like', `%"${key}":"${host}"%`))));
+  return (await query.limit(1).executeTakeFirst()) !== undefined;
+}

@@ -2,6 +2,7 @@ import { copyFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { WORK, world } from '../support/fixtures.ts';
+import { hasPgBouncer, throughPgBouncer } from '../support/pgbouncer.ts';
 import { hasPostgres } from '../support/postgres.ts';
 import { withMachines } from './with-machines.ts';
 
@@ -79,6 +80,37 @@ describe.skipIf(!hasPostgres)('joining a fleet', () => {
     server().sql(fleet.url, 'create role guest login');
     expect(await finding(fleet.url.replace('//heeler', '//guest'))).toContain("make that role the database's owner");
     expect((await a.heeler('up')).stderr).toContain("make that role the database's owner");
+  });
+
+  test('gc forgets a gone host that no task names, and it can join again', async () => {
+    const [a, b, c] = await machines({}, ['a', 'b', 'c']).up();
+    const hosts = async () => (await a.json('status')).hosts.map(({ name }) => name);
+    await a.run('kept', WORK, '--host', 'b');
+    for (const host of [b, c]) await host.json('down');
+    await a.json('gc');
+    expect(await hosts()).toEqual(['a', 'b', 'c']);
+    await a.json('gc', '--older-than', '0s');
+    await a.json('down');
+    expect(await hosts()).toEqual(['a', 'b']);
+    await c.json('up');
+    expect(await hosts()).toEqual(['a', 'b', 'c']);
+  });
+
+  test('a host says which files it lacks for copy, and show says whose the worktree is', async () => {
+    const [a] = await machines({ copy: ['.env'] }).up();
+    a.write({ '.env': 'A=1' });
+    await a.run('t', 'heeler blocked why', '--host', 'b');
+    const { stdout } = await a.heeler('show', 't');
+    expect(stdout).toMatch(/b has no \.env to copy; it looks in \S+clones/);
+    expect(stdout).toMatch(/Worktree +\S+ on b\n/);
+  });
+
+  test.skipIf(!hasPgBouncer)('hosts work through a session pool', async () => {
+    const fleet = machines();
+    const database = await throughPgBouncer(fleet.url);
+    for (const host of fleet.all) fleet.configure(host, { database });
+    const [a] = await fleet.up();
+    expect(await a.run('t', WORK, '--host', 'b')).toMatchObject({ state: 'done', host: 'b' });
   });
 
   test('hosts follow a database that has gone back in time', async () => {

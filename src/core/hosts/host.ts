@@ -27,12 +27,18 @@ export interface Host {
   homeId: string;
   joinedAt: number;
   isGone: boolean;
+  goneAt?: number;
+  /** Only in the change that removes it. */
+  isForgotten?: true;
   isDraining: boolean;
   offer: Offer;
 }
 
 export type HostNews =
-  { kind: 'report'; homeId: string; offer: Offer } | { kind: 'gone' } | { kind: 'drain'; isDraining: boolean };
+  | { kind: 'report'; homeId: string; offer: Offer }
+  | { kind: 'gone' }
+  | { kind: 'forget' }
+  | { kind: 'drain'; isDraining: boolean };
 
 export function isOpen(host: Host | undefined): boolean {
   return host !== undefined && !host.isGone && !host.isDraining;

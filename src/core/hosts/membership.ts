@@ -1,5 +1,6 @@
 import { setAlarm } from '../alarm.ts';
 import { Refusal } from '../errors.ts';
+import type { Fleet } from '../fleet.ts';
 import { subjects } from '../notice.ts';
 import { listed } from '../text/format.ts';
 import type { Turn } from '../turn.ts';
@@ -14,10 +15,19 @@ export function onHostNews(turn: Turn, name: string, news: HostNews): void {
       throw new Refusal(`another machine is in the fleet as "${name}"; give this one its own name with host = "…"`);
     turn.putHost({ name, joinedAt: turn.now, isDraining: false, ...known, homeId, offer, isGone: false });
   } else if (known && news.kind === 'drain') turn.putHost({ ...known, isDraining: news.isDraining });
-  else if (known && !known.isGone) {
-    turn.putHost({ ...known, isGone: true });
+  else if (news.kind === 'forget') {
+    if (known?.isGone && !isNeeded(turn.fleet, name)) turn.putHost({ ...known, isForgotten: true });
+  } else if (known && !known.isGone) {
+    turn.putHost({ ...known, isGone: true, goneAt: turn.now });
     setAlarm(turn, subjects.disk(name), null);
   }
+}
+
+function isNeeded({ tasks, queues }: Fleet, name: string): boolean {
+  return (
+    [...tasks.values()].some(({ host, spec }) => [host, spec.home, spec.pin].includes(name)) ||
+    [...queues.values()].some(({ host, job }) => host === name && job !== null)
+  );
 }
 
 /** One notice stands while any task has no host to go to. */
