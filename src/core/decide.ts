@@ -29,7 +29,7 @@ function route(turn: Turn, event: Event): void {
       addTasks(turn, event.tasks);
       break;
     case 'act':
-      act(turn, event);
+      for (const order of event.orders) act(turn, order, event.request, event.owners);
       break;
     case 'markers':
       takeMarkers(turn, event.markers, event.unknown);

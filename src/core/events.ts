@@ -21,9 +21,15 @@ export type Action =
   /** From the worker itself. `attempt` keeps a late claim from touching a newer attempt. */
   | { kind: 'claim'; attempt: number | null; blocked: boolean; text: string };
 
+export interface Order {
+  task: string;
+  action: Action;
+}
+
 export type Event =
   | { type: 'add'; tasks: NewTask[] }
-  | { type: 'act'; task: string; request: string; action: Action; owners?: string[] }
+  /** All of them or none. */
+  | { type: 'act'; orders: Order[]; request: string; owners?: string[] }
   | { type: 'markers'; markers: Marker[]; unknown: NewTask[] }
   | { type: 'backlog'; count: number; dir: string }
   | { type: 'ack'; notices: number[] }
@@ -45,6 +51,7 @@ export type Event =
 /** The tasks, possibly settled, that must be at hand with their parents when the event is decided. */
 export function tasksNamedBy(event: Event): string[] {
   if (event.type === 'markers') return event.markers.map((marker) => marker.task);
-  if (event.type === 'act' || event.type === 'remark') return [event.task];
+  if (event.type === 'act') return event.orders.map((order) => order.task);
+  if (event.type === 'remark') return [event.task];
   return event.type === 'add' ? event.tasks.flatMap((task) => task.after) : [];
 }

@@ -1,6 +1,6 @@
 import { type Agent, resolveAgent } from '../agents/resolve.ts';
 import { BadInput, Refusal } from '../core/errors.ts';
-import type { Action } from '../core/events.ts';
+import type { Action, Order } from '../core/events.ts';
 import { branchOf } from '../core/ids.ts';
 import { queueKey } from '../core/merge/queue.ts';
 import { hasEnded, type Payer, runningAttempt, type Task } from '../core/task/task.ts';
@@ -25,7 +25,7 @@ export async function submit(
   action: Action,
   owners?: string[],
 ): Promise<void> {
-  await daemon.engine.submit({ type: 'act', task: id, request: call.key, action, owners });
+  await daemon.engine.submit({ type: 'act', orders: [{ task: id, action }], request: call.key, owners });
 }
 
 export async function viewOf(daemon: Daemon, { id }: Task): Promise<TaskView> {
@@ -41,23 +41,40 @@ export async function cancel(daemon: Daemon, { id }: { id: string }, call: Call)
   return viewOf(daemon, task);
 }
 
+interface RetryOptions {
+  note?: string;
+  checks?: string[];
+}
+
 export async function retry(
   daemon: Daemon,
-  params: { id: string; note?: string; checks?: string[] },
+  { id, ...options }: RetryOptions & { id: string },
   call: Call,
 ): Promise<TaskView> {
+  return (await retryAll(daemon, { ids: [id], ...options }, call))[0] as TaskView;
+}
+
+/** All of them or none. */
+export async function retryAll(
+  daemon: Daemon,
+  { ids, note, checks }: RetryOptions & { ids: string[] },
+  call: Call,
+): Promise<TaskView[]> {
   await refuseWorker(daemon, call, 'retry a task');
-  const task = await findTask(daemon, params.id);
   const env = taskEnvironment(daemon, call);
-  const note = params.note === undefined ? null : message(daemon, task, params.note, call);
-  const action = {
-    kind: 'retry',
-    gate: await freshGate(daemon, task, params.checks),
-    payer: payerOf(daemon, task, env),
-    note,
-  } as const;
-  await reopen(daemon, call, task, action);
-  return viewOf(daemon, task);
+  const orders = new Map<string, Order>();
+  for (const id of ids) {
+    const task = await findTask(daemon, id);
+    const action: Action = {
+      kind: 'retry',
+      note: note === undefined ? null : message(daemon, task, note, call),
+      gate: await freshGate(daemon, call, task, checks),
+      payer: payerOf(daemon, task, env),
+    };
+    orders.set(task.id, { task: task.id, action });
+  }
+  await reopen(daemon, call, [...orders.values()]);
+  return viewsOf(daemon, [...orders.keys()]);
 }
 
 export async function accept(daemon: Daemon, { id }: { id: string }, call: Call): Promise<TaskView> {
@@ -72,7 +89,8 @@ export async function merge(daemon: Daemon, { id }: { id: string }, call: Call):
   await refuseWorker(daemon, call, 'merge a task');
   const task = await findTask(daemon, id);
   await refuseMovedBranch(daemon, call, task);
-  await reopen(daemon, call, task, { kind: 'merge', gate: await freshGate(daemon, task) });
+  const gate = await freshGate(daemon, call, task);
+  await reopen(daemon, call, [{ task: task.id, action: { kind: 'merge', gate } }]);
   if (hasEnded(task) || task.state === 'merging') await untilDelivered(daemon, call, task);
   return viewOf(daemon, task);
 }
@@ -105,15 +123,23 @@ async function refuseMovedBranch(daemon: Daemon, call: Call, task: Task): Promis
 }
 
 /** A task that has ended takes the caller's environment for whatever it runs next. */
-async function reopen(daemon: Daemon, call: Call, task: Task, action: Action): Promise<void> {
+async function reopen(daemon: Daemon, call: Call, orders: Order[]): Promise<void> {
+  const { vault, engine } = daemon;
   const owners = await enlistOrchestrator(daemon, call);
+  const isSettled = (id: string): boolean => !engine.fleet.tasks.has(id);
   return exclusively(VAULT_LOCK, async () => {
-    const { vault, engine } = daemon;
-    const isSettled = (): boolean => !engine.fleet.tasks.has(task.id);
-    if (isSettled()) vault.keepEnvironment([task.id], taskEnvironment(daemon, call));
-    await submit(daemon, call, task, action, owners).finally(
-      () => isSettled() && task.state !== 'escalated' && vault.forget(task.id),
-    );
+    const ended = orders.map(({ task }) => task).filter(isSettled);
+    const before = ended.map((id) => ({ id, env: vault.environment(id) }));
+    vault.keepEnvironment(ended, taskEnvironment(daemon, call));
+    try {
+      await engine.submit({ type: 'act', orders, request: call.key, owners });
+    } finally {
+      // What was not reopened keeps what it had.
+      for (const { id, env } of before.filter(({ id }) => isSettled(id))) {
+        if (env) vault.keepEnvironment([id], env);
+        else vault.forget(id);
+      }
+    }
   });
 }
 

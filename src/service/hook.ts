@@ -13,7 +13,7 @@ import { Mailbox } from '../runs/mailbox.ts';
 import { sizeOf } from '../system/files.ts';
 import { PRIVATE_DIRECTORY } from '../system/home.ts';
 import { bind, bindSummoned } from './attach.ts';
-import { type Call, type Daemon, findTask, internalCall, maskOf } from './call.ts';
+import { type Call, type Daemon, internalCall, maskOf, taskIfKnown } from './call.ts';
 import { noticesAtPrompt } from './orchestrator.ts';
 
 /** The events whose answer can carry words for the model. */
@@ -45,25 +45,25 @@ interface HookParams {
 export function hook(daemon: Daemon, { payload, missedAt, process }: HookParams, call: Call): Promise<HookAnswer> {
   return daemon.sessions.edit(payload.session_id, async (session, isNew) => {
     const event = payload.hook_event_name;
-    const ingest = async (): Promise<Ingest> =>
-      new Ingest(daemon, session, await boundTask(daemon, session), maskOf(daemon, call));
+    const mask = maskOf(daemon, call);
+    let task = await boundTask(daemon, session);
     session.cwd = payload.cwd ?? call.cwd;
     session.transcript = payload.transcript_path ?? session.transcript;
     // What a resumed conversation did before heeler knew it, or before this prompt, is no part of the coming task.
     if (isNew && BEFORE_ANY_WORK.includes(event)) session.offset = missedAt ?? sizeOf(payload.transcript_path);
-    if (isFromPerson(payload)) await (await ingest()).transcript(missedAt);
+    if (isFromPerson(payload)) await new Ingest(daemon, session, task, mask).transcript(missedAt);
 
     const when = BEFORE_ANY_WORK.includes(event) && missedAt === undefined ? 'early' : 'late';
     const job = isFromPerson(payload) ? summonedFor(daemon.home, payload.prompt) : null;
     if (job && !(await bindSummoned(daemon, session, job))) return { output: UNWANTED, warning: null };
     const refusal = await bind(daemon, call, session, payload, when);
-    const current = await ingest();
-    await current.transcript();
-    await current.hook(payload);
+    if (session.task !== (task?.id ?? null)) task = await boundTask(daemon, session);
+    const ingest = new Ingest(daemon, session, task, mask);
+    await ingest.transcript();
+    await ingest.hook(payload);
     await daemon.audit.flush();
     noteState(session, payload, missedAt === undefined ? await agentProcess(call.env) : process);
 
-    const task = await boundTask(daemon, session);
     const isUnknown = !task && !session.isOrchestrator && !session.isWarnedOfNoTask && /^PostTool/.test(event);
     session.isWarnedOfNoTask ||= isUnknown;
     const output = missedAt === undefined ? await answer(daemon, call, session, task, payload) : null;
@@ -81,7 +81,7 @@ export function replayMissedHooks(daemon: Daemon): Promise<void> {
 
 function boundTask(daemon: Daemon, { task }: Session): Promise<Task | undefined> | undefined {
   // It may have been forgotten by `gc`.
-  return task === null ? undefined : findTask(daemon, task).catch(() => undefined);
+  return task === null ? undefined : taskIfKnown(daemon, task);
 }
 
 function noteState(session: Session, payload: HookPayload, process: AgentProcess | null | undefined): void {
@@ -121,7 +121,8 @@ async function answer(
 
   if (event === 'UserPromptSubmit' && !task && !call.env.HEELER_TASK_ID)
     words.push(...(await noticesAtPrompt(daemon, session, call)));
-  const isUnclaimed = task?.job?.kind === 'work' && task.claim === null && !session.isSummoned;
+  const live = task && daemon.engine.fleet.tasks.get(task.id);
+  const isUnclaimed = live?.job?.kind === 'work' && live.claim === null && !session.isSummoned;
   if (
     event === 'Stop' &&
     isUnclaimed &&
@@ -130,7 +131,7 @@ async function answer(
     !payload.background_tasks?.length
   ) {
     session.isReminded = true;
-    words.push(stopReminder(task.id, session.seen.activity));
+    words.push(stopReminder(live.id, session.seen.activity));
   }
   if (words.length === 0) return null;
   if (event !== 'Stop') return { hookSpecificOutput: { hookEventName: event, additionalContext: words.join('\n\n') } };

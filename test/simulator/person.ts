@@ -79,7 +79,7 @@ export class Person {
   }
 
   private act(task: string, action: Action): Event {
-    return { type: 'act', task, request: String(++this.requests), action };
+    return { type: 'act', orders: [{ task, action }], request: String(++this.requests) };
   }
 
   private newTask(mayTravel: boolean): NewTask {

@@ -1,12 +1,11 @@
 import { Refusal } from '../errors.ts';
-import type { Action, Event } from '../events.ts';
+import type { Action, Order } from '../events.ts';
 import { withdraw } from '../merge/queue.ts';
-import { subjects } from '../notice.ts';
+import { NOBODY, subjects } from '../notice.ts';
 import type { Turn } from '../turn.ts';
 import { catchUpWithParents } from './chain.ts';
 import { saveAndClose } from './ending.ts';
 import { deliver } from './gate.ts';
-import { NOBODY } from './markers.ts';
 import { owe, requeue } from './steps.ts';
 import { emptyTally, hasEnded, isSettled, mergedCommit, type Reason, runningAttempt, type Task } from './task.ts';
 
@@ -15,7 +14,7 @@ type ActionOf<Kind> = Extract<Action, { kind: Kind }>;
 /** Endings that a person mends on the target branch, so the retry needs what is there now. */
 const MENDED_ON_TARGET: (Reason | null | undefined)[] = ['base_failing', 'setup_failed', 'check_cannot_run'];
 
-export function act(turn: Turn, { task: id, request, action, owners }: Extract<Event, { type: 'act' }>): void {
+export function act(turn: Turn, { task: id, action }: Order, request: string, owners?: string[]): void {
   if (turn.peek(id)?.lastRequest === request) return;
   const task = turn.task(id);
   task.lastRequest = request;
