@@ -14,6 +14,9 @@ export interface Notice {
   about: { repo: string; agent: string; team: string | null; owners: string[] } | null;
 }
 
+/** Stands for the owners of a task that ended long ago. Its notice is open, and is pushed to nobody. */
+export const NOBODY = 'nobody';
+
 export const subjects = {
   task: (id: string): string => `task:${id}`,
   agent: (name: string): string => `agent:${name}`,

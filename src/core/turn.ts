@@ -5,6 +5,7 @@ import type { MergeQueue } from './merge/queue.ts';
 import type { Notice } from './notice.ts';
 import type { Context, Rules } from './rules.ts';
 import type { Task } from './task/task.ts';
+import { workingAgent } from './task/task.ts';
 
 /**
  * One decision in the making. It hands out copies to edit and collects them as changes, so the rules read as plain
@@ -80,7 +81,7 @@ export class Turn {
     this.records.journal.push({ task: task.id, seq: ++task.journalLength, at: this.now, type, text });
   }
 
-  count(task: Task, metric: string, value: number, agent = task.spec.agent): void {
+  count(task: Task, metric: string, value: number, agent = workingAgent(task)): void {
     this.records.counts.push({ agent, team: task.spec.team, metric, value });
   }
 
@@ -88,8 +89,10 @@ export class Turn {
     const seq = ++this.ledger().noticesWritten;
     // Whoever cancels a task has seen it end.
     const state = kind === 'cancelled' ? 'acked' : 'pending';
-    const { spec, owners = [] } = this.peek(task ?? '') ?? {};
-    const about = spec ? { repo: spec.checkout, agent: spec.agent, team: spec.team, owners } : null;
+    const of = this.peek(task ?? '');
+    const about = of
+      ? { repo: of.spec.checkout, agent: workingAgent(of), team: of.spec.team, owners: of.owners }
+      : null;
     this.records.notices.push({ seq, kind, subject, task, text, state, createdAt: this.now, about });
   }
 

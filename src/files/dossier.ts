@@ -1,9 +1,9 @@
 import type { Attempt, Task } from '../core/task/task.ts';
+import { workersOf } from '../core/task/task.ts';
 import type { Daemon } from '../service/call.ts';
 import type { NoticeRow } from '../store/notices.ts';
 import { OPEN_STATES } from '../store/tables.ts';
 import { findTasks } from '../store/tasks.ts';
-import { workersOf } from './names.ts';
 
 /** The notice of an ending, and the attempt that it is about. */
 export interface Told extends NoticeRow {

@@ -55,7 +55,3 @@ export function isAbout(file: MarkerFile, task: Task, attempt: Attempt | undefin
   if (file.attempt === null) return attempt === lastWorker(task);
   return file.name === attempt?.marker || file.attempt === (attempt?.number ?? task.spec.firstAttempt);
 }
-
-export function workersOf({ attempts }: Task): Attempt[] {
-  return attempts.filter(({ role }) => role === 'worker');
-}

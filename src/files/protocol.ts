@@ -2,8 +2,9 @@ import { mkdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { untilReplayed } from '../attach/missed.ts';
 import { splitId } from '../core/ids.ts';
-import { NOBODY } from '../core/task/markers.ts';
+import { NOBODY } from '../core/notice.ts';
 import type { Daemon } from '../service/call.ts';
+import { bulletin } from '../store/bulletin.ts';
 import { readEntity, writeEntity } from '../store/state.ts';
 import { OPEN_STATES } from '../store/tables.ts';
 import { Agenda } from './agenda.ts';
@@ -19,6 +20,8 @@ import { Mirror } from './views/mirror.ts';
 /** Changes that come together are handled together. It also parts two rounds on the file system's coarse clock. */
 const GATHER_MS = 15;
 const MOST_PER_ROUND = 250;
+/** A directory that cannot be written must not keep a notice from its reader. */
+const LONGEST_HOLD_MS = 2_000;
 
 /** What the database remembers of one directory. */
 interface Memory {
@@ -37,6 +40,8 @@ export class FileProtocol {
   private readonly mirror: Mirror;
   private isStopped = false;
   private finished = Promise.resolve();
+  /** Those who wait for the next round. */
+  private readonly held: (() => void)[] = [];
 
   private constructor(
     private readonly daemon: Daemon,
@@ -85,15 +90,24 @@ export class FileProtocol {
   private async run(): Promise<void> {
     // A marker's task may be one that a missed hook is about to make.
     await untilReplayed(this.daemon.home);
+    bulletin.on('telling', this.hold);
     while (!this.isStopped) {
       await sleep(GATHER_MS);
+      const held = this.held.splice(0);
       await this.agenda.attempt([], () => this.mirror.catchUp());
       const ids = this.agenda.take(MOST_PER_ROUND);
       if (ids.length > 0) await this.agenda.attempt(ids, () => this.round(ids));
       await this.agenda.attempt([], () => this.conclude());
+      for (const release of held) release();
       await this.agenda.untilDue();
     }
+    bulletin.off('telling', this.hold);
   }
+
+  private readonly hold = (holdUntil: (caughtUp: Promise<unknown>) => void): void => {
+    holdUntil(Promise.race([new Promise<void>((release) => this.held.push(release)), sleep(LONGEST_HOLD_MS)]));
+    this.agenda.wake();
+  };
 
   private async round(ids: string[]): Promise<void> {
     const { daemon, agenda, folder, mirror } = this;

@@ -8,6 +8,7 @@ import { budgetOf } from '../core/task/limits.ts';
 import type { Attempt } from '../core/task/task.ts';
 import { houseRules } from '../core/text/brief.ts';
 import type { Launch } from '../runs/keeper.ts';
+import { openGate } from '../store/seal.ts';
 import type { Environment, Home } from '../system/home.ts';
 import { findProgram } from '../system/programs.ts';
 import type { Scope } from './scope.ts';
@@ -33,7 +34,8 @@ export async function launchOf(
 ): Promise<Launch> {
   const { task, config } = scope;
   const { home } = scope.resources;
-  const { spec, gate } = task;
+  const { spec } = task;
+  const gate = openGate(home, task.gate);
   const { role, resumed, agent: name } = task.attempts.at(-1) as Attempt;
   const command = agentCommand(agent, [spec.repo, home.root, cwd]);
   if (!command)
@@ -47,7 +49,7 @@ export async function launchOf(
   if (fault) throw new CannotStart('budget', fault);
   const rules =
     role === 'worker'
-      ? houseRules(task, reportTemplate(home, spec.repo, config))
+      ? houseRules({ ...task, gate }, reportTemplate(home, spec.repo, config))
       : 'You are reviewing unattended. Change nothing.';
   const argv = await agent.adapter.commandLine({
     command,

@@ -57,7 +57,7 @@ export const taskDetail = taskBrief.extend({
 
 export function detailOf(task: TaskView): z.infer<typeof taskDetail> {
   const { id, resume_at, retry_count, branch, commit, merged_commit, pull_request, cost_usd } = task;
-  const agent = task.attempts.at(-1)?.agent ?? task.agent;
+
   // The detail of a blocked task is the agent's question.
   const isAsking = task.state === 'escalated' && task.reason === 'blocked';
   const words = isAsking ? task.detail : task.summary;
@@ -70,7 +70,7 @@ export function detailOf(task: TaskView): z.infer<typeof taskDetail> {
     attempts: task.attempts
       .slice(-ROOM.attempts)
       .map((attempt) => ({ id: attempt.id, agent: attempt.agent, cause: attempt.cause })),
-    agent_says: words ? wordsOf(agent, id, words) : null,
+    agent_says: words ? wordsOf(task.agent, id, words) : null,
   };
 }
 

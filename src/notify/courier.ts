@@ -12,6 +12,7 @@ import {
 import { messageOf } from '../core/errors.ts';
 import type { Resources } from '../jobs/scope.ts';
 import { noticeView } from '../service/views.ts';
+import { untilViewsAreCurrent } from '../store/bulletin.ts';
 import { markDelivered, noticesBySeq, openStubs } from '../store/notices.ts';
 import { readEntity, writeEntity } from '../store/state.ts';
 import { Alarm } from '../system/alarm.ts';
@@ -134,6 +135,7 @@ export class Courier {
 
   private async deliver({ occasion, notices: due }: Posting, now: number): Promise<void> {
     const { database, settings } = this.resources;
+    await untilViewsAreCurrent();
     const seqs = due.slice(0, MOST_PER_MESSAGE).map(({ seq }) => seq);
     const notices = (await noticesBySeq(database, seqs)).map(noticeView);
     const id = digest(

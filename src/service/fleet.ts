@@ -1,6 +1,7 @@
 import { named } from '../config/validate.ts';
 import { agentObstacle, chooseAgent, fleetObstacle, type Obstacle } from '../core/account/availability.ts';
 import { hasUnpricedWork, spentToday } from '../core/account/spend.ts';
+import { UNKNOWN_AGENT } from '../core/task/markers.ts';
 import type { Task } from '../core/task/task.ts';
 import { fileFaults } from '../files/switch.ts';
 import { checkoutRoot } from '../git/repository.ts';
@@ -43,7 +44,9 @@ export interface Status {
 }
 
 function agentsOf({ spec, gate, attempts }: Task): string[] {
-  return [spec.agent, gate.reviewer ?? [], attempts.at(-1)?.agent ?? []].flat();
+  return [spec.agent, gate.reviewer ?? [], attempts.at(-1)?.agent ?? []]
+    .flat()
+    .filter((name) => name !== UNKNOWN_AGENT);
 }
 
 /** Those configured where the caller is, and those that tasks from anywhere are using or waiting for. */

@@ -1,5 +1,6 @@
 import { BadInput } from '../core/errors.ts';
 import { noticeSeq } from '../core/ids.ts';
+import { untilViewsAreCurrent } from '../store/bulletin.ts';
 import { findNotice, latestNotices, type NoticeRow, noticesOf, openNotices } from '../store/notices.ts';
 import { OPEN_STATES } from '../store/tables.ts';
 import { type Call, type Daemon, findTask, refuseWorker } from './call.ts';
@@ -20,6 +21,7 @@ export async function inbox(
     const open = await openNotices(database);
     const isOver =
       !params.wait || open.length > 0 || call.closed.aborted || Date.now() >= (params.deadline ?? Infinity);
+    if (params.wait && isOver) await untilViewsAreCurrent();
     if (isOver) return (params.all ? await latestNotices(database, HISTORY) : open).map(noticeView);
     await until(daemon, call, () => engine.fleet.ledger.noticesWritten > written, params.deadline);
   }

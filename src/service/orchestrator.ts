@@ -6,6 +6,7 @@ import { listed, plural } from '../core/text/format.ts';
 import { checkoutRoot } from '../git/repository.ts';
 import { compose, HOW_TO_ACT } from '../notify/compose.ts';
 import { findProcess } from '../runs/process-table.ts';
+import { untilViewsAreCurrent } from '../store/bulletin.ts';
 import { markDelivered, type NoticeStub, noticesBySeq, openStubs } from '../store/notices.ts';
 import { Alarm } from '../system/alarm.ts';
 import type { Environment } from '../system/home.ts';
@@ -44,6 +45,7 @@ async function tell(
   stubs: { seq: number }[],
   occasion: 'new' | 'reminder',
 ): Promise<{ text: string; count: number }> {
+  await untilViewsAreCurrent();
   const seqs = stubs.slice(0, ROOM.mostNotices).map(({ seq }) => seq);
   const notices = (await noticesBySeq(database, seqs)).map(noticeView);
   const { text, count } = compose({ occasion, notices, total: stubs.length, id: '' }, ROOM);

@@ -1,7 +1,7 @@
 import type { Changes, Count } from '../core/fleet.ts';
-import { NOBODY } from '../core/task/markers.ts';
-import { bulletin } from '../files/bulletin.ts';
+import { NOBODY } from '../core/notice.ts';
 import { maskShapes } from '../system/secrets.ts';
+import { bulletin } from './bulletin.ts';
 import { type Database, inBatches, OPEN_STATES, type Tables } from './tables.ts';
 
 export type NoticeRow = Tables['notices'];

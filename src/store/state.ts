@@ -47,7 +47,11 @@ export async function writeState(
   await writeTasks(transaction, tasks);
   for (const account of accounts) await writeEntity(transaction, 'account', account.name, account);
   for (const queue of queues) await writeEntity(transaction, 'queue', queue.key, queue);
-  for (const host of hosts) await writeEntity(transaction, 'host', host.name, host);
+  for (const host of hosts) {
+    if (host.isForgotten)
+      await transaction.deleteFrom('entities').where('kind', '=', 'host').where('name', '=', host.name).execute();
+    else await writeEntity(transaction, 'host', host.name, host);
+  }
   if (ledger) await writeEntity(transaction, 'ledger', '', ledger);
 }
 

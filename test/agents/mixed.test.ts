@@ -42,6 +42,11 @@ test("at Claude Code's usage limit Codex goes on in the same worktree, until the
     cost_usd: null,
     known_cost_usd: task.attempts[0].cost_usd,
   });
+  expect(task).toMatchObject({ agent: 'codex', assigned_agent: 'claude' });
+  expect((await w.json('stats')).by_agent.map(({ name, outcomes }) => [name, outcomes])).toEqual([
+    ['claude', {}],
+    ['codex', { PASS: 1 }],
+  ]);
   expect(codex.requests[0]).toMatch(/do t.*An earlier attempt.*half\.txt.*usage_limit/);
   for (const text of await costTexts(w, 't')) expect(text).toMatch(/unknown \(over \$0\.\d+\)/);
   expect(await w.agentStatus('claude')).toMatchObject({ resume_at: new Date(resetsAt * 1000).toISOString() });

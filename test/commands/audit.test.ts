@@ -58,6 +58,10 @@ test('edits and commands that matter are recorded once, across a crash, and ever
     { outcome: 'interrupted', command: 'npm test' },
   ]);
   expect(await w.json('audit', '--team', 'dev1')).toEqual(records);
+  expect(await w.heeler('audit', '--team', 'dev2')).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('the nearest is "dev1"'),
+  });
   expect(await w.json('audit', '--file', 'src/a.ts')).toMatchObject([
     { task_id: 't', tool: 'Edit' },
     { task_id: 'plain', kind: 'change' },

@@ -143,6 +143,9 @@ test('fault 9: the third failure is the last, whatever the attempts are called',
   expect(memory.list().filter((name) => /done|escalate/.test(name))).toEqual(['task-9.3.escalate']);
   expect(await w.show('task-9')).toMatchObject({ state: 'escalated', retry_count: 3 });
   expect(await w.json('inbox')).toHaveLength(1);
+  expect((await w.json('inbox', '--all'))[0].text).toMatch(
+    /no prompt in \S+task-9\.1\.md, and teams\.dev1\.agent is not set/,
+  );
 });
 
 test("fault 9: the scripts' count of a task's failures goes on under heeler", async () => {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { readContent } from '../../src/files/inputs/content.ts';
-import { byAttempt, checks, WORK, world } from '../support/fixtures.ts';
+import { byAttempt, checks, stream, WORK, world } from '../support/fixtures.ts';
 import { memoryOf } from '../support/memory.ts';
 import * as services from '../support/services.ts';
 
@@ -247,4 +247,29 @@ test('it is turned on without a restart, and outlasts a broken timers file and a
   rmSync(memory.dir, { recursive: true, maxRetries: 5 });
   memory.write({ 'events/b.done': '' });
   await expect.poll(() => Object.keys(memory.json('task-timers.json') ?? {}).sort()).toEqual(['a', 'b']);
+});
+
+test('work that heeler did not watch has no known agent or cost', async () => {
+  const { w, memory } = await started({ agent: 'streaming' });
+  await w.run('priced', WORK + stream.init() + stream.result('Done.', { total_cost_usd: 0.5 }));
+  memory.write({ 'events/outside.done': '' });
+  await expect.poll(() => w.json('inbox')).toHaveLength(2);
+  expect(await w.show('outside')).toMatchObject({ agent: 'unknown' });
+  expect(await w.json('stats')).toMatchObject({
+    total: { cost_usd: null, known_cost_usd: 0.5 },
+    by_agent: [
+      { name: 'streaming', cost_usd: 0.5 },
+      { name: 'unknown', outcomes: { UNCHECKED: 1 } },
+    ],
+  });
+});
+
+test('a notice goes out only once the report has its statistics', async () => {
+  const w = world();
+  const [report, seen] = [join(w.home, 'memory/reports/t.md'), join(w.out, 'seen')];
+  w.configure({ files, notify: [{ kind: 'command', command: ['/bin/cp', report, seen] }] });
+  memoryOf(w).write({ 'reports/t.md': 'My report.\n' });
+  await w.add('t');
+  await expect.poll(() => w.read('seen')).toContain('My report.');
+  expect(w.read('seen')).toContain('## Session statistics');
 });

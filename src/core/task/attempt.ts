@@ -7,6 +7,7 @@ import { attemptId } from '../ids.ts';
 import type { AgentResult, Progress, ResultOf } from '../jobs.ts';
 import { dollars, oneLine } from '../text/format.ts';
 import type { Turn } from '../turn.ts';
+import { countAttempt } from './cost.ts';
 import { close, escalate, saveAndClose } from './ending.ts';
 import { onVerdict } from './gate.ts';
 import { budgetOf, escalateAtLimit } from './limits.ts';
@@ -162,19 +163,6 @@ export function onAgentEnded(turn: Turn, task: Task, result: AgentResult): void 
   } else if (task.ending) close(turn, task, task.ending);
   else if (death || !result.verdict) recover(turn, task, false);
   else onVerdict(turn, task, result.verdict);
-}
-
-function countAttempt(turn: Turn, task: Task, { agent, death, usd, unpriced, activity }: Attempt): void {
-  turn.count(task, 'attempts', 1, agent);
-  turn.count(
-    task,
-    'tool_calls',
-    Object.values(activity?.callsByTool ?? {}).reduce((sum, calls) => sum + calls, 0),
-    agent,
-  );
-  if (death && !death.blameless) turn.count(task, `cause ${death.cause}`, 1, agent);
-  if (usd !== null) turn.count(task, 'cost_usd', usd, agent);
-  if (unpriced) turn.count(task, 'unpriced', 1, agent);
 }
 
 function deathOf(task: Task, attempt: Attempt, result: AgentResult): Death | null {

@@ -1,3 +1,4 @@
+import type { Turn } from '../turn.ts';
 import type { Attempt, Payer, Task } from './task.ts';
 
 /** What some attempts have cost. */
@@ -13,12 +14,14 @@ export function costFrom(knownUsd: number | null, isPartUnknown: boolean): Cost 
   return isPartUnknown ? { usd: null, knownUsd: knownUsd || null } : { usd: knownUsd, knownUsd };
 }
 
+/** Its agent never tells a price, or it did work and ended without naming one. */
+export function isUnpriced({ unpriced, usd, working, endedAt }: Attempt): boolean {
+  return unpriced ?? (usd === null && working && endedAt !== null);
+}
+
 export function costOf(attempts: Attempt[]): Cost {
   const known = attempts.flatMap((attempt) => attempt.usd ?? []);
-  return costFrom(
-    known.length > 0 ? known.reduce((sum, usd) => sum + usd) : null,
-    attempts.some((attempt) => attempt.unpriced),
-  );
+  return costFrom(known.length > 0 ? known.reduce((sum, usd) => sum + usd) : null, attempts.some(isUnpriced));
 }
 
 /** Agents of different kinds have different accounts. If a key paid for any of the work, that is what to say. */
@@ -37,4 +40,19 @@ export function tokensBefore({ attempts }: Task): { input: number; output: numbe
     total.output += activity?.tokens?.output ?? 0;
   }
   return total;
+}
+
+/** Enters an attempt that has ended in the statistics. */
+export function countAttempt(turn: Turn, task: Task, attempt: Attempt): void {
+  const { agent, death, usd, activity } = attempt;
+  turn.count(task, 'attempts', 1, agent);
+  turn.count(
+    task,
+    'tool_calls',
+    Object.values(activity?.callsByTool ?? {}).reduce((sum, calls) => sum + calls, 0),
+    agent,
+  );
+  if (death && !death.blameless) turn.count(task, `cause ${death.cause}`, 1, agent);
+  if (usd !== null) turn.count(task, 'cost_usd', usd, agent);
+  if (isUnpriced(attempt)) turn.count(task, 'unpriced', 1, agent);
 }

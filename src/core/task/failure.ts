@@ -34,6 +34,11 @@ export function fail(turn: Turn, task: Task): void {
     escalate(turn, task, 'max_failures', `The gate failed ${plural(tally.failures, 'time')}.`);
   // Unlike `heeler done`, a marker file does not wait for the result.
   else if (task.spec.attached && lastWorker(task)?.marker !== undefined)
-    escalate(turn, task, 'cannot_dispatch', 'The gate failed, and heeler has no way to dispatch the task again.');
+    escalate(
+      turn,
+      task,
+      'cannot_dispatch',
+      `The gate failed, and heeler cannot dispatch the task again: ${task.spec.lacks ?? 'it did not start its agent'}.`,
+    );
   else requeue(task);
 }

@@ -1,15 +1,16 @@
 import type { NewTask } from '../events.ts';
 import { attemptId } from '../ids.ts';
-import { subjects } from '../notice.ts';
+import { NOBODY, subjects } from '../notice.ts';
 import { oneLine, plural } from '../text/format.ts';
 import type { Turn } from '../turn.ts';
+import { countAttempt } from './cost.ts';
 import { complete, escalate } from './ending.ts';
 import { addTasks } from './intake.ts';
 import { owe } from './steps.ts';
 import { type Attempt, isSettled, justBegun, lastWorker, runningAttempt, type Task } from './task.ts';
 
-/** Stands for the owners of a task that ended long ago. Its notice is open, and is pushed to nobody. */
-export const NOBODY = 'nobody';
+/** Stands for whoever left a marker, where no setting says what agent that is. */
+export const UNKNOWN_AGENT = 'unknown';
 
 /** A team's word, left as a file, that it has finished or cannot. */
 export interface Marker {
@@ -109,7 +110,7 @@ function attemptFor(turn: Turn, task: Task, marker: Marker): Attempt {
   const attempt: Attempt = {
     number: marker.attempt ?? (last ? last.number + 1 : task.spec.firstAttempt),
     role: 'worker',
-    agent: task.spec.agent,
+    agent: task.spec.fromMarker && task.spec.attached ? UNKNOWN_AGENT : task.spec.agent,
     resumed: false,
     messagesBefore: 0,
     ...justBegun(turn.now),
@@ -117,7 +118,7 @@ function attemptFor(turn: Turn, task: Task, marker: Marker): Attempt {
     working: true,
   };
   task.attempts.push(attempt);
-  turn.count(task, 'attempts', 1);
+  countAttempt(turn, task, attempt);
   return attempt;
 }
 

@@ -54,6 +54,8 @@ export interface Spec {
   numbered?: boolean;
   /** heeler first heard of it from a marker file, when the work was over. */
   fromMarker?: boolean;
+  /** What such a task would need for heeler to dispatch it again. */
+  lacks?: string;
   timeout: number | null;
   budgetUsd: number | null;
   /** Among several hosts: the one that it was added on, whose paths these are. */
@@ -68,7 +70,9 @@ export interface Spec {
 
 export interface Check {
   name: string;
+  /** Masked if it holds a secret. The command itself is then in `sealed`, which only its home can open. */
   run: string;
+  sealed?: string;
   timeout: number;
   /** The task's own goal, which is expected to fail on the base. */
   goal: boolean;
@@ -77,6 +81,8 @@ export interface Check {
 /** Read from the user's checkout when the task is added or retried, so that its agent cannot edit it. */
 export interface Gate {
   setup: string | null;
+  /** As a check's `sealed`. */
+  sealedSetup?: string;
   setupTimeout: number;
   copy: string[];
   checks: Check[];
@@ -290,6 +296,15 @@ export function runningAttempt(task: Task): Attempt | undefined {
 
 export function lastWorker(task: Task): Attempt | undefined {
   return task.attempts.findLast((attempt) => attempt.role === 'worker');
+}
+
+export function workersOf({ attempts }: Task): Attempt[] {
+  return attempts.filter(({ role }) => role === 'worker');
+}
+
+/** Whose the work is: the agent of the latest attempt, which may be a fallback, or before any, the one assigned. */
+export function workingAgent(task: Task): string {
+  return lastWorker(task)?.agent ?? task.spec.agent;
 }
 
 /** The number of the latest attempt or, before any, of the first to come. */

@@ -1,7 +1,7 @@
 import type { Account, Pause } from '../account/account.ts';
 import { branchOf } from '../ids.ts';
+import { NOBODY } from '../notice.ts';
 import { costOf, paidBy } from '../task/cost.ts';
-import { NOBODY } from '../task/markers.ts';
 import { type CheckResult, lastWorker, type Task, unresolved } from '../task/task.ts';
 import { excerpt } from './failures.ts';
 import { clip, costText, dollars, duration, indent, listed, oneLine, plural } from './format.ts';

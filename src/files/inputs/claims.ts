@@ -1,4 +1,5 @@
-import { bearingOf, type Marker, NOBODY } from '../../core/task/markers.ts';
+import { NOBODY } from '../../core/notice.ts';
+import { bearingOf, type Marker } from '../../core/task/markers.ts';
 import { lastWorker } from '../../core/task/task.ts';
 import { completions, type Dossier } from '../dossier.ts';
 import type { Folder, Stats } from '../folder.ts';

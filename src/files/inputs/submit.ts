@@ -22,7 +22,15 @@ export async function submitClaims(daemon: Daemon, layout: Layout, known: Claim[
   const call = internalCall(process.env);
   const env = taskEnvironment(daemon, call);
   const config = settings.current(null);
-  const source: Source = { repo: layout.root, config, env, mask: maskOf(daemon, call), key: call.key, owners: [] };
+  const source: Source = {
+    home: daemon.home,
+    repo: layout.root,
+    config,
+    env,
+    mask: maskOf(daemon, call),
+    key: call.key,
+    owners: [],
+  };
   const drafter = new Drafter(daemon, layout, source);
   const drafts: Draft[] = [];
   for (const claim of unknown) drafts.push(await drafter.draft(claim));
@@ -96,10 +104,19 @@ class Drafter {
         firstAttempt: claim.attempt ?? 1,
         numbered: claim.attempt !== null,
         fromMarker: true,
+        lacks: agent ? undefined : this.lackOf(claim, team, settings?.agent, prompt),
       },
       gate: { ...gate, checks: settings?.checks.length ? gate.checks : [], reviewer: null },
     };
     return { ...draft, task };
+  }
+
+  private lackOf({ name }: Claim, team: string | undefined, agent: string | undefined, prompt: string | null): string {
+    const lacks = [
+      prompt === null && `there is no prompt in ${join(this.layout.prompts, `${name}.md`)}`,
+      !agent && (team === undefined ? 'it has no team in the settings' : `teams.${team}.agent is not set`),
+    ];
+    return lacks.filter(Boolean).join(', and ');
   }
 
   private site(dir: string): Promise<Site> {

@@ -3,13 +3,14 @@ import { dirname, join } from 'node:path';
 import type { AuditRow } from '../../audit/trail.ts';
 import { splitId } from '../../core/ids.ts';
 import type { Attempt, Task } from '../../core/task/task.ts';
+import { workersOf } from '../../core/task/task.ts';
 import { oneLine } from '../../core/text/format.ts';
 import { iso } from '../../service/views.ts';
 import { sizeOf } from '../../system/files.ts';
 import { maskShapes } from '../../system/secrets.ts';
 import { readPart } from '../disk.ts';
 import type { Layout } from '../layout.ts';
-import { nameOf, workersOf } from '../names.ts';
+import { nameOf } from '../names.ts';
 
 /** More than one daemon can have written and not lived to record. */
 const TAIL_BYTES = 1024 * 1024;

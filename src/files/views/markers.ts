@@ -1,12 +1,12 @@
 import { noticeId } from '../../core/ids.ts';
-import { type Attempt, lastWorker, type Task, unresolved } from '../../core/task/task.ts';
+import { type Attempt, lastWorker, type Task, unresolved, workersOf } from '../../core/task/task.ts';
 import { checkOutcome } from '../../core/text/notices.ts';
 import { iso } from '../../service/views.ts';
 import { maskDeep, maskShapes } from '../../system/secrets.ts';
 import { completions, type Known, type Told } from '../dossier.ts';
 import type { Folder } from '../folder.ts';
 import { readContent, SIGNATURE } from '../inputs/content.ts';
-import { isAbout, type Kind, type MarkerFile, nameOf, workersOf } from '../names.ts';
+import { isAbout, type Kind, type MarkerFile, nameOf } from '../names.ts';
 
 /** Brings a task's files in `events/` up to date. Doing so twice changes nothing. */
 export function showMarkers(folder: Folder, dossier: Known): void {

@@ -1,12 +1,12 @@
 import type { AuditRow } from '../../audit/trail.ts';
 import type { Changes } from '../../core/fleet.ts';
-import { NOBODY } from '../../core/task/markers.ts';
+import { NOBODY } from '../../core/notice.ts';
 import type { Task } from '../../core/task/task.ts';
 import type { Daemon } from '../../service/call.ts';
+import { bulletin } from '../../store/bulletin.ts';
 import { type Database, inBatches } from '../../store/tables.ts';
 import { findTasks } from '../../store/tasks.ts';
 import type { Agenda } from '../agenda.ts';
-import { bulletin } from '../bulletin.ts';
 import { type Dossier, isKnown } from '../dossier.ts';
 import type { Folder } from '../folder.ts';
 import type { Layout } from '../layout.ts';

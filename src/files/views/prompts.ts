@@ -1,10 +1,11 @@
 import { join } from 'node:path';
 import { attemptId } from '../../core/ids.ts';
 import type { Attempt, Task } from '../../core/task/task.ts';
+import { workersOf } from '../../core/task/task.ts';
 import { readIfPresent } from '../../system/files.ts';
 import { moveInto, publish } from '../disk.ts';
 import type { Layout } from '../layout.ts';
-import { nameOf, workersOf } from '../names.ts';
+import { nameOf } from '../names.ts';
 
 /** A later prompt may hold only what is new, so under a bare id it does not replace the first. */
 export function promptFile({ prompts }: Layout, task: Task, attempt: Attempt): string {

@@ -2,14 +2,14 @@ import { appendFileSync, existsSync, mkdirSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import type { AuditRow, AuditTrail } from '../../audit/trail.ts';
 import { attemptId } from '../../core/ids.ts';
-import { type Task, unresolved } from '../../core/task/task.ts';
+import { type Task, unresolved, workersOf } from '../../core/task/task.ts';
 import { fenced, indent, oneLine } from '../../core/text/format.ts';
 import { checkOutcome } from '../../core/text/notices.ts';
 import { readIfPresent } from '../../system/files.ts';
 import { maskShapes } from '../../system/secrets.ts';
 import type { Known } from '../dossier.ts';
 import type { Layout } from '../layout.ts';
-import { nameOf, workersOf } from '../names.ts';
+import { nameOf } from '../names.ts';
 import { promptFile } from './prompts.ts';
 
 const MOST_RECORDS = 100_000;

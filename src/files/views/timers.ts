@@ -1,11 +1,11 @@
 import { statSync } from 'node:fs';
 import { attemptId } from '../../core/ids.ts';
-import { type Attempt, hasEnded, lastWorker, type Task } from '../../core/task/task.ts';
+import { type Attempt, hasEnded, lastWorker, type Task, workersOf } from '../../core/task/task.ts';
 import { iso } from '../../service/views.ts';
 import { parseJson, readTextFile } from '../../system/text.ts';
 import { publish } from '../disk.ts';
 import { SIGNATURE, teamIn } from '../inputs/content.ts';
-import { nameOf, workersOf } from '../names.ts';
+import { nameOf } from '../names.ts';
 
 type Table = Record<string, unknown>;
 type Entries = Record<string, Table | undefined>;
