@@ -34,8 +34,8 @@ export class Auditor {
     this.settle(event, changes);
     this.notices.push(...changes.notices.map((notice) => ({ ...notice })));
     // The bounds hold between one decision of a person and the next.
-    if (event.type === 'act' && ['retry', 'accept', 'merge'].includes(event.action.kind) && changes.tasks.length > 0)
-      this.rounds.delete(event.task);
+    if (changes.tasks.length > 0)
+      for (const task of actedOn(event, ['retry', 'accept', 'merge'])) this.rounds.delete(task);
     for (const task of changes.tasks) {
       const before = this.tasks.get(task.id);
       this.checkEnding(task, before, changes);
@@ -63,9 +63,7 @@ export class Auditor {
           event.type === 'ack' ||
           // A team that mends what escalated is judged again, with a notice of its own.
           (event.type === 'markers' && notice.kind === 'escalated' && event.markers[0].task === notice.task) ||
-          (event.type === 'act' &&
-            ['retry', 'accept', 'cancel', 'merge'].includes(event.action.kind) &&
-            event.task === notice.task);
+          actedOn(event, ['retry', 'accept', 'cancel', 'merge']).some((task) => task === notice.task);
         ensure(!isEnding || bySomeone, 3, `the notice of ${notice.task} was closed unseen, by ${event.type}`);
         notice.state = which.state;
       }
@@ -166,4 +164,10 @@ export class Auditor {
       );
     }
   }
+}
+
+function actedOn(event: Event, kinds: string[]): string[] {
+  return event.type === 'act'
+    ? event.orders.filter(({ action }) => kinds.includes(action.kind)).map(({ task }) => task)
+    : [];
 }
