@@ -7,6 +7,7 @@ import { digestOutput } from '../gate/digest-output.ts';
 import { Keeper } from '../runs/keeper.ts';
 import { supervise } from '../runs/supervise.ts';
 import { cleanSignal, logEntries } from '../runs/transcript.ts';
+import { openCommand } from '../store/seal.ts';
 import type { Scope } from './scope.ts';
 
 /** What `sh` exits with when a command cannot be executed or found. */
@@ -15,6 +16,7 @@ const CANNOT_RUN = [126, 127];
 export interface Command {
   name: string;
   run: string;
+  sealed?: string;
   timeout: number;
 }
 
@@ -27,7 +29,7 @@ export function runCommand(scope: Scope, step: string, command: Command, cwd: st
       workspace: cwd,
       abort: scope.abort,
       launch: async () => ({
-        argv: ['/bin/sh', '-c', `exec 2>&1\n${command.run}`],
+        argv: ['/bin/sh', '-c', `exec 2>&1\n${openCommand(scope.resources.home, command)}`],
         cwd,
         env: { ...scope.callerEnv, ...(await scope.runVariables()) },
         input: '',

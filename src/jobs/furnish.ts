@@ -25,7 +25,7 @@ export async function furnish(
   );
   if (copied === null) return null;
   if (gate.setup !== null) {
-    const setup = { name: 'setup', run: gate.setup, timeout: gate.setupTimeout };
+    const setup = { name: 'setup', run: gate.setup, sealed: gate.sealedSetup, timeout: gate.setupTimeout };
     const result = await runCommand(scope, `${step}-setup`, setup, worktree.dir);
     if (result.status !== 'passed') return result;
   }

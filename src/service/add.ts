@@ -41,6 +41,7 @@ export async function add(
   const env = taskEnvironment(daemon, call);
   const owners = await enlistOrchestrator(daemon, call);
   const source: Source = {
+    home: daemon.home,
     repo,
     config: withFleetAgents(daemon, daemon.settings.strict(repo)),
     env,

@@ -1,11 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import type { AuditFilter, AuditRow } from '../audit/trail.ts';
+import { named } from '../config/validate.ts';
 import { DAY, today } from '../core/account/spend.ts';
 import { splitId } from '../core/ids.ts';
 import { costFrom } from '../core/task/cost.ts';
 import { checkoutRoot } from '../git/repository.ts';
 import { type Dimension, type Total, totalsBy } from '../store/tallies.ts';
+import { newestTasks } from '../store/tasks.ts';
 import { type Call, type Daemon, findTask } from './call.ts';
 import { costView, iso } from './views.ts';
 
@@ -27,6 +29,7 @@ export async function audit(
     team,
     file: file === undefined ? undefined : locate(file, call.cwd),
   };
+  if (team !== undefined) await refuseUnknownTeam(daemon, team, call.cwd);
   const calls = await daemon.audit.find({ ...filter, kinds: ['edit', 'command'] }, limit);
   // A change stands in for the calls that are not there: of one file, or where none was reported.
   const wantsChanges = file !== undefined || calls.length === 0;
@@ -36,6 +39,12 @@ export async function audit(
     .sort((a, b) => a.at - b.at)
     .slice(-limit)
     .map(({ id: _, at, ...row }) => ({ schema_version: 2, timestamp: iso(at), ...row }));
+}
+
+/** A team is known from the settings here, or from a task, which may be another repository's or a marker's. */
+async function refuseUnknownTeam({ database, settings }: Daemon, team: string, cwd: string): Promise<void> {
+  if ((await newestTasks(database, { team }, 1)).length === 0)
+    named(settings.current(checkoutRoot(cwd)).teams, team, 'team');
 }
 
 function locate(file: string, cwd: string): NonNullable<AuditFilter['file']> {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Request } from '../client/protocol.ts';
 import { BadInput } from '../core/errors.ts';
-import { accept, cancel, merge, retry, tell } from './act.ts';
+import { accept, cancel, merge, retry, retryAll, tell } from './act.ts';
 import { add } from './add.ts';
 import { audit, stats } from './audit.ts';
 import type { Call, Daemon } from './call.ts';
@@ -45,6 +45,7 @@ const service = {
   results,
   resume,
   retry,
+  retryAll,
   revokeDashboards,
   show,
   stats,

@@ -16,6 +16,7 @@ import {
   type Payer,
   type Task,
   type TaskState,
+  workingAgent,
 } from '../core/task/task.ts';
 import { listed } from '../core/text/format.ts';
 import type { NoticeRow } from '../store/notices.ts';
@@ -64,7 +65,9 @@ export interface TaskView extends Standing {
   attempts: AttemptView[];
   reviews: AttemptView[];
   checks: CheckView[];
+  /** That of the latest attempt. After a fallback it is not the one that was assigned. */
   agent: string;
+  assigned_agent: string;
   team: string | null;
   /** Where it runs or last ran, and where its `worktree` is. Null on a single machine. */
   host: string | null;
@@ -144,7 +147,8 @@ export function taskView(task: Task, fleet: Fleet, context: Context): TaskView {
     attempts: attemptsOf('worker'),
     reviews: attemptsOf('reviewer'),
     checks: checksOf(task),
-    agent: spec.agent,
+    agent: workingAgent(task),
+    assigned_agent: spec.agent,
     team: spec.team,
     host: task.host ?? null,
     attached: spec.attached !== null,

@@ -269,15 +269,19 @@ test("an agent's terminal escapes never reach the terminal", async () => {
   }
 });
 
-test('a retry of several starts none after a typo, and names those it started before a refusal', async () => {
+test('a retry of several starts all or none', async () => {
   const w = world();
   await w.run('t');
   await w.add('busy', 'gate go');
-  for (const typo of ['nobody', 't.9']) expect((await w.heeler('retry', 't', typo)).status).toBe(2);
+  expect((await w.heeler('retry', 't', 'nobody')).status).toBe(2);
   expect(await w.json('show', 't')).toMatchObject({ state: 'done', attempts: [{}] });
   expect(await w.heeler('retry', 't', 't.1', 'busy')).toMatchObject({
     status: 1,
-    stderr: expect.stringContaining('only t could be retried: busy is still'),
+    stderr: expect.stringContaining('busy is still'),
   });
+  expect(await w.json('show', 't')).toMatchObject({ state: 'done', attempts: [{}] });
   w.open('go');
+  await w.ended('busy');
+  expect((await w.json('retry', 't', 't.1', 'busy')).map(({ id }) => id)).toEqual(['t', 'busy']);
+  expect((await w.ended('t')).attempts).toHaveLength(2);
 });

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { BadInput, messageOf, Refusal } from '../../core/errors.ts';
+import { BadInput } from '../../core/errors.ts';
 import type { TaskView } from '../../service/views.ts';
 import { noticeList, taskLine } from '../render.ts';
 import { asMilliseconds, collect, connect, deadlineAfter, EXIT, JSON_FLAG, PATIENT } from '../session.ts';
@@ -7,20 +7,6 @@ import { type JsonOption, present } from '../terminal.ts';
 
 function withDetail(task: TaskView): string {
   return task.detail ? `${taskLine(task)}: ${task.detail}` : taskLine(task);
-}
-
-/** A mistyped id starts nothing. If a later task is refused, the error names those that have started. */
-async function retryEach(names: string[], how: { note?: string; checks?: string[] }): Promise<TaskView[]> {
-  const ids = new Set<string>();
-  for (const id of names) ids.add(names.length > 1 ? (await connect().call('show', { id })).id : id);
-  const tasks: TaskView[] = [];
-  try {
-    for (const id of ids) tasks.push(await connect().call('retry', { id, ...how }));
-    return tasks;
-  } catch (error) {
-    if (tasks.length === 0) throw error;
-    throw new Refusal(`only ${tasks.map(({ id }) => id).join(', ')} could be retried: ${messageOf(error)}`);
-  }
 }
 
 export function inboxCommands(program: Command): void {
@@ -66,11 +52,15 @@ export function actCommands(program: Command): void {
       .argument('<id>')
       .option(...JSON_FLAG);
   onTask('retry', 'run a task that has ended again, with fresh counts, settings and environment')
-    .argument('[more...]', 'other tasks to retry in the same way')
+    .argument('[more...]', 'other tasks to retry in the same way, all or none')
     .option('--note <text>', 'tell the agent this')
     .option('--check <command>', "replace the task's own checks (repeatable)", collect)
     .action(async (first: string, more: string[], options: JsonOption & { note?: string; check?: string[] }) => {
-      const tasks = await retryEach([first, ...more], { note: options.note, checks: options.check });
+      const tasks = await connect().call('retryAll', {
+        ids: [first, ...more],
+        note: options.note,
+        checks: options.check,
+      });
       present(options, more.length > 0 ? tasks : tasks[0], () => tasks.map(withDetail).join('\n'));
     });
   onTask('accept', "take an escalated task's work as it is").action(async (id: string, options: JsonOption) => {

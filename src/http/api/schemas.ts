@@ -68,6 +68,7 @@ export const Task = TaskBrief.extend({
   commit: text.nullable(),
   worktree: text.nullable(),
   checks: z.array(Check),
+  assigned_agent: text,
   attached: flag,
   priority: count,
   repo: text,
