@@ -1,6 +1,6 @@
 import { messageOf } from '../core/errors.ts';
-import { log } from '../daemon/log.ts';
 import { DAEMON_EXIT } from '../system/installation.ts';
+import { log } from '../system/log.ts';
 
 /** This daemon may decide nothing more. Its agents go on, and the next daemon adopts them. */
 export function giveWay(error: unknown): never {

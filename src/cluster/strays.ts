@@ -2,12 +2,12 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../core/errors.ts';
 import type { Task } from '../core/task/task.ts';
-import { log } from '../daemon/log.ts';
 import { Worktree } from '../git/worktree.ts';
 import { Scope } from '../jobs/scope.ts';
 import { type Daemon, taskIfKnown } from '../service/call.ts';
 import { findTasks } from '../store/tasks.ts';
 import { exclusively } from '../system/locks.ts';
+import { log } from '../system/log.ts';
 import type { Cluster } from './cluster.ts';
 import { worktreeLock } from './travel.ts';
 

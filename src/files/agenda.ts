@@ -1,6 +1,6 @@
 import { messageOf } from '../core/errors.ts';
-import { log } from '../daemon/log.ts';
 import { Alarm } from '../system/alarm.ts';
+import { log } from '../system/log.ts';
 
 const RETRY_MS = 1_000;
 

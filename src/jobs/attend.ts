@@ -1,7 +1,7 @@
-import { Attendance } from '../attach/attendance.ts';
 import type { Death } from '../core/death.ts';
 import type { AgentResult } from '../core/jobs.ts';
 import { isStillRunning } from '../runs/process-table.ts';
+import { Attendance } from './attendance.ts';
 import type { TaskLine } from './liaison.ts';
 import type { Scope } from './scope.ts';
 

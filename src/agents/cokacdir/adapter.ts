@@ -1,7 +1,7 @@
 import type { Adapter } from '../adapter.ts';
 import { claude } from '../claude/adapter.ts';
 
-/** Claude Code as cokacdir's bot server starts it. `run.ts` hands it the work, and follows it through its hooks. */
+/** Claude Code as cokacdir's bot server starts it. `jobs/scheduled/` hands it the work, and follows its hooks. */
 export const cokacdir: Adapter = {
   ...claude,
   program: 'cokacdir',

@@ -1,5 +1,7 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { Attendance } from '../../attach/attendance.ts';
+import { Scheduler, SchedulerFault } from '../../agents/cokacdir/scheduler.ts';
+import { postMortem } from '../../agents/faults/post-mortem.ts';
+import { type Agent, agentCommand } from '../../agents/resolve.ts';
 import { untilReplayed } from '../../attach/missed.ts';
 import { briefFile, summons } from '../../attach/summons.ts';
 import { subjectOf } from '../../audit/trail.ts';
@@ -13,16 +15,14 @@ import type { AgentResult } from '../../core/jobs.ts';
 import { attemptNumber } from '../../core/task/task.ts';
 import { houseRules } from '../../core/text/brief.ts';
 import { interrupted, newObservation } from '../../core/watchdog/observation.ts';
-import type { Assignment } from '../../jobs/agent.ts';
-import type { TaskLine } from '../../jobs/liaison.ts';
-import type { Scope } from '../../jobs/scope.ts';
 import { openGate } from '../../store/seal.ts';
 import { PRIVATE_DIRECTORY, PRIVATE_FILE } from '../../system/home.ts';
-import { postMortem } from '../faults/post-mortem.ts';
-import { type Agent, agentCommand } from '../resolve.ts';
+import type { Assignment } from '../agent.ts';
+import { Attendance } from '../attendance.ts';
+import type { TaskLine } from '../liaison.ts';
+import type { Scope } from '../scope.ts';
 import { type Ending, Fate } from './fate.ts';
 import { endAgent } from './processes.ts';
-import { Scheduler, SchedulerFault } from './scheduler.ts';
 
 /** How long a run that the last daemon may have scheduled is given to report, before another is. */
 const START_UP_MS = 15_000;

@@ -1,19 +1,19 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { resolveAgent } from '../agents/resolve.ts';
+import { Ingest } from '../attach/ingest.ts';
+import type { Session } from '../attach/sessions.ts';
 import type { Death } from '../core/death.ts';
 import type { AgentResult } from '../core/jobs.ts';
 import type { Attempt } from '../core/task/task.ts';
 import { type Limits, rule, type Vitals } from '../core/watchdog/deadlines.ts';
 import { newObservation } from '../core/watchdog/observation.ts';
-import { limitsOf, summaryOf } from '../jobs/agent.ts';
-import { Liaison, type TaskLine } from '../jobs/liaison.ts';
-import type { Scope } from '../jobs/scope.ts';
 import { onTick, RunClock } from '../runs/clock.ts';
 import { Alarm } from '../system/alarm.ts';
 import { sizeOf } from '../system/files.ts';
-import { Ingest } from './ingest.ts';
-import type { Session } from './sessions.ts';
+import { limitsOf, summaryOf } from './agent.ts';
+import { Liaison, type TaskLine } from './liaison.ts';
+import type { Scope } from './scope.ts';
 
 /** Follows the session of one attempt through its hooks and its transcript, and carries messages to it. */
 export class Attendance {

@@ -1,11 +1,11 @@
-import type { Attendance } from '../../attach/attendance.ts';
+import type { RunRecord, Scheduler } from '../../agents/cokacdir/scheduler.ts';
+import { faultInOutput } from '../../agents/faults/last-words.ts';
 import type { Session } from '../../attach/sessions.ts';
 import type { Death } from '../../core/death.ts';
 import { messageOf } from '../../core/errors.ts';
 import { duration, tail } from '../../core/text/format.ts';
 import { isStillRunning } from '../../runs/process-table.ts';
-import { faultInOutput } from '../faults/last-words.ts';
-import type { RunRecord, Scheduler } from './scheduler.ts';
+import type { Attendance } from '../attendance.ts';
 
 /** The server looks at its schedules this often, so asking more often tells nothing new. */
 const POLL_MS = 5_000;
