@@ -8,7 +8,7 @@ import { branchRef, Git, gitEnvironment } from '../git/git.ts';
 import { untied } from '../system/environment.ts';
 import type { Environment } from '../system/home.ts';
 import { exclusively } from '../system/locks.ts';
-import { VAULT_LOCK } from './add.ts';
+import { VAULT_LOCK } from './admission.ts';
 import { type Call, type Daemon, findTask, isHome, maskOf, refuseWorker, taskEnvironment } from './call.ts';
 import { freshGate } from './gate.ts';
 import { withFleetAgents } from './hosts.ts';

@@ -2,14 +2,12 @@ import { existsSync } from 'node:fs';
 import { claimedTask, type HookPayload, isFromPerson, wordInFile } from '../attach/payload.ts';
 import type { Session } from '../attach/sessions.ts';
 import { briefFile, FOR_ORCHESTRATOR } from '../attach/summons.ts';
-import { buildGate } from '../config/gate.ts';
 import { BadInput } from '../core/errors.ts';
 import { splitId } from '../core/ids.ts';
 import { runningAttempt, type Task } from '../core/task/task.ts';
-import { sealGate } from '../store/seal.ts';
 import { exclusively } from '../system/locks.ts';
-import { store, VAULT_LOCK } from './add.ts';
-import { type Call, type Daemon, maskOf, taskEnvironment, taskIfKnown } from './call.ts';
+import { admit, sourceOf, VAULT_LOCK } from './admission.ts';
+import { type Call, type Daemon, taskEnvironment, taskIfKnown } from './call.ts';
 import { draftTask } from './draft.ts';
 import { surveySite } from './site.ts';
 import { until } from './wait.ts';
@@ -94,19 +92,11 @@ export function untilAttended(daemon: Daemon, call: Call, id: string, deadline?:
 }
 
 async function create(daemon: Daemon, call: Call, { id, cwd, prompt, when }: Attachment): Promise<Task> {
-  const env = taskEnvironment(daemon, call);
-  const site = await surveySite(daemon, cwd, env, []);
+  const site = await surveySite(daemon, cwd, taskEnvironment(daemon, call), []);
   const team = call.env.HEELER_TEAM || wordInFile(cwd, '.bot-team');
-  const config = { ...site.config, workspace: 'shared' as const, teams: {} };
-  const source = {
-    home: daemon.home,
-    repo: site.git.cwd,
-    config,
-    env,
-    mask: maskOf(daemon, call),
-    key: call.key,
-    owners: [],
-  };
+  // Its agent is at work where it is, so of its team's settings only the checks hold.
+  const teams = Object.fromEntries(Object.entries(site.config.teams).map(([name, { checks }]) => [name, { checks }]));
+  const source = sourceOf(daemon, call, site.git.cwd, { ...site.config, workspace: 'shared', teams });
   const entry = {
     label: '',
     id,
@@ -115,12 +105,7 @@ async function create(daemon: Daemon, call: Call, { id, cwd, prompt, when }: Att
     prompt: prompt?.replaceAll('\0', '').trim().slice(0, 1_000_000) || `Attached in ${cwd}`,
   };
   const draft = draftTask(source, entry, 0, site);
-  const teamChecks = (team && Object.hasOwn(site.config.teams, team) && site.config.teams[team]?.checks) || [];
-  draft.task = {
-    ...draft.task,
-    payer: null,
-    spec: { ...draft.task.spec, attached: when },
-    gate: sealGate(daemon.home, buildGate(site.config, site.found, teamChecks, []), source.mask),
-  };
-  return (await store(daemon, source, [draft]))[0] as Task;
+  draft.task.payer = null;
+  draft.task.spec.attached = when;
+  return (await admit(daemon, source, [draft]))[0] as Task;
 }

@@ -9,7 +9,7 @@ import { countOpenNotices } from '../store/notices.ts';
 import { version } from '../system/installation.ts';
 import { exclusively } from '../system/locks.ts';
 import { payerOf } from './act.ts';
-import { VAULT_LOCK } from './add.ts';
+import { VAULT_LOCK } from './admission.ts';
 import { type Call, type Daemon, isHome, refuseWorker, taskEnvironment } from './call.ts';
 import { type HostView, hostViews } from './hosts.ts';
 import { iso, rounded, standingOf } from './views.ts';

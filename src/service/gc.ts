@@ -10,7 +10,7 @@ import { dropBranch } from '../jobs/release.ts';
 import { deleteTasks, expiredTasks, findTasks, namesHost } from '../store/tasks.ts';
 import { remove, sizeOf } from '../system/files.ts';
 import { exclusively } from '../system/locks.ts';
-import { VAULT_LOCK } from './add.ts';
+import { VAULT_LOCK } from './admission.ts';
 import { type Call, type Daemon, isHome, refuseWorker } from './call.ts';
 
 const PAGE = 500;

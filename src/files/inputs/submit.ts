@@ -5,8 +5,8 @@ import { BadInput } from '../../core/errors.ts';
 import type { NewTask } from '../../core/events.ts';
 import { Git } from '../../git/git.ts';
 import { checkoutRoot } from '../../git/repository.ts';
-import { VAULT_LOCK } from '../../service/add.ts';
-import { type Daemon, internalCall, maskOf, taskEnvironment } from '../../service/call.ts';
+import { keepSecretPrompts, promptRows, sourceOf, VAULT_LOCK } from '../../service/admission.ts';
+import { type Daemon, internalCall, maskOf } from '../../service/call.ts';
 import { type Draft, draftTask, type Source } from '../../service/draft.ts';
 import { LIMITS } from '../../service/limits.ts';
 import { directoryOfTeam, type Site, surveySite } from '../../service/site.ts';
@@ -20,17 +20,7 @@ import type { Claim } from './claims.ts';
 export async function submitClaims(daemon: Daemon, layout: Layout, known: Claim[], unknown: Claim[]): Promise<void> {
   const { vault, engine, settings } = daemon;
   const call = internalCall(process.env);
-  const env = taskEnvironment(daemon, call);
-  const config = settings.current(null);
-  const source: Source = {
-    home: daemon.home,
-    repo: layout.root,
-    config,
-    env,
-    mask: maskOf(daemon, call),
-    key: call.key,
-    owners: [],
-  };
+  const source = sourceOf(daemon, call, layout.root, settings.current(null));
   const drafter = new Drafter(daemon, layout, source);
   const drafts: Draft[] = [];
   for (const claim of unknown) drafts.push(await drafter.draft(claim));
@@ -45,11 +35,9 @@ export async function submitClaims(daemon: Daemon, layout: Layout, known: Claim[
     const needy = [...known.map(({ task }) => task), ...checked.map(({ task }) => task.id)].filter(
       (id) => !vault.environment(id),
     );
-    if (needy.length > 0) vault.keepEnvironment(needy, env);
-    for (const { task, entry, maskedPrompt } of checked)
-      if (maskedPrompt !== entry.prompt) vault.keepPrompt(task.id, entry.prompt);
-    const prompts = drafts.map(({ task, maskedPrompt }) => ({ task_id: task.id, text: maskedPrompt }));
-    await engine.submit({ type: 'markers', markers, unknown: drafts.map(({ task }) => task) }, prompts);
+    if (needy.length > 0) vault.keepEnvironment(needy, source.env);
+    keepSecretPrompts(vault, checked);
+    await engine.submit({ type: 'markers', markers, unknown: drafts.map(({ task }) => task) }, promptRows(drafts));
   });
 }
 
