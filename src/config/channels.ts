@@ -1,12 +1,8 @@
-import { resolve } from 'node:path';
-import { parse as parseEnvFile } from 'dotenv';
 import { BadInput } from '../core/errors.ts';
-import { type Environment, expandTilde, type Home } from '../system/home.ts';
-import { readTextFile } from '../system/text.ts';
-import { keyVariables } from './bots.ts';
+import type { Home } from '../system/home.ts';
 import type { ChannelConfig, Config } from './schema.ts';
+import { requiredSecret, SECRET_KEYS } from './secrets.ts';
 
-const SECRET_KEYS = ['url', 'token', 'secret'] as const;
 type SecretKey = (typeof SECRET_KEYS)[number];
 
 const REQUIRED: Record<ChannelConfig['kind'], (SecretKey | 'command' | 'chat_id')[]> = {
@@ -50,55 +46,8 @@ export function withSecrets(home: Home, { env_file }: Config, channel: ChannelCo
   for (const key of SECRET_KEYS) {
     const name = channel[`${key}_env`];
     if (name === undefined) continue;
-    filled[key] = channelEnvironment(home, env_file)[name] || undefined;
-    if (filled[key] === undefined)
-      throw new BadInput(`${name} is set neither in ${env_file ?? 'an env_file'} nor where the daemon was started`);
+    filled[key] = requiredSecret(home, env_file, name);
     checkForm(key, filled[key], name);
   }
   return filled;
-}
-
-/** An `env_file` that cannot be read holds nothing, so it stops only the channels that need it, and they say so. */
-export function channelEnvironment(home: Home, envFile: string | undefined): Environment {
-  try {
-    return { ...process.env, ...(envFile && parseEnvFile(readTextFile(resolve(home.root, expandTilde(envFile))))) };
-  } catch {
-    return process.env;
-  }
-}
-
-interface Secrets {
-  names: string[];
-  values: string[];
-}
-
-export function channelSecrets(home: Home, { env_file }: Config, channels: ChannelConfig[]): Secrets {
-  const names = channels.flatMap((channel) => SECRET_KEYS.flatMap((key) => channel[`${key}_env`] ?? []));
-  const env = names.length > 0 ? channelEnvironment(home, env_file) : {};
-  const written = channels.flatMap((channel) => SECRET_KEYS.map((key) => channel[key]));
-  return { names, values: [...written, ...names.map((name) => env[name])].flatMap((value) => value || []) };
-}
-
-/** The variables and the values that no task may be given, and that nothing may show. The fleet's settings come first. */
-export function ownSecrets(home: Home, configs: [Config, ...Config[]], callerEnv: Environment = {}): Secrets {
-  const [fleet] = configs;
-  const { names, values } = channelSecrets(home, fleet, fleet.notify);
-  const hasBots = configs.some(({ agents, notify }) =>
-    [...Object.values(agents), ...notify].some(({ kind }) => kind === 'cokacdir'),
-  );
-  const env = hasBots || fleet.database_env ? channelEnvironment(home, fleet.env_file) : {};
-  const keys = configs.flatMap((config) => keyVariables(config, { ...callerEnv, ...env }));
-  if (fleet.database_env) keys.push(fleet.database_env);
-  if (fleet.database) values.push(fleet.database);
-  // The driver falls back on this one. A caller's other value for it is the task's own.
-  if ((fleet.database || fleet.database_env) && callerEnv.PGPASSWORD === process.env.PGPASSWORD)
-    names.push('PGPASSWORD');
-  return { names: [...names, ...keys], values: [...values, ...keys.flatMap((name) => env[name] || [])] };
-}
-
-/** Those values for `maskFor`. A service's refusal may quote an address by its path alone. */
-export function channelSecretsToMask(home: Home, config: Config): Environment {
-  const { values } = ownSecrets(home, [config]);
-  const paths = values.flatMap((value) => /^https?:\/\/[^/]+(\/[^?]{12,})/i.exec(value)?.[1] ?? []);
-  return Object.fromEntries([...values, ...paths].map((value, index) => [`SECRET_${index}`, value]));
 }

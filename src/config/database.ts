@@ -2,8 +2,8 @@ import { hostname } from 'node:os';
 import { BadInput, Refusal } from '../core/errors.ts';
 import { readJson } from '../system/files.ts';
 import type { Home } from '../system/home.ts';
-import { channelEnvironment } from './channels.ts';
 import { type Config, DATABASE_URL } from './schema.ts';
+import { requiredSecret } from './secrets.ts';
 
 /** Null on a single machine. */
 export function databaseUrlOf(home: Home, { database, database_env: name, env_file }: Config): string | null {
@@ -11,9 +11,7 @@ export function databaseUrlOf(home: Home, { database, database_env: name, env_fi
   if (database !== undefined) throw new BadInput(`${home.config}: give database or database_env, not both`);
   if (DATABASE_URL.form.test(name))
     throw new BadInput(`${home.config}: database_env takes the name of a variable; a URL goes in database`);
-  const url = channelEnvironment(home, env_file)[name];
-  if (!url)
-    throw new BadInput(`${name} is set neither in ${env_file ?? 'an env_file'} nor where the daemon was started`);
+  const url = requiredSecret(home, env_file, name);
   if (!DATABASE_URL.form.test(url)) throw new BadInput(`${name} ${DATABASE_URL.help}`);
   return url;
 }

@@ -1,6 +1,6 @@
 import type { Fleet } from './fleet.ts';
 import type { Context } from './rules.ts';
-import { isRecovery } from './task/attempt.ts';
+import { isRecovery } from './task/start.ts';
 import type { Task } from './task/task.ts';
 
 type Lane = [name: string, limit: number | undefined];

@@ -1,6 +1,7 @@
 import { channelBot } from '../config/bots.ts';
-import { channelEnvironment, channelSecretsToMask, withSecrets } from '../config/channels.ts';
+import { withSecrets } from '../config/channels.ts';
 import type { ChannelConfig } from '../config/schema.ts';
+import { ownSecretsToMask, secretEnvironment } from '../config/secrets.ts';
 import {
   afterFailure,
   afterSuccess,
@@ -180,13 +181,13 @@ export class Courier {
   private destination(): Destination {
     const { home, settings } = this.resources;
     const config = settings.current(null);
-    const env = channelEnvironment(home, config.env_file);
+    const env = secretEnvironment(home, config.env_file);
     const bot = () => channelBot(config, env, this.config);
     return { ...withSecrets(home, config, this.config), cwd: home.root, env, bot };
   }
 
   private describe(error: unknown): string {
     const { home, settings } = this.resources;
-    return maskFor(channelSecretsToMask(home, settings.current(null)))(messageOf(error));
+    return maskFor(ownSecretsToMask(home, settings.current(null)))(messageOf(error));
   }
 }

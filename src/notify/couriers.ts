@@ -1,5 +1,5 @@
-import { channelSecrets } from '../config/channels.ts';
 import type { ChannelConfig, Config } from '../config/schema.ts';
+import { channelSecrets } from '../config/secrets.ts';
 import type { Resources } from '../jobs/scope.ts';
 import { digest } from '../system/files.ts';
 import type { Press } from './channel.ts';

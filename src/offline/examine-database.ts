@@ -1,6 +1,6 @@
-import { channelEnvironment } from '../config/channels.ts';
 import { checkMayWorkAlone, databaseUrlOf, hostNameOf } from '../config/database.ts';
 import type { Config } from '../config/schema.ts';
+import { secretEnvironment } from '../config/secrets.ts';
 import { execute } from '../system/execute.ts';
 import type { Environment, Home } from '../system/home.ts';
 import { moveCommand } from '../system/installation.ts';
@@ -14,7 +14,7 @@ export async function examineDatabase(
   isDaemonUp: boolean,
 ): Promise<[Finding['status'], string]> {
   const variable = config.database_env;
-  if (isDaemonUp && variable && !channelEnvironment(home, config.env_file)[variable])
+  if (isDaemonUp && variable && !secretEnvironment(home, config.env_file)[variable])
     return ['warn', `${variable} is not set here, so only \`heeler status\` can tell whether the database answers`];
   const url = databaseUrlOf(home, config);
   if (url === null) checkMayWorkAlone(home);

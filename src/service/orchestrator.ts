@@ -40,7 +40,7 @@ function isOwned({ owners }: NoticeStub, names: string[]): boolean {
   return names.some((name) => owners?.includes(` ${name} `));
 }
 
-async function tell(
+async function deliveryText(
   { database }: Daemon,
   stubs: { seq: number }[],
   occasion: 'new' | 'reminder',
@@ -61,7 +61,7 @@ export async function noticesAtPrompt(daemon: Daemon, session: Session, call: Ca
   const isNear = (notice: NoticeStub): boolean =>
     isOwned(notice, names) || notice.repo === null || notice.repo === repo;
   const [near, far] = [open.filter(isNear), open.filter((notice) => !isNear(notice))];
-  const words = near.length > 0 ? [(await tell(daemon, near, 'new')).text] : [];
+  const words = near.length > 0 ? [(await deliveryText(daemon, near, 'new')).text] : [];
   const others = listed(far.map(({ seq, task_id }) => `${noticeId(seq)} of ${task_id}`));
   if (far.length > 0)
     words.push(
@@ -117,7 +117,7 @@ export async function awaitNotices(
       const [cadence, now] = [settings.current(null).notices, daemon.store.now()];
       const next = nextPosting(record.postings, own, 'orchestrator', cadence, now);
       if (!('at' in next)) {
-        const { text, count } = await tell(daemon, next.notices, next.occasion === 'new' ? 'new' : 'reminder');
+        const { text, count } = await deliveryText(daemon, next.notices, next.occasion === 'new' ? 'new' : 'reminder');
         record.postings = afterSuccess(
           record.postings,
           { ...next, notices: next.notices.slice(0, count) },

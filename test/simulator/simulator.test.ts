@@ -132,7 +132,7 @@ test.each([
     'of fleet.busy.values()) this',
     'of fleet.busy.values()) if (task.host === context.host) this',
   ],
-  [6, 'a pause that began during set-up is ignored', 'task/attempt.ts', 'obstacle !== null && !isOwnProbe', 'false'],
+  [6, 'a pause that began during set-up is ignored', 'task/start.ts', 'obstacle !== null && !isOwnProbe', 'false'],
 ])('a bug against promise %i is caught: %s', async (promise, _, file, right, wrong) => {
   const buggy = await withBug(file, right, wrong);
   expect(() => SEEDS.map(buggy)).toThrow(new RegExp(`promise ${promise} is broken.*seed \\d+`));

@@ -4,10 +4,10 @@ import { issue, type Owed, type TaskJob } from '../jobs.ts';
 import { onQueueResult } from '../merge/batch.ts';
 import type { MergeQueue } from '../merge/queue.ts';
 import { announce } from '../task/ending.ts';
+import { clearOverdue } from '../task/overdue.ts';
 import { recover } from '../task/recovery.ts';
 import { requeue } from '../task/steps.ts';
 import { runningAttempt, type Task } from '../task/task.ts';
-import { endWait } from '../task/waiting.ts';
 import type { Turn } from '../turn.ts';
 import { isGone } from './host.ts';
 import { leaveBehind, mayTake, moveTo } from './placement.ts';
@@ -30,7 +30,7 @@ function rescueTask(turn: Turn, seen: Task): boolean {
 
   const task = turn.task(seen.id);
   const attempt = task.attempts.at(-1);
-  if (attempt) endWait(turn, task, attempt);
+  if (attempt) clearOverdue(turn, task, attempt);
   if (attempt && runningAttempt(task)) attempt.endedAt = turn.now;
   task.job = null;
   if (task.spec.pin === undefined) leaveBehind(task);

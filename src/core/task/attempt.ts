@@ -1,84 +1,17 @@
-import { agentObstacle, fleetObstacle } from '../account/availability.ts';
 import { noteHealthy, noteOutage } from '../account/outage.ts';
 import { chargeApiKey, noteUnpricedWork } from '../account/spend.ts';
 import { type Death, isOutage, spoilsConversation } from '../death.ts';
-import { moveTo } from '../hosts/placement.ts';
-import { attemptId } from '../ids.ts';
-import type { AgentResult, Progress, ResultOf } from '../jobs.ts';
+import type { AgentResult, Progress } from '../jobs.ts';
 import { dollars, oneLine } from '../text/format.ts';
 import type { Turn } from '../turn.ts';
 import { countAttempt } from './cost.ts';
-import { close, escalate, saveAndClose } from './ending.ts';
+import { close } from './ending.ts';
 import { onVerdict } from './gate.ts';
-import { budgetOf, escalateAtLimit } from './limits.ts';
+import { budgetOf } from './limits.ts';
+import { announceOverdue, clearOverdue } from './overdue.ts';
 import { recover } from './recovery.ts';
-import { owe, requeue } from './steps.ts';
-import { type Attempt, justBegun, lastWorker, type Slot, type Task } from './task.ts';
-import { announceWait, endWait } from './waiting.ts';
-
-export function isRecovery(task: Task): boolean {
-  return Boolean(task.attempts.at(-1)?.death);
-}
-
-export function occupy(turn: Turn, task: Task, slot: Slot): void {
-  task.slot = slot;
-  moveTo(task, turn.context.host);
-  if (escalateAtLimit(turn, task)) return;
-  if (task.needs === 'reviewer') {
-    task.state = 'checking';
-    begin(turn, task, slot.agent as string);
-  } else {
-    task.state = 'running';
-    owe(task, { kind: 'prepare' });
-  }
-}
-
-export function onPrepared(turn: Turn, task: Task, { worktree, origin, setupFailure }: ResultOf<'prepared'>): void {
-  task.worktree = worktree;
-  task.origin = origin;
-  task.behindTarget = false;
-  if (task.ending) saveAndClose(turn, task, task.ending);
-  else if (setupFailure) {
-    task.results = [setupFailure];
-    escalate(turn, task, 'setup_failed', `The set-up command failed before the agent started: ${setupFailure.run}`);
-  } else if (task.slot && hasWayClosed(turn, task, task.slot)) requeue(task);
-  else if (!escalateAtLimit(turn, task)) begin(turn, task, task.slot?.agent ?? task.spec.agent);
-}
-
-/** Set-up can take minutes, and a pause may have begun meanwhile. */
-function hasWayClosed(turn: Turn, task: Task, { agent, probe }: Slot): boolean {
-  const obstacle =
-    fleetObstacle(turn.fleet, task, turn.context) ?? agentObstacle(turn.fleet, agent as string, turn.context);
-  const isOwnProbe = probe && obstacle?.until != null && obstacle.until <= turn.now;
-  return obstacle !== null && !isOwnProbe;
-}
-
-function begin(turn: Turn, task: Task, agent: string): void {
-  const role = task.needs;
-  const previous = lastWorker(task)?.number ?? task.spec.firstAttempt - 1;
-  const number = role === 'worker' ? previous + 1 : previous;
-  const resumed = role === 'worker' && task.conversation?.agent === agent;
-  const { death, endedAt } = task.attempts.at(-1) ?? {};
-  if (death && endedAt && endedAt > task.retriedAt) turn.count(task, 'recover_ms', turn.now - endedAt, agent);
-  task.attempts.push({
-    number,
-    role,
-    agent,
-    host: task.host,
-    resumed,
-    messagesBefore: task.spec.attached ? 0 : task.messages.length,
-    ...justBegun(turn.now),
-  });
-  task.stoppedFor = null;
-  task.claim = null;
-  owe(task, { kind: role === 'worker' ? 'work' : 'review' });
-  const what = `${role === 'worker' ? 'attempt' : 'review of'} ${attemptId(task.id, number)}`;
-  turn.note(
-    task,
-    'started',
-    `${what} started on ${agent}${task.host ? ` at ${task.host}` : ''}${resumed ? ', in the same conversation' : ''}`,
-  );
-}
+import { owe } from './steps.ts';
+import type { Attempt, Task } from './task.ts';
 
 export function stopAgent(task: Task, death: Death): void {
   if (!task.job || task.job.stop) return;
@@ -89,8 +22,8 @@ export function stopAgent(task: Task, death: Death): void {
 export function onProgress(turn: Turn, task: Task, progress: Progress): void {
   const attempt = task.attempts.at(-1) as Attempt;
   absorb(turn, task, attempt, progress);
-  if (progress.overdue) announceWait(turn, task, attempt, progress.overdue);
-  else if (progress.working) endWait(turn, task, attempt);
+  if (progress.overdue) announceOverdue(turn, task, attempt, progress.overdue);
+  else if (progress.working) clearOverdue(turn, task, attempt);
   const budget = budgetOf(turn.rules(task), task);
   if (budget !== null && task.tally.usd >= budget) {
     stopAgent(task, {
@@ -133,7 +66,7 @@ export function onAgentEnded(turn: Turn, task: Task, result: AgentResult): void 
   const attempt = task.attempts.at(-1) as Attempt;
   const death = deathOf(task, attempt, result);
   absorb(turn, task, attempt, { ...result, working: result.working || result.death === null });
-  endWait(turn, task, attempt);
+  clearOverdue(turn, task, attempt);
   attempt.endedAt = turn.now;
   attempt.activity = result.activity;
   attempt.death = death;
@@ -142,7 +75,7 @@ export function onAgentEnded(turn: Turn, task: Task, result: AgentResult): void 
   if (death && isOutage(death.cause) && task.slot) noteOutage(turn, task, attempt.agent, death.cause, death);
   // A probe keeps its place until its death has been weighed, so that no second one starts.
   if (task.slot && !task.slot.probe) task.slot.agent = null;
-  if (attempt.role === 'worker') keepAccount(task, attempt, result);
+  if (attempt.role === 'worker') keepWords(task, attempt, result);
 
   if (result.survivors.length > 0) {
     const detail = `These processes could not be ended: ${result.survivors.join(', ')}. End them before you retry.`;
@@ -173,7 +106,7 @@ function deathOf(task: Task, attempt: Attempt, result: AgentResult): Death | nul
 }
 
 /** Keeps what the worker said, and the conversation in which it can be asked for more. */
-function keepAccount(task: Task, attempt: Attempt, result: AgentResult): void {
+function keepWords(task: Task, attempt: Attempt, result: AgentResult): void {
   const { death, agent } = attempt;
   if (!death) task.summary = (task.claim?.blocked === false && task.claim.text) || result.summary;
   const briefed = attempt.working || (attempt.resumed && task.conversation?.briefed === true);

@@ -1,9 +1,10 @@
 import { type JobResult, type Owed, type ResultOf, reissue, type TaskJob } from '../jobs.ts';
 import type { Turn } from '../turn.ts';
-import { onAgentEnded, onPrepared } from './attempt.ts';
+import { onAgentEnded } from './attempt.ts';
 import { announce, close, complete, escalate, saveAndClose } from './ending.ts';
 import { deliver, judgeChanges, onVerified } from './gate.ts';
 import { recover } from './recovery.ts';
+import { onPrepared } from './start.ts';
 import { requeue } from './steps.ts';
 import type { Task } from './task.ts';
 

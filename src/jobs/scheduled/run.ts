@@ -6,7 +6,7 @@ import { untilReplayed } from '../../attach/missed.ts';
 import { briefFile, summons } from '../../attach/summons.ts';
 import { subjectOf } from '../../audit/trail.ts';
 import { teamBot } from '../../config/bots.ts';
-import { channelEnvironment } from '../../config/channels.ts';
+import { secretEnvironment } from '../../config/secrets.ts';
 import { reportTemplate } from '../../config/texts.ts';
 import type { Death } from '../../core/death.ts';
 import { BadInput, messageOf } from '../../core/errors.ts';
@@ -137,7 +137,7 @@ class ScheduledRun {
     const { task, config, resources } = this.scope;
     const { home } = resources;
     const command = agentCommand(this.agent, [task.spec.repo, home.root]);
-    const secrets = channelEnvironment(home, config.env_file);
+    const secrets = secretEnvironment(home, config.env_file);
     const bot = teamBot(config, secrets, task.spec.team, this.agent.settings);
     this.knownScheduler =
       command && new Scheduler(command, bot, { cwd: this.assignment.workspace, env: this.agent.env });

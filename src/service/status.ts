@@ -1,4 +1,3 @@
-import { named } from '../config/validate.ts';
 import { agentObstacle, chooseAgent, fleetObstacle, type Obstacle } from '../core/account/availability.ts';
 import { hasUnpricedWork, spentToday } from '../core/account/spend.ts';
 import { UNKNOWN_AGENT } from '../core/task/markers.ts';
@@ -7,10 +6,7 @@ import { fileFaults } from '../files/switch.ts';
 import { checkoutRoot } from '../git/repository.ts';
 import { countOpenNotices } from '../store/notices.ts';
 import { version } from '../system/installation.ts';
-import { exclusively } from '../system/locks.ts';
-import { payerOf } from './act.ts';
-import { VAULT_LOCK } from './admission.ts';
-import { type Call, type Daemon, isHome, refuseWorker, taskEnvironment } from './call.ts';
+import { type Call, type Daemon, isHome } from './call.ts';
 import { type HostView, hostViews } from './hosts.ts';
 import { iso, rounded, standingOf } from './views.ts';
 
@@ -43,14 +39,14 @@ export interface Status {
   warnings: string[];
 }
 
-function agentsOf({ spec, gate, attempts }: Task): string[] {
+export function agentsOf({ spec, gate, attempts }: Task): string[] {
   return [spec.agent, gate.reviewer ?? [], attempts.at(-1)?.agent ?? []]
     .flat()
     .filter((name) => name !== UNKNOWN_AGENT);
 }
 
 /** Those configured where the caller is, and those that tasks from anywhere are using or waiting for. */
-function agentNames({ engine: { fleet }, settings }: Daemon, cwd: string): string[] {
+export function agentNames({ engine: { fleet }, settings }: Daemon, cwd: string): string[] {
   const names = new Set(settings.agentNames(checkoutRoot(cwd)));
   for (const { name, pause, held } of fleet.accounts.values()) if (pause || held) names.add(name);
   for (const { offer } of fleet.hosts.values()) for (const name of Object.keys(offer.agents)) names.add(name);
@@ -119,50 +115,4 @@ async function teamsOf({ engine, settings, sessions }: Daemon, cwd: string): Pro
     teams.set(spec.team, [...(teams.get(spec.team) ?? []), ...(isBusy ? [id] : [])]);
   }
   return [...teams].map(([name, tasks]) => ({ name, state: tasks.length > 0 ? 'busy' : 'idle', tasks }));
-}
-
-function knownAgent(daemon: Daemon, agent: string | undefined, cwd: string): string | null {
-  return agent === undefined
-    ? null
-    : named(Object.fromEntries(agentNames(daemon, cwd).map((name) => [name, name])), agent, 'agent');
-}
-
-export async function pause(daemon: Daemon, params: { agent?: string }, call: Call): Promise<Status> {
-  await refuseWorker(daemon, call, 'pause an agent');
-  await daemon.engine.submit({ type: 'pause', agent: knownAgent(daemon, params.agent, call.cwd) });
-  return status(daemon, {}, call);
-}
-
-/** The tasks that have been waiting take the caller's environment, with its new key or login. */
-export async function resume(daemon: Daemon, params: { agent?: string }, call: Call): Promise<Status> {
-  await refuseWorker(daemon, call, 'resume an agent');
-  const { engine, vault } = daemon;
-  const agent = knownAgent(daemon, params.agent, call.cwd);
-  const env = taskEnvironment(daemon, call);
-  await exclusively(VAULT_LOCK, async () => {
-    const context = engine.context();
-    const isReleased = (name: string): boolean =>
-      (agent ?? name) === name && agentObstacle(engine.fleet, name, context) !== null;
-    const isOverBudget = (task: Task): boolean =>
-      (agent ?? task.spec.agent) === task.spec.agent && fleetObstacle(engine.fleet, task, context)?.cause === 'budget';
-    const tasks = [...engine.fleet.tasks.values()].filter(
-      (task) =>
-        isHome(daemon, task) && task.job?.kind !== 'work' && (agentsOf(task).some(isReleased) || isOverBudget(task)),
-    );
-    vault.keepEnvironment(
-      tasks.map(({ id }) => id),
-      env,
-    );
-    await engine.submit({
-      type: 'resume',
-      agent,
-      payers: Object.fromEntries(tasks.map((task) => [task.id, payerOf(daemon, task, env)])),
-    });
-  });
-  return status(daemon, {}, call);
-}
-
-export async function stop(daemon: Daemon, params: { kill: boolean }, call: Call): Promise<never> {
-  await refuseWorker(daemon, call, 'stop the daemon');
-  return daemon.stop(params);
 }

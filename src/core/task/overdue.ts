@@ -5,7 +5,7 @@ import type { Attempt, Task } from './task.ts';
 const subjectOf = ({ id }: Task): string => `start:${id}`;
 
 /** Tells, once for each attempt, that an outside scheduler has been slow to start it. The attempt goes on waiting. */
-export function announceWait(turn: Turn, task: Task, attempt: Attempt, why: string): void {
+export function announceOverdue(turn: Turn, task: Task, attempt: Attempt, why: string): void {
   if (attempt.isOverdue || attempt.working) return;
   attempt.isOverdue = true;
   const news = `${attemptId(task.id, attempt.number)} has not started: ${why}`;
@@ -15,7 +15,7 @@ export function announceWait(turn: Turn, task: Task, attempt: Attempt, why: stri
 }
 
 /** The attempt has started after all, or is over. */
-export function endWait(turn: Turn, task: Task, attempt: Attempt): void {
+export function clearOverdue(turn: Turn, task: Task, attempt: Attempt): void {
   if (!attempt.isOverdue) return;
   delete attempt.isOverdue;
   turn.settle({ subject: subjectOf(task), state: 'closed' });
