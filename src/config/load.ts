@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import { adapters, BUILT_IN_AGENTS } from '../agents/list.ts';
 import { BadInput, messageOf } from '../core/errors.ts';
 import { expandTilde, type Home } from '../system/home.ts';
-import { readTextFile } from '../system/text.ts';
+import { isTable, readTextFile } from '../system/text.ts';
 import { checkChannel } from './channels.ts';
 import { type Config, configSchema, FLEET_KEYS } from './schema.ts';
 import { named, parseToml, validate } from './validate.ts';
@@ -48,7 +48,6 @@ function readLayer(file: string, homeAbove: Home | null): Table {
 }
 
 function overlay(under: Table, over: Table): Table {
-  const isTable = (value: unknown): value is Table => typeof value === 'object' && !Array.isArray(value);
   const merged = Object.entries(over).map(([key, value]) => {
     const below = under[key];
     return [key, isTable(below) && isTable(value) ? overlay(below, value) : value];

@@ -154,5 +154,5 @@ export function dailyBudgetOf({ daily_budget_usd = 50 }: Config): number {
 
 export type AgentConfig = z.output<typeof agent>;
 export type ChannelConfig = z.output<typeof channel>;
-export type TeamConfig = z.output<typeof team>;
+
 export type Permissions = z.output<typeof permissions>;

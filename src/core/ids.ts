@@ -4,7 +4,6 @@ const MAX_LENGTH = 80;
 const ATTEMPT_SUFFIX = /\.(\d{1,9})$/;
 /** Safe as a file name, a branch name and a command's argument. */
 const SAFE = /^[A-Za-z0-9][\w-]*(\.[\w-]+)*$/;
-const MADE_UP = /^t-[0-9a-f]{10}$/i;
 
 export interface IdParts {
   task: string;
@@ -27,6 +26,10 @@ export function branchOf(task: string): string {
 
 export function madeUpId(hexDigest: string): string {
   return `t-${hexDigest.slice(0, 10)}`;
+}
+
+export function isMadeUp(id: string): boolean {
+  return /^t-[0-9a-f]{10}$/.test(id);
 }
 
 export function noticeId(seq: number): string {
@@ -53,7 +56,7 @@ function faultOf({ task, attempt }: IdParts): string | null {
   }
   if (attempt === 0) return 'names attempt 0, but attempts count from 1';
   if (ATTEMPT_SUFFIX.test(task)) return 'ends in two attempt numbers: use TASK or TASK.NUMBER';
-  if (MADE_UP.test(task) || noticeSeq(task) !== null)
+  if (isMadeUp(task.toLowerCase()) || noticeSeq(task) !== null)
     return 'has the form of an id that heeler makes up: choose another';
   return null;
 }

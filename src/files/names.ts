@@ -1,4 +1,4 @@
-import { attemptId, parseOutsideId, splitId } from '../core/ids.ts';
+import { attemptId, isMadeUp, parseOutsideId, splitId } from '../core/ids.ts';
 import { type Attempt, lastWorker, type Task } from '../core/task/task.ts';
 import { digest } from '../system/files.ts';
 
@@ -8,7 +8,6 @@ export type Kind = (typeof INPUTS)[number] | (typeof VIEWS)[number];
 
 /** A name that starts with a dot is an editor's, or a file on its way to being renamed. */
 const MARKER = new RegExp(`^([^.].*?)\\.(${[...INPUTS, ...VIEWS].join('|').replaceAll('.', '\\.')})$`, 'is');
-const MADE_UP = /^t-[0-9a-f]{10}$/;
 
 /** A file in `events/`. */
 export interface MarkerFile {
@@ -31,7 +30,7 @@ export function parseName(file: string): MarkerFile | null {
 /** A file can be called what no task can, in Korean say. Its claim counts all the same. */
 function safeId(id: string): string {
   try {
-    return MADE_UP.test(id) ? id : parseOutsideId(`${id}.1`).task;
+    return isMadeUp(id) ? id : parseOutsideId(`${id}.1`).task;
   } catch {
     return `marker-${digest(id.normalize()).slice(0, 10)}`;
   }

@@ -39,7 +39,7 @@ export function peekAtSqlite(file: string): Database {
   return overConnection(new DatabaseSync(file, { readOnly: true }));
 }
 
-export function openSqlite(file: string): Database {
+function openSqlite(file: string): Database {
   // SQLite gives its side files the mode of the main one.
   appendFileSync(file, '', PRIVATE_FILE);
   const connection = new DatabaseSync(file, { timeout: BUSY_TIMEOUT_MS });

@@ -40,10 +40,7 @@ export async function writeDecision(
   for (const batch of inBatches(journal)) await transaction.insertInto('journal').values(batch).execute();
 }
 
-export async function writeState(
-  transaction: Database,
-  { tasks, accounts, queues, hosts, ledger }: State,
-): Promise<void> {
+async function writeState(transaction: Database, { tasks, accounts, queues, hosts, ledger }: State): Promise<void> {
   await writeTasks(transaction, tasks);
   for (const account of accounts) await writeEntity(transaction, 'account', account.name, account);
   for (const queue of queues) await writeEntity(transaction, 'queue', queue.key, queue);

@@ -26,3 +26,8 @@ export function parseJson<Value>(text: string): Value | null {
     return null;
   }
 }
+
+/** Whether parsed JSON or TOML is an object with keys. */
+export function isTable(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}

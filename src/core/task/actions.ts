@@ -101,11 +101,13 @@ function merge(turn: Turn, task: Task, { gate }: ActionOf<'merge'>): void {
   deliver(turn, task);
 }
 
+export function hasFailedInQueue({ ending, behindTarget }: Task): boolean {
+  return ending?.reason === 'merge_failed' || (ending?.reason === 'base_failing' && behindTarget);
+}
+
 /** Work that got as far as the queue needs no agent to try again, only the gate. */
 function mergeAgain(turn: Turn, task: Task, gate: Task['gate']): void {
-  const reason = task.ending?.reason;
-  const failedInQueue = reason === 'merge_failed' || (reason === 'base_failing' && task.behindTarget);
-  if (!failedInQueue || !isSettled(task))
+  if (!hasFailedInQueue(task) || !isSettled(task))
     throw new Refusal(`${task.id} is escalated; \`heeler accept ${task.id}\` or retry it first`);
   turn.settle({ subject: subjects.task(task.id), state: 'acked' });
   reopen(task);

@@ -2,10 +2,10 @@ import { noteHealthy, noteOutage } from '../account/outage.ts';
 import { chargeApiKey, noteUnpricedWork } from '../account/spend.ts';
 import { type Death, isOutage, spoilsConversation } from '../death.ts';
 import type { AgentResult, Progress } from '../jobs.ts';
-import { dollars, oneLine } from '../text/format.ts';
+import { dollars } from '../text/format.ts';
 import type { Turn } from '../turn.ts';
 import { countAttempt } from './cost.ts';
-import { close } from './ending.ts';
+import { askPerson, close } from './ending.ts';
 import { onVerdict } from './gate.ts';
 import { budgetOf } from './limits.ts';
 import { announceOverdue, clearOverdue } from './overdue.ts';
@@ -81,12 +81,8 @@ export function onAgentEnded(turn: Turn, task: Task, result: AgentResult): void 
     const detail = `These processes could not be ended: ${result.survivors.join(', ')}. End them before you retry.`;
     task.ending = { state: 'escalated', reason: 'cleanup_failed', detail };
   } else if (task.claim?.blocked) {
-    attempt.question = oneLine(task.claim.text, 8_000);
-    task.ending ??= {
-      state: 'escalated',
-      reason: 'blocked',
-      detail: `The agent asks: ${attempt.question}`,
-    };
+    const ending = askPerson(attempt, task.claim.text);
+    task.ending ??= ending;
   }
 
   if (task.ending && death) attempt.recovery = task.ending.state;

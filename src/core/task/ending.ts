@@ -1,9 +1,10 @@
 import { subjects } from '../notice.ts';
+import { oneLine } from '../text/format.ts';
 import { endingNotice } from '../text/notices.ts';
 import type { Turn } from '../turn.ts';
 import { tellFollowers, waitingOn } from './chain.ts';
 import { owe } from './steps.ts';
-import type { Ending, Reason, Task } from './task.ts';
+import type { Attempt, Ending, Reason, Task } from './task.ts';
 
 /** Ends a task whose work is saved and whose processes are gone. */
 export function close(turn: Turn, task: Task, ending: Ending): void {
@@ -23,6 +24,12 @@ export function escalate(turn: Turn, task: Task, reason: Reason, detail: string)
 
 export function complete(turn: Turn, task: Task): void {
   close(turn, task, { state: 'done', reason: null, detail: '' });
+}
+
+/** Keeps an agent's question with its attempt, and returns the ending that puts it to a person. */
+export function askPerson(attempt: Attempt, text: string): Ending {
+  attempt.question = oneLine(text, 8_000);
+  return { state: 'escalated', reason: 'blocked', detail: `The agent asks: ${attempt.question}` };
 }
 
 /** Ends a task whose worktree may hold edits that are not saved yet. */

@@ -1,10 +1,10 @@
 import type { NewTask } from '../events.ts';
 import { attemptId } from '../ids.ts';
 import { NOBODY, subjects } from '../notice.ts';
-import { oneLine, plural } from '../text/format.ts';
+import { plural } from '../text/format.ts';
 import type { Turn } from '../turn.ts';
 import { countAttempt } from './cost.ts';
-import { complete, escalate } from './ending.ts';
+import { askPerson, close, complete, escalate } from './ending.ts';
 import { addTasks } from './intake.ts';
 import { owe } from './steps.ts';
 import { type Attempt, isSettled, justBegun, lastWorker, runningAttempt, type Task } from './task.ts';
@@ -89,8 +89,7 @@ function judge(turn: Turn, task: Task, marker: Marker): void {
   task.work ??= { commit: null, snapshot: '', files: [], fileCount: 0, unsaved: [] };
   turn.note(task, 'claimed', `${attemptId(task.id, attempt.number)} left a marker file`);
   if (marker.blocked) {
-    attempt.question = oneLine(marker.text, 8_000);
-    escalate(turn, task, 'blocked', `The agent asks: ${attempt.question}`);
+    close(turn, task, askPerson(attempt, marker.text));
     return;
   }
   task.summary = marker.text;

@@ -2,7 +2,7 @@ import type { Account, Pause } from '../account/account.ts';
 import { branchOf } from '../ids.ts';
 import { NOBODY } from '../notice.ts';
 import { costOf, paidBy } from '../task/cost.ts';
-import { type CheckResult, lastWorker, type Task, unresolved } from '../task/task.ts';
+import { type CheckResult, lastWorker, type Task, unresolved, workersOf } from '../task/task.ts';
 import { excerpt } from './failures.ts';
 import { clip, costText, dollars, duration, indent, listed, oneLine, plural } from './format.ts';
 
@@ -62,7 +62,7 @@ function whyUnchecked({ spec, owners }: Task): string {
 
 export function costLine(task: Task): string {
   const { usd, knownUsd } = costOf(task.attempts);
-  const attempts = plural(task.attempts.filter(({ role }) => role === 'worker').length, 'attempt');
+  const attempts = plural(workersOf(task).length, 'attempt');
   const payer = { api_key: ', paid by API key', subscription: ', covered by a subscription', none: '' };
   return `${costText(usd, knownUsd)}${payer[paidBy(task) ?? 'none']}, ${attempts}`;
 }

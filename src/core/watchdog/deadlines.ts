@@ -4,7 +4,7 @@ import { longestLoop, STOP_AT } from './loops.ts';
 import { hasFinalResult, type Observation } from './observation.ts';
 
 /** How long a process may stay after it has said that it is finished. */
-export const LINGER_MS = 3_000;
+const LINGER_MS = 3_000;
 
 export interface Limits {
   /** Null for a set-up or a check, which may be silent for as long as it may run. */

@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { attemptId } from '../../core/ids.ts';
 import { type Attempt, hasEnded, lastWorker, type Task, workersOf } from '../../core/task/task.ts';
 import { iso } from '../../service/views.ts';
-import { parseJson, readTextFile } from '../../system/text.ts';
+import { isTable, parseJson, readTextFile } from '../../system/text.ts';
 import { publish } from '../disk.ts';
 import { SIGNATURE, teamIn } from '../inputs/content.ts';
 import { nameOf } from '../names.ts';
@@ -72,10 +72,6 @@ export class Timers {
     const stats = statSync(this.path, { throwIfNoEntry: false });
     return stats ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : '';
   }
-}
-
-function isTable(value: unknown): value is Table {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 function entriesOf(document: Table): Entries {
