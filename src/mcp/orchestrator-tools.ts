@@ -21,7 +21,7 @@ export function orchestratorTools(clientIn: (cwd: string) => Client): Record<str
       run: async (params) => detailOf(await client.call(method, params)),
     });
   const wordsFrom = async (task: string, text: string, skip: number): Promise<z.infer<typeof agentWords>> =>
-    wordsOf((await client.call('show', { id: task })).agent, task, text.slice(skip), ROOM.text);
+    wordsOf((await client.call('show', { id: task })).working_agent, task, text.slice(skip), ROOM.text);
 
   return {
     add: tool({

@@ -70,7 +70,7 @@ export function detailOf(task: TaskView): z.infer<typeof taskDetail> {
     attempts: task.attempts
       .slice(-ROOM.attempts)
       .map((attempt) => ({ id: attempt.id, agent: attempt.agent, cause: attempt.cause })),
-    agent_says: words ? wordsOf(task.agent, id, words) : null,
+    agent_says: words ? wordsOf(task.working_agent, id, words) : null,
   };
 }
 

@@ -42,7 +42,7 @@ test("at Claude Code's usage limit Codex goes on in the same worktree, until the
     cost_usd: null,
     known_cost_usd: task.attempts[0].cost_usd,
   });
-  expect(task).toMatchObject({ agent: 'codex', assigned_agent: 'claude' });
+  expect(task).toMatchObject({ agent: 'claude', working_agent: 'codex' });
   expect((await w.json('stats')).by_agent.map(({ name, outcomes }) => [name, outcomes])).toEqual([
     ['claude', {}],
     ['codex', { PASS: 1 }],

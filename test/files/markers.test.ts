@@ -254,7 +254,7 @@ test('work that heeler did not watch has no known agent or cost', async () => {
   await w.run('priced', WORK + stream.init() + stream.result('Done.', { total_cost_usd: 0.5 }));
   memory.write({ 'events/outside.done': '' });
   await expect.poll(() => w.json('inbox')).toHaveLength(2);
-  expect(await w.show('outside')).toMatchObject({ agent: 'unknown' });
+  expect(await w.show('outside')).toMatchObject({ working_agent: 'unknown' });
   expect(await w.json('stats')).toMatchObject({
     total: { cost_usd: null, known_cost_usd: 0.5 },
     by_agent: [
