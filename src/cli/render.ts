@@ -1,6 +1,6 @@
 import { costText, dollars, duration, indent, listed, oneLine, tail } from '../core/text/format.ts';
-import type { Status } from '../service/fleet.ts';
 import type { DeathView, TaskDetail } from '../service/look.ts';
+import type { Status } from '../service/status.ts';
 import type { AttemptView, NoticeView, TaskView } from '../service/views.ts';
 import type { LogEntry } from '../store/task-logs.ts';
 import { ago, clockTime, columns, comingTime } from './terminal.ts';
@@ -22,7 +22,7 @@ export function taskTable(tasks: TaskView[]): string {
     task.id,
     task.state,
     outcome(task),
-    task.agent,
+    task.working_agent,
     String(task.attempts.length),
     task.attempts.length > 0 ? costText(task.cost_usd, task.known_cost_usd) : '-',
     ago(task.created_at),
@@ -41,7 +41,7 @@ export function taskPage(task: TaskDetail): string {
       live &&
         `pid ${live.pid}, silent for ${duration(live.silent_ms)}${live.doing ? `, in ${oneLine(live.doing, 80)}` : ''}`,
     ],
-    ['Agent', `${task.agent}${task.team ? ` (team ${task.team})` : ''}`],
+    ['Agent', `${task.working_agent}${task.team ? ` (team ${task.team})` : ''}`],
     ['Repository', task.repo],
     ['After', task.after.join(', ')],
     [

@@ -14,7 +14,7 @@ import { Unavailable } from '../store/store.ts';
 import type { Database, Tables } from '../store/tables.ts';
 import { findTasks } from '../store/tasks.ts';
 import { diskShortage } from '../system/disk.ts';
-import { log } from './log.ts';
+import { log } from '../system/log.ts';
 
 const RETRY_MS = 1_000;
 /** `setTimeout` fires at once beyond 24 days. */

@@ -1,8 +1,8 @@
 import { messageOf } from '../core/errors.ts';
 import { Home } from '../system/home.ts';
 import { DAEMON_EXIT } from '../system/installation.ts';
+import { log } from '../system/log.ts';
 import { lockHome } from './lock.ts';
-import { log } from './log.ts';
 
 process.on('uncaughtException', (error) => {
   log(`crashed: ${error.stack}`);

@@ -11,8 +11,8 @@ import type { TaskLine } from '../jobs/liaison.ts';
 import { performForQueue, performForTask, resultOfFailure } from '../jobs/perform.ts';
 import type { Resources } from '../jobs/scope.ts';
 import { Unavailable } from '../store/store.ts';
+import { log } from '../system/log.ts';
 import type { Engine } from './engine.ts';
-import { log } from './log.ts';
 
 const RETRY_MS = 1_000;
 

@@ -6,8 +6,8 @@ import { onLines, type Reply, type Request } from '../client/protocol.ts';
 import { BadInput, messageOf, Refusal } from '../core/errors.ts';
 import type { Call } from '../service/call.ts';
 import { type Home, PRIVATE_FILE } from '../system/home.ts';
+import { log } from '../system/log.ts';
 import { parseJson } from '../system/text.ts';
-import { log } from './log.ts';
 
 const LARGEST_REQUEST = 256 * 1024 * 1024;
 

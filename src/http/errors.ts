@@ -1,7 +1,7 @@
 import type { ErrorHandler } from 'hono';
 import { HTTPException } from 'hono/http-exception';
 import { BadInput, Refusal } from '../core/errors.ts';
-import { log } from '../daemon/log.ts';
+import { log } from '../system/log.ts';
 
 /** Every failure is `{ "error": … }`, under the status that matches the CLI's exit status. */
 export const answerError: ErrorHandler = (error, { json }) => {

@@ -1,7 +1,7 @@
 import { Counter, Gauge, Registry } from 'prom-client';
 import { type Daemon, internalCall } from '../service/call.ts';
-import { status } from '../service/fleet.ts';
 import { signsOfLife } from '../service/live.ts';
+import { status } from '../service/status.ts';
 import { countTasks, oldestOpenNotices } from '../store/browse.ts';
 import { totalsBy } from '../store/tallies.ts';
 

@@ -2,8 +2,8 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Sessions } from '../attach/sessions.ts';
 import type { AuditTrail } from '../audit/trail.ts';
-import { channelSecretsToMask } from '../config/channels.ts';
 import type { Config } from '../config/schema.ts';
+import { ownSecretsToMask } from '../config/secrets.ts';
 import type { Settings } from '../config/settings.ts';
 import { attemptId } from '../core/ids.ts';
 import { attemptNumber, type Task } from '../core/task/task.ts';
@@ -59,7 +59,7 @@ export class Scope {
     if (!env) throw new Error(`the environment of ${task.id} is gone; \`heeler retry ${task.id}\` renews it`);
     this.callerEnv = env;
     const agentEnvs = Object.values(this.config.agents).map((agent) => agent.env);
-    this.mask = maskFor(env, ...agentEnvs, channelSecretsToMask(resources.home, resources.settings.current(null)));
+    this.mask = maskFor(env, ...agentEnvs, ownSecretsToMask(resources.home, resources.settings.current(null)));
   }
 
   get config(): Config {

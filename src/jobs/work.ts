@@ -33,7 +33,7 @@ export async function work(scope: Scope, line: TaskLine): Promise<AgentResult> {
   };
   const agent = resolveAgent(config, (task.attempts.at(-1) as Attempt).agent, scope.callerEnv);
   if (!agent.adapter.scheduled) return runAgent(scope, line, assignment);
-  return (await import('../agents/cokacdir/run.ts')).runScheduled(scope, line, agent, assignment);
+  return (await import('./scheduled/run.ts')).runScheduled(scope, line, agent, assignment);
 }
 
 /** The reviewer gets a copy of the work, so that nothing it does can reach the result. */

@@ -3,11 +3,12 @@ import { dirname, resolve } from 'node:path';
 import { botTeams, doubtAboutKey, examineBot } from '../agents/cokacdir/examine.ts';
 import { agentsOfInterest, examineAgent } from '../agents/examine.ts';
 import { channelBot } from '../config/bots.ts';
-import { channelEnvironment, withSecrets } from '../config/channels.ts';
+import { withSecrets } from '../config/channels.ts';
 import { membershipOf } from '../config/database.ts';
 import { buildGate, standInFindings } from '../config/gate.ts';
 import { configFiles, loadConfig, settingPath } from '../config/load.ts';
 import type { ChannelConfig, Config } from '../config/schema.ts';
+import { secretEnvironment } from '../config/secrets.ts';
 import { reportTemplate, teamInstructions } from '../config/texts.ts';
 import { messageOf } from '../core/errors.ts';
 import { Layout } from '../files/layout.ts';
@@ -75,7 +76,7 @@ export async function doctor(home: Home, cwd: string, env: Environment, isDaemon
       const path = dir && settingPath(home, repo, dir);
       if (path && !existsSync(path)) return ['fail', `its dir is ${path}, which does not exist`];
       if (!bots.has(name)) return ['ok', `it works in ${path}`];
-      return examineBot(settings, channelEnvironment(home, settings.env_file), name);
+      return examineBot(settings, secretEnvironment(home, settings.env_file), name);
     });
   }
   const layout = Layout.of(home, settings);
@@ -133,7 +134,7 @@ function examineEnvFile(path: string): Verdict {
 function doubtAboutChannel(home: Home, config: Config, env: Environment, channel: ChannelConfig): string | null {
   const { kind, command: [program] = kind === 'cokacdir' ? [kind] : [] } = withSecrets(home, config, channel);
   const doubt =
-    kind === 'cokacdir' && doubtAboutKey(channelBot(config, channelEnvironment(home, config.env_file), channel));
+    kind === 'cokacdir' && doubtAboutKey(channelBot(config, secretEnvironment(home, config.env_file), channel));
   if (doubt) return `the orchestrator's key ${doubt}`;
   const isMissing = program && !findProgram(program, env, [home.root]);
   return isMissing ? `${program} is not installed, not on PATH or not executable` : null;

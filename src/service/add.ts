@@ -7,17 +7,15 @@ import { checkoutRoot } from '../git/repository.ts';
 import { findTasks } from '../store/tasks.ts';
 import { exclusively } from '../system/locks.ts';
 import { notesOn, notesOnAgents, notesOnParents, notesOnRepeats } from './add-notes.ts';
-import { type Call, type Daemon, maskOf, taskEnvironment } from './call.ts';
-import { type Draft, draftTask, type Source } from './draft.ts';
+import { admit, sourceOf, VAULT_LOCK } from './admission.ts';
+import type { Call, Daemon } from './call.ts';
+import { draftTask, type Source } from './draft.ts';
 import { type Entry, type Plan, type RawEntry, readEntry, readPlan, within } from './entries.ts';
 import { withFleetAgents } from './hosts.ts';
 import { enlistOrchestrator } from './orchestrator.ts';
 import { directoryOfTeam, type Site, surveySite } from './site.ts';
 import { branchesAtStake, checkBranches, checkParents, withoutRepeats } from './vetting.ts';
 import { type TaskView, taskView } from './views.ts';
-
-/** Held while an environment is in the vault for a task that the database does not show as live yet. */
-export const VAULT_LOCK = 'vault';
 
 export interface Added {
   tasks: TaskView[];
@@ -38,17 +36,9 @@ export async function add(
   if (!daemon.cluster && entries.some(({ host }) => host !== undefined))
     throw new BadInput(`--host needs several machines, and ${daemon.home.config} sets no database`);
   const repo = checkoutRoot(call.cwd);
-  const env = taskEnvironment(daemon, call);
+
   const owners = await enlistOrchestrator(daemon, call);
-  const source: Source = {
-    home: daemon.home,
-    repo,
-    config: withFleetAgents(daemon, daemon.settings.strict(repo)),
-    env,
-    mask: maskOf(daemon, call),
-    key: call.key,
-    owners,
-  };
+  const source = { ...sourceOf(daemon, call, repo, withFleetAgents(daemon, daemon.settings.strict(repo))), owners };
   const siteOfTeam = await surveySites(daemon, source, entries, call.cwd);
   const drafts = entries.map((one, index) =>
     within(one, () => draftTask(source, one, index, siteOfTeam.get(one.team) as Site)),
@@ -63,7 +53,7 @@ export async function add(
     checkParents(fresh, known);
     checkBranches(fresh);
     const placeNotes = (await daemon.cluster?.place(repo, fresh, known)) ?? [];
-    return { tasks: [...known, ...(await store(daemon, source, fresh))], fresh, placeNotes };
+    return { tasks: [...known, ...(await admit(daemon, source, fresh))], fresh, placeNotes };
   });
 
   const byId = new Map(tasks.map((task) => [task.id, task]));
@@ -101,20 +91,4 @@ async function surveySites(
     byTeam.set(entry.team, site);
   }
   return byTeam;
-}
-
-export async function store({ vault, engine, cluster }: Daemon, { env }: Source, drafts: Draft[]): Promise<Task[]> {
-  if (drafts.length === 0) return [];
-  const ids = drafts.map(({ task }) => task.id);
-  try {
-    vault.keepEnvironment(ids, env);
-    for (const { task, entry, maskedPrompt } of drafts)
-      if (maskedPrompt !== entry.prompt) vault.keepPrompt(task.id, entry.prompt);
-    const prompts = drafts.map(({ task, maskedPrompt }) => ({ task_id: task.id, text: maskedPrompt }));
-    return (await engine.submit({ type: 'add', tasks: drafts.map(({ task }) => task) }, prompts)).tasks;
-  } catch (error) {
-    // A remote database may have stored what it could not confirm. If not, `gc` clears the vault.
-    if (!cluster) for (const id of ids) vault.forget(id);
-    throw error;
-  }
 }

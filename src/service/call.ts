@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Cluster } from '../cluster/cluster.ts';
-import { channelSecretsToMask, ownSecrets } from '../config/channels.ts';
+import { ownSecrets, ownSecretsToMask } from '../config/secrets.ts';
 import { BadInput, Refusal } from '../core/errors.ts';
 import { splitId } from '../core/ids.ts';
 import type { Task } from '../core/task/task.ts';
@@ -93,5 +93,5 @@ export function taskEnvironment({ home, settings }: Daemon, { env, cwd }: Pick<C
 
 /** Masks the secrets of the caller, of the task if one is named, and of heeler's own channels. */
 export function maskOf({ home, settings, vault }: Daemon, { env }: Pick<Call, 'env'>, task?: string): Mask {
-  return maskFor(env, (task && vault.environment(task)) || {}, channelSecretsToMask(home, settings.current(null)));
+  return maskFor(env, (task && vault.environment(task)) || {}, ownSecretsToMask(home, settings.current(null)));
 }

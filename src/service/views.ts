@@ -65,9 +65,9 @@ export interface TaskView extends Standing {
   attempts: AttemptView[];
   reviews: AttemptView[];
   checks: CheckView[];
-  /** That of the latest attempt. After a fallback it is not the one that was assigned. */
+  /** The one that was assigned, and that of the latest attempt, which may be a fallback. */
   agent: string;
-  assigned_agent: string;
+  working_agent: string;
   team: string | null;
   /** Where it runs or last ran, and where its `worktree` is. Null on a single machine. */
   host: string | null;
@@ -147,8 +147,8 @@ export function taskView(task: Task, fleet: Fleet, context: Context): TaskView {
     attempts: attemptsOf('worker'),
     reviews: attemptsOf('reviewer'),
     checks: checksOf(task),
-    agent: workingAgent(task),
-    assigned_agent: spec.agent,
+    agent: spec.agent,
+    working_agent: workingAgent(task),
     team: spec.team,
     host: task.host ?? null,
     attached: spec.attached !== null,

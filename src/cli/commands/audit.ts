@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { costText, duration, oneLine } from '../../core/text/format.ts';
-import type { AuditView, Stats, StatsRow } from '../../service/audit.ts';
+import type { AuditView } from '../../service/audit.ts';
+import type { Stats, StatsRow } from '../../service/stats.ts';
 import { asCount, asMilliseconds, connect, JSON_FLAG } from '../session.ts';
 import { columns, type JsonOption, present, remark } from '../terminal.ts';
 

@@ -14,7 +14,7 @@ export const AGENT: TaskColumn = {
   className: 'bare',
   cell: ({ team, ...task }) => (
     <span className="name">
-      {who(task)} {team && <span className="muted">· {team}</span>}
+      {who({ ...task, agent: task.working_agent })} {team && <span className="muted">· {team}</span>}
     </span>
   ),
 };

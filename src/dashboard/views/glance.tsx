@@ -56,7 +56,7 @@ export function AtWork(): ReactNode {
         {({ working }) => (
           <ul className="card list">
             {working.length === 0 && <li className="muted">No task is at work.</li>}
-            {working.slice(0, MOST_AT_WORK).map(({ id, title, agent, host, doing, last_sign_at }) => (
+            {working.slice(0, MOST_AT_WORK).map(({ id, title, working_agent, host, doing, last_sign_at }) => (
               <li key={id} className="at-work">
                 <Link href={`/tasks/${id}/conversation`} className="task-name">
                   <span className="title">{title}</span>
@@ -64,7 +64,7 @@ export function AtWork(): ReactNode {
                 <span className="doing">{doing}</span>
                 <p className="byline">
                   <LastSign at={last_sign_at} />
-                  <span>{who({ agent, host })}</span>
+                  <span>{who({ agent: working_agent, host })}</span>
                 </p>
               </li>
             ))}

@@ -1,11 +1,12 @@
 import { createRoute, z } from '@hono/zod-openapi';
-import { stats } from '../../service/audit.ts';
-import { pause, resume, status } from '../../service/fleet.ts';
+import { pause, resume } from '../../service/control.ts';
 import { drain } from '../../service/hosts.ts';
 import { ack, inbox } from '../../service/inbox.ts';
 import { activity } from '../../service/overview/activity.ts';
 import { attention } from '../../service/overview/attention.ts';
 import { timeline } from '../../service/overview/history.ts';
+import { stats } from '../../service/stats.ts';
+import { status } from '../../service/status.ts';
 import { answers, body, limit, router, span } from './routing.ts';
 import { Activity, Attention, Host, Lane, Notice, Stats, Status } from './schemas.ts';
 

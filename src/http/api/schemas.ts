@@ -50,6 +50,7 @@ export const TaskBrief = z
     overall: z.enum(['PASS', 'FAIL', 'ESCALATE', 'UNCHECKED', 'ACCEPTED']).nullable(),
     resume_at: time.nullable(),
     agent: text,
+    working_agent: text,
     team: text.nullable(),
     host,
     cost_usd: cost,
@@ -68,7 +69,7 @@ export const Task = TaskBrief.extend({
   commit: text.nullable(),
   worktree: text.nullable(),
   checks: z.array(Check),
-  assigned_agent: text,
+
   attached: flag,
   priority: count,
   repo: text,

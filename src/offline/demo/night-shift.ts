@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Status } from '../../service/fleet.ts';
+import type { Status } from '../../service/status.ts';
 import { openInBrowser } from '../browser.ts';
 import type { Stage } from './stage.ts';
 import { SHOP } from './troupe.ts';

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { clip, indent } from '../../core/text/format.ts';
-import type { Status } from '../../service/fleet.ts';
 import type { TaskDetail } from '../../service/look.ts';
+import type { Status } from '../../service/status.ts';
 import type { Stage } from './stage.ts';
 
 export interface Scene {

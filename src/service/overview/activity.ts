@@ -58,7 +58,7 @@ export async function activity(daemon: Daemon, { limit }: { limit: number }): Pr
     const step = task.job ? STEPS[task.job.kind] : 'in the merge queue';
     return {
       ...briefOf(seen),
-      agent: task.attempts.at(-1)?.agent ?? seen.agent,
+      working_agent: task.attempts.at(-1)?.agent ?? seen.agent,
       doing: seen.detail ?? (sign?.doing || step),
       started_at: iso(attempt?.startedAt ?? null),
       attempts: seen.attempts.length,

@@ -10,6 +10,7 @@ const BRIEF = [
   'overall',
   'resume_at',
   'agent',
+  'working_agent',
   'team',
   'host',
   'cost_usd',

@@ -1,4 +1,4 @@
-import { mergeFault } from '../../core/task/actions.ts';
+import { hasFailedInQueue, mergeFault } from '../../core/task/actions.ts';
 import { isSettled, type Task } from '../../core/task/task.ts';
 
 export const CHOICES = ['retry', 'accept', 'merge', 'tell', 'cancel'] as const;
@@ -8,9 +8,11 @@ export type Choice = (typeof CHOICES)[number];
 export function choicesOf(task: Task): Choice[] {
   const { state, ending, work, spec, gate, merged } = task;
   const isEscalated = state === 'escalated' && isSettled(task);
-  const failedInQueue = ending?.reason === 'merge_failed' || (ending?.reason === 'base_failing' && task.behindTarget);
+
   const hasChanges = (work?.fileCount ?? 0) > 0;
-  const awaitsMerge = ending ? (state === 'done' && hasChanges) || (isEscalated && failedInQueue) : !spec.merge;
+  const awaitsMerge = ending
+    ? (state === 'done' && hasChanges) || (isEscalated && hasFailedInQueue(task))
+    : !spec.merge;
   const offered: Record<Choice, boolean> = {
     retry: isSettled(task),
     accept: isEscalated && work !== null,

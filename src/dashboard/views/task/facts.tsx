@@ -11,7 +11,7 @@ const PAYERS = { api_key: 'An API key', subscription: 'A subscription' };
 export function Facts({ task }: { task: Shape<'Task'> }): ReactNode {
   const code = (text: string | null | undefined): ReactNode => text && <span className="mono">{text}</span>;
   const facts: Record<string, ReactNode> = {
-    Agent: `${task.agent}${task.attached ? ', attached' : ''}`,
+    Agent: `${task.working_agent}${task.attached ? ', attached' : ''}`,
     Host: task.host,
     Team: task.team,
     Cost: <Cost of={task} />,
