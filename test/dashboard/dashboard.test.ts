@@ -68,7 +68,7 @@ describe.skipIf(!CHROMIUM)('in Chromium', () => {
     await act('taken', 'Accept');
     await act('dropped', 'Cancel');
     await button(page.getByLabel('seen', { exact: true }), 'Acknowledge').click();
-    await text(page).toContain('Nothing waits for a decision');
+    await text(page).toContain('1 task still escalated');
     await act('mended', 'Merge');
 
     expect(w.read('mended.2.prompt')).toContain('Create the file good.');
@@ -115,6 +115,63 @@ describe.skipIf(!CHROMIUM)('in Chromium', () => {
     await text(page).toContain('No task matches');
     await page.reload();
     expect(await page.getByRole('searchbox').inputValue()).toBe('absent');
+  });
+
+  test('a question wants an answer, and an acknowledged one is not passed off as settled', async () => {
+    const w = world();
+    w.script('asking', byAttempt('heeler blocked "Which one?"', WORK));
+    await w.plan('add', [
+      { id: 'asking', prompt: 'do asking' },
+      { id: 'behind', prompt: 'do behind', after: 'asking' },
+    ]);
+    const page = await open(w);
+    await button(page, 'Acknowledge').click();
+    await text(page).toContain('1 task still escalated');
+    await text(page).not.toContain('Nothing waits');
+    await visit(page, '/tasks/behind');
+    await text(page).not.toMatch(/unknown|History/);
+    await visit(page, '/tasks?q=behind');
+    await text(page, '[data-name=Cost]').toBe('none');
+
+    await visit(page, '/tasks/asking');
+    await button(page, 'Answer').click();
+    await button(page, 'Send the answer').click();
+    await page.getByLabel('Your answer').fill('The second.');
+    await button(page, 'Send the answer').click();
+    await text(page).toContain('Unchecked');
+    expect((await w.show('asking')).messages.map(({ text }) => text)).toEqual([expect.stringContaining('The second.')]);
+  });
+
+  test('keys lead from a notice or a search to its task, in any layout', async () => {
+    const w = world();
+    for (const id of ['first', 'second']) await w.run(id);
+    const page = await open(w);
+    await page.getByLabel('first', { exact: true }).waitFor();
+    await page.dispatchEvent('body', 'keydown', { key: 'ㅓ', code: 'KeyJ' });
+    await page.keyboard.press('Enter');
+    await text(page, 'h1').toBe('do first');
+
+    await page.keyboard.type('/first\n');
+    await text(page, ':focus').toContain('do first');
+    await page.keyboard.press('/');
+    for (const key of ['Escape', 'Escape', '2']) await page.keyboard.press(key);
+    await text(page, 'h1').toBe('Fleet');
+  });
+
+  test('more windows than the browser has connections all stay live', async () => {
+    const w = world();
+    await w.add('t', `echo first words; gate go; echo second words; gate end; ${WORK}`);
+    const first = await open(w);
+    const pages = [first];
+    while (pages.length < 5) pages.push(await first.context().newPage());
+    for (const page of pages) {
+      await page.goto(new URL('/tasks/t/conversation', first.url()).href);
+      await text(page).toContain('first words');
+    }
+    w.open('go');
+    for (const page of pages) await text(page).toMatch(/(?<!words\n)first words\nsecond words(?!\nsecond)/);
+    w.open('end');
+    for (const page of pages) await text(page).toContain('Unchecked');
   });
 
   test('it says when the daemon is away, catches up when it is back, and locks without a link', async () => {
@@ -189,7 +246,7 @@ describe.skipIf(!CHROMIUM)('in Chromium', () => {
 
     const VIEWS: Record<string, (string | RegExp)[]> = {
       '/': [`Which database? ${MARKUP}`, /It holds up\s+behind/, 'other is paused', /goes on in (3h|2h 59m)/],
-      '/fleet': ['Paused: usage limit', 'waits for hostile', LONG_ID],
+      '/fleet': ['Paused: usage limit', 'paused: usage limit', 'waits for hostile', LONG_ID],
       '/timeline': ['Running'],
       '/tasks': [MARKUP, 'unknown', '$1234.50'],
       '/trends': ['Process gone', 'Reported cost', 'unknown'],
@@ -228,6 +285,14 @@ describe.skipIf(!CHROMIUM)('in Chromium', () => {
         await faultsOf('the form');
       },
     );
+
+    test('a cause has the same colour in the trends as in the timeline', async () => {
+      const page = await open(w);
+      await visit(page, '/timeline');
+      const tone = await page.getByRole('listitem').filter({ hasText: 'Limit or outage' }).getAttribute('class');
+      await visit(page, '/trends');
+      expect(await page.getByRole('listitem').filter({ hasText: 'Usage limit' }).getAttribute('class')).toBe(tone);
+    });
 
     test("the timeline names each attempt's fate, and leads to its steps", async () => {
       const page = await open(w);

@@ -1,4 +1,3 @@
-import { EventSource } from 'eventsource';
 import { type ClientResponse, hc } from 'hono/client';
 import type { z } from 'zod';
 import type { Api } from '../../http/api/api.ts';
@@ -22,35 +21,9 @@ export async function read<Response extends { ok: boolean; status: number; text(
   request: Promise<Response>,
   clean = legible,
 ): Promise<Success<Response>> {
-  const response = await request.catch(() => Promise.reject(new Error('The daemon does not answer.')));
+  const response = await request.catch(() => Promise.reject(new Error('The daemon did not answer.')));
   if (response.status === 401) connection.set('locked');
   const text = await response.text();
   if (!response.ok) throw new Error(parse<Shape<'Failure'>>(text).error);
   return parse(text, clean);
-}
-
-/** The browser's own EventSource cannot send a token. */
-export function openStream(path: string, after = ''): EventSource {
-  return new EventSource(`/api${path}`, {
-    fetch: (url, init) =>
-      fetch(url, {
-        ...init,
-        headers: { ...(after && { 'Last-Event-ID': after }), ...init.headers, ...authorization() },
-      }),
-  });
-}
-
-/** A browser has six connections to share among its tabs, so only those in sight hold any. */
-export function whileInSight(open: () => EventSource): () => void {
-  let stream: EventSource | undefined;
-  const follow = (): void => {
-    stream?.close();
-    if (!document.hidden) stream = open();
-  };
-  follow();
-  document.addEventListener('visibilitychange', follow);
-  return () => {
-    document.removeEventListener('visibilitychange', follow);
-    stream?.close();
-  };
 }

@@ -1,7 +1,8 @@
 import type { Query } from '@tanstack/react-query';
-import { openStream, type Shape, whileInSight } from './api.ts';
+import type { Shape } from './api.ts';
 import { clock, connection } from './connection.ts';
 import { queryClient } from './queries.ts';
+import { openStream, whileInSight } from './streams.ts';
 
 const GAP_MS = 50;
 /** The daemon speaks every five seconds, so one that has said nothing for this long is frozen. */
@@ -50,9 +51,11 @@ export function goLive(): void {
     clearTimeout(silence);
     silence = window.setTimeout(onSilence, SILENCE_MS, Date.now());
   };
-  whileInSight(() => {
+  document.addEventListener('visibilitychange', () => {
     clearTimeout(silence);
-    clock.set(connection.value === 'lost' ? clock.value : Date.now());
+    if (connection.value !== 'lost') clock.set(Date.now());
+  });
+  whileInSight(() => {
     const stream = openStream('/events', seen);
     for (const name of ['alive', 'reset', 'change']) stream.addEventListener(name, onSign);
     stream.addEventListener('error', ({ code }) => connection.set(code === 401 ? 'locked' : 'lost'));

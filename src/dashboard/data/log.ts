@@ -1,6 +1,7 @@
 import { type UseQueryResult, useQuery } from '@tanstack/react-query';
 import { useEffect, useState } from 'react';
-import { api, openStream, parse, read, type Shape, whileInSight } from './api.ts';
+import { api, parse, read, type Shape } from './api.ts';
+import { openStream, whileInSight } from './streams.ts';
 
 type Entry = Shape<'LogEntry'>;
 interface Page {

@@ -7,10 +7,11 @@ import { PLACES } from './places.ts';
 const HELP = {
   '1 – 5': 'Go to a view',
   'j, k': 'Next or previous item',
+  Enter: 'Open the task in focus',
   a: 'Acknowledge the notice in focus',
   r: 'Retry the task in focus',
   n: 'New task',
-  '/': 'Search the tasks',
+  '/': 'Search the tasks; Enter goes to what is found',
   'Ctrl Enter': 'Send a form',
   '?': 'This list',
 };
@@ -63,9 +64,16 @@ const KEYS: Record<string, () => void> = {
   '?': showKeys,
 };
 
+/** With a Korean or Cyrillic layout, a letter's key is known by its place. */
+function nameOf({ key, code }: KeyboardEvent): string {
+  return code.startsWith('Key') && !/^[ -~]$/.test(key) ? code.slice(3).toLowerCase() : key;
+}
+
 export function onKey(event: KeyboardEvent): void {
-  const isTyping = (event.target as Element).closest('input, textarea, select, dialog');
-  const act = KEYS[event.key];
+  const target = event.target as Element;
+  if (event.key === 'Enter' && target.matches('[data-item]:not(a)')) target.querySelector('a')?.click();
+  const isTyping = target.closest('input, textarea, select, dialog');
+  const act = KEYS[nameOf(event)];
   if (!act || isTyping || dialog.value || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
   act();

@@ -13,6 +13,8 @@ interface Action {
   icon: LucideIcon;
   /** The dialog's title and its button. */
   verb: string;
+  /** Its button, where the verb will not do. */
+  send?: string;
   explain(task: Task): string;
   note?: { label: string; isRequired: boolean };
   run(id: string, note: string): Promise<Task>;
@@ -25,9 +27,7 @@ const ACTIONS: Record<Choice, Action> = {
     label: 'Retry',
     icon: RotateCw,
     verb: 'Retry',
-    explain: ({ reason, detail }) =>
-      (reason === 'blocked' && detail) ||
-      'Its agent goes on from the work so far, with fresh counts and the current settings.',
+    explain: () => 'Its agent goes on from the work so far, with fresh counts and the current settings.',
     note: { label: 'Note for the agent', isRequired: false },
     run: (id, note) => read(tasks.retry.$post({ param: { id }, json: note.trim() ? { note } : {} })),
   },
@@ -50,6 +50,7 @@ const ACTIONS: Record<Choice, Action> = {
     label: 'Message',
     icon: MessageSquare,
     verb: 'Send to',
+    send: 'Send',
     explain: () => 'A running agent that listens gets it after its next tool call. Otherwise the next attempt does.',
     note: { label: 'Message', isRequired: true },
     run: (id, text) => read(tasks.tell.$post({ param: { id }, json: { text } })),
@@ -63,17 +64,30 @@ const ACTIONS: Record<Choice, Action> = {
   },
 };
 
+/** To retry a task that asks a question is to answer it. With no answer, its agent would only ask again. */
+const ANSWER: Action = {
+  ...ACTIONS.retry,
+  label: 'Answer',
+  verb: 'Answer',
+  send: 'Send the answer',
+  explain: ({ detail }) => detail ?? '',
+  note: { label: 'Your answer', isRequired: true },
+};
+
+function actionOf({ state, reason }: Task, choice: Choice): Action {
+  return choice === 'retry' && state === 'escalated' && reason === 'blocked' ? ANSWER : ACTIONS[choice];
+}
+
 function ActionDialog({ task, choice }: { task: Task; choice: Choice }): ReactNode {
-  const { verb, explain, note, run } = ACTIONS[choice];
+  const { verb, send = `${verb} task`, explain, note, run } = actionOf(task, choice);
   const act = async (form: FormData): Promise<void> => {
     const { id, state, detail, merged_commit, target } = await run(task.id, String(form.get('note') ?? ''));
     const outcome = merged_commit ? `merged into ${target}` : `${state}${detail ? `: ${detail}` : ''}`;
     toast(choice === 'tell' ? `Sent to ${id}.` : `${id} is ${outcome}`, state === 'escalated' ? 'warn' : 'good');
   };
-  const label = choice === 'tell' ? 'Send' : `${verb} task`;
   return (
-    <Dialog title={`${verb} ${task.id}`} action={{ label, isDanger: choice === 'cancel', run: act }}>
-      <p className="muted">{explain(task)}</p>
+    <Dialog title={`${verb} ${task.id}`} action={{ label: send, isDanger: choice === 'cancel', run: act }}>
+      <p className="muted lines">{explain(task)}</p>
       {note && (
         <Field label={note.label} hint={note.isRequired ? undefined : 'optional'}>
           <textarea name="note" rows={4} required={note.isRequired} />
@@ -85,7 +99,7 @@ function ActionDialog({ task, choice }: { task: Task; choice: Choice }): ReactNo
 
 export function TaskActions({ task, choices, lead }: { task: Task; choices: Choice[]; lead?: Choice }): ReactNode {
   return choices.map((choice) => {
-    const { label, icon: Icon } = ACTIONS[choice];
+    const { label, icon: Icon } = actionOf(task, choice);
     return (
       <button
         key={choice}
@@ -94,7 +108,7 @@ export function TaskActions({ task, choices, lead }: { task: Task; choices: Choi
         data-key={choice === 'retry' ? 'r' : undefined}
         onClick={() => dialog.set(<ActionDialog task={task} choice={choice} />)}
       >
-        <Icon size={14} /> {choice === 'retry' && task.reason === 'blocked' ? 'Answer' : label}
+        <Icon size={14} /> {label}
       </button>
     );
   });

@@ -28,14 +28,17 @@ export function Output({ text, lines = 12, keep = 'end', gist, plain }: Props): 
       ? whole.slice(-room).split('\n').slice(-lines).join('\n')
       : whole.slice(0, room).split('\n').slice(0, lines).join('\n');
   const part = gist && edge !== whole ? gist : edge;
+  const toggle = part !== whole && (
+    <button type="button" className="link" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+      {isOpen ? 'Show less' : `Show all ${number(whole.length)} characters`}
+    </button>
+  );
+  // It stands where the text was cut, so that an end does not pass for the whole.
   return (
     <div className={plain ? 'output plain' : 'output'}>
+      {keep === 'end' && toggle}
       <pre>{isOpen ? whole : part}</pre>
-      {part !== whole && (
-        <button type="button" className="link" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
-          {isOpen ? 'Show less' : `Show all ${number(whole.length)} characters`}
-        </button>
-      )}
+      {keep === 'start' && toggle}
     </div>
   );
 }

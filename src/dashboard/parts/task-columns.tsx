@@ -19,7 +19,17 @@ export const AGENT: TaskColumn = {
   ),
 };
 
-export const COST: TaskColumn = { name: 'Cost', className: 'figure', cell: (task) => <Cost of={task} /> };
+/** A task that has had no attempt has no cost, which is not the same as an unknown one. */
+export const COST: Column<Shape<'TaskBrief'> & { attempts: number | unknown[] }> = {
+  name: 'Cost',
+  className: 'figure',
+  cell: ({ attempts, ...task }) =>
+    (Array.isArray(attempts) ? attempts.length : attempts) > 0 ? (
+      <Cost of={task} />
+    ) : (
+      <span className="muted">none</span>
+    ),
+};
 
 export const ADDED: TaskColumn = {
   name: 'Added',

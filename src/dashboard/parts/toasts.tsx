@@ -15,7 +15,7 @@ function dismiss(id: number): void {
 /** Only good news goes away by itself. */
 export function toast(text: string, tone: 'good' | 'warn' | 'bad' = 'good'): void {
   const id = ++count;
-  toasts.set([...toasts.value.slice(-3), { id, text, tone }]);
+  toasts.set([...toasts.value.filter((shown) => shown.text !== text).slice(-3), { id, text, tone }]);
   if (tone === 'good') setTimeout(dismiss, SHOWN_MS, id);
 }
 

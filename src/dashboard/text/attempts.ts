@@ -8,7 +8,7 @@ export interface Run extends Shape<'Attempt'> {
   tone: Tone;
 }
 
-function toneOf(cause: string): Tone {
+export function toneOf(cause: string): Tone {
   if (isOutage(cause) || cause === 'timeout' || cause === 'budget') return 'warn';
   return ['heartbeat_stale', 'tool_loop', 'context_limit'].includes(cause) ? 'pink' : 'orange';
 }

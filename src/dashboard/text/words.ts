@@ -27,6 +27,11 @@ export function inWords(name: string): string {
   return WORDS[name] ?? name.replaceAll('_', ' ').replace(/^./, (first) => first.toUpperCase());
 }
 
+/** The daemon names a pause by the code of its cause. */
+export function waitInWords(detail: string): string {
+  return detail.replace(/^paused: (\w+)$/, (_, cause) => `paused: ${inWords(cause).toLowerCase()}`);
+}
+
 export function standing({ state, overall, reason }: Shape<'TaskBrief'>): { label: string; tone: Tone } {
   if (state === 'done') return { label: inWords(overall ?? state), tone: overall === 'PASS' ? 'good' : 'warn' };
   if (state === 'escalated') return { label: reason === 'blocked' ? 'Has a question' : 'Escalated', tone: 'bad' };

@@ -9,7 +9,7 @@ import { Countdown, Elapsed, LastSign, WithCode } from '../parts/labels.tsx';
 import { Empty, Loaded, PageHead, Section } from '../parts/layout.tsx';
 import { type Column, Table } from '../parts/table.tsx';
 import { ADDED, AGENT, COST, STATE, TASK } from '../parts/task-columns.tsx';
-import { number } from '../text/words.ts';
+import { number, waitInWords } from '../text/words.ts';
 import { Agent, Host, Members, Team } from './members.tsx';
 
 const WORKING: Column<Shape<'Working'>>[] = [
@@ -41,7 +41,7 @@ const WAITING: Column<Shape<'Activity'>['queue']['first'][number]>[] = [
     className: 'wide',
     cell: ({ waits_for, resume_at }) => (
       <>
-        <WithCode text={waits_for} />
+        <WithCode text={waitInWords(waits_for)} />
         {resume_at && (
           <span className="muted">
             {' · goes on '}

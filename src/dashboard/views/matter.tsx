@@ -19,9 +19,11 @@ function Byline({ task, children }: { task: Shape<'Task'>; children?: ReactNode 
       <span className="id">{task.id}</span>
       <span>{who(task.attempts.at(-1) ?? task)}</span>
       <span>{plural(task.attempts.length, 'attempt')}</span>
-      <span>
-        <Cost of={task} unknown="cost unknown" />
-      </span>
+      {task.attempts.length > 0 && (
+        <span>
+          <Cost of={task} unknown="cost unknown" />
+        </span>
+      )}
       {children}
     </p>
   );

@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import { CircleCheckBig } from 'lucide-react';
+import { CircleCheckBig, Hourglass } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import { plural } from '../../core/text/format.ts';
@@ -49,7 +49,12 @@ export function NeedsYou(): ReactNode {
                     )
                   }
                 >
-                  {decisions.total === 0 && (
+                  {decisions.total === 0 && escalated_tasks > 0 && (
+                    <Empty icon={Hourglass} title={`${plural(escalated_tasks, 'task')} still escalated`}>
+                      Acknowledging settles nothing: an escalated task waits until you retry, accept or cancel it.
+                    </Empty>
+                  )}
+                  {decisions.total + escalated_tasks === 0 && (
                     <Empty icon={CircleCheckBig} title="Nothing waits for a decision">
                       A task that escalates, an agent that pauses or a merge that is blocked shows here at once.
                     </Empty>

@@ -1,6 +1,6 @@
 import { useInfiniteQuery } from '@tanstack/react-query';
 import { ListPlus, SearchX, X } from 'lucide-react';
-import { type ReactNode, useEffect, useState } from 'react';
+import { type KeyboardEvent, type ReactNode, useEffect, useState } from 'react';
 import { useParam } from '../data/address.ts';
 import type { Shape } from '../data/api.ts';
 import { queries } from '../data/queries.ts';
@@ -44,6 +44,19 @@ export function Tasks(): ReactNode {
   const query = useInfiniteQuery(
     queries.tasks({ state: state || undefined, team: team || undefined, q: q.trim() || undefined }),
   );
+  // What is in sight may still be the answer to fewer letters, so the focus waits for the right one.
+  const [isLeaving, setLeaving] = useState(false);
+  const isAnswered = typed === null && !query.isPlaceholderData && !query.isPending;
+  useEffect(() => {
+    if (!isLeaving || !isAnswered) return;
+    document.querySelector<HTMLElement>('main [data-item]')?.focus();
+    setLeaving(false);
+  }, [isLeaving, isAnswered]);
+  const onKeyDown = ({ key, nativeEvent, currentTarget }: KeyboardEvent<HTMLInputElement>): void => {
+    if (nativeEvent.isComposing) return;
+    setLeaving(key === 'Enter');
+    if (key === 'Escape' && currentTarget.value === '') currentTarget.blur();
+  };
   const nothing =
     state || team || q ? (
       <Empty icon={SearchX} title="No task matches" />
@@ -68,6 +81,7 @@ export function Tasks(): ReactNode {
           placeholder="Search by id or prompt"
           maxLength={200}
           value={typed ?? q}
+          onKeyDown={onKeyDown}
           onChange={({ target }) => setTyped(target.value)}
         />
       </div>

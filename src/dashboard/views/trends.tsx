@@ -8,6 +8,7 @@ import type { Shape } from '../data/api.ts';
 import { queries } from '../data/queries.ts';
 import { Empty, Loaded, PageHead, Section, Segments, Tile } from '../parts/layout.tsx';
 import { type Column, Table } from '../parts/table.tsx';
+import { toneOf } from '../text/attempts.ts';
 import { inWords, number, sum } from '../text/words.ts';
 import { DONE, TotalCost } from './glance.tsx';
 
@@ -22,7 +23,7 @@ interface Series {
 const DAY = 86_400_000;
 const SPANS: Record<string, string> = { 7: '7 days', 30: '30 days', 90: '90 days' };
 const OUTCOMES = { PASS: 'good', ACCEPTED: 'busy', UNCHECKED: 'warn', escalated: 'bad', cancelled: 'quiet' };
-const CAUSE_TONES = ['orange', 'violet', 'warn', 'busy', 'bad'];
+const SPARE_TONES = ['violet', 'busy', 'bad'];
 
 const columns = (name: string): Column<Row>[] => [
   { name, className: 'wide', cell: (row) => <strong>{row.name ?? 'No team'}</strong> },
@@ -33,18 +34,15 @@ const columns = (name: string): Column<Row>[] => [
   { name: 'Cost', className: 'figure', cell: (row) => <TotalCost row={row} /> },
 ];
 
-/** The commonest causes have a colour each, and the rest share one. */
+/** The commonest cause of each kind has the timeline's colour. The next get the spare ones, and the rest share one. */
 function causeSeries({ causes }: Row): Series[] {
-  const names = Object.keys(causes).sort((a, b) => (causes[b] ?? 0) - (causes[a] ?? 0));
-  const rest = names.splice(CAUSE_TONES.length);
-  return [
-    ...names.map((name, index) => ({
-      name: inWords(name),
-      tone: CAUSE_TONES[index] ?? '',
-      value: (row: Row) => row.causes[name],
-    })),
-    ...(rest.length > 0 ? [{ name: 'Other', tone: 'quiet', value: (row: Row) => sum(row.causes, rest) }] : []),
-  ];
+  const [series, rest]: [Series[], string[]] = [[], []];
+  for (const name of Object.keys(causes).sort((a, b) => (causes[b] ?? 0) - (causes[a] ?? 0))) {
+    const tone = [toneOf(name), ...SPARE_TONES].find((free) => series.every((taken) => taken.tone !== free));
+    if (tone) series.push({ name: inWords(name), tone, value: (row) => row.causes[name] });
+    else rest.push(name);
+  }
+  return [...series, { name: 'Other', tone: 'quiet', value: (row) => sum(row.causes, rest) }];
 }
 
 function Daily(props: { title: string; days: Day[]; series: Series[]; none: string; isMoney?: boolean }): ReactNode {
@@ -74,7 +72,14 @@ function Daily(props: { title: string; days: Day[]; series: Series[]; none: stri
           <ResponsiveContainer height={200}>
             <BarChart data={days} aria-label={title} margin={{ top: 8, right: 8 }} maxBarSize={36}>
               <CartesianGrid vertical={false} />
-              <XAxis stroke="var(--muted)" dataKey="label" tickLine={false} axisLine={false} minTickGap={24} />
+              <XAxis
+                stroke="var(--muted)"
+                dataKey="label"
+                tickLine={false}
+                axisLine={false}
+                minTickGap={12}
+                interval="equidistantPreserveEnd"
+              />
               <YAxis
                 stroke="var(--muted)"
                 width="auto"

@@ -14,7 +14,7 @@ export function Facts({ task }: { task: Shape<'Task'> }): ReactNode {
     Agent: `${task.working_agent}${task.attached ? ', attached' : ''}`,
     Host: task.host,
     Team: task.team,
-    Cost: <Cost of={task} />,
+    Cost: task.attempts.length > 0 && <Cost of={task} />,
     'Paid by': task.paid_by && PAYERS[task.paid_by],
     Added: <Ago at={task.created_at} />,
     Ended: task.ended_at && <Ago at={task.ended_at} />,

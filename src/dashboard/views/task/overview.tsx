@@ -9,7 +9,7 @@ import { Badge, Cost, Countdown, Elapsed, LastSign, WithCode } from '../../parts
 import { Section } from '../../parts/layout.tsx';
 import { Output, Prose } from '../../parts/output.tsx';
 import { type Run, runsOf } from '../../text/attempts.ts';
-import { inWords, number, timeOfDay, who } from '../../text/words.ts';
+import { inWords, number, timeOfDay, waitInWords, who } from '../../text/words.ts';
 import { Chain, Facts } from './facts.tsx';
 
 type Props = { task: Shape<'TaskDetail'> };
@@ -40,7 +40,7 @@ function Standing({ task: { id, state, reason, detail, resume_at, next, ended_at
         <Output text={detail} keep="start" plain />
       ) : (
         <p>
-          <WithCode text={detail} />
+          <WithCode text={waitInWords(detail)} />
         </p>
       )}
       {resume_at && (
@@ -133,11 +133,13 @@ export function Overview({ task }: Props): ReactNode {
             <Output text={prompt} keep="start" plain />
           </div>
         </Section>
-        <Section title="History">
-          <div className="card flush">
-            <Output text={history.map(({ at, text }) => `${timeOfDay(at)}  ${text}`).join('\n')} />
-          </div>
-        </Section>
+        {history.length > 0 && (
+          <Section title="History">
+            <div className="card flush">
+              <Output text={history.map(({ at, text }) => `${timeOfDay(at)}  ${text}`).join('\n')} />
+            </div>
+          </Section>
+        )}
       </div>
       <div className="stack">
         <Facts task={task} />

@@ -1,0 +1,48 @@
+import { EventSource } from 'eventsource';
+import { authorization } from './token.ts';
+
+/** A browser has six connections to the daemon for all of its windows. Streams may keep three of them. */
+const LOCKS = ['stream 1', 'stream 2', 'stream 3'];
+/** Any further stream takes turns, and goes on each time from where it was. */
+const TURN = { openMs: 500, restMs: 1_000 };
+
+/** The browser's own EventSource cannot send a token. */
+export function openStream(path: string, after = ''): EventSource {
+  return new EventSource(`/api${path}`, {
+    fetch: (url, init) =>
+      fetch(url, {
+        ...init,
+        headers: { ...(after && { 'Last-Event-ID': after }), ...init.headers, ...authorization() },
+      }),
+  });
+}
+
+async function follow(open: () => EventSource, ended: AbortSignal): Promise<void> {
+  const hold = async (until: AbortSignal): Promise<void> => {
+    if (until.aborted) return;
+    const stream = open();
+    await new Promise((resolve) => until.addEventListener('abort', resolve));
+    stream.close();
+  };
+  while (!ended.aborted) {
+    for (const name of LOCKS) await navigator.locks.request(name, { ifAvailable: true }, (lock) => lock && hold(ended));
+    await hold(AbortSignal.any([ended, AbortSignal.timeout(TURN.openMs)]));
+    await new Promise((resolve) => setTimeout(resolve, TURN.restMs));
+  }
+}
+
+/** A tab that is out of sight holds no connection. Returns the function that ends it. */
+export function whileInSight(open: () => EventSource): () => void {
+  let sight = new AbortController();
+  const onChange = (): void => {
+    sight.abort();
+    sight = new AbortController();
+    if (!document.hidden) void follow(open, sight.signal);
+  };
+  onChange();
+  document.addEventListener('visibilitychange', onChange);
+  return () => {
+    document.removeEventListener('visibilitychange', onChange);
+    sight.abort();
+  };
+}
