@@ -92,6 +92,10 @@ test('each answer is just what the OpenAPI document says, and what the CLI says'
   await fillAwkwardly(w);
   const { get, ask } = await openApi(w);
   const { paths, components } = await get('/openapi.json');
+  const names = Object.values(paths).flatMap((methods) => Object.values(methods).map((it) => it.operationId));
+  expect([...new Set(names)]).toEqual(names);
+  expect(names).toEqual(expect.arrayContaining(['getTasks', 'getTask', 'postTaskRetry', 'getTaskLogsEvents']));
+  expect(paths['/api/tasks'].post.parameters).toMatchObject([{ name: 'idempotency-key', in: 'header' }]);
   const inlined = (schema) => JSON.parse(JSON.stringify(schema).replaceAll('#/components/schemas/', '#/$defs/'));
   for (const [path, { get: operation }] of Object.entries(paths)) {
     const schema = operation?.responses[200].content['application/json']?.schema;
@@ -149,6 +153,10 @@ test('bad input is named, and changes nothing', async () => {
     ['/tasks/..%2F..%2Fx/logs', undefined, 404, /no task/],
     ['/tasks/absent/cancel', {}, 404, /no task/],
     ['/tasks?state=finished', undefined, 400, /^state.*"escalated"/],
+    ['/tasks?stat=done', undefined, 400, /"stat"/],
+    ['/stats?snice=1d', undefined, 400, /"snice"/],
+    ['/tasks', {}, 400, /^prompt: is missing$/],
+    ['/tasks', { prompt: 'p', after: 'absent' }, 400, /"?absent/],
     ['/tasks?limit=0', undefined, 400, /^limit/],
     ['/stats?since=7', undefined, 400, /^since: must be a duration/],
     ['/tasks', '{', 400, /JSON/],

@@ -34,7 +34,7 @@ function AddTask(): ReactNode {
       merge: form.has('merge'),
       read_only: form.has('read_only'),
     };
-    const { task, notes } = await read(api.tasks.$post({ json }, { headers: { 'idempotency-key': key } }));
+    const { task, notes } = await read(api.tasks.$post({ json, header: { 'idempotency-key': key } }));
     draft = '';
     for (const note of notes) toast(note, 'warn');
     navigate(`/tasks/${task.id}`);

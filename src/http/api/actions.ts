@@ -15,6 +15,10 @@ async function inOwnEnvironment(daemon: Daemon, id: string, call: Call): Promise
   return { ...call, env: daemon.vault.environment((await taskAt(daemon, id)).id) ?? call.env };
 }
 
+const repeatable = z.object({
+  'idempotency-key': z.string().optional().describe('Sent again with the same key, it adds nothing twice'),
+});
+
 const onTask = { method: 'post', request: { params: taskParams }, responses: answers(Task) } as const;
 
 export const actionRoutes = router()
@@ -23,7 +27,7 @@ export const actionRoutes = router()
       method: 'post',
       path: '/tasks',
       summary: 'Add a task',
-      request: { body: body(NewTask) },
+      request: { headers: repeatable, body: body(NewTask) },
       responses: answers(z.object({ task: Task, notes: z.array(z.string()) })),
     }),
     async ({ req, json, var: { daemon, call } }) => {

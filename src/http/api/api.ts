@@ -21,6 +21,12 @@ const routes = router()
 /** For `hono/client`, which gives the page its types. */
 export type Api = typeof routes;
 
+/** What a generated client calls a route: `getTaskLogs` for GET /api/tasks/{id}/logs. */
+function operationId({ method, path }: { method: string; path: string }): string {
+  const name = path.replace('/api', '').replace('/tasks/{id}', '/task');
+  return method + name.replace(/\/(.)/g, (_, first) => first.toUpperCase());
+}
+
 export function createApi(daemon: Daemon): ReturnType<typeof router> {
   const api = router();
   api.use(async ({ req, set }, next) => {
@@ -36,6 +42,8 @@ export function createApi(daemon: Daemon): ReturnType<typeof router> {
   });
   api.use('/api/tasks/:id/:part/*', ({ req }, next) => taskAt(daemon, req.param('id')).then(next));
   api.route('/api', routes).route('/api', eventRoutes(daemon));
+  for (const known of api.openAPIRegistry.definitions)
+    if (known.type === 'route') known.route.operationId = operationId(known.route);
   api.openAPIRegistry.registerComponent('securitySchemes', 'token', { type: 'http', scheme: 'bearer' });
   api.doc31('/api/openapi.json', {
     openapi: '3.1.0',

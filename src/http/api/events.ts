@@ -50,7 +50,11 @@ export function eventRoutes(daemon: Daemon): ReturnType<typeof router> {
       method: 'get',
       path: '/tasks/{id}/logs/events',
       summary: "A task's log as it grows, until the task has ended",
-      request: { params: taskParams, headers: resumable, query: z.object({ after: z.coerce.number().default(0) }) },
+      request: {
+        params: taskParams,
+        headers: resumable,
+        query: z.strictObject({ after: z.coerce.number().default(0) }),
+      },
       responses: streams(z.array(LogEntry), '`entries` holds new entries, and `end` says that the task has ended.'),
     }),
     async (context) => {

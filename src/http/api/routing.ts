@@ -11,11 +11,17 @@ export interface Caller {
   Variables: { daemon: Daemon; call: Call; isStillGranted: () => boolean };
 }
 
+function faultOf(issue: z.core.$ZodIssue): string {
+  if (issue.code === 'invalid_value')
+    return `must be one of ${issue.values.map((value) => JSON.stringify(value)).join(', ')}`;
+  return issue.message.endsWith('received undefined') ? 'is missing' : issue.message;
+}
+
 export function router(): OpenAPIHono<Caller> {
   return new OpenAPIHono<Caller>({
     defaultHook(result) {
       if (result.success) return;
-      const faults = result.error.issues.map(({ path, message }) => [path.join('.'), message].filter(Boolean));
+      const faults = result.error.issues.map((issue) => [issue.path.join('.'), faultOf(issue)].filter(Boolean));
       throw new BadInput(faults.map((fault) => fault.join(': ')).join('; '));
     },
   });
@@ -30,8 +36,11 @@ function json<Schema extends z.ZodType>(schema: Schema, description: string): Js
 const FAILURES = {
   400: json(Failure, 'Bad input; nothing was changed'),
   401: json(Failure, 'The token is missing, wrong or expired'),
+  403: json(Failure, 'The Host is not loopback, or the Origin is foreign'),
   404: json(Failure, 'There is no such task'),
   409: json(Failure, 'It cannot be done as things stand'),
+  413: json(Failure, 'The body of a POST is over 16 MiB'),
+  415: json(Failure, 'A POST is not application/json'),
 };
 
 export function answers<Schema extends z.ZodType>(schema: Schema): typeof FAILURES & { 200: Json<Schema> } {

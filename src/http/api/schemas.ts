@@ -220,6 +220,8 @@ export const Change = z
   })
   .openapi('Change');
 
+const oneOrMore = z.union([text, z.array(text)], 'must be text, or a list of texts');
+
 export const NewTask = z
   .strictObject({
     prompt: text,
@@ -227,8 +229,8 @@ export const NewTask = z
     id: text,
     agent: text,
     team: text,
-    check: z.array(text),
-    after: z.array(text),
+    check: oneOrMore,
+    after: oneOrMore,
     merge: flag,
     read_only: flag,
     priority: count,

@@ -8,7 +8,7 @@ import { entryView } from './events.ts';
 import { answers, limit, router, taskAt, taskParams } from './routing.ts';
 import { AuditRecord, Link, LogEntry, Task, TaskDetail, TaskState } from './schemas.ts';
 
-const search = z.object({
+const search = z.strictObject({
   state: z
     .string()
     .transform((list) => list.split(','))
@@ -60,7 +60,10 @@ export const taskRoutes = router()
       method: 'get',
       path: '/tasks/{id}/logs',
       summary: "The end of a task's log, oldest entry first",
-      request: { ...oneTask, query: z.object({ before: z.coerce.number<string>().optional(), limit: limit(200) }) },
+      request: {
+        ...oneTask,
+        query: z.strictObject({ before: z.coerce.number<string>().optional(), limit: limit(200) }),
+      },
       responses: answers(z.object({ entries: z.array(LogEntry), more: z.boolean() })),
     }),
     async ({ req, json, var: { daemon, call } }) => {
@@ -93,7 +96,7 @@ export const taskRoutes = router()
       method: 'get',
       path: '/tasks/{id}/audit',
       summary: "A task's latest edits and commands",
-      request: { ...oneTask, query: z.object({ limit: limit(500) }) },
+      request: { ...oneTask, query: z.strictObject({ limit: limit(500) }) },
       responses: answers(z.array(AuditRecord)),
     }),
     async ({ req, json, var: { daemon, call } }) =>
