@@ -1,31 +1,31 @@
 import { costText, dollars, duration, indent, listed, oneLine, tail } from '../core/text/format.ts';
 import type { DeathView, TaskDetail } from '../service/look.ts';
 import type { Status } from '../service/status.ts';
-import type { AttemptView, NoticeView, TaskView } from '../service/views.ts';
+import type { AttemptView, NoticeView, TaskRow, TaskView } from '../service/views.ts';
 import type { LogEntry } from '../store/task-logs.ts';
 import { ago, clockTime, columns, comingTime } from './terminal.ts';
 
 const PAYERS = { api_key: 'an API key', subscription: 'a subscription' };
 
-function outcome({ state, overall, reason, merged_commit }: TaskView): string {
+function outcome({ state, overall, reason, merged_commit }: TaskView | TaskRow): string {
   if (state === 'cancelled') return '';
   return state === 'done' ? `${overall}${merged_commit ? ', merged' : ''}` : (reason ?? overall ?? '');
 }
 
-export function taskLine(task: TaskView): string {
+export function taskLine(task: TaskView | TaskRow): string {
   const until = task.resume_at ? ` until ${comingTime(task.resume_at)}` : '';
   return `${task.id} ${task.state}${outcome(task) && ` (${outcome(task)})`}${until}`;
 }
 
-export function taskTable(tasks: TaskView[]): string {
-  const row = (task: TaskView): string[] => [
+export function taskTable(tasks: TaskRow[]): string {
+  const row = (task: TaskRow): string[] => [
     task.id,
     task.state,
     outcome(task),
-    task.working_agent,
-    String(task.attempts.length),
-    task.attempts.length > 0 ? costText(task.cost_usd, task.known_cost_usd) : '-',
-    ago(task.created_at),
+    task.agent,
+    String(task.tries),
+    task.tries > 0 ? costText(task.cost_usd, task.known_cost_usd) : '-',
+    ago(task.createdAt),
     task.title,
   ];
   return columns([['ID', 'STATE', 'RESULT', 'AGENT', 'TRIES', 'COST', 'ADDED', 'TASK'], ...tasks.map(row)]);

@@ -21,9 +21,13 @@ export interface JsonOption {
   json?: boolean;
 }
 
+export function printJson(value: unknown): void {
+  process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+}
+
 /** Prints the value as JSON if that was asked for, and otherwise in words. */
 export function present<Value>({ json }: JsonOption, value: Value, inWords: (value: Value) => string): void {
-  if (json) process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+  if (json) printJson(value);
   else print(inWords(value));
 }
 
@@ -46,8 +50,8 @@ export function clockTime(time: string | number): string {
   return new Date(time).toTimeString().slice(0, 8);
 }
 
-export function ago(time: string): string {
-  return `${duration(Math.max(1_000, Date.now() - Date.parse(time)))} ago`;
+export function ago(time: string | number): string {
+  return `${duration(Math.max(1_000, Date.now() - new Date(time).getTime()))} ago`;
 }
 
 export function comingTime(time: string): string {

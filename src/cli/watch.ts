@@ -1,6 +1,6 @@
 import { clip } from '../core/text/format.ts';
 import type { ListParams } from '../service/look.ts';
-import type { TaskView } from '../service/views.ts';
+import type { TaskRow } from '../service/views.ts';
 import type { WatchItem } from '../service/watch-list.ts';
 import { taskLine, taskTable } from './render.ts';
 import { connect, EXIT } from './session.ts';
@@ -11,14 +11,14 @@ const SCREEN = { enter: '\x1b[?1049h\x1b[?25l\x1b[?7l', leave: '\x1b[?7h\x1b[?25
 const STOPPED = 'The daemon was stopped; waiting for `heeler up`.';
 
 interface Display {
-  show(tasks: TaskView[]): void;
+  show(tasks: TaskRow[]): void;
   onStopped(): void;
 }
 
 /** Keeps the listing up to date until it is interrupted. */
 export async function watchTasks(params: ListParams): Promise<void> {
   const display = process.stdout.isTTY ? screen() : lines();
-  const found = new Map<number, TaskView>();
+  const found = new Map<number, TaskRow>();
   const onItem = (item: WatchItem): void => {
     if (Array.isArray(item)) for (const { seq, view } of item) found.set(seq, view);
     else {
@@ -44,11 +44,11 @@ function lines(): Display {
 
 function screen(): Display {
   const { stdout } = process;
-  let [shown, isStopped]: [TaskView[] | null, boolean] = [null, false];
+  let [shown, isStopped]: [TaskRow[] | null, boolean] = [null, false];
   const draw = (): void => {
     const room = Math.max(1, (stdout.rows || 24) - 3);
     // Where they do not all fit, those that are at work or need a person stay.
-    const rank = ({ state }: TaskView): number =>
+    const rank = ({ state }: TaskRow): number =>
       ['escalated', 'running', 'checking', 'merging', 'waiting', 'queued', state].indexOf(state);
     const tasks = shown ?? [];
     const kept = new Set(

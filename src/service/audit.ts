@@ -4,7 +4,7 @@ import type { AuditFilter, AuditRow } from '../audit/trail.ts';
 import { named } from '../config/validate.ts';
 import { splitId } from '../core/ids.ts';
 import { checkoutRoot } from '../git/repository.ts';
-import { newestTasks } from '../store/tasks.ts';
+import { searchTasks } from '../store/browse.ts';
 import { type Call, type Daemon, findTask } from './call.ts';
 import { iso } from './views.ts';
 
@@ -40,7 +40,7 @@ export async function audit(
 
 /** A team is known from the settings here, or from a task, which may be another repository's or a marker's. */
 async function refuseUnknownTeam({ database, settings }: Daemon, team: string, cwd: string): Promise<void> {
-  if ((await newestTasks(database, { team }, 1)).length === 0)
+  if ((await searchTasks(database, { team, beforeSeq: Number.MAX_SAFE_INTEGER }, 1)).length === 0)
     named(settings.current(checkoutRoot(cwd)).teams, team, 'team');
 }
 

@@ -19,7 +19,7 @@ import { browse } from './overview/history.ts';
 import { stats } from './stats.ts';
 import { status } from './status.ts';
 import { results, wait } from './wait.ts';
-import { watchList } from './watch-list.ts';
+import { listRows, watchList } from './watch-list.ts';
 
 /** All that can be asked of heeler. Every way in parses its input and calls one of these. */
 const service = {
@@ -56,6 +56,7 @@ const service = {
   tell,
   tryChannels,
   wait,
+  listRows,
   watchList,
 };
 

@@ -171,6 +171,32 @@ export function taskView(task: Task, fleet: Fleet, context: Context): TaskView {
   };
 }
 
+/** A line of `heeler ls`. It is no public JSON, and costs far less to make and to send than a whole view. */
+export interface TaskRow
+  extends Pick<TaskView, 'id' | 'title' | 'overall' | 'merged_commit' | 'cost_usd' | 'known_cost_usd'>,
+    Omit<Standing, 'detail'> {
+  agent: string;
+  tries: number;
+  createdAt: number;
+}
+
+export function taskRow(task: Task, fleet: Fleet, context: Context): TaskRow {
+  const { state, reason, resume_at } = standingOf(task, fleet, context);
+  return {
+    id: task.id,
+    title: task.spec.title,
+    state,
+    reason,
+    resume_at,
+    overall: task.overall,
+    merged_commit: mergedCommit(task),
+    agent: workingAgent(task),
+    tries: task.attempts.filter(({ role }) => role === 'worker').length,
+    createdAt: task.createdAt,
+    ...costView(costOf(task.attempts)),
+  };
+}
+
 function checksOf({ results, gate, tally }: Task): CheckView[] {
   const notRun = gate.checks.filter((check) => !results.some(({ run }) => run === check.run));
   return [...results, ...notRun.map((check) => ({ ...check, status: 'not_run' as const, output: '' }))].map(

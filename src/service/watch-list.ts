@@ -2,12 +2,18 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Alarm } from '../system/alarm.ts';
 import type { Call, Daemon } from './call.ts';
 import { type ListPage, type ListParams, list } from './look.ts';
+import { type TaskRow, taskRow } from './views.ts';
 
 /** However fast the fleet changes, it is listed no more often than this. */
 const SHORTEST_GAP_MS = 100;
 
 /** A listing's pages, and then its end. */
-export type WatchItem = ListPage | { more: boolean };
+export type WatchItem = ListPage<TaskRow> | { more: boolean };
+
+/** Like `list`, with no more of each task than its line needs. */
+export function listRows(daemon: Daemon, params: ListParams, call: Call): Promise<{ more: boolean }> {
+  return list(daemon, params, call, taskRow);
+}
 
 /** Lists the tasks now and after each change, until the caller has gone. */
 export async function watchList(daemon: Daemon, params: ListParams, call: Call): Promise<null> {
@@ -16,7 +22,7 @@ export async function watchList(daemon: Daemon, params: ListParams, call: Call):
   call.closed.addEventListener('abort', () => alarm.ring());
   try {
     while (!call.closed.aborted) {
-      await call.send(await list(daemon, params, call));
+      await call.send(await listRows(daemon, params, call));
       await sleep(SHORTEST_GAP_MS);
       await alarm.sleepUntil(Infinity);
     }

@@ -77,6 +77,7 @@ test('completing starts no daemon', () => {
   const complete = (...words: string[]) =>
     spawnSync(process.execPath, [CLI, 'complete', '--', ...words], { env: w.env, encoding: 'utf8' }).stdout;
   expect([complete('show', ''), complete('install', 's')]).toEqual(['', 'service\t\n']);
+  expect(complete('ls', '--state', 'c')).toBe('checking\t\ncancelled\t\n');
   expect(readdirSync(w.home)).toEqual(['config.toml']);
 });
 

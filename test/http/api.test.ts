@@ -142,6 +142,17 @@ function undocumented(value, schema, known): string[] {
   return Object.entries(value).flatMap(([key, inner]) => (fields[key] ? undocumented(inner, fields[key], known) : key));
 }
 
+test('a queued task names the limit that keeps it out', async () => {
+  const w = world({ concurrency: 2, teams: { web: { concurrency: 1 } } });
+  w.script('default', 'gate go');
+  const { get } = await openApi(w);
+  const waits = () => expect.poll(async () => (await get('/activity')).queue.first.map(({ waits_for }) => waits_for));
+  for (const id of ['a', 'b']) await w.json('add', 'do it', '--id', id, '--team', 'web');
+  await waits().toEqual(['waits for room under the concurrency of team web']);
+  await w.json('add', 'do it', '--id', 'c');
+  await waits().toEqual(['waits for a free slot']);
+});
+
 test('bad input is named, and changes nothing', async () => {
   const w = world();
   await w.run('t');

@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
-import { listTasks } from '../../client/list-tasks.ts';
+import { listRows, listTasks } from '../../client/list-tasks.ts';
+import { TASK_STATES } from '../../core/task/task.ts';
 import type { LogEntry } from '../../store/task-logs.ts';
 import { readLog } from '../follow.ts';
 import { deathList, logLines, taskLine, taskPage, taskTable } from '../render.ts';
@@ -13,7 +14,7 @@ import {
   JSON_FLAG,
   PATIENT,
 } from '../session.ts';
-import { type JsonOption, present, print, remark } from '../terminal.ts';
+import { type JsonOption, present, print, printJson, remark } from '../terminal.ts';
 
 const RECENT_TASKS = 20;
 
@@ -29,7 +30,9 @@ export function lookCommands(program: Command): void {
   program
     .command('ls')
     .description('list tasks')
-    .option('--state <state>', 'only tasks in this state (repeatable)', collect)
+    .addOption(
+      new Option('--state <state>', 'only tasks in this state (repeatable)').choices(TASK_STATES).argParser(collect),
+    )
     .option('--team <name>', "only this team's tasks")
     .option(
       '--limit <number>',
@@ -102,11 +105,10 @@ async function list(options: ListOptions): Promise<void> {
   const finished = options.limit ?? (options.all || options.json ? undefined : RECENT_TASKS);
   const params = { states: options.state, team: options.team, finished };
   if (options.watch) return (await import('../watch.ts')).watchTasks(params);
-  const { tasks, more } = await listTasks(connect(), params);
-  present(options, tasks, () =>
-    tasks.length > 0 ? taskTable(tasks) : 'No tasks. `heeler add "what to do"` queues one.',
-  );
-  if (more && !options.json) remark('Older finished tasks are left out; --all lists them.');
+  if (options.json) return printJson((await listTasks(connect(), params)).tasks);
+  const { tasks, more } = await listRows(connect(), params);
+  print(tasks.length > 0 ? taskTable(tasks) : 'No tasks. `heeler add "what to do"` queues one.');
+  if (more) remark('Older finished tasks are left out; --all lists them.');
 }
 
 async function logs(id: string, options: JsonOption & { follow?: boolean }): Promise<void> {

@@ -1,4 +1,5 @@
 import { z } from '@hono/zod-openapi';
+import { TASK_STATES } from '../../core/task/task.ts';
 import { CHOICES } from '../../service/overview/choices.ts';
 
 // The public JSON, as OpenAPI describes it and the page is typed by it. The compiler holds each route's answer to these.
@@ -10,9 +11,7 @@ const knownCost = z.number().nullable().describe('The part of the cost that agen
 const host = text.nullable().describe('Null on a single machine');
 const counts = z.record(text, z.number());
 
-export const TaskState = z
-  .enum(['queued', 'waiting', 'running', 'checking', 'merging', 'done', 'escalated', 'cancelled'])
-  .openapi('TaskState');
+export const TaskState = z.enum(TASK_STATES).openapi('TaskState');
 
 export const Attempt = z
   .object({

@@ -1,3 +1,4 @@
+import { chooseAgent } from '../../core/account/availability.ts';
 import { Capacity } from '../../core/capacity.ts';
 import type { TaskJob } from '../../core/jobs.ts';
 import { hasEnded, runningAttempt, type Task } from '../../core/task/task.ts';
@@ -37,6 +38,11 @@ export interface Activity {
   queue: { total: number; first: Waiting[] };
 }
 
+function limitOf(lane: string): string {
+  if (lane.startsWith('recoveries ')) return 'other replacements to start';
+  return lane.startsWith('directory ') ? 'its directory to be free' : `room under the concurrency of ${lane}`;
+}
+
 /** What each task is doing now, or waits for. */
 export async function activity(daemon: Daemon, { limit }: { limit: number }): Promise<Activity> {
   const { engine } = daemon;
@@ -44,7 +50,8 @@ export async function activity(daemon: Daemon, { limit }: { limit: number }): Pr
   const view = viewer(daemon);
   const open = [...engine.fleet.tasks.values()].filter((task) => !hasEnded(task)).sort((a, b) => a.seq - b.seq);
   const queue = [...engine.fleet.line, ...open.filter(({ state }) => state === 'waiting')];
-  const capacity = new Capacity(engine.fleet, engine.context());
+  const context = engine.context();
+  const capacity = new Capacity(engine.fleet, context);
   const hosts = hostViews(engine.fleet);
   const isFull = ({ spec: { pin } }: Task): boolean =>
     hosts.length === 0
@@ -67,9 +74,9 @@ export async function activity(daemon: Daemon, { limit }: { limit: number }): Pr
   };
   const waiting = (task: Task): Waiting => {
     const seen = view(task);
-    const slot = isFull(task)
-      ? `a free slot${task.spec.pin ? ` on ${task.spec.pin}` : ''}`
-      : `room under the limit of its agent, team or directory${hosts.length > 0 ? ' on a host that can take it' : ''}`;
+    const lane = isFull(task) ? undefined : capacity.fullLane(task, chooseAgent(engine.fleet, task, context));
+    const host = task.spec.pin ?? (hosts.length > 0 && !isFull(task) && 'a host that can take it');
+    const slot = lane ? limitOf(lane) : `a free slot${host ? ` on ${host}` : ''}`;
     return { ...briefOf(seen), waits_for: seen.detail ?? `waits for ${slot}` };
   };
   return {
