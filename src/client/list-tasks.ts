@@ -1,13 +1,23 @@
 import type { ListPage, ListParams } from '../service/look.ts';
-import type { TaskView } from '../service/views.ts';
+import type { TaskRow, TaskView } from '../service/views.ts';
 import type { Client } from './client.ts';
 
+type Listing<View> = { tasks: View[]; more: boolean };
+
 /** Gathers the pages of a listing, oldest task first. */
-export async function listTasks(client: Client, params: ListParams): Promise<{ tasks: TaskView[]; more: boolean }> {
-  const found = new Map<number, TaskView>();
-  const onItem = (page: ListPage): void => {
+async function gather<View>(client: Client, method: 'list' | 'listRows', params: ListParams): Promise<Listing<View>> {
+  const found = new Map<number, View>();
+  const onItem = (page: ListPage<View>): void => {
     for (const { seq, view } of page) found.set(seq, view);
   };
-  const { more } = await client.call('list', params, { onItem });
+  const { more } = await client.call(method, params, { onItem });
   return { tasks: [...found].sort(([a], [b]) => a - b).map(([, view]) => view), more };
+}
+
+export function listTasks(client: Client, params: ListParams): Promise<Listing<TaskView>> {
+  return gather(client, 'list', params);
+}
+
+export function listRows(client: Client, params: ListParams): Promise<Listing<TaskRow>> {
+  return gather(client, 'listRows', params);
 }

@@ -22,8 +22,13 @@ export class Capacity {
   }
 
   admits(task: Task, agent: string): boolean {
-    const hasRoom = ([name, limit]: Lane): boolean => (this.used.get(name) ?? 0) < (limit ?? Infinity);
-    return !this.isFull() && this.lanes(task, this.context.host, agent, isRecovery(task)).every(hasRoom);
+    return !this.isFull() && this.fullLane(task, agent) === undefined;
+  }
+
+  /** The first limit, other than the fleet's own, that keeps the task out: `team web`, for one. */
+  fullLane(task: Task, agent: string): string | undefined {
+    const isFull = ([name, limit]: Lane): boolean => (this.used.get(name) ?? 0) >= (limit ?? Infinity);
+    return this.lanes(task, this.context.host, agent, isRecovery(task)).find(isFull)?.[0];
   }
 
   take(task: Task): void {

@@ -1,20 +1,30 @@
 import { BadInput } from '../core/errors.ts';
 import { splitId } from '../core/ids.ts';
-import { isSettled, type Task, type TaskState } from '../core/task/task.ts';
+import { isSettled, TASK_STATES, type Task, type TaskState } from '../core/task/task.ts';
 import { nextStep } from '../core/text/notices.ts';
 import { report as reportOf } from '../core/text/report.ts';
+import { searchTasks } from '../store/browse.ts';
 import { noticesOf } from '../store/notices.ts';
 import type { LogEntry } from '../store/task-logs.ts';
-import { journalOf, newestTasks, promptOf, tasksWithDeaths } from '../store/tasks.ts';
+import { journalOf, promptOf, tasksWithDeaths } from '../store/tasks.ts';
 import { maskShapes } from '../system/secrets.ts';
 import { type Call, type Daemon, findTask } from './call.ts';
 import { type Live, liveOf } from './live.ts';
-import { type AttemptView, attemptView, iso, type NoticeView, noticeView, type TaskView, taskView } from './views.ts';
+import {
+  type AttemptView,
+  attemptView,
+  iso,
+  type NoticeView,
+  noticeView,
+  type TaskView,
+  type taskRow,
+  taskView,
+} from './views.ts';
 import { untilSettled } from './wait.ts';
 
-const PAGE = 500;
+const PAGE = 100;
 const LARGEST_BACKLOG = 16 * 1024 * 1024;
-const STATES: TaskState[] = ['queued', 'waiting', 'running', 'checking', 'merging', 'done', 'escalated', 'cancelled'];
+const STATES = [...TASK_STATES];
 
 export interface ListParams {
   states?: string[];
@@ -28,6 +38,7 @@ export async function list(
   { engine, database }: Daemon,
   { states = STATES, team, finished = Infinity }: ListParams,
   call: Call,
+  viewOf: typeof taskView | typeof taskRow = taskView,
 ): Promise<{ more: boolean }> {
   const unknown = states.find((state) => !STATES.includes(state as TaskState));
   if (unknown !== undefined) throw new BadInput(`"${unknown}" is not a state; they are ${STATES.join(', ')}`);
@@ -35,12 +46,12 @@ export async function list(
   const send = (tasks: Task[]): Promise<void> =>
     call.send(
       tasks
-        .map((task) => ({ seq: task.seq, view: taskView(task, engine.fleet, context) }))
+        .map((task) => ({ seq: task.seq, view: viewOf(task, engine.fleet, context) }))
         .filter(({ view }) => states.includes(view.state)),
     );
   const sendStored = async (stored: TaskState[], most: number): Promise<boolean> => {
     for (let [left, beforeSeq] = [most, Number.MAX_SAFE_INTEGER]; !call.closed.aborted; ) {
-      const page = await newestTasks(database, { states: stored, team, beforeSeq }, Math.min(PAGE, left + 1));
+      const page = await searchTasks(database, { states: stored, team, beforeSeq }, Math.min(PAGE, left + 1));
       await send(page.slice(0, left));
       if (page.length > left || page.length < PAGE) return page.length > left;
       [left, beforeSeq] = [left - page.length, (page.at(-1) as Task).seq];
@@ -54,7 +65,7 @@ export async function list(
   return { more: closed.length > 0 && (await sendStored(closed, finished)) };
 }
 
-export type ListPage = { seq: number; view: TaskView }[];
+export type ListPage<View = TaskView> = { seq: number; view: View }[];
 
 export interface TaskDetail extends TaskView {
   prompt: string;

@@ -1,3 +1,4 @@
+import { setImmediate as letOthersRun } from 'node:timers/promises';
 import { sql } from 'kysely';
 import type { NoticeKind } from '../core/notice.ts';
 import type { Task, TaskState } from '../core/task/task.ts';
@@ -15,19 +16,38 @@ export interface Search {
 }
 
 const SEARCHED_CHARACTERS = 500;
+/** SQLite holds up the daemon while it reads, so prompts are searched this many at a time. */
+const STRETCH = 1_000;
 
 /** Newest first. */
 export async function searchTasks(database: Database, search: Search, limit: number): Promise<Task[]> {
+  if (!search.text) return pageOf(database, search, limit);
+  const found: Task[] = [];
+  for (let { beforeSeq } = search; ; await letOthersRun()) {
+    const older = database.selectFrom('tasks').select('seq').where('seq', '<', beforeSeq).orderBy('seq', 'desc');
+    const last = await older
+      .limit(1)
+      .offset(STRETCH - 1)
+      .executeTakeFirst();
+    found.push(...(await pageOf(database, { ...search, beforeSeq }, limit - found.length, last?.seq)));
+    if (!last || found.length === limit) return found;
+    beforeSeq = last.seq;
+  }
+}
+
+async function pageOf(database: Database, search: Search, limit: number, fromSeq?: number): Promise<Task[]> {
   const { states, team, text, beforeSeq } = search;
   // The page is chosen from the indexes, so that only its own bodies are read.
   let page = database.selectFrom('tasks').select('seq').where('seq', '<', beforeSeq);
+  if (fromSeq !== undefined) page = page.where('seq', '>=', fromSeq);
   if (states) page = page.where('state', 'in', states);
   if (team !== undefined) page = page.where('team', '=', team);
   if (text) {
     const pattern = `%${text.replace(/[!%_]/g, '!$&')}%`;
     const searched = sql`task_id || ' ' || substr(text, 1, ${sql.lit(SEARCHED_CHARACTERS)})`;
-    const matches = sql<boolean>`lower(${searched}) like lower(${pattern}) escape '!'`;
-    page = page.where('id', 'in', database.selectFrom('prompts').select('task_id').where(matches));
+    page = page.where(
+      sql<boolean>`(select lower(${searched}) from prompts where task_id = tasks.id) like lower(${pattern}) escape '!'`,
+    );
   }
   const query = database
     .selectFrom('tasks')

@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import type { Task, TaskState } from '../core/task/task.ts';
+import type { Task } from '../core/task/task.ts';
 import { type Database, inBatches, OPEN_STATES, type Tables } from './tables.ts';
 
 function parsed(rows: { body: string }[]): Task[] {
@@ -15,25 +15,6 @@ export async function findTasks(database: Database, ids: string[]): Promise<Task
     );
   }
   return found;
-}
-
-export interface TaskFilter {
-  states?: TaskState[];
-  team?: string;
-  /** Only tasks that were added before this one. */
-  beforeSeq?: number;
-}
-
-export async function newestTasks(
-  database: Database,
-  { states, team, beforeSeq }: TaskFilter,
-  limit: number,
-): Promise<Task[]> {
-  let query = database.selectFrom('tasks').select('body').orderBy('seq', 'desc').limit(limit);
-  if (states) query = query.where('state', 'in', states);
-  if (team !== undefined) query = query.where('team', '=', team);
-  if (beforeSeq !== undefined) query = query.where('seq', '<', beforeSeq);
-  return parsed(await query.execute());
 }
 
 export async function promptOf(database: Database, id: string): Promise<string> {

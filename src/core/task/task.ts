@@ -2,7 +2,17 @@ import type { Death } from '../death.ts';
 import type { Owed, TaskJob } from '../jobs.ts';
 
 export type EndState = 'done' | 'escalated' | 'cancelled';
-export type TaskState = 'queued' | 'waiting' | 'running' | 'checking' | 'merging' | EndState;
+export const TASK_STATES = [
+  'queued',
+  'waiting',
+  'running',
+  'checking',
+  'merging',
+  'done',
+  'escalated',
+  'cancelled',
+] as const;
+export type TaskState = (typeof TASK_STATES)[number];
 export type Overall = 'PASS' | 'FAIL' | 'ESCALATE' | 'UNCHECKED' | 'ACCEPTED';
 export type Payer = 'api_key' | 'subscription';
 
