@@ -93,9 +93,12 @@ export class Attendance {
 
   result(death: Death | null): AgentResult {
     const seen = this.session?.seen ?? newObservation();
+    const progress = this.currentLiaison().progress(seen, true);
     return {
       kind: 'ran',
-      ...this.currentLiaison().progress(seen, true),
+      ...progress,
+      // Only its transcript tells of its cost, and only its hooks name that.
+      unpriced: progress.usd === null && (progress.working || death === null || death.cause === 'no_schedule_id'),
       death: death && { silentMs: this.silentMs, ...death },
       ranMs: this.vitals.now - this.waitedMs,
       summary: summaryOf(seen),

@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { cokacdir, KEYS } from '../support/cokacdir.ts';
-import { checks, withModel, world } from '../support/fixtures.ts';
+import { checks, stream, WORK, withModel, world } from '../support/fixtures.ts';
 import { memoryOf } from '../support/memory.ts';
 import { bash, type Step, write } from '../support/mock-model.ts';
 import { causes, isAlive, kill } from '../support/world.ts';
@@ -133,6 +133,8 @@ test('fault 4: a schedule that waits is told of once and is not stalled, and a r
   server.isUp = true;
   expect(await w.ended('t')).toMatchObject({ state: 'done', summary: 'All done.\n', attempts: [{ cause: null }] });
   expect(await w.json('inbox', '--all')).toMatchObject([{ ...blocked, state: 'closed' }, { kind: 'done' }]);
+  await w.run('priced', WORK + stream.init() + stream.result('Done.', { total_cost_usd: 0.5 }), '--agent', 'streaming');
+  expect((await w.json('stats')).total).toMatchObject({ cost_usd: null, known_cost_usd: 0.5 });
 });
 
 test.each(['0.4.92', '0.8.9'])(

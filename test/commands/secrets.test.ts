@@ -45,3 +45,11 @@ test('the agent is told its checks as they were written', async () => {
   await w.add('t', script, '--check', `true ${KEY}`);
   await expect.poll(() => w.read('rules')).toContain(`true ${KEY}`);
 });
+
+test('the merge queue runs each such check of a batch', async () => {
+  const w = world({ setup: `true ${KEY}` });
+  const tasks = ['a', 'b', 'c'].map((id) => ({ id, prompt: id, check: `echo ${KEY}${id} >>"$OUT/check"` }));
+  expect((await w.plan('run', tasks, '--merge')).status).toBe(0);
+  expect(w.lines('check').length).toBeGreaterThan(3);
+  expect(new Set(w.lines('check'))).toEqual(new Set(tasks.map(({ id }) => KEY + id)));
+});

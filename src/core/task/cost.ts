@@ -14,14 +14,12 @@ export function costFrom(knownUsd: number | null, isPartUnknown: boolean): Cost 
   return isPartUnknown ? { usd: null, knownUsd: knownUsd || null } : { usd: knownUsd, knownUsd };
 }
 
-/** Its agent never tells a price, or it did work and ended without naming one. */
-export function isUnpriced({ unpriced, usd, working, endedAt }: Attempt): boolean {
-  return unpriced ?? (usd === null && working && endedAt !== null);
-}
-
 export function costOf(attempts: Attempt[]): Cost {
   const known = attempts.flatMap((attempt) => attempt.usd ?? []);
-  return costFrom(known.length > 0 ? known.reduce((sum, usd) => sum + usd) : null, attempts.some(isUnpriced));
+  return costFrom(
+    known.length > 0 ? known.reduce((sum, usd) => sum + usd) : null,
+    attempts.some((attempt) => attempt.unpriced),
+  );
 }
 
 /** Agents of different kinds have different accounts. If a key paid for any of the work, that is what to say. */
@@ -44,7 +42,7 @@ export function tokensBefore({ attempts }: Task): { input: number; output: numbe
 
 /** Enters an attempt that has ended in the statistics. */
 export function countAttempt(turn: Turn, task: Task, attempt: Attempt): void {
-  const { agent, death, usd, activity } = attempt;
+  const { agent, death, usd, unpriced, activity } = attempt;
   turn.count(task, 'attempts', 1, agent);
   turn.count(
     task,
@@ -54,5 +52,5 @@ export function countAttempt(turn: Turn, task: Task, attempt: Attempt): void {
   );
   if (death && !death.blameless) turn.count(task, `cause ${death.cause}`, 1, agent);
   if (usd !== null) turn.count(task, 'cost_usd', usd, agent);
-  if (isUnpriced(attempt)) turn.count(task, 'unpriced', 1, agent);
+  if (unpriced) turn.count(task, 'unpriced', 1, agent);
 }

@@ -115,6 +115,7 @@ function attemptFor(turn: Turn, task: Task, marker: Marker): Attempt {
     ...justBegun(turn.now),
     endedAt: turn.now,
     working: true,
+    unpriced: true,
   };
   task.attempts.push(attempt);
   countAttempt(turn, task, attempt);

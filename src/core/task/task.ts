@@ -157,7 +157,7 @@ export interface Attempt {
   /** A notice says that an outside scheduler has yet to start it. */
   isOverdue?: true;
   usd: number | null;
-  /** Its agent spends tokens at a price that it never tells. */
+  /** It spent tokens at a price that heeler is never told. */
   unpriced?: true;
   payer?: Payer;
   activity: Activity | null;
