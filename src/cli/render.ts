@@ -17,7 +17,8 @@ export function taskLine(task: TaskView | TaskRow): string {
   return `${task.id} ${task.state}${outcome(task) && ` (${outcome(task)})`}${until}`;
 }
 
-export function taskTable(tasks: TaskRow[]): string {
+/** A narrow one leaves out the figures, to make room for the titles. */
+export function taskTable(tasks: TaskRow[], isNarrow = false): string {
   const row = (task: TaskRow): string[] => [
     task.id,
     task.state,
@@ -28,7 +29,8 @@ export function taskTable(tasks: TaskRow[]): string {
     ago(task.createdAt),
     task.title,
   ];
-  return columns([['ID', 'STATE', 'RESULT', 'AGENT', 'TRIES', 'COST', 'ADDED', 'TASK'], ...tasks.map(row)]);
+  const rows = [['ID', 'STATE', 'RESULT', 'AGENT', 'TRIES', 'COST', 'ADDED', 'TASK'], ...tasks.map(row)];
+  return columns(isNarrow ? rows.map((cells) => cells.toSpliced(4, 3)) : rows);
 }
 
 export function taskPage(task: TaskDetail): string {

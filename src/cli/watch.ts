@@ -8,6 +8,7 @@ import { clockTime, harmless, print, remark } from './terminal.ts';
 
 /** Its own screen, with no cursor, and with lines that are cut off instead of wrapped. */
 const SCREEN = { enter: '\x1b[?1049h\x1b[?25l\x1b[?7l', leave: '\x1b[?7h\x1b[?25h\x1b[?1049l' };
+const NARROW = 100;
 const STOPPED = 'The daemon was stopped; waiting for `heeler up`.';
 
 interface Display {
@@ -58,9 +59,11 @@ function screen(): Display {
         .slice(0, room),
     );
     const hidden = tasks.length > room ? `${tasks.length - room} more do not fit. ` : '';
-    const table = tasks.length > 0 ? taskTable(tasks.filter((task) => kept.has(task))) : 'No tasks yet.';
+    const width = stdout.columns || 200;
+    const inSight = tasks.filter((task) => kept.has(task));
+    const table = tasks.length > 0 ? taskTable(inSight, width < NARROW) : 'No tasks yet.';
     const page = harmless(`${table}\n\n${isStopped ? STOPPED : `${hidden}Ctrl-C leaves.`}`).split('\n');
-    stdout.write(`\x1b[H${page.map((line) => `\x1b[K${clip(line, stdout.columns || 200)}`).join('\n')}\x1b[J`);
+    stdout.write(`\x1b[H${page.map((line) => `\x1b[K${clip(line, width)}`).join('\n')}\x1b[J`);
   };
   // Only once there is something to show, so that an error stays in sight.
   const enter = (): void => {

@@ -50,6 +50,15 @@ test.runIf(process.platform === 'linux')('ls --watch redraws a terminal, and giv
   expect([terminal.screen.includes('\u001b]0;'), existsSync(join(w.home, 'daemon.sock'))]).toEqual([false, false]);
 });
 
+test.runIf(process.platform === 'linux')('ls --watch keeps the titles in sight in a narrow terminal', async () => {
+  const w = withHeelerOnPath();
+  await w.heeler('run', 'Round totals to the nearest cent', '--id', 't');
+  expect((await w.heeler('ls')).stdout).toMatch(/^t +done +UNCHECKED +scripted +1 +unknown +\d+s ago +Round/m);
+  const terminal = inTerminal(w, 'stty cols 70 rows 20; heeler ls --watch');
+  await expect.poll(() => terminal.screen).toMatch(/scripted +Round totals to the nearest cent/);
+  terminal.type('\u0003');
+});
+
 const SHELLS = {
   bash: ['bash --norc', 'eval "$(heeler completions bash)"'],
   zsh: ['zsh -f', 'autoload -U compinit; compinit -u -D; eval "$(heeler completions zsh)"'],

@@ -95,6 +95,10 @@ describe.skipIf(!CHROMIUM)('in Chromium', () => {
     await page.keyboard.press('Control+Enter');
     await text(page, 'dialog [role=alert]').toContain('is not safe');
     await page.getByLabel(/^Id/).fill('typed');
+    await page.getByLabel('Merge when it passes').check();
+    await page.keyboard.press('Control+Enter');
+    await text(page, 'dialog [role=alert]').toMatch(/^“Merge when it passes” is refused.*give “Its own checks”/);
+    await page.getByLabel('Merge when it passes').uncheck();
     await page.keyboard.press('Control+Enter');
     await text(page, 'h1').toBe('Join 1 and 2');
 

@@ -6,7 +6,8 @@ import { expect, onTestFinished, test } from 'vitest';
 import { openPostgres } from '../../src/cluster/postgres.ts';
 import { searchTasks } from '../../src/store/browse.ts';
 import { migrate } from '../../src/store/migrations.ts';
-import { openSqlite } from '../../src/store/sqlite.ts';
+import { openLocalStore } from '../../src/store/sqlite.ts';
+import { Home } from '../../src/system/home.ts';
 import { freePort } from '../../src/system/port.ts';
 import { hasPostgres, Postgres } from '../support/postgres.ts';
 
@@ -14,7 +15,7 @@ const DATABASES = {
   async SQLite() {
     const dir = mkdtempSync(join(tmpdir(), 'heeler-search-'));
     onTestFinished(() => rmSync(dir, { recursive: true }));
-    return openSqlite(join(dir, 'heeler.db'));
+    return (await openLocalStore(Home.of({ HEELER_HOME: dir }))).database;
   },
   async PostgreSQL() {
     const server = new Postgres(await freePort());

@@ -24,6 +24,6 @@ export async function read<Response extends { ok: boolean; status: number; text(
   const response = await request.catch(() => Promise.reject(new Error('The daemon did not answer.')));
   if (response.status === 401) connection.set('locked');
   const text = await response.text();
-  if (!response.ok) throw new Error(parse<Shape<'Failure'>>(text).error);
+  if (!response.ok) throw new Error(parse<Shape<'Failure'>>(text, clean).error);
   return parse(text, clean);
 }

@@ -5,9 +5,26 @@ import { api, read } from '../data/api.ts';
 import { queries } from '../data/queries.ts';
 import { Dialog, dialog, Field } from '../parts/dialog.tsx';
 import { toast } from '../parts/toasts.tsx';
+import { legible } from '../text/legible.ts';
 
 /** A prompt takes long to write, and one press of Escape must not lose it. */
 let draft = '';
+
+const FIELDS: Record<string, string> = {
+  '--check': 'Its own checks',
+  '--merge': 'Merge when it passes',
+  '--read-only': 'Read-only',
+  '--after': 'After',
+  '--agent': 'Agent',
+  '--team': 'Team',
+  '--host': 'Host',
+  '--id': 'Id',
+};
+
+/** The daemon speaks of flags. Those in a command or a quotation stay as they are. */
+function withFields(message: string): string {
+  return message.replace(/`[^`]*`|"[^"]*"|(?<!\S)--[a-z-]+/g, (word) => (FIELDS[word] ? `“${FIELDS[word]}”` : word));
+}
 
 export function askForTask(): void {
   dialog.set(<AddTask />);
@@ -34,7 +51,9 @@ function AddTask(): ReactNode {
       merge: form.has('merge'),
       read_only: form.has('read_only'),
     };
-    const { task, notes } = await read(api.tasks.$post({ json, header: { 'idempotency-key': key } }));
+    const { task, notes } = await read(api.tasks.$post({ json, header: { 'idempotency-key': key } }), (text) =>
+      withFields(legible(text)),
+    );
     draft = '';
     for (const note of notes) toast(note, 'warn');
     navigate(`/tasks/${task.id}`);
