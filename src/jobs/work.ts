@@ -8,13 +8,19 @@ import { reviewerBrief, workerBrief } from '../core/text/brief.ts';
 import { patch } from '../git/changes.ts';
 import { bulletin } from '../store/bulletin.ts';
 import { promptOf } from '../store/tasks.ts';
+import { digest } from '../system/files.ts';
 import { PRIVATE_DIRECTORY } from '../system/home.ts';
+import { MASKED } from '../system/secrets.ts';
 import { type Assignment, runAgent } from './agent.ts';
 import type { TaskLine } from './liaison.ts';
 import type { Scope } from './scope.ts';
 
+/** The vault lets go of a prompt when its task is done, and the database has only the masked one. */
+const SECRET_GONE = `${MASKED} stands for a secret that heeler no longer has. If you need it, ask with \`heeler blocked\`.`;
+
 async function promptText({ task, resources }: Scope): Promise<string> {
-  return resources.vault.prompt(task.id) ?? promptOf(resources.database, task.id);
+  const prompt = resources.vault.prompt(task.id) ?? (await promptOf(resources.database, task.id));
+  return digest(prompt) === task.spec.promptHash || !prompt.includes(MASKED) ? prompt : `${prompt}\n\n${SECRET_GONE}`;
 }
 
 export async function work(scope: Scope, line: TaskLine): Promise<AgentResult> {

@@ -2,7 +2,7 @@ import type { Environment } from './home.ts';
 
 export type Mask = (text: string) => string;
 
-const MASKED = '[masked]';
+export const MASKED = '[masked]';
 const SECRET_NAME = /KEY|TOKEN|SECRET|PASSW(OR)?D|CREDENTIAL|(^|_)(PASS|PAT)($|_)/i;
 /** Shorter values, such as "true" or "1", would mask ordinary text. */
 const SHORTEST_SECRET = 6;

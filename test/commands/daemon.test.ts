@@ -155,6 +155,15 @@ test('up --foreground serves until it is told to stop', async () => {
   expect((await foreground.outcome).status).toBe(0);
 });
 
+test('a task that is retried after its secret was forgotten is told so', async () => {
+  const w = world();
+  await w.json('run', 'use ghp_0123456789abcdefghijklmn', '--id', 't');
+  await w.json('retry', 't');
+  await w.ended('t');
+  expect(w.read('t.1.prompt')).not.toContain('no longer has');
+  expect(w.read('t.2.prompt')).toMatch(/use \[masked\].*a secret that heeler no longer has/s);
+});
+
 test('secrets reach the agent, and are in nothing that heeler keeps or shows', async () => {
   const w = world();
   const [value, shaped] = ['hunter2-and-then-some', `ghp_${'a1'.repeat(18)}`];
