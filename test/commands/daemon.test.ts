@@ -177,7 +177,7 @@ test('secrets reach the agent, and are in nothing that heeler keeps or shows', a
   const shown = await Promise.all(
     [['show', 't', '--json'], ['logs', 't'], ['deaths'], ['inbox'], ['report', 't']].map((args) => w.heeler(...args)),
   );
-  await expect.poll(() => readdirSync(join(w.home, 'jobs'))).toEqual([]);
+  for (const passing of ['jobs', 'trash']) await expect.poll(() => readdirSync(join(w.home, passing))).toEqual([]);
   const kept = filesUnder(w.home).filter((path) => !path.endsWith('bin/heeler'));
   for (const text of [
     JSON.stringify([run, shown]),
