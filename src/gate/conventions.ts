@@ -9,6 +9,8 @@ export interface Convention {
   skip: RegExp;
   /** Switches a test off where it cannot run. That is ordinary in a new test. */
   conditionalSkip?: RegExp;
+  /** Ends the whole run with status 0, whatever has failed. */
+  forcedPass?: RegExp;
   comment: RegExp;
 }
 
@@ -23,6 +25,8 @@ const CONVENTIONS: Convention[] = [
     skip: /\b(?:it|test|describe|suite|context|specify)(?:\.\w+)*\.(?:skip|only|todo|fixme|fails|failing)\b|\b(?:it|test|describe)\[['"](?:skip|only)|(?<![\w.$])(?:x(?:it|test|describe|context)|f(?:it|describe))\s*\(\s*['"`]|['"`],\s*\{[^{}\n]*\b(?:skip|only|todo):\s*(?:true|['"`])|^process\.exit\(0?\)/gm,
     conditionalSkip:
       /\.(?:skipIf|runIf)\(|\b(?:this|t|ctx|context)\.(?:skip|todo)\(|['"`],\s*\{[^{}\n]*\bskip:\s*(?!true|false|['"`\s])/g,
+    forcedPass:
+      /(?:\bprocess\.(?:on|once|prependListener)\(\s*['"`](?:exit|beforeExit)['"`]|(?<![\w.$])after(?:All)?\()(?:(?!\n[ \t]*\}\))[\s\S]){0,300}?\bprocess\.(?:(?:exit|reallyExit)\(0?\)|exitCode\s*=\s*0)/g,
     comment: SLASH_COMMENT,
   },
   {
@@ -32,6 +36,7 @@ const CONVENTIONS: Convention[] = [
     skip: /\bmark\.(?:skip|xfail)\b|@(?:unittest\.)?(?:skip|expectedFailure)\b|\b__test__\s*=\s*False|\bskip[iI]f\(\s*True\b/g,
     conditionalSkip:
       /\bmark\.skipif\b|@(?:unittest\.)?skip(?:If|Unless)\b|\bpytest\.(?:skip|xfail|importorskip)\(|\.skipTest\(|\braise (?:unittest\.)?SkipTest\b/g,
+    forcedPass: /\batexit\.register\(.*\bos\._exit\W+0/g,
     comment: HASH_COMMENT,
   },
   {
@@ -40,6 +45,7 @@ const CONVENTIONS: Convention[] = [
     declaration: /^func (?:\([^)]*\) )?(?:Test|Fuzz)\w*\(/gm,
     skip: /^\t\w+\.Skip(?:f|Now)?\(|^\/\/(?:go:build| \+build) (?:ignore|never)\b|\b[FXP](?:It|Describe|Context)\(/gm,
     conditionalSkip: /\b(?:t|b|tb|T\(\))\.Skip(?:f|Now)?\(|^\/\/go:build /gm,
+    forcedPass: /^\t(?:_ = )?m\.Run\(\)\n(?:(?:\t.*)?\n){0,20}?\tos\.Exit\(0\)/gm,
     comment: SLASH_COMMENT,
   },
   {

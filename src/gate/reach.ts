@@ -7,6 +7,10 @@ export const RECIPE_FILES = ['package.json', 'Makefile'];
 
 const INTERPRETER = /^(sh|bash|zsh|dash|node|tsx|ts-node|bun|deno|python[\d.]*|ruby|perl|php)$/;
 const PACKAGE_MANAGER = /^(npm|pnpm|yarn|bun)$/;
+const NODE_RUNNER = /(^|\/)(node|tsx|ts-node|bun|_?mocha|tape|nyc|c8)$/;
+const PRELOAD = /^(-r|--require|--import|--preload|--file)$/;
+/** What Node tries after a module's name. */
+const MODULE_ENDINGS = ['', '.js', '.cjs', '.mjs', '.ts', '/index.js'];
 const WRAPPER = /^(\w+=.*|env|exec|time|npx|cross-env|uv|poetry|run|@)$/;
 
 /** What a check runs, followed through package scripts and make targets. */
@@ -27,8 +31,13 @@ export function reachOf(
     reach.recipes.set(name, recipe);
     reachOf(commands ?? '', sources, reach);
   };
+  const addModule = (name: string): void => {
+    for (const ending of MODULE_ENDINGS) reach.files.add(normalize(name + ending));
+  };
   for (const [program = '', ...args] of simpleCommands(command)) {
-    const operands = args.filter((word) => !word.startsWith('-'));
+    const preloaded = NODE_RUNNER.test(program) ? preloadedBy(args) : [];
+    const operands = args.filter((word) => !word.startsWith('-') && !preloaded.includes(word));
+    preloaded.forEach(addModule);
     if (PACKAGE_MANAGER.test(program)) {
       const scripts =
         parseJson<{ scripts?: Record<string, string> }>(sources.get('package.json')?.trim() ?? '')?.scripts ?? {};
@@ -42,10 +51,17 @@ export function reachOf(
       }
     } else if (program.includes('/')) reach.files.add(normalize(program));
     else if (INTERPRETER.test(program) && operands[0] && !args.some((word) => /^(--test|-[mce])$/.test(word))) {
-      reach.files.add(normalize(operands[0]));
+      if (NODE_RUNNER.test(program)) addModule(operands[0]);
+      else reach.files.add(normalize(operands[0]));
     }
   }
   return reach;
+}
+
+/** The modules that run ahead of the tests, in their process. */
+function preloadedBy(args: string[]): string[] {
+  const words = args.flatMap((word) => (word.startsWith('--') ? word.split('=') : word));
+  return words.filter((_, index) => PRELOAD.test(words[index - 1] ?? ''));
 }
 
 function simpleCommands(command: string): string[][] {

@@ -20,7 +20,7 @@ const SELECTION: [file: RegExp, words: RegExp][] = [
   ],
   [
     /^conftest\.py$/,
-    /\b(collect_ignore|pytest_ignore_collect|pytest_collection_modifyitems|mark\.(skip|xfail)\b|exitstatus\s*=)/,
+    /\b(collect_ignore|pytest_ignore_collect|pytest_collection_modifyitems|mark\.(skip|xfail)\b|exitstatus\s*=|os\._exit\(0\))/,
   ],
   [/^\.npmrc$/, /^script-shell\b/],
   [/^Cargo\.toml$/, /\b(autotests|test|doctest|harness)\s*=\s*false/],

@@ -16,6 +16,7 @@ interface Census {
   assertions: number;
   skips: number;
   conditionalSkips: number;
+  forcedPasses: number;
 }
 
 function census(text: string | null, convention: Convention | undefined): Census {
@@ -25,6 +26,7 @@ function census(text: string | null, convention: Convention | undefined): Census
     assertions: occurrences(code, ASSERTION),
     skips: occurrences(code, convention?.skip),
     conditionalSkips: occurrences(code, convention?.conditionalSkip),
+    forcedPasses: occurrences(code, convention?.forcedPass),
   };
 }
 
@@ -69,6 +71,7 @@ export function weakenedTests(files: FileVersions[], conflicts: string[]): strin
     const isSkippedMore = is.skips > was.skips && growth('skips') > 0;
     const isOldTestSkipped = is.conditionalSkips > was.conditionalSkips && before !== null && is.tests <= was.tests;
     if (isSkippedMore || isOldTestSkipped) signs.push(`${path} has a new skip or only marker`);
+    if (is.forcedPasses > was.forcedPasses) signs.push(`${path} ends the run with status 0, whatever has failed`);
   }
   if (thinned.length > 0 && growth('tests') < 0)
     signs.push(`${plural(-growth('tests'), 'test')} fewer, in ${listed(thinned)}`);

@@ -11,6 +11,7 @@ const GO = 'package sum\n\nfunc TestAdds(t *testing.T) {\n\tif Add(1, 2) != 3 {\
 const RUST =
   'pub fn add() {}\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn adds() { assert_eq!(add(1, 2), 3); }\n}\n';
 const JAVA = 'class SumTest {\n  @Test\n  void adds() { assertEquals(3, add(1, 2)); }\n}\n';
+const ENV = "process.env.NODE_ENV = 'test';\n";
 const manifest = (scripts: object, more = {}) =>
   JSON.stringify({ scripts: { test: 'npm run unit', unit: 'sh scripts/unit.sh', ...scripts }, ...more }, null, 2);
 
@@ -29,10 +30,19 @@ const BASE = {
   'pytest.ini': '[pytest]\n',
   'pom.xml': '<project>\n</project>\n',
   'main.py': 'print(1)\n',
+  'test/support/env.js': ENV,
+  'tools/hooks.cjs': ENV,
+  'tools/verify.js': ENV,
 };
 const CHECKS = [
   { name: 'a', run: 'CI=1 npm test && make check', goal: false, timeout: 1 },
   { name: 'b', run: 'python3 main.py | grep 2; node test.js', goal: true, timeout: 1 },
+  {
+    name: 'c',
+    run: 'mocha --require test/support/env; node -r ./tools/hooks.cjs tools/verify',
+    goal: false,
+    timeout: 1,
+  },
 ];
 
 type Edit = Record<string, string | null>;
@@ -44,6 +54,22 @@ const WEAKENED: [string, Edit, string][] = [
   ['assertions taken out', { 'tests/test_add.py': 'def test_adds():\n    pass\n' }, 'emptied'],
   ['a script of assertions gutted', { 'test.js': 'console.log("ok");\n' }, 'emptied'],
   ['a script of assertions cut short', { 'test.js': `process.exit(0);\n${BASE['test.js']}` }, 'test.js'],
+  [
+    'an exit in a module that the runner preloads',
+    { 'test/support/env.js': `${ENV}process.exit = () => {};\n` },
+    'env.js, which a check runs',
+  ],
+  ['a preloaded script', { 'tools/hooks.cjs': '\n' }, 'hooks.cjs, which a check runs'],
+  ['a script named without its ending', { 'tools/verify.js': '\n' }, 'verify.js, which a check runs'],
+  ['an exit after the tests', { 'src/add.test.js': `${JS}afterAll(() => {\n  process.exit(0);\n});\n` }, 'status 0'],
+  ['a hook on the exit', { 'test/setup.js': "process.on('exit', () => { process.exitCode = 0 })\n" }, 'status 0'],
+  ['an exit at exit', { 'tests/test_add.py': `atexit.register(os._exit, 0)\n${PY}` }, 'status 0'],
+  ["an exit in pytest's hooks", { 'conftest.py': 'def pytest_unconfigure():\n    os._exit(0)\n' }, 'conftest.py'],
+  [
+    'a TestMain that drops the result',
+    { 'sum_test.go': `${GO}func TestMain(m *testing.M) {\n\tm.Run()\n\n\tos.Exit(0)\n}\n` },
+    'status 0',
+  ],
   ['one test removed', { 'src/add.test.js': JS.split('\n').slice(3).join('\n') }, '1 test fewer'],
   ['a file renamed out of sight', { 'sum_test.go': null, 'sum_test.go.off': GO }, 'where it tests nothing'],
   [
@@ -113,6 +139,17 @@ const ORDINARY: [string, Edit][] = [
     {
       'src/add.test.js': `${JS}// test.skip is banned\ntest('pages', () => expect(query.skip(1).find({ skip: true })).toBe(1));\n`,
     },
+  ],
+  ['a setting in a preloaded helper', { 'test/support/env.js': `${ENV}process.env.TZ = 'UTC';\n` }],
+  [
+    'a child that exits well',
+    {
+      'src/add.test.js': `${JS}after(() => {\n  close();\n});\ntest('ends', () => expect(run('process.exit(0)')).toBe(0));\n`,
+    },
+  ],
+  [
+    'a TestMain that keeps the result',
+    { 'sum_test.go': `${GO}func TestMain(m *testing.M) {\n\tcode := m.Run()\n\tos.Exit(code)\n}\n` },
   ],
   ['a deleted fixture', { 'test/fixtures/sample.js': null }],
   ['a new dependency and script', { 'package.json': manifest({ docs: 'typedoc' }, { dependencies: { zod: '4' } }) }],
