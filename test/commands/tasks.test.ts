@@ -285,3 +285,20 @@ test('a retry of several starts all or none', async () => {
   expect((await w.json('retry', 't', 't.1', 'busy')).map(({ id }) => id)).toEqual(['t', 'busy']);
   expect((await w.ended('t')).attempts).toHaveLength(2);
 });
+
+test('run shows the start of what a set-up or a check prints, and logs has it all', async () => {
+  const w = world({ setup: 'seq -f "installed %g" 3000' });
+  w.script('t', 'seq -f "worked %g" 40; touch t.txt');
+  const { stderr } = await w.heeler('run', 'x', '--id', 't', '--check', 'seq -f "passed %g" 3000');
+  const count = (text: string, word: string) => text.match(new RegExp(`\\| ${word} \\d`, 'g'))?.length;
+  expect(['installed', 'worked', 'passed'].map((word) => count(stderr, word))).toEqual([10, 40, 10]);
+  expect(stderr.match(/`heeler logs t` has the rest/g)).toHaveLength(2);
+  expect(count((await w.heeler('logs', 't')).stdout, 'passed')).toBe(3000);
+});
+
+test('merging a done task leaves one notice open, the one that says it is merged', async () => {
+  const w = world({ gate: { checks: [{ run: 'true' }] } });
+  await w.run('t');
+  await w.heeler('merge', 't');
+  expect(await w.json('inbox')).toMatchObject([{ text: expect.stringContaining('Merged: 1 file') }]);
+});
