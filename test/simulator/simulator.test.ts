@@ -5,6 +5,8 @@ import { expect, test } from 'vitest';
 import { simulate } from './simulation.ts';
 
 const SEEDS = Array.from({ length: 300 }, (_, index) => index + 1);
+/** Any change to the core moves the seed that meets a rare bug. The search ends at the first that does. */
+const MANY_SEEDS = Array.from({ length: 3_000 }, (_, index) => index + 1);
 
 test('the six promises hold through faults and crashes, and every kind of ending is reached', () => {
   const reached = new Set(SEEDS.flatMap((seed) => Object.keys(simulate(seed).endings)));
@@ -135,5 +137,5 @@ test.each([
   [6, 'a pause that began during set-up is ignored', 'task/start.ts', 'obstacle !== null && !isOwnProbe', 'false'],
 ])('a bug against promise %i is caught: %s', async (promise, _, file, right, wrong) => {
   const buggy = await withBug(file, right, wrong);
-  expect(() => SEEDS.map(buggy)).toThrow(new RegExp(`promise ${promise} is broken.*seed \\d+`));
+  expect(() => MANY_SEEDS.map(buggy)).toThrow(new RegExp(`promise ${promise} is broken.*seed \\d+`));
 });

@@ -1,10 +1,9 @@
 import type { Command } from 'commander';
 import type { Client } from '../../client/client.ts';
 import { BadInput } from '../../core/errors.ts';
-import { clip, oneLine } from '../../core/text/format.ts';
 import { LIMITS } from '../../service/limits.ts';
 import type { TaskView } from '../../service/views.ts';
-import type { LogEntry } from '../../store/task-logs.ts';
+import { abridger } from '../abridge.ts';
 import { readLog } from '../follow.ts';
 import { readInput } from '../input.ts';
 import { logLines, taskLine } from '../render.ts';
@@ -124,12 +123,9 @@ async function followProgress(client: Client, id: string): Promise<void> {
     lastNews = news;
   };
   const timer = setInterval(() => tellOfWaiting().catch(() => {}), WAITING_NEWS_MS);
+  const abridge = abridger(id);
   await readLog(client, id, true, (entries) => {
-    const lines = entries.filter(({ kind }) => kind !== 'result').map((entry) => logLines(abridged(entry)));
+    const lines = entries.flatMap(abridge).map(logLines);
     if (lines.length > 0) remark(lines.join('\n'));
   }).finally(() => clearInterval(timer));
-}
-
-function abridged(entry: LogEntry): LogEntry {
-  return { ...entry, text: entry.kind === 'output' ? clip(entry.text, 2_000) : oneLine(entry.text, 200) };
 }

@@ -2,7 +2,7 @@ import type { Account, Pause } from '../account/account.ts';
 import { branchOf } from '../ids.ts';
 import { NOBODY } from '../notice.ts';
 import { costOf, paidBy } from '../task/cost.ts';
-import { type CheckResult, lastWorker, type Task, unresolved, workersOf } from '../task/task.ts';
+import { type CheckResult, type Denial, lastWorker, type Task, unresolved, workersOf } from '../task/task.ts';
 import { excerpt } from './failures.ts';
 import { clip, costText, dollars, duration, indent, listed, oneLine, plural } from './format.ts';
 
@@ -24,7 +24,7 @@ export function endingNotice(task: Task, waiting: string[]): string {
   const outcome = state === 'done' ? task.overall : ending?.reason;
   const [firstFailure] = state === 'escalated' ? unresolved(task) : [];
   const unheard = state === 'done' ? task.messages.filter((message) => message.heardBy === null).length : 0;
-  const denials = lastWorker(task)?.activity?.denials ?? [];
+  const denials = deniedTo(task);
   const lines = [
     `${task.id} ${state}${outcome ? ` (${outcome})` : ''}: ${task.spec.title}`,
     clip(ending?.detail ?? '', 1_500),
@@ -51,6 +51,14 @@ export function endingNotice(task: Task, waiting: string[]): string {
     state !== 'cancelled' && `Next: ${nextStep(task)}`,
   ];
   return lines.filter(Boolean).join('\n');
+}
+
+/** An agent that was denied a thing does not try it again, so the cause of an escalation may lie in an earlier attempt. */
+function deniedTo(task: Task): Denial[] {
+  const sinceRetry = workersOf(task).filter(({ startedAt }) => startedAt >= task.retriedAt);
+  const attempts = task.state === 'escalated' ? sinceRetry : [lastWorker(task)];
+  const denials = attempts.flatMap((attempt) => attempt?.activity?.denials ?? []);
+  return [...new Map(denials.map((denial) => [denial.what, denial])).values()];
 }
 
 /** A marker that misspells its team is spared that team's checks, which its reader must be able to see. */
