@@ -66,7 +66,7 @@ test('an orchestrator can do its whole job', async () => {
   await call('retry', { id: 'bad', note: 'Again.' });
   await call('wait', { ids: ['bad'] });
   expect(await call('accept', { id: 'bad' })).toMatchObject({ overall: 'ACCEPTED' });
-  expect(await call('ack', { ids: ['good', 'bad'] })).toMatchObject({ acknowledged: { length: 2 } });
+  expect(await call('ack', { ids: ['good', 'bad'] })).toMatchObject({ acknowledged: { length: 3 } });
   expect(await call('list', { state: ['done'] })).toMatchObject({ tasks: [{ id: 'good' }, { id: 'bad' }] });
 });
 

@@ -295,10 +295,3 @@ test('run shows the start of what a set-up or a check prints, and logs has it al
   expect(stderr.match(/`heeler logs t` has the rest/g)).toHaveLength(2);
   expect(count((await w.heeler('logs', 't')).stdout, 'passed')).toBe(3000);
 });
-
-test('merging a done task leaves one notice open, the one that says it is merged', async () => {
-  const w = world({ gate: { checks: [{ run: 'true' }] } });
-  await w.run('t');
-  await w.heeler('merge', 't');
-  expect(await w.json('inbox')).toMatchObject([{ text: expect.stringContaining('Merged: 1 file') }]);
-});

@@ -96,7 +96,6 @@ function merge(turn: Turn, task: Task, { gate }: ActionOf<'merge'>): void {
       throw new Refusal(`${task.id} was added without a check; merge it when it is done`);
     return;
   }
-  turn.settle({ subject: subjects.task(task.id), state: 'acked' });
   reopen(task);
   task.gate = gate;
   deliver(turn, task);
