@@ -38,9 +38,17 @@ export async function audit(
     .map(({ id: _, at, ...row }) => ({ schema_version: 2, timestamp: iso(at), ...row }));
 }
 
-/** A team is known from the settings here, or from a task, which may be another repository's or a marker's. */
-async function refuseUnknownTeam({ database, settings }: Daemon, team: string, cwd: string): Promise<void> {
-  if ((await searchTasks(database, { team, beforeSeq: Number.MAX_SAFE_INTEGER }, 1)).length === 0)
+/** A team is known from the settings here, or from a task or a record, which may be another repository's or a marker's. */
+async function refuseUnknownTeam(
+  { database, settings, audit: trail }: Daemon,
+  team: string,
+  cwd: string,
+): Promise<void> {
+  const records = await trail.find({ team, kinds: ['edit', 'command', 'change'] }, 1);
+  if (
+    records.length === 0 &&
+    (await searchTasks(database, { team, beforeSeq: Number.MAX_SAFE_INTEGER }, 1)).length === 0
+  )
     named(settings.current(checkoutRoot(cwd)).teams, team, 'team');
 }
 
