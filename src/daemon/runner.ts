@@ -1,3 +1,4 @@
+import { EventEmitter } from 'node:events';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -45,6 +46,7 @@ export class Runner {
   private readonly running = new Map<string, { job: Job; abort: AbortController; done: Promise<void> }>();
   /** The latest job that was started for each owner. */
   private readonly latest = new Map<string, string>();
+  private readonly changed = new EventEmitter();
   private isHalting = false;
 
   constructor(
@@ -58,6 +60,7 @@ export class Runner {
     const { fleet } = this.engine;
     for (const { id } of tasks) {
       const task = fleet.tasks.get(id);
+      this.changed.emit(`task ${id}`);
       this.follow(id, task?.job && task.host === this.performer.host ? this.taskDuty(task, task.job) : null);
     }
     for (const { key, name } of queues) {
@@ -90,6 +93,10 @@ export class Runner {
       latest: () => {
         const latest = this.engine.fleet.tasks.get(task.id);
         return latest?.job?.id === job.id ? latest : task;
+      },
+      onChange: (listener) => {
+        this.changed.on(`task ${task.id}`, listener);
+        return () => this.changed.off(`task ${task.id}`, listener);
       },
       report: (progress) => this.engine.submit({ type: 'progress', ...address, progress }),
     };

@@ -36,10 +36,10 @@ export class Attendance {
     this.attempt = scope.task.attempts.at(-1) as Attempt;
   }
 
-  /** Looks a few times a second, until `judge` has a result. */
+  /** Looks a few times a second and whenever the task changes, until `judge` has a result. */
   async until<Result>(judge: (hasClaimed: boolean) => Promise<Result | null>): Promise<Result> {
     const alarm = new Alarm();
-    const stopTicks = onTick(() => alarm.ring());
+    const stops = [onTick(() => alarm.ring()), this.line.onChange(() => alarm.ring())];
     try {
       for (;;) {
         // Asked before the transcript is read, so that the attempt's record is whole when it ends.
@@ -50,7 +50,7 @@ export class Attendance {
         await alarm.sleepUntil(Infinity);
       }
     } finally {
-      stopTicks();
+      for (const stop of stops) stop();
       this.scope.resources.sessions.leave(this.scope.task.id);
     }
   }

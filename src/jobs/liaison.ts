@@ -15,6 +15,8 @@ const COST_STEP = { usd: 0.05, ms: 2_000 };
 /** A running job's two-way line to its task. */
 export interface TaskLine {
   latest(): Task;
+  /** Calls the listener when the task has changed. Returns the function that ends the listening. */
+  onChange(listener: () => void): () => void;
   report(progress: Progress): Promise<unknown>;
 }
 
