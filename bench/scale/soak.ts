@@ -49,14 +49,13 @@ export function soak({ size = 300 }): Promise<Figure[]> {
     return [
       { name: `${name}: tasks a second`, samples: [(size / ms) * 1000], unit: '' },
       ...Object.keys(after).map((what): Figure => {
-        const slack = what === 'resident memory' ? 1.2 : 1;
         return {
           name: `${name}: ${what}`,
           samples: [after[what]],
-          unit: slack > 1 ? 'MB' : '',
+          unit: what === 'resident memory' ? 'MB' : '',
           beside: { name: 'before', samples: [before[what]] },
-          target: `${slack}x`,
-          isMet: (value, other) => value <= other * slack,
+          target: '1x',
+          isMet: (value, other) => value <= other,
         };
       }),
     ];
