@@ -140,7 +140,7 @@ export function statusPage(status: Status): string {
         : `\`heeler resume ${name}\``;
     const state = paused
       ? `paused (${paused}) until ${until}${evidence ? `: ${oneLine(evidence, 120)}` : ''}`
-      : 'ready';
+      : 'not paused';
     return [`Agent ${name}`, `${running} running, ${state}`];
   });
   const facts = columns([
