@@ -1,4 +1,14 @@
-import { cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { expect, test } from 'vitest';
@@ -142,7 +152,9 @@ test('a database from a newer heeler is left alone', async () => {
 test('the daemon exits when its home is removed', async () => {
   const w = world();
   await w.heeler('up');
-  rmSync(w.home, { recursive: true });
+  // In one step: a daemon that sees config.toml go first saves its settings into the folder that is being emptied.
+  renameSync(w.home, `${w.home}.gone`);
+  rmSync(`${w.home}.gone`, { recursive: true });
   await expect.poll(() => w.processes()).toEqual([]);
 });
 
