@@ -1,5 +1,5 @@
 import { Refusal } from '../core/errors.ts';
-import { isSettled } from '../core/task/task.ts';
+import { isSettled, type Task } from '../core/task/task.ts';
 import { patch } from '../git/changes.ts';
 import { snapshot, treeOfWork } from '../git/commit.ts';
 import { Git, gitEnvironment } from '../git/git.ts';
@@ -18,23 +18,30 @@ export async function diff(
 ): Promise<{ id: string; diff: string }> {
   const { cluster } = daemon;
   const task = await findTask(daemon, id);
-  const params = { id: task.id, stat };
   const isElsewhere = cluster && task.host !== undefined && task.host !== cluster.host;
-  const theirs = isElsewhere ? await cluster.ask(`${task.host}`, 'diff', params, PATIENCE_MS) : undefined;
+  const theirs = isElsewhere
+    ? await cluster.ask(`${task.host}`, 'diff', { id: task.id, stat }, PATIENCE_MS)
+    : undefined;
   if (isElsewhere && theirs === undefined && !task.spec.remote)
     throw new Refusal(`the work of ${task.id} is on ${task.host} alone, which does not answer`);
   return {
     id: task.id,
-    diff: maskOf(daemon, call, task.id)(theirs ?? (await diffHere(daemon, params, untied(call.env)))),
+    diff: maskOf(daemon, call, task.id)(theirs ?? (await unmaskedDiff(daemon, task, stat, untied(call.env)))),
   };
 }
 
-export async function diffHere(
+/** It goes through the database, so it is masked here, with the secrets that only this host knows. */
+export async function diffForOtherHost(daemon: Daemon, { id, stat }: { id: string; stat?: boolean }): Promise<string> {
+  const [task, env] = [await findTask(daemon, id), untied(process.env)];
+  return maskOf(daemon, { env }, task.id)(await unmaskedDiff(daemon, task, stat, env));
+}
+
+async function unmaskedDiff(
   daemon: Daemon,
-  { id, stat }: { id: string; stat?: boolean },
-  env: Environment = untied(process.env),
+  stored: Task,
+  stat: boolean | undefined,
+  env: Environment,
 ): Promise<string> {
-  const stored = await findTask(daemon, id);
   const task = (await daemon.cluster?.bringHere(stored)) ?? stored;
   const { spec, origin, work } = task;
   const { home } = daemon;
@@ -56,5 +63,5 @@ export async function diffHere(
     return [`${origin.base}...${work?.commit ?? origin.base}`];
   };
   const text = await patch(worktree.repository, await range(), stat ? ['--stat'] : []);
-  return maskOf(daemon, { env }, task.id)(text && `${text}\n`);
+  return text && `${text}\n`;
 }

@@ -77,7 +77,7 @@ export interface TaskDetail extends TaskView {
 }
 
 /** Refuses the id of an attempt that there never was, and will not be. */
-async function findWithAttempt(daemon: Daemon, id: string): Promise<Task> {
+export async function findWithAttempt(daemon: Daemon, id: string): Promise<Task> {
   const task = await findTask(daemon, id);
   const { attempt } = splitId(id);
   if (attempt !== null && isSettled(task) && !task.attempts.some(({ number }) => number === attempt))

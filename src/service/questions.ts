@@ -1,10 +1,10 @@
 import type { Daemon } from './call.ts';
-import { diffHere } from './diff.ts';
+import { diffForOtherHost } from './diff.ts';
 import { gateHere } from './gate.ts';
 import { liveHere, signsHere } from './live.ts';
 
 /** What one host may ask another, because only that one can see it. None of them changes anything. */
-const questions = { there: () => true, diff: diffHere, gate: gateHere, live: liveHere, signs: signsHere };
+const questions = { there: () => true, diff: diffForOtherHost, gate: gateHere, live: liveHere, signs: signsHere };
 
 export type Questions = typeof questions;
 

@@ -1,7 +1,7 @@
 import { createRoute, z } from '@hono/zod-openapi';
 import { type SSEStreamingApi, streamSSE } from 'hono/streaming';
 import type { Daemon } from '../../service/call.ts';
-import { logs, show } from '../../service/look.ts';
+import { findWithAttempt, logs } from '../../service/look.ts';
 import { iso } from '../../service/views.ts';
 import type { LogEntry as StoredEntry } from '../../store/task-logs.ts';
 import { Alarm } from '../../system/alarm.ts';
@@ -59,7 +59,7 @@ export function eventRoutes(daemon: Daemon): ReturnType<typeof router> {
     }),
     async (context) => {
       // A bad id is refused while there is still a status to say so with.
-      await show(daemon, context.req.valid('param'));
+      await findWithAttempt(daemon, context.req.valid('param').id);
       return streamSSE(context, async (stream) => {
         const { req, var: caller } = context;
         const after = Number(req.header('last-event-id')) || req.valid('query').after;
