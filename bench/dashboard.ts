@@ -7,7 +7,7 @@ import { launchBrowser } from '../test/support/browser.ts';
 import { openApi } from '../test/support/http.ts';
 import type { World } from '../test/support/world.ts';
 import { inWorld } from './agent.ts';
-import { eventually, type Figure, now } from './measure.ts';
+import { eventually, type Figure, now, under } from './measure.ts';
 
 const [STORED, RUNNING, OPEN_NOTICES, ROUNDS] = [100_000, 200, 100, 15];
 
@@ -40,10 +40,6 @@ async function opening(browser: Browser, url: string, selector: string, text = '
     await page.close();
   }
   return samples;
-}
-
-function under(limit: number, name: string, samples: number[]): Figure {
-  return { name, samples, unit: 'ms', target: `${limit} ms`, isMet: (value) => value < limit };
 }
 
 async function crowd(w: World): Promise<void> {
@@ -92,21 +88,24 @@ export function dashboard(): Promise<Figure[]> {
     try {
       const scale = 'with 100,000 tasks stored and 200 running';
       return [
-        under(1_000, `The dashboard's first view, ${scale}`, await opening(browser, at('/'), '.success button')),
-        under(1_000, 'Its Fleet view, likewise', await opening(browser, at('/fleet'), 'td', 'busy199')),
-        under(1_000, 'Its timeline, likewise', await opening(browser, at('/timeline'), '.bar')),
+        under(1_000, 'ms', `The dashboard's first view, ${scale}`, await opening(browser, at('/'), '.success button')),
+        under(1_000, 'ms', 'Its Fleet view, likewise', await opening(browser, at('/fleet'), 'td', 'busy199')),
+        under(1_000, 'ms', 'Its timeline, likewise', await opening(browser, at('/timeline'), '.bar')),
         under(
           1_000,
+          'ms',
           'A search of all the tasks, likewise',
           await opening(browser, at('/tasks?q=old99999'), 'td', 'old99999'),
         ),
         under(
           1_000,
+          'ms',
           'The log of a task that printed 100 MB',
           await opening(browser, at('/tasks/loud/conversation'), '.step', 'the end'),
         ),
         under(
           200,
+          'ms',
           `An acknowledgement to its showing on the page, ${scale}`,
           await changing('/', '.success', (round) => [
             '/api/notices/ack',
@@ -116,6 +115,7 @@ export function dashboard(): Promise<Figure[]> {
         ),
         under(
           200,
+          'ms',
           'Cancelling a queued task to its showing in the Fleet view, likewise',
           await changing('/fleet', 'td .id', (round) => [
             `/api/tasks/busy${RUNNING - 1 + round}/cancel`,

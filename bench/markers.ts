@@ -1,12 +1,10 @@
-import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { memoryOf } from '../test/support/memory.ts';
 import { inWorld } from './agent.ts';
 import { eventually, type Figure, now, timed } from './measure.ts';
+import { webhook } from './webhook.ts';
 
 const ROUNDS = 15;
 const OTHER_FILES = 10_000;
@@ -15,9 +13,8 @@ const BURST = 2_000;
 
 /** From a `.done` in a crowded `events/` to a notice at a webhook, with and without a gate. */
 export async function markers(): Promise<Figure[]> {
-  const receiver = createServer((_, response) => response.end());
-  await once(receiver.listen(0, '127.0.0.1'), 'listening');
-  const notify = [{ kind: 'webhook', url: `http://127.0.0.1:${(receiver.address() as AddressInfo).port}` }];
+  const receiver = await webhook();
+  const { notify } = receiver;
   return inWorld({}, async (w) => {
     w.configure({ notify, files: { dir: 'memory' }, teams: { dev1: { dir: w.repo, checks: ['true'] } } });
     const memory = memoryOf(w);
@@ -31,7 +28,7 @@ export async function markers(): Promise<Figure[]> {
       for (let round = 0; round < ROUNDS; round++) {
         // Past the second in which notices are gathered.
         await sleep(1_200);
-        const [arrival, start] = [once(receiver, 'request').then(now), now()];
+        const [arrival, start] = [receiver.arrival(), now()];
         mark(`${prefix}-${round}.1`, text);
         samples.push((await arrival) - start);
       }

@@ -1,7 +1,4 @@
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DatabaseSync } from '@photostructure/sqlite';
@@ -9,16 +6,16 @@ import { execute } from '../src/system/execute.ts';
 import { CLI } from '../test/support/world.ts';
 import { inWorld, stamp } from './agent.ts';
 import { besideNode } from './latency.ts';
-import { type Figure, interleaved, nodeFloor, now, repeated, timed, under } from './measure.ts';
+import { type Figure, interleaved, nodeFloor, repeated, timed, under } from './measure.ts';
+import { webhook } from './webhook.ts';
 
 export async function notice(): Promise<Figure[]> {
-  const receiver = createServer((_, response) => response.end());
-  await once(receiver.listen(0, '127.0.0.1'), 'listening');
-  const notify = [{ kind: 'webhook', url: `http://127.0.0.1:${(receiver.address() as AddressInfo).port}` }];
+  const receiver = await webhook();
+  const { notify } = receiver;
   return inWorld({ notify }, async (w) => {
     w.env.MODE = 'slow';
     const deliverOne = async (round: number) => {
-      const arrival = once(receiver, 'request').then(now);
+      const arrival = receiver.arrival();
       await w.add(`t${round}`, undefined, '--check', 'true');
       const ms = (await arrival) - (await stamp(w, `end-t${round}.1`)).at;
       // Past the second in which notices are gathered.

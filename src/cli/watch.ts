@@ -1,5 +1,6 @@
+import { oldestFirst } from '../client/list-tasks.ts';
 import { clip } from '../core/text/format.ts';
-import type { ListParams } from '../service/look.ts';
+import type { ListPage, ListParams } from '../service/look.ts';
 import type { TaskRow } from '../service/views.ts';
 import type { WatchItem } from '../service/watch-list.ts';
 import { taskLine, taskTable } from './render.ts';
@@ -19,13 +20,10 @@ interface Display {
 /** Keeps the listing up to date until it is interrupted. */
 export async function watchTasks(params: ListParams): Promise<void> {
   const display = process.stdout.isTTY ? screen() : lines();
-  const found = new Map<number, TaskRow>();
+  const pages: ListPage<TaskRow>[] = [];
   const onItem = (item: WatchItem): void => {
-    if (Array.isArray(item)) for (const { seq, view } of item) found.set(seq, view);
-    else {
-      display.show([...found].sort(([a], [b]) => a - b).map(([, view]) => view));
-      found.clear();
-    }
+    if (Array.isArray(item)) pages.push(item);
+    else display.show(oldestFirst(pages.splice(0)));
   };
   await connect().call('watchList', params, { onItem, onStopped: display.onStopped });
 }

@@ -4,14 +4,16 @@ import type { Client } from './client.ts';
 
 type Listing<View> = { tasks: View[]; more: boolean };
 
-/** Gathers the pages of a listing, oldest task first. */
+/** A task that changes state while it is listed can be on two pages. The later one counts. */
+export function oldestFirst<View>(pages: ListPage<View>[]): View[] {
+  const found = new Map(pages.flat().map(({ seq, view }) => [seq, view]));
+  return [...found].sort(([a], [b]) => a - b).map(([, view]) => view);
+}
+
 async function gather<View>(client: Client, method: 'list' | 'listRows', params: ListParams): Promise<Listing<View>> {
-  const found = new Map<number, View>();
-  const onItem = (page: ListPage<View>): void => {
-    for (const { seq, view } of page) found.set(seq, view);
-  };
-  const { more } = await client.call(method, params, { onItem });
-  return { tasks: [...found].sort(([a], [b]) => a - b).map(([, view]) => view), more };
+  const pages: ListPage<View>[] = [];
+  const { more } = await client.call(method, params, { onItem: (page: ListPage<View>) => pages.push(page) });
+  return { tasks: oldestFirst(pages), more };
 }
 
 export function listTasks(client: Client, params: ListParams): Promise<Listing<TaskView>> {

@@ -44,9 +44,7 @@ export class Clones {
 
   async refresh(url: string, target: string): Promise<void> {
     const remote = await this.open(url);
-    const tip = await remote.fetch(target);
-    if (tip === null) throw new Error(`${url} has no branch ${target}`);
-    await this.checkOut(url, tip);
+    await this.checkOut(url, await remote.fetchTarget(target));
   }
 
   checkOut(url: string, commit: string): Promise<unknown> {

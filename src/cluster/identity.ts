@@ -6,13 +6,12 @@ import { listed } from '../core/text/format.ts';
 import { peekAtSqlite } from '../store/sqlite.ts';
 import { type Database, OPEN_STATES } from '../store/tables.ts';
 import { findTasks } from '../store/tasks.ts';
-import { readJson, writeJson } from '../system/files.ts';
+import { readJson, readOrMakeJson, writeJson } from '../system/files.ts';
 import type { Home } from '../system/home.ts';
 import type { SharedStore } from './shared-store.ts';
 
 export function homeIdOf(home: Home): string {
-  if (!readJson(home.identity)) writeJson(home.identity, randomUUID(), { flush: true });
-  return readJson(home.identity) as string;
+  return readOrMakeJson(home.identity, randomUUID);
 }
 
 /** From now on this home does not start without its database. */

@@ -36,6 +36,13 @@ export class Remote {
     return outcome.exit === 0 ? ((await this.git.resolve([ref]))[0] ?? null) : null;
   }
 
+  /** For a branch that must be there. */
+  async fetchTarget(branch: string): Promise<string> {
+    const tip = await this.fetch(branch);
+    if (tip === null) throw new Error(`${this.url} has no branch ${branch}`);
+    return tip;
+  }
+
   /** Fetches those of the branches whose commit is not here yet. */
   async fetchMissing(wanted: Wanted[]): Promise<void> {
     const missing = await this.missing(wanted);

@@ -79,7 +79,7 @@ export class Travel implements Performer {
       );
       const target = `${first.spec.target}`;
       if (job.kind === 'advance') return this.advance(remote, target, job, queue);
-      if ((await remote.fetch(target)) === null) throw new Error(`${reach.remote} has no branch ${target}`);
+      await remote.fetchTarget(target);
       await remote.fetchMissing(tasks.map(({ id, work }) => ({ branch: branchOf(id), commit: `${work?.commit}` })));
       return perform();
     });
@@ -117,8 +117,7 @@ export class Travel implements Performer {
     if (worktree !== null && scope.worktree().exists() && !behindTarget) return;
     const branch = this.branchOf(scope);
     if (spec.remote) {
-      const tip = await branch.remote.fetch(`${spec.target}`);
-      if (tip === null) throw new Error(`${spec.remote} has no branch ${spec.target}`);
+      const tip = await branch.remote.fetchTarget(`${spec.target}`);
       if (spec.home !== this.host) await this.cluster.clones.checkOut(spec.remote, tip);
     }
     await branch.remote.fetchMissing(inherited);

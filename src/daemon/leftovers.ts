@@ -12,7 +12,7 @@ const GIT_PATIENCE_MS = 30_000;
 
 /** The last daemon's git commands outlive it. Repairing a worktree under one of them would damage it. */
 export async function outwaitOldGit(home: Home): Promise<void> {
-  const old = new Family({ marker: gitMarker(home), born: 0 });
+  const old = Family.of({ marker: gitMarker(home), born: 0 });
   const deadline = Date.now() + GIT_PATIENCE_MS;
   while ((await old.members()).length > 0 && Date.now() < deadline) await sleep(10);
   if (Date.now() >= deadline) await old.kill();

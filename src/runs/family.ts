@@ -11,29 +11,40 @@ export interface Birthmark {
   born: number;
 }
 
-/** Every process that a run has started: by its marker, by its process group, by descent, or by having been seen. */
+type Identity = Pick<ProcessEntry, 'pid' | 'start'>;
+
+/** Every process that a run has started: by its mark, by its process group, by descent, or by having been seen. */
 export class Family {
   /** The keeper's process group. Set only once the keeper has been seen alive, since a stale pid may be a stranger's. */
   group: number | null = null;
   /** The start of each process that has been seen, by pid. */
-  private known = new Map<number, string>();
+  private known: Map<number, string>;
 
-  constructor(private readonly birthmark: Birthmark) {}
+  /** No process that was born before `bornSince` is a member. `founders` are known to be. */
+  constructor(
+    private readonly bornSince: number,
+    private readonly isMarked: (entry: ProcessEntry) => boolean,
+    founders: Identity[] = [],
+  ) {
+    this.known = startsOf(founders);
+  }
+
+  static of({ marker, born }: Birthmark): Family {
+    return new Family(born - 1, (entry) => entry.markers().includes(marker));
+  }
 
   async members(): Promise<ProcessEntry[]> {
-    const { marker, born } = this.birthmark;
     // A worker's `heeler done` may have started this very daemon.
     const young = (await census()).filter(
-      (entry) => entry.born >= born - 1 && entry.pid !== process.pid && entry.pid !== process.ppid,
+      (entry) => entry.born >= this.bornSince && entry.pid !== process.pid && entry.pid !== process.ppid,
     );
     const members = new Set(
       young.filter(
-        (entry) =>
-          entry.group === this.group || this.known.get(entry.pid) === entry.start || entry.markers().includes(marker),
+        (entry) => entry.group === this.group || this.known.get(entry.pid) === entry.start || this.isMarked(entry),
       ),
     );
     for (const member of members) for (const entry of young) if (entry.parent === member.pid) members.add(entry);
-    this.known = new Map([...members].map(({ pid, start }) => [pid, start]));
+    this.known = startsOf([...members]);
     return [...members];
   }
 
@@ -47,6 +58,10 @@ export class Family {
       await sleep(pause);
     }
   }
+}
+
+function startsOf(processes: Identity[]): Map<number, string> {
+  return new Map(processes.map(({ pid, start }) => [pid, start]));
 }
 
 export function send(pid: number, signal: NodeJS.Signals): void {

@@ -51,7 +51,7 @@ export class Keeper {
     if (!known) writeJson(file, birthmark);
     this.marker = birthmark.marker;
     this.startedAt = birthmark.startedAt;
-    this.family = new Family(birthmark);
+    this.family = Family.of(birthmark);
     this.ended = new Promise((resolve) => {
       this.settle = resolve;
     });

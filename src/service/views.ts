@@ -16,6 +16,7 @@ import {
   type Payer,
   type Task,
   type TaskState,
+  workersOf,
   workingAgent,
 } from '../core/task/task.ts';
 import { listed } from '../core/text/format.ts';
@@ -191,7 +192,7 @@ export function taskRow(task: Task, fleet: Fleet, context: Context): TaskRow {
     overall: task.overall,
     merged_commit: mergedCommit(task),
     agent: workingAgent(task),
-    tries: task.attempts.filter(({ role }) => role === 'worker').length,
+    tries: workersOf(task).length,
     createdAt: task.createdAt,
     ...costView(costOf(task.attempts)),
   };

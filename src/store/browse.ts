@@ -1,9 +1,10 @@
-import { setImmediate as letOthersRun } from 'node:timers/promises';
+import { setImmediate as breathe } from 'node:timers/promises';
 import { sql } from 'kysely';
 import type { NoticeKind } from '../core/notice.ts';
 import type { Task, TaskState } from '../core/task/task.ts';
 import type { NoticeRow } from './notices.ts';
 import { type Database, OPEN_STATES } from './tables.ts';
+import { parsed } from './tasks.ts';
 
 // Bounded looks at a history of any length.
 
@@ -23,7 +24,7 @@ const STRETCH = 1_000;
 export async function searchTasks(database: Database, search: Search, limit: number): Promise<Task[]> {
   if (!search.text) return pageOf(database, search, limit);
   const found: Task[] = [];
-  for (let { beforeSeq } = search; ; await letOthersRun()) {
+  for (let { beforeSeq } = search; ; await breathe()) {
     const older = database.selectFrom('tasks').select('seq').where('seq', '<', beforeSeq).orderBy('seq', 'desc');
     const last = await older
       .limit(1)
@@ -53,13 +54,13 @@ async function pageOf(database: Database, search: Search, limit: number, fromSeq
     .selectFrom('tasks')
     .select('body')
     .where('seq', 'in', page.orderBy('seq', 'desc').limit(limit));
-  return (await query.orderBy('seq', 'desc').execute()).map(({ body }) => JSON.parse(body));
+  return parsed(await query.orderBy('seq', 'desc').execute());
 }
 
 /** The latest to end come first. */
 export async function tasksEndedSince(database: Database, time: number, limit: number): Promise<Task[]> {
   const query = database.selectFrom('tasks').select('body').where('ended_at', '>=', time);
-  return (await query.orderBy('ended_at', 'desc').limit(limit).execute()).map(({ body }) => JSON.parse(body));
+  return parsed(await query.orderBy('ended_at', 'desc').limit(limit).execute());
 }
 
 export async function countTasks(database: Database, state: TaskState): Promise<number> {

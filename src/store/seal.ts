@@ -2,7 +2,7 @@ import { createCipheriv, createDecipheriv, createHmac, randomBytes } from 'node:
 import { join } from 'node:path';
 import { Refusal } from '../core/errors.ts';
 import type { Check, Gate } from '../core/task/task.ts';
-import { readJson, writeJson } from '../system/files.ts';
+import { readOrMakeJson } from '../system/files.ts';
 import type { Home } from '../system/home.ts';
 import type { Mask } from '../system/secrets.ts';
 
@@ -70,8 +70,7 @@ function encrypt(home: Home, command: string): string {
 }
 
 function keysOf(home: Home): { cipher: Buffer; nonce: Buffer } {
-  const file = join(home.secrets, 'seal+key.json');
-  if (!readJson(file)) writeJson(file, randomBytes(64).toString('hex'), { flush: true });
-  const bytes = Buffer.from(readJson(file) as string, 'hex');
+  const hex = readOrMakeJson(join(home.secrets, 'seal+key.json'), () => randomBytes(64).toString('hex'));
+  const bytes = Buffer.from(hex, 'hex');
   return { cipher: bytes.subarray(0, 32), nonce: bytes.subarray(32) };
 }

@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import type { Task } from '../core/task/task.ts';
 import { type Database, inBatches, OPEN_STATES, type Tables } from './tables.ts';
 
-function parsed(rows: { body: string }[]): Task[] {
+export function parsed(rows: { body: string }[]): Task[] {
   return rows.map(({ body }) => JSON.parse(body));
 }
 

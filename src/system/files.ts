@@ -1,5 +1,15 @@
 import { createHash } from 'node:crypto';
-import { appendFileSync, existsSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  existsSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmdirSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { PRIVATE_FILE } from './home.ts';
 import { parseJson } from './text.ts';
@@ -25,6 +35,15 @@ export function writeJson(path: string, value: unknown, { flush = false } = {}):
   renameSync(`${path}.tmp`, path);
 }
 
+/** What the file holds. The first call makes that, and it then outlasts a power cut. */
+export function readOrMakeJson<Value>(path: string, make: () => Value): Value {
+  const known = readJson<Value>(path);
+  if (known) return known;
+  const made = make();
+  writeJson(path, made, { flush: true });
+  return made;
+}
+
 /** The newline comes first, so that a line cut short by a crash or a full disk spoils no other. */
 export function appendJsonLines(path: string, values: unknown[]): void {
   appendFileSync(path, values.map((value) => `\n${JSON.stringify(value)}`).join(''), PRIVATE_FILE);
@@ -39,6 +58,10 @@ export function readJsonLines<Value>(path: string): Value[] {
 
 export function remove(path: string): Promise<void> {
   return rm(path, { recursive: true, force: true });
+}
+
+export function removeIfEmpty(dir: string): void {
+  if (lstatSync(dir, { throwIfNoEntry: false })?.isDirectory() && readdirSync(dir).length === 0) rmdirSync(dir);
 }
 
 export function digest(text: string): string {

@@ -1,5 +1,6 @@
-import { existsSync, lstatSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { removeIfEmpty } from '../../system/files.ts';
 import type { Environment } from '../../system/home.ts';
 import { findProgram } from '../../system/programs.ts';
 import { bubblewrapFault } from '../permissions.ts';
@@ -31,7 +32,5 @@ export function removePlaceholders(workspace: string, gitDir: string | null): vo
     const stats = lstatSync(path, { throwIfNoEntry: false });
     if (stats?.isFile() && stats.size === 0 && (stats.mode & 0o222) === 0) rmSync(path, { force: true });
   }
-  for (const dir of [join(settings, '.cc-writes'), settings]) {
-    if (lstatSync(dir, { throwIfNoEntry: false })?.isDirectory() && namesIn(dir).length === 0) rmdirSync(dir);
-  }
+  for (const dir of [join(settings, '.cc-writes'), settings]) removeIfEmpty(dir);
 }

@@ -1,6 +1,7 @@
-import { existsSync, lstatSync, readdirSync, rmdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { removeIfEmpty } from '../../system/files.ts';
 import type { Environment } from '../../system/home.ts';
 import { findProgram } from '../../system/programs.ts';
 import type { LaunchRequest } from '../adapter.ts';
@@ -44,7 +45,5 @@ export async function sandboxAdvice(env: Environment): Promise<string | null> {
 
 /** While a sandboxed command runs, empty folders stand in for those that it may not create. A killed Codex leaves them. */
 export function removePlaceholders(workspace: string): void {
-  for (const dir of PLACEHOLDERS.map((name) => join(workspace, name))) {
-    if (lstatSync(dir, { throwIfNoEntry: false })?.isDirectory() && readdirSync(dir).length === 0) rmdirSync(dir);
-  }
+  for (const name of PLACEHOLDERS) removeIfEmpty(join(workspace, name));
 }

@@ -10,6 +10,8 @@ import { faultInOutput } from './last-words.ts';
 /** A busy server that names a longer wait has been misread, and backing off is the safer answer. */
 const LONGEST_PASSING_WAIT_MS = 6 * 3_600_000;
 
+export const STOPPED: Death = { cause: 'process_gone', evidence: 'heeler stopped it', blameless: true };
+
 /** Why the agent died, or null if it claims to have finished. */
 export async function postMortem(
   adapter: Adapter,
@@ -35,7 +37,7 @@ function deathOf(adapter: Adapter, { seen, exit, stopped, endedAt }: RunOutcome,
   if (stopped?.kind === 'dead' || stopped?.kind === 'silent') return stopped.death;
   // A plain program that is told to stop may well exit 0, which is then no claim.
   if (stopped?.kind === 'lingering' || (stopped && hasFinalResult(seen))) return result?.failure ?? null;
-  if (stopped) return { cause: 'process_gone', evidence: 'heeler stopped it', blameless: true };
+  if (stopped) return STOPPED;
   const known = (exit === null ? null : adapter.diagnose?.(exit, seen, endedAt)) ?? result?.failure;
   if (known) return known;
 

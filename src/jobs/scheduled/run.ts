@@ -1,6 +1,6 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { Scheduler, SchedulerFault } from '../../agents/cokacdir/scheduler.ts';
-import { postMortem } from '../../agents/faults/post-mortem.ts';
+import { postMortem, STOPPED } from '../../agents/faults/post-mortem.ts';
 import { type Agent, agentCommand } from '../../agents/resolve.ts';
 import { untilReplayed } from '../../attach/missed.ts';
 import { briefFile, summons } from '../../attach/summons.ts';
@@ -8,7 +8,6 @@ import { subjectOf } from '../../audit/trail.ts';
 import { teamBot } from '../../config/bots.ts';
 import { secretEnvironment } from '../../config/secrets.ts';
 import { reportTemplate } from '../../config/texts.ts';
-import type { Death } from '../../core/death.ts';
 import { BadInput, messageOf } from '../../core/errors.ts';
 import { attemptId } from '../../core/ids.ts';
 import type { AgentResult } from '../../core/jobs.ts';
@@ -26,7 +25,6 @@ import { endAgent } from './processes.ts';
 
 /** How long a run that the last daemon may have scheduled is given to report, before another is. */
 const START_UP_MS = 15_000;
-const STOPPED: Death = { cause: 'process_gone', evidence: 'heeler stopped it', blameless: true };
 
 /** Runs the task's current attempt through cokacdir's scheduler, and returns once nothing of it is left. */
 export async function runScheduled(
