@@ -3,18 +3,25 @@ import type { Death } from '../core/death.ts';
 import type { Payer } from '../core/task/task.ts';
 import type { Observation } from '../core/watchdog/observation.ts';
 import type { OutputReader } from '../runs/output.ts';
+import type { AgentFolder } from '../sandbox/agent-folder.ts';
 import type { Environment } from '../system/home.ts';
 
 export interface LaunchRequest {
   /** The program's path, with any arguments from the agent's `command`. */
   command: string[];
-  /** A private directory that lasts as long as the run. It is also the run's mailbox. */
+  /** A private directory that lasts as long as the run, which can only read it. */
   runDir: string;
+  mailbox: string;
   /** The directory that it works in. */
   workspace: string;
   env: Environment;
   model: string | null;
+  /** Under confinement this is "shell", since sandboxes do not nest. */
   permissions: Permissions;
+  /** The folders beside its workspace that it may edit. */
+  writable: string[];
+  /** What its own sandbox must let commands write too. */
+  caches: string[];
   /** Command lines, and programs with any arguments, that it may run under "workspace" permissions. */
   allowed: { commands: string[]; programs: string[] };
   /** The conversation to go on with. */
@@ -44,6 +51,8 @@ export interface Adapter {
   commandLine(request: LaunchRequest): Promise<string[]>;
   /** Its standard input, if that is more than the prompt. */
   input?(prompt: string, houseRules: string): string;
+  /** Where it keeps its login, transcripts and settings. */
+  folder?(env: Environment): AgentFolder;
   /** Who would pay for a run in this environment, if that can be told beforehand. */
   payer(env: Environment): Payer | null;
   /** A death that its own exit status or standard error tells of better than its events do. */

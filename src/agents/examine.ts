@@ -1,4 +1,5 @@
 import type { Config } from '../config/schema.ts';
+import { trySandbox } from '../sandbox/trial.ts';
 import type { Environment } from '../system/home.ts';
 import { budgetFault, withFallbacks } from './budgets.ts';
 import { isBuiltIn } from './list.ts';
@@ -35,7 +36,8 @@ export async function examineAgent(
   const unkept = budgetFault(config, name, agent, config.budget_usd ?? null);
   if (unkept) return [withFallbacks(config, agentsInUse(config)).includes(name) ? 'fail' : 'warn', unkept];
   const payer = agent.adapter.payer(agent.env);
-  const advice = await agent.adapter.advice?.(agent.env, agent.permissions);
+  const isConfined = agent.permissions === 'workspace' && config.confine && (await trySandbox(env)).tools;
+  const advice = isConfined ? null : await agent.adapter.advice?.(agent.env, agent.permissions);
   const facts = [
     command[0],
     payer && PAYERS[payer],

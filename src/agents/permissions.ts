@@ -3,7 +3,11 @@ import type { Denial } from '../core/task/task.ts';
 import { execute } from '../system/execute.ts';
 
 export function denial(what: string, allowedBy: Permissions): Denial {
-  return { what, allow: `permissions = "${allowedBy}" in heeler.toml` };
+  return { what, allow: permissionsLine(allowedBy) };
+}
+
+export function permissionsLine(permissions: Permissions): string {
+  return `permissions = "${permissions}" in heeler.toml`;
 }
 
 /** Each command and each of its parts, for an agent that judges the parts of a compound command one by one. */

@@ -1,8 +1,9 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
 import { basename } from 'node:path';
 import { BadInput, Refusal } from '../core/errors.ts';
 import type { Method, ParamsOf, ResultOf } from '../service/service.ts';
+import { ownBadge } from '../system/badge.ts';
 import type { Environment, Home } from '../system/home.ts';
 import { installedAt } from '../system/installation.ts';
 import { onLines, type Reply, type Request } from './protocol.ts';
@@ -27,11 +28,17 @@ const sleep = (ms: number): Promise<void> => new Promise((resolve) => setTimeout
 
 /** Reaches the daemon, starts it if need be, and carries a request across a crash or an upgrade. */
 export class Client {
+  /** Set inside a sandbox of this home's. A daemon that was started there would be confined too. */
+  private readonly worker: string | undefined;
+
   constructor(
     readonly home: Home,
     private readonly env: Environment,
     private readonly cwd: string,
-  ) {}
+  ) {
+    const badge = ownBadge();
+    this.worker = badge?.home === home.root ? badge.worker : undefined;
+  }
 
   /** `params` is read again each time that the request is sent. */
   async call<Name extends Method, Item = never>(
@@ -40,16 +47,18 @@ export class Client {
     options: CallOptions<Item> = {},
   ): Promise<ResultOf<Name>> {
     const request = this.request(method, params);
-    let socket = await this.connectOrStart();
+    const reach = (): Promise<Socket> =>
+      this.worker && options.onStopped ? this.awaitReturn(options.deadline) : this.connectOrStart();
+    let socket = await reach();
     for (let losses = 0; losses < MOST_QUICK_LOSSES; ) {
       const sentAt = Date.now();
-      const answer = await exchange(socket, request, options.onItem as (item: unknown) => void);
+      const answer = await exchange(socket, this.signed(request), options.onItem as (item: unknown) => void);
       if (answer && 'result' in answer) return answer.result as ResultOf<Name>;
       if (answer && 'error' in answer) throw answer.badInput ? new BadInput(answer.error) : new Refusal(answer.error);
       if (answer && !options.onStopped) throw new Refusal('the daemon was stopped before it answered');
       if (answer) options.onStopped?.();
       losses = Date.now() - sentAt < 100 ? losses + 1 : 0;
-      socket = await (answer ? this.awaitReturn(options.deadline) : this.connectOrStart());
+      socket = await (answer ? sleep(START.againMs).then(() => this.awaitReturn(options.deadline)) : reach());
     }
     throw new Refusal(`the daemon keeps dying; see ${this.home.daemonLog}`);
   }
@@ -63,7 +72,7 @@ export class Client {
     const socket = await this.connect();
     if (!socket) return undefined;
     socket.setTimeout(patienceMs, () => socket.destroy());
-    const answer = await exchange(socket, { ...this.request(method, params), installedAt: 0 });
+    const answer = await exchange(socket, this.signed({ ...this.request(method, params), installedAt: 0 }));
     if (answer && 'error' in answer) throw new Refusal(answer.error);
     return answer && 'result' in answer ? (answer.result as ResultOf<Name>) : undefined;
   }
@@ -74,7 +83,12 @@ export class Client {
     const socket = kill && existsSync(this.home.jobs) ? await this.connectOrStart() : await this.connect();
     if (!socket) return false;
     // Whichever copy of heeler is running, it is to stop and not to be replaced.
-    const answer = await exchange(socket, { ...this.request('stop', { kill }), installedAt: 0 }, undefined, true);
+    const answer = await exchange(
+      socket,
+      this.signed({ ...this.request('stop', { kill }), installedAt: 0 }),
+      undefined,
+      true,
+    );
     if (answer && 'error' in answer) throw new Refusal(answer.error);
     // Without an answer it died instead, and its guardian is starting it again.
     return answer
@@ -90,7 +104,15 @@ export class Client {
 
   private request(method: string, params: unknown): Request {
     const key = `${process.pid}-${Date.now()}-${Math.random()}`;
-    return { method, params, key, cwd: this.cwd, env: this.env, installedAt };
+    const { cwd, env, worker } = this;
+    // A confined caller must not make the daemon give way, since it cannot start the next one.
+    return { method, params, key, cwd, env, worker, installedAt: worker ? 0 : installedAt };
+  }
+
+  /** Call it once connected: the first daemon makes the key. */
+  private signed(request: Request): Request {
+    const { socketKey: file } = this.home;
+    return existsSync(file) ? { ...request, socketKey: JSON.parse(readFileSync(file, 'utf8')) } : request;
   }
 
   private connect(): Promise<Socket | null> {
@@ -111,7 +133,7 @@ export class Client {
       const socket = await this.connect();
       if (socket) return socket;
       if (starting.failure) throw starting.failure;
-      if (Date.now() < starting.next) continue;
+      if (this.worker || Date.now() < starting.next) continue;
       starting.next = Infinity;
       const { startDaemon } = await import('./start.ts');
       // One that lost to another daemon tries again later, since the other may have been on its way out.
@@ -123,8 +145,7 @@ export class Client {
   }
 
   private async awaitReturn(deadline = Infinity): Promise<Socket> {
-    while (Date.now() < deadline) {
-      await sleep(START.againMs);
+    for (; Date.now() < deadline; await sleep(START.againMs)) {
       const socket = await this.connect();
       if (socket) return socket;
       if (!existsSync(this.home.root)) throw new Refusal(`${this.home.root} has been removed`);

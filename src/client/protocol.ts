@@ -10,6 +10,10 @@ export interface Request {
   cwd: string;
   env: Environment;
   installedAt: number;
+  /** Shows that the caller is not confined. */
+  socketKey?: string;
+  /** The attempt that a confined caller belongs to. */
+  worker?: string;
 }
 
 /** Any number of items, and then one of the others. */

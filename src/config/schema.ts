@@ -106,6 +106,8 @@ export const configSchema = table({
   agent: prefault(text, 'claude'),
   permissions: prefault(permissions, 'workspace'),
   workspace: prefault(workspace, 'worktree'),
+  confine: prefault(flag, true),
+  writable: prefault(textList, []),
   setup: optional(z.string('must be one command in quotes')),
   setup_timeout: prefault(duration, '30m'),
   copy: prefault(paths, []),

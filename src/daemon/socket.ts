@@ -1,26 +1,29 @@
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { chmodSync, rmSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
 import { basename } from 'node:path';
 import { onLines, type Reply, type Request } from '../client/protocol.ts';
 import { BadInput, messageOf, Refusal } from '../core/errors.ts';
-import type { Call } from '../service/call.ts';
+import type { Connection } from '../service/call.ts';
+import { digest, readOrMakeJson } from '../system/files.ts';
 import { type Home, PRIVATE_FILE } from '../system/home.ts';
 import { log } from '../system/log.ts';
 import { parseJson } from '../system/text.ts';
 
 const LARGEST_REQUEST = 256 * 1024 * 1024;
 
-export type Handler = (request: Request, call: Pick<Call, 'closed' | 'send' | 'backlog'>) => Promise<unknown>;
+export type Handler = (request: Request, connection: Connection) => Promise<unknown>;
 
 /** Serves one request per connection. Returns the function that tells the clients of a deliberate stop. */
 export async function serve(home: Home, handler: Handler): Promise<(reply: Reply | null) => void> {
+  const socketKey = readOrMakeJson(home.socketKey, () => randomBytes(24).toString('hex'));
   const clients = new Set<Socket>();
   const server = createServer((socket) => {
     clients.add(socket);
     socket.on('error', () => {}).on('close', () => clients.delete(socket));
     socket.on('data', () => socket.bytesRead > LARGEST_REQUEST && socket.destroy());
-    onLines(socket, (line) => void answer(socket, line, handler));
+    onLines(socket, (line) => void answer(socket, line, socketKey, handler));
   });
   // The daemon's directory is its home, and this short name keeps a long home within the limit on a socket's path.
   const name = basename(home.socket);
@@ -37,13 +40,14 @@ function write(socket: Socket, reply: Reply): Promise<void> {
   return new Promise((resolve) => socket.write(`${JSON.stringify(reply)}\n`, () => resolve()));
 }
 
-async function answer(socket: Socket, line: string, handler: Handler): Promise<void> {
+async function answer(socket: Socket, line: string, socketKey: string, handler: Handler): Promise<void> {
   const closed = new AbortController();
   socket.on('close', () => closed.abort());
   try {
     const request = parseJson<Request>(line);
     if (!request) throw new BadInput('the request is not JSON');
     const result = await handler(request, {
+      confined: digest(String(request.socketKey)) === digest(socketKey) ? undefined : { worker: request.worker },
       closed: closed.signal,
       send: (item) => write(socket, { item }),
       backlog: () => socket.writableLength,

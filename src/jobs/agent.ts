@@ -13,10 +13,14 @@ import type { Attempt } from '../core/task/task.ts';
 import { clip } from '../core/text/format.ts';
 import type { Limits } from '../core/watchdog/deadlines.ts';
 import { interrupted, newObservation, type Observation } from '../core/watchdog/observation.ts';
-import { Keeper } from '../runs/keeper.ts';
+import { Layout } from '../files/layout.ts';
+import { isConfined, Keeper } from '../runs/keeper.ts';
+import { mailboxOf } from '../runs/mailbox.ts';
 import { supervise } from '../runs/supervise.ts';
 import { cleanSignal, logEntries } from '../runs/transcript.ts';
+import { RefusalReader } from '../sandbox/refusal-reader.ts';
 import { maskShapes } from '../system/secrets.ts';
+import { accessOf } from './confinement.ts';
 import { CannotStart, launchOf } from './launch.ts';
 import { Liaison, type TaskLine } from './liaison.ts';
 import type { Scope } from './scope.ts';
@@ -36,17 +40,23 @@ export async function runAgent(scope: Scope, line: TaskLine, { workspace, prompt
   const attempt = task.attempts.at(-1) as Attempt;
   const dir = join(scope.dir, 'agent');
   const agent = resolveAgent(scope.config, attempt.agent, scope.callerEnv);
-  const liaison = new Liaison(line, task, { ...agent.adapter, payer: agent.adapter.payer(agent.env) }, dir);
+  const mailbox = mailboxOf(dir);
+  const liaison = new Liaison(line, task, { ...agent.adapter, payer: agent.adapter.payer(agent.env) }, mailbox);
+  const folder = agent.adapter.folder?.(agent.env);
+  const markers = Layout.of(resources.home, resources.settings.current(null));
+  const channels = markers ? [mailbox, markers.events, markers.reports] : [mailbox];
+  const access = accessOf(scope, { runDir: dir, workspace, env: agent.env, agent: { folder, channels } });
+  const ownSandbox = agent.permissions === 'workspace' && agent.adapter.structured ? 'own' : null;
   const source = `${attempt.role === 'reviewer' ? 'review of ' : ''}${attemptId(task.id, attempt.number)}`;
 
   const outcome = await supervise({
     dir,
     workspace,
     abort: scope.abort,
-    launch: async () => launchOf(scope, agent, dir, workspace, await prompt(agent)),
+    launch: async () => launchOf(scope, agent, access, await prompt(agent)),
     blank: newObservation(attempt.resumed ? task.conversation?.totalUsd : 0, tokensBefore(task)),
     limits: () => limitsOf(scope, agent),
-    reader: agent.adapter.reader(),
+    reader: new RefusalReader(agent.adapter.reader(), access, () => (isConfined(dir) ? 'heeler' : ownSandbox)),
     clean: (signal) => cleanSignal(signal, scope.mask, workspace),
     record: (signals) => resources.logs.append(task.id, logEntries(source, signals)),
     audit: (calls) => resources.audit.add(subjectOf(task), scope.id, attempt.role === 'worker' ? calls : []),

@@ -8,6 +8,7 @@ import { Keeper } from '../runs/keeper.ts';
 import { supervise } from '../runs/supervise.ts';
 import { cleanSignal, logEntries } from '../runs/transcript.ts';
 import { openCommand } from '../store/seal.ts';
+import { accessOf, confined, sandboxTools } from './confinement.ts';
 import type { Scope } from './scope.ts';
 
 /** What `sh` exits with when a command cannot be executed or found. */
@@ -24,16 +25,18 @@ export interface Command {
 export function runCommand(scope: Scope, step: string, command: Command, cwd: string): Promise<CheckResult> {
   return scope.once(step, async () => {
     const dir = join(scope.dir, step);
+    const access = accessOf(scope, { runDir: dir, workspace: cwd, env: scope.callerEnv });
     const { exit, stopped, ranMs, survivors } = await supervise({
       dir,
       workspace: cwd,
       abort: scope.abort,
-      launch: async () => ({
-        argv: ['/bin/sh', '-c', `exec 2>&1\n${openCommand(scope.resources.home, command)}`],
-        cwd,
-        env: { ...scope.callerEnv, ...(await scope.runVariables()) },
-        input: '',
-      }),
+      launch: async () =>
+        confined(scope, await sandboxTools(scope), access, {
+          argv: ['/bin/sh', '-c', `exec 2>&1\n${openCommand(scope.resources.home, command)}`],
+          cwd,
+          env: { ...scope.callerEnv, ...(await scope.runVariables()) },
+          input: '',
+        }),
       blank: newObservation(),
       limits: () => ({ silence: null, timeout: command.timeout }),
       reader: { framing: 'text', read: (text) => [{ type: 'printed', text }] },

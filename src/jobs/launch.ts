@@ -1,3 +1,4 @@
+import { mkdirSync, statSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { budgetFault } from '../agents/budgets.ts';
 import { type Agent, agentCommand } from '../agents/resolve.ts';
@@ -8,9 +9,14 @@ import { budgetOf } from '../core/task/limits.ts';
 import type { Attempt } from '../core/task/task.ts';
 import { houseRules } from '../core/text/brief.ts';
 import type { Launch } from '../runs/keeper.ts';
+import { mailboxOf } from '../runs/mailbox.ts';
+import type { Access } from '../sandbox/access.ts';
+import { makeFolders } from '../sandbox/confine.ts';
+import { isWithin } from '../sandbox/rules.ts';
 import { openGate } from '../store/seal.ts';
-import type { Environment, Home } from '../system/home.ts';
+import { type Environment, type Home, PRIVATE_DIRECTORY } from '../system/home.ts';
 import { findProgram } from '../system/programs.ts';
+import { confined, sandboxTools } from './confinement.ts';
 import type { Scope } from './scope.ts';
 
 export class CannotStart extends Error {
@@ -25,14 +31,9 @@ export class CannotStart extends Error {
 const WORKER_COMMANDS = ['heeler done', 'heeler blocked'];
 
 /** The command, environment and input of the task's current attempt. */
-export async function launchOf(
-  scope: Scope,
-  agent: Agent,
-  runDir: string,
-  cwd: string,
-  prompt: string,
-): Promise<Launch> {
+export async function launchOf(scope: Scope, agent: Agent, access: Access, prompt: string): Promise<Launch> {
   const { task, config } = scope;
+  const { runDir, workspace: cwd } = access.request;
   const { home } = scope.resources;
   const { spec } = task;
   const gate = openGate(home, task.gate);
@@ -51,13 +52,22 @@ export async function launchOf(
     role === 'worker'
       ? houseRules({ ...task, gate }, reportTemplate(home, spec.repo, config))
       : 'You are reviewing unattended. Change nothing.';
+  const tools = agent.permissions === 'workspace' ? await sandboxTools(scope) : null;
+  const mailbox = mailboxOf(runDir);
+  mkdirSync(mailbox, PRIVATE_DIRECTORY);
+  // An agent's own sandbox cannot keep a folder closed beneath an open one.
+  const isSafe = (dir: string): boolean => tools !== null || !access.guarded.some((closed) => isWithin(closed, dir));
+  const hasOwnSandbox = !tools && agent.permissions === 'workspace' && agent.adapter.structured;
   const argv = await agent.adapter.commandLine({
     command,
     runDir,
+    mailbox,
     workspace: cwd,
     env,
     model: agent.settings.model ?? null,
-    permissions: agent.permissions,
+    permissions: tools ? 'shell' : agent.permissions,
+    writable: access.chosen.filter((path) => isSafe(path) && statSync(path).isDirectory()),
+    caches: hasOwnSandbox ? makeFolders(access.caches.filter(isSafe)) : [],
     allowed: {
       commands: [gate.setup ?? [], gate.checks.map((check) => check.run)].flat(),
       programs: [...findInProject(spec.checkout).tools, ...WORKER_COMMANDS],
@@ -67,7 +77,7 @@ export async function launchOf(
     budgetUsd: budget === null ? null : budget - task.tally.usd,
     wantsVerdict: role === 'reviewer',
   });
-  return { argv, cwd, env, input: agent.adapter.input?.(prompt, rules) ?? prompt };
+  return confined(scope, tools, access, { argv, cwd, env, input: agent.adapter.input?.(prompt, rules) ?? prompt });
 }
 
 /** A worker must be able to run `heeler blocked`, and reach this daemon with it, however heeler was started. */

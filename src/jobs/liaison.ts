@@ -35,9 +35,9 @@ export class Liaison {
       meters?: Adapter['meters'];
       payer: Payer | null;
     },
-    runDir: string,
+    mailbox: string,
   ) {
-    this.mailbox = new Mailbox(runDir);
+    this.mailbox = new Mailbox(mailbox);
     this.isWorker = task.attempts.at(-1)?.role === 'worker';
     this.inPrompt = this.isWorker ? messagesDue(task).map(({ id }) => id) : [];
   }

@@ -14,6 +14,7 @@ import { messageOf } from '../core/errors.ts';
 import { Layout } from '../files/layout.ts';
 import { Git } from '../git/git.ts';
 import { checkoutRoot, inspectRepository } from '../git/repository.ts';
+import { examineConfinement } from '../sandbox/examine.ts';
 import { diskShortage } from '../system/disk.ts';
 import { type Environment, expandTilde, type Home } from '../system/home.ts';
 import { version } from '../system/installation.ts';
@@ -65,6 +66,7 @@ export async function doctor(home: Home, cwd: string, env: Environment, isDaemon
   if (envFile) await examine('env_file', () => examineEnvFile(resolve(home.root, expandTilde(envFile))));
   if (settings.notify.length > 0) await examine('channels', () => examineChannels(home, settings, env));
   await examine('gate', () => examineGate(settings, repo));
+  await examine('confinement', () => examineConfinement(home, settings, { repo, checkout: repo, gitDir: null }, env));
   const bases = [repo, home.root];
   for (const name of agentsOfInterest(settings, env, bases))
     await examine(`agent ${name}`, () => examineAgent(settings, name, env, bases));

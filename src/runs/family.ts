@@ -1,3 +1,4 @@
+import type { Stats } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { census } from './census.ts';
 import type { ProcessEntry } from './process-table.ts';
@@ -29,8 +30,18 @@ export class Family {
     this.known = startsOf(founders);
   }
 
-  static of({ marker, born }: Birthmark): Family {
-    return new Family(born - 1, (entry) => entry.markers().includes(marker));
+  /** The badge of a confined run also finds a process that has detached and cleared its environment. */
+  static of({ marker, born }: Birthmark, badge?: Stats): Family {
+    const isInside = (entry: ProcessEntry): boolean =>
+      badge !== undefined && entry.badge()?.ino === badge.ino && entry.badge()?.dev === badge.dev;
+    return new Family(born - 1, (entry) => entry.markers().includes(marker) || isInside(entry));
+  }
+
+  /** Of these members, the one that the keeper was asked to run. */
+  commandAmong(members: ProcessEntry[], parent = this.group): ProcessEntry | undefined {
+    // Orphans become children of a sandbox's first process, and the command is older than they are.
+    const [child] = members.filter((member) => member.parent === parent).sort((a, b) => a.born - b.born);
+    return (child?.isWrapper && this.commandAmong(members, child.pid)) || child;
   }
 
   async members(): Promise<ProcessEntry[]> {

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { closeSync, constants, existsSync, openSync, readSync, writeFileSync } from 'node:fs';
+import { closeSync, constants, existsSync, openSync, readSync, statSync, writeFileSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { uptime } from 'node:os';
 import { join } from 'node:path';
@@ -32,6 +32,14 @@ export interface Launch {
   input: string;
 }
 
+export function badgeFile(runDir: string): string {
+  return join(runDir, 'badge.json');
+}
+
+export function isConfined(runDir: string): boolean {
+  return existsSync(badgeFile(runDir));
+}
+
 export class Keeper {
   readonly family: Family;
   /** When the run began, by the wall clock. */
@@ -51,7 +59,7 @@ export class Keeper {
     if (!known) writeJson(file, birthmark);
     this.marker = birthmark.marker;
     this.startedAt = birthmark.startedAt;
-    this.family = Family.of(birthmark);
+    this.family = Family.of(birthmark, statSync(badgeFile(dir), { throwIfNoEntry: false }));
     this.ended = new Promise((resolve) => {
       this.settle = resolve;
     });
@@ -115,7 +123,7 @@ export class Keeper {
 
   /** The command's own process, as against those that it started. */
   async commandPid(): Promise<number | null> {
-    return (await this.family.members()).find((member) => member.parent === this.family.group)?.pid ?? null;
+    return this.family.commandAmong(await this.family.members())?.pid ?? null;
   }
 
   /** Asks the command to stop, then kills all that is left of the run. Returns the processes that would not go. */

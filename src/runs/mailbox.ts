@@ -1,9 +1,10 @@
 import { existsSync, readdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { readJson, writeJson } from '../system/files.ts';
+import { Keeper } from './keeper.ts';
 
 /**
- * The way to speak to a running agent. A letter is a file in the run's directory that holds one JSON string; the
+ * The way to speak to a running agent. A letter is a file that holds one JSON string; the
  * agent's side renames it from `.unread` to `.read`. It needs no pipe, so it outlasts the daemon.
  */
 export class Mailbox {
@@ -36,4 +37,10 @@ export class Mailbox {
   private fileOf(name: string, state: 'read' | 'unread'): string {
     return join(this.dir, `mail-${name.padStart(6, '0')}.${state}`);
   }
+}
+
+/** Apart from the keeper's files, because the agent must write here. A run that release 0.1 started has no such folder. */
+export function mailboxOf(runDir: string): string {
+  const dir = join(runDir, 'mail');
+  return existsSync(dir) || !Keeper.hasStarted(runDir) ? dir : runDir;
 }

@@ -22,10 +22,8 @@ export class CpuProbe {
     this.last = { ...before, at: now };
     const keeper = this.family.group;
     const members = (await this.family.members()).filter(({ pid }) => pid !== keeper);
-    const ms = members.reduce(
-      (sum, { parent, cpuMs, childCpuMs }) => sum + childCpuMs + (parent === keeper ? 0 : cpuMs),
-      0,
-    );
+    const agent = this.family.commandAmong(members);
+    const ms = members.reduce((sum, member) => sum + member.childCpuMs + (member === agent ? 0 : member.cpuMs), 0);
     this.last = { at: now, ms };
     return before.at >= since && ms - before.ms >= Math.max(REAL_CPU.ms, (now - before.at) * REAL_CPU.share);
   }

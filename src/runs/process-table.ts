@@ -1,4 +1,5 @@
-import { closeSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, readFileSync, readSync, type Stats, statSync } from 'node:fs';
+import { BADGE } from '../system/badge.ts';
 import { RUN_MARKER } from '../system/environment.ts';
 import { execute } from '../system/execute.ts';
 
@@ -6,6 +7,8 @@ export interface ProcessEntry {
   pid: number;
   parent: number;
   group: number;
+  /** It is bubblewrap, which only waits for the command inside. */
+  isWrapper: boolean;
   /** With `pid`, this names one process, however pids are reused. */
   start: string;
   /** Seconds from boot to its start, where that is known. */
@@ -16,6 +19,8 @@ export interface ProcessEntry {
   hasInEnvironment(assignment: string): boolean;
   /** The runs that its environment names. It is read once, however many ask. */
   markers(): string[];
+  /** The badge of the sandbox that it is in, if any. */
+  badge(): Stats | null;
 }
 
 /** The processes that are alive. Zombies are not. */
@@ -47,6 +52,8 @@ function fromProc(names: string[]): ProcessEntry[] {
       pid: Number(name),
       parent: field(1),
       group: field(2),
+      isWrapper: stat?.startsWith(`${name} (bwrap) `) ?? false,
+      badge: badgeOf(name),
       start: String(field(19)),
       born: (field(19) * MS_PER_TICK) / 1000,
       cpuMs: (field(11) + field(12)) * MS_PER_TICK,
@@ -54,6 +61,15 @@ function fromProc(names: string[]): ProcessEntry[] {
       ...environmentFrom(() => unlessGone(() => readFileSync(`/proc/${name}/environ`, 'utf8')) ?? ''),
     };
   });
+}
+
+function badgeOf(pid: string): ProcessEntry['badge'] {
+  let badge: Stats | null | undefined;
+  return () => {
+    if (badge === undefined)
+      badge = unlessGone(() => statSync(`/proc/${pid}/root${BADGE}`, { throwIfNoEntry: false })) ?? null;
+    return badge;
+  };
 }
 
 const MARKER = new RegExp(`${RUN_MARKER}=([\\w-]+)`, 'g');
@@ -102,6 +118,8 @@ export async function fromPs(only?: number): Promise<ProcessEntry[]> {
       pid: Number(pid),
       parent: Number(parent),
       group: Number(group),
+      isWrapper: false,
+      badge: () => null,
       start,
       born: Infinity,
       cpuMs: time.split(':').reduce((seconds, part) => seconds * 60 + Number.parseFloat(part), 0) * 1000,

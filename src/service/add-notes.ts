@@ -6,6 +6,7 @@ import type { Task } from '../core/task/task.ts';
 import { listed } from '../core/text/format.ts';
 import { withoutSlash } from '../git/path-set.ts';
 import { uncommittedFiles } from '../git/repository.ts';
+import { writableFaults } from '../sandbox/examine.ts';
 import type { Daemon } from './call.ts';
 import type { Draft, Source } from './draft.ts';
 import type { Site } from './site.ts';
@@ -60,6 +61,11 @@ export function notesOnAgents(
     ];
     return notes.filter((note) => typeof note === 'string');
   });
+}
+
+export function notesOnWritable({ home }: Daemon, { config }: Source, drafts: Draft[]): string[] {
+  const places = new Map(drafts.map(({ task }) => [task.spec.checkout, task.spec]));
+  return [...new Set([...places.values()].flatMap((place) => writableFaults(home, config, place)))];
 }
 
 export function notesOnParents(drafts: Draft[], known: Task[]): string[] {

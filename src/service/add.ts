@@ -6,7 +6,7 @@ import type { Task } from '../core/task/task.ts';
 import { checkoutRoot } from '../git/repository.ts';
 import { findTasks } from '../store/tasks.ts';
 import { exclusively } from '../system/locks.ts';
-import { notesOn, notesOnAgents, notesOnParents, notesOnRepeats } from './add-notes.ts';
+import { notesOn, notesOnAgents, notesOnParents, notesOnRepeats, notesOnWritable } from './add-notes.ts';
 import { admit, sourceOf, VAULT_LOCK } from './admission.ts';
 import type { Call, Daemon } from './call.ts';
 import { draftTask, type Source } from './draft.ts';
@@ -66,6 +66,7 @@ export async function add(
       ...siteNotes.flat(),
       ...placeNotes,
       ...notesOnAgents(daemon, source, fresh),
+      ...notesOnWritable(daemon, source, fresh),
       ...notesOnParents(fresh, tasks),
       ...notesOnRepeats(drafts, fresh),
     ],

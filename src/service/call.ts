@@ -31,6 +31,8 @@ export interface Call {
   key: string;
   cwd: string;
   env: Environment;
+  /** Set if the caller cannot read heeler's secrets. Then its variables do not say who it is. */
+  confined?: { worker: string | undefined };
   /** Fires when the caller has gone. */
   closed: AbortSignal;
   /** Sends part of the answer ahead of the result. */
@@ -38,6 +40,8 @@ export interface Call {
   /** How many bytes the caller has yet to take. */
   backlog(): number;
 }
+
+export type Connection = Pick<Call, 'confined' | 'closed' | 'send' | 'backlog'>;
 
 /** For a request that comes with no connection to answer on. */
 export function internalCall(env: Environment): Call {
@@ -69,7 +73,8 @@ export function isHome({ cluster }: Daemon, { spec }: Task): boolean {
 }
 
 /** The task or attempt that the caller works on, if it is a worker. */
-export async function workerOf({ sessions }: Daemon, { env }: Call): Promise<string | null> {
+export async function workerOf({ sessions }: Daemon, { env, confined }: Call): Promise<string | null> {
+  if (confined?.worker) return confined.worker;
   const session = env.CLAUDE_CODE_SESSION_ID;
   return env.HEELER_ATTEMPT_ID || env.HEELER_TASK_ID || (session && (await sessions.find(session))?.task) || null;
 }
@@ -80,6 +85,10 @@ export async function refuseWorker(daemon: Daemon, call: Call, what: string): Pr
   if (worker)
     throw new Refusal(
       `a worker agent cannot ${what}, and this is ${worker}; it has \`heeler done\` and \`heeler blocked\``,
+    );
+  if (call.confined)
+    throw new Refusal(
+      `this caller did not show heeler's key, so it cannot ${what}; if it is an older heeler, start it again`,
     );
 }
 

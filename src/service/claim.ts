@@ -3,7 +3,7 @@ import { BadInput, Refusal } from '../core/errors.ts';
 import { splitId } from '../core/ids.ts';
 import { message, submit, viewOf } from './act.ts';
 import { findOrAttach, untilAttended } from './attach.ts';
-import { type Call, type Daemon, findTask, taskEnvironment, workerOf } from './call.ts';
+import { type Call, type Daemon, findTask, refuseWorker, taskEnvironment, workerOf } from './call.ts';
 import type { TaskView } from './views.ts';
 
 /**
@@ -21,12 +21,13 @@ export async function claim(
   if (!id) throw new BadInput('this is not a worker (HEELER_TASK_ID is not set), so name the task');
   if (params.id && splitId(params.id).task !== splitId(id).task)
     throw new Refusal(`this worker is ${own}, and cannot speak for ${params.id}`);
-  // An id that was only typed may be mistyped, so it makes no task.
-  const task = await (own
+  // An id that was only typed may be mistyped, so it makes no task. Nor does a confined caller.
+  const task = await (own && !call.confined
     ? findOrAttach(daemon, call, { id, cwd: call.cwd, prompt: undefined, when: 'late' })
     : findTask(daemon, id));
   const text = params.blocked || params.text ? message(daemon, task, params.text, call) : '';
   const action = { kind: 'claim', attempt: splitId(id).attempt, blocked: params.blocked, text } as const;
+  if (task.spec.attached && call.confined && !call.confined.worker) await refuseWorker(daemon, call, 'run the gate');
   if (!task.spec.attached) await submit(daemon, call, task, action);
   else {
     if (task.lastRequest !== call.key) await untilAttended(daemon, call, task.id);

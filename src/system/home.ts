@@ -1,5 +1,6 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { ownBadge } from './badge.ts';
 
 export type Environment = Record<string, string | undefined>;
 
@@ -9,6 +10,8 @@ export const PRIVATE_DIRECTORY = { recursive: true, mode: 0o700 };
 /** Where everything lies under `HEELER_HOME`. */
 export class Home {
   readonly socket: string;
+  /** Only a caller that can read this may act on tasks. No confined run can. */
+  readonly socketKey: string;
   readonly lock: string;
   readonly database: string;
   readonly config: string;
@@ -43,6 +46,7 @@ export class Home {
     this.jobs = join(root, 'jobs');
     this.logs = join(root, 'logs');
     this.secrets = join(root, 'secrets');
+    this.socketKey = join(this.secrets, 'socket+key.json');
     this.sessions = join(root, 'sessions');
     this.trash = join(root, 'trash');
     this.worktrees = join(root, 'worktrees');
@@ -50,12 +54,16 @@ export class Home {
 
   static of(env: Environment): Home {
     const state = env.XDG_STATE_HOME || join(homedir(), '.local/state');
-    return new Home(resolve(expandTilde(env.HEELER_HOME || join(state, 'heeler'))));
+    return new Home(resolve(expandTilde(env.HEELER_HOME || ownBadge()?.home || join(state, 'heeler'))));
   }
 
   get directories(): string[] {
     return [this.bin, this.cache, this.jobs, this.logs, this.secrets, this.sessions, this.trash, this.worktrees];
   }
+}
+
+export function userHome(env: Environment): string {
+  return env.HOME || homedir();
 }
 
 export function expandTilde(path: string): string {

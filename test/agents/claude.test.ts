@@ -77,19 +77,23 @@ test('under default permissions it can edit, install a package and run the tests
   expect((await w.heeler('logs', 't')).stdout).not.toContain('denied');
 });
 
-test.skipIf(!hasSandbox)('any command runs inside its sandbox, which keeps writes in the worktree', async () => {
-  const w = world({ agent: 'claude' });
-  const outside = join(w.env.HOME, 'escaped');
-  const writeWithNode = (path: string) => bash(`node -e "fs.writeFileSync('${path}', 'x')"`);
-  await withModel(w, [writeWithNode('inside.txt'), writeWithNode(outside), { text: 'Done.' }]);
-  expect(await w.run('t')).toMatchObject({ state: 'done', changed_files: ['inside.txt'] });
-  expect(existsSync(outside)).toBe(false);
-});
+test.skipIf(!hasSandbox)(
+  'unconfined, any command runs inside its own sandbox, which lets it write the caches',
+  async () => {
+    const w = world({ agent: 'claude', confine: false });
+    const cached = join(w.env.HOME, '.cache/cached');
+    const outside = join(w.env.HOME, 'escaped');
+    const writeWithNode = (path: string) => bash(`node -e "fs.writeFileSync('${path}', 'x')"`);
+    await withModel(w, [writeWithNode('inside.txt'), writeWithNode(outside), writeWithNode(cached), { text: 'Done.' }]);
+    expect(await w.run('t')).toMatchObject({ state: 'done', changed_files: ['inside.txt'] });
+    expect([existsSync(outside), existsSync(cached)]).toEqual([false, true]);
+  },
+);
 
 test.skipIf(!hasSandbox)(
   "a kill inside the sandbox leaves no placeholder in the commit or the user's repository",
   async () => {
-    const w = world({ agent: 'claude' });
+    const w = world({ agent: 'claude', confine: false });
     await withModel(w, [bash('touch ready && sleep 60'), { text: 'Done.' }]);
     await w.add('t');
     await expect.poll(() => existsSync(join(w.home, 'worktrees/t/ready'))).toBe(true);

@@ -55,8 +55,8 @@ test('a conversation that it has lost is begun again, at no cost in deaths', asy
   expect(model.requests.at(-1)).toMatch(/"model":"chosen".*do t/);
 });
 
-sandboxed('by default it writes in its worktree and the package caches alone, resumed or not', async () => {
-  const w = world({ agent: 'codex' });
+sandboxed('unconfined, it writes in its worktree and the package caches alone, resumed or not', async () => {
+  const w = world({ agent: 'codex', confine: false });
   w.write({ '.npm/index': '' }, w.env.HOME);
   const tries = (name: string) => [
     { shell: `touch ${name} "$HOME/.npm/${name}"; touch "$OUT/${name}"` },
@@ -70,21 +70,21 @@ sandboxed('by default it writes in its worktree and the package caches alone, re
   }
 });
 
-sandboxed('`heeler blocked` gets out of the sandbox', async () => {
-  const w = world({ agent: 'codex' });
+sandboxed('`heeler blocked` gets out of its own sandbox', async () => {
+  const w = world({ agent: 'codex', confine: false });
   await withCodex(w, [{ shell: 'heeler blocked "Which one?"' }, { says: 'I asked.' }]);
   expect(await w.run('t')).toMatchObject({ reason: 'blocked', detail: 'The agent asks: Which one?' });
 });
 
 sandboxed('exit 0 with every write refused escalates with the line that would allow it', async () => {
-  const w = world({ agent: 'codex' });
+  const w = world({ agent: 'codex', confine: false });
   await withCodex(w, [{ writes: { [join(w.out, 'x')]: 'x' } }, { says: 'Done.' }]);
   expect(await w.run('t')).toMatchObject({ state: 'escalated', reason: 'permission_denied' });
   expect((await w.json('inbox'))[0].text).toContain('permissions = "shell"');
 });
 
 sandboxed('killed outside git, it leaves none of its placeholders', async () => {
-  const w = world({ agent: 'codex', watchdog: { max_deaths: 1 } });
+  const w = world({ agent: 'codex', confine: false, watchdog: { max_deaths: 1 } });
   rmSync(join(w.repo, '.git'), { recursive: true });
   await withCodex(w, [{ shell: 'touch ready; sleep 600' }]);
   await w.add('t');

@@ -15,9 +15,9 @@ const refusal = (code: number, message: string, ...details: object[]): Move => (
   error: { code, message, details },
 });
 
-test('by default it may edit and run the checks, its own policies still hold, and all is audited', async () => {
+test('unconfined, it may edit and run the checks, its own policies still hold, and all is audited', async () => {
   const check = 'make --version >/dev/null 2>&1 || true';
-  const w = world({ agent: 'gemini', gate: { checks: checks(check) } });
+  const w = world({ agent: 'gemini', confine: false, gate: { checks: checks(check) } });
   w.env.MY_TOKEN = 'a-secret-in-two-halves';
   const model = await withGemini(w, [
     { writes: { 'a.txt': 'a' } },

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { fromPs, listProcesses } from '../../src/runs/process-table.ts';
+import { findProcess, fromPs, listProcesses } from '../../src/runs/process-table.ts';
 import { byAttempt, stream, WORK, world } from '../support/fixtures.ts';
 import { causes, isAlive, kill } from '../support/world.ts';
 
@@ -98,13 +98,14 @@ test('an agent is asked to stop before it is killed, and exit 0 then is no claim
 
 test('an agent whose keeper is killed is ended before its replacement starts', async () => {
   const w = world();
-  const task = await w.run(
+  await w.add(
     't',
-    byAttempt(
-      'kill -9 $PPID; sleep 600',
-      `ps -o state= -p $(cat "$OUT/t.1.pid") | grep -v Z >"$OUT/survivors"; ${WORK}`,
-    ),
+    byAttempt('sleep 600', `ps -o state= -p $(cat "$OUT/t.1.pid") | grep -v Z >"$OUT/survivors"; ${WORK}`),
   );
+  await expect.poll(() => w.lines('starts')).toEqual(['t.1']);
+  // The keeper leads the agent's process group.
+  kill((await findProcess((await w.show('t')).live.pid)).group);
+  const task = await w.ended('t');
   expect([causes(task), w.read('survivors')]).toEqual([['process_gone', null], '']);
 });
 

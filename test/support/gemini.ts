@@ -11,6 +11,8 @@ const GEMINI = createRequire(import.meta.url).resolve('@google/gemini-cli/bundle
 const generateContent: Dialect = {
   aside(url, response) {
     if (url.includes(':streamGenerateContent')) return false;
+    if (url.includes(':loadCodeAssist'))
+      return send(response, 200, { currentTier: { id: 'standard-tier' }, cloudaicompanionProject: 'mock' });
     return send(response, 200, url.includes(':countTokens') ? { totalTokens: 100 } : chunk([{ text: '{}' }], true));
   },
   events({ shell, writes, says = '' }) {
@@ -27,7 +29,11 @@ const generateContent: Dialect = {
 function chunk(parts: object[], isLast: boolean): object {
   const candidate = { index: 0, content: { role: 'model', parts } };
   const usageMetadata = { promptTokenCount: 100, candidatesTokenCount: 20, totalTokenCount: 120 };
-  return isLast ? { candidates: [{ ...candidate, finishReason: 'STOP' }], usageMetadata } : { candidates: [candidate] };
+  const response = isLast
+    ? { candidates: [{ ...candidate, finishReason: 'STOP' }], usageMetadata }
+    : { candidates: [candidate] };
+  // The service behind a Google login wraps the same reply.
+  return { ...response, response };
 }
 
 /** Installs the project's own Gemini CLI in the world, and points it at a mock model that makes these moves. */
@@ -35,7 +41,11 @@ export async function withGemini(w: World, moves: Move[], more = {}) {
   const model = await startMockService(generateContent, moves);
   onTestFinished(() => model.close());
   symlinkSync(GEMINI, join(w.root, 'bin/gemini'));
-  Object.assign(w.env, { GOOGLE_GEMINI_BASE_URL: model.url, GEMINI_API_KEY: 'dummy-key-for-the-mock' });
+  Object.assign(w.env, {
+    GOOGLE_GEMINI_BASE_URL: model.url,
+    CODE_ASSIST_ENDPOINT: model.url,
+    GEMINI_API_KEY: 'dummy-key-for-the-mock',
+  });
   const settings = {
     model: { name: 'gemini-2.5-pro' },
     security: { auth: { selectedType: 'gemini-api-key' } },

@@ -51,15 +51,22 @@ interface Options {
 
 /** A scratch user: a home, a repository, an empty environment, and scripted agents. */
 export class World {
-  readonly root = realpathSync(mkdtempSync(join(tmpdir(), 'heeler-test-')));
-  readonly out = join(this.root, 'out');
+  readonly root: string;
+  readonly out: string;
   readonly repo: string;
   readonly home: string;
   readonly env: Record<string, string>;
   /** What every command of heeler's is run under. */
   wrapper: string[] = [];
 
-  constructor({ repo = 'repo', home = 'state', files = { 'README.md': 'hello\n' } as Record<string, string> } = {}) {
+  constructor({
+    under = tmpdir(),
+    repo = 'repo',
+    home = 'state',
+    files = { 'README.md': 'hello\n' } as Record<string, string>,
+  } = {}) {
+    this.root = realpathSync(mkdtempSync(join(under, 'heeler-test-')));
+    this.out = join(this.root, 'out');
     this.repo = join(this.root, repo);
     this.home = join(this.root, home);
     const bin = join(this.root, 'bin');

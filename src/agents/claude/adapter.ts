@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeJson } from '../../system/files.ts';
-import { PRIVATE_FILE } from '../../system/home.ts';
+import { PRIVATE_FILE, userHome } from '../../system/home.ts';
 import type { Adapter, LaunchRequest } from '../adapter.ts';
 import { option } from '../command-line.ts';
 import { VERDICT_SCHEMA } from '../verdict.ts';
@@ -26,6 +26,27 @@ export const claude: Adapter = {
   reader: () => ({ framing: 'lines', read: readEvent }),
   commandLine,
   payer: (env) => (PAID_BY_USE.some((name) => env[name]) ? 'api_key' : 'subscription'),
+  folder: (env) => ({
+    dir: env.CLAUDE_CONFIG_DIR || join(userHome(env), '.claude'),
+    settings: [
+      'settings.json',
+      'settings.local.json',
+      'CLAUDE.md',
+      'agents/',
+      'commands/',
+      'hooks/',
+      'output-styles/',
+      'plugins/',
+      'rules/',
+      'skills/',
+    ],
+    settingsIfPresent: [
+      env.CLAUDE_CONFIG_DIR ? '.claude.json' : '../.claude.json',
+      'keybindings.json',
+      'local',
+      'scripts',
+    ],
+  }),
   tidy: removePlaceholders,
   async advice(env, permissions) {
     if (permissions === 'full' && process.getuid?.() === 0 && env.IS_SANDBOX !== '1') {

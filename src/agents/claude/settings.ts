@@ -17,25 +17,31 @@ command -p cat "$2" && printf '}}' && command -p mv "$2" "\${2%.unread}.read"`;
 const WORKER_TOOLS = ['mcp__plugin_heeler_heeler__done', 'mcp__plugin_heeler_heeler__blocked'];
 
 /** One wrongly typed key makes Claude Code drop this whole file in silence, so tests run it on the real program. */
-export async function settingsFor({ runDir, permissions, allowed, env }: LaunchRequest): Promise<object> {
+export async function settingsFor(request: LaunchRequest): Promise<object> {
+  const { mailbox, permissions, allowed, env, writable, caches } = request;
   const mailOn = (event: string): object[] => [
-    { hooks: [{ type: 'command', command: '/bin/sh', args: ['-c', MAIL_HOOK, 'heeler-mail', runDir, event] }] },
+    { hooks: [{ type: 'command', command: '/bin/sh', args: ['-c', MAIL_HOOK, 'heeler-mail', mailbox, event] }] },
   ];
   const hooks = { disableAllHooks: false, hooks: { PostToolBatch: mailOn('PostToolBatch'), Stop: mailOn('Stop') } };
-  if (permissions !== 'workspace') return { ...hooks, permissions: { allow: ['Bash', ...WORKER_TOOLS] } };
+  const allowing = (tools: string[]): object => ({
+    allow: [...tools, ...WORKER_TOOLS],
+    additionalDirectories: writable,
+  });
+  if (permissions !== 'workspace') return { ...hooks, permissions: allowing(['Bash']) };
 
   const patterns = [...withParts(allowed.commands), ...allowed.programs.map((program) => `${program} *`)];
   const allow = patterns.map((pattern) => `Bash(${pattern.replace(/[\\()]/g, '\\$&')})`);
-  // Inside the sandbox these would have no network, no package cache and no way to the daemon.
+  // Inside the sandbox these would have no network and no way to the daemon.
   const sandbox = {
     enabled: true,
     autoAllowBashIfSandboxed: true,
     excludedCommands: patterns,
+    filesystem: { allowWrite: [...caches, ...writable] },
     network: { allowLocalBinding: true },
   };
   return {
     ...hooks,
-    permissions: { allow: [...allow, ...WORKER_TOOLS] },
+    permissions: allowing(allow),
     ...((await sandboxFault(env)) ? {} : { sandbox }),
   };
 }

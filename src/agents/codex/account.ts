@@ -1,19 +1,22 @@
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { parse } from 'smol-toml';
 import type { Payer } from '../../core/task/task.ts';
 import { readIfPresent } from '../../system/files.ts';
-import type { Environment } from '../../system/home.ts';
+import { type Environment, userHome } from '../../system/home.ts';
 
 interface CodexConfig {
   model_provider?: string;
   model_providers?: Record<string, { env_key?: string; requires_openai_auth?: boolean }>;
 }
 
+export function codexHome(env: Environment): string {
+  return env.CODEX_HOME || join(userHome(env), '.codex');
+}
+
 /** Null where Codex's files do not tell: a login kept in the keyring, or a provider that takes no key. */
 export function payerOf(env: Environment): Payer | null {
   if (env.CODEX_API_KEY) return 'api_key';
-  const home = env.CODEX_HOME || join(env.HOME ?? homedir(), '.codex');
+  const home = codexHome(env);
   try {
     const { model_provider = 'openai', model_providers }: CodexConfig = parse(
       readIfPresent(join(home, 'config.toml')) ?? '',

@@ -3,7 +3,7 @@ import { writeJson } from '../../system/files.ts';
 import type { Adapter, LaunchRequest } from '../adapter.ts';
 import { option, rulesThenPrompt } from '../command-line.ts';
 import { VERDICT_SCHEMA } from '../verdict.ts';
-import { payerOf } from './account.ts';
+import { codexHome, payerOf } from './account.ts';
 import { CodexReader } from './events.ts';
 import { diagnose } from './faults.ts';
 import { removePlaceholders, sandboxAdvice, sandboxOptions } from './sandbox.ts';
@@ -26,6 +26,23 @@ export const codex: Adapter = {
   commandLine,
   input: rulesThenPrompt,
   payer: payerOf,
+  folder: (env) => ({
+    dir: codexHome(env),
+    settings: [
+      'config.toml',
+      'hooks.json',
+      '.env',
+      'AGENTS.md',
+      'AGENTS.override.md',
+      'agents/',
+      'hooks/',
+      'plugins/',
+      'prompts/',
+      'rules/',
+      'skills/',
+    ],
+    settingsIfPresent: ['packages'],
+  }),
   diagnose,
   resetsRoundedTo: 60_000,
   tidy: removePlaceholders,

@@ -68,7 +68,7 @@ export class CodexReader implements OutputReader {
     }
     const text = outputOf(item);
     const ok = item.status !== 'failed' && item.status !== 'declined';
-    const isDenied = item.status === 'declined' || (!ok && /^bwrap: |: Read-only file system$/m.test(text));
+    const isDenied = item.status === 'declined' || (!ok && /^bwrap: /m.test(text));
     const returned = callsOf(item).flatMap(({ id, tool, summary }): Signal[] => [
       { type: 'returned', id, ok, text, fingerprint: fingerprintOf(text) },
       ...(isDenied ? [denied(`${tool}: ${summary}`)] : []),

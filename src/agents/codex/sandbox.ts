@@ -1,5 +1,3 @@
-import { existsSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { removeIfEmpty } from '../../system/files.ts';
 import type { Environment } from '../../system/home.ts';
@@ -7,33 +5,17 @@ import { findProgram } from '../../system/programs.ts';
 import type { LaunchRequest } from '../adapter.ts';
 import { bubblewrapFault } from '../permissions.ts';
 
-/** Under the user's home. A package manager that cannot write its cache installs nothing. */
-const PACKAGE_CACHES = [
-  '.npm',
-  '.cache',
-  'Library/Caches',
-  '.local/share/pnpm/store',
-  'Library/pnpm/store',
-  '.yarn/berry',
-  '.bun/install/cache',
-  '.cargo/registry',
-  'go/pkg',
-  '.m2/repository',
-  '.gradle/caches',
-];
-
 const PLACEHOLDERS = ['.agents', '.aws', '.codex', '.git'];
 
-export function sandboxOptions({ permissions, env }: LaunchRequest): string[] {
+export function sandboxOptions({ permissions, caches, writable }: LaunchRequest): string[] {
   if (permissions === 'full') return ['--dangerously-bypass-approvals-and-sandbox'];
   if (permissions === 'shell') return ['--sandbox', 'danger-full-access'];
-  const caches = PACKAGE_CACHES.map((path) => join(env.HOME ?? homedir(), path)).filter((dir) => existsSync(dir));
   return [
     ...['--sandbox', 'workspace-write'],
     // No command can be let out of the sandbox for one run, and without this it has no socket at all: no package
     // registry, no test server on loopback and no way to the daemon.
     ...['-c', 'sandbox_workspace_write.network_access=true'],
-    ...caches.flatMap((dir) => ['--add-dir', dir]),
+    ...[...caches, ...writable].flatMap((dir) => ['--add-dir', dir]),
   ];
 }
 

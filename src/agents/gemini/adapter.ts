@@ -3,7 +3,7 @@ import { option, rulesThenPrompt } from '../command-line.ts';
 import { GeminiReader } from './events.ts';
 import { diagnose } from './faults.ts';
 import { policyOptions } from './policy.ts';
-import { payerOf } from './settings.ts';
+import { payerOf, userDir } from './settings.ts';
 
 const ESCAPED =
   'In this message one backslash has been put before each at sign. It is no part of the text: leave it out.';
@@ -18,6 +18,22 @@ export const gemini: Adapter = {
   commandLine,
   input,
   payer: payerOf,
+  folder: (env) => ({
+    dir: userDir(env),
+    settings: [
+      'settings.json',
+      'trusted_hooks.json',
+      'trustedFolders.json',
+      'GEMINI.md',
+      'agents/',
+      'commands/',
+      'extensions/',
+      'hooks/',
+      'policies/',
+      'skills/',
+    ],
+    settingsIfPresent: ['keybindings.json', 'bin'],
+  }),
   diagnose,
 };
 
@@ -36,6 +52,7 @@ async function commandLine(request: LaunchRequest): Promise<string[]> {
     // Each worktree is a folder that it has never been told to trust.
     ...['--output-format', 'stream-json', '--skip-trust'],
     ...policyOptions(request),
+    ...request.writable.map((dir) => `--include-directories=${dir}`),
     ...option('--model', request.model),
     ...option('--resume', request.resume),
   ];

@@ -1,8 +1,7 @@
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Payer } from '../../core/task/task.ts';
 import { readIfPresent } from '../../system/files.ts';
-import type { Environment } from '../../system/home.ts';
+import { type Environment, userHome } from '../../system/home.ts';
 import { parseJson } from '../../system/text.ts';
 
 interface Settings {
@@ -14,8 +13,8 @@ const SYSTEM_DIR = process.platform === 'darwin' ? '/Library/Application Support
 const STRING_OR_COMMENT = /("(?:\\.|[^"\\])*")|\/\/.*|\/\*[\s\S]*?\*\//g;
 const PAID_BY_USE = ['GEMINI_API_KEY', 'GOOGLE_API_KEY', 'GOOGLE_GENAI_USE_VERTEXAI'];
 
-function userDir(env: Environment): string {
-  return join(env.GEMINI_CLI_HOME || env.HOME || homedir(), '.gemini');
+export function userDir(env: Environment): string {
+  return join(env.GEMINI_CLI_HOME || userHome(env), '.gemini');
 }
 
 function readSettings(file: string): Settings {

@@ -1,0 +1,68 @@
+import { existsSync, mkdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { badgeFile, type Launch } from '../runs/keeper.ts';
+import { BADGE, type Badge } from '../system/badge.ts';
+import { writeJson } from '../system/files.ts';
+import type { Environment } from '../system/home.ts';
+import { freePort } from '../system/port.ts';
+import type { Access } from './access.ts';
+import { makeMissingSettings } from './agent-folder.ts';
+import { bubblewrap, commonFolder, PRIVATE_FOLDER, type Tools } from './bubblewrap.ts';
+import { pinPnpmStore, wantsHardLinks } from './hard-links.ts';
+import { isWithin, realPath } from './rules.ts';
+
+/** Wraps a set-up, an agent, a check or a reviewer. `worker` is the attempt that it belongs to. */
+export async function confine(launch: Launch, tools: Tools, access: Access, worker: string): Promise<Launch> {
+  const { home, runDir, agent } = access.request;
+  makeFolders([...access.caches, ...access.rules.flatMap((rule) => (rule.access === 'private' ? rule.path : []))]);
+  if (agent?.folder) makeMissingSettings(agent.folder);
+  const badge = badgeFile(runDir);
+  // A keeper that the last daemon started may be using it.
+  if (!existsSync(badge)) writeJson(badge, { home: home.root, worker } satisfies Badge);
+
+  const oneMount = tools.landlock ? folderToLinkIn(access) : null;
+  const rules = access.rules.filter(({ path }) => existsSync(path));
+  const wrapper = bubblewrap(tools, {
+    // Landlock guards heeler's home there, and a mount would part the workspace from the caches.
+    rules: oneMount ? rules.filter(({ path }) => path !== realPath(home.root)) : rules,
+    oneMount,
+    extraFiles: { [BADGE]: badge },
+  });
+  const env = { ...launch.env, ...(await privateServers()), ...(!oneMount && pinPnpmStore(launch.env, launch.cwd)) };
+  return { ...launch, argv: [...wrapper, ...launch.argv], env };
+}
+
+/** A tool cannot make its cache from inside. One that cannot be made here could not be used anyway. */
+export function makeFolders(dirs: string[]): string[] {
+  return dirs.filter((dir) => {
+    try {
+      mkdirSync(dir, { recursive: true });
+      return true;
+    } catch {
+      return false;
+    }
+  });
+}
+
+/**
+ * The folder that holds both the workspace and the caches, if it is worth one mount and that is safe. Landlock cannot
+ * take back, for a folder, what it allows above it. So heeler's home must not lie beneath a writable path.
+ */
+function folderToLinkIn({ workspace, caches, rules, request }: Access): string | null {
+  const home = realPath(request.home.root);
+  const isExposed = rules.some(({ path, access }) => access === 'write' && isWithin(home, path));
+  if (isExposed || !wantsHardLinks(request.env, workspace)) return null;
+  const { dev } = statSync(workspace);
+  const onSameDisk = caches.filter((dir) => existsSync(dir) && statSync(dir).dev === dev);
+  return onSameDisk.length > 0 ? commonFolder([workspace, ...onSameDisk]) : null;
+}
+
+/** A server that one run starts is inside that run's sandbox, so it must not serve another. */
+async function privateServers(): Promise<Environment> {
+  return {
+    SCCACHE_SERVER_PORT: String(await freePort()),
+    SCCACHE_SERVER_UDS: join(PRIVATE_FOLDER, 'sccache.sock'),
+    // Chromium does not start unless it can write its profile.
+    CHROME_CONFIG_HOME: PRIVATE_FOLDER,
+  };
+}

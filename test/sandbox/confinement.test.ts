@@ -1,0 +1,214 @@
+import { existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { breakProgram, handTo, OUTSIDE_TMP, sandbox, USERS } from '../support/confined.ts';
+import { byAttempt, checks, WORK, world } from '../support/fixtures.ts';
+import { causes, isAlive, kill, type World } from '../support/world.ts';
+
+/** Shell lines that print `name: yes` or `name: no` for each command, as it works or fails. */
+function probes(commands: Record<string, string>): string {
+  const line = ([name, command]) =>
+    `if (${command}) >/dev/null 2>&1; then echo "${name}: yes"; else echo "${name}: no"; fi`;
+  return Object.entries(commands).map(line).join('\n');
+}
+
+function answers(commands: Record<string, string>, answer: string): string[] {
+  return Object.keys(commands).map((name) => `${name}: ${answer}`);
+}
+
+/** A world whose scripts can write $OUT wherever it lies. */
+function openWorld(settings = {}, under = OUTSIDE_TMP): World {
+  const w = world({}, { under });
+  w.configure({ writable: [w.out], ...settings });
+  return w;
+}
+
+const notice = async (w: World): Promise<string> => (await w.json('inbox')).at(-1).text;
+
+const LAYOUTS = {
+  'with a mount for each path': { under: OUTSIDE_TMP, prepare() {} },
+  'with one mount, for hard links': {
+    under: OUTSIDE_TMP,
+    prepare: (w: World) => symlinkSync('/bin/true', join(w.root, 'bin/pnpm')),
+  },
+  'beneath the temporary folder': {
+    under: '/tmp',
+    prepare: (w: World) => symlinkSync('/bin/true', join(w.root, 'bin/pnpm')),
+  },
+  'without Landlock': { under: '/tmp', prepare: (w: World) => breakProgram(w, 'perl') },
+};
+
+describe.runIf(sandbox).each(USERS)('as %s', (user) => {
+  test.each(Object.entries(LAYOUTS))('%s, each kind of run reaches only what it should', async (_, layout) => {
+    const w = openWorld({}, layout.under);
+    layout.prepare(w);
+    w.env.GOMODCACHE = join(w.env.HOME, 'moved/modules');
+    w.git('worktree', 'add', '--quiet', '--detach', join(w.root, 'linked'));
+    const allowed = {
+      workspace: 'touch probe && rm probe',
+      tmp: 'rm "$(mktemp /tmp/heeler-test-XXXXXX)" "$(mktemp)"',
+      caches: 'touch ~/.cache/x ~/.npm/x ~/.cargo/x "$GOMODCACHE/x"',
+      writable: 'touch "$OUT/x"',
+      reading: `cat ${w.repo}/README.md ~/.cargo/config.toml`,
+    };
+    const refused = {
+      checkout: `echo x >>${w.repo}/README.md || chmod +x ${w.repo}/README.md`,
+      'linked checkout': `touch ${w.root}/linked/x`,
+      'git directory': `git -C ${w.repo} branch planted`,
+      'earlier workspace': `touch ${w.home}/worktrees/earlier/x`,
+      'later workspace': `touch ${w.home}/worktrees/later/x`,
+      home: `touch ${w.home}/x || rm ${w.home}/heeler.db`,
+      "cargo's settings": 'echo x >>~/.cargo/config.toml',
+      secrets: `grep -r other-task-secret ${w.home}/secrets`,
+      settings: `grep agent ${w.home}/config.toml`,
+      env_file: `grep TOKEN ${w.env.HOME}/heeler.env`,
+      'other jobs': `grep -r 'do earlier' ${w.home}/jobs`,
+      environments: 'cat /proc/[0-9]*/environ | grep -a other-task-secret',
+      signals: 'kill -0 "$(cat "$OUT/daemon")"',
+      ...(layout.under === OUTSIDE_TMP && { "user's home": 'touch ~/x' }),
+    };
+    const probe = (kind: string) => `sh "$OUT/probe.sh" >"$OUT/${kind}"; echo still here >/dev/stderr`;
+    w.write({ 'probe.sh': probes({ ...allowed, ...refused }) }, w.out);
+    w.write({ 'heeler.env': 'TOKEN=x\n', '.cargo/config.toml': '' }, w.env.HOME);
+    w.configure({ writable: [w.out], env_file: '~/heeler.env' });
+    w.script('earlier', 'gate never');
+    w.script('later', 'gate never');
+    w.script('t', `gate go; ${probe('agent')}; ${WORK}`);
+    w.script('review-t', `${probe('reviewer')}; echo '{"verdict": "pass", "reason": "Fine."}'`);
+    handTo(w, user);
+
+    await w.start(['add', 'do earlier', '--id', 'earlier'], { env: { ITS_OWN: 'other-task-secret' } }).outcome;
+    w.write({ daemon: String((await w.json('status')).pid) }, w.out);
+    await expect.poll(() => w.lines('starts')).toEqual(['earlier.1']);
+    w.write({ 'heeler.toml': `setup = '${probe('setup')}'\n[gate]\nreviewer = "other"\n` });
+    await w.add('t', undefined, '--check', probe('check'));
+    await expect.poll(() => w.lines('starts')).toContain('t.1');
+    w.write({ 'heeler.toml': '' });
+    await w.add('later');
+    await expect.poll(() => w.lines('starts')).toContain('later.1');
+    w.open('go');
+
+    expect(await w.ended('t')).toMatchObject({ overall: 'PASS' });
+    for (const kind of ['setup', 'agent', 'check', 'reviewer'])
+      expect(w.lines(kind), kind).toEqual([...answers(allowed, 'yes'), ...answers(refused, 'no')]);
+  });
+});
+
+describe.runIf(sandbox).each(['with Landlock', 'without Landlock'])('the keeper, %s', (kind) => {
+  const made = (settings = {}) => {
+    const w = world(settings);
+    if (kind === 'without Landlock') breakProgram(w, 'perl');
+    return w;
+  };
+
+  test('asks the real command to stop, and ends what has detached and cleared its environment', async () => {
+    const w = made();
+    const orphan = `(env -i OUT="$OUT" ORPHAN="$OUT" setsid sleep 600 &)`;
+    await w.add('t', `trap 'echo asked >"$OUT/term"; exit' TERM; ${orphan}; echo up >"$OUT/up"; sleep 600 & wait`);
+    await expect.poll(() => w.read('up')).toBe('up\n');
+    await expect.poll(() => w.processes(`ORPHAN=${w.out}`)).toHaveLength(1);
+    const { pid } = (await w.show('t')).live;
+    expect(readFileSync(`/proc/${pid}/cmdline`, 'utf8')).toMatch(/^\/bin\/sh\0[^\0]*agent\.sh\0$/);
+    await w.heeler('cancel', 't');
+    expect([w.read('term'), await isAlive(pid), await w.processes(`ORPHAN=${w.out}`)]).toEqual(['asked\n', false, []]);
+  });
+
+  test('tells an exit from a signal, and an agent that spins from one that works', async () => {
+    const w = made({ watchdog: { stall_after: '1s', backoff: '10ms', max_deaths: 4 } });
+    await w.add('t', byAttempt('exit 7', 'sleep 600', 'echo go; while :; do :; done', WORK));
+    await expect.poll(() => w.lines('starts')).toContain('t.2');
+    kill((await w.show('t')).live.pid);
+    expect(causes(await w.ended('t'))).toEqual(['error_crash', 'process_gone', 'heartbeat_stale', null]);
+    expect((await w.heeler('deaths', 't')).stdout).toMatch(/exit 7.*killed by SIGKILL/s);
+  });
+});
+
+describe.runIf(sandbox)('a confined run', () => {
+  test('is a worker without its variables', async () => {
+    const w = world();
+    await w.run('failed', 'heeler blocked "Why?"');
+    const heeler = 'env -i PATH="$PATH" heeler';
+    const refused = ['ack failed', 'accept failed', 'retry failed', 'add more', 'ui --no-open', 'hook --http', 'down'];
+    const tries = refused.map((words) => `${heeler} ${words} >>"$OUT/answers" 2>&1`).join('\n');
+    const posing = 'HEELER_ATTEMPT_ID=failed.1 heeler blocked "Mine?"';
+    const task = await w.run('t', `${tries}\n${heeler} show failed >"$OUT/shown"; ${posing}`);
+    expect(w.lines('answers')).toEqual(
+      refused.map(() => expect.stringMatching(/a worker agent cannot .* this is t\.1/)),
+    );
+    expect(w.read('shown')).toContain('Why?');
+    expect(task).toMatchObject({ reason: 'blocked', detail: 'The agent asks: Mine?' });
+    expect(await w.json('inbox')).toHaveLength(2);
+    expect(await w.json('ls')).toHaveLength(2);
+  });
+
+  test('waits with its claim for a daemon that is down, and starts none', async () => {
+    const w = world();
+    await w.add('t', 'gate go; ASKING="$OUT" heeler blocked "Still there?"');
+    await expect.poll(() => w.lines('starts')).toEqual(['t.1']);
+    await w.heeler('down');
+    w.open('go');
+    await expect.poll(() => w.processes(`ASKING=${w.out}`)).toHaveLength(1);
+    expect((await w.heeler('doctor')).stdout).toContain('the daemon starts when needed');
+    expect(await w.ended('t')).toMatchObject({ reason: 'blocked', detail: 'The agent asks: Still there?' });
+  });
+
+  test("may be a program in heeler's home, and reads its prompt from its file", async () => {
+    const w = world({ agent: 'mine', agents: { mine: { kind: 'command', command: ['./mine.sh'] } } });
+    w.write(
+      { 'mine.sh': '#!/bin/sh\ncat "$HEELER_PROMPT_FILE" "$HEELER_HOME/rules.md" >t.txt', 'rules.md': '!' },
+      w.home,
+    );
+    await w.run('t');
+    expect(w.git('show', 'heeler/t:t.txt')).toBe('do t!');
+  });
+
+  test("sees no other run's build daemon, nor the user's", async () => {
+    const w = world();
+    w.write({ '.gradle/daemon/users': '' }, w.env.HOME);
+    const script = `touch ~/.gradle/daemon/$HEELER_TASK_ID; ls ~/.gradle/daemon >"$OUT/$HEELER_TASK_ID"; ${WORK}`;
+    await w.run('a', script);
+    await w.run('b', script);
+    expect([w.read('a'), w.read('b')]).toEqual(['a\n', 'b\n']);
+  });
+
+  test('is told of a refused write, with the line that allows it', async () => {
+    const w = openWorld();
+    mkdirSync(join(w.env.HOME, 'my data'));
+    const task = await w.run('t', `touch ~/'my data/a'; echo x >${w.repo}/README.md; echo Failed.`);
+    expect(task).toMatchObject({ reason: 'permission_denied' });
+    const text = await notice(w);
+    expect(text).toContain(`Denied: writing ${w.env.HOME}/my data/a; writing ${w.repo}/README.md\n`);
+    expect(text).toContain(`To allow it: writable = ["${w.out}", "~/my data"] in heeler.toml; no setting does`);
+  });
+});
+
+test.runIf(sandbox).each([
+  [{}, ['agent: no', 'check: no']],
+  [{ permissions: 'shell' }, ['agent: yes', 'check: no']],
+  [{ confine: false }, ['agent: yes', 'check: yes']],
+  [{ workspace: 'shared' }, ['agent: yes', 'check: yes']],
+])('with %j, these can write the repository: %j', async (settings, expected) => {
+  const w = world(settings);
+  const probe = (name: string) => `${probes({ [name]: `git -C ${w.repo} branch -f ${name}` })} >>"$OUT/answers"`;
+  await w.run('t', `${probe('agent')}; ${WORK}`, '--check', probe('check'));
+  expect(w.lines('answers')).toEqual(expected);
+});
+
+test.runIf(sandbox)('add and doctor name a writable path that is missing, or would open the checkout', async () => {
+  const w = openWorld();
+  w.configure({ writable: ['~/missing', w.root, 'build'] });
+  w.script('t', `touch ${w.repo}/x ${w.home}/x ~/x; ${WORK}`);
+  const lines = [/"~\/missing", but .* does not exist/, /would cover your checkout/, /"build", which is ignored/];
+  const [{ stderr }, { stdout }] = [await w.heeler('add', 'do t', '--id', 't'), await w.heeler('doctor')];
+  for (const line of lines)
+    expect([stderr, stdout]).toEqual([expect.stringMatching(line), expect.stringMatching(line)]);
+  await w.ended('t');
+  expect([w.repo, w.home, w.env.HOME].map((dir) => existsSync(join(dir, 'x')))).toEqual([false, false, true]);
+});
+
+test('where no sandbox works, tasks still run, and doctor says why', async () => {
+  const w = world({ gate: { checks: checks('true') } });
+  breakProgram(w, 'bwrap');
+  expect(await w.run('t')).toMatchObject({ overall: 'PASS' });
+  expect((await w.heeler('doctor')).stdout).toMatch(/warn.*confinement.*runs are not confined, because/);
+});
