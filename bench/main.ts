@@ -1,5 +1,6 @@
 import { cpus, loadavg } from 'node:os';
 import { parseArgs } from 'node:util';
+import { confinement } from './confinement.ts';
 import { dashboard } from './dashboard.ts';
 import { failover, fleets, handover } from './hosts.ts';
 import { idle, replace, stall, start, status } from './latency.ts';
@@ -18,6 +19,7 @@ type Benchmark = (options: { size?: number }) => Promise<Figure[] | string>;
 const BENCHMARKS: Record<string, Benchmark> = {
   status,
   start,
+  confinement,
   replace,
   stall,
   idle,

@@ -58,6 +58,8 @@ export class World {
   readonly env: Record<string, string>;
   /** What every command of heeler's is run under. */
   wrapper: string[] = [];
+  /** The build that they run. */
+  cli = CLI;
 
   constructor({
     under = tmpdir(),
@@ -160,7 +162,7 @@ export class World {
     args: string[],
     { env, cwd = this.repo, input }: Options = {},
   ): { child: ChildProcess; outcome: Promise<Outcome>; soFar: Outcome } {
-    const [program, ...rest] = [...this.wrapper, process.execPath, CLI, ...args];
+    const [program, ...rest] = [...this.wrapper, process.execPath, this.cli, ...args];
     const child = spawn(program, rest, { cwd, env: { ...this.env, ...env } });
     child.stdin.on('error', () => {}).end(input);
     const soFar: Outcome = { status: null, stdout: '', stderr: '' };
