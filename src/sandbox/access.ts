@@ -45,7 +45,8 @@ export class Access {
     this.workspace = realPath(request.workspace);
     this.guarded = [...repository, realPath(home.root)];
     // Someone who keeps their whole home folder in git still needs the caches in it.
-    const closed = this.guarded.filter((dir) => !isWithin(realPath(userHome(env)), dir));
+    const user = realPath(userHome(env));
+    const closed = this.guarded.filter((dir) => !isWithin(user, dir));
     const outside = (paths: string[], folders = closed): string[] =>
       [...new Set(paths.map(realPath))].filter((path) => !folders.some((dir) => isWithin(path, dir)));
     this.temporary = outside(['/tmp', '/dev/shm', env.TMPDIR ?? ''].filter(isAbsolute));

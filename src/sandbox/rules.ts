@@ -1,4 +1,4 @@
-import { realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 
 /** What a confined run may do at a path and beneath it. The nearest rule counts; with none, the run may only read. */
@@ -29,9 +29,5 @@ export function isWithin(path: string, dir: string): boolean {
 
 /** Resolves the symbolic links in the part of the path that exists. */
 export function realPath(path: string): string {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return join(realPath(dirname(path)), basename(path));
-  }
+  return existsSync(path) ? realpathSync.native(path) : join(realPath(dirname(path)), basename(path));
 }
