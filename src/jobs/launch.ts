@@ -12,7 +12,7 @@ import type { Launch } from '../runs/keeper.ts';
 import { mailboxOf } from '../runs/mailbox.ts';
 import type { Access } from '../sandbox/access.ts';
 import { makeFolders } from '../sandbox/confine.ts';
-import { isWithin } from '../sandbox/rules.ts';
+import { isWithin } from '../sandbox/paths.ts';
 import { openGate } from '../store/seal.ts';
 import { type Environment, type Home, PRIVATE_DIRECTORY } from '../system/home.ts';
 import { findProgram } from '../system/programs.ts';

@@ -7,8 +7,8 @@ import { readIfPresent } from '../system/files.ts';
 import { type Environment, expandTilde, type Home, userHome } from '../system/home.ts';
 import { type AgentFolder, settingsIn } from './agent-folder.ts';
 import { cachesOf } from './caches.ts';
-import { chosenPnpmStore } from './hard-links.ts';
-import { isWithin, ordered, type Rule, realPath, ruleAt, rulesFor } from './rules.ts';
+import { isWithin, realPath } from './paths.ts';
+import { ordered, type Rule, ruleAt, rulesFor } from './rules.ts';
 
 export type Place = Pick<Spec, 'repo' | 'checkout' | 'gitDir'>;
 
@@ -50,7 +50,7 @@ export class Access {
     const outside = (paths: string[], folders = closed): string[] =>
       [...new Set(paths.map(realPath))].filter((path) => !folders.some((dir) => isWithin(path, dir)));
     this.temporary = outside(['/tmp', '/dev/shm', env.TMPDIR ?? ''].filter(isAbsolute));
-    this.caches = outside([...dirs, ...chosenPnpmStore(env)]);
+    this.caches = outside(dirs);
     this.chosen = outside(writablePaths(home, place.repo, config), this.guarded).filter((path) => existsSync(path));
 
     const folder = agent?.folder;

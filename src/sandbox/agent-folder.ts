@@ -1,6 +1,7 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PRIVATE_DIRECTORY, PRIVATE_FILE } from '../system/home.ts';
+import { mayWrite } from './paths.ts';
 
 /**
  * Where an agent program keeps its login and transcripts, beside its settings. The folder itself must be writable,
@@ -24,6 +25,8 @@ export function settingsIn({ dir, settings, settingsIfPresent }: AgentFolder): s
 
 /** Only what exists can be made read-only, so each missing setting is made, empty. */
 export function makeMissingSettings({ dir, settings }: AgentFolder): void {
+  // What heeler cannot write, the run cannot either.
+  if (!mayWrite(dir)) return;
   mkdirSync(dir, PRIVATE_DIRECTORY);
   for (const name of settings) {
     const path = join(dir, name.replace(/\/$/, ''));

@@ -1,6 +1,6 @@
 import { readdirSync, statSync } from 'node:fs';
 import { LANDLOCK, landlock } from './landlock.ts';
-import { isWithin, ordered, type Rule, ruleAt } from './rules.ts';
+import { ordered, type Rule, ruleAt } from './rules.ts';
 
 /** The programs that confine a run on this machine. */
 export interface Tools {
@@ -16,6 +16,7 @@ export interface Sandbox {
    * guards the rest of it.
    */
   oneMount: string | null;
+  cwd: string;
   /** Files to show inside, by the path at which they appear. */
   extraFiles: Record<string, string>;
 }
@@ -44,6 +45,7 @@ export function bubblewrap(tools: Tools, sandbox: Sandbox): string[] {
       : ['--unshare-user']),
     ...(sharesPids ? [] : ['--unshare-pid']),
     ...mounts(sandbox),
+    ...['--chdir', sandbox.cwd],
     // Else Perl complains of a locale that is not installed.
     ...(inner.length > 0 ? ['--setenv', 'PERL_BADLANG', '0'] : []),
     '--',
@@ -79,16 +81,10 @@ function mount(rule: Rule): string[] {
   const { path, access } = rule;
   if (access === 'private' || isHiddenFolder(rule)) return ['--tmpfs', path];
   if (access === 'hidden') return ['--ro-bind', '/dev/null', path];
-  return [access === 'write' ? '--bind' : '--ro-bind', path, path];
+  if (access === 'read') return ['--ro-bind', path, path];
+  return [path.startsWith('/dev/') ? '--dev-bind' : '--bind', path, path];
 }
 
 function isHiddenFolder({ path, access }: Rule): boolean {
   return access === 'hidden' && statSync(path).isDirectory();
-}
-
-/** The nearest folder that holds all these paths. */
-export function commonFolder([first = '/', ...others]: string[]): string {
-  const parts = first.split('/');
-  while (parts.length > 1 && !others.every((path) => isWithin(path, parts.join('/')))) parts.pop();
-  return parts.join('/') || '/';
 }

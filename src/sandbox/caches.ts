@@ -1,5 +1,6 @@
 import { isAbsolute, join } from 'node:path';
-import { type Environment, userHome } from '../system/home.ts';
+import { readIfPresent } from '../system/files.ts';
+import { type Environment, expandTilde, userHome } from '../system/home.ts';
 
 /** Where package managers and build tools keep their downloads. One that cannot write there installs nothing. */
 export interface Caches {
@@ -14,8 +15,6 @@ export interface Caches {
 const VARIABLES = [
   'npm_config_cache',
   'NPM_CONFIG_CACHE',
-  'npm_config_store_dir',
-  'pnpm_config_store_dir',
   'COREPACK_HOME',
   'YARN_CACHE_FOLDER',
   'YARN_GLOBAL_FOLDER',
@@ -42,6 +41,7 @@ export function cachesOf(env: Environment): Caches {
     ...(process.platform === 'darwin' ? [join(home, 'Library/Caches')] : []),
     join(home, '.npm'),
     pnpmHome(env),
+    ...chosenPnpmStore(env),
     join(home, '.yarn/berry'),
     join(env.BUN_INSTALL || join(home, '.bun'), 'install/cache'),
     join(dataHome(env), 'uv/python'),
@@ -63,6 +63,16 @@ export function cachesOf(env: Environment): Caches {
 export function pnpmHome(env: Environment): string {
   const isMac = process.platform === 'darwin' && !env.XDG_DATA_HOME;
   return env.PNPM_HOME || join(isMac ? join(userHome(env), 'Library') : dataHome(env), 'pnpm');
+}
+
+/** The store that the user has named, in a variable or a file of their own. */
+export function chosenPnpmStore(env: Environment): string[] {
+  const home = userHome(env);
+  const files = [join(home, '.npmrc'), join(env.XDG_CONFIG_HOME || join(home, '.config'), 'pnpm/rc')];
+  const inFiles = files.map((file) => /^store-dir\s*=\s*["']?(.*?)["']?\s*$/m.exec(readIfPresent(file) ?? '')?.[1]);
+  return [env.npm_config_store_dir, env.pnpm_config_store_dir, ...inFiles].flatMap((dir) =>
+    dir ? expandTilde(dir) : [],
+  );
 }
 
 function dataHome(env: Environment): string {

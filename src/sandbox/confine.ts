@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { badgeFile, type Launch } from '../runs/keeper.ts';
 import { BADGE, type Badge } from '../system/badge.ts';
@@ -7,9 +7,9 @@ import type { Environment } from '../system/home.ts';
 import { freePort } from '../system/port.ts';
 import type { Access } from './access.ts';
 import { makeMissingSettings } from './agent-folder.ts';
-import { bubblewrap, commonFolder, PRIVATE_FOLDER, type Tools } from './bubblewrap.ts';
-import { pinPnpmStore, wantsHardLinks } from './hard-links.ts';
-import { isWithin, realPath } from './rules.ts';
+import { bubblewrap, PRIVATE_FOLDER, type Tools } from './bubblewrap.ts';
+import { folderToLinkIn, pinPnpmStore } from './hard-links.ts';
+import { realPath } from './paths.ts';
 
 /** Wraps a set-up, an agent, a check or a reviewer. `worker` is the attempt that it belongs to. */
 export async function confine(launch: Launch, tools: Tools, access: Access, worker: string): Promise<Launch> {
@@ -26,9 +26,10 @@ export async function confine(launch: Launch, tools: Tools, access: Access, work
     // Landlock guards heeler's home there, and a mount would part the workspace from the caches.
     rules: oneMount ? rules.filter(({ path }) => path !== realPath(home.root)) : rules,
     oneMount,
+    cwd: launch.cwd,
     extraFiles: { [BADGE]: badge },
   });
-  const env = { ...launch.env, ...(await privateServers()), ...(!oneMount && pinPnpmStore(launch.env, launch.cwd)) };
+  const env = { ...launch.env, ...(await privateServers()), ...pinPnpmStore(access, oneMount) };
   return { ...launch, argv: [...wrapper, ...launch.argv], env };
 }
 
@@ -42,19 +43,6 @@ export function makeFolders(dirs: string[]): string[] {
       return false;
     }
   });
-}
-
-/**
- * The folder that holds both the workspace and the caches, if it is worth one mount and that is safe. Landlock cannot
- * take back, for a folder, what it allows above it. So heeler's home must not lie beneath a writable path.
- */
-function folderToLinkIn({ workspace, caches, rules, request }: Access): string | null {
-  const home = realPath(request.home.root);
-  const isExposed = rules.some(({ path, access }) => access === 'write' && isWithin(home, path));
-  if (isExposed || !wantsHardLinks(request.env, workspace)) return null;
-  const { dev } = statSync(workspace);
-  const onSameDisk = caches.filter((dir) => existsSync(dir) && statSync(dir).dev === dev);
-  return onSameDisk.length > 0 ? commonFolder([workspace, ...onSameDisk]) : null;
 }
 
 /** A server that one run starts is inside that run's sandbox, so it must not serve another. */

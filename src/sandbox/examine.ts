@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import type { Config } from '../config/schema.ts';
 import type { Environment, Home } from '../system/home.ts';
 import { foldersOf, type Place, writablePaths } from './access.ts';
-import { isWithin, realPath } from './rules.ts';
+import { isWithin, realPath } from './paths.ts';
 import { trySandbox } from './trial.ts';
 
 /** One line for each `writable` path that does not do all that it seems to. */

@@ -26,7 +26,9 @@ for my $path ($access ? (@paths, grep -f, '/dev/stdout', '/dev/stderr') : ()) {
 }
 syscall(446, $ruleset, 0) == 0 or fail 'cannot restrict';
 delete $ENV{PERL_BADLANG};
-exec { $ARGV[0] } @ARGV or fail $ARGV[0]`;
+exec { $ARGV[0] } @ARGV;
+print STDERR "$ARGV[0]: $!\\n";
+exit 127`;
 
 /** Arguments for Perl that print the kernel's version of Landlock, or -1. */
 export const PRINT_VERSION = ['-e', 'print syscall 444, 0, 0, 1'];

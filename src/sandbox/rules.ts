@@ -1,5 +1,4 @@
-import { existsSync, realpathSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { isWithin, realPath } from './paths.ts';
 
 /** What a confined run may do at a path and beneath it. The nearest rule counts; with none, the run may only read. */
 export interface Rule {
@@ -21,13 +20,4 @@ export function ordered(rules: Rule[]): Rule[] {
 /** `rules` must be ordered. */
 export function ruleAt(rules: Rule[], path: string): Rule | undefined {
   return rules.findLast((rule) => isWithin(path, rule.path));
-}
-
-export function isWithin(path: string, dir: string): boolean {
-  return path === dir || path.startsWith(dir === '/' ? dir : `${dir}/`);
-}
-
-/** Resolves the symbolic links in the part of the path that exists. */
-export function realPath(path: string): string {
-  return existsSync(path) ? realpathSync.native(path) : join(realPath(dirname(path)), basename(path));
 }
