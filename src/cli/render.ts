@@ -81,6 +81,7 @@ export function taskPage(task: TaskDetail): string {
         ...task.reviews.map((review) => attemptLine(`review of ${review.id}`, review)),
       ],
     ],
+    ['Not part of the work', leftoverLines(task)],
     ['Messages', messages],
     ['The agent says', task.summary ? [task.summary] : []],
     ['History', task.history.map(({ at, text }) => `${clockTime(at)} ${oneLine(text, 300)}`)],
@@ -91,6 +92,10 @@ export function taskPage(task: TaskDetail): string {
       .filter(([, lines]) => lines.length > 0)
       .map(([name, lines]) => `${name}\n${indent(lines.join('\n'), '  ')}`),
   ].join('\n\n');
+}
+
+export function leftoverLines({ leftovers }: TaskView): string[] {
+  return leftovers.map(({ what, kept_at }) => `${kept_at ? `kept at ${kept_at}` : 'deleted'}: ${what}`);
 }
 
 function attemptLine(name: string, attempt: AttemptView): string {

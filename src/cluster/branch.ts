@@ -1,15 +1,16 @@
-import { existsSync, renameSync } from 'node:fs';
-import { join } from 'node:path';
 import { attemptId, branchOf } from '../core/ids.ts';
-import { attemptNumber, type Origin } from '../core/task/task.ts';
-import { treeOfWork } from '../git/commit.ts';
+import { attemptNumber, mayBePushed, type Origin, originAt } from '../core/task/task.ts';
 import { branchRef } from '../git/git.ts';
-import { committedCopies } from '../git/leaks.ts';
-import type { Worktree } from '../git/worktree.ts';
-import { dropBranch } from '../jobs/release.ts';
-import { saveWorktree } from '../jobs/save.ts';
 import type { Scope } from '../jobs/scope.ts';
-import { readIfPresent } from '../system/files.ts';
+import { contextOf } from '../jobs/workspace.ts';
+import { dropBranch, readBranch } from '../workspace/branch/branch.ts';
+import { checkpointOf } from '../workspace/branch/checkpoint.ts';
+import { saveWork } from '../workspace/branch/save.ts';
+import type { JobContext } from '../workspace/workspace.ts';
+import { keepCommit } from '../workspace/worktree/keep.ts';
+import { taskWorktree } from '../workspace/worktree/open.ts';
+import { removeWorktree } from '../workspace/worktree/remove.ts';
+import type { Worktree } from '../workspace/worktree/worktree.ts';
 import { Remote } from './remote.ts';
 
 /** What a branch needs to know of the fleet. */
@@ -24,7 +25,7 @@ export interface Custody {
 export class TravellingBranch {
   readonly remote: Remote;
   private readonly name: string;
-  private readonly worktree: Worktree;
+  private readonly context: JobContext;
   /** Where this host last saw the branch on the remote. A tracking ref will not do, because any fetch moves it. */
   private readonly seenRef: string;
 
@@ -35,8 +36,12 @@ export class TravellingBranch {
     const { id, spec, gate } = scope.task;
     this.name = branchOf(id);
     this.seenRef = `refs/heeler/pushed/${id}`;
-    this.worktree = scope.worktree();
+    this.context = contextOf(scope);
     this.remote = new Remote(this.worktree.repository, gate.remote, `${spec.remote}`);
+  }
+
+  get worktree(): Worktree {
+    return taskWorktree(this.context);
   }
 
   /** Makes the local branch what the last host pushed. */
@@ -49,7 +54,8 @@ export class TravellingBranch {
     const [own] = await git.resolve([branchRef(this.name)]);
     // A person may have added commits since the task ended.
     if (own && (await git.isAncestor(tip, own))) return;
-    if (own && !(await git.isAncestor(own, tip))) await this.setAside(own);
+    if (own && !(await git.isAncestor(own, tip)))
+      await keepCommit(this.worktree, own, `an older ${this.name} on ${this.custody.host}`);
     await git.run(['branch', '--quiet', '--force', '--no-track', this.name, tip]);
   }
 
@@ -59,12 +65,14 @@ export class TravellingBranch {
     const [seen] = await remote.git.resolve([this.seenRef]);
     const tip = await remote.fetch(this.name);
     if (!seen || !tip || tip === seen || !(await remote.git.isAncestor(seen, tip))) return;
-    await saveWorktree(this.scope, this.scope.task.origin as Origin);
+    const { commit } = await saveWork(this.context, worktree, this.scope.task.origin as Origin);
     const message = `Merge what was pushed to ${this.name}`;
-    const git = await worktree.git.asCommitter();
-    if ((await git.attempt(['merge', '--quiet', '--ff', '-m', message, tip])).exit === 0)
-      await remote.git.run(['update-ref', this.seenRef, tip]);
-    else await git.attempt(['merge', '--abort']);
+    const merged = await worktree.merger.merge(commit, { commit: tip, message, without: [] });
+    const branch = await readBranch(remote.git, this.scope.task.id);
+    if (merged.conflict || branch.checkedOutIn) return;
+    // The job that follows brings the worktree to the branch.
+    await remote.git.run(['update-ref', branchRef(this.name), merged.commit, commit]);
+    await remote.git.run(['update-ref', this.seenRef, tip]);
   }
 
   /** Work that is newer than the task's record, if there may be any: a save whose push failed, or a checkpoint. */
@@ -91,17 +99,11 @@ export class TravellingBranch {
 
   /** Pushes the files as they are now, and disturbs nothing, since the agent is at work. */
   async checkpoint(): Promise<void> {
-    const { worktree, scope } = this;
-    const { git } = worktree;
-    const tree = await treeOfWork(worktree);
-    const [head, headTree, pushedTree] = await git.resolve(['HEAD', 'HEAD^{tree}', `${this.seenRef}^{tree}`]);
-    if (!head || tree === pushedTree || (tree === headTree && head === scope.task.origin?.tip)) return;
-    // A copied file may be a secret. If the agent has committed one, only the final save can take it out.
-    if ((await committedCopies(worktree, `${scope.task.origin?.base}`, head)).length > 0) return;
-    const merging = readIfPresent(join(worktree.admin, 'MERGE_HEAD'))?.trim();
-    const parents = [head, merging ?? []].flat().flatMap((parent) => ['-p', parent]);
-    const message = `Work in progress on ${attemptId(scope.task.id, attemptNumber(scope.task))}`;
-    await this.push(await (await git.asCommitter()).run(['commit-tree', ...parents, '-m', message, tree]));
+    const { task } = this.scope;
+    const message = `Work in progress on ${attemptId(task.id, attemptNumber(task))}`;
+    const commit = await checkpointOf(this.context, this.worktree, message);
+    const [tree, pushedTree] = await this.remote.git.resolve([`${commit}^{tree}`, `${this.seenRef}^{tree}`]);
+    if (tree !== pushedTree && commit !== task.origin?.tip) await this.push(commit);
   }
 
   /** Deletes the branch of a merged task from the remote, unless it has moved on. */
@@ -116,21 +118,18 @@ export class TravellingBranch {
     const { worktree, scope, remote } = this;
     const { origin, work } = scope.task;
     if (!worktree.exists()) return;
-    const blank = {
-      base: await worktree.git.run(['rev-parse', 'HEAD']),
-      tip: null,
-      conflicts: [],
-      hasNewConflicts: false,
-    };
     const [base] = await remote.git.resolve([`${origin?.base}^{commit}`]);
-    const { commit, changes, unsaved } = await saveWorktree(scope, origin && base ? origin : blank);
+    const start = origin && base ? origin : originAt(worktree.record.head, null);
+    const saved = await saveWork(this.context, worktree, start);
+    const { commit } = saved;
     const [tree, pushedTree] = await remote.git.resolve([`${commit}^{tree}`, `${this.seenRef}^{tree}`]);
-    const isSafe = commit === work?.commit || tree === pushedTree || (base && changes.length === 0);
-    if (commit && !isSafe) await this.setAside(commit);
-    if (unsaved.length > 0 && existsSync(worktree.dir))
-      renameSync(worktree.dir, `${worktree.dir}+rescued-${Date.now()}`);
-    await worktree.remove();
-    if (commit) await dropBranch(remote.git, scope.task.id, commit, true);
+    const isSafe = tree === pushedTree || commit === base;
+    const isFitToPush = mayBePushed(scope.task, saved);
+    if (!isSafe && !isFitToPush)
+      await keepCommit(worktree, commit, `work on ${this.custody.host} that may hold a secret`);
+    else if (!isSafe && commit !== work?.commit) await this.setAside(commit);
+    await removeWorktree(worktree);
+    await dropBranch(remote.git, scope.task.id, commit);
     await this.drop(null);
   }
 

@@ -6,7 +6,7 @@ import { messageOf, Refusal } from '../core/errors.ts';
 import { commonBudget, isGone, presentHosts } from '../core/hosts/host.ts';
 import { branchOf } from '../core/ids.ts';
 import type { Context } from '../core/rules.ts';
-import { mergedCommit, type Task } from '../core/task/task.ts';
+import { mergedCommit, noWork, type Task } from '../core/task/task.ts';
 import { Scope } from '../jobs/scope.ts';
 import { type Daemon, taskEnvironment } from '../service/call.ts';
 import type { Draft } from '../service/draft.ts';
@@ -132,7 +132,7 @@ export class Cluster {
       [`${spec.target}`, branchOf(id)].flatMap((name) => commits.map((one) => ({ branch: name, commit: one }))),
     );
     if (!commit) return local;
-    return { ...local, work: { snapshot: commit, files: [], fileCount: 0, unsaved: [], ...work, commit } };
+    return { ...local, work: { ...noWork(), snapshot: commit, ...work, commit } };
   }
 
   /** Whether someone has pushed to the task's branch since its work was saved. */

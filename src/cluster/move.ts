@@ -7,7 +7,7 @@ import type { MergeQueue } from '../core/merge/queue.ts';
 import { homed } from '../core/task/intake.ts';
 import type { Task } from '../core/task/task.ts';
 import { LogFiles } from '../store/log-files.ts';
-import { formatOf } from '../store/migrations.ts';
+import { formatOf, upgradeRows } from '../store/migrations.ts';
 import { peekAtSqlite } from '../store/sqlite.ts';
 import { type Database, inBatches, type Tables } from '../store/tables.ts';
 import type { Home } from '../system/home.ts';
@@ -30,12 +30,13 @@ export interface Moved {
 export async function moveHome(home: Home, store: SharedStore): Promise<Moved> {
   const host = hostNameOf(loadConfig(home, null));
   const source = peekAtSqlite(home.database);
-  await formatOf(source);
+  const format = await formatOf(source);
   const rows: Moved['rows'] = {};
   await store.database.transaction().execute(async (target) => {
     await store.lock(target);
     await refuseUnlessEmpty(store.name, target);
     for (const table of TABLES) rows[table] = await copy(source, target, table, host);
+    await upgradeRows(target, format);
     await copyLogs(home, source, target);
     const body = JSON.stringify(absentHost(host, homeIdOf(home), store.now()));
     await target.insertInto('entities').values({ kind: 'host', name: host, body }).execute();

@@ -2,6 +2,7 @@ import { isAbsolute } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { oneLine } from '../core/text/format.ts';
 import { branchRef, type Git } from '../git/git.ts';
+import { usesLfs } from '../git/lfs.ts';
 import { trackingRef } from '../git/target.ts';
 import type { Execution } from '../system/execute.ts';
 import { exclusively } from '../system/locks.ts';
@@ -57,6 +58,7 @@ export class Remote {
    * and throws if the remote refuses.
    */
   async push(branch: string, commit: string | null, expected: string | null): Promise<boolean> {
+    if (commit !== null) await this.pushLfsFiles(commit);
     const ref = branchRef(branch);
     const args = [
       'push',
@@ -80,6 +82,11 @@ export class Remote {
     throw new Error(`${this.url} refuses the push of ${branch}: ${oneLine(`${verdict} ${said}`, 600)}`);
   }
 
+  /** Git LFS uploads through a hook, and heeler's pushes run none. */
+  private async pushLfsFiles(commit: string): Promise<void> {
+    if (usesLfs(this.git.cwd)) await this.reach(['lfs', 'push', this.name, commit], commit, () => false);
+  }
+
   private async missing(wanted: Wanted[]): Promise<Wanted[]> {
     if (wanted.length === 0) return [];
     const found = await this.git.resolve(wanted.map(({ commit }) => `${commit}^{commit}`));
@@ -95,7 +102,7 @@ export class Remote {
       const wait = RETRY_MS[tries];
       if (wait === undefined)
         throw new Error(
-          `cannot ${args[0]} ${args[0] === 'push' ? 'to' : 'from'} ${this.url}: ${oneLine(execution.stderr, 600)}`,
+          `cannot ${args[0] === 'fetch' ? 'fetch from' : 'push to'} ${this.url}: ${oneLine(execution.stderr, 600)}`,
         );
       await sleep(wait);
     }

@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../core/errors.ts';
 import type { Task } from '../core/task/task.ts';
-import { Worktree } from '../git/worktree.ts';
+import { releaseQueue } from '../jobs/merge.ts';
 import { Scope } from '../jobs/scope.ts';
 import { type Daemon, taskIfKnown } from '../service/call.ts';
 import { findTasks } from '../store/tasks.ts';
@@ -30,8 +30,7 @@ export class Strays {
     for (const task of await findTasks(database, names)) this.consider(task);
     for (const queue of engine.fleet.queues.values()) {
       const hasMoved = (): boolean => engine.fleet.queues.get(queue.key)?.host !== this.cluster.host;
-      const remove = (): Promise<void> =>
-        new Worktree(home, queue.name, this.cluster.clones.placeOf(queue).gitDir, {}).remove();
+      const remove = (): Promise<void> => releaseQueue(home, queue.name, this.cluster.clones.placeOf(queue).gitDir);
       if (names.includes(queue.name) && hasMoved())
         await exclusively(worktreeLock(queue.name), async () => hasMoved() && remove());
     }

@@ -5,12 +5,14 @@ import { isReopened } from '../core/hosts/rescue.ts';
 import { branchOf } from '../core/ids.ts';
 import type { JobResult, Owed, QueueJob, TaskJob } from '../core/jobs.ts';
 import type { MergeQueue } from '../core/merge/queue.ts';
-import { mergedCommit, type Task } from '../core/task/task.ts';
+import { mayBePushed, mergedCommit, type Task } from '../core/task/task.ts';
 import { listed } from '../core/text/format.ts';
 import type { Performer } from '../daemon/runner.ts';
+import { Git, gitEnvironment } from '../git/git.ts';
 import type { TaskLine } from '../jobs/liaison.ts';
 import { performForQueue, performForTask } from '../jobs/perform.ts';
 import { type Resources, Scope } from '../jobs/scope.ts';
+import { listCopies } from '../secrets/copied.ts';
 import type { Daemon } from '../service/call.ts';
 import { exclusively } from '../system/locks.ts';
 import { TravellingBranch } from './branch.ts';
@@ -47,9 +49,11 @@ export class Travel implements Performer {
       if (spec.home !== this.host && scope.task.worktree === null && (job.kind === 'prepare' || job.kind === 'verify'))
         await scope.once('lacking', () => this.tellOfLackingCopies(scope));
       const branch = this.branchOf(scope);
+      if (job.kind === 'publish') await branch.remote.fetchTarget(`${spec.target}`);
       if (scope.task.worktree === null && job.kind === 'release') await branch.salvage();
       const result = await (job.kind === 'work' ? this.withCheckpoints(scope, branch, perform) : perform());
-      if (result.kind === 'saved' && result.work.commit) await branch.push(result.work.commit);
+      if (result.kind === 'saved' && result.work.commit && mayBePushed(scope.task, result.work))
+        await branch.push(result.work.commit);
       if (result.kind === 'released') await branch.drop((mergedCommit(scope.task) && scope.task.work?.commit) ?? null);
       return result;
     });
@@ -72,11 +76,8 @@ export class Travel implements Performer {
       const [first] = tasks;
       if (!reach || !first || job.kind === 'release' || job.kind === 'verify') return perform();
       if (reach.home !== this.host) await this.cluster.clones.open(reach.remote);
-      const remote = new Remote(
-        new Scope(resources, job.id, first, abort).worktree(queue.name).repository,
-        name,
-        reach.remote,
-      );
+      const { callerEnv } = new Scope(resources, job.id, first, abort);
+      const remote = new Remote(Git.of(resources.home, gitDir, callerEnv), name, reach.remote);
       const target = `${first.spec.target}`;
       if (job.kind === 'advance') return this.advance(remote, target, job, queue);
       await remote.fetchTarget(target);
@@ -101,7 +102,7 @@ export class Travel implements Performer {
     if (task.attempts.length === 0 || kind === 'work' || kind === 'release') return;
     const branch = this.branchOf(scope);
     // A save whose worktree was removed under it has the agent's commits on the local branch alone.
-    const isAway = task.worktree === null || (!scope.worktree().exists() && (kind === 'prepare' || isReopened(task)));
+    const isAway = task.worktree === null || (!branch.worktree.exists() && (kind === 'prepare' || isReopened(task)));
     if (isAway) await scope.once('arrive', () => branch.arrive());
     else if (isReopened(task) && (kind === 'prepare' || kind === 'save'))
       await scope.once('take-in-pushed', () => branch.takeInPushed());
@@ -111,11 +112,11 @@ export class Travel implements Performer {
   private async fetchForStart(scope: Scope): Promise<void> {
     const { spec, parents, worktree, behindTarget } = scope.task;
     const inherited = inheritance(spec, parents)
-      .filter(({ isPushed }) => isPushed)
+      .filter(({ remote }) => remote !== undefined)
       .map(({ id, commit }) => ({ branch: branchOf(id), commit }));
     if (spec.sharedDir !== null || (!spec.remote && inherited.length === 0)) return;
-    if (worktree !== null && scope.worktree().exists() && !behindTarget) return;
     const branch = this.branchOf(scope);
+    if (worktree !== null && branch.worktree.exists() && !behindTarget) return;
     if (spec.remote) {
       const tip = await branch.remote.fetchTarget(`${spec.target}`);
       if (spec.home !== this.host) await this.cluster.clones.checkOut(spec.remote, tip);
@@ -126,11 +127,10 @@ export class Travel implements Performer {
   /** Ignored files do not travel, and a check that fails for want of one would not say why. */
   private async tellOfLackingCopies(scope: Scope): Promise<void> {
     const { id, spec, gate } = scope.task;
-    const clone = scope.worktree().repository.in(spec.checkout);
+    const { home } = scope.resources;
+    const clone = new Git(spec.checkout, gitEnvironment(home, scope.callerEnv));
     const lacking: string[] = [];
-    for (const pattern of gate.copy)
-      if ((await clone.list(['ls-files', '--others', '-z', '--', `:(glob)${pattern}`])).length === 0)
-        lacking.push(pattern);
+    for (const pattern of gate.copy) if ((await listCopies(home, clone, [pattern])).length === 0) lacking.push(pattern);
     const text = `${this.host} has no ${listed(lacking)} to copy; it looks in ${spec.checkout}`;
     if (lacking.length > 0) await this.daemon.engine.submit({ type: 'remark', task: id, text });
   }

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { parse as parseEnvFile } from 'dotenv';
 import { BadInput } from '../core/errors.ts';
 import { type Environment, expandTilde, type Home } from '../system/home.ts';
+import { asSecretVariables } from '../system/secrets.ts';
 import { readTextFile } from '../system/text.ts';
 import { keyVariables } from './bots.ts';
 import type { ChannelConfig, Config } from './schema.ts';
@@ -57,5 +58,5 @@ export function ownSecrets(home: Home, configs: [Config, ...Config[]], callerEnv
 export function ownSecretsToMask(home: Home, config: Config): Environment {
   const { values } = ownSecrets(home, [config]);
   const paths = values.flatMap((value) => /^https?:\/\/[^/]+(\/[^?]{12,})/i.exec(value)?.[1] ?? []);
-  return Object.fromEntries([...values, ...paths].map((value, index) => [`SECRET_${index}`, value]));
+  return asSecretVariables([...values, ...paths]);
 }

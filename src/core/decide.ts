@@ -8,6 +8,7 @@ import type { Context } from './rules.ts';
 import { act } from './task/actions.ts';
 import { onProgress } from './task/attempt.ts';
 import { addTasks } from './task/intake.ts';
+import { noteLeftovers } from './task/leftovers.ts';
 import { announceBacklog, takeMarkers } from './task/markers.ts';
 import { onTaskResult } from './task/results.ts';
 import type { Task } from './task/task.ts';
@@ -57,6 +58,9 @@ function route(turn: Turn, event: Event): void {
       break;
     case 'remark':
       if (turn.peek(event.task)) turn.note(turn.task(event.task), 'remark', event.text);
+      break;
+    case 'leftovers':
+      if (turn.peek(event.task)) noteLeftovers(turn, turn.task(event.task), event.leftovers);
       break;
     case 'progress':
       if (turn.peek(event.task)?.job?.id === event.job) onProgress(turn, turn.task(event.task), event.progress);

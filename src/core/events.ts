@@ -1,5 +1,6 @@
 import type { HostNews } from './hosts/host.ts';
 import type { JobResult, Progress } from './jobs.ts';
+import type { Leftovers } from './task/leftovers.ts';
 import type { Marker } from './task/markers.ts';
 import type { Gate, Payer, Spec } from './task/task.ts';
 
@@ -44,6 +45,7 @@ export type Event =
   | { type: 'survey' }
   /** A line for the task's history. */
   | { type: 'remark'; task: string; text: string }
+  | { type: 'leftovers'; task: string; leftovers: Leftovers }
   | { type: 'progress'; task: string; job: string; progress: Progress }
   | { type: 'task_result'; task: string; job: string; result: JobResult }
   | { type: 'queue_result'; queue: string; job: string; result: JobResult };
@@ -52,6 +54,6 @@ export type Event =
 export function tasksNamedBy(event: Event): string[] {
   if (event.type === 'markers') return event.markers.map((marker) => marker.task);
   if (event.type === 'act') return event.orders.map((order) => order.task);
-  if (event.type === 'remark') return [event.task];
+  if (event.type === 'remark' || event.type === 'leftovers') return [event.task];
   return event.type === 'add' ? event.tasks.flatMap((task) => task.after) : [];
 }

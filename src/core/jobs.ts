@@ -85,9 +85,11 @@ export type JobResult =
   | { kind: 'waited' }
   | { kind: 'prepared'; worktree: string | null; origin: Origin; setupFailure: CheckResult | null }
   | AgentResult
-  | { kind: 'saved'; work: Work; inspection: Inspection | null }
+  | { kind: 'saved'; worktree: string | null; origin: Origin; work: Work; inspection: Inspection | null }
   | { kind: 'verified'; results: CheckResult[] }
   | { kind: 'published'; url: string }
+  /** The work rests on a commit that the user has removed from the target, so it was not published. */
+  | { kind: 'outdated' }
   | { kind: 'released' }
   | Integration
   | { kind: 'advanced' }

@@ -28,6 +28,7 @@ import type { HomeLock } from './lock.ts';
 import { openStore } from './open-store.ts';
 import { LOCAL_PERFORMER, Runner } from './runner.ts';
 import { serve } from './socket.ts';
+import { upgradeWorktrees } from './upgrade.ts';
 
 /** The safety net under all events: edited settings, disk space, a clock that jumped. */
 const SWEEP_MS = 2_000;
@@ -39,8 +40,8 @@ export async function runDaemon(home: Home, lock: HomeLock): Promise<void> {
   for (const directory of home.directories) mkdirSync(directory, PRIVATE_DIRECTORY);
   const settings = new Settings(home);
   const { store, joinOthers, restartDue } = await openStore(home, settings);
-  const resources = resourcesOf(home, settings, store);
-  const engine = new Engine(resources);
+  const resources = resourcesOf(home, settings, store, async (event) => void (await engine.submit(event)));
+  const engine: Engine = new Engine(resources);
   const { fleet } = engine;
   await engine.catchUp();
 
@@ -59,6 +60,7 @@ export async function runDaemon(home: Home, lock: HomeLock): Promise<void> {
   daemon.cluster = await joinOthers(daemon);
   const runner = new Runner(engine, daemon, daemon.cluster?.travel ?? LOCAL_PERFORMER);
   await Promise.all([outwaitOldGit(home), removeFinishedJobs(home, fleet)]);
+  await upgradeWorktrees(home, fleet);
   await forgetStraySecrets(daemon);
   await syncFiles(daemon);
   const dismissClients = await serve(home, (request, call) =>
@@ -100,7 +102,7 @@ function inTime(work: Promise<unknown>): Promise<unknown> {
   return Promise.race([work.catch(() => {}), sleep(STOP_PATIENCE_MS)]);
 }
 
-function resourcesOf(home: Home, settings: Settings, store: Store): Resources {
+function resourcesOf(home: Home, settings: Settings, store: Store, submit: Resources['submit']): Resources {
   rmSync(join(home.bin, 'heeler'), { force: true });
   symlinkSync(cliFile, join(home.bin, 'heeler'));
   const { database, logs } = store;
@@ -116,6 +118,7 @@ function resourcesOf(home: Home, settings: Settings, store: Store): Resources {
     logs,
     audit,
     sessions,
+    submit,
     checkSlots,
     watches: new Map(),
   };

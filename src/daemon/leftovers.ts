@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Fleet } from '../core/fleet.ts';
@@ -21,10 +21,13 @@ export async function outwaitOldGit(home: Home): Promise<void> {
 /** A crash can come between storing a job's result and removing its directory. Or another host has the job by now. */
 export async function removeFinishedJobs(home: Home, fleet: Fleet): Promise<void> {
   const owed = new Set([...fleet.tasks.values(), ...fleet.queues.values()].map((owner) => owner.job?.id));
-  for (const dir of readdirSync(home.jobs)
-    .filter((name) => !owed.has(name))
-    .map((name) => join(home.jobs, name))) {
-    await Promise.all(readdirSync(dir).map((run) => Keeper.abandon(join(dir, run))));
-    discard(home, dir);
-  }
+  for (const job of readdirSync(home.jobs).filter((name) => !owed.has(name))) await abandonJob(home, job);
+}
+
+/** Ends the job's runs and forgets its steps. If it is still owed, it starts afresh. */
+export async function abandonJob(home: Home, job: string): Promise<void> {
+  const dir = join(home.jobs, job);
+  if (!existsSync(dir)) return;
+  await Promise.all(readdirSync(dir).map((run) => Keeper.abandon(join(dir, run))));
+  discard(home, dir);
 }

@@ -3,7 +3,7 @@ import type { Inspection } from '../core/jobs.ts';
 import type { Check, Gate } from '../core/task/task.ts';
 import { blobsOf, type Change, listChanges, pathsOf, readBlobs } from '../git/changes.ts';
 import type { Git } from '../git/git.ts';
-import { withoutSlash } from '../git/path-set.ts';
+import { withoutSlash } from '../git/paths.ts';
 import { conventionOf, occurrences } from './conventions.ts';
 import { RECIPE_FILES, reachOf } from './reach.ts';
 import { isRunnerSettings, weakenedRunners } from './weakened-runners.ts';

@@ -1,66 +1,79 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { ResultOf } from '../core/jobs.ts';
-import { listed, oneLine } from '../core/text/format.ts';
-import type { Home } from '../system/home.ts';
-import { listChanges, pathsOf } from './changes.ts';
-import { treeWith, updateIndex } from './commit.ts';
+import { oneLine } from '../core/text/format.ts';
+import { readIfPresent } from '../system/files.ts';
+import { type Home, PRIVATE_DIRECTORY } from '../system/home.ts';
 import { branchRef, type Git } from './git.ts';
-import { PathSet } from './path-set.ts';
+import { undoPartialCheckout, whatIsInTheWay } from './in-the-way.ts';
 import { whereCheckedOut } from './repository.ts';
-import { readStatus } from './status.ts';
 
 type Outcome = ResultOf<'advanced' | 'moved' | 'blocked'>;
 
-/** Moves a branch from one commit to a later one, unless it has moved, and never over a person's edits. */
+const NOT_UPDATED = 'the files were not updated';
+
+/**
+ * Git runs this hook while it holds the locks of the branch and of the checkout's HEAD, and moves the branch only if
+ * the hook succeeds. So the user can neither commit nor switch between the update of the files and that of the branch.
+ */
+const UPDATE_FILES = `#!/bin/sh
+[ "$1" = prepared ] || exit 0
+if [ -z "$HEELER_CHECKOUT" ]; then
+  dir=$(git for-each-ref --format='%(worktreepath)' "$HEELER_REF")
+  [ -n "$dir" ] && [ -e "$dir/.git" ] || exit 0
+elif [ "$(git symbolic-ref -q HEAD)" = "$HEELER_REF" ]; then
+  git update-index -q --ignore-submodules --refresh
+  git read-tree -m -u "$HEELER_FROM" "$HEELER_TO" && exit 0
+  echo "${NOT_UPDATED}" >&2
+  exit 1
+fi
+echo "a checkout has just switched its branch" >&2
+exit 1
+`;
+
+/** Git says these when it meets the user at work, and has then written nothing. */
+const MET_THE_USER = /\.lock|cannot lock|just switched|would be overwritten|not uptodate|would lose untracked/;
+const RETRY_MS = [30, 200];
+
+/** The only way in which a target moves: from a known commit to a later one, and never over a person's edits. */
 export async function advance(home: Home, repository: Git, branch: string, from: string, to: string): Promise<Outcome> {
   const ref = branchRef(branch);
-  const [standing, checkedOut] = await Promise.all([
-    standingOf(repository, ref, from, to),
-    whereCheckedOut(repository, ref),
-  ]);
-  if (standing) return standing;
-  if (checkedOut?.rebasing)
-    return { kind: 'blocked', why: `${branch} is being rebased in ${checkedOut.dir}. Finish or abort the rebase.` };
+  for (let tries = 0; ; tries++) {
+    const [outcome, dir] = await Promise.all([
+      outcomeSoFar(repository, ref, from, to),
+      whereCheckedOut(repository, ref),
+    ]);
+    if (outcome) return outcome;
+    const checkout = dir === null ? null : repository.in(dir);
+    const why = checkout && (await whatIsInTheWay(home, checkout, from, to));
+    if (why) return { kind: 'blocked', why };
 
-  const checkout = checkedOut && repository.in(checkedOut.dir);
-  const inTheWay = checkout ? await editsInTheWay(home, checkout, from, to) : [];
-  if (inTheWay.length > 0) {
-    return {
-      kind: 'blocked',
-      why: `it would overwrite uncommitted changes in ${checkout?.cwd} to ${listed(inTheWay)}. Commit or stash them.`,
-    };
+    const variables = { HEELER_CHECKOUT: dir ?? '', HEELER_REF: ref, HEELER_FROM: from, HEELER_TO: to };
+    const { exit, stderr } = await (checkout ?? repository)
+      .with(variables, { 'core.hooksPath': hooksOf(home) })
+      .attempt(['update-ref', '--create-reflog', '-m', 'heeler merge', ref, to, from]);
+    if (exit === 0) return { kind: 'advanced' };
+    const hasMetUser = MET_THE_USER.test(stderr);
+    if (checkout && !hasMetUser && stderr.includes(NOT_UPDATED)) await undoPartialCheckout(checkout, from, to);
+    const wait = hasMetUser ? RETRY_MS[tries] : undefined;
+    if (wait === undefined) return { kind: 'blocked', why: `git refuses: ${oneLine(stderr, 400)}` };
+    await sleep(wait);
   }
-  const { exit, stderr } = await (checkout
-    ? checkout
-        .with({ GIT_REFLOG_ACTION: 'heeler merge' })
-        .attempt(['merge', '--quiet', '--ff-only', '--commit', '--no-squash', '--no-overwrite-ignore', to])
-    : repository.attempt(['update-ref', '-m', 'heeler merge', ref, to, from]));
-  if (exit === 0) return { kind: 'advanced' };
-  return (
-    (await standingOf(repository, ref, from, to)) ?? { kind: 'blocked', why: `git refuses: ${oneLine(stderr, 400)}` }
-  );
 }
 
 /** Null while the branch is still at `from`. A crash may have come after the branch was advanced. */
-async function standingOf(repository: Git, ref: string, from: string, to: string): Promise<Outcome | null> {
+async function outcomeSoFar(repository: Git, ref: string, from: string, to: string): Promise<Outcome | null> {
   const [tip] = await repository.resolve([ref]);
   if (tip === from && from !== to) return null;
   return { kind: tip && (await repository.isAncestor(to, tip)) ? 'advanced' : 'moved' };
 }
 
-/** Git would refuse too, but only after taking the user's index lock, and this is asked every second. */
-async function editsInTheWay(home: Home, checkout: Git, from: string, to: string): Promise<string[]> {
-  const { entries } = await readStatus(checkout, ['--untracked-files=all']);
-  if (entries.length === 0) return [];
-  const changed = new PathSet(pathsOf(await listChanges(checkout, [from, to])));
-  const touched = entries.filter(({ path }) => changed.covers(path));
-  if (touched.length === 0) return [];
-
-  // A file that is already as the merge would leave it is what an interrupted merge leaves, and nothing to lose.
-  const paths = touched.map(({ path }) => path);
-  const differing = new Set(pathsOf(await listChanges(checkout, [await treeWith(home, checkout, to, paths), to])));
-  const inTheWay = touched.filter(
-    ({ path, staged, unstaged }) => differing.has(path) || (staged && unstaged) || path.endsWith('/'),
-  );
-  if (inTheWay.length === 0) await updateIndex(checkout, paths).catch(() => {});
-  return inTheWay.map(({ path }) => path);
+function hooksOf(home: Home): string {
+  const hook = join(home.bin, 'hooks/reference-transaction');
+  if (readIfPresent(hook) !== UPDATE_FILES) {
+    mkdirSync(dirname(hook), PRIVATE_DIRECTORY);
+    writeFileSync(hook, UPDATE_FILES, { mode: 0o700 });
+  }
+  return dirname(hook);
 }

@@ -1,4 +1,5 @@
 import type { Git } from './git.ts';
+import { type RawPath, readable } from './paths.ts';
 
 export interface Change {
   path: string;
@@ -20,11 +21,33 @@ export const PLAIN_DIFF = [
   '--ignore-submodules=none',
 ];
 
-/** `range` is two trees, or `base...commit`. */
+export const SUBMODULE_MODE = '160000';
+
+/** A change with its path as the disk has it. */
+export interface RawChange extends Change {
+  path: RawPath;
+  oldPath: RawPath;
+  isNew: boolean;
+  isDeleted: boolean;
+  hasNewMode: boolean;
+}
+
+/** For people and for rules. `range` is two trees, or `base...commit`. */
 export async function listChanges(git: Git, range: string[]): Promise<Change[]> {
-  const fields = (await git.list([...PLAIN_DIFF, '--raw', '-z', '--no-abbrev', ...range, '--'])).reverse();
+  const changes = await rawChanges(git, [...PLAIN_DIFF, ...range]);
+  return changes.map((change) => ({ ...change, path: readable(change.path), oldPath: readable(change.oldPath) }));
+}
+
+/** What a checkout must write to get from one tree to the other. */
+export function changesBetween(git: Git, from: string, to: string): Promise<RawChange[]> {
+  return rawChanges(git, ['diff-tree', '-r', '--ignore-submodules=none', from, to]);
+}
+
+/** `command` is any of git's diff commands. */
+export async function rawChanges(git: Git, command: string[]): Promise<RawChange[]> {
+  const fields = (await git.records([...command, '--raw', '-z', '--no-abbrev', '--'])).reverse();
   const blob = (id = ''): string | null => (/^0+$/.test(id) ? null : id);
-  const changes: Change[] = [];
+  const changes: RawChange[] = [];
   for (let record = fields.pop(); record !== undefined; record = fields.pop()) {
     const [oldMode, newMode, before, after, status] = record.slice(1).split(' ');
     const oldPath = fields.pop() ?? '';
@@ -34,7 +57,10 @@ export async function listChanges(git: Git, range: string[]): Promise<Change[]> 
       oldPath,
       before: blob(before),
       after: blob(after),
-      isSubmodule: [oldMode, newMode].includes('160000'),
+      isSubmodule: [oldMode, newMode].includes(SUBMODULE_MODE),
+      isNew: status === 'A',
+      isDeleted: status === 'D',
+      hasNewMode: oldMode !== newMode,
     });
   }
   return changes;

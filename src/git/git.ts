@@ -1,27 +1,29 @@
 import { oneLine } from '../core/text/format.ts';
 import { RUN_MARKER } from '../system/environment.ts';
-import type { Execution } from '../system/execute.ts';
+import { type Execution, execute } from '../system/execute.ts';
 import { digest } from '../system/files.ts';
 import type { Environment, Home } from '../system/home.ts';
 import { executeInShell } from '../system/shells.ts';
+import { recordsOf } from './paths.ts';
+
+export type Settings = Record<string, string | boolean>;
+type Input = string | Buffer;
 
 /** Nothing in the repository's settings may prompt, linger, or change what heeler commits. */
-const UNATTENDED = Object.entries({
+const UNATTENDED: Settings = {
   'core.hooksPath': '/dev/null',
   'core.fsmonitor': 'false',
   'core.quotePath': 'false',
   'commit.gpgSign': 'false',
-  'merge.verifySignatures': 'false',
-  'merge.autoStash': 'false',
-  'rerere.enabled': 'false',
+  'log.showSignature': 'false',
   'submodule.recurse': 'false',
   'gc.auto': '0',
   'maintenance.auto': 'false',
   'color.ui': 'false',
-}).flatMap(([key, value]) => ['-c', `${key}=${value}`]);
+};
 
 /** A worktree is removed on the strength of what these write, so it must outlast a power cut. */
-const WRITES_HISTORY = ['update-index', 'commit', 'merge', 'cherry-pick', 'update-ref'];
+const WRITES_HISTORY = ['update-index', 'write-tree', 'commit-tree', 'merge-tree', 'fetch', 'update-ref'];
 
 /** Lets a new daemon find the git commands that the last one left running. */
 export function gitMarker(home: Home): string {
@@ -44,43 +46,63 @@ export function gitEnvironment(home: Home, callerEnv: Environment): Environment 
 
 /** Git in one directory. Arguments reach it as they are, whatever they hold. */
 export class Git {
+  /** `variables` are kept apart from `env`, because commands with the same `env` share a shell. */
   constructor(
     readonly cwd: string,
     readonly env: Environment,
+    private readonly variables: Environment = {},
+    private readonly settings: Settings = {},
   ) {}
 
-  with(env: Environment): Git {
-    return new Git(this.cwd, { ...this.env, ...env });
+  /** Git in a repository, with no checkout. */
+  static of(home: Home, gitDir: string, callerEnv: Environment): Git {
+    return new Git(gitDir, gitEnvironment(home, callerEnv), { GIT_DIR: gitDir });
+  }
+
+  with(variables: Environment, settings: Settings = {}): Git {
+    return new Git(this.cwd, this.env, { ...this.variables, ...variables }, { ...this.settings, ...settings });
   }
 
   /** Git in another checkout, which finds its repository by itself. */
   in(checkout: string): Git {
-    return new Git(checkout, { ...this.env, GIT_DIR: undefined });
+    return new Git(checkout, this.env);
   }
 
-  attempt(args: string[], input?: string): Promise<Execution> {
-    const durable =
-      WRITES_HISTORY.includes(args[0] ?? '') && args[1] !== '-d' ? ['-c', 'core.fsync=committed,reference'] : [];
-    // Without these, which differ from call to call, the tasks of one caller have one environment.
-    const { GIT_DIR, GIT_WORK_TREE, GIT_INDEX_FILE, GIT_REFLOG_ACTION, ...env } = this.env;
-    const variables = { GIT_DIR, GIT_WORK_TREE, GIT_INDEX_FILE, GIT_REFLOG_ACTION };
-    return executeInShell('git', [...UNATTENDED, ...durable, ...args], { cwd: this.cwd, env, variables, input });
+  /** The same repository, with its settings, over the files of any directory. */
+  over(dir: string): Git {
+    return new Git(dir, this.env, { ...this.variables, GIT_WORK_TREE: dir }, this.settings);
   }
 
-  async bytes(args: string[], input?: string): Promise<Buffer> {
+  attempt(args: string[], input?: Input): Promise<Execution> {
+    const { cwd, env, variables } = this;
+    return executeInShell('git', this.withSettings(args), { cwd, env, variables, input });
+  }
+
+  async bytes(args: string[], input?: Input): Promise<Buffer> {
     const execution = await this.attempt(args, input);
     if (execution.exit !== 0) throw gitFailure(args, execution);
     return execution.stdout;
   }
 
+  /** For output of any size. */
+  async stream(args: string[], onOutput: (chunk: Buffer) => void): Promise<void> {
+    const env = { ...this.env, ...this.variables };
+    const execution = await execute('git', this.withSettings(args), { cwd: this.cwd, env, onOutput });
+    if (execution.exit !== 0) throw gitFailure(args, execution);
+  }
+
   /** The output, less its last newline. */
-  async run(args: string[], input?: string): Promise<string> {
+  async run(args: string[], input?: Input): Promise<string> {
     return (await this.bytes(args, input)).toString().replace(/\n$/, '');
   }
 
-  /** For commands that are given `-z`. */
-  async list(args: string[]): Promise<string[]> {
-    return (await this.run(args)).split('\0').filter(Boolean);
+  async lines(args: string[], input?: Input): Promise<string[]> {
+    return (await this.run(args, input)).split('\n').filter(Boolean);
+  }
+
+  /** The records of a command that is given `-z`. The paths in them are `RawPath`s. */
+  async records(args: string[], input?: Input): Promise<string[]> {
+    return recordsOf(await this.bytes(args, input));
   }
 
   /** The object that each name stands for, or null. */
@@ -98,9 +120,14 @@ export class Git {
 
   /** The same git, able to commit even where the user has no identity configured. */
   async asCommitter(): Promise<Git> {
-    const configured = (await this.attempt(['config', '--get-regexp', '^user\\.(name|email)$'])).stdout.toString();
-    const name = /^user\.name ./m.test(configured) ? {} : { GIT_AUTHOR_NAME: 'heeler', GIT_COMMITTER_NAME: 'heeler' };
-    return new Git(this.cwd, { ...name, ...this.env });
+    const { stdout } = await this.attempt(['config', 'user.name']);
+    return stdout.toString().trim() ? this : this.with({}, { 'user.name': 'heeler' });
+  }
+
+  private withSettings(args: string[]): string[] {
+    const isDurable = WRITES_HISTORY.includes(args[0] ?? '') && args[1] !== '-d';
+    const settings = { ...UNATTENDED, ...(isDurable && { 'core.fsync': 'committed,reference' }), ...this.settings };
+    return [...Object.entries(settings).flatMap(([key, value]) => ['-c', `${key}=${value}`]), ...args];
   }
 }
 

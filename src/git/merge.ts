@@ -1,45 +1,66 @@
+import { existsSync } from 'node:fs';
 import { type Git, gitFailure } from './git.ts';
+import { commitTree, mergeBase } from './history.ts';
+import { readable, recordsOf } from './paths.ts';
 
-/** Work to be brought onto HEAD. */
+/** Work to be brought onto a commit. */
 export interface Incoming {
   commit: string;
   message: string;
-  /**
-   * Set when the work began on a commit that has since been taken off the target. Only what came after that commit
-   * is then brought over, so that nothing which the user has removed comes back.
-   */
-  after?: string;
+  /** Commits in its history whose changes must stay behind. The rest then comes as one new commit. */
+  without: string[];
 }
 
-/** If there are conflicts it returns their files, and leaves them in the worktree. */
-export async function merge(committer: Git, { commit, message, after }: Incoming): Promise<string[]> {
-  const squashed = after && (await committer.run(['commit-tree', '-p', after, '-m', message, `${commit}^{tree}`]));
-  const args = squashed
-    ? ['cherry-pick', '--allow-empty', '--keep-redundant-commits', squashed]
-    : ['merge', '--quiet', '--ff', '--commit', '--no-squash', '--no-edit', '--no-log', `--message=${message}`, commit];
-  const execution = await committer.attempt(args);
-  if (execution.exit === 0) return [];
-  const conflicts = await committer.list(['diff', '--name-only', '--diff-filter=U', '-z']);
-  if (conflicts.length === 0) throw gitFailure(args, execution);
-  return conflicts;
+export interface Conflict {
+  /** The merged files, with conflict markers. */
+  tree: string;
+  /** The parents that the commit which resolves it is to have. */
+  parents: string[];
+  /** The versions of each file in conflict, as records for `update-index --index-info`. */
+  stages: string[];
+  files: string[];
 }
 
-/** If there are conflicts it returns their files, and HEAD is as it was. */
-export async function mergeCleanly(committer: Git, incoming: Incoming): Promise<string[]> {
-  const conflicts = await merge(committer, incoming);
-  if (conflicts.length > 0) await resetTo(committer, 'HEAD');
-  return conflicts;
+/** With a conflict, `commit` is the one that nothing could be brought onto. */
+export interface Merged {
+  commit: string;
+  conflict: Conflict | null;
 }
 
-/** The commit on which the work began, if the target no longer holds it. */
-export async function droppedStart(
-  git: Git,
-  start: string | null | undefined,
-  tip: string,
-): Promise<string | undefined> {
-  return start && start !== tip && !(await git.isAncestor(start, tip)) ? start : undefined;
+/** Merges commits without writing to any checkout, so that a merge can never be left half done. */
+export class Merger {
+  private committer: Promise<Git> | undefined;
+
+  /** Git before 2.40 finds `merge=union` and the like only in a checkout's `.gitattributes`. */
+  constructor(
+    private readonly repository: Git,
+    private readonly checkout: string,
+  ) {}
+
+  async merge(onto: string, { commit, message, without }: Incoming): Promise<Merged> {
+    if (without.length === 0) {
+      const base = await mergeBase(this.repository, onto, commit);
+      if (base === commit || base === onto) return { commit: base === onto ? commit : onto, conflict: null };
+    }
+    // A commit that claims to hold those others makes git take their changes as undone on this side.
+    const ours = without.length > 0 ? await this.commit(`${onto}^{tree}`, [onto, ...without], message) : onto;
+    const parents = without.length > 0 ? [onto] : [onto, commit];
+    const git = existsSync(this.checkout) ? this.repository.over(this.checkout) : this.repository;
+    const args = ['merge-tree', '--write-tree', '--no-messages', '--allow-unrelated-histories', '-z', ours, commit];
+    const execution = await git.with({ GIT_ATTR_SOURCE: onto }).attempt(args);
+    const [tree, ...stages] = recordsOf(execution.stdout);
+    if (!tree) throw gitFailure(args, execution);
+    if (execution.exit === 0) return { commit: await this.commit(tree, parents, message), conflict: null };
+    const files = [...new Set(stages.map((stage) => readable(pathOfStage(stage))))];
+    return { commit: onto, conflict: { tree, parents, stages, files } };
+  }
+
+  async commit(tree: string, parents: string[], message: string): Promise<string> {
+    this.committer ??= this.repository.asCommitter();
+    return commitTree(await this.committer, tree, parents, message);
+  }
 }
 
-export async function resetTo(git: Git, commit: string): Promise<void> {
-  await git.run(['reset', '--quiet', '--hard', commit, '--']);
+export function pathOfStage(stage: string): string {
+  return stage.slice(stage.indexOf('\t') + 1);
 }

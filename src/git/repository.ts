@@ -3,6 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { BadInput, messageOf } from '../core/errors.ts';
 import { readIfPresent } from '../system/files.ts';
 import { type Git, gitFailure } from './git.ts';
+import { readable } from './paths.ts';
 import { readStatus } from './status.ts';
 
 export interface Repository {
@@ -35,7 +36,9 @@ export async function inspectRepository(git: Git): Promise<Repository | null> {
 }
 
 export async function uncommittedFiles(git: Git): Promise<string[]> {
-  return (await readStatus(git, ['--untracked-files=normal'])).entries.map((entry) => entry.path);
+  return (await readStatus(git, ['--untracked-files=normal', '--ignore-submodules=none'])).map(({ path }) =>
+    readable(path),
+  );
 }
 
 /** The refs of the branches whose tips `ref` holds. None, if it or the repository has gone. */
@@ -44,20 +47,13 @@ export async function branchesMergedInto(git: Git, ref: string): Promise<Set<str
   return new Set(refs.split('\n').filter(Boolean));
 }
 
-export interface CheckedOut {
-  dir: string;
-  /** A rebase will move the branch when it ends, whatever was done to it meanwhile. */
-  rebasing: boolean;
-}
-
-/** The checkout that has the branch, if any does. */
-export async function whereCheckedOut(git: Git, ref: string): Promise<CheckedOut | null> {
-  for (const block of (await git.run(['worktree', 'list', '--porcelain'])).split('\n\n')) {
-    const lines = block.split('\n');
+/** The checkout that has the branch, or is rebasing it, if any does. */
+export async function whereCheckedOut(git: Git, ref: string): Promise<string | null> {
+  for (const block of (await git.run(['worktree', 'list', '--porcelain', '-z'])).split('\0\0')) {
+    const lines = block.split('\0');
     const dir = lines[0]?.slice('worktree '.length) ?? '';
-    if (!existsSync(dir)) continue;
-    if (lines.includes(`branch ${ref}`)) return { dir, rebasing: false };
-    if (lines.includes('detached') && isRebasing(dir, ref)) return { dir, rebasing: true };
+    const hasIt = lines.includes(`branch ${ref}`) || (lines.includes('detached') && isRebasing(dir, ref));
+    if (hasIt && existsSync(dir)) return dir;
   }
   return null;
 }
@@ -67,9 +63,25 @@ function isRebasing(dir: string, ref: string): boolean {
   return ['rebase-merge', 'rebase-apply'].some((kind) => readIfPresent(join(admin, kind, 'head-name'))?.trim() === ref);
 }
 
+/** The file that git keeps while each of these commands waits to be continued. */
+export const OPERATION_FILES = {
+  'rebase-merge': 'rebase',
+  'rebase-apply': 'rebase',
+  BISECT_START: 'bisect',
+  MERGE_HEAD: 'merge',
+  CHERRY_PICK_HEAD: 'cherry-pick',
+  REVERT_HEAD: 'revert',
+  sequencer: 'cherry-pick',
+} as const;
+export type Operation = (typeof OPERATION_FILES)[keyof typeof OPERATION_FILES];
+
+export function unfinishedOperation(admin: string): Operation | null {
+  return Object.entries(OPERATION_FILES).find(([file]) => existsSync(join(admin, file)))?.[1] ?? null;
+}
+
 /** The directory in which git keeps one checkout's HEAD and index. */
 export function adminDirOf(checkout: string): string {
   const dotGit = join(checkout, '.git');
-  if (existsSync(join(dotGit, 'HEAD'))) return dotGit;
+  if (existsSync(join(dotGit, 'objects'))) return dotGit;
   return resolve(checkout, readIfPresent(dotGit)?.replace(/^gitdir: |\n$/g, '') ?? '.git');
 }

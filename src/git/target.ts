@@ -1,5 +1,6 @@
 import type { Task } from '../core/task/task.ts';
-import { branchRef } from './git.ts';
+import { branchRef, type Git } from './git.ts';
+import { takenFrom } from './history.ts';
 
 export function trackingRef(remote: string, branch: string): string {
   return `refs/remotes/${remote}/${branch}`;
@@ -7,5 +8,34 @@ export function trackingRef(remote: string, branch: string): string {
 
 /** Work that travels starts from the remote's branch, which is the same on every host. */
 export function targetRef({ spec, gate }: Task): string {
-  return spec.remote ? trackingRef(gate.remote, `${spec.target}`) : branchRef(`${spec.target}`);
+  if (spec.target === null) return `${spec.addedOn}`;
+  return spec.remote ? trackingRef(gate.remote, spec.target) : branchRef(spec.target);
+}
+
+export async function targetTip(repository: Git, task: Task): Promise<string> {
+  const [tip] = await repository.resolve([targetRef(task)]);
+  if (!tip) throw new Error(`the target branch ${task.spec.target} no longer exists`);
+  return tip;
+}
+
+/** What some work rests on: the commit at which it started, and the work of other tasks that it has taken in. */
+export interface Foundation {
+  start: string | null;
+  inherited: string[];
+}
+
+/**
+ * The newest commits under the work that must not reach the target with it. These are its start, if the target lacks
+ * that, and any inherited work that the target once had and has lost, which only its reflog remembers.
+ */
+export async function commitsToLeaveOut(
+  repository: Git,
+  task: Task,
+  tip: string,
+  { start, inherited }: Foundation,
+): Promise<string[]> {
+  const starts = start === null ? [] : [start];
+  const hasReflog = inherited.length > 0 && task.spec.target !== null;
+  const earlierTips = hasReflog ? await repository.lines(['rev-list', '--walk-reflogs', targetRef(task), '--']) : [];
+  return takenFrom(repository, [...starts, ...inherited], [tip], [...starts, ...earlierTips]);
 }

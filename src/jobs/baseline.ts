@@ -2,9 +2,11 @@ import { join } from 'node:path';
 import type { Check, CheckResult } from '../core/task/task.ts';
 import { digest, readJson, writeJson } from '../system/files.ts';
 import { exclusively } from '../system/locks.ts';
+import { scratchWorktree, withScratchWorktree } from '../workspace/worktree/open.ts';
+import { setUp } from '../workspace/worktree/set-up.ts';
 import { runCheck } from './command.ts';
-import { furnish } from './furnish.ts';
 import type { Scope } from './scope.ts';
+import { contextOf } from './workspace.ts';
 
 interface Baseline {
   fails: boolean;
@@ -41,23 +43,23 @@ function failsOn(scope: Scope, step: string, check: Check, commit: string): Prom
   const { gate, spec, retriedAt } = scope.task;
   const key = digest(JSON.stringify([spec.gitDir, commit, gate.setup, gate.copy, check.run]));
   const file = join(scope.resources.home.cache, `base-${key.slice(0, 32)}.json`);
+  const context = contextOf(scope);
   return exclusively(file, async () => {
     const known = readJson<Baseline>(file);
     // A run that an earlier daemon began must be seen to its end, or its processes and its worktree would stay.
-    const worktree = scope.worktree(`${scope.id}+${step}`);
-    if (known && known.at > retriedAt && !worktree.exists()) return known.fails;
-    try {
-      await scope.once(`${step}-worktree`, () => worktree.create(['--detach', commit]));
-      const setupFailure = await furnish(scope, step, worktree, commit, true);
-      const fails =
-        !setupFailure &&
-        hasFailed(
-          await runCheck(scope, `${step}-check`, { ...check, name: `${check.name} on the base` }, worktree.dir),
-        );
-      if (!scope.abort.aborted) writeJson(file, { fails, at: scope.resources.store.now() } satisfies Baseline);
-      return fails;
-    } finally {
-      await worktree.remove();
-    }
+    const isUnderWay = scratchWorktree(context, `${scope.id}+${step}`).exists();
+    if (known && known.at > retriedAt && !isUnderWay) return known.fails;
+    const fails = await withScratchWorktree(
+      context,
+      step,
+      async () => commit,
+      async (worktree) => {
+        if (await setUp(context, step, worktree, commit, true)) return false;
+        const onBase = { ...check, name: `${check.name} on the base` };
+        return hasFailed(await runCheck(scope, `${step}-check`, onBase, worktree.dir));
+      },
+    );
+    if (!scope.abort.aborted) writeJson(file, { fails, at: scope.resources.store.now() } satisfies Baseline);
+    return fails;
   });
 }

@@ -2,63 +2,70 @@ import type { Integration, JobResult, QueueJob } from '../core/jobs.ts';
 import type { MergeQueue } from '../core/merge/queue.ts';
 import type { Check, Task } from '../core/task/task.ts';
 import { advance } from '../git/advance.ts';
-import { rewind } from '../git/furnishings.ts';
-import { droppedStart, mergeCleanly } from '../git/merge.ts';
-import { targetRef } from '../git/target.ts';
-import type { Worktree } from '../git/worktree.ts';
+import { targetTip } from '../git/target.ts';
+import type { Home } from '../system/home.ts';
+import { removedUnder } from '../workspace/branch/take-in.ts';
+import { createAfresh, requireRepository, scratchWorktree } from '../workspace/worktree/open.ts';
+import { removeWorktree } from '../workspace/worktree/remove.ts';
+import { checkCommit } from '../workspace/worktree/set-up.ts';
+import { Worktree } from '../workspace/worktree/worktree.ts';
 import { compareWithBase } from './baseline.ts';
 import type { Scope } from './scope.ts';
-import { verifyCommit } from './verify.ts';
+import { checkerOf } from './verify.ts';
+import { contextOf } from './workspace.ts';
 
-/** Does one step for a batch, in the queue's own worktree. */
-export function performForBatch(
+/** Holds the queue's merge commit, so that the user's `git gc` does not take it while it is checked. */
+function candidateRef(queue: string): string {
+  return `refs/heeler/${queue}`;
+}
+
+/** Does one step for a batch. Only the checks need the queue's worktree. */
+export async function performForBatch(
   scope: Scope,
   queue: MergeQueue,
   batch: Task[],
   job: Exclude<QueueJob, { kind: 'release' }>,
 ): Promise<JobResult> {
-  const worktree = scope.worktree(queue.name);
-  const target = scope.task.spec.target as string;
-  if (job.kind === 'integrate') return integrate(worktree, target, batch);
-  if (job.kind === 'advance') return advance(worktree.home, worktree.repository, target, job.from, job.to);
+  const worktree = scratchWorktree(contextOf(scope), queue.name);
+  requireRepository(worktree);
+  if (job.kind === 'integrate') return integrate(worktree, batch);
+  if (job.kind === 'advance')
+    return advance(worktree.home, worktree.repository, scope.task.spec.target as string, job.from, job.to);
   return verify(scope, worktree, job.commit, job.checks, batch.length === 1 ? (queue.candidate?.tip ?? null) : null);
 }
 
-async function integrate(worktree: Worktree, target: string, batch: Task[]): Promise<Integration> {
-  const [tip] = await worktree.repository.resolve([targetRef(batch[0] as Task)]);
-  if (!tip) throw new Error(`the target branch ${target} no longer exists`);
-  const [first] = batch;
-  const own = first?.work?.commit;
-  if (batch.length === 1 && own && first.origin?.tip === tip && (await worktree.repository.isAncestor(tip, own))) {
-    return { kind: 'integrated', tip, commit: own, sameTree: [first.id], conflicts: [] };
-  }
-
-  await moveTo(worktree, tip);
-  const git = await worktree.git.asCommitter();
-  const conflicts: Integration['conflicts'] = [];
-  const dropped = new Map<string | null | undefined, string | undefined>();
-  for (const { id, spec, work, origin } of batch) {
-    if (!dropped.has(origin?.tip)) dropped.set(origin?.tip, await droppedStart(git, origin?.tip, tip));
-    const files = await mergeCleanly(git, {
-      commit: work?.commit as string,
-      message: `Merge ${id}: ${spec.title}`,
-      after: dropped.get(origin?.tip),
-    });
-    if (files.length > 0) conflicts.push({ task: id, files: files.slice(0, 100) });
-  }
-  const [commit, tree, ...ownTrees] = await git.resolve([
-    'HEAD',
-    'HEAD^{tree}',
-    ...batch.map(({ work }) => `${work?.commit}^{tree}`),
-  ]);
-  const sameTree = batch.filter((_, index) => ownTrees[index] === tree).map(({ id }) => id);
-  return { kind: 'integrated', tip, commit: commit as string, sameTree, conflicts };
+export async function releaseQueue(home: Home, name: string, gitDir: string): Promise<void> {
+  const worktree = new Worktree(home, name, { gitDir, checkout: gitDir, env: process.env }, null);
+  await removeWorktree(worktree);
+  // The repository may have gone.
+  await worktree.repository.attempt(['update-ref', '-d', candidateRef(name)]).catch(() => {});
 }
 
-async function moveTo(worktree: Worktree, commit: string): Promise<void> {
-  if (!worktree.exists()) return worktree.create(['--detach', commit]);
-  worktree.repair(null);
-  return rewind(worktree, commit);
+async function integrate({ repository, merger, name }: Worktree, batch: Task[]): Promise<Integration> {
+  const tip = await targetTip(repository, batch[0] as Task);
+  const conflicts: Integration['conflicts'] = [];
+  const removed = new Map<string, string[]>();
+  let head = tip;
+  for (const task of batch) {
+    const { id, spec, work, origin, parents } = task;
+    // Most tasks of a batch began at one commit.
+    const foundation = parents.length > 0 ? id : `${origin?.tip}`;
+    const without = removed.get(foundation) ?? (await removedUnder(repository, task, origin?.tip ?? null, tip));
+    removed.set(foundation, without);
+    const incoming = { commit: work?.commit as string, message: `Merge ${id}: ${spec.title}`, without };
+    const { commit, conflict } = await merger.merge(head, incoming);
+    if (conflict) conflicts.push({ task: id, files: conflict.files.slice(0, 100) });
+    head = commit;
+  }
+
+  const own = batch.filter(({ work }) => work?.commit === head);
+  if (own.length > 0) return { kind: 'integrated', tip, commit: head, sameTree: own.map(({ id }) => id), conflicts };
+  const [[tree, ...trees]] = await Promise.all([
+    repository.resolve([head, ...batch.map(({ work }) => work?.commit)].map((commit) => `${commit}^{tree}`)),
+    repository.run(['update-ref', candidateRef(name), head]),
+  ]);
+  const sameTree = batch.filter((_, index) => trees[index] === tree).map(({ id }) => id);
+  return { kind: 'integrated', tip, commit: head, sameTree, conflicts };
 }
 
 /** `tip` is given when the batch is one task, which may then be cleared of a failure that the target has by itself. */
@@ -70,9 +77,9 @@ async function verify(
   tip: string | null,
 ): Promise<JobResult> {
   await scope.once('checkout', async () => {
-    await moveTo(worktree, commit);
-    await worktree.updateSubmodules();
+    const [head] = worktree.exists() ? await worktree.repository.resolve([`${worktree.record.head}^{commit}`]) : [];
+    if (!head) await createAfresh(worktree, commit);
   });
-  const results = await verifyCommit(scope, worktree, commit, checks, tip === null);
+  const results = await checkCommit(contextOf(scope), worktree, commit, checkerOf(scope, checks, tip === null));
   return { kind: 'verified', results: tip === null ? results : await compareWithBase(scope, checks, results, tip) };
 }

@@ -3,19 +3,17 @@ import { messageOf } from '../core/errors.ts';
 import type { JobResult, Owed, QueueJob, TaskJob } from '../core/jobs.ts';
 import type { MergeQueue } from '../core/merge/queue.ts';
 import type { Task } from '../core/task/task.ts';
-import { Worktree } from '../git/worktree.ts';
 import { maskShapes } from '../system/secrets.ts';
 import { failedAttempt } from './agent.ts';
 import { attend } from './attend.ts';
 import type { TaskLine } from './liaison.ts';
-import { performForBatch } from './merge.ts';
-import { prepare } from './prepare.ts';
+import { performForBatch, releaseQueue } from './merge.ts';
 import { publish } from './publish.ts';
-import { release } from './release.ts';
 import { save } from './save.ts';
 import { type Resources, Scope } from './scope.ts';
 import { verifyTask } from './verify.ts';
 import { review, work } from './work.ts';
+import { workspaceOf } from './workspace.ts';
 
 export async function performForTask(
   resources: Resources,
@@ -27,7 +25,7 @@ export async function performForTask(
   const scope = new Scope(resources, job.id, line.latest(), abort);
   switch (job.kind) {
     case 'prepare':
-      return prepare(scope);
+      return workspaceOf(scope).prepare();
     case 'work':
       return scope.task.spec.attached ? attend(scope, line) : work(scope, line);
     case 'save':
@@ -39,7 +37,8 @@ export async function performForTask(
     case 'publish':
       return abort.aborted ? { kind: 'stopped' } : publish(scope);
     case 'release':
-      return release(scope);
+      await workspaceOf(scope).release();
+      return { kind: 'released' };
   }
 }
 
@@ -53,7 +52,7 @@ export async function performForQueue(
   if (job.kind !== 'release')
     return performForBatch(new Scope(resources, job.id, batch[0] as Task, abort), queue, batch, job);
   if (abort.aborted) return { kind: 'stopped' };
-  await new Worktree(resources.home, queue.name, queue.gitDir, {}).remove();
+  await releaseQueue(resources.home, queue.name, queue.gitDir);
   return { kind: 'released' };
 }
 

@@ -4,19 +4,26 @@ import { branchOf } from '../core/ids.ts';
 import type { ResultOf } from '../core/jobs.ts';
 import { clip, oneLine } from '../core/text/format.ts';
 import { report } from '../core/text/report.ts';
-import { branchRef, gitMarker } from '../git/git.ts';
+import { branchRef, Git, gitMarker } from '../git/git.ts';
+import { targetTip } from '../git/target.ts';
 import { RUN_MARKER } from '../system/environment.ts';
 import { execute } from '../system/execute.ts';
 import { PRIVATE_DIRECTORY, PRIVATE_FILE } from '../system/home.ts';
 import { parseJson } from '../system/text.ts';
+import { removedUnder } from '../workspace/branch/take-in.ts';
 import type { Scope } from './scope.ts';
 
 /** GitHub refuses a longer body. */
 const BODY_CHARACTERS = 65_000;
 
 /** Pushes the checked commit and opens a pull request for it, unless one is open already. */
-export async function publish({ task, dir, callerEnv, mask, resources }: Scope): Promise<ResultOf<'published'>> {
-  const { spec, gate, work } = task;
+export async function publish(scope: Scope): Promise<ResultOf<'published' | 'outdated'>> {
+  const { task, dir, callerEnv, mask, resources } = scope;
+  const { spec, gate, work, origin } = task;
+  const repository = Git.of(resources.home, spec.gitDir as string, callerEnv);
+  const removed = await removedUnder(repository, task, origin?.tip ?? null, await targetTip(repository, task));
+  if (removed.length > 0) return { kind: 'outdated' };
+
   const branch = branchOf(task.id);
   // With the user's own hooks and settings: a pre-push hook is a guard, and Git LFS uploads through it.
   const run = async (program: string, args: string[]): Promise<string> => {

@@ -5,10 +5,12 @@ import type { AuditTrail } from '../audit/trail.ts';
 import type { Config } from '../config/schema.ts';
 import { ownSecretsToMask } from '../config/secrets.ts';
 import type { Settings } from '../config/settings.ts';
+import type { Event } from '../core/events.ts';
 import { attemptId } from '../core/ids.ts';
 import { attemptNumber, type Task } from '../core/task/task.ts';
-import { Worktree } from '../git/worktree.ts';
 import type { Watch } from '../runs/watch.ts';
+import { copiedSecrets } from '../secrets/copied.ts';
+import { type Secrets, secretsAmong } from '../secrets/values.ts';
 import type { Store } from '../store/store.ts';
 import type { Database } from '../store/tables.ts';
 import type { TaskLogs } from '../store/task-logs.ts';
@@ -16,7 +18,7 @@ import type { Vault } from '../store/vault.ts';
 import { appendJsonLines, readJsonLines } from '../system/files.ts';
 import { type Environment, type Home, PRIVATE_DIRECTORY } from '../system/home.ts';
 import { freePort } from '../system/port.ts';
-import { type Mask, maskFor } from '../system/secrets.ts';
+import { asSecretVariables, type Mask, maskFor } from '../system/secrets.ts';
 import type { Slots } from './slots.ts';
 
 const STEPS_FILE = 'steps.jsonl';
@@ -34,6 +36,8 @@ export interface Resources {
   sessions: Sessions;
   /** Among several hosts: what a task gets that was added on another. */
   hostEnvironment?(): Environment;
+  /** Resolves when the core's answer to the event is stored. */
+  submit(event: Event): Promise<void>;
   /** Bounds how many checks run at a time. */
   checkSlots: Slots;
   /** The agents that are being watched, by task. */
@@ -44,7 +48,7 @@ export interface Resources {
 export class Scope {
   readonly dir: string;
   readonly callerEnv: Environment;
-  readonly mask: Mask;
+  private currentMask: Mask | null = null;
   private readonly stepsDone: Map<string, unknown>;
 
   constructor(
@@ -52,22 +56,37 @@ export class Scope {
     readonly id: string,
     readonly task: Task,
     readonly abort: AbortSignal,
+    env = resources.vault.environment(task.id) ?? resources.hostEnvironment?.(),
   ) {
     this.dir = join(resources.home.jobs, id);
     this.stepsDone = new Map(readJsonLines<[string, unknown]>(join(this.dir, STEPS_FILE)));
-    const env = resources.vault.environment(task.id) ?? resources.hostEnvironment?.();
     if (!env) throw new Error(`the environment of ${task.id} is gone; \`heeler retry ${task.id}\` renews it`);
     this.callerEnv = env;
-    const agentEnvs = Object.values(this.config.agents).map((agent) => agent.env);
-    this.mask = maskFor(env, ...agentEnvs, ownSecretsToMask(resources.home, resources.settings.current(null)));
   }
+
+  readonly mask: Mask = (text) => {
+    const { home, settings } = this.resources;
+    this.currentMask ??= maskFor(
+      ...this.environments(),
+      asSecretVariables(this.secrets([]).keys()),
+      ownSecretsToMask(home, settings.current(null)),
+    );
+    return this.currentMask(text);
+  };
 
   get config(): Config {
     return this.resources.settings.current(this.task.spec.repo);
   }
 
-  worktree(name = this.task.id): Worktree {
-    return new Worktree(this.resources.home, name, this.task.spec.gitDir as string, this.callerEnv);
+  /** The values, from the task's environment and its copied files, that no commit may hold. */
+  secrets(cleared = this.config.gate.not_secret): Secrets {
+    const { home } = this.resources;
+    const all = [
+      ...copiedSecrets(home, this.task.spec.checkout, join(home.worktrees, this.task.id)),
+      ...secretsAmong(this.environments().flatMap((env) => Object.entries(env))),
+    ];
+    const harmless = new Set(all.filter(([, name]) => cleared.includes(name)).map(([value]) => value));
+    return new Map(all.filter(([value]) => !harmless.has(value)));
   }
 
   /** Does a step of the job unless an earlier daemon has, so that a repeated job goes on from where it was. */
@@ -77,6 +96,8 @@ export class Scope {
     if (this.stepsDone.size === 0) mkdirSync(this.dir, PRIVATE_DIRECTORY);
     appendJsonLines(join(this.dir, STEPS_FILE), [[name, value]]);
     this.stepsDone.set(name, value);
+    // The step may have copied files that hold secrets.
+    this.currentMask = null;
     return value;
   }
 
@@ -89,5 +110,9 @@ export class Scope {
       HEELER_ATTEMPT: String(attempt),
       HEELER_PORT: String(await freePort()),
     };
+  }
+
+  private environments(): Environment[] {
+    return [this.callerEnv, ...Object.values(this.config.agents).map((agent) => agent.env)];
   }
 }

@@ -44,6 +44,9 @@ export const taskDetail = taskBrief.extend({
   pull_request: text,
   cost_usd: z.number().nullable(),
   changed_files: z.array(z.string()),
+  leftovers: z
+    .array(z.object({ what: z.string(), kept_at: text }))
+    .describe('Found, and no part of the work. With no kept_at, deleted'),
   checks: z.array(
     z.object({
       name: z.string(),
@@ -66,6 +69,7 @@ export function detailOf(task: TaskView): z.infer<typeof taskDetail> {
     ...{ resume_at, retry_count, branch, commit, merged_commit, pull_request, cost_usd },
     detail: isAsking ? 'The agent asks a question; see agent_says.' : task.detail && clip(task.detail, ROOM.output),
     changed_files: task.changed_files.slice(0, ROOM.files),
+    leftovers: task.leftovers.slice(0, ROOM.files),
     checks: task.checks.map(({ name, status, output }) => ({ name, status, output: tail(output, ROOM.output) })),
     attempts: task.attempts
       .slice(-ROOM.attempts)

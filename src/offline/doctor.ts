@@ -14,6 +14,7 @@ import { messageOf } from '../core/errors.ts';
 import { Layout } from '../files/layout.ts';
 import { Git } from '../git/git.ts';
 import { checkoutRoot, inspectRepository } from '../git/repository.ts';
+import { checkGitVersion } from '../git/version.ts';
 import { examineConfinement } from '../sandbox/examine.ts';
 import { diskShortage } from '../system/disk.ts';
 import { type Environment, expandTilde, type Home } from '../system/home.ts';
@@ -45,7 +46,7 @@ export async function doctor(home: Home, cwd: string, env: Environment, isDaemon
     'ok',
     `${version} on Node ${process.versions.node}; the daemon ${isDaemonUp ? 'is running' : 'starts when needed'}`,
   ]);
-  await examine('git', async () => ['ok', await git.run(['--version'])]);
+  await examine('git', async () => ['ok', await checkGitVersion(git)]);
   await examine('repository', () => examineRepository(git));
   let config: Config | undefined;
   await examine('settings', () => {

@@ -3,6 +3,7 @@ import { BadInput, Refusal } from '../core/errors.ts';
 import type { Action, Order } from '../core/events.ts';
 import { branchOf } from '../core/ids.ts';
 import { queueKey } from '../core/merge/queue.ts';
+import { isKept } from '../core/task/leftovers.ts';
 import { hasEnded, type Payer, runningAttempt, type Task } from '../core/task/task.ts';
 import { branchRef, Git, gitEnvironment } from '../git/git.ts';
 import { untied } from '../system/environment.ts';
@@ -114,7 +115,12 @@ async function refuseMovedBranch(daemon: Daemon, call: Call, task: Task): Promis
   const git = new Git(spec.checkout, gitEnvironment(daemon.home, untied(call.env)));
   const [tip] = isHome(daemon, task) ? await git.resolve([branchRef(branchOf(id))]) : [];
   // Work that has travelled leaves an older branch behind.
-  const hasMoved = tip && tip !== work.commit && (!spec.remote || (await git.isAncestor(work.commit, tip)));
+  const hasMoved =
+    tip &&
+    tip !== work.commit &&
+    (spec.remote
+      ? await git.isAncestor(work.commit, tip)
+      : !(isKept(task, work.commit) && (await git.isAncestor(tip, work.commit))));
   if (hasMoved || (await daemon.cluster?.hasMovedOn(task))) {
     throw new Refusal(
       `${branchOf(id)} has commits that heeler has not checked; merge it by hand, or \`heeler retry ${id}\` to take them in`,

@@ -4,7 +4,7 @@ import { dailyBudgetOf } from '../config/schema.ts';
 import { presentHosts } from '../core/hosts/host.ts';
 import type { Task } from '../core/task/task.ts';
 import { listed } from '../core/text/format.ts';
-import { withoutSlash } from '../git/path-set.ts';
+import { withoutSlash } from '../git/paths.ts';
 import { uncommittedFiles } from '../git/repository.ts';
 import { writableFaults } from '../sandbox/examine.ts';
 import type { Daemon } from './call.ts';

@@ -9,10 +9,11 @@ import type { Engine } from '../daemon/engine.ts';
 import { checkoutRoot } from '../git/repository.ts';
 import type { Resources } from '../jobs/scope.ts';
 import type { Couriers } from '../notify/couriers.ts';
+import { copiedSecretsOfAll } from '../secrets/copied.ts';
 import { findTasks } from '../store/tasks.ts';
 import { untied } from '../system/environment.ts';
 import type { Environment } from '../system/home.ts';
-import { type Mask, maskFor } from '../system/secrets.ts';
+import { asSecretVariables, type Mask, maskFor } from '../system/secrets.ts';
 
 export interface Daemon extends Resources {
   engine: Engine;
@@ -100,7 +101,17 @@ export function taskEnvironment({ home, settings }: Daemon, { env, cwd }: Pick<C
   );
 }
 
-/** Masks the secrets of the caller, of the task if one is named, and of heeler's own channels. */
+/** Masks the secrets of the caller, of the task if one is named, of copied files, and of heeler's own channels. */
 export function maskOf({ home, settings, vault }: Daemon, { env }: Pick<Call, 'env'>, task?: string): Mask {
-  return maskFor(env, (task && vault.environment(task)) || {}, ownSecretsToMask(home, settings.current(null)));
+  let mask: Mask | undefined;
+  // Made at its first use, by when `add` has looked for files to copy.
+  return (text) => {
+    mask ??= maskFor(
+      env,
+      (task && vault.environment(task)) || {},
+      asSecretVariables(copiedSecretsOfAll(home).keys()),
+      ownSecretsToMask(home, settings.current(null)),
+    );
+    return mask(text);
+  };
 }

@@ -1,9 +1,7 @@
 import { Refusal } from '../core/errors.ts';
-import { isSettled, type Task } from '../core/task/task.ts';
-import { patch } from '../git/changes.ts';
-import { snapshot, treeOfWork } from '../git/commit.ts';
-import { Git, gitEnvironment } from '../git/git.ts';
-import { Worktree } from '../git/worktree.ts';
+import type { Task } from '../core/task/task.ts';
+import { Scope } from '../jobs/scope.ts';
+import { workspaceOf } from '../jobs/workspace.ts';
 import { untied } from '../system/environment.ts';
 import type { Environment } from '../system/home.ts';
 import { type Call, type Daemon, findTask, maskOf } from './call.ts';
@@ -43,25 +41,7 @@ async function unmaskedDiff(
   env: Environment,
 ): Promise<string> {
   const task = (await daemon.cluster?.bringHere(stored)) ?? stored;
-  const { spec, origin, work } = task;
-  const { home } = daemon;
-  if (spec.gitDir === null)
-    throw new Refusal(`${task.id} works outside git, so it has no diff; \`heeler show ${task.id}\` lists its files`);
-  if (!origin) return '';
-
-  const worktree = new Worktree(home, task.id, spec.gitDir, env);
-  const range = async (): Promise<string[]> => {
-    if (spec.sharedDir !== null) {
-      return [
-        origin.base,
-        isSettled(task) && work
-          ? work.snapshot
-          : await snapshot(home, new Git(spec.checkout, gitEnvironment(home, env))),
-      ];
-    }
-    if (task.job?.kind === 'work' && worktree.exists()) return [origin.base, await treeOfWork(worktree)];
-    return [`${origin.base}...${work?.commit ?? origin.base}`];
-  };
-  const text = await patch(worktree.repository, await range(), stat ? ['--stat'] : []);
+  const scope = new Scope(daemon, `${task.id}+diff`, task, new AbortController().signal, env);
+  const text = await workspaceOf(scope).diff(stat ? ['--stat'] : []);
   return text && `${text}\n`;
 }

@@ -4,12 +4,12 @@ import { setImmediate as breathe } from 'node:timers/promises';
 import { branchOf } from '../core/ids.ts';
 import { queueKey } from '../core/merge/queue.ts';
 import { mergedCommit, type Task } from '../core/task/task.ts';
-import { branchRef, Git, gitEnvironment } from '../git/git.ts';
+import { branchRef, Git } from '../git/git.ts';
 import { branchesMergedInto } from '../git/repository.ts';
-import { dropBranch } from '../jobs/release.ts';
 import { deleteTasks, expiredTasks, findTasks, namesHost } from '../store/tasks.ts';
 import { remove, sizeOf } from '../system/files.ts';
 import { exclusively } from '../system/locks.ts';
+import { dropBranch } from '../workspace/branch/branch.ts';
 import { VAULT_LOCK } from './admission.ts';
 import { type Call, type Daemon, isHome, refuseWorker } from './call.ts';
 
@@ -76,10 +76,10 @@ async function dropIfMergedByHand({ home }: Daemon, task: Task, merged: MergedBr
   const { id, spec, work } = task;
   if (!work?.commit || spec.target === null || mergedCommit(task)) return false;
   const [gitDir, target, key] = [spec.gitDir as string, branchRef(spec.target), queueKey(task)];
-  const repository = (): Git => new Git(gitDir, { ...gitEnvironment(home, process.env), GIT_DIR: gitDir });
+  const repository = (): Git => Git.of(home, gitDir, process.env);
   if (!merged.has(key)) merged.set(key, await branchesMergedInto(repository(), target));
   if (!merged.get(key)?.has(branchRef(branchOf(id)))) return false;
-  return (await repository().isAncestor(work.commit, target)) && dropBranch(repository(), id, work.commit, true);
+  return (await repository().isAncestor(work.commit, target)) && dropBranch(repository(), id, work.commit);
 }
 
 async function forgetGoneHosts({ engine, database }: Daemon, cutoff: number): Promise<void> {

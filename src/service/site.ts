@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Findings } from '../config/findings.ts';
 import { standInFindings } from '../config/gate.ts';
 import { settingPath } from '../config/load.ts';
@@ -7,6 +8,8 @@ import { named } from '../config/validate.ts';
 import { BadInput } from '../core/errors.ts';
 import { branchRef, Git, gitEnvironment } from '../git/git.ts';
 import { checkoutRoot, inspectRepository, type Repository } from '../git/repository.ts';
+import { checkGitVersion } from '../git/version.ts';
+import { listCopies } from '../secrets/copied.ts';
 import type { Environment } from '../system/home.ts';
 import type { Daemon } from './call.ts';
 
@@ -44,7 +47,9 @@ export async function surveySite(
   const [repository, tips] = await Promise.all([
     inspectRepository(git),
     git.resolve(wanted.map(branchRef)).catch(() => []),
+    existsSync(join(checkout, '.git')) && checkGitVersion(git),
   ]);
+  if (repository) await listCopies(home, git, config.copy);
   const branches = new Set(wanted.filter((_, index) => tips[index]));
   return { dir, git, repository, branches, config, found: standInFindings(config, checkout) };
 }

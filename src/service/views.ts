@@ -80,6 +80,8 @@ export interface TaskView extends Standing {
   merged_commit: string | null;
   pull_request: string | null;
   changed_files: string[];
+  /** What was found in its worktree and is no part of the work. `kept_at` is null for a path that was deleted. */
+  leftovers: { what: string; kept_at: string | null }[];
   summary: string;
   messages: { text: string; heard_by: string | null }[];
   /** Null if any of it is unknown. `known_cost_usd` is then the rest. */
@@ -160,6 +162,10 @@ export function taskView(task: Task, fleet: Fleet, context: Context): TaskView {
     merged_commit: mergedCommit(task),
     pull_request: merged && 'url' in merged ? merged.url : null,
     changed_files: task.work?.files ?? [],
+    leftovers: [
+      ...task.kept.map(({ what, place }) => ({ what, kept_at: place })),
+      ...task.dropped.map((what) => ({ what, kept_at: null })),
+    ],
     summary: task.summary,
     messages: task.messages.map(({ text, heardBy }) => ({
       text,

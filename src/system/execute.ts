@@ -13,15 +13,18 @@ export interface Execution {
 export interface ExecuteOptions {
   cwd: string;
   env: Environment;
-  input?: string;
+  input?: string | Buffer;
   timeout?: number;
 }
 
-/** Runs a short command to its end. It gets a session of its own, so it can neither prompt nor catch a Ctrl-C. */
+/**
+ * Runs a short command to its end. It gets a session of its own, so it can neither prompt nor catch a Ctrl-C.
+ * With `onOutput`, its output is not kept, and may have any size.
+ */
 export function execute(
   program: string,
   args: string[],
-  { cwd, env, input, timeout }: ExecuteOptions,
+  { cwd, env, input, timeout, onOutput }: ExecuteOptions & { onOutput?(chunk: Buffer): void },
 ): Promise<Execution> {
   return new Promise((resolve, reject) => {
     const child = spawn(program, args, {
@@ -32,7 +35,7 @@ export function execute(
     });
     const capture = new Capture(program, child, timeout, reject);
     let stderr = '';
-    child.stdout?.on('data', (chunk: Buffer) => capture.add(chunk));
+    child.stdout?.on('data', onOutput ?? ((chunk: Buffer) => capture.add(chunk)));
     child.stderr?.setEncoding('utf8').on('data', (text: string) => {
       stderr = (stderr + text).slice(-LIMITS.errorCharacters);
     });

@@ -3,10 +3,12 @@ import {
   appendFileSync,
   existsSync,
   lstatSync,
+  type PathLike,
   readdirSync,
   readFileSync,
   renameSync,
   rmdirSync,
+  type Stats,
   statSync,
   writeFileSync,
 } from 'node:fs';
@@ -16,6 +18,16 @@ import { parseJson } from './text.ts';
 
 export function readIfPresent(path: string): string | null {
   return existsSync(path) ? readFileSync(path, 'utf8') : null;
+}
+
+/** Follows no link. Undefined if nothing is there, as when a file stands in the place of one of its folders. */
+export function statOf(path: PathLike): Stats | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ENOTDIR') return undefined;
+    throw error;
+  }
 }
 
 /** A file that is not there has size 0. */

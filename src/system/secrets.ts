@@ -3,9 +3,9 @@ import type { Environment } from './home.ts';
 export type Mask = (text: string) => string;
 
 export const MASKED = '[masked]';
-const SECRET_NAME = /KEY|TOKEN|SECRET|PASSW(OR)?D|CREDENTIAL|(^|_)(PASS|PAT)($|_)/i;
+export const SECRET_NAME = /KEY|TOKEN|SECRET|PASSW(OR)?D|CREDENTIAL|(^|_)(PASS|PAT)($|_)/i;
 /** Shorter values, such as "true" or "1", would mask ordinary text. */
-const SHORTEST_SECRET = 6;
+export const SHORTEST_SECRET = 6;
 
 const KNOWN_SHAPES = new RegExp(
   [
@@ -28,9 +28,28 @@ const KNOWN_SHAPES = new RegExp(
     .join('|'),
   'g',
 );
-const AFTER_LABEL = /(\bBearer )[\w.~+/=-]{20,}|(:\/\/[^\s:/@]{0,100}:)[^\s/@$]{3,200}(?=@)/g;
+const BEARER_TOKEN = /(\bBearer )[\w.~+/=-]{20,}/g;
+const URL_PASSWORD = /(:\/\/[^\s:/@]{0,100}:)([^\s/@$]{3,200})(?=@)/g;
+const LINE_OF_KEY = /[A-Za-z0-9/][A-Za-z0-9+/]{39,}/g;
 
-export const maskShapes: Mask = (text) => text.replace(KNOWN_SHAPES, MASKED).replace(AFTER_LABEL, `$1$2${MASKED}`);
+export const maskShapes: Mask = (text) =>
+  text.replace(KNOWN_SHAPES, MASKED).replace(BEARER_TOKEN, `$1${MASKED}`).replace(URL_PASSWORD, `$1${MASKED}`);
+
+/** The values that have the shape of a well-known kind of key. A private key is given line by line. */
+export function shapedValuesIn(text: string): string[] {
+  return (text.match(KNOWN_SHAPES) ?? [])
+    .flatMap((value) => (value.startsWith('-----') ? (value.match(LINE_OF_KEY) ?? []) : value))
+    .filter((value) => !/EXAMPLE|(.)\1{11}/i.test(value));
+}
+
+export function urlPasswordsIn(text: string): string[] {
+  return [...text.matchAll(URL_PASSWORD)].map(([, , password = '']) => password);
+}
+
+/** Values as an environment for `maskFor`. */
+export function asSecretVariables(values: Iterable<string>): Environment {
+  return Object.fromEntries([...values].map((value, index) => [`SECRET_${index}`, value]));
+}
 
 /** Masks known shapes, and the values of the variables that are named like secrets. */
 export function maskFor(...envs: Environment[]): Mask {

@@ -134,8 +134,9 @@ function quote(text: string): string {
   return `'${text.replaceAll("'", `'\\''`)}'`;
 }
 
-/** A `printf` format that prints the text, NUL characters too. */
-function asFormat(text: string): string {
+/** A `printf` format that prints any bytes, NUL too. */
+function asFormat(input: string | Buffer): string {
+  const text = Buffer.from(input).toString('latin1');
   const octal = (character: string): string => `\\${character.charCodeAt(0).toString(8).padStart(3, '0')}`;
-  return text.replace(/^-|[^ -\uffff]|\\/g, octal).replaceAll('%', '%%');
+  return text.replace(/^-|[^ -~]|\\/g, octal).replaceAll('%', '%%');
 }

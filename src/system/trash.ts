@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, renameSync } from 'node:fs';
+import { type PathLike, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execute } from './execute.ts';
+import { statOf } from './files.ts';
 import type { Home } from './home.ts';
 import { exclusively } from './locks.ts';
 
@@ -13,8 +14,8 @@ const MOST_ARGUMENTS = 200;
 const doomed: string[] = [];
 
 /** Frees a path at once, however large it is, and deletes its contents in the background. */
-export function discard(home: Home, path: string): void {
-  if (!existsSync(path)) return;
+export function discard(home: Home, path: PathLike): void {
+  if (!statOf(path)) return;
   const place = join(home.trash, randomUUID());
   renameSync(path, place);
   if (doomed.push(place) === 1) void exclusively(home.trash, deleteDoomed);

@@ -1,6 +1,7 @@
-import { lstatSync } from 'node:fs';
+import type { Stats } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import { statOf } from './files.ts';
 
 export interface Entry {
   path: string;
@@ -9,11 +10,13 @@ export interface Entry {
 }
 
 /** When a file was last written or put there. A new hard link to it, as pnpm makes, is no change. */
+export function changeTime({ ctimeMs, mtimeMs, birthtimeMs }: Stats): number {
+  return Math.min(ctimeMs, Math.max(mtimeMs, birthtimeMs));
+}
+
 export function entryAt(path: string): Entry | null {
-  const stats = lstatSync(path, { throwIfNoEntry: false });
-  if (!stats) return null;
-  const changedAt = Math.min(stats.ctimeMs, Math.max(stats.mtimeMs, stats.birthtimeMs));
-  return { path, isDirectory: stats.isDirectory(), changedAt };
+  const stats = statOf(path);
+  return stats ? { path, isDirectory: stats.isDirectory(), changedAt: changeTime(stats) } : null;
 }
 
 /** Yields `root` and all below it, breadth first, following no link. What vanishes or cannot be read is passed over. */

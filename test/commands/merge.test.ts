@@ -92,7 +92,7 @@ test('a conflict goes back to the agent, and markers never land (F31)', async ()
 });
 
 test('conflicts have a bound of their own', async () => {
-  const w = world({ ...MERGING, merge: { max_conflicts: 2 } });
+  const w = world({ ...MERGING, confine: false, merge: { max_conflicts: 2 } });
   const userCommits = `cd '${w.repo}'; echo "user $HEELER_ATTEMPT" >README.md; git -c user.name=u -c user.email=u@localhost commit -qam more`;
   expect(await w.run('t', `echo agent >README.md; ${userCommits}`, '--merge')).toMatchObject({
     reason: 'max_conflicts',
@@ -206,7 +206,7 @@ test('checks see the submodules, and edits inside one are not passed over', asyn
   w.git('-c', 'protocol.file.allow=always', 'submodule', 'add', '--quiet', join(w.root, 'lib'), 'lib');
   w.git('commit', '--quiet', '--message=Add a submodule');
   await Promise.all([w.add('a', undefined, '--merge'), w.add('b', undefined, '--merge')]);
-  expect((await w.heeler('wait', 'a', 'b')).status).toBe(0);
+  expect(await w.heeler('wait', 'a', 'b')).toMatchObject({ status: 0 });
   expect(w.git('status', '--porcelain')).toBe('');
   expect(await w.run('inside', `echo x >lib/README.md; ${WORK}`, '--merge')).toMatchObject({
     state: 'escalated',

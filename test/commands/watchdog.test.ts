@@ -221,10 +221,11 @@ test("work is saved past a stale lock, a switched branch and a deleted .git, and
   const lock = 'echo 1 >one.txt; touch "$(git rev-parse --git-dir)/index.lock"; exit 1';
   const task = await w.run(
     't',
-    byAttempt(lock, 'git checkout -q -b elsewhere; echo 2 >two.txt; exit 1', 'rm .git; echo 3 >three.txt'),
+    byAttempt(lock, 'git checkout -q -b elsewhere; echo 2 >two.txt; exit 1', 'rm -r .git; echo 3 >three.txt'),
   );
   expect(task).toMatchObject({ state: 'done', changed_files: ['one.txt', 'three.txt', 'two.txt'] });
-  expect(w.filesIn('elsewhere')).toEqual(['README.md', 'one.txt']);
+  expect(w.git('branch', '--format=%(refname:short)').split('\n')).toEqual(['heeler/t', 'main', 'mine']);
+  expect(w.filesIn('mine')).toEqual(['README.md']);
 });
 
 test('a claim from an attempt that is over changes nothing (F22)', async () => {

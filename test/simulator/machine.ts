@@ -1,6 +1,6 @@
 import type { AgentResult, JobResult, Owed, QueueJob, TaskJob } from '../../src/core/jobs.ts';
 import type { MergeQueue } from '../../src/core/merge/queue.ts';
-import type { Check, CheckResult, Task } from '../../src/core/task/task.ts';
+import { type Check, type CheckResult, noWork, type Origin, type Task } from '../../src/core/task/task.ts';
 import { newObservation } from '../../src/core/watchdog/observation.ts';
 import type { Random } from '../support/random.ts';
 import { live } from './agents.ts';
@@ -72,11 +72,12 @@ export class Machine {
           };
         });
       case 'save':
-        return this.brief(now, () => this.save(id, job.inspect));
+        return this.brief(now, () => this.save(task, job.inspect));
       case 'verify':
         return this.brief(now, (stopped) => this.verify(job.commit as string, job.checks, stopped));
       case 'publish':
-        return this.brief(now, () => ({ kind: 'published', url: id }));
+        ensure(!task.work?.secrets.length, 5, `a secret of ${id} was pushed`);
+        return this.brief(now, () => (this.fault(0.2) ? { kind: 'outdated' } : { kind: 'published', url: id }));
       case 'release':
         return this.brief(now, () => {
           ensure(!this.alive.has(id), 4, `the worktree of ${id} was removed under its agent`);
@@ -138,12 +139,13 @@ export class Machine {
     return { doneAt: now + ms, finish, agent };
   }
 
-  private save(id: string, inspect: boolean): JobResult {
+  private save({ id, origin, spec }: Task, inspect: boolean): JobResult {
     ensure(!this.alive.has(id), 4, `the work of ${id} was saved under its agent`);
     const worktree = this.worktrees.get(id);
     if (worktree?.unsaved) this.heads.set(id, `commit${++this.serial}`);
     if (worktree) worktree.unsaved = false;
     const commit = this.heads.get(id) ?? 'root';
+    const [secrets, suspects] = [this.fault(0.02) ? ['s'] : [], this.fault(0.02) ? ['s'] : []];
     const inspection = {
       protected: this.fault(0.03) ? ['p'] : [],
       conflicted: [],
@@ -151,7 +153,9 @@ export class Machine {
     };
     return {
       kind: 'saved',
-      work: { commit, snapshot: commit, files: [], fileCount: commit === 'root' ? 0 : 1, unsaved: [] },
+      worktree: spec.sharedDir ? null : id,
+      origin: origin as Origin,
+      work: { ...noWork(), commit, snapshot: commit, fileCount: commit === 'root' ? 0 : 1, secrets, suspects },
       inspection: inspect ? inspection : null,
     };
   }
@@ -179,6 +183,7 @@ export class Machine {
     if (this.fault(0.3)) return { kind: 'blocked', why: 'simulated' };
     const unchecked = batch.flatMap((task) => task.gate.checks).find(({ run }) => !this.passed.get(to)?.has(run));
     ensure(!unchecked, 2, `the target was advanced to ${to}, on which ${unchecked?.run} has not passed`);
+    ensure(!batch.some(({ work }) => work?.secrets.length), 5, `a secret was merged in ${to}`);
     this.tip = to;
     this.tips.add(to);
     return this.land(to);

@@ -1,12 +1,13 @@
 import type { Command } from 'commander';
 import { BadInput } from '../../core/errors.ts';
 import type { TaskView } from '../../service/views.ts';
-import { noticeList, taskLine } from '../render.ts';
+import { leftoverLines, noticeList, taskLine } from '../render.ts';
 import { asMilliseconds, collect, connect, deadlineAfter, EXIT, JSON_FLAG, PATIENT } from '../session.ts';
 import { type JsonOption, present } from '../terminal.ts';
 
 function withDetail(task: TaskView): string {
-  return task.detail ? `${taskLine(task)}: ${task.detail}` : taskLine(task);
+  const line = task.detail ? `${taskLine(task)}: ${task.detail}` : taskLine(task);
+  return [line, ...(task.ended_at ? leftoverLines(task) : [])].join('\n  ');
 }
 
 export function inboxCommands(program: Command): void {

@@ -1,4 +1,4 @@
-import type { Parent, Spec } from '../task/task.ts';
+import type { Parent, ParentResult, Spec } from '../task/task.ts';
 
 /** Where a task's commits can be found. */
 type Source = Pick<Spec, 'gitDir' | 'remote' | 'home'>;
@@ -9,13 +9,22 @@ export function canInherit(spec: Source, source: Source): boolean {
   return isSameCheckout || Boolean(spec.remote && source.remote && bare(spec.remote) === bare(source.remote));
 }
 
-/** The commits that a task starts from. From a task in another repository only the summary carries over. */
-export function inheritance(spec: Spec, parents: Parent[]): { id: string; commit: string; isPushed: boolean }[] {
-  return parents.flatMap(({ id, result }) =>
-    result?.commit && canInherit(spec, result)
-      ? { id, commit: result.commit, isPushed: result.remote !== undefined }
-      : [],
-  );
+export interface Inherited extends ParentResult {
+  id: string;
+  commit: string;
+}
+
+/**
+ * The work that a task takes in at its start. From another repository only a summary carries over. What was merged into
+ * the same target comes with that, or has been removed by the user.
+ */
+export function inheritance(spec: Spec, parents: Parent[]): Inherited[] {
+  return parents.flatMap(({ id, result }) => {
+    if (!result?.commit || !canInherit(spec, result)) return [];
+    const isOnTarget =
+      result.mergedInto !== null && result.mergedInto === spec.target && !result.remote === !spec.remote;
+    return isOnTarget ? [] : { ...result, id, commit: result.commit };
+  });
 }
 
 /** One host clones over SSH and another over HTTPS, with or without ".git", and both mean one repository. */

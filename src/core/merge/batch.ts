@@ -1,10 +1,9 @@
 import { type Integration, issue, type JobResult, type Owed, type QueueJob, reissue } from '../jobs.ts';
 import { subjects } from '../notice.ts';
+import { distinct, inheritedChecks } from '../task/chain.ts';
 import { complete, escalate, saveAndClose } from '../task/ending.ts';
-import { finding, rejectResults } from '../task/failure.ts';
-import { requeue } from '../task/steps.ts';
-import type { Check, CheckResult, Task } from '../task/task.ts';
-import { listed, plural } from '../text/format.ts';
+import { rejectResults, sendBackConflict } from '../task/failure.ts';
+import type { CheckResult, Task } from '../task/task.ts';
 import { blockedNotice } from '../text/notices.ts';
 import type { Turn } from '../turn.ts';
 import { type MergeQueue, startBatch, unblock } from './queue.ts';
@@ -53,17 +52,13 @@ function onIntegrated(turn: Turn, queue: MergeQueue, { tip, commit, sameTree, co
 
   queue.candidate = { tip, commit };
   const tasks = queue.batch.map((id) => turn.peek(id) as Task);
-  const checks = checksOf(tasks);
+  const checks = distinct(tasks.flatMap((task) => [...inheritedChecks(task), ...task.gate.checks]));
   const hasPassed = (task: Task): boolean =>
     task.overall === 'PASS' &&
     sameTree.includes(task.id) &&
     checks.every(({ run }) => task.results.some((result) => result.run === run && result.status === 'passed'));
   if (tasks.some(hasPassed)) advance(queue);
   else issue(queue, queue.name, { kind: 'verify', commit, checks });
-}
-
-function checksOf(tasks: Task[]): Check[] {
-  return [...new Map(tasks.flatMap((task) => task.gate.checks).map((check) => [check.run, check])).values()];
 }
 
 function advance(queue: MergeQueue): void {
@@ -91,17 +86,6 @@ function blame(turn: Turn, queue: MergeQueue, onCulprit: (task: Task) => void): 
   queue.suspects = others.length > 0 ? queue.batch.length : 0;
   if (only !== undefined && others.length === 0) onCulprit(turn.task(only));
   else putBack(turn, queue, queue.batch);
-}
-
-function sendBackConflict(turn: Turn, task: Task, files: string[]): void {
-  const text = `conflicts with ${task.spec.target} in ${listed(files, 20)}`;
-  task.results = [finding('merge', `The work ${text}.`)];
-  task.behindTarget = true;
-  task.overall = null;
-  task.tally.conflicts += 1;
-  turn.note(task, 'conflict', text);
-  if (task.tally.conflicts < turn.rules(task).merge.max_conflicts) requeue(task);
-  else escalate(turn, task, 'max_conflicts', `Its merge has met a conflict ${plural(task.tally.conflicts, 'time')}.`);
 }
 
 function block(turn: Turn, queue: MergeQueue, job: Owed<QueueJob>, why: string): void {

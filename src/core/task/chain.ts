@@ -1,9 +1,10 @@
 import { BadInput } from '../errors.ts';
 import type { Fleet } from '../fleet.ts';
+import { inheritance } from '../hosts/lineage.ts';
 import { clip } from '../text/format.ts';
 import type { Turn } from '../turn.ts';
 import { requeue } from './steps.ts';
-import { type Ending, mergedCommit, type Parent, type Task } from './task.ts';
+import { type Check, type Ending, mergedCommit, type ParentResult, type Task } from './task.ts';
 
 const SUMMARY_CHARACTERS = 4_000;
 
@@ -61,12 +62,28 @@ export function catchUpWithParents(turn: Turn, task: Task): void {
   });
 }
 
-function resultOf(parent: Task): Parent['result'] {
+/** A read-only task hands on only what it was given. */
+export function resultOf(parent: Task): ParentResult {
+  const { spec, origin, work, gate } = parent;
+  const commit = work?.commit ? (spec.readOnly ? origin?.base : work.commit) : null;
   return {
-    gitDir: parent.spec.gitDir,
-    remote: parent.spec.remote,
-    home: parent.spec.home,
-    commit: mergedCommit(parent) ?? parent.work?.commit ?? null,
+    gitDir: spec.gitDir,
+    remote: spec.remote,
+    home: spec.home,
     summary: clip(parent.summary, SUMMARY_CHARACTERS),
+    commit: commit ?? null,
+    start: origin?.tip ?? null,
+    mergedInto: mergedCommit(parent) ? spec.target : null,
+    checks: distinct([...inheritedChecks(parent), ...(spec.readOnly ? [] : gate.checks)]),
   };
+}
+
+/** The checks of all the work that would reach the target with this task's. */
+export function inheritedChecks({ spec, parents }: Task): Check[] {
+  return inheritance(spec, parents).flatMap(({ checks }) => checks);
+}
+
+/** One check for each command. The last has its way. */
+export function distinct(checks: Check[]): Check[] {
+  return [...new Map(checks.map((check) => [check.run, check])).values()];
 }

@@ -42,3 +42,14 @@ export function fail(turn: Turn, task: Task): void {
     );
   else requeue(task);
 }
+
+export function sendBackConflict(turn: Turn, task: Task, files: string[]): void {
+  const text = `conflicts with ${task.spec.target}${files.length > 0 ? ` in ${listed(files, 20)}` : ''}`;
+  task.results = [finding('merge', `The work ${text}.`)];
+  task.behindTarget = true;
+  task.overall = null;
+  task.tally.conflicts += 1;
+  turn.note(task, 'conflict', text);
+  if (task.tally.conflicts < turn.rules(task).merge.max_conflicts) requeue(task);
+  else escalate(turn, task, 'max_conflicts', `Its merge has met a conflict ${plural(task.tally.conflicts, 'time')}.`);
+}

@@ -10,7 +10,7 @@ import { type Check, type CheckResult, lastWorker, type Task, type Verdict, type
 /** The gate's first stage: the rules that need no command to run. */
 export function judgeChanges(turn: Turn, task: Task, work: Work, inspection: Inspection): void {
   const isUnchanged = work.fileCount === 0 && task.spec.attached !== 'late' && !task.spec.fromMarker;
-  task.weakened = inspection.weakened;
+  task.weakened = [...work.suspects.map((path) => `${path} holds what looks like a secret`), ...inspection.weakened];
   if (task.origin) task.origin.hasNewConflicts = false;
   task.results = findings(task, work, inspection, isUnchanged);
 
@@ -39,6 +39,13 @@ function findings(task: Task, work: Work, inspection: Inspection, isUnchanged: b
     work.unsaved,
     'A commit cannot hold changes inside a nested repository or submodule. Move them out of',
   );
+  object(
+    'secrets',
+    work.secrets,
+    'Secrets must never be committed. Read them when the code runs, and remove the value of',
+  );
+  if (work.isPartial)
+    found.push(finding('history', 'Part of the work could not be kept on the branch. Do that part again.'));
   if (found.length > 0 || !isUnchanged) return found;
   if (!task.spec.readOnly) return [finding('changes', 'No file has changed since the task began.')];
   return task.summary.trim() === '' ? [finding('answer', 'The task asks for an answer, and none was given.')] : [];
@@ -48,15 +55,14 @@ export function onVerified(turn: Turn, task: Task, results: CheckResult[]): void
   task.results = results;
   if (rejectResults(turn, task)) return;
   turn.note(task, 'passed', `passed ${listed(results.map((result) => result.name))}`);
-  if (task.weakened.length === 0) passOn(turn, task);
-  else {
-    const detail = `The checks pass, but a person should look: ${listed(task.weakened, 10, '; ')}.`;
-    escalate(turn, task, 'needs_review', detail);
-  }
+  passOn(turn, task);
 }
 
 function passOn(turn: Turn, task: Task): void {
-  if (task.gate.reviewer === null) approve(turn, task);
+  const lead = task.results.length > 0 ? 'The checks pass, but a' : 'A';
+  if (task.weakened.length > 0)
+    escalate(turn, task, 'needs_review', `${lead} person should look: ${listed(task.weakened, 10, '; ')}.`);
+  else if (task.gate.reviewer === null) approve(turn, task);
   else {
     // The reviewer has an account and limits of its own, so the task goes through dispatch again.
     task.needs = 'reviewer';
@@ -81,6 +87,11 @@ function approve(turn: Turn, task: Task): void {
 
 /** Takes work that has passed, or that a person has accepted, to where it was asked to go. */
 export function deliver(turn: Turn, task: Task): void {
+  if (task.work?.secrets.length) {
+    const advice = 'Take it out, or if it is no secret, add its name to not_secret under [gate]. Then accept again.';
+    escalate(turn, task, 'needs_review', `The work holds a secret: ${listed(task.work.secrets)}. ${advice}`);
+    return;
+  }
   if (!task.spec.merge) {
     complete(turn, task);
     return;

@@ -48,6 +48,8 @@ function newTask({ id, spec, gate, payer, owners }: NewTask, seq: number, now: n
     origin: null,
     behindTarget: false,
     work: null,
+    kept: [],
+    dropped: [],
     results: [],
     weakened: [],
     merged: null,

@@ -7,7 +7,7 @@ import { countAttempt } from './cost.ts';
 import { askPerson, close, complete, escalate } from './ending.ts';
 import { addTasks } from './intake.ts';
 import { owe } from './steps.ts';
-import { type Attempt, isSettled, justBegun, lastWorker, runningAttempt, type Task } from './task.ts';
+import { type Attempt, isSettled, justBegun, lastWorker, noWork, runningAttempt, type Task } from './task.ts';
 
 /** Stands for whoever left a marker, where no setting says what agent that is. */
 export const UNKNOWN_AGENT = 'unknown';
@@ -86,7 +86,7 @@ function judge(turn: Turn, task: Task, marker: Marker): void {
   task.owners = marker.isBacklog ? [NOBODY] : task.owners.filter((owner) => owner !== NOBODY);
   Object.assign(task, { state: 'checking', ending: null, endedAt: null, overall: null, needs: 'worker', results: [] });
   // Nothing is known of what it changed.
-  task.work ??= { commit: null, snapshot: '', files: [], fileCount: 0, unsaved: [] };
+  task.work ??= noWork();
   turn.note(task, 'claimed', `${attemptId(task.id, attempt.number)} left a marker file`);
   if (marker.blocked) {
     close(turn, task, askPerson(attempt, marker.text));

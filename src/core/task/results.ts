@@ -2,10 +2,11 @@ import { type JobResult, type Owed, type ResultOf, reissue, type TaskJob } from 
 import type { Turn } from '../turn.ts';
 import { onAgentEnded } from './attempt.ts';
 import { announce, close, complete, escalate, saveAndClose } from './ending.ts';
+import { sendBackConflict } from './failure.ts';
 import { deliver, judgeChanges, onVerified } from './gate.ts';
 import { recover } from './recovery.ts';
 import { onPrepared } from './start.ts';
-import { requeue } from './steps.ts';
+import { owe, requeue } from './steps.ts';
 import type { Task } from './task.ts';
 
 /** Moves a task on when the job that it owed has reported. */
@@ -25,16 +26,33 @@ export function onTaskResult(turn: Turn, task: Task, result: JobResult): void {
       announce(turn, task, task.ending);
     } else saveAndClose(turn, task, task.ending);
   } else if (result.kind === 'verified') onVerified(turn, task, result.results);
+  else if (result.kind === 'outdated') onOutdated(turn, task);
   else requeue(task);
 }
 
-function onSaved(turn: Turn, task: Task, { work, inspection }: ResultOf<'saved'>): void {
+function onSaved(turn: Turn, task: Task, { worktree, origin, work, inspection }: ResultOf<'saved'>): void {
   const changedFiles = task.work ? work.snapshot !== task.work.snapshot : work.fileCount > 0;
+  task.worktree = worktree;
+  task.behindTarget &&= origin.tip === task.origin?.tip;
+  task.origin = origin;
   task.work = work;
   if (task.ending) close(turn, task, task.ending);
   else if (task.overall === 'ACCEPTED') deliver(turn, task);
   else if (inspection) judgeChanges(turn, task, work, inspection);
   else recover(turn, task, changedFiles);
+}
+
+/** A save moves the work over to the rewritten target, unless that takes an agent. */
+function onOutdated(turn: Turn, task: Task): void {
+  if (task.behindTarget) {
+    sendBackConflict(turn, task, []);
+    return;
+  }
+  turn.note(task, 'outdated', `${task.spec.target} has lost a commit on which the work began`);
+  task.behindTarget = true;
+  task.state = 'checking';
+  if (task.overall !== 'ACCEPTED') task.overall = null;
+  owe(task, { kind: 'save', inspect: true });
 }
 
 function onError(turn: Turn, task: Task, job: Owed<TaskJob>, message: string): void {

@@ -185,6 +185,21 @@ export interface Work {
   fileCount: number;
   /** Paths with changes that a commit cannot hold: nested repositories and edited submodules. */
   unsaved: string[];
+  /** Known secrets in its files, such as "GH_TOKEN in settings.ini". */
+  secrets: string[];
+  /** The files in which something has the shape of a secret. */
+  suspects: string[];
+  /** Some of what the agent left could not be made part of it, and is among the task's `kept`. */
+  isPartial: boolean;
+}
+
+/** Something from a worktree that is no part of the work, and was not thrown away. */
+export interface Kept {
+  what: string;
+  /** A ref in the user's repository, or a folder. */
+  place: string;
+  /** The latest attempt when it was found. */
+  attempt: number;
 }
 
 export interface Message {
@@ -197,7 +212,18 @@ export interface Message {
 export interface Parent {
   id: string;
   /** Null until it is done. */
-  result: { gitDir: string | null; remote?: string; home?: string; commit: string | null; summary: string } | null;
+  result: ParentResult | null;
+}
+
+/** What a task that is done hands on to those that follow it. */
+export interface ParentResult extends Pick<Spec, 'gitDir' | 'remote' | 'home'> {
+  summary: string;
+  commit: string | null;
+  /** The target's tip on which that commit rests. */
+  start: string | null;
+  mergedInto: string | null;
+  /** The checks that bind the work in that commit, with those of any work that it has inherited. */
+  checks: Check[];
 }
 
 /** A place under the concurrency limits, held from dispatch until the gate is through. */
@@ -269,6 +295,9 @@ export interface Task {
   /** The next attempt starts by taking in the target's tip. */
   behindTarget: boolean;
   work: Work | null;
+  kept: Kept[];
+  /** The paths that were deleted from its worktree, because git ignores them or they are no work. */
+  dropped: string[];
   /** The gate's latest findings. */
   results: CheckResult[];
   weakened: string[];
@@ -282,6 +311,28 @@ export interface Task {
 
 export function emptyTally(): Tally {
   return { failures: 0, failuresByCheck: {}, deaths: 0, conflicts: 0, ms: 0, usd: 0, wasDone: false };
+}
+
+export function originAt(base: string, tip: string | null): Origin {
+  return { base, tip, conflicts: [], hasNewConflicts: false };
+}
+
+export function noWork(): Work {
+  return {
+    commit: null,
+    snapshot: '',
+    files: [],
+    fileCount: 0,
+    unsaved: [],
+    secrets: [],
+    suspects: [],
+    isPartial: false,
+  };
+}
+
+/** Whether its work may go to a remote. What only looks like a secret may, once a person has accepted it. */
+export function mayBePushed({ overall }: Task, { secrets, suspects }: Pick<Work, 'secrets' | 'suspects'>): boolean {
+  return secrets.length === 0 && (suspects.length === 0 || overall === 'ACCEPTED');
 }
 
 /** An attempt of which nothing is known but when it began. */

@@ -34,6 +34,7 @@ export function workerBrief(
     previous?.question && `The last attempt stopped to ask:\n${fenced(previous.question)}`,
     previous && whyAgain(task, previous),
     ...unresolved(task).map(failureReport),
+    previous && keptReport(task, previous),
     conflictReport(task),
     ...messagesDue(task).map((message) => `A message from the person in charge of this task:\n${message.text}`),
   ];
@@ -73,6 +74,13 @@ function failureReport(result: CheckResult): string {
   return `The check ${checkOutcome(result)}.\n${fenced(`$ ${result.run}\n${result.output}`)}`;
 }
 
+function keptReport({ kept }: Task, previous: Attempt): string | null {
+  const lines = kept
+    .filter(({ attempt }) => attempt === previous.number)
+    .map(({ what, place }) => `- ${place.replace(/^refs\/.*\//, 'commit ')}: ${what}`);
+  return lines.length > 0 ? `These were found, and are not part of the task's work:\n${lines.join('\n')}` : null;
+}
+
 function conflictReport({ origin }: Task): string | null {
   if (!origin?.hasNewConflicts) return null;
   const files = listed(origin.conflicts, 50);
@@ -90,7 +98,8 @@ export function houseRules({ spec, gate }: Task, reportTemplate: string | null):
     'You are working unattended under heeler, a supervisor. Nobody will answer a question in this conversation.',
     'If you cannot go on without a decision, run `heeler blocked "your question"` and stop.',
     spec.readOnly && 'This task is read-only: change no file. Your final message is the result.',
-    spec.sharedDir === null && 'Leave your changes uncommitted, on this branch: heeler commits them when you finish.',
+    spec.sharedDir === null &&
+      'Stay on this branch. You need not commit your changes: heeler commits them when you finish. Commits of other branches are left out of your work, and you cannot push.',
     checks &&
       `When you finish, heeler runs these checks itself:\n${checks}\nDo not delete, skip or weaken tests to make them pass.`,
     gate.protect.length > 0 && `Do not change these paths: ${gate.protect.join(', ')}`,

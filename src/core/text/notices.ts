@@ -6,6 +6,8 @@ import { type CheckResult, type Denial, lastWorker, type Task, unresolved, worke
 import { excerpt } from './failures.ts';
 import { clip, costText, dollars, duration, indent, listed, oneLine, plural } from './format.ts';
 
+const KEPT_SHOWN = 5;
+
 const STATUS_WORDS: Record<CheckResult['status'], string> = {
   passed: 'passed',
   failed: 'failed',
@@ -43,6 +45,7 @@ export function endingNotice(task: Task, waiting: string[]): string {
       )}`,
     denials.length > 0 && `To allow it: ${listed([...new Set(denials.map(({ allow }) => allow))], 3, '; ')}`,
     whereabouts(task),
+    ...leftoverLines(task),
     task.attempts.length > 0 && `Cost: ${costLine(task)}`,
     task.summary && `The agent says:\n${indent(clip(task.summary.trim(), 800), '  > ')}`,
     task.attempts.some(({ editWarnings }) => editWarnings > 0) && 'Three of its edits in a row failed at some point.',
@@ -73,6 +76,16 @@ export function costLine(task: Task): string {
   const attempts = plural(workersOf(task).length, 'attempt');
   const payer = { api_key: ', paid by API key', subscription: ', covered by a subscription', none: '' };
   return `${costText(usd, knownUsd)}${payer[paidBy(task) ?? 'none']}, ${attempts}`;
+}
+
+function leftoverLines({ id, kept, dropped, work, ending }: Task): (string | false)[] {
+  const suspects = ending?.reason === 'needs_review' ? [] : (work?.suspects ?? []);
+  return [
+    suspects.length > 0 && `Something looks like a secret in: ${listed(suspects)}`,
+    ...kept.slice(-KEPT_SHOWN).map(({ what, place }) => `Kept at ${place}: ${oneLine(what, 300)}`),
+    kept.length > KEPT_SHOWN && `\`heeler show ${id}\` lists ${kept.length - KEPT_SHOWN} more that were kept.`,
+    dropped.length > 0 && `Deleted, being ignored by git or no work: ${listed(dropped, 10)}`,
+  ];
 }
 
 function whereabouts({ id, spec, work, merged }: Task): string {

@@ -11,6 +11,7 @@ export function report(task: Task): string {
     ['Unresolved issues', unresolvedIssues(task)],
     ['Attempts', attempts(task)],
     ['Changed files', changedFiles(task)],
+    ['Not part of the work', leftovers(task)],
     ['Calls by tool', counts(task, 'callsByTool', 'Tool', 'Calls')],
     ['Edits by file', counts(task, 'editsByFile', 'File', 'Edits')],
   ];
@@ -84,6 +85,13 @@ function changedFiles({ work }: Task): string {
   return [...(work?.files ?? []).map((file) => `- ${plain(file)}`), ...(more > 0 ? [`- and ${more} more`] : [])].join(
     '\n',
   );
+}
+
+function leftovers({ kept, dropped }: Task): string {
+  return [
+    ...kept.map(({ what, place }) => `- Kept at ${plain(place)}: ${plain(what)}`),
+    ...dropped.map((path) => `- Deleted: ${plain(path)}`),
+  ].join('\n');
 }
 
 function counts(task: Task, what: 'callsByTool' | 'editsByFile', ...header: string[]): string {

@@ -77,6 +77,7 @@ export const Task = TaskBrief.extend({
   merged_commit: text.nullable(),
   pull_request: text.nullable(),
   changed_files: z.array(text),
+  leftovers: z.array(z.object({ what: text, kept_at: text.nullable() })),
   summary: text,
   messages: z.array(z.object({ text, heard_by: text.nullable() })),
   paid_by: z.enum(['api_key', 'subscription']).nullable(),

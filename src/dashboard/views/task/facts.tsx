@@ -31,6 +31,8 @@ export function Facts({ task }: { task: Shape<'Task'> }): ReactNode {
     ),
     Worktree: code(task.worktree),
     Changed: code(listed(task.changed_files)),
+    Kept: code(task.leftovers.flatMap(({ what, kept_at }) => (kept_at ? `${kept_at}: ${what}` : [])).join('; ')),
+    Deleted: code(task.leftovers.flatMap(({ what, kept_at }) => (kept_at ? [] : what)).join(', ')),
   };
   return (
     <Section title="Details">

@@ -1,0 +1,31 @@
+import { type Git, gitFailure } from './git.ts';
+
+export function commitTree(committer: Git, tree: string, parents: string[], message: string): Promise<string> {
+  return committer.run(['commit-tree', ...parents.flatMap((parent) => ['-p', parent]), tree], `${message.trim()}\n`);
+}
+
+/** Null if they have no history in common. */
+export async function mergeBase(git: Git, one: string, other: string): Promise<string | null> {
+  const args = ['merge-base', one, other];
+  const execution = await git.attempt(args);
+  if (execution.exit !== 0 && execution.exit !== 1) throw gitFailure(args, execution);
+  return execution.stdout.toString().trim() || null;
+}
+
+/** The commits that `heads` hold and `known` lack, each with its parents. A known one may have been pruned. */
+export async function commitsBeyond(git: Git, heads: string[], known: string[]): Promise<Map<string, string[]>> {
+  if (heads.every((head) => known.includes(head))) return new Map();
+  const input = [...heads, ...known.map((commit) => `^${commit}`)].map((line) => `${line}\n`).join('');
+  const lines = await git.lines(['rev-list', '--parents', '--ignore-missing', '--stdin'], input);
+  return new Map(lines.map((line) => line.split(' ')).map(([commit = '', ...parents]) => [commit, parents]));
+}
+
+/** The newest commits that `heads` have taken from `others`, and that `known` lack. */
+export async function takenFrom(git: Git, heads: string[], known: string[], others: string[]): Promise<string[]> {
+  const all = await commitsBeyond(git, heads, known);
+  if (all.size === 0) return [];
+  const own = await commitsBeyond(git, heads, [...known, ...others]);
+  const taken = [...all].filter(([commit]) => !own.has(commit));
+  const older = new Set(taken.flatMap(([, parents]) => parents));
+  return taken.map(([commit]) => commit).filter((commit) => !older.has(commit));
+}

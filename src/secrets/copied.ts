@@ -1,0 +1,63 @@
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Git } from '../git/git.ts';
+import { type RawPath, readable } from '../git/paths.ts';
+import { readJson, writeJson } from '../system/files.ts';
+import type { Home } from '../system/home.ts';
+import { type Secrets, secretsInFile } from './values.ts';
+
+/** A larger file is data, not settings. */
+const LARGEST_BYTES = 1024 * 1024;
+const PACKAGES = /(^|\/)(node_modules|site-packages|\.git)\//;
+
+/** The untracked files of a checkout that `copy` names. It also notes which of them hold secrets. */
+export async function listCopies(home: Home, checkout: Git, patterns: string[]): Promise<RawPath[]> {
+  if (patterns.length === 0) return [];
+  const globs = patterns.map((pattern) => `:(glob)${pattern}`);
+  const paths = await checkout.records(['ls-files', '--others', '-z', '--', ...globs]);
+  const holders = holdersOfSecrets(home);
+  const known = holders[checkout.cwd] ?? [];
+  const fresh = paths
+    .map(readable)
+    .filter((path) => !known.includes(path) && !PACKAGES.test(path) && secretsAt(join(checkout.cwd, path)).size > 0);
+  if (fresh.length > 0) {
+    const present = Object.entries(holders).filter(([dir]) => existsSync(dir));
+    writeJson(listOf(home), { ...Object.fromEntries(present), [checkout.cwd]: [...known, ...fresh] });
+  }
+  return paths;
+}
+
+/** The values are read afresh and never stored. A worktree's copy may have an older one than the checkout. */
+export function copiedSecrets(home: Home, checkout: string, worktree: string): Secrets {
+  const paths = holdersOfSecrets(home)[checkout] ?? [];
+  return secretsIn(paths.flatMap((path) => [join(checkout, path), join(worktree, path)]));
+}
+
+export function copiedSecretsOfAll(home: Home): Secrets {
+  const holders = Object.entries(holdersOfSecrets(home));
+  return secretsIn(holders.flatMap(([checkout, paths]) => paths.map((path) => join(checkout, path))));
+}
+
+function listOf(home: Home): string {
+  return join(home.secrets, 'copied+files.json');
+}
+
+/** By checkout. */
+function holdersOfSecrets(home: Home): Record<string, string[]> {
+  return readJson(listOf(home)) ?? {};
+}
+
+function secretsIn(files: string[]): Secrets {
+  return new Map(files.flatMap((file) => [...secretsAt(file)]));
+}
+
+function secretsAt(file: string): Secrets {
+  try {
+    const stats = statSync(file);
+    const text = stats.isFile() && stats.size <= LARGEST_BYTES ? new TextDecoder().decode(readFileSync(file)) : '';
+    return secretsInFile(file, text.includes('\0') ? '' : text);
+  } catch {
+    // What cannot be read here cannot be read by an agent either.
+    return new Map();
+  }
+}

@@ -1,0 +1,93 @@
+import { createReadStream, existsSync } from 'node:fs';
+import { type Git, gitFailure } from '../git/git.ts';
+import { LFS_POINTER, lfsFile } from '../git/lfs.ts';
+import { readable, toRaw } from '../git/paths.ts';
+import { shapedValuesIn } from '../system/secrets.ts';
+import type { Secrets } from './values.ts';
+
+/** Longer than any line of a secret, so that one which spans two chunks is still found. */
+const OVERLAP = 8_192;
+const MOST_FINDS = 200;
+const LOG = ['log', '--patch', '-c', '--unified=0', '--text', '--no-renames', '--no-ext-diff', '--no-textconv'];
+
+/** Text that gives a secret away, with the secret's name. A value that only has a secret's shape has none. */
+type Finds = Map<string, string | null>;
+
+export interface Leaks {
+  /** Known secrets in the commit's files, such as "GH_TOKEN in settings.ini". */
+  secrets: string[];
+  /** The files in which something has only the shape of one. */
+  suspects: string[];
+  /** An earlier commit or a message holds one that the files do not. */
+  isInHistory: boolean;
+}
+
+/** Looks for secrets in all that was committed since `base`, Git LFS files too. What the base holds does not count. */
+export async function findLeaks(
+  repository: Git,
+  gitDir: string,
+  [base, commit]: [string, string],
+  secrets: Secrets,
+): Promise<Leaks> {
+  const scanner = new Scanner(secrets);
+  if (commit !== base)
+    await repository.stream([...LOG, '--format=%B', `${base}..${commit}`, '--'], (chunk) => scanner.read(chunk));
+  const finds: Finds = new Map([...scanner.finds, ...(await findInLfsFiles(gitDir, scanner.lfsFiles, secrets))]);
+  for (const text of (await locate(repository, base, [...finds.keys()])).keys()) finds.delete(text);
+  const places = await locate(repository, commit, [...finds.keys()]);
+  const located = [...places].map(([text, path]) => ({ name: finds.get(text), path }));
+  return {
+    secrets: [...new Set(located.flatMap(({ name, path }) => (name ? `${name} in ${path}` : [])))],
+    suspects: [...new Set(located.flatMap(({ name, path }) => (name ? [] : path)))],
+    isInHistory: places.size < finds.size,
+  };
+}
+
+class Scanner {
+  readonly finds: Finds = new Map();
+  readonly lfsFiles = new Set<string>();
+  private readonly known: [string, string][];
+  private tail = '';
+
+  constructor(secrets: Secrets) {
+    this.known = [...secrets].map(([value, name]) => [toRaw(value), name]);
+  }
+
+  read(chunk: Buffer): void {
+    const text = this.tail + chunk.toString('latin1');
+    this.tail = text.slice(-OVERLAP);
+    for (const [value, name] of this.known) if (text.includes(value)) this.finds.set(value, name);
+    for (const [, oid = ''] of text.matchAll(LFS_POINTER)) this.lfsFiles.add(oid);
+    for (const value of shapedValuesIn(text)) {
+      const isKnown = this.known.some(([secret]) => secret.includes(value));
+      if (!isKnown && this.finds.size < MOST_FINDS) this.finds.set(value, null);
+    }
+  }
+}
+
+/** The commit holds only a pointer, so the pointer stands for the secret. */
+async function findInLfsFiles(gitDir: string, oids: Set<string>, secrets: Secrets): Promise<Finds> {
+  const finds: Finds = new Map();
+  for (const oid of [...oids].filter((each) => existsSync(lfsFile(gitDir, each)))) {
+    const scanner = new Scanner(secrets);
+    for await (const chunk of createReadStream(lfsFile(gitDir, oid), { highWaterMark: 1 << 20 })) scanner.read(chunk);
+    if (scanner.finds.size > 0) finds.set(oid, [...scanner.finds.values()].find(Boolean) ?? null);
+  }
+  return finds;
+}
+
+/** A file of the commit for each of these texts that it holds. They go by standard input, which `ps` does not show. */
+async function locate(repository: Git, commit: string, texts: string[]): Promise<Map<string, string>> {
+  if (texts.length === 0) return new Map();
+  const args = ['grep', '--text', '--only-matching', '--null', '--fixed-strings', '-f', '-', commit, '--'];
+  const plain = repository.with({}, { 'grep.lineNumber': false, 'grep.column': false });
+  const execution = await plain.attempt(args, Buffer.from(texts.join('\n'), 'latin1'));
+  if (execution.exit !== 0 && execution.exit !== 1) throw gitFailure(args, execution);
+  const matches = [...execution.stdout.toString('latin1').matchAll(/[0-9a-f]+:([^\0]*)\0(.*)\n/g)];
+  return new Map(
+    texts.flatMap((text) => {
+      const path = matches.find(([, , found]) => found?.includes(text))?.[1];
+      return path === undefined ? [] : [[text, readable(path)]];
+    }),
+  );
+}

@@ -1,0 +1,108 @@
+import { attemptId } from '../../core/ids.ts';
+import { attemptNumber, lastWorker, type Origin, type Task, type Work } from '../../core/task/task.ts';
+import { clip } from '../../core/text/format.ts';
+import { mergeBase } from '../../git/history.ts';
+import { readable } from '../../git/paths.ts';
+import { targetRef } from '../../git/target.ts';
+import { type JobContext, LISTED_FILES } from '../workspace.ts';
+import { type Capture, withCapture } from '../worktree/capture.ts';
+import { keepUnsaved } from '../worktree/keep.ts';
+import { unsavedSubmodules } from '../worktree/submodules.ts';
+import { restore, switchTo } from '../worktree/switch.ts';
+import type { Worktree } from '../worktree/worktree.ts';
+import { moveBranch, readBranch } from './branch.ts';
+import { withCleanHistory } from './leaks.ts';
+import { ownWork } from './own-work.ts';
+import { reopenIfGone } from './reopen.ts';
+import { mergeOfTarget, showTarget } from './take-in.ts';
+import { type Gathered, transplant } from './transplant.ts';
+
+interface Placed {
+  commit: string;
+  origin: Origin;
+}
+
+export type SavedWork = Placed & Pick<Work, 'unsaved' | 'secrets' | 'suspects' | 'isPartial'>;
+
+/** Commits the work in the worktree, and puts it on the task's branch. Whatever else is there is kept under refs. */
+export async function saveWork(
+  context: JobContext,
+  worktree: Worktree,
+  origin: Origin,
+  message = commitMessage(context.task),
+): Promise<SavedWork> {
+  const { task } = context;
+  const { repository } = worktree;
+  await reopenIfGone(task, worktree);
+  if (worktree.record.isSwitching) await restore(worktree, worktree.record.head, 'after an interruption');
+  const [branch, [tip = null]] = await Promise.all([
+    readBranch(repository, task.id),
+    repository.resolve([targetRef(task)]),
+  ]);
+
+  return withCapture(worktree, { message }, async (capture) => {
+    const own = await ownWork(worktree, capture, tip, message);
+    const joined = await withBranchCommits(worktree, own.commit, branch.tip, message);
+    await keepTheRest(task, worktree, capture, joined.commit);
+    const isPlain = joined.commit === capture.commit && capture.head === worktree.record.head;
+    let placed = { commit: joined.commit, origin };
+    if (tip !== null && !isPlain) placed = await measuredFromTarget(worktree, placed, tip);
+    if (tip !== null && task.behindTarget) placed = await offRemovedCommits(task, worktree, placed, tip);
+
+    const clean = await withCleanHistory(worktree, [placed.origin.base, placed.commit], context.secrets(), message);
+    await switchTo(worktree, capture, clean.commit);
+    await moveBranch(worktree, branch);
+    if (placed.origin !== origin) showTarget(task, worktree, placed.origin.tip);
+    const unsaved = [...capture.snapshot.nested.map(readable), ...(await unsavedSubmodules(worktree))];
+    const isPartial = own.isPartial || joined.isPartial;
+    return { ...clean, origin: placed.origin, unsaved: unsaved.slice(0, LISTED_FILES), isPartial };
+  });
+}
+
+/** A person may have committed on the branch in their own repository, or taken commits off it. */
+async function withBranchCommits(
+  worktree: Worktree,
+  commit: string,
+  tip: string | null,
+  message: string,
+): Promise<Gathered> {
+  const { branchAt, head } = worktree.record;
+  if (tip === null || [branchAt, head, commit].includes(tip)) return { commit, isPartial: false };
+  if (commit === branchAt) return { commit: tip, isPartial: false };
+  const without = branchAt !== null && !(await worktree.repository.isAncestor(branchAt, tip)) ? [branchAt] : [];
+  return transplant(worktree, tip, { commit, message, without }, "conflict with a person's commits on the branch");
+}
+
+async function keepTheRest(task: Task, worktree: Worktree, capture: Capture, commit: string): Promise<void> {
+  const { head } = worktree.record;
+  const rest = new Map(capture.state.elsewhere);
+  // One that was rewritten to take a secret out is better lost.
+  const wasRewritten = capture.head !== head || commit !== capture.commit;
+  if (wasRewritten && !task.work?.secrets.length) rest.set(head, 'the branch as it was before it was rewritten');
+  await keepUnsaved(worktree, rest, [commit, capture.commit, ...capture.state.fetched]);
+}
+
+/** What the agent or a person has taken in from the target is no change of the task's. */
+async function measuredFromTarget({ repository }: Worktree, placed: Placed, tip: string): Promise<Placed> {
+  const { commit, origin } = placed;
+  const base = tip === origin.tip ? tip : await mergeBase(repository, commit, tip);
+  const hasAdvanced = base !== null && base !== origin.tip && (await repository.isAncestor(`${origin.tip}`, base));
+  return hasAdvanced ? { commit, origin: { ...origin, base, tip: base } } : placed;
+}
+
+/** Moves the work off any commit that the user has removed from the target, if that needs no agent. */
+async function offRemovedCommits(task: Task, worktree: Worktree, placed: Placed, tip: string): Promise<Placed> {
+  const { incoming } = await mergeOfTarget(worktree.repository, task, placed.origin.tip, placed.commit, tip);
+  const [move] = incoming.filter(({ without }) => without.length > 0);
+  const moved = move && (await worktree.merger.merge(tip, move));
+  return moved && !moved.conflict ? { commit: moved.commit, origin: { ...placed.origin, base: tip, tip } } : placed;
+}
+
+function commitMessage(task: Task): string {
+  const attempt = lastWorker(task);
+  const body = attempt?.death
+    ? `Saved after the attempt died of ${attempt.death.cause}.`
+    : clip(task.summary.trim(), 2_000);
+  const trailer = `Heeler-Attempt: ${attemptId(task.id, attemptNumber(task))}`;
+  return [task.spec.title, body.replaceAll('\0', ''), trailer].filter(Boolean).join('\n\n');
+}

@@ -1,0 +1,11 @@
+import { IsolatedWorkspace } from './modes/isolated.ts';
+import { PlainWorkspace } from './modes/plain.ts';
+import { SharedWorkspace } from './modes/shared.ts';
+import type { JobContext, Workspace } from './workspace.ts';
+
+/** The one place where a task's mode chooses its workspace. */
+export function openWorkspace(context: JobContext): Workspace {
+  const { gitDir, sharedDir } = context.task.spec;
+  if (sharedDir === null) return new IsolatedWorkspace(context);
+  return gitDir === null ? new PlainWorkspace(context, sharedDir) : new SharedWorkspace(context, sharedDir);
+}
