@@ -10,6 +10,9 @@ import { cachesOf } from './caches.ts';
 import { isWithin, realPath } from './paths.ts';
 import { ordered, type Rule, ruleAt, rulesFor } from './rules.ts';
 
+/** Inside a user's sandbox, root's files seem to be nobody's, and ssh does not start if it meets one of those here. */
+const SSH_INCLUDES = process.getuid?.() === 0 ? [] : ['/etc/ssh/ssh_config.d'];
+
 export type Place = Pick<Spec, 'repo' | 'checkout' | 'gitDir'>;
 
 export interface RunRequest {
@@ -62,6 +65,7 @@ export class Access {
       ...rulesFor('private', outside(daemons)),
       ...rulesFor('read', [...this.guarded, ...(folder ? settingsIn(folder) : [])]),
       ...rulesFor('hidden', [home.secrets, home.jobs, home.trash, home.sessions, home.config, ...envFile]),
+      ...rulesFor('hidden', SSH_INCLUDES),
       ...rulesFor('read', [runDir]),
       ...rulesFor('write', [this.workspace, ...(agent?.channels ?? [])]),
       ...rulesFor('write', isShared ? [place.checkout, place.gitDir ?? []].flat() : []),
