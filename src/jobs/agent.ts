@@ -20,6 +20,7 @@ import { supervise } from '../runs/supervise.ts';
 import { cleanSignal, logEntries } from '../runs/transcript.ts';
 import { RefusalReader } from '../sandbox/refusal-reader.ts';
 import { maskShapes } from '../system/secrets.ts';
+import { CheckoutChanges } from './checkout-changes.ts';
 import { accessOf } from './confinement.ts';
 import { CannotStart, launchOf } from './launch.ts';
 import { Liaison, type TaskLine } from './liaison.ts';
@@ -47,6 +48,7 @@ export async function runAgent(scope: Scope, line: TaskLine, { workspace, prompt
   const channels = markers ? [mailbox, markers.events, markers.reports] : [mailbox];
   const access = accessOf(scope, { runDir: dir, workspace, env: agent.env, agent: { folder, channels } });
   const ownSandbox = agent.permissions === 'workspace' && agent.adapter.structured ? 'own' : null;
+  const checkoutChanges = new CheckoutChanges(scope, workspace);
   const source = `${attempt.role === 'reviewer' ? 'review of ' : ''}${attemptId(task.id, attempt.number)}`;
 
   const outcome = await supervise({
@@ -59,7 +61,10 @@ export async function runAgent(scope: Scope, line: TaskLine, { workspace, prompt
     reader: new RefusalReader(agent.adapter.reader(), access, () => (isConfined(dir) ? 'heeler' : ownSandbox)),
     clean: (signal) => cleanSignal(signal, scope.mask, workspace),
     record: (signals) => resources.logs.append(task.id, logEntries(source, signals)),
-    audit: (calls) => resources.audit.add(subjectOf(task), scope.id, attempt.role === 'worker' ? calls : []),
+    audit(calls) {
+      checkoutChanges.note(calls);
+      resources.audit.add(subjectOf(task), scope.id, attempt.role === 'worker' ? calls : []);
+    },
     onLook(watch) {
       resources.watches.set(task.id, watch);
       liaison.look(watch);
@@ -78,6 +83,7 @@ export async function runAgent(scope: Scope, line: TaskLine, { workspace, prompt
   if (attempt.role === 'worker') resources.audit.add(subjectOf(task), scope.id, interrupted(seen.open));
   const death = await postMortem(agent.adapter, outcome, agent.env, task.id);
   const summary = summaryOf(seen);
+  const changedInCheckout = isConfined(dir) ? [] : await checkoutChanges.since(attempt.startedAt);
   return {
     kind: 'ran',
     ...liaison.progress(seen, death === null),
@@ -87,7 +93,11 @@ export async function runAgent(scope: Scope, line: TaskLine, { workspace, prompt
     conversation: seen.conversation === null ? null : { id: seen.conversation, totalUsd: seen.conversationUsd },
     // Time spent retrying against a limit is waiting, not running.
     ranMs: death && isOutage(death.cause) ? outcome.lastOutputMs : outcome.ranMs,
-    activity: { ...seen.activity, ...(death && seen.lastSaid && { lastSaid: clip(seen.lastSaid, HANDED_OVER) }) },
+    activity: {
+      ...seen.activity,
+      ...(changedInCheckout.length > 0 && { changedInCheckout }),
+      ...(death && seen.lastSaid && { lastSaid: clip(seen.lastSaid, HANDED_OVER) }),
+    },
     survivors,
   };
 }

@@ -10,6 +10,8 @@ import { contextOf } from './workspace.ts';
 
 interface Baseline {
   fails: boolean;
+  /** Its sandbox refused it something. */
+  isRefused?: boolean;
   at: number;
 }
 
@@ -20,16 +22,22 @@ export async function compareWithBase(
   results: CheckResult[],
   base: string,
 ): Promise<CheckResult[]> {
+  if (scope.abort.aborted) return results;
   const checkOf = (result: CheckResult): Check | undefined =>
     hasFailed(result) ? checks.find(({ run }) => run === result.run) : undefined;
   // While a goal fails, the agent has work to do whatever the base is like, and that work may mend the rest.
-  if (scope.abort.aborted || results.some((result) => checkOf(result)?.goal)) return results;
+  const isGoalOpen = results.some((result) => checkOf(result)?.goal);
   const compared: CheckResult[] = [];
   for (const [index, result] of results.entries()) {
     const check = checkOf(result);
-    const failsOnBase =
-      check && (await scope.once(`base-${index}`, () => failsOn(scope, `base-${index}`, check, base)));
-    compared.push(failsOnBase ? { ...result, status: 'fails_on_base' } : result);
+    const isWorthAsking = check && (!isGoalOpen || wasRefused(result));
+    const step = `base-${index}`;
+    const onBase = isWorthAsking
+      ? await scope.once(`${step}-result`, () => baselineOf(scope, step, check, base))
+      : null;
+    // No work can get past the sandbox, so that holds for a goal too.
+    if (onBase?.isRefused && wasRefused(result)) compared.push({ ...result, status: 'cannot_run' });
+    else compared.push(onBase?.fails && !isGoalOpen ? { ...result, status: 'fails_on_base' } : result);
   }
   return compared;
 }
@@ -38,28 +46,35 @@ function hasFailed({ status }: CheckResult): boolean {
   return status === 'failed' || status === 'timed_out';
 }
 
+function wasRefused({ refusals = [] }: CheckResult): boolean {
+  return refusals.length > 0;
+}
+
 /** Runs once for each commit, however many tasks ask. After a retry it runs again: the cause may have been outside. */
-function failsOn(scope: Scope, step: string, check: Check, commit: string): Promise<boolean> {
+function baselineOf(scope: Scope, step: string, check: Check, commit: string): Promise<Baseline> {
   const { gate, spec, retriedAt } = scope.task;
-  const key = digest(JSON.stringify([spec.gitDir, commit, gate.setup, gate.copy, check.run]));
+  const { confine, writable } = scope.config;
+  const key = digest(JSON.stringify([spec.gitDir, commit, gate.setup, gate.copy, check.run, confine, writable]));
   const file = join(scope.resources.home.cache, `base-${key.slice(0, 32)}.json`);
   const context = contextOf(scope);
   return exclusively(file, async () => {
     const known = readJson<Baseline>(file);
     // A run that an earlier daemon began must be seen to its end, or its processes and its worktree would stay.
     const isUnderWay = scratchWorktree(context, `${scope.id}+${step}`).exists();
-    if (known && known.at > retriedAt && !isUnderWay) return known.fails;
-    const fails = await withScratchWorktree(
+    if (known && known.at > retriedAt && !isUnderWay) return known;
+    const result = await withScratchWorktree(
       context,
       step,
       async () => commit,
       async (worktree) => {
-        if (await setUp(context, step, worktree, commit, true)) return false;
+        if (await setUp(context, step, worktree, commit, true)) return null;
         const onBase = { ...check, name: `${check.name} on the base` };
-        return hasFailed(await runCheck(scope, `${step}-check`, onBase, worktree.dir));
+        return runCheck(scope, `${step}-check`, onBase, worktree.dir);
       },
     );
-    if (!scope.abort.aborted) writeJson(file, { fails, at: scope.resources.store.now() } satisfies Baseline);
-    return fails;
+    const fails = result !== null && hasFailed(result);
+    const baseline: Baseline = { fails, isRefused: fails && wasRefused(result), at: scope.resources.store.now() };
+    if (!scope.abort.aborted) writeJson(file, baseline);
+    return baseline;
   });
 }

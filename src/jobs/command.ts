@@ -4,9 +4,10 @@ import type { CheckResult } from '../core/task/task.ts';
 import { duration } from '../core/text/format.ts';
 import { newObservation } from '../core/watchdog/observation.ts';
 import { digestOutput } from '../gate/digest-output.ts';
-import { Keeper } from '../runs/keeper.ts';
+import { isConfined, Keeper } from '../runs/keeper.ts';
 import { supervise } from '../runs/supervise.ts';
 import { cleanSignal, logEntries } from '../runs/transcript.ts';
+import { refusalsIn } from '../sandbox/refusals.ts';
 import { openCommand } from '../store/seal.ts';
 import { accessOf, confined, sandboxTools } from './confinement.ts';
 import type { Scope } from './scope.ts';
@@ -47,19 +48,19 @@ export function runCommand(scope: Scope, step: string, command: Command, cwd: st
       throw new Error(`${command.name} left processes that could not be ended: ${survivors.join(', ')}`);
     if (exit === null && !stopped) throw new Error(`${command.name} vanished before it finished`);
 
-    const status = stopped
-      ? 'timed_out'
-      : exit === 0
-        ? 'passed'
-        : CANNOT_RUN.includes(exit ?? 0)
-          ? 'cannot_run'
-          : 'failed';
+    const result = { name: command.name, run: command.run, ms: Math.round(ranMs) };
+    if (exit === 0 && !stopped) return { ...result, status: 'passed', output: '' };
+
+    // `err` holds something only if the command could not be started.
+    const [out, err] = await Promise.all(['out', 'err'].map((name) => readFile(join(dir, name), 'utf8')));
+    const printed = scope.mask(`${out}${err}`);
     const ending = stopped ? `killed after ${duration(ranMs)}` : `exit status ${exit}`;
-    const output =
-      status === 'passed'
-        ? ''
-        : `${digestOutput(scope.mask(await readFile(join(dir, 'out'), 'utf8')))}\n[${ending}]`.trim();
-    return { name: command.name, run: command.run, status, output, ms: Math.round(ranMs) };
+    return {
+      ...result,
+      status: stopped ? 'timed_out' : CANNOT_RUN.includes(exit ?? 0) ? 'cannot_run' : 'failed',
+      output: `${digestOutput(printed)}\n[${ending}]`.trim(),
+      ...(isConfined(dir) && { refusals: refusalsIn(printed, access) }),
+    };
   });
 }
 

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { breakProgram, handTo, OUTSIDE_TMP, sandbox, USERS } from '../support/confined.ts';
-import { byAttempt, checks, WORK, world } from '../support/fixtures.ts';
+import { byAttempt, checks, stream, WORK, world } from '../support/fixtures.ts';
 import { causes, isAlive, kill, type World } from '../support/world.ts';
 
 /** Shell lines that print `name: yes` or `name: no` for each command, as it works or fails. */
@@ -141,6 +141,17 @@ describe.runIf(sandbox)('a confined run', () => {
     expect(await w.json('ls')).toHaveLength(2);
   });
 
+  test('gains nothing by speaking to the socket without saying who it is', async () => {
+    const w = world();
+    await w.run('failed', 'heeler blocked "Why?"');
+    const request = { method: 'ack', params: { ids: ['failed'] }, key: 'k', cwd: '/', env: {}, installedAt: 0 };
+    const ask = `const socket = require('net').connect(process.env.HEELER_HOME + '/daemon.sock');
+      socket.on('data', (answer) => console.log(String(answer)) || socket.end()).write('${JSON.stringify(request)}\\n');`;
+    w.write({ 'ask.cjs': ask }, w.out);
+    expect((await w.run('t', `node "$OUT/ask.cjs"; ${WORK}`)).summary).toContain("did not show heeler's key");
+    expect(await w.json('inbox')).toHaveLength(2);
+  });
+
   test('waits with its claim for a daemon that is down, and starts none', async () => {
     const w = world();
     await w.add('t', 'gate go; ASKING="$OUT" heeler blocked "Still there?"');
@@ -171,15 +182,20 @@ describe.runIf(sandbox)('a confined run', () => {
     expect([w.read('a'), w.read('b')]).toEqual(['a\n', 'b\n']);
   });
 
-  test('is told of a refused write, with the line that allows it', async () => {
-    const w = openWorld();
-    mkdirSync(join(w.env.HOME, 'my data'));
-    const task = await w.run('t', `touch ~/'my data/a'; echo x >${w.repo}/README.md; echo Failed.`);
-    expect(task).toMatchObject({ reason: 'permission_denied' });
-    const text = await notice(w);
-    expect(text).toContain(`Denied: writing ${w.env.HOME}/my data/a; writing ${w.repo}/README.md\n`);
-    expect(text).toContain(`To allow it: writable = ["${w.out}", "~/my data"] in heeler.toml; no setting does`);
-  });
+  test.each(Object.entries(LAYOUTS).slice(0, 2))(
+    '%s, has a refused write named, with the line that allows it',
+    async (_, layout) => {
+      const w = openWorld();
+      layout.prepare(w);
+      mkdirSync(join(w.env.HOME, 'my data'));
+      const task = await w.run('t', `touch ~/'my data/a'; echo x >${w.repo}/README.md; echo Failed.`);
+      expect(task).toMatchObject({ reason: 'permission_denied' });
+      const text = await notice(w);
+      const advice = [`writable = ["${w.out}", "~/my data"] in heeler.toml`, 'no setting does'];
+      for (const words of [`writing ${w.env.HOME}/my data/a`, `writing ${w.repo}/README.md`, ...advice])
+        expect(text).toContain(words);
+    },
+  );
 });
 
 test.runIf(sandbox).each([
@@ -211,4 +227,64 @@ test('where no sandbox works, tasks still run, and doctor says why', async () =>
   breakProgram(w, 'bwrap');
   expect(await w.run('t')).toMatchObject({ overall: 'PASS' });
   expect((await w.heeler('doctor')).stdout).toMatch(/warn.*confinement.*runs are not confined, because/);
+});
+
+describe.runIf(sandbox)('a command that only confinement stops', () => {
+  const NEEDS_HOME = 'mkdir -p ~/.tool/state';
+  const LINE = 'To allow it: writable = ["~/.tool"] in heeler.toml, once ~/.tool exists';
+  const homeWorld = (settings: object) => {
+    const w = world({}, { under: OUTSIDE_TMP });
+    const command = ['/bin/sh', '-c', WORK];
+    w.configure({ agents: { scripted: { command } }, ...settings });
+    return w;
+  };
+
+  test('escalates before any attempt, as a set-up', async () => {
+    const w = homeWorld({ setup: NEEDS_HOME });
+    expect(await w.run('t')).toMatchObject({ reason: 'setup_failed', attempts: [] });
+    expect(await notice(w)).toContain(LINE);
+  });
+
+  test.each([
+    ['a check', { gate: { checks: checks(NEEDS_HOME) } }, []],
+    ['a goal', {}, ['--check', NEEDS_HOME]],
+  ])('escalates once as %s, and passes with the line that it names', async (_, settings, flags) => {
+    const w = homeWorld(settings);
+    expect(await w.run('t', undefined, ...flags)).toMatchObject({
+      reason: 'check_cannot_run',
+      retry_count: 0,
+      attempts: [{}],
+    });
+    expect(await notice(w)).toContain(LINE);
+    mkdirSync(join(w.env.HOME, '.tool'));
+    w.write({ 'heeler.toml': 'writable = ["~/.tool"]\n' });
+    await w.heeler('retry', 't');
+    expect(await w.ended('t')).toMatchObject({ overall: 'PASS' });
+  });
+
+  test.each([
+    ['needs more rights', 'mkdir -p m && LC_ALL=C mount -t tmpfs none m', 'check_cannot_run'],
+    ['does not say why', `${NEEDS_HOME} 2>/dev/null`, 'base_failing'],
+  ])('names the setting if it %s', async (_, check, reason) => {
+    const w = homeWorld({ gate: { checks: checks(check) } });
+    expect(await w.run('t')).toMatchObject({ reason, retry_count: 0, attempts: [{}] });
+    expect(await notice(w)).toContain('confine = false');
+  });
+
+  test('goes back to the agent if the work is what writes outside', async () => {
+    const w = homeWorld({ gate: { max_failures: 2, checks: checks(`test ! -e t.txt || ${NEEDS_HOME}`) } });
+    expect(await w.run('t')).toMatchObject({ reason: 'max_failures', retry_count: 2 });
+  });
+});
+
+test("unconfined, the notice names the agent's changes to the checkout, and not the user's", async () => {
+  const w = world({ agent: 'streaming', confine: false }, { files: { 'a.txt': '', 'b.txt': '', 'mine.txt': '' } });
+  const did = (tool: string, input: object) => stream.call(tool, tool, input) + stream.returned(tool, 'ok');
+  const command = `echo x >${w.repo}/b.txt`;
+  const calls = did('Edit', { file_path: `${w.repo}/a.txt` }) + did('Bash', { command });
+  await w.add('t', `${stream.init()}echo x >${w.repo}/a.txt; ${command}; gate go\n${calls}${WORK}${stream.result()}`);
+  w.write({ 'mine.txt': 'by the user' });
+  w.open('go');
+  await w.ended('t');
+  expect(await notice(w)).toContain(`Its agent also changed your checkout, ${w.repo}: a.txt, b.txt\n`);
 });

@@ -14,7 +14,11 @@ export function rejectResults(turn: Turn, task: Task): boolean {
   const named = (status: CheckResult['status']): string[] =>
     task.results.filter((result) => result.status === status).map((result) => result.name);
   const [cannotRun, failsOnBase] = [named('cannot_run'), named('fails_on_base')];
-  if (cannotRun.length > 0) {
+  const confined = task.results.filter(({ status, refusals }) => status === 'cannot_run' && refusals?.length);
+  if (confined.length > 0) {
+    const names = listed(confined.map(({ name }) => name));
+    escalate(turn, task, 'check_cannot_run', `Confinement stops this, with or without the task's changes: ${names}.`);
+  } else if (cannotRun.length > 0) {
     escalate(turn, task, 'check_cannot_run', `A command was not found or is not executable, in: ${listed(cannotRun)}.`);
   } else if (failsOnBase.length > 0) {
     escalate(turn, task, 'base_failing', `This also fails without the task's changes: ${listed(failsOnBase)}.`);

@@ -110,6 +110,8 @@ export interface CheckResult {
   status: 'passed' | 'failed' | 'timed_out' | 'cannot_run' | 'fails_on_base';
   output: string;
   ms: number;
+  /** Set if it ran confined and did not pass: what its output shows that the sandbox refused. */
+  refusals?: Denial[];
 }
 
 export interface Verdict {
@@ -129,6 +131,8 @@ export interface Activity {
   callsByTool: Record<string, number>;
   editsByFile: Record<string, number>;
   denials: Denial[];
+  /** Files in the user's checkout that it changed, which only an agent that is not confined can. */
+  changedInCheckout?: string[];
   /** What the model last wrote, if the attempt died. */
   lastSaid?: string;
 }

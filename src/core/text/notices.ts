@@ -27,6 +27,7 @@ export function endingNotice(task: Task, waiting: string[]): string {
   const [firstFailure] = state === 'escalated' ? unresolved(task) : [];
   const unheard = state === 'done' ? task.messages.filter((message) => message.heardBy === null).length : 0;
   const denials = deniedTo(task);
+  const inCheckout = [...new Set(task.attempts.flatMap(({ activity }) => activity?.changedInCheckout ?? []))];
   const lines = [
     `${task.id} ${state}${outcome ? ` (${outcome})` : ''}: ${task.spec.title}`,
     clip(ending?.detail ?? '', 1_500),
@@ -44,6 +45,9 @@ export function endingNotice(task: Task, waiting: string[]): string {
         '; ',
       )}`,
     denials.length > 0 && `To allow it: ${listed([...new Set(denials.map(({ allow }) => allow))], 3, '; ')}`,
+    mayNeedMoreRights(task) &&
+      'It ran confined. If it passes by hand, it may need writable = [...] or confine = false in heeler.toml.',
+    inCheckout.length > 0 && `Its agent also changed your checkout, ${task.spec.checkout}: ${listed(inCheckout, 10)}`,
     whereabouts(task),
     ...leftoverLines(task),
     task.attempts.length > 0 && `Cost: ${costLine(task)}`,
@@ -60,8 +64,17 @@ export function endingNotice(task: Task, waiting: string[]): string {
 function deniedTo(task: Task): Denial[] {
   const sinceRetry = workersOf(task).filter(({ startedAt }) => startedAt >= task.retriedAt);
   const attempts = task.state === 'escalated' ? sinceRetry : [lastWorker(task)];
-  const denials = attempts.flatMap((attempt) => attempt?.activity?.denials ?? []);
+  const denials = [
+    ...unresolved(task).flatMap(({ refusals }) => refusals ?? []),
+    ...attempts.flatMap((attempt) => attempt?.activity?.denials ?? []),
+  ];
   return [...new Map(denials.map((denial) => [denial.what, denial])).values()];
+}
+
+/** A command that fails without the work, and does not say why, may have been stopped by its sandbox. */
+function mayNeedMoreRights(task: Task): boolean {
+  const failsWithoutWork = task.ending?.reason === 'setup_failed' || task.ending?.reason === 'base_failing';
+  return failsWithoutWork && unresolved(task).some(({ refusals }) => refusals?.length === 0);
 }
 
 /** A marker that misspells its team is spared that team's checks, which its reader must be able to see. */
