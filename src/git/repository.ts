@@ -35,6 +35,10 @@ export async function inspectRepository(git: Git): Promise<Repository | null> {
   return { gitDir: resolve(git.cwd, commonDir), head: execution.exit === 0 ? head : null, branch };
 }
 
+export function repositoryGone(checkout: string): string {
+  return `the repository is no longer at ${checkout}; move it back, or make that path a link to it`;
+}
+
 export async function uncommittedFiles(git: Git): Promise<string[]> {
   return (await readStatus(git, ['--untracked-files=normal', '--ignore-submodules=none'])).map(({ path }) =>
     readable(path),
@@ -47,11 +51,13 @@ export async function branchesMergedInto(git: Git, ref: string): Promise<Set<str
   return new Set(refs.split('\n').filter(Boolean));
 }
 
-/** The checkout that has the branch, or is rebasing it, if any does. */
-export async function whereCheckedOut(git: Git, ref: string): Promise<string | null> {
+/** The checkout that has the branch, or is rebasing it, if any does. `known` is one checkout of the repository. */
+export async function whereCheckedOut(git: Git, ref: string, known: string): Promise<string | null> {
   for (const block of (await git.run(['worktree', 'list', '--porcelain', '-z'])).split('\0\0')) {
     const lines = block.split('\0');
-    const dir = lines[0]?.slice('worktree '.length) ?? '';
+    const listed = lines[0]?.slice('worktree '.length) ?? '';
+    // For a checkout whose git directory lies elsewhere, git lists that directory.
+    const dir = listed === adminDirOf(known) ? known : listed;
     const hasIt = lines.includes(`branch ${ref}`) || (lines.includes('detached') && isRebasing(dir, ref));
     if (hasIt && existsSync(dir)) return dir;
   }

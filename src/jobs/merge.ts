@@ -29,8 +29,9 @@ export async function performForBatch(
   const worktree = scratchWorktree(contextOf(scope), queue.name);
   requireRepository(worktree);
   if (job.kind === 'integrate') return integrate(worktree, batch);
-  if (job.kind === 'advance')
-    return advance(worktree.home, worktree.repository, scope.task.spec.target as string, job.from, job.to);
+  const { home, repository } = worktree;
+  const { checkout, target } = scope.task.spec;
+  if (job.kind === 'advance') return advance({ home, repository, checkout }, target as string, job.from, job.to);
   return verify(scope, worktree, job.commit, job.checks, batch.length === 1 ? (queue.candidate?.tip ?? null) : null);
 }
 

@@ -1,6 +1,8 @@
+import { existsSync } from 'node:fs';
 import { buildGate, standInFindings } from '../config/gate.ts';
 import { BadInput, Refusal } from '../core/errors.ts';
 import type { Gate, Task } from '../core/task/task.ts';
+import { repositoryGone } from '../git/repository.ts';
 import { holdsSecret, openCommand, sealGate } from '../store/seal.ts';
 import type { Environment } from '../system/home.ts';
 import { type Call, type Daemon, findTask, isHome, maskOf } from './call.ts';
@@ -27,6 +29,7 @@ export async function gateHere(
 ): Promise<Gate> {
   const { settings, home } = daemon;
   const { id, spec, gate } = await findTask(daemon, params.id);
+  if (spec.gitDir !== null && !existsSync(spec.gitDir)) throw new Refusal(repositoryGone(spec.checkout));
   const config = settings.strict(spec.checkout);
   const teamChecks = (spec.team === null ? undefined : settings.strict(spec.repo).teams[spec.team]?.checks) ?? [];
   // By name where that still names a check, so that a mended command is picked up.

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { branchOf } from '../../core/ids.ts';
+import { repositoryGone } from '../../git/repository.ts';
 import type { JobContext } from '../workspace.ts';
 import { createWorktree } from './create.ts';
 import { removeWorktree } from './remove.ts';
@@ -19,8 +20,7 @@ export function scratchWorktree(context: JobContext, name: string): Worktree {
 }
 
 export function requireRepository({ source }: Worktree): void {
-  if (!existsSync(source.gitDir))
-    throw new Error(`the repository is no longer at ${source.checkout}; move it back, or link that path to it`);
+  if (!existsSync(source.gitDir)) throw new Error(repositoryGone(source.checkout));
 }
 
 /** Replaces whatever is there. */

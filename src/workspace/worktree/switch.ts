@@ -88,11 +88,8 @@ export async function keepAllFound(worktree: Worktree, capture: Capture, saved: 
       )})`,
     );
   for (const tip of [head, state.branchTip ?? head]) if (!found.has(tip)) found.set(tip, `commits found ${when}`);
-  await keepUnsaved(worktree, new Map([...state.elsewhere, ...found].reverse()), [
-    saved,
-    record.head,
-    ...state.fetched,
-  ]);
+  for (const [tip, what] of state.elsewhere) if (!found.has(tip)) found.set(tip, what);
+  await keepUnsaved(worktree, found, [saved, record.head, ...state.fetched]);
 }
 
 /** Leaves a conflict in a clean worktree as `git merge` would, for the agent to resolve. */

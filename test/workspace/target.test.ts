@@ -1,0 +1,191 @@
+import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { canMount, fill, mountSmall } from '../support/disks.ts';
+import { byAttempt, WORK } from '../support/fixtures.ts';
+import { gitWorld, HOLD, held, sh } from '../support/shell.ts';
+
+const MERGE = ['--merge', '--check', 'true'];
+const blocked = (w, detail: string) =>
+  expect.poll(() => w.show('t')).toMatchObject({ reason: 'blocked', detail: expect.stringContaining(detail) });
+
+/** Has the user run a command at the moment when heeler runs a git command that holds this word. */
+function interfere(w, word: string, command: string) {
+  const script = `#!/bin/sh
+    case " $* " in *" ${word} "*) if rm "$OUT/armed" 2>/dev/null; then (cd '${w.repo}'; env -i HOME="$HOME" PATH=/usr/bin:/bin sh -c '${command}' >"$OUT/user" 2>&1; echo $? >"$OUT/status"); fi;; esac
+    exec /usr/bin/git "$@"`;
+  w.write({ git: script }, join(w.root, 'bin'));
+  return ['--merge', '--check', 'touch "$OUT/armed"'];
+}
+
+test.each(['status', 'heeler merge'])(
+  'a user who switches branch at "%s" keeps that branch as it was',
+  async (word) => {
+    const w = gitWorld();
+    const task = await w.run('t', undefined, ...interfere(w, word, 'git switch -qc feature'));
+    expect([w.lines('status'), task.merged_commit]).toEqual([['0'], w.git('rev-parse', 'main')]);
+    expect([w.filesIn('feature'), sh(w, 'git branch --show-current; git status --porcelain; ls')]).toEqual([
+      ['README.md'],
+      'feature\nREADME.md',
+    ]);
+  },
+);
+
+test('a user who switches to the target at the last moment gets its new files', async () => {
+  const w = gitWorld();
+  w.git('switch', '--quiet', '--create', 'feature');
+  await w.run('t', undefined, '--target', 'main', ...interfere(w, 'heeler merge', 'git switch -q main'));
+  expect(sh(w, 'git branch --show-current; git status --porcelain; ls')).toBe('main\nREADME.md\nt.txt');
+});
+
+test('a user who starts a branch while the files are written gets none of the work on it', async () => {
+  const w = gitWorld({}, { files: { '.gitattributes': 't.txt filter=user\n' } });
+  const user = 'env -i PATH="$PATH" git -c core.filesRefLockTimeout=9000 switch -qc topic';
+  const waitForBranch = 'until [ -e .git/refs/heads/topic ]; do sleep 0.01; done';
+  const smudge = `if [ "$PWD" = '${w.repo}' ]; then ${user} >/dev/null 2>&1 </dev/null & ${waitForBranch}; fi; cat`;
+  w.git('config', 'filter.user.smudge', smudge);
+  expect((await w.run('t', undefined, ...MERGE)).merged_commit).toBe(w.git('rev-parse', 'main'));
+  expect(sh(w, 'git branch --show-current; git status --porcelain; ls')).toBe('topic');
+});
+
+test('a commit at the last moment stays, and the work is merged on top of it', async () => {
+  const w = gitWorld();
+  await w.run('t', undefined, ...interfere(w, 'heeler merge', 'touch mine; git add mine; git commit -qm mine'));
+  expect([w.filesIn('main'), w.git('status', '--porcelain')]).toEqual([['README.md', 'mine', 't.txt'], '']);
+});
+
+test('an edit at the last moment is not overwritten', async () => {
+  const w = gitWorld();
+  await w.add('t', 'echo agent >README.md; touch new', ...interfere(w, 'heeler merge', 'echo mine >README.md'));
+  await blocked(w, 'README.md');
+  expect(sh(w, 'cat README.md; git status --porcelain')).toBe('mine\n M README.md');
+});
+
+test("a merge waits for the user's own unfinished merge", async () => {
+  const w = gitWorld();
+  sh(
+    w,
+    'git switch -qc side; touch side; git add -A; git commit -qm side; git switch -q main; git merge --no-ff --no-commit side',
+  );
+  await w.add('t', undefined, ...MERGE);
+  await blocked(w, 'a merge is under way');
+  sh(w, 'git commit -q --no-edit');
+  await w.ended('t');
+  expect(w.filesIn('main')).toEqual(['README.md', 'side', 't.txt']);
+});
+
+test('a checkout that git cannot finish is put back, and can be merged later', async () => {
+  const w = gitWorld({}, { files: { a: 'old\n', z: 'old\n', '.gitattributes': 'z filter=flaky\n' } });
+  const smudge = `if [ "$PWD" = '${w.repo}' ] && [ ! -e "$OUT/go" ]; then sed /new/Q1; else cat; fi`;
+  for (const [key, value] of Object.entries({ smudge, clean: 'cat', required: 'true' }))
+    w.git('config', `filter.flaky.${key}`, value);
+  const task = await w.run('t', 'echo new >a; echo new >b; echo new >z', ...MERGE);
+  expect(task).toMatchObject({ reason: 'merge_failed', detail: expect.stringContaining('smudge filter') });
+  expect(sh(w, 'cat a z; git status --porcelain')).toBe('old\nold');
+  w.open('go');
+  await w.heeler('merge', 't');
+  expect(sh(w, 'cat a b z; git status --porcelain')).toBe('new\nnew\nnew');
+});
+
+test.skipIf(!canMount)(
+  "with the repository's disk full, a save escalates and a merge waits, and nothing is lost",
+  async () => {
+    const w = gitWorld({}, { files: { big: 'old\n' } });
+    renameSync(w.repo, `${w.repo}-copy`);
+    mountSmall(w.repo, '8m');
+    sh(w, 'cp -a repo-copy/. repo', w.root);
+    const script = byAttempt(`seq 400000 >big; ${HOLD}`, 'true');
+    await w.add(
+      't',
+      script,
+      '--merge',
+      '--check',
+      'touch "$OUT/checking"; until [ -e "$OUT/on" ]; do sleep 0.05; done',
+    );
+    await held(w);
+    let filler = fill(w.repo, 0);
+    w.open('go');
+    expect(await w.ended('t')).toMatchObject({ reason: 'error', detail: expect.stringContaining('No space left') });
+    rmSync(filler);
+
+    await w.heeler('retry', 't');
+    await expect.poll(() => sh(w, 'ls "$OUT"')).toContain('checking');
+    filler = fill(w.repo, 500_000);
+    writeFileSync(join(w.out, 'on'), '');
+    await blocked(w, 'is full');
+    expect(readFileSync(join(w.repo, 'big'), 'utf8')).toBe('old\n');
+    rmSync(filler);
+    expect([(await w.ended('t')).state, sh(w, 'tail -1 big; git status --porcelain')]).toEqual(['done', '400000']);
+  },
+);
+
+test.each([
+  ['before its follower starts', 'parent'],
+  ['while its follower works', 'child'],
+])('a commit that is removed %s does not come back through the chain', async (_, holder) => {
+  const w = gitWorld();
+  w.commit({ oops: '' });
+  w.script(holder, `${WORK}${HOLD}`);
+  await w.add('parent', undefined, '--check', 'true');
+  await w.add('child', undefined, '--after', 'parent', ...MERGE);
+  await held(w);
+  w.git('reset', '--quiet', '--hard', 'HEAD~');
+  w.open('go');
+  await w.ended('child');
+  expect([w.filesIn('main'), w.git('log', '--oneline', 'main', '--', 'oops')]).toEqual([
+    ['README.md', 'child.txt', 'parent.txt'],
+    '',
+  ]);
+});
+
+test('a merge that the user has undone does not come back with a follower, early or late', async () => {
+  const w = gitWorld();
+  await w.run('parent', undefined, '--check', 'true');
+  await w.add('early', `${WORK}${HOLD}`, '--after', 'parent', ...MERGE);
+  await held(w);
+  await w.heeler('merge', 'parent');
+  w.git('reset', '--quiet', '--hard', 'HEAD~');
+  await w.run('late', undefined, '--after', 'parent', ...MERGE);
+  w.open('go');
+  await w.ended('early');
+  expect(w.filesIn('main')).toEqual(['README.md', 'early.txt', 'late.txt']);
+});
+
+test('a chain lands only if the checks of all its tasks pass on the result', async () => {
+  const w = gitWorld({ gate: { max_failures: 1 } });
+  await w.run('bad', undefined, '--check', 'test ! -f bad.txt');
+  await w.heeler('accept', 'bad');
+  await w.run('middle', undefined, '--after', 'bad');
+  expect(await w.run('last', undefined, '--after', 'middle', ...MERGE)).toMatchObject({
+    state: 'escalated',
+    checks: [{ name: 'test ! -f bad.txt', status: 'failed' }, {}],
+  });
+  expect((await w.run('fix', `rm bad.txt; ${WORK}`, '--after', 'middle', ...MERGE)).overall).toBe('PASS');
+  expect(w.filesIn('main')).toEqual(['README.md', 'fix.txt', 'middle.txt']);
+});
+
+test('a read-only task hands on what it was given, and nothing of its own', async () => {
+  const w = gitWorld();
+  await w.run('first');
+  await w.run('look', `${WORK}echo answer`, '--after', 'first', '--read-only');
+  await w.run('last', undefined, '--after', 'look', ...MERGE);
+  expect(w.filesIn('main')).toEqual(['README.md', 'first.txt', 'last.txt']);
+});
+
+test.each([
+  ['cleanly', WORK, 1],
+  ['through its agent', byAttempt('echo agent >README.md', 'echo both >README.md'), 2],
+])('a pull request leaves a removed commit behind, %s', async (_, script, attempts) => {
+  const w = gitWorld({ merge: { via: 'pr' } });
+  sh(w, 'git clone -q --bare . ../remote.git; git remote add origin ../remote.git');
+  w.write({ gh: '#!/bin/sh\n[ $2 = list ] && echo [] || echo https://example.invalid/1' }, join(w.root, 'bin'));
+  w.commit({ oops: '', 'README.md': 'changed\n' });
+  await w.add('t', `${script}\n${HOLD}`, '--merge', '--check', 'ls >"$OUT/checked"');
+  await held(w);
+  w.git('reset', '--quiet', '--hard', 'HEAD~');
+  w.open('go');
+  const task = await w.ended('t');
+  expect([task.overall, task.attempts.length]).toEqual(['PASS', attempts]);
+  expect(sh(w, 'git -C ../remote.git log --all --name-only; cat "$OUT/checked"')).not.toContain('oops');
+  expect(sh(w, 'git -C ../remote.git rev-parse heeler/t')).toBe(task.commit);
+});
