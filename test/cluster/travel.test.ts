@@ -1,6 +1,7 @@
-import { rmSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { findProgram } from '../../src/system/programs.ts';
 import { byAttempt, checks, WORK } from '../support/fixtures.ts';
 import type { Machines } from '../support/machines.ts';
 import { hasPostgres } from '../support/postgres.ts';
@@ -104,6 +105,36 @@ describe.skipIf(!hasPostgres)('work that travels', () => {
     expect(await a.run('slip', `${slip}\n${WORK}\nsleep 1`)).toMatchObject({ changed_files: ['slip.txt'] });
     expect(fleet.git('cat-file', '--batch-all-objects', '--batch')).not.toContain('KEY=private');
   });
+
+  test('a secret reaches the remote in no checkpoint and no failed attempt, and a lookalike only once accepted', async () => {
+    const fleet = machines({ copy: ['.env'], push_every: '50ms' }, ['a']);
+    const [a] = await fleet.up();
+    const shaped = `ghp_${'x7Qa'.repeat(9)}`;
+    const onRemote = () => fleet.git('cat-file', '--batch-all-objects', '--batch');
+    a.write({ '.env': 'API_KEY=made-up-7c1f\n' });
+    await a.add('slip', byAttempt('cp .env backup; gate go', `rm backup; echo ${shaped} >fixture`));
+    await expect.poll(async () => (await a.heeler('logs', 'slip')).stdout).toContain('it may hold a secret');
+    a.open('go');
+    expect(await a.ended('slip')).toMatchObject({ reason: 'needs_review', retry_count: 1 });
+    expect(onRemote()).not.toMatch(/made-up|ghp_/);
+    await a.json('accept', 'slip');
+    expect([fleet.git('show', 'heeler/slip:fixture'), onRemote().includes('made-up')]).toEqual([shaped, false]);
+  });
+
+  test.skipIf(!findProgram('git-lfs', process.env))(
+    'Git LFS files go from host to host, and to the target',
+    async () => {
+      const fleet = machines({ gate: { checks: checks('grep -x mine mine.bin') } });
+      const [a, b] = await fleet.up();
+      for (const host of [a, b]) host.git('lfs', 'install');
+      a.commit({ '.gitattributes': '*.bin filter=lfs -text\n', 'mine.bin': 'mine\n' });
+      a.git('push', '--quiet', 'origin', 'main');
+      await a.run('first', 'echo first >first.bin', '--host', 'b');
+      await a.run('second', 'cat first.bin mine.bin >second.bin', '--after', 'first', '--host', 'a', '--merge');
+      b.git('clone', '--quiet', `file://${fleet.remote}`, '../fresh');
+      expect(readFileSync(join(b.root, 'fresh/second.bin'), 'utf8')).toBe('first\nmine\n');
+    },
+  );
 
   test('diff shows work whose push was refused', async () => {
     const fleet = machines();
