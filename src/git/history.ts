@@ -1,5 +1,8 @@
 import { type Git, gitFailure } from './git.ts';
 
+/** In a commit that stands for other commits, it names the newest of them. */
+export const COPY_TRAILER = 'Heeler-Copy-Of';
+
 export function commitTree(committer: Git, tree: string, parents: string[], message: string): Promise<string> {
   return committer.run(['commit-tree', ...parents.flatMap((parent) => ['-p', parent]), tree], `${message.trim()}\n`);
 }
@@ -15,8 +18,7 @@ export async function mergeBase(git: Git, one: string, other: string): Promise<s
 /** The commits that `heads` hold and `known` lack, each with its parents. A known one may have been pruned. */
 export async function commitsBeyond(git: Git, heads: string[], known: string[]): Promise<Map<string, string[]>> {
   if (heads.every((head) => known.includes(head))) return new Map();
-  const input = [...heads, ...known.map((commit) => `^${commit}`)].map((line) => `${line}\n`).join('');
-  const lines = await git.lines(['rev-list', '--parents', '--ignore-missing', '--stdin'], input);
+  const lines = await git.lines(['rev-list', '--parents', '--ignore-missing', '--stdin'], rangeOf(heads, known));
   return new Map(lines.map((line) => line.split(' ')).map(([commit = '', ...parents]) => [commit, parents]));
 }
 
@@ -28,4 +30,16 @@ export async function takenFrom(git: Git, heads: string[], known: string[], othe
   const taken = [...all].filter(([commit]) => !own.has(commit));
   const older = new Set(taken.flatMap(([, parents]) => parents));
   return taken.map(([commit]) => commit).filter((commit) => !older.has(commit));
+}
+
+/** The copies among the commits that `heads` hold and `known` lack, each with its original. */
+export async function copiesBeyond(git: Git, heads: string[], known: string[]): Promise<Map<string, string>> {
+  if (heads.length === 0) return new Map();
+  const format = `--format=%H %(trailers:key=${COPY_TRAILER},valueonly)`;
+  const lines = await git.lines(['rev-list', format, '--ignore-missing', '--stdin'], rangeOf(heads, known));
+  return new Map(lines.filter((line) => /^\w{40,} \w+$/.test(line)).map((line) => line.split(' ') as [string, string]));
+}
+
+function rangeOf(heads: string[], known: string[]): string {
+  return [...heads, ...known.map((commit) => `^${commit}`)].map((line) => `${line}\n`).join('');
 }

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { type Git, gitFailure } from './git.ts';
-import { commitTree, mergeBase } from './history.ts';
+import { COPY_TRAILER, commitTree, mergeBase } from './history.ts';
 import { readable, recordsOf } from './paths.ts';
 
 /** Work to be brought onto a commit. */
@@ -50,7 +50,8 @@ export class Merger {
     const execution = await git.with({ GIT_ATTR_SOURCE: onto }).attempt(args);
     const [tree, ...stages] = recordsOf(execution.stdout);
     if (!tree) throw gitFailure(args, execution);
-    if (execution.exit === 0) return { commit: await this.commit(tree, parents, message), conflict: null };
+    const fullMessage = without.length > 0 ? `${message.trim()}\n\n${COPY_TRAILER}: ${commit}` : message;
+    if (execution.exit === 0) return { commit: await this.commit(tree, parents, fullMessage), conflict: null };
     const files = [...new Set(stages.map((stage) => readable(pathOfStage(stage))))];
     return { commit: onto, conflict: { tree, parents, stages, files } };
   }

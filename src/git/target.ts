@@ -1,6 +1,6 @@
 import type { Task } from '../core/task/task.ts';
 import { branchRef, type Git } from './git.ts';
-import { takenFrom } from './history.ts';
+import { copiesBeyond, takenFrom } from './history.ts';
 
 export function trackingRef(remote: string, branch: string): string {
   return `refs/remotes/${remote}/${branch}`;
@@ -18,8 +18,9 @@ export async function targetTip(repository: Git, task: Task): Promise<string> {
   return tip;
 }
 
-/** What some work rests on: the commit at which it started, and the work of other tasks that it has taken in. */
-export interface Foundation {
+/** Some work, the commit at which it started, and the work of other tasks that it has taken in. */
+export interface Lineage {
+  commit: string;
   start: string | null;
   inherited: string[];
 }
@@ -28,14 +29,19 @@ export interface Foundation {
  * The newest commits under the work that must not reach the target with it. These are its start, if the target lacks
  * that, and any inherited work that the target once had and has lost, which only its reflog remembers.
  */
-export async function commitsToLeaveOut(
-  repository: Git,
-  task: Task,
-  tip: string,
-  { start, inherited }: Foundation,
-): Promise<string[]> {
+export async function commitsToLeaveOut(repository: Git, task: Task, tip: string, lineage: Lineage): Promise<string[]> {
+  const { commit, start, inherited } = lineage;
   const starts = start === null ? [] : [start];
-  const hasReflog = inherited.length > 0 && task.spec.target !== null;
-  const earlierTips = hasReflog ? await repository.lines(['rev-list', '--walk-reflogs', targetRef(task), '--']) : [];
-  return takenFrom(repository, [...starts, ...inherited], [tip], [...starts, ...earlierTips]);
+  if (inherited.length === 0 || task.spec.target === null) return takenFrom(repository, starts, [tip], starts);
+
+  const earlierTips = await repository.lines(['rev-list', '--walk-reflogs', targetRef(task), '--']);
+  // Inherited work may have reached the target as a copy, and this work may hold another copy of it.
+  const [lostCopies, ownCopies] = await Promise.all([
+    copiesBeyond(repository, earlierTips, [tip]),
+    copiesBeyond(repository, [commit], [tip]),
+  ]);
+  const others = [...starts, ...earlierTips, ...lostCopies.values()];
+  const removed = await takenFrom(repository, [...starts, ...inherited], [tip], others);
+  const copies = [...ownCopies].filter(([, original]) => inherited.includes(original) && removed.includes(original));
+  return [...removed, ...copies.map(([copy]) => copy)];
 }

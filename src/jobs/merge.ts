@@ -4,7 +4,7 @@ import type { Check, Task } from '../core/task/task.ts';
 import { advance } from '../git/advance.ts';
 import { targetTip } from '../git/target.ts';
 import type { Home } from '../system/home.ts';
-import { removedUnder } from '../workspace/branch/take-in.ts';
+import { placeOf, removedUnder } from '../workspace/branch/take-in.ts';
 import { createAfresh, requireRepository, scratchWorktree } from '../workspace/worktree/open.ts';
 import { removeWorktree } from '../workspace/worktree/remove.ts';
 import { checkCommit } from '../workspace/worktree/set-up.ts';
@@ -51,7 +51,7 @@ async function integrate({ repository, merger, name }: Worktree, batch: Task[]):
     const { id, spec, work, origin, parents } = task;
     // Most tasks of a batch began at one commit.
     const foundation = parents.length > 0 ? id : `${origin?.tip}`;
-    const without = removed.get(foundation) ?? (await removedUnder(repository, task, origin?.tip ?? null, tip));
+    const without = removed.get(foundation) ?? (await removedUnder(repository, task, placeOf(task), tip));
     removed.set(foundation, without);
     const incoming = { commit: work?.commit as string, message: `Merge ${id}: ${spec.title}`, without };
     const { commit, conflict } = await merger.merge(head, incoming);

@@ -10,7 +10,7 @@ import { RUN_MARKER } from '../system/environment.ts';
 import { execute } from '../system/execute.ts';
 import { PRIVATE_DIRECTORY, PRIVATE_FILE } from '../system/home.ts';
 import { parseJson } from '../system/text.ts';
-import { removedUnder } from '../workspace/branch/take-in.ts';
+import { placeOf, removedUnder } from '../workspace/branch/take-in.ts';
 import type { Scope } from './scope.ts';
 
 /** GitHub refuses a longer body. */
@@ -19,9 +19,9 @@ const BODY_CHARACTERS = 65_000;
 /** Pushes the checked commit and opens a pull request for it, unless one is open already. */
 export async function publish(scope: Scope): Promise<ResultOf<'published' | 'outdated'>> {
   const { task, dir, callerEnv, mask, resources } = scope;
-  const { spec, gate, work, origin } = task;
+  const { spec, gate, work } = task;
   const repository = Git.of(resources.home, spec.gitDir as string, callerEnv);
-  const removed = await removedUnder(repository, task, origin?.tip ?? null, await targetTip(repository, task));
+  const removed = await removedUnder(repository, task, placeOf(task), await targetTip(repository, task));
   if (removed.length > 0) return { kind: 'outdated' };
 
   const branch = branchOf(task.id);

@@ -31,6 +31,14 @@ test('a rebase that is left half way is kept, and the branch has all its commits
   expect(w.read('status')).toMatch(/^On branch heeler\/t\nnothing to commit/);
 });
 
+test('commits on no branch are kept when their rebase is left half way', async () => {
+  const w = gitWorld();
+  const script = `${WORK}git add -A; git commit -qm own; git switch -q --detach; ${commit('one')}; ${commit('two')}
+    GIT_SEQUENCE_EDITOR='sed -i 1s/pick/edit/' git rebase -qi main`;
+  const task = await w.run('t', byAttempt(script, 'true'));
+  expect(w.filesIn(keptAt(task, /being rebased/))).toEqual(['README.md', 'one', 't.txt', 'two']);
+});
+
 test('what a person commits and edits during the checks is kept, and is not merged', async () => {
   const w = gitWorld();
   await w.add('t', undefined, '--merge', '--check', HOLD);

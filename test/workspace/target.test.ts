@@ -151,6 +151,31 @@ test('a merge that the user has undone does not come back with a follower, early
   expect(w.filesIn('main')).toEqual(['README.md', 'early.txt', 'late.txt']);
 });
 
+test('a parent that landed as a copy, and was then removed, does not come back with its follower', async () => {
+  const w = gitWorld();
+  w.commit({ oops: '' });
+  await w.run('parent', undefined, '--check', 'true');
+  w.git('reset', '--quiet', '--hard', 'HEAD~');
+  await w.add('child', `${WORK}${HOLD}`, '--after', 'parent', '--check', 'true');
+  await held(w);
+  await w.heeler('merge', 'parent');
+  w.git('reset', '--quiet', '--hard', 'HEAD~');
+  w.open('go');
+  await w.ended('child');
+  await w.heeler('merge', 'child');
+  expect(w.filesIn('main')).toEqual(['README.md', 'child.txt']);
+});
+
+test('a removed commit does not come back through an agent that has amended it', async () => {
+  const w = gitWorld();
+  w.commit({ oops: '' });
+  await w.add('t', `${WORK}git add -A; git commit -q --amend --no-edit; ${HOLD}`, ...MERGE);
+  await held(w);
+  w.git('reset', '--quiet', '--hard', 'HEAD~');
+  w.open('go');
+  expect([(await w.ended('t')).changed_files, w.filesIn('main')]).toEqual([['t.txt'], ['README.md', 't.txt']]);
+});
+
 test('a chain lands only if the checks of all its tasks pass on the result', async () => {
   const w = gitWorld({ gate: { max_failures: 1 } });
   await w.run('bad', undefined, '--check', 'test ! -f bad.txt');

@@ -76,7 +76,7 @@ async function goOn(context: JobContext, worktree: Worktree): Promise<Start | nu
   );
   if (!task.behindTarget) return { onto: commit, incoming: [], origin, isNew: false };
   const tip = await targetTip(repository, task);
-  const merges = await mergeCleanly(worktree, await mergeOfTarget(repository, task, origin.tip, commit, tip));
+  const merges = await mergeCleanly(worktree, await mergeOfTarget(repository, task, { commit, origin }, tip));
   if (merges.onto === tip && merges.incoming.length > 0)
     await keepCommit(worktree, commit, `the work as it was before ${task.spec.target} was rewritten`);
   const branch = await readBranch(repository, task.id);

@@ -14,13 +14,8 @@ import { moveBranch, readBranch } from './branch.ts';
 import { withCleanHistory } from './leaks.ts';
 import { ownWork } from './own-work.ts';
 import { reopenIfGone } from './reopen.ts';
-import { mergeOfTarget, showTarget } from './take-in.ts';
+import { type Placed, removedUnder, showTarget } from './take-in.ts';
 import { type Gathered, transplant } from './transplant.ts';
-
-interface Placed {
-  commit: string;
-  origin: Origin;
-}
 
 export type SavedWork = Placed & Pick<Work, 'unsaved' | 'secrets' | 'suspects' | 'isPartial'>;
 
@@ -42,9 +37,11 @@ export async function saveWork(
 
   return withCapture(worktree, { message }, async (capture) => {
     const own = await ownWork(worktree, capture, tip, message);
-    const joined = await withBranchCommits(worktree, own.commit, branch.tip, message);
+    const hasMovedHead = capture.head !== worktree.record.head || own.commit !== capture.commit;
+    const based = hasMovedHead ? await onItsBase(worktree, own.commit, origin, message) : own.commit;
+    const joined = await withBranchCommits(worktree, based, branch.tip, message);
     await keepTheRest(task, worktree, capture, joined.commit);
-    const isPlain = joined.commit === capture.commit && capture.head === worktree.record.head;
+    const isPlain = !hasMovedHead && joined.commit === capture.commit;
     let placed = { commit: joined.commit, origin };
     if (tip !== null && !isPlain) placed = await measuredFromTarget(worktree, placed, tip);
     if (tip !== null && task.behindTarget) placed = await offRemovedCommits(task, worktree, placed, tip);
@@ -57,6 +54,15 @@ export async function saveWork(
     const isPartial = own.isPartial || joined.isPartial;
     return { ...clean, origin: placed.origin, unsaved: unsaved.slice(0, LISTED_FILES), isPartial };
   });
+}
+
+/** An agent may amend or reset the very commit that it started from. What it changed is then a change to that. */
+async function onItsBase(worktree: Worktree, commit: string, { base }: Origin, message: string): Promise<string> {
+  const { repository, record, merger } = worktree;
+  const start = (await mergeBase(repository, base, record.head)) ?? base;
+  return (await repository.isAncestor(start, commit))
+    ? commit
+    : merger.commit(`${commit}^{tree}`, [record.head], message);
 }
 
 /** A person may have committed on the branch in their own repository, or taken commits off it. */
@@ -92,8 +98,8 @@ async function measuredFromTarget({ repository }: Worktree, placed: Placed, tip:
 
 /** Moves the work off any commit that the user has removed from the target, if that needs no agent. */
 async function offRemovedCommits(task: Task, worktree: Worktree, placed: Placed, tip: string): Promise<Placed> {
-  const { incoming } = await mergeOfTarget(worktree.repository, task, placed.origin.tip, placed.commit, tip);
-  const [move] = incoming.filter(({ without }) => without.length > 0);
+  const without = await removedUnder(worktree.repository, task, placed, tip);
+  const move = without.length > 0 && { commit: placed.commit, message: task.spec.title, without };
   const moved = move && (await worktree.merger.merge(tip, move));
   return moved && !moved.conflict ? { commit: moved.commit, origin: { ...placed.origin, base: tip, tip } } : placed;
 }

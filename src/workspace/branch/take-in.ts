@@ -1,11 +1,17 @@
 import { appendFileSync } from 'node:fs';
 import { inheritance } from '../../core/hosts/lineage.ts';
 import { branchOf } from '../../core/ids.ts';
-import type { Task } from '../../core/task/task.ts';
+import type { Origin, Task } from '../../core/task/task.ts';
 import { branchRef, type Git } from '../../git/git.ts';
 import type { Incoming } from '../../git/merge.ts';
 import { commitsToLeaveOut } from '../../git/target.ts';
 import type { Worktree } from '../worktree/worktree.ts';
+
+/** A task's work, and where it began. */
+export interface Placed {
+  commit: string;
+  origin: Origin;
+}
 
 /** Merges that are still to be made. */
 export interface Merges {
@@ -14,20 +20,19 @@ export interface Merges {
 }
 
 /** The commits under a task's work that must not come to the target's tip with it. */
-export function removedUnder(repository: Git, task: Task, start: string | null, tip: string): Promise<string[]> {
-  const inherited = inheritance(task.spec, task.parents).map(({ commit }) => commit);
-  return commitsToLeaveOut(repository, task, tip, { start, inherited });
+export function removedUnder(repository: Git, task: Task, { commit, origin }: Placed, tip: string): Promise<string[]> {
+  const inherited = inheritance(task.spec, task.parents).map((parent) => parent.commit);
+  return commitsToLeaveOut(repository, task, tip, { commit, start: origin.tip, inherited });
+}
+
+export function placeOf({ work, origin }: Task): Placed {
+  return { commit: work?.commit as string, origin: origin as Origin };
 }
 
 /** Brings the work up to date with the target. If the user has rewritten that, only the work's own changes move over. */
-export async function mergeOfTarget(
-  repository: Git,
-  task: Task,
-  start: string | null,
-  commit: string,
-  tip: string,
-): Promise<Merges> {
-  const without = await removedUnder(repository, task, start, tip);
+export async function mergeOfTarget(repository: Git, task: Task, placed: Placed, tip: string): Promise<Merges> {
+  const { commit } = placed;
+  const without = await removedUnder(repository, task, placed, tip);
   if (without.length > 0) return { onto: tip, incoming: [{ commit, message: task.spec.title, without }] };
   const message = `Merge ${task.spec.target} into ${branchOf(task.id)}`;
   return { onto: commit, incoming: [{ commit: tip, message, without }] };
@@ -43,7 +48,7 @@ export async function mergesOfParents(
   const earlier = branchTip === null ? [] : [{ id: branchOf(task.id), commit: branchTip, start: null }];
   const incoming: Incoming[] = [];
   for (const { id, commit, start } of [...inheritance(task.spec, task.parents), ...earlier]) {
-    const without = await commitsToLeaveOut(repository, task, tip, { start, inherited: [commit] });
+    const without = await commitsToLeaveOut(repository, task, tip, { commit, start, inherited: [commit] });
     incoming.push({ commit, message: `Merge ${id} into ${branchOf(task.id)}`, without });
   }
   return { onto: tip, incoming };

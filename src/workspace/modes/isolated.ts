@@ -3,6 +3,7 @@ import { type CheckResult, mergedCommit, type Origin } from '../../core/task/tas
 import { inspect } from '../../gate/inspect.ts';
 import { listChanges, patch } from '../../git/changes.ts';
 import { withIndexCopy } from '../../git/snapshot.ts';
+import { targetRef } from '../../git/target.ts';
 import { dropBranch } from '../branch/branch.ts';
 import { prepareWorktree } from '../branch/prepare.ts';
 import { reopenIfGone } from '../branch/reopen.ts';
@@ -80,7 +81,10 @@ export class IsolatedWorkspace implements Workspace {
   async release(): Promise<void> {
     const { task } = this.context;
     await removeWorktree(this.worktree);
-    if (mergedCommit(task)) await dropBranch(this.worktree.repository, task.id, this.savedCommit);
+    const [merged, { repository }] = [mergedCommit(task), this.worktree];
+    // The user may have reset the target at the very moment of the merge.
+    if (merged && (task.spec.remote || (await repository.isAncestor(merged, targetRef(task)))))
+      await dropBranch(repository, task.id, this.savedCommit);
   }
 
   private get savedCommit(): string {

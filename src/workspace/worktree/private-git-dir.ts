@@ -62,6 +62,9 @@ export class PrivateGitDir {
       fetched: named.filter(isFetched).map(([, commit]) => commit),
       elsewhere: new Map([
         ...describe(this.commitsIn('logs/HEAD', /(?<=\tcheckout: moving from )\w+/g), 'a commit on no branch'),
+        ...['rebase-merge/orig-head', 'rebase-apply/orig-head'].flatMap((file) =>
+          describe(this.commitsIn(file, /^\w+$/gm), 'the commits that were being rebased'),
+        ),
         ...named.filter((ref) => !isFetched(ref)).map(([name, commit]) => [commit, refInWords(name)] as const),
         ...describe(this.commitsIn('logs/refs/stash', /(?<=^\w+ )\w+/gm), 'a stash'),
         ...['MERGE_AUTOSTASH', 'rebase-merge/autostash', 'rebase-apply/autostash'].flatMap((file) =>
