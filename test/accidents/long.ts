@@ -1,0 +1,28 @@
+import { parseArgs } from 'node:util';
+import { describe, playSeries, seedsFrom } from './series.ts';
+
+// npm run accidents -- --scenarios 500 --from 1. With SEED=n it plays that one, prints its acts and keeps its files.
+
+/** A new daemon and folder for each series keep the disk from filling. */
+const PER_SERIES = 200;
+
+const { values } = parseArgs({
+  options: { scenarios: { type: 'string', default: '5000' }, from: { type: 'string', default: '1' } },
+});
+const isReplay = Boolean(process.env.SEED);
+const seeds = isReplay ? [Number(process.env.SEED)] : seedsFrom(Number(values.from), Number(values.scenarios));
+const failed: number[] = [];
+const endings: Record<string, number> = {};
+for (let done = 0; done < seeds.length; ) {
+  const outcomes = await playSeries(seeds.slice(done, done + PER_SERIES), { keepFolder: isReplay });
+  for (const outcome of outcomes) {
+    for (const ending of outcome.endings) endings[ending] = (endings[ending] ?? 0) + 1;
+    if (outcome.faults.length > 0) failed.push(outcome.seed);
+    if (outcome.faults.length > 0 || isReplay) console.log(describe(outcome));
+  }
+  done += outcomes.length;
+  console.log(`${done} scenarios in ${Math.round(process.uptime())} s, and ${failed.length} failed`);
+}
+console.table(endings);
+if (failed.length > 0) console.log(`Failing seeds: ${failed.sort((a, b) => a - b).join(' ')}`);
+process.exitCode = failed.length > 0 ? 1 : 0;
