@@ -16,7 +16,7 @@ export async function sandboxFault(env: Environment): Promise<string | null> {
 
 /**
  * While a sandboxed command runs, empty read-only files stand in for the settings that it may not create. A killed
- * Claude Code leaves them: they would be committed, and `config.lock` would block the user's own `git config`.
+ * Claude Code leaves them: they would be committed, and `config.lock` would block `git config`.
  */
 export function removePlaceholders(workspace: string, gitDir: string | null): void {
   const namesIn = (dir: string): string[] => (existsSync(dir) && lstatSync(dir).isDirectory() ? readdirSync(dir) : []);
@@ -26,7 +26,7 @@ export function removePlaceholders(workspace: string, gitDir: string | null): vo
       .filter((name) => name.startsWith('.'))
       .map((name) => join(workspace, name)),
     ...namesIn(settings).map((name) => join(settings, name)),
-    ...(gitDir === null ? [] : [join(gitDir, 'config.lock')]),
+    ...[join(workspace, '.git'), gitDir ?? []].flat().flatMap((dir) => namesIn(dir).map((name) => join(dir, name))),
   ];
   for (const path of candidates) {
     const stats = lstatSync(path, { throwIfNoEntry: false });
