@@ -1,6 +1,8 @@
+import { existsSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { readIfPresent } from '../system/files.ts';
 import { type Environment, expandTilde, userHome } from '../system/home.ts';
+import { findProgram } from '../system/programs.ts';
 
 /** Where package managers and build tools keep their downloads. One that cannot write there installs nothing. */
 export interface Caches {
@@ -36,6 +38,7 @@ export function cachesOf(env: Environment): Caches {
   const cargo = env.CARGO_HOME || join(home, '.cargo');
   const gradle = env.GRADLE_USER_HOME || join(home, '.gradle');
   const maven = join(home, '.m2');
+  const go = env.GOPATH?.split(':')[0] || join(home, 'go');
   const dirs = [
     env.XDG_CACHE_HOME || join(home, '.cache'),
     ...(process.platform === 'darwin' ? [join(home, 'Library/Caches')] : []),
@@ -45,7 +48,8 @@ export function cachesOf(env: Environment): Caches {
     join(home, '.yarn/berry'),
     join(env.BUN_INSTALL || join(home, '.bun'), 'install/cache'),
     join(dataHome(env), 'uv/python'),
-    join(env.GOPATH?.split(':')[0] || join(home, 'go'), 'pkg'),
+    // Caches are made if they are missing, and this one would show in the home folder of someone who has no Go.
+    ...(existsSync(go) || findProgram('go', env) ? [join(go, 'pkg')] : []),
     cargo,
     gradle,
     maven,
