@@ -3,7 +3,7 @@ import { attemptNumber, mayBePushed, type Origin, originAt } from '../core/task/
 import { branchRef } from '../git/git.ts';
 import type { Scope } from '../jobs/scope.ts';
 import { contextOf } from '../jobs/workspace.ts';
-import { dropBranch, readBranch } from '../workspace/branch/branch.ts';
+import { dropBranch, readBranches } from '../workspace/branch/branch.ts';
 import { checkpointOf } from '../workspace/branch/checkpoint.ts';
 import { saveWork } from '../workspace/branch/save.ts';
 import type { JobContext } from '../workspace/workspace.ts';
@@ -68,7 +68,7 @@ export class TravellingBranch {
     const { commit } = await saveWork(this.context, worktree, this.scope.task.origin as Origin);
     const message = `Merge what was pushed to ${this.name}`;
     const merged = await worktree.merger.merge(commit, { commit: tip, message, without: [] });
-    const branch = await readBranch(remote.git, this.scope.task.id);
+    const { branch } = await readBranches(remote.git, this.scope.task);
     if (merged.conflict || branch.checkedOutIn) return;
     // The job that follows brings the worktree to the branch.
     await remote.git.run(['update-ref', branchRef(this.name), merged.commit, commit]);
@@ -129,7 +129,7 @@ export class TravellingBranch {
       await keepCommit(worktree, commit, `work on ${this.custody.host} that may hold a secret`);
     else if (!isSafe && commit !== work?.commit) await this.setAside(commit);
     await removeWorktree(worktree);
-    await dropBranch(remote.git, scope.task.id, commit);
+    await dropBranch(remote.git, (await readBranches(remote.git, scope.task)).branch, commit);
     await this.drop(null);
   }
 

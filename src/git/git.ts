@@ -118,12 +118,6 @@ export class Git {
     return (await this.attempt(['merge-base', '--is-ancestor', commit, of])).exit === 0;
   }
 
-  /** The same git, able to commit even where the user has no identity configured. */
-  async asCommitter(): Promise<Git> {
-    const { stdout } = await this.attempt(['config', 'user.name']);
-    return stdout.toString().trim() ? this : this.with({}, { 'user.name': 'heeler' });
-  }
-
   private withSettings(args: string[]): string[] {
     const isDurable = WRITES_HISTORY.includes(args[0] ?? '') && args[1] !== '-d';
     const settings = { ...UNATTENDED, ...(isDurable && { 'core.fsync': 'committed,reference' }), ...this.settings };

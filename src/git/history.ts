@@ -3,8 +3,14 @@ import { type Git, gitFailure } from './git.ts';
 /** In a commit that stands for other commits, it names the newest of them. */
 export const COPY_TRAILER = 'Heeler-Copy-Of';
 
-export function commitTree(committer: Git, tree: string, parents: string[], message: string): Promise<string> {
-  return committer.run(['commit-tree', ...parents.flatMap((parent) => ['-p', parent]), tree], `${message.trim()}\n`);
+/** It commits as the user or, where they have no identity, as heeler. */
+export async function commitTree(git: Git, tree: string, parents: string[], message: string): Promise<string> {
+  const args = ['commit-tree', ...parents.flatMap((parent) => ['-p', parent]), tree];
+  const text = `${message.trim()}\n`;
+  const { exit, stdout } = await git.with({}, { 'user.useConfigOnly': true }).attempt(args, text);
+  if (exit === 0) return stdout.toString().trim();
+  const hasName = (await git.attempt(['config', 'user.name'])).stdout.toString().trim() !== '';
+  return git.with({}, { 'user.useConfigOnly': false, ...(!hasName && { 'user.name': 'heeler' }) }).run(args, text);
 }
 
 /** Null if they have no history in common. */

@@ -29,8 +29,6 @@ export interface Merged {
 
 /** Merges commits without writing to any checkout, so that a merge can never be left half done. */
 export class Merger {
-  private committer: Promise<Git> | undefined;
-
   /** Git before 2.40 finds `merge=union` and the like only in a checkout's `.gitattributes`. */
   constructor(
     private readonly repository: Git,
@@ -56,9 +54,8 @@ export class Merger {
     return { commit: onto, conflict: { tree, parents, stages, files } };
   }
 
-  async commit(tree: string, parents: string[], message: string): Promise<string> {
-    this.committer ??= this.repository.asCommitter();
-    return commitTree(await this.committer, tree, parents, message);
+  commit(tree: string, parents: string[], message: string): Promise<string> {
+    return commitTree(this.repository, tree, parents, message);
   }
 }
 

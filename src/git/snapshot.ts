@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { cpSync, existsSync, rmSync } from 'node:fs';
+import { copyFileSync, rmSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
+import { statOf } from '../system/files.ts';
 import type { Home } from '../system/home.ts';
 import type { Git } from './git.ts';
 import { asRecords, type RawPath } from './paths.ts';
@@ -27,7 +28,10 @@ export async function updateIndex(git: Git, paths: RawPath[]): Promise<void> {
 
 /** Git trusts an entry only if the index is newer than the file, so the copy keeps its time. */
 export function copyIndex(from: string, to: string): void {
-  if (existsSync(from)) cpSync(from, to, { preserveTimestamps: true });
+  const stats = statOf(from);
+  if (!stats) return;
+  copyFileSync(from, to);
+  utimesSync(to, stats.atime, new Date(Math.floor(stats.mtimeMs)));
 }
 
 /** Runs `work` with a copy of an index, so that a failure leaves the index itself as it was. */

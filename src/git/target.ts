@@ -14,8 +14,11 @@ export function targetRef({ spec, gate }: Task): string {
 
 export async function targetTip(repository: Git, task: Task): Promise<string> {
   const [tip] = await repository.resolve([targetRef(task)]);
-  if (!tip) throw new Error(`the target branch ${task.spec.target} no longer exists`);
-  return tip;
+  return tip ?? missingTarget(task);
+}
+
+export function missingTarget({ spec }: Task): never {
+  throw new Error(`the target branch ${spec.target} no longer exists`);
 }
 
 /** Some work, the commit at which it started, and the work of other tasks that it has taken in. */

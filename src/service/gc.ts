@@ -9,7 +9,7 @@ import { branchesMergedInto } from '../git/repository.ts';
 import { deleteTasks, expiredTasks, findTasks, namesHost } from '../store/tasks.ts';
 import { remove, sizeOf } from '../system/files.ts';
 import { exclusively } from '../system/locks.ts';
-import { dropBranch } from '../workspace/branch/branch.ts';
+import { dropBranch, readBranches } from '../workspace/branch/branch.ts';
 import { VAULT_LOCK } from './admission.ts';
 import { type Call, type Daemon, isHome, refuseWorker } from './call.ts';
 
@@ -79,7 +79,8 @@ async function dropIfMergedByHand({ home }: Daemon, task: Task, merged: MergedBr
   const repository = (): Git => Git.of(home, gitDir, process.env);
   if (!merged.has(key)) merged.set(key, await branchesMergedInto(repository(), target));
   if (!merged.get(key)?.has(branchRef(branchOf(id)))) return false;
-  return (await repository().isAncestor(work.commit, target)) && dropBranch(repository(), id, work.commit);
+  const { branch } = await readBranches(repository(), task);
+  return (await repository().isAncestor(work.commit, target)) && dropBranch(repository(), branch, work.commit);
 }
 
 async function forgetGoneHosts({ engine, database }: Daemon, cutoff: number): Promise<void> {

@@ -15,10 +15,10 @@ describe.each(['isolated', 'shared', 'plain'] as const)('a workspace that is %s'
   test('reports all changes since the task began, over several attempts', async () => {
     const { prepare, save, write } = taskIn(mode);
     const { origin } = await prepare();
-    write({ 'a 한글.txt': 'a' });
+    await write({ 'a 한글.txt': 'a' });
     const first = await save();
     expect((await prepare()).origin).toEqual(origin);
-    write({ 'README.md': 'changed\n' });
+    await write({ 'README.md': 'changed\n' });
     const second = await save();
     expect([first.work.files, second.work.files.toSorted()]).toEqual([['a 한글.txt'], ['README.md', 'a 한글.txt']]);
     expect(second.work.snapshot).not.toBe(first.work.snapshot);
@@ -27,21 +27,21 @@ describe.each(['isolated', 'shared', 'plain'] as const)('a workspace that is %s'
   test('gives the same answer when a save is repeated', async () => {
     const { prepare, save, write } = taskIn(mode);
     await prepare();
-    write({ 'new.txt': 'x' });
+    await write({ 'new.txt': 'x' });
     expect(await save()).toEqual(await save());
   });
 
   test('names a protected path that has changed', async () => {
     const { prepare, save, write } = taskIn(mode);
     await prepare();
-    write({ 'golden.txt': 'v2\n' });
+    await write({ 'golden.txt': 'v2\n' });
     expect((await save()).inspection?.protected).toEqual(['golden.txt']);
   });
 
   test('shows the checks the saved work, and keeps that work through them', async () => {
     const { open, prepare, save, write } = taskIn(mode);
     await prepare();
-    write({ 'new.txt': 'work' });
+    await write({ 'new.txt': 'work' });
     await save();
     const results = await open().check(async (dir, undoEdits) => {
       await undoEdits();
@@ -54,7 +54,7 @@ describe.each(['isolated', 'shared', 'plain'] as const)('a workspace that is %s'
   test('gives a reviewer a copy, whose edits reach nothing', async () => {
     const { open, prepare, save, write } = taskIn(mode);
     await prepare();
-    write({ 'new.txt': 'work' });
+    await write({ 'new.txt': 'work' });
     const before = await save();
     const seen = await open().withCopy(async ({ dir, describeChanges }) => {
       const text = readFileSync(join(dir, 'new.txt'), 'utf8');
@@ -69,7 +69,7 @@ describe.each(['isolated', 'shared', 'plain'] as const)('a workspace that is %s'
     const { open, prepare, task, write } = taskIn(mode);
     await prepare();
     task.job = { kind: 'work' };
-    write({ 'new.txt': 'draft\n' });
+    await write({ 'new.txt': 'draft\n' });
     if (mode === 'plain') await expect(open().diff([])).rejects.toThrow(Refusal);
     else expect(await open().diff([])).toContain('+draft');
   });
@@ -77,7 +77,7 @@ describe.each(['isolated', 'shared', 'plain'] as const)('a workspace that is %s'
   test('loses no work when it is released, twice over', async () => {
     const { w, open, prepare, save, write } = taskIn(mode);
     await prepare();
-    write({ 'new.txt': 'work' });
+    await write({ 'new.txt': 'work' });
     const { work, worktree } = await save();
     for (const _ of [1, 2]) await open().release();
     const text = work.commit ? w.git('show', 'heeler/t:new.txt') : readFileSync(join(w.repo, 'new.txt'), 'utf8');

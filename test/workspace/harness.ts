@@ -1,6 +1,7 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
+import { fileWatershed } from '../../src/system/file-clock.ts';
 import { Home } from '../../src/system/home.ts';
 import { openWorkspace } from '../../src/workspace/open.ts';
 import { World } from '../support/world.ts';
@@ -43,7 +44,11 @@ export function taskIn(mode: keyof typeof MODES, w = unusedWorld()) {
     w,
     open,
     task,
-    write: (files: Record<string, string>) => w.write(files, open().dir),
+    /** As in a later attempt: the coarse clock of files has moved on. */
+    async write(files: Record<string, string>) {
+      await fileWatershed(home);
+      w.write(files, open().dir);
+    },
     async prepare() {
       const prepared = await open().prepare();
       task.origin = prepared.origin;

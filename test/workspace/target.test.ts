@@ -176,6 +176,21 @@ test('a removed commit does not come back through an agent that has amended it',
   expect([(await w.ended('t')).changed_files, w.filesIn('main')]).toEqual([['t.txt'], ['README.md', 't.txt']]);
 });
 
+test("a removed commit does not come back with a person's commit on the task's outdated branch", async () => {
+  const w = gitWorld();
+  w.commit({ oops: '' });
+  await w.add('t', byAttempt('echo agent >README.md; gate first', `echo both >README.md; ${HOLD}`), ...MERGE);
+  await expect.poll(() => w.lines('starts')).toEqual(['t.1']);
+  w.git('reset', '--quiet', '--hard', 'HEAD~');
+  w.commit({ 'README.md': 'user' });
+  w.open('first');
+  await held(w);
+  sh(w, 'git switch -q heeler/t; touch mine; git add -A; git commit -qm mine; git switch -q main');
+  w.open('go');
+  await w.ended('t');
+  expect([w.filesIn('main'), w.git('show', 'main:README.md')]).toEqual([['README.md', 'mine'], 'both']);
+});
+
 test('a chain lands only if the checks of all its tasks pass on the result', async () => {
   const w = gitWorld({ gate: { max_failures: 1 } });
   await w.run('bad', undefined, '--check', 'test ! -f bad.txt');

@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
 import { branchOf } from '../../core/ids.ts';
+import type { Task } from '../../core/task/task.ts';
 import { branchRef, type Git } from '../../git/git.ts';
+import { targetRef } from '../../git/target.ts';
 import { keepCommit } from '../worktree/keep.ts';
 import type { Worktree } from '../worktree/worktree.ts';
 
@@ -12,11 +14,24 @@ export interface Branch {
   checkedOutIn: string | null;
 }
 
-export async function readBranch(repository: Git, task: string): Promise<Branch> {
-  const name = branchOf(task);
-  const line = await repository.run(['for-each-ref', '--format=%(objectname) %(worktreepath)', branchRef(name)]);
-  const [, tip = null, dir = ''] = /^(\w+) (.*)$/s.exec(line) ?? [];
-  return { name, tip, checkedOutIn: dir && existsSync(dir) ? dir : null };
+/** A task's branch and the tip of its target, read with one process. */
+export interface Branches {
+  branch: Branch;
+  targetTip: string | null;
+}
+
+export async function readBranches(repository: Git, task: Task): Promise<Branches> {
+  const name = branchOf(task.id);
+  const [own, target] = [branchRef(name), targetRef(task)];
+  const format = '--format=%(refname) %(objectname) %(worktreepath)';
+  const lines = await repository.lines(['for-each-ref', format, own, target]);
+  const fieldsOf = (ref: string): string[] => lines.find((line) => line.startsWith(`${ref} `))?.split(' ') ?? [];
+  const [, tip = null, ...words] = fieldsOf(own);
+  const dir = words.join(' ');
+  return {
+    branch: { name, tip, checkedOutIn: dir && existsSync(dir) ? dir : null },
+    targetTip: task.spec.target === null ? target : (fieldsOf(target)[1] ?? null),
+  };
 }
 
 /** Puts the worktree's head on the branch. It fails if the branch has moved since it was read. */
@@ -30,9 +45,12 @@ export async function moveBranch(worktree: Worktree, { name, tip, checkedOutIn }
   if (seen !== branchAt) worktree.update({ branchAt: seen });
 }
 
-/** Deletes a task's branch, unless it has moved on from that commit or someone has it checked out. */
-export async function dropBranch(repository: Git, task: string, commit: string): Promise<boolean> {
-  const { name, tip, checkedOutIn } = await readBranch(repository, task);
+/** Deletes a branch, unless it has moved on from that commit or someone has it checked out. */
+export async function dropBranch(
+  repository: Git,
+  { name, tip, checkedOutIn }: Branch,
+  commit: string,
+): Promise<boolean> {
   if (tip !== commit || checkedOutIn) return false;
   return (await repository.attempt(['update-ref', '-d', branchRef(name), commit])).exit === 0;
 }

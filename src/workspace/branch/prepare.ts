@@ -2,7 +2,7 @@ import { isReopened } from '../../core/hosts/rescue.ts';
 import type { ResultOf } from '../../core/jobs.ts';
 import { type Origin, originAt } from '../../core/task/task.ts';
 import type { Incoming } from '../../git/merge.ts';
-import { targetTip } from '../../git/target.ts';
+import { missingTarget } from '../../git/target.ts';
 import type { JobContext } from '../workspace.ts';
 import { keepCommit } from '../worktree/keep.ts';
 import { createAfresh } from '../worktree/open.ts';
@@ -11,7 +11,7 @@ import { bringBack } from '../worktree/set-aside.ts';
 import { cleanUp, setUp } from '../worktree/set-up.ts';
 import { restore, startMerge } from '../worktree/switch.ts';
 import type { Worktree } from '../worktree/worktree.ts';
-import { moveBranch, readBranch } from './branch.ts';
+import { moveBranch, readBranches } from './branch.ts';
 import { saveWork } from './save.ts';
 import { type Merges, mergeOfTarget, mergesOfParents, showTarget } from './take-in.ts';
 
@@ -49,7 +49,8 @@ export async function prepareWorktree(context: JobContext, worktree: Worktree): 
 
 async function startAfresh({ task }: JobContext, worktree: Worktree): Promise<Start> {
   const { repository } = worktree;
-  const [tip, branch] = await Promise.all([targetTip(repository, task), readBranch(repository, task.id)]);
+  const { branch, targetTip } = await readBranches(repository, task);
+  const tip = targetTip ?? missingTarget(task);
   const merges = await mergeCleanly(worktree, await mergesOfParents(repository, task, tip, branch.tip));
   await createAfresh(worktree, merges.onto, merges.onto);
   await moveBranch(worktree, branch);
@@ -75,11 +76,11 @@ async function goOn(context: JobContext, worktree: Worktree): Promise<Start | nu
     `Keep edits made between attempts of ${task.id}`,
   );
   if (!task.behindTarget) return { onto: commit, incoming: [], origin, isNew: false };
-  const tip = await targetTip(repository, task);
+  const { branch, targetTip } = await readBranches(repository, task);
+  const tip = targetTip ?? missingTarget(task);
   const merges = await mergeCleanly(worktree, await mergeOfTarget(repository, task, { commit, origin }, tip));
   if (merges.onto === tip && merges.incoming.length > 0)
     await keepCommit(worktree, commit, `the work as it was before ${task.spec.target} was rewritten`);
-  const branch = await readBranch(repository, task.id);
   if (branch.tip !== worktree.record.branchAt) throw new Error(`${branch.name} has just been moved`);
   await restore(worktree, merges.onto, 'before the target was taken in');
   if (merges.incoming.length === 0) await moveBranch(worktree, branch);

@@ -3,14 +3,13 @@ import { attemptNumber, lastWorker, type Origin, type Task, type Work } from '..
 import { clip } from '../../core/text/format.ts';
 import { mergeBase } from '../../git/history.ts';
 import { readable } from '../../git/paths.ts';
-import { targetRef } from '../../git/target.ts';
 import { type JobContext, LISTED_FILES } from '../workspace.ts';
 import { type Capture, withCapture } from '../worktree/capture.ts';
 import { keepUnsaved } from '../worktree/keep.ts';
 import { unsavedSubmodules } from '../worktree/submodules.ts';
 import { restore, switchTo } from '../worktree/switch.ts';
 import type { Worktree } from '../worktree/worktree.ts';
-import { moveBranch, readBranch } from './branch.ts';
+import { moveBranch, readBranches } from './branch.ts';
 import { withCleanHistory } from './leaks.ts';
 import { ownWork } from './own-work.ts';
 import { reopenIfGone } from './reopen.ts';
@@ -27,13 +26,9 @@ export async function saveWork(
   message = commitMessage(context.task),
 ): Promise<SavedWork> {
   const { task } = context;
-  const { repository } = worktree;
   await reopenIfGone(task, worktree);
   if (worktree.record.isSwitching) await restore(worktree, worktree.record.head, 'after an interruption');
-  const [branch, [tip = null]] = await Promise.all([
-    readBranch(repository, task.id),
-    repository.resolve([targetRef(task)]),
-  ]);
+  const { branch, targetTip: tip } = await readBranches(worktree.repository, task);
 
   return withCapture(worktree, { message }, async (capture) => {
     const own = await ownWork(worktree, capture, tip, message);
@@ -72,11 +67,17 @@ async function withBranchCommits(
   tip: string | null,
   message: string,
 ): Promise<Gathered> {
-  const { branchAt, head } = worktree.record;
+  const { repository, record } = worktree;
+  const { branchAt, head } = record;
   if (tip === null || [branchAt, head, commit].includes(tip)) return { commit, isPartial: false };
   if (commit === branchAt) return { commit: tip, isPartial: false };
-  const without = branchAt !== null && !(await worktree.repository.isAncestor(branchAt, tip)) ? [branchAt] : [];
-  return transplant(worktree, tip, { commit, message, without }, "conflict with a person's commits on the branch");
+  const holds = async (one: string): Promise<boolean> => branchAt === null || repository.isAncestor(branchAt, one);
+  const without = branchAt === null ? [] : [branchAt];
+  // heeler has moved the work off the branch's old history, which must not return with the person's commits.
+  if (!(await holds(head)))
+    return transplant(worktree, commit, { commit: tip, message, without }, 'a person made on an outdated branch');
+  const incoming = { commit, message, without: (await holds(tip)) ? [] : without };
+  return transplant(worktree, tip, incoming, "conflict with a person's commits on the branch");
 }
 
 async function keepTheRest(task: Task, worktree: Worktree, capture: Capture, commit: string): Promise<void> {

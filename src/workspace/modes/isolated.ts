@@ -3,8 +3,7 @@ import { type CheckResult, mergedCommit, type Origin } from '../../core/task/tas
 import { inspect } from '../../gate/inspect.ts';
 import { listChanges, patch } from '../../git/changes.ts';
 import { withIndexCopy } from '../../git/snapshot.ts';
-import { targetRef } from '../../git/target.ts';
-import { dropBranch } from '../branch/branch.ts';
+import { dropBranch, readBranches } from '../branch/branch.ts';
 import { prepareWorktree } from '../branch/prepare.ts';
 import { reopenIfGone } from '../branch/reopen.ts';
 import { saveWork } from '../branch/save.ts';
@@ -82,9 +81,11 @@ export class IsolatedWorkspace implements Workspace {
     const { task } = this.context;
     await removeWorktree(this.worktree);
     const [merged, { repository }] = [mergedCommit(task), this.worktree];
+    if (!merged) return;
+    const { branch, targetTip } = await readBranches(repository, task);
     // The user may have reset the target at the very moment of the merge.
-    if (merged && (task.spec.remote || (await repository.isAncestor(merged, targetRef(task)))))
-      await dropBranch(repository, task.id, this.savedCommit);
+    if (task.spec.remote || targetTip === merged || (await repository.isAncestor(merged, `${targetTip}`)))
+      await dropBranch(repository, branch, this.savedCommit);
   }
 
   private get savedCommit(): string {

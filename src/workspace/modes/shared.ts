@@ -61,7 +61,7 @@ export class SharedWorkspace implements Workspace {
   withCopy<Result>(review: (copy: ReviewCopy) => Promise<Result>): Promise<Result> {
     const { origin, work } = this.context.task;
     const [base, tree] = [(origin as Origin).base, (work as Work).snapshot];
-    const commit = async (): Promise<string> => commitTree(await this.git.asCommitter(), tree, [], 'For review');
+    const commit = (): Promise<string> => commitTree(this.git, tree, [], 'For review');
     return withScratchWorktree(this.context, 'review', commit, ({ dir }) =>
       review({ dir, describeChanges: () => patch(this.git, [base, tree]) }),
     );

@@ -83,7 +83,7 @@ async function commitFiles(
   const { record, repository, merger } = worktree;
   const [head = record.head] = parents;
   const isMerge = parents.length > 1;
-  if (tree === null && head === record.head && !isMerge) return head;
+  if (head === record.head && !isMerge) return tree === null ? head : merger.commit(tree, parents, message);
   const [files, committed] = await repository.resolve([tree ?? `${record.head}^{tree}`, `${head}^{tree}`]);
   if (!files) throw new Error(`the commit ${record.head} is no longer in ${worktree.source.gitDir}`);
   return files === committed && !isMerge ? head : merger.commit(files, parents, message);

@@ -86,9 +86,8 @@ export class PrivateGitDir {
 
   /** Puts HEAD on the branch and the branch at the commit, and clears what a killed git left. */
   reset(commit: string, index: string): void {
-    for (const name of [...LEFT_BY_GIT, `${this.ref}.lock`])
-      rmSync(join(this.path, name), { recursive: true, force: true });
-    rmSync(this.index, { force: true });
+    const paths = [...LEFT_BY_GIT, `${this.ref}.lock`, 'index'].map((name) => join(this.path, name));
+    for (const path of paths.filter((each) => statOf(each))) rmSync(path, { recursive: true, force: true });
     copyIndex(index, this.index);
     this.write(this.ref, commit);
     if (this.ref !== 'HEAD') this.write('HEAD', `ref: ${this.ref}`);
@@ -97,6 +96,7 @@ export class PrivateGitDir {
   /** It replaces the file, and so never writes through a link. */
   write(name: string, line: string): void {
     const [file, draft] = [join(this.path, name), join(this.path, 'heeler-draft')];
+    if (this.text(name) === line) return;
     mkdirSync(dirname(file), { recursive: true });
     writeFileSync(draft, `${line}\n`);
     renameSync(draft, file);

@@ -34,9 +34,11 @@ export async function takeSnapshot(worktree: Worktree, index: string, extent: Ex
   if (removed.length > 0) await git.run(['update-index', '--force-remove', '-z', '--stdin'], asRecords(removed));
 
   const listing = await git.records(['ls-files', '-t', '--modified', '--others', '--directory', '-z']);
-  const untracked = listing.filter((record) => record.startsWith('?')).map((record) => record.slice(2));
+  const tagged = (tag: string): RawPath[] =>
+    listing.filter((record) => record[0] === tag).map((record) => record.slice(2));
+  const [untracked, modified] = [tagged('?'), new Set(tagged('C'))];
   const [edits, unignored] = await Promise.all([
-    listing.length > untracked.length ? editedFiles(worktree, git) : [],
+    modified.size > 0 ? editedFiles(worktree, git, modified) : [],
     untracked.length > 0 && extent === 'all files' ? unignoredFiles(git) : [],
   ]);
   const skipped = new Set(staged.skipped);
