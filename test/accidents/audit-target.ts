@@ -19,24 +19,30 @@ export async function auditTarget(shell: Shell, repo: string, commonChecks: stri
   if ([...moves.slice(1).map(({ from }) => from), tip].some((next, index) => next !== moves[index].to))
     ledger.fault('user disturbed', 'main was moved with no entry in its reflog');
 
-  /** Commits and marks alike. */
-  const removed = new Set<string>();
-  for (const { from, to, mover, message } of moves.slice(1)) {
+  /** Commits and marks alike, each with the number of the move that removed it. */
+  const removed = new Map<string, number>();
+  // A task's work can land with a follower and be removed. To order its merge after that is to ask for it again.
+  const isAskedFor = (mark: string) =>
+    (ledger.mergeOrders.get(ledger.lines.get(mark)?.task ?? '') ?? 0) > (removed.get(mark) ?? Infinity);
+  for (const [number, { from, to, mover, message }] of [...moves.entries()].slice(1)) {
     const [before, after] = [historyOf(commits, from), historyOf(commits, to)];
     const [gone, brought] = [without(before, after), without(after, before)];
     const lines = brought.filter((item) => ledger.lines.has(item));
     const fault = (text: string) => ledger.fault('wrong target', `main at ${to.slice(0, 7)} ${text}`);
     if (mover === USER) {
-      for (const item of gone) removed.add(item);
+      for (const item of gone) removed.set(item, number);
       for (const item of gone) if (ledger.lines.has(item)) ledger.destroyed.add(item);
       // The user's commit can hold a task's line only if heeler left it in their index.
-      for (const mark of without(lines, [...removed, ...ledger.adopted]))
+      for (const mark of without(lines, [...removed.keys(), ...ledger.adopted]))
         if (ledger.lines.get(mark)?.task) fault(`got ${ledger.describe(mark)} through the user's ${message}`);
       continue;
     }
     if (gone.length > 0 || !message.startsWith('heeler merge'))
       ledger.fault('user disturbed', `main was moved by "${message}", and lost [${gone}]`);
 
+    // Its commits come back with it. Any other line in them is still judged.
+    if (lines.some(isAskedFor))
+      for (const item of brought.filter((each) => commits.has(each) || isAskedFor(each))) removed.delete(item);
     const checks = new Set(commonChecks);
     for (const item of brought) {
       const line: Line | undefined = ledger.lines.get(item);
@@ -52,7 +58,7 @@ export async function auditTarget(shell: Shell, repo: string, commonChecks: stri
   }
 }
 
-function readMoves(repo: string): Move[] {
+export function readMoves(repo: string): Move[] {
   const entries = textOf(repo, '.git/logs/refs/heads/main').matchAll(/^(\w+) (\w+) (.*?) <.*?(?:\t(.*))?$/gm);
   return [...entries].map(([, from, to, mover, message = '']) => ({ from, to, mover, message }));
 }

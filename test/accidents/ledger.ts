@@ -15,6 +15,8 @@ export class Ledger {
   readonly adopted = new Set<string>();
   /** The name of a check and a tree on which it passed, with a space between. */
   readonly passed = new Set<string>();
+  /** For each task, how often the target had moved when the user last said `heeler merge`. */
+  readonly mergeOrders = new Map<string, number>();
   readonly acts: string[] = [];
   readonly faults: string[] = [];
   private marks = 0;

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Random } from '../support/random.ts';
 import { Actor } from './actor.ts';
 import { ACTS, clearTheWay, collectGarbage, commitOnTaskBranch, edit, resolveConflict } from './acts.ts';
+import { readMoves } from './audit-target.ts';
 import type { Checkout } from './checkout.ts';
 import type { Daemon } from './daemon.ts';
 import type { Ledger, Line } from './ledger.ts';
@@ -130,7 +131,7 @@ export class Player {
   }
 
   private async playEnded(task: Task): Promise<void> {
-    const { random, tasks } = this.stage;
+    const { random, tasks, ledger, repo } = this.stage;
     const isEscalated = task.state === 'escalated';
     const isUnmerged = task.state === 'done' && !task.merged_commit;
     const goesOn = this.orders < MOST_ORDERS && random.chance(isEscalated || isUnmerged ? 0.7 : 0.05);
@@ -140,7 +141,10 @@ export class Player {
     if (!goesOn) return tasks.cancel(task.id);
     this.orders++;
     if (isEscalated) tasks.order(random.pick(['retry', 'retry', 'accept', 'accept', 'merge'] as const), task.id);
-    else tasks.order(isUnmerged && random.chance(0.85) ? 'merge' : 'retry', task.id);
+    else if (isUnmerged && random.chance(0.85)) {
+      ledger.mergeOrders.set(task.id, readMoves(repo).length);
+      tasks.order('merge', task.id);
+    } else tasks.order('retry', task.id);
   }
 
   private async maybeActInCheckout(probability: number, { id }: Task): Promise<void> {
