@@ -95,7 +95,7 @@ export class Player {
     const visit = this.visit(run.shell, run.dir, 'check', task);
     const before = ledger.lines.size;
     while (random.chance(0.25)) await visit.perform(random.pick(ACTS.inWorkspace));
-    // The queue's workspace is heeler's own, and what a check leaves there is nobody's work.
+    // The workspaces of the queue and of the base are heeler's own. What a check leaves there is nobody's work.
     if (run.dir !== task.worktree)
       for (const mark of [...ledger.lines.keys()].slice(before)) ledger.destroyed.add(mark);
     await this.maybeActInWorkspace(0.15, task, ACTS.besideCheck);

@@ -43,7 +43,9 @@ export async function playScenario(daemon: Daemon, seed: number): Promise<Outcom
     await userShell.read('git update-index --refresh', repo);
     await checkout.remember();
     if (random.chance(0.3)) await checkout.perform(random.pick(ACTS.inCheckout));
-    await addTasks(tasks, random, seed);
+    const count = random.chance(0.65) ? 1 : random.pick([2, 2, 2, 2, 2, 3]);
+    // Tasks share the run of a common check on their base, and nothing shows that one waits for another's run.
+    await addTasks(tasks, random, seed, commonChecks.length > 0 ? 1 : count);
     await new Player({ random, ledger, daemon, tasks, checkout, repo, userShell }).play();
     shown = await tasks.show();
     await checkout.verify();
@@ -61,8 +63,7 @@ export async function playScenario(daemon: Daemon, seed: number): Promise<Outcom
 }
 
 /** Each task has a check of its own, named after it. */
-async function addTasks(tasks: Tasks, random: Random, seed: number): Promise<void> {
-  const count = random.chance(0.65) ? 1 : random.pick([2, 2, 2, 2, 2, 3]);
+async function addTasks(tasks: Tasks, random: Random, seed: number, count: number): Promise<void> {
   for (const letter of 'abc'.slice(0, count)) {
     const id = `s${seed}${letter}`;
     const after = random.chance(0.55) ? tasks.ids.slice(-1) : [];
