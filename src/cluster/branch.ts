@@ -1,11 +1,13 @@
 import { attemptId, branchOf } from '../core/ids.ts';
 import { attemptNumber, mayBePushed, type Origin, originAt } from '../core/task/task.ts';
 import { branchRef } from '../git/git.ts';
+import { targetRef } from '../git/target.ts';
 import type { Scope } from '../jobs/scope.ts';
 import { contextOf } from '../jobs/workspace.ts';
 import { dropBranch, readBranches } from '../workspace/branch/branch.ts';
 import { checkpointOf } from '../workspace/branch/checkpoint.ts';
-import { saveWork } from '../workspace/branch/save.ts';
+import { type SavedWork, saveWork } from '../workspace/branch/save.ts';
+import { type Placed, removedUnder } from '../workspace/branch/take-in.ts';
 import type { JobContext } from '../workspace/workspace.ts';
 import { keepCommit } from '../workspace/worktree/keep.ts';
 import { taskWorktree } from '../workspace/worktree/open.ts';
@@ -83,11 +85,22 @@ export class TravellingBranch {
     return isUnsaved ? this.remote.fetch(this.name) : null;
   }
 
+  async pushIfFit(work: SavedWork): Promise<void> {
+    if (await this.isFitToPush(work)) await this.push(work.commit);
+  }
+
+  /** Neither a secret, nor a commit that someone has removed from the remote's target, may reach the remote. */
+  private async isFitToPush(work: Placed & Pick<SavedWork, 'secrets' | 'suspects'>): Promise<boolean> {
+    const { task } = this.scope;
+    const [tip] = await this.remote.git.resolve([targetRef(task)]);
+    return mayBePushed(task, work) && (!tip || (await removedUnder(this.remote.git, task, work, tip)).length === 0);
+  }
+
   /**
    * A host that has lost the task must not overwrite its successor's work. So the database is asked after the branch
    * was seen, and the push holds only if the branch has not moved since.
    */
-  async push(commit: string): Promise<void> {
+  private async push(commit: string): Promise<void> {
     const { git } = this.remote;
     let [seen = null] = await git.resolve([this.seenRef]);
     for (let isStrange = false; seen !== commit && (await this.custody.isMine()); isStrange = true) {
@@ -103,7 +116,11 @@ export class TravellingBranch {
     const message = `Work in progress on ${attemptId(task.id, attemptNumber(task))}`;
     const commit = await checkpointOf(this.context, this.worktree, message);
     const [tree, pushedTree] = await this.remote.git.resolve([`${commit}^{tree}`, `${this.seenRef}^{tree}`]);
-    if (tree !== pushedTree && commit !== task.origin?.tip) await this.push(commit);
+    if (tree === pushedTree || commit === task.origin?.tip) return;
+    await this.remote.fetch(`${task.spec.target}`);
+    if (!(await this.isFitToPush({ commit, origin: task.origin as Origin, secrets: [], suspects: [] })))
+      throw new Error(`it rests on a commit that was removed from ${task.spec.target}`);
+    await this.push(commit);
   }
 
   /** Deletes the branch of a merged task from the remote, unless it has moved on. */
@@ -124,9 +141,8 @@ export class TravellingBranch {
     const { commit } = saved;
     const [tree, pushedTree] = await remote.git.resolve([`${commit}^{tree}`, `${this.seenRef}^{tree}`]);
     const isSafe = tree === pushedTree || commit === base;
-    const isFitToPush = mayBePushed(scope.task, saved);
-    if (!isSafe && !isFitToPush)
-      await keepCommit(worktree, commit, `work on ${this.custody.host} that may hold a secret`);
+    if (!isSafe && !(await this.isFitToPush(saved)))
+      await keepCommit(worktree, commit, `work on ${this.custody.host} that is not fit to be pushed`);
     else if (!isSafe && commit !== work?.commit) await this.setAside(commit);
     await removeWorktree(worktree);
     await dropBranch(remote.git, (await readBranches(remote.git, scope.task)).branch, commit);

@@ -5,7 +5,7 @@ import { isReopened } from '../core/hosts/rescue.ts';
 import { branchOf } from '../core/ids.ts';
 import type { JobResult, Owed, QueueJob, TaskJob } from '../core/jobs.ts';
 import type { MergeQueue } from '../core/merge/queue.ts';
-import { mayBePushed, mergedCommit, type Task } from '../core/task/task.ts';
+import { mergedCommit, type Task } from '../core/task/task.ts';
 import { listed } from '../core/text/format.ts';
 import type { Performer } from '../daemon/runner.ts';
 import { Git, gitEnvironment } from '../git/git.ts';
@@ -49,11 +49,12 @@ export class Travel implements Performer {
       if (spec.home !== this.host && scope.task.worktree === null && (job.kind === 'prepare' || job.kind === 'verify'))
         await scope.once('lacking', () => this.tellOfLackingCopies(scope));
       const branch = this.branchOf(scope);
-      if (job.kind === 'publish') await branch.remote.fetchTarget(`${spec.target}`);
+      // The work is saved even if the remote is away.
+      if (job.kind === 'save' || job.kind === 'publish') await branch.remote.fetch(`${spec.target}`).catch(() => {});
       if (scope.task.worktree === null && job.kind === 'release') await branch.salvage();
       const result = await (job.kind === 'work' ? this.withCheckpoints(scope, branch, perform) : perform());
-      if (result.kind === 'saved' && result.work.commit && mayBePushed(scope.task, result.work))
-        await branch.push(result.work.commit);
+      if (result.kind === 'saved')
+        await branch.pushIfFit({ ...result.work, commit: `${result.work.commit}`, origin: result.origin });
       if (result.kind === 'released') await branch.drop((mergedCommit(scope.task) && scope.task.work?.commit) ?? null);
       return result;
     });

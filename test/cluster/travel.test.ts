@@ -136,6 +136,21 @@ describe.skipIf(!hasPostgres)('work that travels', () => {
     },
   );
 
+  test("a commit that is removed from the remote's target is not pushed there again with the work", async () => {
+    const fleet = machines({ push_every: '50ms' }, ['a']);
+    const [a] = await fleet.up();
+    a.commit({ oops: '' });
+    a.git('push', '--quiet', 'origin', 'main');
+    await a.add('t', `gate removed; ${WORK}gate go`, '--check', 'test ! -f oops');
+    await expect.poll(() => a.lines('starts')).toEqual(['t.1']);
+    fleet.git('update-ref', 'refs/heads/main', 'main~');
+    a.open('removed');
+    await expect.poll(async () => (await a.heeler('logs', 't')).stdout).toContain('was removed from main');
+    a.open('go');
+    expect(await a.ended('t')).toMatchObject({ overall: 'PASS', commit: fleet.git('rev-parse', 'heeler/t') });
+    expect(fleet.git('log', '--all', '--name-only')).not.toContain('oops');
+  });
+
   test('diff shows work whose push was refused', async () => {
     const fleet = machines();
     const [a] = await fleet.up();

@@ -39,7 +39,9 @@ export async function saveWork(
     const isPlain = !hasMovedHead && joined.commit === capture.commit;
     let placed = { commit: joined.commit, origin };
     if (tip !== null && !isPlain) placed = await measuredFromTarget(worktree, placed, tip);
-    if (tip !== null && task.behindTarget) placed = await offRemovedCommits(task, worktree, placed, tip);
+    // Work that travels is pushed after each save.
+    if (tip !== null && (task.behindTarget || task.spec.remote))
+      placed = await offRemovedCommits(task, worktree, placed, tip);
 
     const clean = await withCleanHistory(worktree, [placed.origin.base, placed.commit], context.secrets(), message);
     await switchTo(worktree, capture, clean.commit);
