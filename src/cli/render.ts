@@ -1,4 +1,5 @@
 import { costText, dollars, duration, indent, listed, oneLine, tail } from '../core/text/format.ts';
+import { gistOf } from '../core/text/gist.ts';
 import type { DeathView, TaskDetail } from '../service/look.ts';
 import type { Status } from '../service/status.ts';
 import type { AttemptView, NoticeView, TaskRow, TaskView } from '../service/views.ts';
@@ -129,7 +130,9 @@ export function noticeList(notices: NoticeView[]): string {
     notices.filter(({ kind }) => kind !== 'done'),
   ];
   if (done.length <= DONE_IN_FULL) return [...decisions, ...done].map(entry).join('\n\n') || 'No open notices.';
-  const headlines = columns(done.map(({ id, text }) => [`  ${id}`, text.split('\n')[0] ?? '']));
+  const headlines = columns(
+    done.flatMap(({ id, text }) => gistOf(text).map((line, index) => [index === 0 ? `  ${id}` : '', line])),
+  );
   return [...decisions.map(entry), `Done (\`heeler ack --done\` acknowledges these):\n${headlines}`].join('\n\n');
 }
 

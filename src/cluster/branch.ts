@@ -15,6 +15,8 @@ import { removeWorktree } from '../workspace/worktree/remove.ts';
 import type { Worktree } from '../workspace/worktree/worktree.ts';
 import { Remote } from './remote.ts';
 
+type Pushable = Placed & Pick<SavedWork, 'secrets' | 'suspects'>;
+
 /** What a branch needs to know of the fleet. */
 export interface Custody {
   host: string;
@@ -85,12 +87,12 @@ export class TravellingBranch {
     return isUnsaved ? this.remote.fetch(this.name) : null;
   }
 
-  async pushIfFit(work: SavedWork): Promise<void> {
+  async pushIfFit(work: Pushable): Promise<void> {
     if (await this.isFitToPush(work)) await this.push(work.commit);
   }
 
   /** Neither a secret, nor a commit that someone has removed from the remote's target, may reach the remote. */
-  private async isFitToPush(work: Placed & Pick<SavedWork, 'secrets' | 'suspects'>): Promise<boolean> {
+  private async isFitToPush(work: Pushable): Promise<boolean> {
     const { task } = this.scope;
     const [tip] = await this.remote.git.resolve([targetRef(task)]);
     return mayBePushed(task, work) && (!tip || (await removedUnder(this.remote.git, task, work, tip)).length === 0);

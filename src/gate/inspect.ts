@@ -26,12 +26,12 @@ export interface Changed {
   changes: Change[];
 }
 
-/** `conflicts` are the files that a merge left for the agent to resolve. */
+/** `given` are the files that merges have left for the agent to resolve, and `unmerged` those that it has not touched. */
 export async function inspect(
   git: Git,
   { range, tree, changes }: Changed,
   gate: Gate,
-  conflicts: string[],
+  { given: conflicts, unmerged }: { given: string[]; unmerged: string[] },
 ): Promise<Inspection> {
   const isChecked = gate.checks.length > 0;
   const [marked, weakening] = await Promise.all([
@@ -42,9 +42,19 @@ export async function inspect(
   const suspect = marked.filter((path) => !conflicts.includes(path)).map((path) => `${path} holds conflict markers`);
   return {
     protected: protectedAmong(pathsOf(changes), gate.protect),
-    conflicted: marked.filter((path) => conflicts.includes(path)),
-    weakened: [...weakening, ...suspect].slice(0, MOST_LISTED),
+    conflicted: [...new Set([...marked.filter((path) => conflicts.includes(path)), ...unmerged])].slice(0, MOST_LISTED),
+    weakened: [
+      ...weakening,
+      ...suspect,
+      ...((await isWiped(git, tree, changes)) ? ['all the files are deleted'] : []),
+    ].slice(0, MOST_LISTED),
   };
+}
+
+/** As after `rm -r *`, which spares only names that begin with a dot. */
+async function isWiped(git: Git, tree: string, changes: Change[]): Promise<boolean> {
+  if (!changes.some(({ after }) => after === null)) return false;
+  return (await git.records(['ls-tree', '--name-only', '-z', tree])).every((name) => name.startsWith('.'));
 }
 
 /** The files that hold more conflict markers than they did. */

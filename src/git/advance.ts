@@ -46,7 +46,7 @@ export async function advance(place: Place, branch: string, from: string, to: st
       .with({ HEELER_REF: ref, HEELER_FROM: from, HEELER_TO: to, ...files }, { 'core.hooksPath': mergeHooks(home) })
       .attempt(['update-ref', '--create-reflog', '-m', 'heeler merge', ref, to, from]);
     if (exit === 0) return { kind: 'advanced' };
-    const refusal = `git refuses: ${oneLine(stderr, 400)}`;
+    const refusal = `git refuses: ${oneLine(stderr.replace(/^fatal: .* aborted by.* hook$/m, '').trim() || 'the checkout has just switched its branch', 400)}`;
     // To try again every second would rewrite the user's files as often.
     if (checkout && (await undoHalfWritten(checkout, from))) throw new Error(refusal);
     const wait = RETRY_MS[tries];

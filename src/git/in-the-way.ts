@@ -23,7 +23,7 @@ export async function whatIsInTheWay(home: Home, checkout: Git, from: string, to
   if (operation) return `a ${operation} is under way in ${checkout.cwd}. Finish or abort it.`;
   const edits = (await editsInTheWay(home, checkout, from, to)).map(readable);
   if (edits.length > 0)
-    return `it would overwrite uncommitted changes in ${checkout.cwd} to ${listed(edits)}. Commit or stash them.`;
+    return `it would overwrite uncommitted changes in ${checkout.cwd} to ${listed(edits)}. Commit, stash or move them.`;
   return (await hasRoom(checkout, from, to)) ? null : `the disk of ${checkout.cwd} is full. Free some space.`;
 }
 

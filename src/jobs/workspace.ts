@@ -21,7 +21,11 @@ export function contextOf(scope: Scope): JobContext {
     once: (name, step) => scope.once(name, step),
     runSetup: (step, cwd) =>
       runCommand(scope, step, { name: 'setup', run: `${setup}`, sealed: sealedSetup, timeout: setupTimeout }, cwd),
-    report: (leftovers) => resources.submit({ type: 'leftovers', task: task.id, leftovers }),
+    report({ kept, dropped }) {
+      const masked = kept.map(({ what, place }) => ({ what: scope.mask(what), place }));
+      const leftovers = { kept: masked, dropped: dropped.map(scope.mask) };
+      return resources.submit({ type: 'leftovers', task: task.id, leftovers });
+    },
     secrets: () => scope.secrets(),
     isBookkeeping(path) {
       isBookkeeping ??= bookkeepingTest(resources.home, scope.config);

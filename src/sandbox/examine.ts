@@ -15,6 +15,8 @@ export function writableFaults(home: Home, config: Config, place: Place): string
     const entry = `writable has ${JSON.stringify(config.writable[index])}`;
     const above = guarded.find(({ dir }) => isWithin(path, dir));
     const beneath = guarded.find(({ dir }) => isWithin(dir, path));
+    if (config.writable[index]?.includes('$') && !existsSync(path))
+      return `${entry}, but variables are not expanded; write ~ for your home`;
     if (above) return `${entry}, which is ignored: no run may write ${above.name}, ${above.dir}`;
     if (!existsSync(path)) return `${entry}, but ${path} does not exist, so no run can write it; create it first`;
     return beneath ? `${entry}, which would cover ${beneath.name}; ${beneath.dir} stays unwritable` : [];

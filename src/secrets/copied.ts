@@ -2,6 +2,7 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Git } from '../git/git.ts';
 import { type RawPath, readable } from '../git/paths.ts';
+import { adminDirOf } from '../git/repository.ts';
 import { readJson, writeJson } from '../system/files.ts';
 import type { Home } from '../system/home.ts';
 import { type Secrets, secretsInFile } from './values.ts';
@@ -15,6 +16,17 @@ export async function listCopies(home: Home, checkout: Git, patterns: string[]):
   if (patterns.length === 0) return [];
   const globs = patterns.map((pattern) => `:(glob)${pattern}`);
   const paths = await checkout.records(['ls-files', '--others', '-z', '--', ...globs]);
+  noteHolders(home, checkout, paths);
+  return paths;
+}
+
+/** What git-crypt keeps encrypted must not be committed in the clear under another name. */
+export async function noteEncryptedFiles(home: Home, checkout: Git): Promise<void> {
+  if (existsSync(join(adminDirOf(checkout.cwd), 'git-crypt')))
+    noteHolders(home, checkout, await checkout.records(['ls-files', '-z', '--', ':(attr:filter=git-crypt)']));
+}
+
+function noteHolders(home: Home, checkout: Git, paths: RawPath[]): void {
   const holders = holdersOfSecrets(home);
   const known = holders[checkout.cwd] ?? [];
   const fresh = paths
@@ -24,7 +36,6 @@ export async function listCopies(home: Home, checkout: Git, patterns: string[]):
     const present = Object.entries(holders).filter(([dir]) => existsSync(dir));
     writeJson(listOf(home), { ...Object.fromEntries(present), [checkout.cwd]: [...known, ...fresh] });
   }
-  return paths;
 }
 
 /** The values are read afresh and never stored. A worktree's copy may have an older one than the checkout. */

@@ -76,7 +76,7 @@ async function findInLfsFiles(gitDir: string, oids: Set<string>, secrets: Secret
   return finds;
 }
 
-/** A file of the commit for each of these texts that it holds. They go by standard input, which `ps` does not show. */
+/** A file of the commit for each of these texts that it holds, or has in its name. They go by standard input, which `ps` does not show. */
 async function locate(repository: Git, commit: string, texts: string[]): Promise<Map<string, string>> {
   if (texts.length === 0) return new Map();
   const args = ['grep', '--text', '--only-matching', '--null', '--fixed-strings', '-f', '-', commit, '--'];
@@ -84,9 +84,11 @@ async function locate(repository: Git, commit: string, texts: string[]): Promise
   const execution = await plain.attempt(args, Buffer.from(texts.join('\n'), 'latin1'));
   if (execution.exit !== 0 && execution.exit !== 1) throw gitFailure(args, execution);
   const matches = [...execution.stdout.toString('latin1').matchAll(/[0-9a-f]+:([^\0]*)\0(.*)\n/g)];
+  const names = await repository.records(['ls-tree', '-r', '--name-only', '-z', commit]);
   return new Map(
     texts.flatMap((text) => {
-      const path = matches.find(([, , found]) => found?.includes(text))?.[1];
+      const path =
+        matches.find(([, , found]) => found?.includes(text))?.[1] ?? names.find((name) => name.includes(text));
       return path === undefined ? [] : [[text, readable(path)]];
     }),
   );

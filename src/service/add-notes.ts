@@ -71,7 +71,7 @@ export function notesOnWritable({ home }: Daemon, { config }: Source, drafts: Dr
 export function notesOnParents(drafts: Draft[], known: Task[]): string[] {
   const parentsOf = (followers: Draft[]): Task[] => {
     const ids = new Set(followers.flatMap(({ task }) => task.after));
-    return known.filter(({ id }) => ids.has(id));
+    return known.filter(({ id }) => ids.delete(id));
   };
   const escalated = parentsOf(drafts).filter(({ state }) => state === 'escalated');
   const carried = parentsOf(drafts.filter(({ task }) => task.spec.merge)).filter(

@@ -9,7 +9,7 @@ import { BadInput } from '../core/errors.ts';
 import { branchRef, Git, gitEnvironment } from '../git/git.ts';
 import { checkoutRoot, inspectRepository, type Repository } from '../git/repository.ts';
 import { checkGitVersion } from '../git/version.ts';
-import { listCopies } from '../secrets/copied.ts';
+import { listCopies, noteEncryptedFiles } from '../secrets/copied.ts';
 import type { Environment } from '../system/home.ts';
 import type { Daemon } from './call.ts';
 
@@ -49,7 +49,7 @@ export async function surveySite(
     git.resolve(wanted.map(branchRef)).catch(() => []),
     existsSync(join(checkout, '.git')) && checkGitVersion(git),
   ]);
-  if (repository) await listCopies(home, git, config.copy);
+  if (repository) await Promise.all([listCopies(home, git, config.copy), noteEncryptedFiles(home, git)]);
   const branches = new Set(wanted.filter((_, index) => tips[index]));
   return { dir, git, repository, branches, config, found: standInFindings(config, checkout) };
 }

@@ -3,7 +3,7 @@ import type { Environment } from './home.ts';
 export type Mask = (text: string) => string;
 
 export const MASKED = '[masked]';
-export const SECRET_NAME = /KEY|TOKEN|SECRET|PASSW(OR)?D|CREDENTIAL|(^|_)(PASS|PAT)($|_)/i;
+export const SECRET_NAME = /KEY|TOKEN|SECRET|PASSW(OR)?D|CREDENTIAL|(^|_)(PASS|PAT)($|_)|_PWD$/i;
 /** Shorter values, such as "true" or "1", would mask ordinary text. */
 export const SHORTEST_SECRET = 6;
 

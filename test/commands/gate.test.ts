@@ -193,7 +193,11 @@ test('work inside a nested repository fails the gate, and is never removed', asy
   const w = world({ gate: { max_failures: 1 } });
   const { worktree, checks: results } = await w.run('t', `git init -q inner; echo x >inner/work; ${WORK}`);
   expect(results).toMatchObject([{ name: 'commit', output: expect.stringContaining('inner/') }]);
-  expect(await w.json('cancel', 't')).toMatchObject({ state: 'cancelled', worktree });
+  expect(await w.json('cancel', 't')).toMatchObject({
+    state: 'cancelled',
+    worktree,
+    leftovers: [{ kept_at: worktree }],
+  });
   expect(await w.json('gc', '--older-than', '0s')).toMatchObject({ kept: ['t'] });
   expect(existsSync(join(worktree, 'inner/work'))).toBe(true);
 });

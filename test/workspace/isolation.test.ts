@@ -87,6 +87,43 @@ test("what an agent takes in from the target is not the task's change", async ()
   expect(await w.ended('t')).toMatchObject({ overall: 'PASS', retry_count: 0, changed_files: ['t.txt'] });
 });
 
+test.each(['git reset -q --hard HEAD~', 'git checkout -qB heeler/t origin/main'])(
+  "`%s` undoes none of the user's commits",
+  async (reset) => {
+    const w = gitWorld(OPEN);
+    w.git('update-ref', 'refs/remotes/origin/main', 'HEAD');
+    w.commit({ mine: 'not pushed' });
+    expect((await w.run('t', `${reset}; ${WORK}`, ...MERGE)).changed_files).toEqual(['t.txt']);
+    expect(w.filesIn('main')).toEqual(['README.md', 'mine', 't.txt']);
+  },
+);
+
+test('an agent that wipes its worktree needs review', async () => {
+  expect(await gitWorld(OPEN).run('t', 'rm -rf ./* .git', ...MERGE)).toMatchObject({
+    reason: 'needs_review',
+    detail: expect.stringContaining('all the files are deleted'),
+  });
+});
+
+test('a conflict with no markers stays open, over attempts, until the agent has dealt with it', async () => {
+  const w = gitWorld(OPEN, { files: { image: '\0old', doomed: 'old\n' } });
+  const first = `printf '\\0agent' >image; echo agent >doomed; ${WORK}${HOLD}`;
+  await w.add(
+    't',
+    byAttempt(first, 'true', 'git checkout --theirs image', 'git status -s >"$OUT/status"; git add doomed'),
+    ...MERGE,
+  );
+  await held(w);
+  w.git('rm', '--quiet', 'doomed');
+  w.commit({ image: '\0user' });
+  w.open('go');
+  expect(await w.ended('t')).toMatchObject({ overall: 'PASS', retry_count: 2, changed_files: ['doomed', 't.txt'] });
+  expect([w.read('t.3.prompt'), w.read('status')]).toEqual([
+    expect.stringMatching(/unmerged.*doomed, image/),
+    'UD doomed\n',
+  ]);
+});
+
 test('caches, links that point outside and line ends are no work, even if the agent commits them', async () => {
   const w = gitWorld({ ...OPEN, gate: { max_failures: 1 } }, { files: { 'dos.txt': 'a\r\nb\r\n' } });
   w.commit({ '.gitattributes': '* text\n' });

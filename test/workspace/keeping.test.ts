@@ -104,6 +104,25 @@ test("a person's commits on the branch are taken in, and their checkout of it is
   expect(w.git('rev-parse', 'heeler/t')).toBe(task.commit);
 });
 
+test("a person's commit on the branch during the checks is named, and stays", async () => {
+  const w = gitWorld();
+  await w.add('t', undefined, '--merge', '--check', HOLD);
+  await held(w);
+  sh(w, `git switch -q heeler/t; ${commit('late')}; git switch -q main`);
+  w.open('go');
+  expect(w.filesIn(keptAt(await w.ended('t'), /not merged/))).toContain('late');
+});
+
+test('a long inbox still shows what was kept and deleted', async () => {
+  const w = gitWorld({}, { files: { '.gitignore': '*.log' } });
+  w.script('a', `touch notes.log; ${WORK}git stash -qu; ${WORK}`);
+  await w.plan(
+    'run',
+    [...'abcd'].map((id) => ({ id, prompt: id })),
+  );
+  expect((await w.heeler('inbox')).stdout).toMatch(/a done .*\n +Kept at .*a stash\n +Deleted .*notes\.log\n/);
+});
+
 test('a commit that a person takes off the branch does not come back', async () => {
   const w = gitWorld();
   await w.run('t', byAttempt(`${commit('good')}; ${commit('bad')}; heeler blocked why`, WORK));

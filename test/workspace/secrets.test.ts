@@ -23,6 +23,14 @@ test.each([
   ['YAML', 'secrets.yml', `db:\n  password: ${VALUE}\n  host: db-host-1\n`],
   ['npm settings', '.npmrc', `//npm.example/:_authToken=${VALUE}\n`],
   ['XML', 'settings.xml', `<server><password>${VALUE}</password></server>`],
+  ['nested JSON', 'local.json', `{"db":{"password":"${VALUE}"}}`],
+  ['a JSON list', 'local.json', `{"apiKeys": [\n  "${VALUE}"\n]}`],
+  ['a connection string', 'local.json', `{"Default": "Server=db-1;Password=${VALUE};Pooling=true"}`],
+  ["a URL's query", '.env', `FEED=https://feed.example/?api_key=${VALUE}&page=2`],
+  ['XML attributes', 'web.config', `<add key="ApiPassword" value="${VALUE}"/>`],
+  ['a YAML block', 'secrets.yml', `token: >-\n  ${VALUE}\n`],
+  ['a YAML list of variables', 'pod.yml', `- name: DB_PASSWORD\n  value: ${VALUE}\n`],
+  ['a short name', '.env', `MYSQL_PWD=${VALUE}`],
   ['a file of one word', 'config/master.key', `${VALUE}\n`],
 ])('a secret is found in %s', (_, path, text) => {
   expect([...secretsInFile(path, text).keys()]).toEqual([VALUE]);
@@ -37,6 +45,8 @@ test('ordinary words, numbers, paths and public values are no secrets', () => {
     STRIPE_PUBLISHABLE_KEY: 'pk-12345678',
     TOKENIZERS_PARALLELISM: 'not-set-1',
     REGION: 'north-east-7',
+    SORT_KEY: 'created_at',
+    TOKEN_TTL: '30minutes',
     AWS_KEY_TYPE: 'ed25519',
   };
   expect([...secretsAmong(Object.entries(env))]).toEqual([]);
@@ -87,6 +97,21 @@ test("what only has a secret's shape needs review, with or without checks, and a
     detail: expect.stringContaining('fixture holds what looks like a secret'),
   });
   expect((await w.json('accept', 't')).merged_commit).toBe(w.git('rev-parse', 'main'));
+});
+
+test("a secret in a file's name fails, and is masked", async () => {
+  const w = withCopiedSecret({ gate: { max_failures: 1 } });
+  const task = await w.run('t', `touch cache-${VALUE}.json`, ...MERGE);
+  expect(task).toMatchObject({ checks: [{ name: 'secrets' }, {}], changed_files: ['cache-[masked].json'] });
+  expect(await notice(w)).toContain('not_secret');
+});
+
+test.skipIf(!findProgram('git-crypt', process.env))('a secret that is moved out of git-crypt fails', async () => {
+  const w = gitWorld({ gate: { max_failures: 1 } });
+  sh(w, `git-crypt init; echo 'vault filter=git-crypt' >.gitattributes; echo API_TOKEN=${VALUE} >vault; ${COMMIT}`);
+  expect((await w.run('t', 'mv vault open')).checks).toMatchObject([
+    { output: expect.stringContaining('API_TOKEN in open') },
+  ]);
 });
 
 test('a value that the base holds already raises no alarm', async () => {

@@ -57,7 +57,8 @@ function onIntegrated(turn: Turn, queue: MergeQueue, { tip, commit, sameTree, co
     task.overall === 'PASS' &&
     sameTree.includes(task.id) &&
     checks.every(({ run }) => task.results.some((result) => result.run === run && result.status === 'passed'));
-  if (tasks.some(hasPassed)) advance(queue);
+  // The target may hold the work already, as part of a follower's.
+  if (commit === tip || tasks.some(hasPassed)) advance(queue);
   else issue(queue, queue.name, { kind: 'verify', commit, checks });
 }
 

@@ -1,8 +1,9 @@
 import { subjects } from '../notice.ts';
-import { oneLine } from '../text/format.ts';
+import { listed, oneLine } from '../text/format.ts';
 import { endingNotice } from '../text/notices.ts';
 import type { Turn } from '../turn.ts';
 import { tellFollowers, waitingOn } from './chain.ts';
+import { noteLeftovers } from './leftovers.ts';
 import { owe } from './steps.ts';
 import type { Attempt, Ending, Reason, Task } from './task.ts';
 
@@ -12,6 +13,10 @@ export function close(turn: Turn, task: Task, ending: Ending): void {
   task.slot = null;
   // An escalated task keeps its worktree, for the person to look at and the next attempt to use.
   const keepsWorktree = ending.state === 'escalated' || (task.work?.unsaved.length ?? 0) > 0;
+  if (keepsWorktree && ending.state !== 'escalated' && task.worktree !== null) {
+    const what = `the worktree, because no commit can hold ${listed(task.work?.unsaved ?? [])}`;
+    noteLeftovers(turn, task, { kept: [{ what, place: task.worktree }], dropped: [] });
+  }
   // One that is merged after it was done may have had a worktree made again for its checks.
   const mayHaveWorktree = task.worktree !== null || (task.spec.merge && task.work !== null);
   if (mayHaveWorktree && !keepsWorktree) owe(task, { kind: 'release' });

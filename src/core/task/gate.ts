@@ -33,7 +33,11 @@ function findings(task: Task, work: Work, inspection: Inspection, isUnchanged: b
     if (paths.length > 0) found.push(finding(name, `${text}: ${listed(paths, 30)}`));
   };
   object('protect', inspection.protected, 'These paths are protected. Put them back as they were');
-  object('conflicts', inspection.conflicted, 'These files still hold conflict markers. Resolve them');
+  object(
+    'conflicts',
+    inspection.conflicted,
+    'These files still hold conflict markers, or `git status` shows them unmerged. Resolve them, and `git add` them',
+  );
   object(
     'commit',
     work.unsaved,

@@ -34,5 +34,5 @@ export function noteLeftovers(turn: Turn, task: Task, { kept, dropped }: Leftove
   const fresh = dropped.filter((path) => !task.dropped.includes(path));
   if (fresh.length === 0) return;
   task.dropped = [...task.dropped, ...fresh].slice(-MOST_REMEMBERED);
-  turn.note(task, 'dropped', `ignored by git or no work, and deleted: ${listed(fresh, 1_000)}`);
+  turn.note(task, 'dropped', `deleted from its worktree, and in no commit: ${listed(fresh, 1_000)}`);
 }

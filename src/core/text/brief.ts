@@ -84,7 +84,7 @@ function keptReport({ kept }: Task, previous: Attempt): string | null {
 function conflictReport({ origin }: Task): string | null {
   if (!origin?.hasNewConflicts) return null;
   const files = listed(origin.conflicts, 50);
-  return `Other work has been merged into your working directory, with conflicts in: ${files}. Edit those files so that the intent of both sides is kept and no conflict marker is left.`;
+  return `Other work has been merged into your working directory, with conflicts in: ${files}. Edit those files so that the intent of both sides is kept and no conflict marker is left. A file with no markers is binary, encrypted or deleted on one side; see \`git status\`, and \`git add\` it once it is right.`;
 }
 
 function reportRule(template: string): string {

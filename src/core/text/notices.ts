@@ -97,7 +97,10 @@ function leftoverLines({ id, kept, dropped, work, ending }: Task): (string | fal
     suspects.length > 0 && `Something looks like a secret in: ${listed(suspects)}`,
     ...kept.slice(-KEPT_SHOWN).map(({ what, place }) => `Kept at ${place}: ${oneLine(what, 300)}`),
     kept.length > KEPT_SHOWN && `\`heeler show ${id}\` lists ${kept.length - KEPT_SHOWN} more that were kept.`,
-    dropped.length > 0 && `Deleted, being ignored by git or no work: ${listed(dropped, 10)}`,
+    dropped.length > 0 && `Deleted from its worktree, and in no commit: ${listed(dropped, 10)}`,
+    Boolean(work?.secrets.length) &&
+      ending?.reason !== 'needs_review' &&
+      'If that is no secret, add its name to not_secret under [gate], and accept.',
   ];
 }
 

@@ -1,7 +1,7 @@
 import { isReopened } from '../../core/hosts/rescue.ts';
 import type { ResultOf } from '../../core/jobs.ts';
 import { type Origin, originAt } from '../../core/task/task.ts';
-import type { Incoming } from '../../git/merge.ts';
+import type { Conflict, Incoming } from '../../git/merge.ts';
 import { missingTarget } from '../../git/target.ts';
 import type { JobContext } from '../workspace.ts';
 import { keepCommit } from '../worktree/keep.ts';
@@ -102,16 +102,17 @@ async function mergeCleanly({ merger }: Worktree, { onto, incoming }: Merges): P
 
 /** Leaves the conflicts in the files for the agent. The commit that saves its work concludes the last merge. */
 async function leaveConflicts(worktree: Worktree, { onto, incoming }: Merges): Promise<string[]> {
-  const files: string[] = [];
+  const [last, conflicts] = [incoming.at(-1), [] as Conflict[]];
+  if (!last) return [];
   let head = onto;
-  for (const one of incoming) {
+  for (const one of incoming.slice(0, -1)) {
     const { commit, conflict } = await worktree.merger.merge(head, one);
-    files.push(...(conflict?.files ?? []));
-    const isLast = one === incoming.at(-1);
-    head = conflict && !isLast ? await worktree.merger.commit(conflict.tree, conflict.parents, one.message) : commit;
-    if (!isLast) continue;
-    await restore(worktree, head, 'before a merge');
-    if (conflict) await startMerge(worktree, conflict, one.message);
+    head = conflict ? await worktree.merger.commit(conflict.tree, conflict.parents, one.message) : commit;
+    if (conflict) conflicts.push(conflict);
   }
-  return files;
+  const { commit, conflict } = await worktree.merger.merge(head, last);
+  await restore(worktree, commit, 'before a merge');
+  const all = [...conflicts, conflict ?? []].flat();
+  if (conflict) await startMerge(worktree, { ...conflict, stages: all.flatMap(({ stages }) => stages) }, last.message);
+  return all.flatMap(({ files }) => files);
 }

@@ -5,6 +5,7 @@ import { mergeBase } from '../../git/history.ts';
 import { readable } from '../../git/paths.ts';
 import { type JobContext, LISTED_FILES } from '../workspace.ts';
 import { type Capture, withCapture } from '../worktree/capture.ts';
+import { closeResolvedConflicts } from '../worktree/conflicts.ts';
 import { keepUnsaved } from '../worktree/keep.ts';
 import { unsavedSubmodules } from '../worktree/submodules.ts';
 import { restore, switchTo } from '../worktree/switch.ts';
@@ -16,7 +17,11 @@ import { reopenIfGone } from './reopen.ts';
 import { type Placed, removedUnder, showTarget } from './take-in.ts';
 import { type Gathered, transplant } from './transplant.ts';
 
-export type SavedWork = Placed & Pick<Work, 'unsaved' | 'secrets' | 'suspects' | 'isPartial'>;
+export type SavedWork = Placed &
+  Pick<Work, 'unsaved' | 'secrets' | 'suspects' | 'isPartial'> & {
+    /** Files in conflict that nobody has edited or staged. */
+    unmerged: string[];
+  };
 
 /** Commits the work in the worktree, and puts it on the task's branch. Whatever else is there is kept under refs. */
 export async function saveWork(
@@ -28,13 +33,14 @@ export async function saveWork(
   const { task } = context;
   await reopenIfGone(task, worktree);
   if (worktree.record.isSwitching) await restore(worktree, worktree.record.head, 'after an interruption');
+  const unmerged = await closeResolvedConflicts(worktree);
   const { branch, targetTip: tip } = await readBranches(worktree.repository, task);
 
   return withCapture(worktree, { message }, async (capture) => {
     const own = await ownWork(worktree, capture, tip, message);
     const hasMovedHead = capture.head !== worktree.record.head || own.commit !== capture.commit;
-    const based = hasMovedHead ? await onItsBase(worktree, own.commit, origin, message) : own.commit;
-    const joined = await withBranchCommits(worktree, based, branch.tip, message);
+    const based = hasMovedHead ? await onItsBase(worktree, own, origin, message) : own;
+    const joined = await withBranchCommits(worktree, based.commit, branch.tip, message);
     await keepTheRest(task, worktree, capture, joined.commit);
     const isPlain = !hasMovedHead && joined.commit === capture.commit;
     let placed = { commit: joined.commit, origin };
@@ -48,18 +54,20 @@ export async function saveWork(
     await moveBranch(worktree, branch);
     if (placed.origin !== origin) showTarget(task, worktree, placed.origin.tip);
     const unsaved = [...capture.snapshot.nested.map(readable), ...(await unsavedSubmodules(worktree))];
-    const isPartial = own.isPartial || joined.isPartial;
-    return { ...clean, origin: placed.origin, unsaved: unsaved.slice(0, LISTED_FILES), isPartial };
+    const isPartial = based.isPartial || joined.isPartial;
+    return { ...clean, origin: placed.origin, unsaved: unsaved.slice(0, LISTED_FILES), isPartial, unmerged };
   });
 }
 
-/** An agent may amend or reset the very commit that it started from. What it changed is then a change to that. */
-async function onItsBase(worktree: Worktree, commit: string, { base }: Origin, message: string): Promise<string> {
-  const { repository, record, merger } = worktree;
+/** An agent may amend its base, or reset to an older commit. Neither is a way to undo the base's changes. */
+async function onItsBase(worktree: Worktree, own: Gathered, { base }: Origin, message: string): Promise<Gathered> {
+  const { repository, record } = worktree;
   const start = (await mergeBase(repository, base, record.head)) ?? base;
-  return (await repository.isAncestor(start, commit))
-    ? commit
-    : merger.commit(`${commit}^{tree}`, [record.head], message);
+  const fork = await mergeBase(repository, start, own.commit);
+  if (fork === start) return own;
+  const incoming = { commit: own.commit, message, without: fork === null ? [] : [fork] };
+  const moved = await transplant(worktree, start, incoming, 'rest on a rewritten base');
+  return { commit: moved.commit, isPartial: moved.isPartial || own.isPartial };
 }
 
 /** A person may have committed on the branch in their own repository, or taken commits off it. */

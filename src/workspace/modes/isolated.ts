@@ -2,6 +2,7 @@ import type { ResultOf } from '../../core/jobs.ts';
 import { type CheckResult, mergedCommit, type Origin } from '../../core/task/task.ts';
 import { inspect } from '../../gate/inspect.ts';
 import { listChanges, patch } from '../../git/changes.ts';
+import { branchRef } from '../../git/git.ts';
 import { withIndexCopy } from '../../git/snapshot.ts';
 import { dropBranch, readBranches } from '../branch/branch.ts';
 import { prepareWorktree } from '../branch/prepare.ts';
@@ -39,13 +40,16 @@ export class IsolatedWorkspace implements Workspace {
   async save(inspecting: boolean): Promise<Saved> {
     const { context, worktree } = this;
     requireRepository(worktree);
-    const { origin, commit, ...found } = await saveWork(context, worktree, context.task.origin as Origin);
+    const { origin, commit, unmerged, ...found } = await saveWork(context, worktree, context.task.origin as Origin);
     const range = [`${origin.base}...${commit}`];
     const changes = commit === origin.base ? [] : await listChanges(worktree.repository, range);
     const files = changes.slice(0, LISTED_FILES).map(({ path }) => path);
     const work = { ...found, commit, snapshot: commit, files, fileCount: changes.length };
     const inspection = inspecting
-      ? await inspect(worktree.repository, { range, tree: commit, changes }, context.task.gate, origin.conflicts)
+      ? await inspect(worktree.repository, { range, tree: commit, changes }, context.task.gate, {
+          given: origin.conflicts,
+          unmerged,
+        })
       : null;
     return { result: { kind: 'saved', worktree: this.dir, origin, work, inspection }, changes };
   }
@@ -81,8 +85,17 @@ export class IsolatedWorkspace implements Workspace {
     const { task } = this.context;
     await removeWorktree(this.worktree);
     const [merged, { repository }] = [mergedCommit(task), this.worktree];
-    if (!merged) return;
+    if (!task.merged) return;
     const { branch, targetTip } = await readBranches(repository, task);
+    if (
+      branch.tip !== null &&
+      branch.tip !== this.savedCommit &&
+      !(await repository.isAncestor(branch.tip, this.savedCommit))
+    ) {
+      const what = 'commits that were made after the work was saved, and are not merged';
+      await this.context.report({ kept: [{ what, place: branchRef(branch.name) }], dropped: [] });
+    }
+    if (!merged) return;
     // The user may have reset the target at the very moment of the merge.
     if (task.spec.remote || targetTip === merged || (await repository.isAncestor(merged, `${targetTip}`)))
       await dropBranch(repository, branch, this.savedCommit);

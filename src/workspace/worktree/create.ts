@@ -17,7 +17,7 @@ export async function createWorktree(worktree: Worktree, commit: string, branchA
   await Promise.all(steps);
   opening.gitDir.reset(commit, opening.index);
   await updateSubmodules(opening);
-  worktree.write({ head: commit, isSwitching: false, merging: [], branchAt, artifacts: null });
+  worktree.write({ head: commit, isSwitching: false, merging: [], conflicts: [], branchAt, artifacts: null });
   renameSync(opening.dir, worktree.dir);
 }
 

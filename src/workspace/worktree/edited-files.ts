@@ -23,7 +23,7 @@ export async function editedFiles({ home, dir }: Worktree, git: Git, modified: S
 }
 
 /** The id that git gives the file's bytes as they are. Null if it is no plain file. */
-async function blobId(file: Buffer, digits: number): Promise<string | null> {
+export async function blobId(file: Buffer, digits: number): Promise<string | null> {
   const stats = statOf(file);
   if (!stats?.isFile()) return null;
   const hash = createHash(digits === 64 ? 'sha256' : 'sha1').update(`blob ${stats.size}\0`);

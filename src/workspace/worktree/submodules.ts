@@ -27,8 +27,7 @@ export async function updateSubmodules(worktree: Worktree): Promise<void> {
     const [own, source] = [new PrivateGitDir(adminDirOf(dir), null), repositoryOf(worktree, gitDir, dir)];
     const isThere = existsSync(join(dir, '.git'));
     if (isThere && (own.stamp().startsWith(commit) || (await holdsWork(worktree, submodule)))) continue;
-    if (!(await source.resolve([`${commit}^{commit}`]))[0])
-      await source.run(['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--refmap=', 'origin', commit]);
+    await fetchIfMissing(source, commit, dir.slice(worktree.dir.length + 1));
     mkdirSync(dir, { recursive: true });
     if (!isThere)
       writeGitDir(
@@ -39,6 +38,17 @@ export async function updateSubmodules(worktree: Worktree): Promise<void> {
     await filesOf(worktree, submodule).run(['read-tree', '--reset', '-u', commit]);
     own.write('HEAD', commit);
   }
+}
+
+async function fetchIfMissing(source: Git, commit: string, path: string): Promise<void> {
+  if ((await source.resolve([`${commit}^{commit}`]))[0]) return;
+  const args = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--refmap=', 'origin', commit];
+  const { exit, stderr } = await source.attempt(args);
+  const cause = stderr.trim().split('\n').at(-1);
+  if (exit !== 0)
+    throw new Error(
+      `the submodule ${path} is at ${commit.slice(0, 10)}, which neither your copy nor its remote gives (${cause})`,
+    );
 }
 
 /** The submodules with edits, or with commits that would be lost with the worktree. */

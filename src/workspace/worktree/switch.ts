@@ -3,10 +3,11 @@ import { join } from 'node:path';
 import { listed } from '../../core/text/format.ts';
 import { changesBetween, listChanges } from '../../git/changes.ts';
 import type { Git } from '../../git/git.ts';
-import { type Conflict, pathOfStage } from '../../git/merge.ts';
+import type { Conflict } from '../../git/merge.ts';
 import { asRecords, obstacleTo, prefixesOf, type RawPath, readable, withoutSlash } from '../../git/paths.ts';
 import { withIndexCopy } from '../../git/snapshot.ts';
 import { type Capture, withCapture } from './capture.ts';
+import { markUnmerged, openConflicts } from './conflicts.ts';
 import { foldCase } from './index-entries.ts';
 import { dropUntracked, keepFolder, keepUnsaved } from './keep.ts';
 import { type Extent, untrackedPaths } from './snapshot.ts';
@@ -30,6 +31,7 @@ export async function switchTo(worktree: Worktree, capture: Capture, commit: str
   renameSync(snapshot.index, worktree.index);
   checkUntouched();
   worktree.gitDir.reset(commit, worktree.index);
+  await markUnmerged(worktree);
   if (commit !== capture.commit) await updateSubmodules(worktree);
   worktree.update({ isSwitching: false });
 }
@@ -79,14 +81,8 @@ export async function keepAllFound(worktree: Worktree, capture: Capture, saved: 
   const found = new Map<string, string>();
   // A switch that was cut short leaves the files of the recorded head on top of the old one.
   const changes = commit === record.head ? [] : await listChanges(repository, [record.head, commit]);
-  if (changes.length > 0)
-    found.set(
-      commit,
-      `changes found ${when} (${listed(
-        changes.map(({ path }) => path),
-        3,
-      )})`,
-    );
+  const paths = changes.map(({ path }) => path);
+  if (paths.length > 0) found.set(commit, `changes found ${when} (${listed(paths, 3)})`);
   for (const tip of [head, state.branchTip ?? head]) if (!found.has(tip)) found.set(tip, `commits found ${when}`);
   for (const [tip, what] of state.elsewhere) if (!found.has(tip)) found.set(tip, what);
   await keepUnsaved(worktree, found, [saved, record.head, ...state.fetched]);
@@ -100,9 +96,9 @@ export function startMerge(worktree: Worktree, { tree, parents, stages }: Confli
     const merging = parents.slice(1);
     worktree.update({ isSwitching: true });
     await updateFiles(worktree, git, record.head, tree);
-    const removals = [...new Set(stages.map(pathOfStage))].map((path) => `0 ${'0'.repeat(tree.length)}\t${path}`);
-    await git.run(['update-index', '-z', '--index-info'], asRecords([...removals, ...stages]));
+    await openConflicts(worktree, stages);
     gitDir.reset(record.head, index);
+    await markUnmerged(worktree);
     if (merging.length > 0) gitDir.write('MERGE_HEAD', merging.join('\n'));
     gitDir.write('MERGE_MSG', message);
     worktree.update({ merging, isSwitching: false });

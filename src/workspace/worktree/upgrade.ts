@@ -62,7 +62,14 @@ async function convert(worktree: Worktree, { admin, furnishings }: OldRecord): P
   if (!head) throw new Error(`${worktree.dir} has no commit`);
   await git.run(['read-tree', head]);
   const artifacts = furnishings && (await artifactsOf(worktree, furnishings));
-  worktree.write({ head, isSwitching: false, merging: merging ? [merging] : [], branchAt: head, artifacts });
+  worktree.write({
+    head,
+    isSwitching: false,
+    merging: merging ? [merging] : [],
+    conflicts: [],
+    branchAt: head,
+    artifacts,
+  });
 
   // HEAD, the index and any rebase go on as they are.
   const isLink = (path: string): boolean => /^\/(commondir|gitdir|locked)$/.test(path.slice(admin.length));

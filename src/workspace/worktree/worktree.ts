@@ -24,6 +24,14 @@ export interface Artifacts {
   at: number;
 }
 
+/** A conflict that heeler has left for the agent. */
+export interface OpenConflict {
+  path: RawPath;
+  stages: string[];
+  /** A hash of the file as the merge left it. */
+  leftAs: string | null;
+}
+
 export interface WorktreeRecord {
   /** The commit that heeler last put here or saved from here. heeler's own index holds its tree. */
   head: string;
@@ -31,6 +39,7 @@ export interface WorktreeRecord {
   isSwitching: boolean;
   /** The other parents of a merge that heeler has left for the agent to conclude. */
   merging: string[];
+  conflicts: OpenConflict[];
   /** The commit on the task's branch, in the user's repository, that `head` has last taken in. */
   branchAt: string | null;
   artifacts: Artifacts | null;
