@@ -1,6 +1,6 @@
 import { oneLine } from '../core/text/format.ts';
 import { RUN_MARKER } from '../system/environment.ts';
-import { type Execution, execute } from '../system/execute.ts';
+import type { Execution } from '../system/execute.ts';
 import { digest } from '../system/files.ts';
 import type { Environment, Home } from '../system/home.ts';
 import { executeInShell } from '../system/shells.ts';
@@ -86,8 +86,8 @@ export class Git {
 
   /** For output of any size. */
   async stream(args: string[], onOutput: (chunk: Buffer) => void): Promise<void> {
-    const env = { ...this.env, ...this.variables };
-    const execution = await execute('git', this.withSettings(args), { cwd: this.cwd, env, onOutput });
+    const { cwd, env, variables } = this;
+    const execution = await executeInShell('git', this.withSettings(args), { cwd, env, variables, onOutput });
     if (execution.exit !== 0) throw gitFailure(args, execution);
   }
 

@@ -17,14 +17,11 @@ export interface ExecuteOptions {
   timeout?: number;
 }
 
-/**
- * Runs a short command to its end. It gets a session of its own, so it can neither prompt nor catch a Ctrl-C.
- * With `onOutput`, its output is not kept, and may have any size.
- */
+/** Runs a short command to its end. It gets a session of its own, so it can neither prompt nor catch a Ctrl-C. */
 export function execute(
   program: string,
   args: string[],
-  { cwd, env, input, timeout, onOutput }: ExecuteOptions & { onOutput?(chunk: Buffer): void },
+  { cwd, env, input, timeout }: ExecuteOptions,
 ): Promise<Execution> {
   return new Promise((resolve, reject) => {
     const child = spawn(program, args, {
@@ -35,7 +32,7 @@ export function execute(
     });
     const capture = new Capture(program, child, timeout, reject);
     let stderr = '';
-    child.stdout?.on('data', onOutput ?? ((chunk: Buffer) => capture.add(chunk)));
+    child.stdout?.on('data', (chunk: Buffer) => capture.add(chunk));
     child.stderr?.setEncoding('utf8').on('data', (text: string) => {
       stderr = (stderr + text).slice(-LIMITS.errorCharacters);
     });
@@ -71,6 +68,11 @@ export class Capture {
     this.bytes += chunk.length;
     if (this.bytes <= LIMITS.outputBytes) this.chunks.push(chunk);
     else this.giveUp('printed more than 128 MiB');
+  }
+
+  /** Forgets all but about this many of the last bytes. */
+  keepLast(bytes: number): void {
+    while (this.bytes - (this.chunks[0]?.length ?? Infinity) > bytes) this.bytes -= this.chunks.shift()?.length ?? 0;
   }
 
   end(): Buffer {

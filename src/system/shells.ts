@@ -11,11 +11,14 @@ import type { Environment } from './home.ts';
 const IDLE_MS = 3_000;
 /** A burst of commands shares this many shells. One that runs for longer gives up its place, so it holds up no other. */
 const BURST = { shells: Math.max(8, availableParallelism()), ms: 250 };
+const ROOM_FOR_ERRORS = 1024 * 1024;
 const NOT_FOUND = 127;
 
 export interface ShellOptions extends ExecuteOptions {
   /** Added to `env` for this command alone. Commands with the same `env` share shells. */
   variables: Environment;
+  /** Gets the output as it comes, and then the errors. The output is not kept, and may have any size. */
+  onOutput?(chunk: Buffer): void;
 }
 
 const idle = new Set<Shell>();
@@ -29,11 +32,7 @@ export async function executeInShell(program: string, args: string[], options: S
   const command = commandLine(program, args, options);
   const key = JSON.stringify(options.env);
   const run = async (): Promise<Execution> =>
-    ([...idle].findLast((each) => each.key === key) ?? new Shell(key, options.env)).run(
-      program,
-      command,
-      options.timeout,
-    );
+    ([...idle].findLast((each) => each.key === key) ?? new Shell(key, options.env)).run(program, command, options);
   const giveUpPlace = await takePlace();
   const execution = await run().finally(giveUpPlace);
   if (execution.exit === NOT_FOUND || (execution.exit !== 0 && !existsSync(options.cwd)))
@@ -82,7 +81,7 @@ class Shell {
     for (const handle of [this.child, this.child.stdin as Socket, this.child.stdout as Socket]) handle.unref();
   }
 
-  async run(program: string, command: string, timeout: number | undefined): Promise<Execution> {
+  async run(program: string, command: string, { timeout, onOutput }: ShellOptions): Promise<Execution> {
     idle.delete(this);
     clearTimeout(this.retirement);
     const output = await new Promise<Buffer>((resolve, reject) => {
@@ -91,6 +90,8 @@ class Shell {
       let last = '';
       this.onOutput = (chunk) => {
         capture.add(chunk);
+        onOutput?.(chunk);
+        if (onOutput) capture.keepLast(ROOM_FOR_ERRORS);
         last = (last + chunk.subarray(-ending.length).toString('latin1')).slice(-ending.length);
         if (last === ending) resolve(capture.end());
       };

@@ -34,15 +34,25 @@ export async function readBranches(repository: Git, task: Task): Promise<Branche
   };
 }
 
-/** Puts the worktree's head on the branch. It fails if the branch has moved since it was read. */
-export async function moveBranch(worktree: Worktree, { name, tip, checkedOutIn }: Branch): Promise<void> {
-  const { head, branchAt } = worktree.record;
-  const isHeld = checkedOutIn !== null && tip !== head;
-  if (isHeld) await keepCommit(worktree, head, `the work, because ${name} is checked out in ${checkedOutIn}`);
-  else if (tip !== head)
-    await worktree.repository.run(['update-ref', '-m', 'heeler', branchRef(name), head, tip ?? '']);
-  const seen = isHeld ? tip : head;
-  if (seen !== branchAt) worktree.update({ branchAt: seen });
+/** Puts the worktree's head on the branch. */
+export async function moveBranch(worktree: Worktree, branch: Branch): Promise<void> {
+  const branchAt = await putOnBranch(worktree, branch, worktree.record.head);
+  if (branchAt !== worktree.record.branchAt) worktree.update({ branchAt });
+}
+
+/** Returns where the branch is then. It fails if the branch has moved since it was read. */
+export async function putOnBranch(
+  worktree: Worktree,
+  { name, tip, checkedOutIn }: Branch,
+  commit: string,
+): Promise<string | null> {
+  if (tip === commit) return tip;
+  if (checkedOutIn !== null) {
+    await keepCommit(worktree, commit, `the work, because ${name} is checked out in ${checkedOutIn}`);
+    return tip;
+  }
+  await worktree.repository.run(['update-ref', '-m', 'heeler', branchRef(name), commit, tip ?? '']);
+  return commit;
 }
 
 /** Deletes a branch, unless it has moved on from that commit or someone has it checked out. */

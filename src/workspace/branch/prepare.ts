@@ -3,6 +3,7 @@ import type { ResultOf } from '../../core/jobs.ts';
 import { type Origin, originAt } from '../../core/task/task.ts';
 import type { Conflict, Incoming } from '../../git/merge.ts';
 import { missingTarget } from '../../git/target.ts';
+import { allToTheEnd } from '../../system/promises.ts';
 import type { JobContext } from '../workspace.ts';
 import { keepCommit } from '../worktree/keep.ts';
 import { createAfresh } from '../worktree/open.ts';
@@ -11,7 +12,7 @@ import { bringBack } from '../worktree/set-aside.ts';
 import { cleanUp, setUp } from '../worktree/set-up.ts';
 import { restore, startMerge } from '../worktree/switch.ts';
 import type { Worktree } from '../worktree/worktree.ts';
-import { moveBranch, readBranches } from './branch.ts';
+import { moveBranch, putOnBranch, readBranches } from './branch.ts';
 import { saveWork } from './save.ts';
 import { type Merges, mergeOfTarget, mergesOfParents, showTarget } from './take-in.ts';
 
@@ -52,8 +53,11 @@ async function startAfresh({ task }: JobContext, worktree: Worktree): Promise<St
   const { branch, targetTip } = await readBranches(repository, task);
   const tip = targetTip ?? missingTarget(task);
   const merges = await mergeCleanly(worktree, await mergesOfParents(repository, task, tip, branch.tip));
-  await createAfresh(worktree, merges.onto, merges.onto);
-  await moveBranch(worktree, branch);
+  const [branchAt] = await allToTheEnd([
+    putOnBranch(worktree, branch, merges.onto),
+    createAfresh(worktree, merges.onto, merges.onto),
+  ]);
+  if (branchAt !== merges.onto) worktree.update({ branchAt });
   showTarget(task, worktree, tip);
   return { ...merges, origin: originAt(merges.onto, tip), isNew: true };
 }

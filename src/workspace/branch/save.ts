@@ -1,6 +1,7 @@
 import { attemptId } from '../../core/ids.ts';
 import { attemptNumber, lastWorker, type Origin, type Task, type Work } from '../../core/task/task.ts';
 import { clip } from '../../core/text/format.ts';
+import { type Change, listChanges } from '../../git/changes.ts';
 import { mergeBase } from '../../git/history.ts';
 import { readable } from '../../git/paths.ts';
 import { type JobContext, LISTED_FILES } from '../workspace.ts';
@@ -21,6 +22,7 @@ export type SavedWork = Placed &
   Pick<Work, 'unsaved' | 'secrets' | 'suspects' | 'isPartial'> & {
     /** Files in conflict that nobody has edited or staged. */
     unmerged: string[];
+    changes: Change[];
   };
 
 /** Commits the work in the worktree, and puts it on the task's branch. Whatever else is there is kept under refs. */
@@ -34,9 +36,12 @@ export async function saveWork(
   await reopenIfGone(task, worktree);
   if (worktree.record.isSwitching) await restore(worktree, worktree.record.head, 'after an interruption');
   const unmerged = await closeResolvedConflicts(worktree);
-  const { branch, targetTip: tip } = await readBranches(worktree.repository, task);
+  const reading = readBranches(worktree.repository, task);
+  // It is awaited below, unless the capture fails first.
+  reading.catch(() => {});
 
   return withCapture(worktree, { message }, async (capture) => {
+    const { branch, targetTip: tip } = await reading;
     const own = await ownWork(worktree, capture, tip, message);
     const hasMovedHead = capture.head !== worktree.record.head || own.commit !== capture.commit;
     const based = hasMovedHead ? await onItsBase(worktree, own, origin, message) : own;
@@ -49,13 +54,17 @@ export async function saveWork(
     if (tip !== null && (task.behindTarget || task.spec.remote))
       placed = await offRemovedCommits(task, worktree, placed, tip);
 
-    const clean = await withCleanHistory(worktree, [placed.origin.base, placed.commit], context.secrets(), message);
+    const { base } = placed.origin;
+    const [clean, changes] = await Promise.all([
+      withCleanHistory(worktree, [base, placed.commit], context.secrets(), message),
+      placed.commit === base ? [] : listChanges(worktree.repository, [`${base}...${placed.commit}`]),
+    ]);
     await switchTo(worktree, capture, clean.commit);
     await moveBranch(worktree, branch);
     if (placed.origin !== origin) showTarget(task, worktree, placed.origin.tip);
     const unsaved = [...capture.snapshot.nested.map(readable), ...(await unsavedSubmodules(worktree))];
     const isPartial = based.isPartial || joined.isPartial;
-    return { ...clean, origin: placed.origin, unsaved: unsaved.slice(0, LISTED_FILES), isPartial, unmerged };
+    return { ...clean, origin: placed.origin, unsaved: unsaved.slice(0, LISTED_FILES), isPartial, unmerged, changes };
   });
 }
 

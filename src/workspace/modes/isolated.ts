@@ -1,7 +1,7 @@
 import type { ResultOf } from '../../core/jobs.ts';
 import { type CheckResult, mergedCommit, type Origin } from '../../core/task/task.ts';
 import { inspect } from '../../gate/inspect.ts';
-import { listChanges, patch } from '../../git/changes.ts';
+import { patch } from '../../git/changes.ts';
 import { branchRef } from '../../git/git.ts';
 import { withIndexCopy } from '../../git/snapshot.ts';
 import { dropBranch, readBranches } from '../branch/branch.ts';
@@ -40,9 +40,12 @@ export class IsolatedWorkspace implements Workspace {
   async save(inspecting: boolean): Promise<Saved> {
     const { context, worktree } = this;
     requireRepository(worktree);
-    const { origin, commit, unmerged, ...found } = await saveWork(context, worktree, context.task.origin as Origin);
+    const { origin, commit, unmerged, changes, ...found } = await saveWork(
+      context,
+      worktree,
+      context.task.origin as Origin,
+    );
     const range = [`${origin.base}...${commit}`];
-    const changes = commit === origin.base ? [] : await listChanges(worktree.repository, range);
     const files = changes.slice(0, LISTED_FILES).map(({ path }) => path);
     const work = { ...found, commit, snapshot: commit, files, fileCount: changes.length };
     const inspection = inspecting

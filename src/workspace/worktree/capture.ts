@@ -1,6 +1,7 @@
 import { copyLfsFiles } from '../../git/lfs.ts';
 import { withIndexCopy } from '../../git/snapshot.ts';
 import { statOf } from '../../system/files.ts';
+import { allToTheEnd } from '../../system/promises.ts';
 import { makeGitDir } from './create.ts';
 import { keepFolder } from './keep.ts';
 import type { GitState } from './private-git-dir.ts';
@@ -46,8 +47,7 @@ export async function withCapture<Result>(
   }
 
   return withIndexCopy(worktree.home, worktree.index, async (index) => {
-    await fetchCommits(worktree, state);
-    const snapshot = await takeSnapshot(worktree, index, extent);
+    const [snapshot] = await allToTheEnd([takeSnapshot(worktree, index, extent), fetchCommits(worktree, state)]);
     const head = state.head ?? record.head;
     const commit = await commitFiles(worktree, snapshot.tree, [head, ...state.merging], message);
     return use({ state, snapshot, head, commit, isOutdated: () => gitDir.stamp() !== stamp });

@@ -1,6 +1,7 @@
 import { appendFileSync, cpSync, existsSync, mkdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { PRIVATE_DIRECTORY } from '../../system/home.ts';
+import { allToTheEnd } from '../../system/promises.ts';
 import { diskSettings } from './disk-settings.ts';
 import { readTemplate, writeGitDir } from './git-dir-template.ts';
 import { updateSubmodules } from './submodules.ts';
@@ -11,10 +12,7 @@ export async function createWorktree(worktree: Worktree, commit: string, branchA
   const opening = worktree.movedAside('opening');
   mkdirSync(worktree.sideDir, PRIVATE_DIRECTORY);
   mkdirSync(opening.dir);
-  // If one fails, the other must not go on writing while the job is tried again.
-  const steps = [opening.git.run(['read-tree', '--reset', '-u', commit]), makeGitDir(opening)];
-  await Promise.allSettled(steps);
-  await Promise.all(steps);
+  await allToTheEnd([opening.git.run(['read-tree', '--reset', '-u', commit]), makeGitDir(opening)]);
   opening.gitDir.reset(commit, opening.index);
   await updateSubmodules(opening);
   worktree.write({ head: commit, isSwitching: false, merging: [], conflicts: [], branchAt, artifacts: null });

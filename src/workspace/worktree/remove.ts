@@ -6,6 +6,7 @@ import { branchRef } from '../../git/git.ts';
 import { onDisk } from '../../git/paths.ts';
 import { statOf } from '../../system/files.ts';
 import { PRIVATE_DIRECTORY } from '../../system/home.ts';
+import { allToTheEnd } from '../../system/promises.ts';
 import { discard } from '../../system/trash.ts';
 import { withCapture } from './capture.ts';
 import { keepCommit, keepFolder, nameUntracked } from './keep.ts';
@@ -48,12 +49,15 @@ async function close(worktree: Worktree): Promise<void> {
 }
 
 async function keepWhatIsUnsaved(worktree: Worktree): Promise<void> {
-  const { head } = worktree.record;
   await bringBack(worktree);
-  await withCapture(worktree, { message: 'What was found in the worktree' }, async (capture) => {
+  await allToTheEnd([keepHead(worktree), keepFiles(worktree)]);
+}
+
+function keepFiles(worktree: Worktree): Promise<void> {
+  const { head } = worktree.record;
+  return withCapture(worktree, { message: 'What was found in the worktree' }, async (capture) => {
     const { untracked, tree, index } = capture.snapshot;
     await keepAllFound(worktree, capture, head, 'in the worktree at its removal');
-    await keepHead(worktree);
     for (const path of await unsavedSubmodules(worktree))
       if (statOf(join(worktree.dir, path)))
         await keepFolder(worktree, join(worktree.dir, path), `the submodule ${path}`);
