@@ -79,6 +79,8 @@ export interface Integration {
   /** The tasks whose own commit has the very tree of the candidate. */
   sameTree: string[];
   conflicts: { task: string; files: string[] }[];
+  /** The commits of other tasks that the candidate holds, because their followers are in it. */
+  carried: string[];
 }
 
 export type JobResult =

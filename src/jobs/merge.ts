@@ -1,3 +1,4 @@
+import { inheritance } from '../core/hosts/lineage.ts';
 import type { Integration, JobResult, QueueJob } from '../core/jobs.ts';
 import type { MergeQueue } from '../core/merge/queue.ts';
 import type { Check, Task } from '../core/task/task.ts';
@@ -46,6 +47,7 @@ async function integrate({ repository, merger, name }: Worktree, batch: Task[]):
   const tip = await targetTip(repository, batch[0] as Task);
   const conflicts: Integration['conflicts'] = [];
   const removed = new Map<string, string[]>();
+  const carried: string[] = [];
   let head = tip;
   for (const task of batch) {
     const { id, spec, work, origin, parents } = task;
@@ -56,17 +58,22 @@ async function integrate({ repository, merger, name }: Worktree, batch: Task[]):
     const incoming = { commit: work?.commit as string, message: `Merge ${id}: ${spec.title}`, without };
     const { commit, conflict } = await merger.merge(head, incoming);
     if (conflict) conflicts.push({ task: id, files: conflict.files.slice(0, 100) });
+    else
+      carried.push(
+        ...inheritance(spec, parents).flatMap((parent) => (without.includes(parent.commit) ? [] : parent.commit)),
+      );
     head = commit;
   }
 
+  const integrated = { kind: 'integrated', tip, commit: head, conflicts, carried } as const;
   const own = batch.filter(({ work }) => work?.commit === head);
-  if (own.length > 0) return { kind: 'integrated', tip, commit: head, sameTree: own.map(({ id }) => id), conflicts };
+  if (own.length > 0) return { ...integrated, sameTree: own.map(({ id }) => id) };
   const [[tree, ...trees]] = await Promise.all([
     repository.resolve([head, ...batch.map(({ work }) => work?.commit)].map((commit) => `${commit}^{tree}`)),
     repository.run(['update-ref', candidateRef(name), head]),
   ]);
   const sameTree = batch.filter((_, index) => trees[index] === tree).map(({ id }) => id);
-  return { kind: 'integrated', tip, commit: head, sameTree, conflicts };
+  return { ...integrated, sameTree };
 }
 
 /** `tip` is given when the batch is one task, which may then be cleared of a failure that the target has by itself. */

@@ -105,6 +105,7 @@ export class Machine {
         tip: this.tip,
         commit,
         sameTree: fastForward ? queue.batch : [],
+        carried: [],
         conflicts: clashing.map((task) => ({ task, files: ['f'] })),
       };
     };

@@ -191,6 +191,19 @@ test("a removed commit does not come back with a person's commit on the task's o
   expect([w.filesIn('main'), w.git('show', 'main:README.md')]).toEqual([['README.md', 'mine'], 'both']);
 });
 
+test('a task that waits to be merged has landed once its follower has', async () => {
+  const w = gitWorld();
+  await w.run('parent', undefined, '--check', 'true');
+  await w.add('child', undefined, '--after', 'parent', '--merge', '--check', `case $PWD in *merge+*) ${HOLD};; esac`);
+  await held(w);
+  const merging = w.start(['merge', 'parent', '--json']);
+  await expect.poll(async () => (await w.show('parent')).state).toBe('merging');
+  w.open('go');
+  expect(JSON.parse((await merging.outcome).stdout).merged_commit).toBe(w.git('rev-parse', 'main'));
+  const mergedAt = async (id: string) => (await w.show(id)).history.find(({ text }) => text.startsWith('merged')).at;
+  expect(await mergedAt('parent')).toBe(await mergedAt('child'));
+});
+
 test('a chain lands only if the checks of all its tasks pass on the result', async () => {
   const w = gitWorld({ gate: { max_failures: 1 } });
   await w.run('bad', undefined, '--check', 'test ! -f bad.txt');

@@ -36,7 +36,8 @@ function putBack(turn: Turn, queue: MergeQueue, ids: string[]): void {
   queue.waiting.unshift(...staying);
 }
 
-function onIntegrated(turn: Turn, queue: MergeQueue, { tip, commit, sameTree, conflicts }: Integration): void {
+function onIntegrated(turn: Turn, queue: MergeQueue, integration: Integration): void {
+  const { tip, commit, sameTree, conflicts, carried } = integration;
   const clashing = new Map(conflicts.map(({ task, files }) => [task, files]));
   const firstMerged = queue.batch.findIndex((id) => !clashing.has(id));
   // Those after the first that merged may clash only with work that never lands, so they get another turn.
@@ -50,7 +51,7 @@ function onIntegrated(turn: Turn, queue: MergeQueue, { tip, commit, sameTree, co
   queue.batch = queue.batch.filter((id) => !clashing.has(id));
   if (queue.batch.length === 0) return;
 
-  queue.candidate = { tip, commit };
+  queue.candidate = { tip, commit, carried };
   const tasks = queue.batch.map((id) => turn.peek(id) as Task);
   const checks = distinct(tasks.flatMap((task) => [...inheritedChecks(task), ...task.gate.checks]));
   const hasPassed = (task: Task): boolean =>
@@ -102,10 +103,13 @@ function block(turn: Turn, queue: MergeQueue, job: Owed<QueueJob>, why: string):
 
 /** A cancellation that arrived while the target was being advanced came too late. */
 function land(turn: Turn, queue: MergeQueue): void {
-  const { commit } = queue.candidate as NonNullable<MergeQueue['candidate']>;
+  const { commit, carried = [] } = queue.candidate as NonNullable<MergeQueue['candidate']>;
   unblock(turn, queue);
   queue.suspects = Math.max(0, queue.suspects - queue.batch.length);
-  for (const id of queue.batch) {
+  // To merge these again later would bring their work back, if the user had removed it by then.
+  const alongside = queue.waiting.filter((id) => carried.includes(`${turn.peek(id)?.work?.commit}`));
+  queue.waiting = queue.waiting.filter((id) => !alongside.includes(id));
+  for (const id of [...queue.batch, ...alongside]) {
     const task = turn.task(id);
     task.merged = { commit };
     turn.note(task, 'merged', `merged into ${task.spec.target} as ${commit.slice(0, 10)}`);

@@ -26,7 +26,7 @@ export interface MergeQueue {
   /** How many at the front of `waiting` are known to include one that fails. */
   suspects: number;
   /** The batch on top of the target's tip. */
-  candidate: { tip: string; commit: string } | null;
+  candidate: { tip: string; commit: string; carried?: string[] } | null;
   /** Why the target cannot be advanced just now. */
   blocked: string | null;
   job: Owed<QueueJob> | null;
