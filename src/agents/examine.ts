@@ -1,8 +1,8 @@
+import { isBuiltIn } from '../config/agent-kinds.ts';
 import type { Config } from '../config/schema.ts';
 import { trySandbox } from '../sandbox/trial.ts';
 import type { Environment } from '../system/home.ts';
 import { budgetFault, withFallbacks } from './budgets.ts';
-import { isBuiltIn } from './list.ts';
 import { agentCommand, resolveAgent, standInAdvice } from './resolve.ts';
 
 const PAYERS = { api_key: 'an API key pays', subscription: 'no API key is set, so its own login is used' };

@@ -1,9 +1,10 @@
+import { type AgentKind, BUILT_IN_AGENTS, isBuiltIn } from '../config/agent-kinds.ts';
 import type { AgentConfig, Config, Permissions } from '../config/schema.ts';
 import { named } from '../config/validate.ts';
 import type { Environment } from '../system/home.ts';
 import { findProgram } from '../system/programs.ts';
 import type { Adapter } from './adapter.ts';
-import { type AgentKind, adapters, BUILT_IN_AGENTS, isBuiltIn } from './list.ts';
+import { adapters } from './list.ts';
 
 export interface Agent {
   adapter: Adapter;

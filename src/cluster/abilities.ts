@@ -4,7 +4,7 @@ import { needOf } from '../core/hosts/host.ts';
 import type { Task } from '../core/task/task.ts';
 import type { Daemon } from '../service/call.ts';
 import { maskShapes } from '../system/secrets.ts';
-import type { Cluster } from './cluster.ts';
+import type { LocalHost } from './local-host.ts';
 
 /** How long a finding stands. A remote is asked less often than this machine's own disk. */
 const STALE_MS = { local: 2_000, remote: 15_000 };
@@ -23,12 +23,12 @@ export class Abilities {
 
   constructor(
     private readonly daemon: Daemon,
-    private readonly cluster: Cluster,
+    private readonly local: LocalHost,
   ) {}
 
   /** Why it cannot, null if it can, and undefined while it is still looking. */
   faultOf(task: Task, agent: string): string | null | undefined {
-    if (task.spec.home === this.cluster.host) return this.localFault(task, agent);
+    if (task.spec.home === this.local.name) return this.localFault(task, agent);
     const key = `${task.spec.remote} ${task.spec.target}`;
     const reach = this.remotes.get(key);
     const fault = reach && (reach.fault ?? this.localFault(task, agent));
@@ -40,7 +40,7 @@ export class Abilities {
 
   private async scout(key: string, { spec }: Task): Promise<void> {
     this.scouting.add(key);
-    const fault = await this.cluster.clones.refresh(`${spec.remote}`, `${spec.target}`).then(
+    const fault = await this.local.clones.refresh(`${spec.remote}`, `${spec.target}`).then(
       () => null,
       (error) => maskShapes(messageOf(error)),
     );
@@ -61,9 +61,9 @@ export class Abilities {
 
   private examine(task: Task, worker: string): string | null {
     const { settings, vault, home, engine } = this.daemon;
-    const { spec, gate } = this.cluster.localise(task);
+    const { spec, gate } = this.local.localise(task);
     const config = settings.current(spec.repo);
-    const env = vault.environment(task.id) ?? this.cluster.environment();
+    const env = vault.environment(task.id) ?? this.local.environment();
     for (const name of [worker, gate.reviewer ?? []].flat()) {
       if (!Object.hasOwn(config.agents, name)) return `it has no agent ${name}`;
       const agent = resolveAgent(config, name, env);

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import type { MergeQueue } from '../core/merge/queue.ts';
+import type { MergeQueue } from '../core/merge/state.ts';
 import type { Rules } from '../core/rules.ts';
 import type { Task } from '../core/task/task.ts';
 import { Git, gitEnvironment } from '../git/git.ts';

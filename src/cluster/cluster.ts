@@ -8,20 +8,21 @@ import { branchOf } from '../core/ids.ts';
 import type { Context } from '../core/rules.ts';
 import { mergedCommit, noWork, type Task } from '../core/task/task.ts';
 import { Scope } from '../jobs/scope.ts';
-import { type Daemon, taskEnvironment } from '../service/call.ts';
+import type { Couriers } from '../notify/couriers.ts';
+import type { Daemon } from '../service/call.ts';
 import type { Draft } from '../service/draft.ts';
-import { answer, type Question, type Questions } from '../service/questions.ts';
+import type { Hosts, Questions } from '../service/integrations.ts';
+import { answer, type Question } from '../service/questions.ts';
 import { formatOf } from '../store/migrations.ts';
 import { Unavailable } from '../store/store.ts';
-import type { Environment } from '../system/home.ts';
 import { exclusively } from '../system/locks.ts';
 import { log } from '../system/log.ts';
 import { Abilities } from './abilities.ts';
 import type { TravellingBranch } from './branch.ts';
-import { Clones } from './clones.ts';
 import { Errands } from './errands.ts';
 import { giveWay } from './exits.ts';
 import { adviceForCopy, checkMayJoin, homeIdOf, recordMembership } from './identity.ts';
+import { LocalHost } from './local-host.ts';
 import { offerOf } from './offer.ts';
 import { place } from './placing.ts';
 import { Presence, startBoss } from './presence.ts';
@@ -37,11 +38,11 @@ const TWIN_PATIENCE_MS = 750;
 const ROUNDS_PER_TIDYING = 15;
 
 /** This daemon as one host of several. A single machine loads nothing from this folder. */
-export class Cluster {
+export class Cluster implements Hosts {
   readonly host: string;
-  readonly clones: Clones;
-  readonly abilities: Abilities;
   readonly travel: Travel;
+  private readonly local: LocalHost;
+  private readonly abilities: Abilities;
   private readonly strays: Strays;
   private readonly errands: Errands;
   private readonly presence: Presence;
@@ -49,26 +50,33 @@ export class Cluster {
 
   private constructor(
     private readonly daemon: Daemon,
+    private readonly couriers: Couriers,
     private readonly store: SharedStore,
     boss: PgBoss,
     host: string,
   ) {
     this.host = host;
-    this.clones = new Clones(daemon.home, host, () => this.environment());
-    this.abilities = new Abilities(daemon, this);
-    this.travel = new Travel(daemon, this);
-    this.strays = new Strays(daemon, this);
+    this.local = new LocalHost(daemon, host);
+    this.abilities = new Abilities(daemon, this.local);
+    this.travel = new Travel(daemon, this.local);
+    this.strays = new Strays(daemon, this.local, this.travel);
     this.errands = new Errands(boss);
     this.presence = new Presence(boss, () => store.now());
   }
 
-  static async join(daemon: Daemon, store: SharedStore, url: string, config: Config): Promise<Cluster> {
-    const { engine, couriers, home } = daemon;
+  static async join(
+    daemon: Daemon,
+    couriers: Couriers,
+    store: SharedStore,
+    url: string,
+    config: Config,
+  ): Promise<Cluster> {
+    const { engine, home } = daemon;
     const host = hostNameOf(config);
     await checkMayJoin(home, host, engine.fleet, store);
     const boss = await startBoss(url, host, config.host_timeout);
-    const cluster = new Cluster(daemon, store, boss, host);
-    daemon.hostEnvironment = () => cluster.environment();
+    const cluster = new Cluster(daemon, couriers, store, boss, host);
+    daemon.hostEnvironment = () => cluster.local.environment();
     engine.widen = (local) => cluster.widen(local);
     couriers.carries = (channel) =>
       presentHosts(engine.fleet).find(({ offer }) => offer.channels.includes(channel))?.name === host;
@@ -111,18 +119,8 @@ export class Cluster {
     await this.daemon.engine.submit({ type: 'host', host: this.host, news: { kind: 'gone' } });
   }
 
-  /** What tasks from other hosts get: the daemon's own environment, less heeler's secrets. */
-  environment(): Environment {
-    return taskEnvironment(this.daemon, { env: process.env, cwd: this.daemon.home.root });
-  }
-
-  localise(task: Task): Task {
-    return this.clones.localise(task, this.rulesAtHome(task.spec) ?? this.daemon.settings.current(null));
-  }
-
-  /** The task with this host's paths, and with the newest of its work that can be had here. */
   async bringHere(task: Task): Promise<Task> {
-    const local = this.localise(task);
+    const local = this.local.localise(task);
     const { id, spec, origin, work } = local;
     if (!spec.remote || !origin) return local;
     const branch = await this.branchOf(local);
@@ -135,28 +133,25 @@ export class Cluster {
     return { ...local, work: { ...noWork(), snapshot: commit, ...work, commit } };
   }
 
-  /** Whether someone has pushed to the task's branch since its work was saved. */
   async hasMovedOn(task: Task): Promise<boolean> {
     if (!task.spec.remote) return false;
-    const { remote } = await this.branchOf(this.localise(task));
+    const { remote } = await this.branchOf(this.local.localise(task));
     const tip = await remote.fetch(branchOf(task.id));
     return tip !== null && tip !== task.work?.commit;
   }
 
-  /** Says where new tasks may go. Returns what the user should know. */
   async place(repo: string, drafts: Draft[], known: Task[]): Promise<string[]> {
     const notes = await place(this.daemon.engine.fleet, this.host, drafts, known);
     await this.report(repo);
     return notes;
   }
 
-  /** Undefined if that host is gone, or has not answered in time. */
   async ask<Name extends keyof Questions>(
     host: string,
     name: Name,
-    params: Parameters<Questions[Name]>[1],
+    params: Questions[Name]['params'],
     patienceMs: number,
-  ): Promise<Awaited<ReturnType<Questions[Name]>> | undefined> {
+  ): Promise<Questions[Name]['answer'] | undefined> {
     if (isGone(this.daemon.engine.fleet, host)) return undefined;
     return (await this.errands.ask(host, { name, params }, patienceMs)) as never;
   }
@@ -172,12 +167,8 @@ export class Cluster {
   }
 
   private async branchOf(local: Task): Promise<TravellingBranch> {
-    if (local.spec.home !== this.host) await this.clones.open(`${local.spec.remote}`);
+    if (local.spec.home !== this.host) await this.local.clones.open(`${local.spec.remote}`);
     return this.travel.branchOf(new Scope(this.daemon, `${local.id}+look`, local, new AbortController().signal));
-  }
-
-  private rulesAtHome({ home, repo }: Pick<Task['spec'], 'home' | 'repo'>): ReturnType<Context['rules']> | undefined {
-    return this.daemon.engine.fleet.hosts.get(home ?? '')?.offer.rules[repo];
   }
 
   private widen(local: Context): Context {
@@ -186,19 +177,18 @@ export class Cluster {
       ...commonBudget(this.daemon.engine.fleet),
       host: this.host,
       canRun: (task, agent) => this.abilities.faultOf(task, agent) === null,
-      rules: (spec) =>
-        spec.home === this.host ? local.rules(spec) : (this.rulesAtHome(spec) ?? this.daemon.settings.current(null)),
+      rules: (spec) => (spec.home === this.host ? local.rules(spec) : this.local.rulesAtHome(spec)),
     };
   }
 
   /** Tells the others of any change in what this host offers, or that it is back. */
   private report(adding?: string): Promise<void> {
-    const { engine, couriers, home } = this.daemon;
+    const { engine, home } = this.daemon;
     return exclusively('report', async () => {
-      couriers.sync();
+      this.couriers.sync();
       const [known, offer, homeId] = [
         engine.fleet.hosts.get(this.host),
-        offerOf(this.daemon, this, adding),
+        offerOf(this.daemon, this.local, this.abilities, this.couriers.keys(), adding),
         homeIdOf(home),
       ];
       const isKnown =

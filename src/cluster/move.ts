@@ -3,7 +3,7 @@ import { hostNameOf } from '../config/database.ts';
 import { loadConfig } from '../config/load.ts';
 import { Refusal } from '../core/errors.ts';
 import type { Host } from '../core/hosts/host.ts';
-import type { MergeQueue } from '../core/merge/queue.ts';
+import type { MergeQueue } from '../core/merge/state.ts';
 import { homed } from '../core/task/intake.ts';
 import type { Task } from '../core/task/task.ts';
 import { LogFiles } from '../store/log-files.ts';

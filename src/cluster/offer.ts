@@ -5,22 +5,28 @@ import { wantsHost } from '../core/hosts/placement.ts';
 import type { Rules } from '../core/rules.ts';
 import type { Daemon } from '../service/call.ts';
 import { version } from '../system/installation.ts';
-import type { Cluster } from './cluster.ts';
+import type { Abilities } from './abilities.ts';
+import type { LocalHost } from './local-host.ts';
 
 /** What this host would say of itself now. `adding` is a checkout in which tasks are about to be added. */
-export function offerOf(daemon: Daemon, cluster: Cluster, adding?: string): Offer {
-  const { settings, engine, couriers, home } = daemon;
+export function offerOf(
+  daemon: Daemon,
+  local: LocalHost,
+  abilities: Abilities,
+  channels: string[],
+  adding?: string,
+): Offer {
+  const { settings, engine, home } = daemon;
   const { fleet } = engine;
   const config = settings.current(null);
   const repos = new Set(adding === undefined ? [] : [adding]);
   const faults = new Map<string, string | null | undefined>();
   for (const task of fleet.tasks.values()) {
-    if (task.spec.home === cluster.host) repos.add(task.spec.repo);
-    const mayComeHere = wantsHost(fleet, task) && (task.spec.pin ?? cluster.host) === cluster.host;
-    if (mayComeHere && !faults.has(needOf(task)))
-      faults.set(needOf(task), cluster.abilities.faultOf(task, task.spec.agent));
+    if (task.spec.home === local.name) repos.add(task.spec.repo);
+    const mayComeHere = wantsHost(fleet, task) && (task.spec.pin ?? local.name) === local.name;
+    if (mayComeHere && !faults.has(needOf(task))) faults.set(needOf(task), abilities.faultOf(task, task.spec.agent));
   }
-  const env = cluster.environment();
+  const env = local.environment();
   const installed = Object.entries(config.agents).filter(
     ([name, { kind }]) => kind && agentCommand(resolveAgent(config, name, env), [home.root]),
   );
@@ -32,10 +38,10 @@ export function offerOf(daemon: Daemon, cluster: Cluster, adding?: string): Offe
     utcOffset: -new Date().getTimezoneOffset() * 60_000 || 0,
     agents: Object.fromEntries(installed.map(([name, { kind }]) => [name, `${kind}`])),
     accounts: Object.fromEntries(withLogin.map((name) => [name, engine.context().accountOf(name)])),
-    channels: couriers.keys(),
+    channels,
     // Those of earlier checkouts stay, for a task that is retried on another host.
     rules: {
-      ...fleet.hosts.get(cluster.host)?.offer.rules,
+      ...fleet.hosts.get(local.name)?.offer.rules,
       ...Object.fromEntries([...repos].map((repo) => [repo, rulesOf(settings.current(repo))])),
     },
     declines: Object.fromEntries([...faults].flatMap(([need, fault]) => (fault ? [[need, fault]] : [])).sort()),

@@ -8,14 +8,15 @@ import { type Daemon, taskIfKnown } from '../service/call.ts';
 import { findTasks } from '../store/tasks.ts';
 import { exclusively } from '../system/locks.ts';
 import { log } from '../system/log.ts';
-import type { Cluster } from './cluster.ts';
-import { worktreeLock } from './travel.ts';
+import type { LocalHost } from './local-host.ts';
+import { type Travel, worktreeLock } from './travel.ts';
 
 /** Clears away the worktrees that tasks and merge queues left here when they moved to another host. */
 export class Strays {
   constructor(
     private readonly daemon: Daemon,
-    private readonly cluster: Cluster,
+    private readonly local: LocalHost,
+    private readonly travel: Travel,
   ) {}
 
   consider(task: Task): void {
@@ -29,15 +30,15 @@ export class Strays {
     const names = readdirSync(home.worktrees);
     for (const task of await findTasks(database, names)) this.consider(task);
     for (const queue of engine.fleet.queues.values()) {
-      const hasMoved = (): boolean => engine.fleet.queues.get(queue.key)?.host !== this.cluster.host;
-      const remove = (): Promise<void> => releaseQueue(home, queue.name, this.cluster.clones.placeOf(queue).gitDir);
+      const hasMoved = (): boolean => engine.fleet.queues.get(queue.key)?.host !== this.local.name;
+      const remove = (): Promise<void> => releaseQueue(home, queue.name, this.local.clones.placeOf(queue).gitDir);
       if (names.includes(queue.name) && hasMoved())
         await exclusively(worktreeLock(queue.name), async () => hasMoved() && remove());
     }
   }
 
   private isStray({ id, spec, host, job, worktree }: Task): boolean {
-    const isHeld = host === this.cluster.host && (job !== null || worktree !== null);
+    const isHeld = host === this.local.name && (job !== null || worktree !== null);
     return !isHeld && spec.remote !== undefined && existsSync(join(this.daemon.home.worktrees, id));
   }
 
@@ -45,8 +46,8 @@ export class Strays {
     return exclusively(worktreeLock(id), async () => {
       const task = await taskIfKnown(this.daemon, id);
       if (!task || !this.isStray(task)) return;
-      const scope = new Scope(this.daemon, `${id}+stray`, this.cluster.localise(task), new AbortController().signal);
-      await this.cluster.travel.branchOf(scope).salvage();
+      const scope = new Scope(this.daemon, `${id}+stray`, this.local.localise(task), new AbortController().signal);
+      await this.travel.branchOf(scope).salvage();
     });
   }
 }

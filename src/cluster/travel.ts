@@ -3,8 +3,10 @@ import { messageOf } from '../core/errors.ts';
 import { inheritance } from '../core/hosts/lineage.ts';
 import { isReopened } from '../core/hosts/rescue.ts';
 import { branchOf } from '../core/ids.ts';
-import type { JobResult, Owed, QueueJob, TaskJob } from '../core/jobs.ts';
-import type { MergeQueue } from '../core/merge/queue.ts';
+import type { JobResult, QueueJob } from '../core/jobs.ts';
+import type { MergeQueue } from '../core/merge/state.ts';
+import type { Owed } from '../core/owed.ts';
+import type { TaskJob } from '../core/task/task.ts';
 import { mergedCommit, type Task } from '../core/task/task.ts';
 import { listed } from '../core/text/format.ts';
 import type { Performer } from '../daemon/runner.ts';
@@ -16,7 +18,7 @@ import { listCopies } from '../secrets/copied.ts';
 import type { Daemon } from '../service/call.ts';
 import { exclusively } from '../system/locks.ts';
 import { TravellingBranch } from './branch.ts';
-import type { Cluster } from './cluster.ts';
+import type { LocalHost } from './local-host.ts';
 import { Remote } from './remote.ts';
 
 /** Held while anything works in the worktree of that name, so that a new job waits for a lost one to end. */
@@ -30,18 +32,18 @@ export class Travel implements Performer {
 
   constructor(
     private readonly daemon: Daemon,
-    private readonly cluster: Cluster,
+    private readonly local: LocalHost,
   ) {
-    this.host = cluster.host;
+    this.host = local.name;
   }
 
   forTask(resources: Resources, job: Owed<TaskJob>, line: TaskLine, abort: AbortSignal): Promise<JobResult> {
     const { id, spec } = line.latest();
-    const localLine = { ...line, latest: () => this.cluster.localise(line.latest()) };
+    const localLine = { ...line, latest: () => this.local.localise(line.latest()) };
     const perform = (): Promise<JobResult> => performForTask(resources, job, localLine, abort);
     return exclusively(worktreeLock(id), async () => {
       if (job.kind === 'backoff') return perform();
-      if (spec.remote && spec.home !== this.host) await this.cluster.clones.open(spec.remote);
+      if (spec.remote && spec.home !== this.host) await this.local.clones.open(spec.remote);
       const scope = new Scope(resources, job.id, localLine.latest(), abort);
       if (spec.remote) await this.fetchOwnWork(scope, job);
       if (job.kind === 'prepare') await scope.once('fetch', () => this.fetchForStart(scope));
@@ -67,16 +69,16 @@ export class Travel implements Performer {
     batch: Task[],
     abort: AbortSignal,
   ): Promise<JobResult> {
-    const { gitDir, remote: name } = this.cluster.clones.placeOf(queue);
+    const { gitDir, remote: name } = this.local.clones.placeOf(queue);
     const tasks = batch
-      .map((task) => this.cluster.localise(task))
+      .map((task) => this.local.localise(task))
       .map((task) => ({ ...task, spec: { ...task.spec, gitDir }, gate: { ...task.gate, remote: name } }));
     const perform = (): Promise<JobResult> => performForQueue(resources, job, { ...queue, gitDir }, tasks, abort);
     return exclusively(worktreeLock(queue.name), async () => {
       const { reach } = queue;
       const [first] = tasks;
       if (!reach || !first || job.kind === 'release' || job.kind === 'verify') return perform();
-      if (reach.home !== this.host) await this.cluster.clones.open(reach.remote);
+      if (reach.home !== this.host) await this.local.clones.open(reach.remote);
       const { callerEnv } = new Scope(resources, job.id, first, abort);
       const remote = new Remote(Git.of(resources.home, gitDir, callerEnv), name, reach.remote);
       const target = `${first.spec.target}`;
@@ -120,7 +122,7 @@ export class Travel implements Performer {
     if (worktree !== null && branch.worktree.exists() && !behindTarget) return;
     if (spec.remote) {
       const tip = await branch.remote.fetchTarget(`${spec.target}`);
-      if (spec.home !== this.host) await this.cluster.clones.checkOut(spec.remote, tip);
+      if (spec.home !== this.host) await this.local.clones.checkOut(spec.remote, tip);
     }
     await branch.remote.fetchMissing(inherited);
   }

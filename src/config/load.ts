@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { adapters, BUILT_IN_AGENTS } from '../agents/list.ts';
 import { BadInput, messageOf } from '../core/errors.ts';
 import { expandTilde, type Home } from '../system/home.ts';
 import { isTable, readTextFile } from '../system/text.ts';
+import { BUILT_IN_AGENTS } from './agent-kinds.ts';
 import { checkChannel } from './channels.ts';
 import { type Config, configSchema, FLEET_KEYS } from './schema.ts';
 import { named, parseToml, validate } from './validate.ts';
@@ -58,7 +58,7 @@ function overlay(under: Table, over: Table): Table {
 function checkReferences({ agent, agents, teams, gate }: Config): void {
   for (const [name, { kind, command }] of Object.entries(agents)) {
     if (!kind) throw new BadInput(`agents.${name}.kind is missing`);
-    if (!command && !adapters[kind].program) throw new BadInput(`agents.${name}.command is missing`);
+    if (!command && kind === 'command') throw new BadInput(`agents.${name}.command is missing`);
   }
   const fallbacks = Object.values(agents).map((entry) => entry.fallback);
   for (const name of [agent, gate.reviewer, ...fallbacks, ...Object.values(teams).map((team) => team.agent)]) {

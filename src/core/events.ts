@@ -1,7 +1,6 @@
 import type { HostNews } from './hosts/host.ts';
 import type { JobResult, Progress } from './jobs.ts';
 import type { Leftovers } from './task/leftovers.ts';
-import type { Marker } from './task/markers.ts';
 import type { Gate, Payer, Spec } from './task/task.ts';
 
 export interface NewTask {
@@ -11,6 +10,22 @@ export interface NewTask {
   payer: Payer | null;
   after: string[];
   owners: string[];
+}
+
+/** A team's word, left as a file, that it has finished or cannot. */
+export interface Marker {
+  task: string;
+  /** The id as the file's name has it, and the attempt that it names. */
+  name: string;
+  attempt: number | null;
+  blocked: boolean;
+  text: string;
+  writtenAt: number;
+  /** It was there long before heeler, so no check can say anything of its work. */
+  isBacklog: boolean;
+  /** Of a task that is new to heeler: how often another gate has failed it, and what keeps it from being checked. */
+  failures?: number;
+  fault?: string;
 }
 
 export type Action =

@@ -1,6 +1,6 @@
 import type { Account } from './account/account.ts';
 import type { Host } from './hosts/host.ts';
-import type { MergeQueue } from './merge/queue.ts';
+import type { MergeQueue } from './merge/state.ts';
 import type { Notice } from './notice.ts';
 import { isSettled, type Task } from './task/task.ts';
 

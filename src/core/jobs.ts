@@ -1,30 +1,6 @@
 import type { Death } from './death.ts';
-import type { Activity, Check, CheckResult, Origin, Payer, Verdict, Work } from './task/task.ts';
-
-/**
- * An effect that is owed. It is part of its owner's state until its result arrives, so it is committed with the
- * decision that caused it and run again after any crash. Every job is safe to repeat.
- */
-export type Owed<Job> = Job & {
-  /** Never reused. A result with any other id is stale. */
-  id: string;
-  notBefore: number;
-  /** Set when the job should end as soon as it safely can. It still reports. */
-  stop: boolean;
-  /** How often it has failed for reasons that are not the agent's. */
-  errors: number;
-};
-
-export type TaskJob =
-  | { kind: 'backoff' }
-  | { kind: 'prepare' }
-  | { kind: 'work' }
-  /** `inspect` also reads the changes for the gate. */
-  | { kind: 'save'; inspect: boolean }
-  | { kind: 'verify'; commit: string | null; checks: Check[] }
-  | { kind: 'review' }
-  | { kind: 'publish' }
-  | { kind: 'release' };
+import type { Owed } from './owed.ts';
+import type { Activity, Check, CheckResult, Origin, Payer, TaskJob, Verdict, Work } from './task/task.ts';
 
 export type QueueJob =
   | { kind: 'integrate' }

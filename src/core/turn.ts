@@ -1,7 +1,7 @@
 import { type Account, newAccount } from './account/account.ts';
 import type { Changes, Fleet, Ledger } from './fleet.ts';
 import type { Host } from './hosts/host.ts';
-import type { MergeQueue } from './merge/queue.ts';
+import type { MergeQueue } from './merge/state.ts';
 import type { Notice } from './notice.ts';
 import type { Context, Rules } from './rules.ts';
 import type { Task } from './task/task.ts';

@@ -6,7 +6,8 @@ import { AuditTrail } from '../audit/trail.ts';
 import { Settings } from '../config/settings.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Changes } from '../core/fleet.ts';
-import { syncFiles } from '../files/switch.ts';
+import { MarkerSwitch } from '../files/switch.ts';
+import { LoopbackServer } from '../http/server.ts';
 import type { Resources } from '../jobs/scope.ts';
 import { Slots } from '../jobs/slots.ts';
 import { Couriers } from '../notify/couriers.ts';
@@ -14,8 +15,8 @@ import { pressButton } from '../service/buttons.ts';
 import type { Daemon } from '../service/call.ts';
 import { collectGarbage, forgetStraySecrets } from '../service/gc.ts';
 import { replayMissedHooks } from '../service/hook.ts';
-import { resumeListening } from '../service/listen.ts';
 import { handle } from '../service/service.ts';
+import { Bulletin } from '../store/bulletin.ts';
 import type { Store } from '../store/store.ts';
 import { Vault } from '../store/vault.ts';
 import { type Home, PRIVATE_DIRECTORY } from '../system/home.ts';
@@ -48,7 +49,7 @@ export async function runDaemon(home: Home, lock: HomeLock): Promise<void> {
   const stop = async ({ kill = false, replaced = false }): Promise<never> => {
     engine.setDispatching(false);
     if (kill) await runner.halt();
-    const leave = async (): Promise<unknown> => runner.isIdle && !replaced && daemon.cluster?.leave();
+    const leave = async (): Promise<unknown> => runner.isIdle && !replaced && cluster?.leave();
     await inTime(Promise.all([resources.audit.flush(), resources.logs.flush(), leave()]));
     // A client that is cut off without a word starts the next daemon, which is what an upgrade wants.
     dismissClients(replaced ? null : { stopped: true });
@@ -56,13 +57,18 @@ export async function runDaemon(home: Home, lock: HomeLock): Promise<void> {
     return process.exit(DAEMON_EXIT.stopped);
   };
   const couriers = new Couriers(resources, (press) => pressButton(daemon, press));
-  const daemon: Daemon = { ...resources, engine, couriers, cluster: null, stop, restartDue, startedAt: Date.now() };
-  daemon.cluster = await joinOthers(daemon);
-  const runner = new Runner(engine, daemon, daemon.cluster?.travel ?? LOCAL_PERFORMER);
+  const markers = new MarkerSwitch();
+  const http = new LoopbackServer(home, () => daemon);
+  const faults = (): string[] => [...couriers.faults(), ...markers.faults()];
+  const plugged = { channels: couriers, http, cluster: null, faults };
+  const daemon: Daemon = { ...resources, ...plugged, engine, stop, restartDue, startedAt: Date.now() };
+  const cluster = await joinOthers(daemon, couriers);
+  daemon.cluster = cluster;
+  const runner = new Runner(engine, daemon, cluster?.travel ?? LOCAL_PERFORMER);
   await Promise.all([outwaitOldGit(home), removeFinishedJobs(home, fleet)]);
   await upgradeWorktrees(home, fleet);
   await forgetStraySecrets(daemon);
-  await syncFiles(daemon);
+  await markers.sync(daemon);
   const dismissClients = await serve(home, (request, call) =>
     request.installedAt > installedAt ? stop({ replaced: true }) : handle(daemon, request, call),
   );
@@ -75,13 +81,13 @@ export async function runDaemon(home: Home, lock: HomeLock): Promise<void> {
   });
   runner.sync({ tasks: [...fleet.tasks.values()], queues: [...fleet.queues.values()] });
   engine.setDispatching(true);
-  daemon.cluster?.start();
+  cluster?.start();
 
   const awake = new KeepAwake();
   const sweep = (): void => {
     if (!lock.isIntact()) process.exit(DAEMON_EXIT.stopped);
     couriers.sync();
-    void syncFiles(daemon);
+    void markers.sync(daemon);
     awake.set(fleet.busy.size > 0 || (!fleet.ledger.held && fleet.tasks.size > 0));
     if (fleet.tasks.size > 0 || fleet.ledger.alarms.length > 0) engine.tick();
   };
@@ -89,8 +95,7 @@ export async function runDaemon(home: Home, lock: HomeLock): Promise<void> {
   setInterval(sweep, SWEEP_MS);
   watch(home.root, (_, file) => (file === 'config.toml' || file === 'daemon.lock') && sweep()).on('error', () => {});
 
-  for (const resume of [replayMissedHooks, resumeListening])
-    void resume(daemon).catch((error) => log(messageOf(error)));
+  for (const resuming of [replayMissedHooks(daemon), http.resume()]) resuming.catch((error) => log(messageOf(error)));
 
   const collect = (): void => void collectGarbage(daemon, null).catch((error) => log(`gc failed: ${messageOf(error)}`));
   setTimeout(collect, GC.firstMs);
@@ -115,6 +120,7 @@ function resourcesOf(home: Home, settings: Settings, store: Store, submit: Resou
     database,
     settings,
     vault: new Vault(home),
+    bulletin: new Bulletin(),
     logs,
     audit,
     sessions,

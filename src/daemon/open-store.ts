@@ -1,6 +1,7 @@
 import type { Cluster } from '../cluster/cluster.ts';
 import { checkMayWorkAlone, databaseUrlOf, membershipOf } from '../config/database.ts';
 import type { Settings } from '../config/settings.ts';
+import type { Couriers } from '../notify/couriers.ts';
 import type { Daemon } from '../service/call.ts';
 import { openLocalStore } from '../store/sqlite.ts';
 import type { Store } from '../store/store.ts';
@@ -8,7 +9,7 @@ import type { Home } from '../system/home.ts';
 
 export interface Opened {
   store: Store;
-  joinOthers(daemon: Daemon): Promise<Cluster | null>;
+  joinOthers(daemon: Daemon, couriers: Couriers): Promise<Cluster | null>;
   restartDue: Daemon['restartDue'];
 }
 
@@ -32,7 +33,11 @@ export async function openStore(home: Home, settings: Settings): Promise<Opened>
     }
     const { Cluster, SharedStore } = await import('../cluster/cluster.ts');
     const store = await new SharedStore(url).open();
-    return { store, joinOthers: (daemon) => Cluster.join(daemon, store, url, config).catch(explain), restartDue };
+    return {
+      store,
+      joinOthers: (daemon, couriers) => Cluster.join(daemon, couriers, store, url, config).catch(explain),
+      restartDue,
+    };
   } catch (error) {
     return explain(error);
   }

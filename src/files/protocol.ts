@@ -4,7 +4,6 @@ import { untilReplayed } from '../attach/missed.ts';
 import { splitId } from '../core/ids.ts';
 import { NOBODY } from '../core/notice.ts';
 import type { Daemon } from '../service/call.ts';
-import { bulletin } from '../store/bulletin.ts';
 import { readEntity, writeEntity } from '../store/state.ts';
 import { OPEN_STATES } from '../store/tables.ts';
 import { Agenda } from './agenda.ts';
@@ -90,7 +89,7 @@ export class FileProtocol {
   private async run(): Promise<void> {
     // A marker's task may be one that a missed hook is about to make.
     await untilReplayed(this.daemon.home);
-    bulletin.on('telling', this.hold);
+    this.daemon.bulletin.on('telling', this.hold);
     while (!this.isStopped) {
       await sleep(GATHER_MS);
       const held = this.held.splice(0);
@@ -101,7 +100,7 @@ export class FileProtocol {
       for (const release of held) release();
       await this.agenda.untilDue();
     }
-    bulletin.off('telling', this.hold);
+    this.daemon.bulletin.off('telling', this.hold);
   }
 
   private readonly hold = (holdUntil: (caughtUp: Promise<unknown>) => void): void => {

@@ -1,6 +1,6 @@
 import { inheritance } from '../core/hosts/lineage.ts';
 import type { Integration, JobResult, QueueJob } from '../core/jobs.ts';
-import type { MergeQueue } from '../core/merge/queue.ts';
+import type { MergeQueue } from '../core/merge/state.ts';
 import type { Check, Task } from '../core/task/task.ts';
 import { advance } from '../git/advance.ts';
 import { targetTip } from '../git/target.ts';

@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import { messageOf } from '../core/errors.ts';
-import type { JobResult, Owed, QueueJob, TaskJob } from '../core/jobs.ts';
-import type { MergeQueue } from '../core/merge/queue.ts';
-import type { Task } from '../core/task/task.ts';
+import type { JobResult, QueueJob } from '../core/jobs.ts';
+import type { MergeQueue } from '../core/merge/state.ts';
+import type { Owed } from '../core/owed.ts';
+import type { Task, TaskJob } from '../core/task/task.ts';
 import { maskShapes } from '../system/secrets.ts';
 import { failedAttempt } from './agent.ts';
 import { attend } from './attend.ts';

@@ -11,6 +11,7 @@ import { attemptNumber, type Task } from '../core/task/task.ts';
 import type { Watch } from '../runs/watch.ts';
 import { copiedSecrets } from '../secrets/copied.ts';
 import { type Secrets, secretsAmong } from '../secrets/values.ts';
+import type { Bulletin } from '../store/bulletin.ts';
 import type { Store } from '../store/store.ts';
 import type { Database } from '../store/tables.ts';
 import type { TaskLogs } from '../store/task-logs.ts';
@@ -31,6 +32,7 @@ export interface Resources {
   database: Database;
   settings: Settings;
   vault: Vault;
+  bulletin: Bulletin;
   logs: TaskLogs;
   audit: AuditTrail;
   sessions: Sessions;

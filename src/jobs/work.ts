@@ -3,7 +3,6 @@ import { reportTemplate, teamInstructions } from '../config/texts.ts';
 import type { AgentResult } from '../core/jobs.ts';
 import type { Attempt } from '../core/task/task.ts';
 import { reviewerBrief, workerBrief } from '../core/text/brief.ts';
-import { bulletin } from '../store/bulletin.ts';
 import { promptOf } from '../store/tasks.ts';
 import { digest } from '../system/files.ts';
 import { MASKED } from '../system/secrets.ts';
@@ -30,7 +29,7 @@ export async function work(scope: Scope, line: TaskLine): Promise<AgentResult> {
       const template = adapter.structured ? null : reportTemplate(resources.home, repo, config);
       const instructions = teamInstructions(resources.home, repo, config, team);
       const brief = workerBrief(task, await promptText(scope), instructions, template);
-      if (config.files) bulletin.emit('dispatched', task, scope.mask(brief));
+      if (config.files) resources.bulletin.emit('dispatched', task, scope.mask(brief));
       return brief;
     },
   };

@@ -1,17 +1,8 @@
 import type { Bot } from '../config/bots.ts';
 import type { ChannelConfig } from '../config/schema.ts';
-import type { Occasion } from '../core/delivery/schedule.ts';
-import type { NoticeView } from '../service/views.ts';
+import type { Press } from '../service/buttons.ts';
 import type { Environment } from '../system/home.ts';
-
-export interface Message {
-  occasion: Occasion | 'trial';
-  /** The first of those that are due, and how many there are in all. */
-  notices: NoticeView[];
-  total: number;
-  /** The same when the same message is tried again. */
-  id: string;
-}
+import type { Message } from './compose.ts';
 
 export interface Destination extends ChannelConfig {
   /** Where a command runs, and with what. */
@@ -19,11 +10,6 @@ export interface Destination extends ChannelConfig {
   env: Environment;
   /** For a cokacdir channel. */
   bot(): Bot;
-}
-
-export interface Press {
-  action: 'ack' | 'retry';
-  notice: string;
 }
 
 /** One way of reaching a person or a program. */

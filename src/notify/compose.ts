@@ -1,5 +1,15 @@
+import type { Occasion } from '../core/delivery/schedule.ts';
 import { clip, plural } from '../core/text/format.ts';
-import type { Message } from './channel.ts';
+import type { NoticeView } from '../service/views.ts';
+
+export interface Message {
+  occasion: Occasion | 'trial';
+  /** The first of those that are due, and how many there are in all. */
+  notices: NoticeView[];
+  total: number;
+  /** The same when the same message is tried again. */
+  id: string;
+}
 
 const HEADINGS: Record<Message['occasion'], (count: string) => string> = {
   new: (count) => `heeler: ${count}`,

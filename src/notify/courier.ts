@@ -12,18 +12,19 @@ import {
 } from '../core/delivery/schedule.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Resources } from '../jobs/scope.ts';
+import type { Press } from '../service/buttons.ts';
 import { noticeView } from '../service/views.ts';
-import { untilViewsAreCurrent } from '../store/bulletin.ts';
 import { markDelivered, noticesBySeq, openStubs } from '../store/notices.ts';
 import { readEntity, writeEntity } from '../store/state.ts';
 import { Alarm } from '../system/alarm.ts';
 import { digest } from '../system/files.ts';
 import { maskFor } from '../system/secrets.ts';
-import { type Channel, DeliveryError, type Destination, type Message, type Press } from './channel.ts';
+import { type Channel, DeliveryError, type Destination } from './channel.ts';
 import { discord, ntfy, slack } from './channels/chats.ts';
 import { cokacdir } from './channels/cokacdir.ts';
 import { command, webhook } from './channels/programs.ts';
 import { telegram } from './channels/telegram.ts';
+import type { Message } from './compose.ts';
 
 const CHANNELS: Record<ChannelConfig['kind'], Channel> = { command, webhook, telegram, slack, discord, ntfy, cokacdir };
 
@@ -136,7 +137,7 @@ export class Courier {
 
   private async deliver({ occasion, notices: due }: Posting, now: number): Promise<void> {
     const { database, settings } = this.resources;
-    await untilViewsAreCurrent();
+    await this.resources.bulletin.untilViewsAreCurrent();
     const seqs = due.slice(0, MOST_PER_MESSAGE).map(({ seq }) => seq);
     const notices = (await noticesBySeq(database, seqs)).map(noticeView);
     const id = digest(
@@ -162,7 +163,7 @@ export class Courier {
       ...paced(afterSuccess(this.state, sent, this.audience, settings.current(null).notices, now)),
       fault: null,
     });
-    await markDelivered(database, seqs.slice(0, outcome));
+    await markDelivered(database, this.resources.bulletin, seqs.slice(0, outcome));
   }
 
   private async listen(onPress: (press: Press) => Promise<string>): Promise<void> {

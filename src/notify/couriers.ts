@@ -1,8 +1,8 @@
 import type { ChannelConfig, Config } from '../config/schema.ts';
 import { channelSecrets } from '../config/secrets.ts';
 import type { Resources } from '../jobs/scope.ts';
+import type { Press } from '../service/buttons.ts';
 import { digest } from '../system/files.ts';
-import type { Press } from './channel.ts';
 import { Courier } from './courier.ts';
 
 /** Keeps one courier for each configured channel. */

@@ -22,13 +22,8 @@ import { version } from '../system/installation.ts';
 import { findProgram } from '../system/programs.ts';
 import { readTextFile } from '../system/text.ts';
 import { examineDatabase } from './examine-database.ts';
+import type { Finding } from './finding.ts';
 import { isPluginInstalled } from './plugin.ts';
-
-export interface Finding {
-  name: string;
-  status: 'ok' | 'warn' | 'fail';
-  detail: string;
-}
 
 type Verdict = [Finding['status'], string];
 

@@ -4,7 +4,7 @@ import { secretEnvironment } from '../config/secrets.ts';
 import { execute } from '../system/execute.ts';
 import type { Environment, Home } from '../system/home.ts';
 import { moveCommand } from '../system/installation.ts';
-import type { Finding } from './doctor.ts';
+import type { Finding } from './finding.ts';
 
 /** Asks the program that holds the database drivers, since the CLI has none. */
 export async function examineDatabase(

@@ -2,7 +2,7 @@ import { type Agent, resolveAgent } from '../agents/resolve.ts';
 import { BadInput, Refusal } from '../core/errors.ts';
 import type { Action, Order } from '../core/events.ts';
 import { branchOf } from '../core/ids.ts';
-import { queueKey } from '../core/merge/queue.ts';
+import { queueKey } from '../core/merge/state.ts';
 import { isKept } from '../core/task/leftovers.ts';
 import { hasEnded, type Payer, runningAttempt, type Task } from '../core/task/task.ts';
 import { branchRef, Git, gitEnvironment } from '../git/git.ts';

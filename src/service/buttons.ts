@@ -1,11 +1,15 @@
 import { messageOf } from '../core/errors.ts';
 import { noticeSeq } from '../core/ids.ts';
-import type { Press } from '../notify/channel.ts';
 import { findNotice } from '../store/notices.ts';
 import { OPEN_STATES } from '../store/tables.ts';
 import { retry } from './act.ts';
 import { type Daemon, internalCall } from './call.ts';
 import { ack } from './inbox.ts';
+
+export interface Press {
+  action: 'ack' | 'retry';
+  notice: string;
+}
 
 /** A press counts only while its notice is open, so an old message, or a press that comes twice, does nothing. */
 export async function pressButton(daemon: Daemon, { action, notice: id }: Press): Promise<string> {

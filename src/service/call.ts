@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import type { Cluster } from '../cluster/cluster.ts';
 import { ownSecrets, ownSecretsToMask } from '../config/secrets.ts';
 import { BadInput, Refusal } from '../core/errors.ts';
 import { splitId } from '../core/ids.ts';
@@ -8,19 +7,22 @@ import { clip } from '../core/text/format.ts';
 import type { Engine } from '../daemon/engine.ts';
 import { checkoutRoot } from '../git/repository.ts';
 import type { Resources } from '../jobs/scope.ts';
-import type { Couriers } from '../notify/couriers.ts';
 import { copiedSecretsOfAll } from '../secrets/copied.ts';
 import { findTasks } from '../store/tasks.ts';
 import { untied } from '../system/environment.ts';
 import type { Environment } from '../system/home.ts';
 import { asSecretVariables, type Mask, maskFor } from '../system/secrets.ts';
+import type { Channels, Hosts, HttpServer } from './integrations.ts';
 
 export interface Daemon extends Resources {
   engine: Engine;
-  couriers: Couriers;
+  channels: Channels;
+  http: HttpServer;
   /** Null on a single machine. */
-  cluster: Cluster | null;
+  cluster: Hosts | null;
   startedAt: number;
+  /** What keeps the channels or the marker files from being up to date. */
+  faults(): string[];
   /** Says so if a setting has changed that only a new daemon follows. */
   restartDue(): string | null;
   stop(how: { kill: boolean }): Promise<never>;

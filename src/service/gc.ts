@@ -2,7 +2,7 @@ import { readdirSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { branchOf } from '../core/ids.ts';
-import { queueKey } from '../core/merge/queue.ts';
+import { queueKey } from '../core/merge/state.ts';
 import { mergedCommit, type Task } from '../core/task/task.ts';
 import { branchRef, Git } from '../git/git.ts';
 import { branchesMergedInto } from '../git/repository.ts';

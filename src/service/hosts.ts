@@ -1,4 +1,4 @@
-import type { AgentKind } from '../agents/list.ts';
+import type { AgentKind } from '../config/agent-kinds.ts';
 import type { Config } from '../config/schema.ts';
 import { named } from '../config/validate.ts';
 import { BadInput } from '../core/errors.ts';

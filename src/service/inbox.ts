@@ -1,6 +1,5 @@
 import { BadInput } from '../core/errors.ts';
 import { noticeSeq } from '../core/ids.ts';
-import { untilViewsAreCurrent } from '../store/bulletin.ts';
 import { findNotice, latestNotices, type NoticeRow, noticesOf, openNotices } from '../store/notices.ts';
 import { OPEN_STATES } from '../store/tables.ts';
 import { type Call, type Daemon, findTask, refuseWorker } from './call.ts';
@@ -21,7 +20,7 @@ export async function inbox(
     const open = await openNotices(database);
     const isOver =
       !params.wait || open.length > 0 || call.closed.aborted || Date.now() >= (params.deadline ?? Infinity);
-    if (params.wait && isOver) await untilViewsAreCurrent();
+    if (params.wait && isOver) await daemon.bulletin.untilViewsAreCurrent();
     if (isOver) return (params.all ? await latestNotices(database, HISTORY) : open).map(noticeView);
     await until(daemon, call, () => engine.fleet.ledger.noticesWritten > written, params.deadline);
   }
@@ -52,5 +51,5 @@ async function noticesNamed(daemon: Daemon, id: string): Promise<NoticeRow[]> {
 /** Sends a trial message on every channel, from the daemon, whose environment is the one that counts. */
 export function tryChannels(daemon: Daemon): Promise<{ name: string; fault: string | null }[]> {
   daemon.settings.strict(null);
-  return daemon.couriers.trial();
+  return daemon.channels.trial();
 }

@@ -3,22 +3,11 @@ import { runningAttempt, type Task } from '../core/task/task.ts';
 import { oneLine, tail } from '../core/text/format.ts';
 import type { Watch } from '../runs/watch.ts';
 import type { Daemon } from './call.ts';
+import type { Live, Sign } from './integrations.ts';
 
 const WORDS = 200;
 /** A host that has just died must not hold up a look at the rest. */
 const PATIENCE_MS = 1_000;
-
-export interface Live {
-  pid: number | null;
-  silent_ms: number;
-  doing: string | null;
-}
-
-/** What a running agent last did, and how long ago the watchdog saw any sign of life. */
-export interface Sign {
-  doing: string;
-  silentMs: number;
-}
 
 /** The task's running agent, if there is one, on whichever host. */
 export async function liveOf(daemon: Daemon, task: Task): Promise<Live | null> {

@@ -9,7 +9,8 @@ import type { LogEntry } from '../store/task-logs.ts';
 import { journalOf, promptOf, tasksWithDeaths } from '../store/tasks.ts';
 import { maskShapes } from '../system/secrets.ts';
 import { type Call, type Daemon, findTask } from './call.ts';
-import { type Live, liveOf } from './live.ts';
+import type { Live } from './integrations.ts';
+import { liveOf } from './live.ts';
 import {
   type AttemptView,
   attemptView,

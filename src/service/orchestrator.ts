@@ -6,7 +6,6 @@ import { listed, plural } from '../core/text/format.ts';
 import { checkoutRoot } from '../git/repository.ts';
 import { compose, HOW_TO_ACT } from '../notify/compose.ts';
 import { findProcess } from '../runs/process-table.ts';
-import { untilViewsAreCurrent } from '../store/bulletin.ts';
 import { markDelivered, type NoticeStub, noticesBySeq, openStubs } from '../store/notices.ts';
 import { Alarm } from '../system/alarm.ts';
 import type { Environment } from '../system/home.ts';
@@ -41,15 +40,15 @@ function isOwned({ owners }: NoticeStub, names: string[]): boolean {
 }
 
 async function deliveryText(
-  { database }: Daemon,
+  { database, bulletin }: Daemon,
   stubs: { seq: number }[],
   occasion: 'new' | 'reminder',
 ): Promise<{ text: string; count: number }> {
-  await untilViewsAreCurrent();
+  await bulletin.untilViewsAreCurrent();
   const seqs = stubs.slice(0, ROOM.mostNotices).map(({ seq }) => seq);
   const notices = (await noticesBySeq(database, seqs)).map(noticeView);
   const { text, count } = compose({ occasion, notices, total: stubs.length, id: '' }, ROOM);
-  await markDelivered(database, seqs.slice(0, count));
+  await markDelivered(database, bulletin, seqs.slice(0, count));
   return { text: `${text}\n\n${HOW_TO_ACT}`, count };
 }
 

@@ -1,19 +1,29 @@
 import type { Daemon } from './call.ts';
 import { diffForOtherHost } from './diff.ts';
 import { gateHere } from './gate.ts';
+import type { Questions } from './integrations.ts';
 import { liveHere, signsHere } from './live.ts';
 
-/** What one host may ask another, because only that one can see it. None of them changes anything. */
-const questions = { there: () => true, diff: diffForOtherHost, gate: gateHere, live: liveHere, signs: signsHere };
+type Answerer<Name extends keyof Questions> = (
+  daemon: Daemon,
+  params: Questions[Name]['params'],
+) => Questions[Name]['answer'] | Promise<Questions[Name]['answer']>;
 
-export type Questions = typeof questions;
+const answerers: { [Name in keyof Questions]: Answerer<Name> } = {
+  there: () => true,
+  diff: diffForOtherHost,
+  gate: gateHere,
+  live: liveHere,
+  signs: signsHere,
+};
 
 export interface Question {
   name: keyof Questions;
   params: never;
 }
 
+/** Answers another host. */
 export async function answer(daemon: Daemon, { name, params }: Question): Promise<unknown> {
   await daemon.engine.catchUp();
-  return questions[name](daemon, params);
+  return answerers[name](daemon, params);
 }

@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Request } from '../client/protocol.ts';
 import { BadInput } from '../core/errors.ts';
 import { accept, cancel, merge, retry, retryAll, tell } from './act.ts';
 import { add } from './add.ts';
@@ -78,7 +77,7 @@ const CLOSED_TO_CONFINED: Partial<Record<Method, string>> = {
 
 export async function handle(
   daemon: Daemon,
-  { method, params, key, cwd, env }: Request,
+  { method, params, key, cwd, env }: Pick<Call, 'key' | 'cwd' | 'env'> & { method: string; params: unknown },
   connection: Connection,
 ): Promise<unknown> {
   if (!Object.hasOwn(service, method)) throw new BadInput(`this daemon has no method "${method}"`);

@@ -9,9 +9,11 @@ import { BadInput } from '../core/errors.ts';
 import { branchRef, Git, gitEnvironment } from '../git/git.ts';
 import { checkoutRoot, inspectRepository, type Repository } from '../git/repository.ts';
 import { checkGitVersion } from '../git/version.ts';
+import type { Resources } from '../jobs/scope.ts';
 import { listCopies, noteEncryptedFiles } from '../secrets/copied.ts';
 import type { Environment } from '../system/home.ts';
-import type { Daemon } from './call.ts';
+
+type Dependencies = Pick<Resources, 'home' | 'settings'>;
 
 /** A place where tasks are done, as it is when they are added. */
 export interface Site {
@@ -26,7 +28,11 @@ export interface Site {
   found: Pick<Findings, 'setup' | 'checks'>;
 }
 
-export function directoryOfTeam({ home, settings }: Daemon, repo: string, team: string | undefined): string | null {
+export function directoryOfTeam(
+  { home, settings }: Dependencies,
+  repo: string,
+  team: string | undefined,
+): string | null {
   const dir = team === undefined ? undefined : named(settings.strict(repo).teams, team, 'team').dir;
   if (dir === undefined) return null;
   const path = settingPath(home, repo, dir);
@@ -35,7 +41,7 @@ export function directoryOfTeam({ home, settings }: Daemon, repo: string, team: 
 }
 
 export async function surveySite(
-  { home, settings }: Daemon,
+  { home, settings }: Dependencies,
   dir: string,
   env: Environment,
   wanted: string[],

@@ -2,7 +2,6 @@ import { agentObstacle, chooseAgent, fleetObstacle, type Obstacle } from '../cor
 import { hasUnpricedWork, spentToday } from '../core/account/spend.ts';
 import { UNKNOWN_AGENT } from '../core/task/markers.ts';
 import type { Task } from '../core/task/task.ts';
-import { fileFaults } from '../files/switch.ts';
 import { checkoutRoot } from '../git/repository.ts';
 import { countOpenNotices } from '../store/notices.ts';
 import { version } from '../system/installation.ts';
@@ -99,8 +98,7 @@ export async function status(daemon: Daemon, _: object, { cwd }: Call): Promise<
     warnings: [
       ...staleSettings,
       ...[daemon.restartDue() ?? []].flat(),
-      ...daemon.couriers.faults(),
-      ...fileFaults(),
+      ...daemon.faults(),
       ...(context.lowDisk ? [`no new attempt starts: ${context.lowDisk}`] : []),
     ],
   };

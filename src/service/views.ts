@@ -3,7 +3,7 @@ import type { Cause } from '../core/death.ts';
 import type { Fleet } from '../core/fleet.ts';
 import { strandedBy } from '../core/hosts/placement.ts';
 import { attemptId, branchOf, noticeId } from '../core/ids.ts';
-import { queueKey } from '../core/merge/queue.ts';
+import { queueKey } from '../core/merge/state.ts';
 import type { NoticeKind, NoticeState } from '../core/notice.ts';
 import type { Context } from '../core/rules.ts';
 import { type Cost, costOf, paidBy } from '../core/task/cost.ts';

@@ -1,7 +1,6 @@
 import type { Changes } from '../core/fleet.ts';
 import { stuckTasks } from '../core/task/chain.ts';
 import { isSettled } from '../core/task/task.ts';
-import { untilViewsAreCurrent } from '../store/bulletin.ts';
 import { noticesOf, openStubs } from '../store/notices.ts';
 import { type Call, type Daemon, findTask } from './call.ts';
 import { type NoticeView, noticeView, type TaskView, taskView } from './views.ts';
@@ -66,7 +65,7 @@ export async function wait(
   const tasks = await Promise.all([...named].map((id) => findTask(daemon, id)));
   const ids = (isAll ? tasks.sort((a, b) => a.seq - b.seq) : tasks).map(({ id }) => id);
   await untilSettled(daemon, call, ids, params.deadline, params.orStuck ?? isAll);
-  await untilViewsAreCurrent();
+  await daemon.bulletin.untilViewsAreCurrent();
   return viewsOf(daemon, ids);
 }
 

@@ -1,7 +1,7 @@
 import type { Changes, Count } from '../core/fleet.ts';
 import { NOBODY } from '../core/notice.ts';
 import { maskShapes } from '../system/secrets.ts';
-import { bulletin } from './bulletin.ts';
+import type { Bulletin } from './bulletin.ts';
 import { type Database, inBatches, OPEN_STATES, type Tables } from './tables.ts';
 
 export type NoticeRow = Tables['notices'];
@@ -83,7 +83,7 @@ export function noticesBySeq(database: Database, seqs: number[]): Promise<Notice
   return database.selectFrom('notices').selectAll().where('seq', 'in', seqs).orderBy('seq').execute();
 }
 
-export async function markDelivered(database: Database, seqs: number[]): Promise<void> {
+export async function markDelivered(database: Database, bulletin: Bulletin, seqs: number[]): Promise<void> {
   await database
     .updateTable('notices')
     .set({ state: 'delivered' })

@@ -1,4 +1,3 @@
-import type { Fleet } from '../fleet.ts';
 import type { Context, Rules } from '../rules.ts';
 import type { Task } from '../task/task.ts';
 
@@ -40,23 +39,27 @@ export type HostNews =
   | { kind: 'forget' }
   | { kind: 'drain'; isDraining: boolean };
 
+interface WithHosts {
+  hosts: ReadonlyMap<string, Host>;
+}
+
 export function isOpen(host: Host | undefined): boolean {
   return host !== undefined && !host.isGone && !host.isDraining;
 }
 
-export function isGone(fleet: Fleet, name: string | undefined): boolean {
+export function isGone(fleet: WithHosts, name: string | undefined): boolean {
   return fleet.hosts.get(name ?? '')?.isGone === true;
 }
 
 /** The hosts that are not gone, the longest-serving first. */
-export function presentHosts(fleet: Fleet): Host[] {
+export function presentHosts(fleet: WithHosts): Host[] {
   return [...fleet.hosts.values()]
     .filter((host) => !host.isGone)
     .sort((a, b) => a.joinedAt - b.joinedAt || (a.name < b.name ? -1 : 1));
 }
 
 /** One day and one budget hold for all, whatever each machine's settings and time zone. */
-export function commonBudget(fleet: Fleet): Partial<Pick<Context, 'dailyBudgetUsd' | 'utcOffset'>> {
+export function commonBudget(fleet: WithHosts): Partial<Pick<Context, 'dailyBudgetUsd' | 'utcOffset'>> {
   const offers = presentHosts(fleet).map((host) => host.offer);
   const dailyBudgetUsd = Math.min(...offers.map((offer) => offer.dailyBudgetUsd));
   return offers[0] ? { dailyBudgetUsd, utcOffset: offers[0].utcOffset } : {};

@@ -1,5 +1,5 @@
 import type { Fleet } from '../fleet.ts';
-import { queueKey } from '../merge/queue.ts';
+import { queueKey } from '../merge/state.ts';
 import type { Context } from '../rules.ts';
 import type { Task } from '../task/task.ts';
 import { isGone, isOpen, needOf } from './host.ts';

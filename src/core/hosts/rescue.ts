@@ -1,12 +1,14 @@
 import { Capacity } from '../capacity.ts';
 import type { Death } from '../death.ts';
-import { issue, type Owed, type TaskJob } from '../jobs.ts';
+import { issue } from '../jobs.ts';
 import { onQueueResult } from '../merge/batch.ts';
-import type { MergeQueue } from '../merge/queue.ts';
+import type { MergeQueue } from '../merge/state.ts';
+import type { Owed } from '../owed.ts';
 import { announce } from '../task/ending.ts';
 import { clearOverdue } from '../task/overdue.ts';
 import { recover } from '../task/recovery.ts';
 import { requeue } from '../task/steps.ts';
+import type { TaskJob } from '../task/task.ts';
 import { runningAttempt, type Task } from '../task/task.ts';
 import type { Turn } from '../turn.ts';
 import { isGone } from './host.ts';

@@ -1,12 +1,14 @@
-import { type Integration, issue, type JobResult, type Owed, type QueueJob, reissue } from '../jobs.ts';
+import { type Integration, issue, type JobResult, type QueueJob, reissue } from '../jobs.ts';
 import { subjects } from '../notice.ts';
+import type { Owed } from '../owed.ts';
 import { distinct, inheritedChecks } from '../task/chain.ts';
 import { complete, escalate, saveAndClose } from '../task/ending.ts';
 import { rejectResults, sendBackConflict } from '../task/failure.ts';
 import type { CheckResult, Task } from '../task/task.ts';
 import { blockedNotice } from '../text/notices.ts';
 import type { Turn } from '../turn.ts';
-import { type MergeQueue, startBatch, unblock } from './queue.ts';
+import { startBatch, unblock } from './queue.ts';
+import type { MergeQueue } from './state.ts';
 
 /** No event says that a person's checkout has become clean. */
 const LOOK_AGAIN_MS = 1_000;

@@ -1,4 +1,4 @@
-import type { NewTask } from '../events.ts';
+import type { Marker, NewTask } from '../events.ts';
 import { attemptId } from '../ids.ts';
 import { NOBODY, subjects } from '../notice.ts';
 import { plural } from '../text/format.ts';
@@ -11,22 +11,6 @@ import { type Attempt, isSettled, justBegun, lastWorker, noWork, runningAttempt,
 
 /** Stands for whoever left a marker, where no setting says what agent that is. */
 export const UNKNOWN_AGENT = 'unknown';
-
-/** A team's word, left as a file, that it has finished or cannot. */
-export interface Marker {
-  task: string;
-  /** The id as the file's name has it, and the attempt that it names. */
-  name: string;
-  attempt: number | null;
-  blocked: boolean;
-  text: string;
-  writtenAt: number;
-  /** It was there long before heeler, so no check can say anything of its work. */
-  isBacklog: boolean;
-  /** Of a task that is new to heeler: how often another gate has failed it, and what keeps it from being checked. */
-  failures?: number;
-  fault?: string;
-}
 
 /** What a marker means for its task as that stands: news to act on, too early to tell, or nothing new. */
 export type Bearing = 'claim' | 'reopen' | 'wait' | 'spent';

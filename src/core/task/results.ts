@@ -1,4 +1,5 @@
-import { type JobResult, type Owed, type ResultOf, reissue, type TaskJob } from '../jobs.ts';
+import { type JobResult, type ResultOf, reissue } from '../jobs.ts';
+import type { Owed } from '../owed.ts';
 import type { Turn } from '../turn.ts';
 import { onAgentEnded } from './attempt.ts';
 import { announce, close, complete, escalate, saveAndClose } from './ending.ts';
@@ -7,7 +8,7 @@ import { deliver, judgeChanges, onVerified } from './gate.ts';
 import { recover } from './recovery.ts';
 import { onPrepared } from './start.ts';
 import { owe, requeue } from './steps.ts';
-import type { Task } from './task.ts';
+import type { Task, TaskJob } from './task.ts';
 
 /** Moves a task on when the job that it owed has reported. */
 export function onTaskResult(turn: Turn, task: Task, result: JobResult): void {

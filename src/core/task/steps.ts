@@ -1,6 +1,6 @@
-import { issue, type TaskJob } from '../jobs.ts';
+import { issue } from '../jobs.ts';
 import type { Turn } from '../turn.ts';
-import type { Task } from './task.ts';
+import type { Task, TaskJob } from './task.ts';
 
 export function owe(task: Task, job: TaskJob): void {
   issue(task, task.id, job);

@@ -1,5 +1,5 @@
 import type { Death } from '../death.ts';
-import type { Owed, TaskJob } from '../jobs.ts';
+import type { Owed } from '../owed.ts';
 
 export type EndState = 'done' | 'escalated' | 'cancelled';
 export const TASK_STATES = [
@@ -257,6 +257,17 @@ export interface Tally {
   /** It has ended done, so a merge that follows is no second success. */
   wasDone: boolean;
 }
+
+export type TaskJob =
+  | { kind: 'backoff' }
+  | { kind: 'prepare' }
+  | { kind: 'work' }
+  /** `inspect` also reads the changes for the gate. */
+  | { kind: 'save'; inspect: boolean }
+  | { kind: 'verify'; commit: string | null; checks: Check[] }
+  | { kind: 'review' }
+  | { kind: 'publish' }
+  | { kind: 'release' };
 
 export interface Task {
   id: string;

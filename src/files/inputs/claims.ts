@@ -1,5 +1,6 @@
+import type { Marker } from '../../core/events.ts';
 import { NOBODY } from '../../core/notice.ts';
-import { bearingOf, type Marker } from '../../core/task/markers.ts';
+import { bearingOf } from '../../core/task/markers.ts';
 import { lastWorker } from '../../core/task/task.ts';
 import { completions, type Dossier } from '../dossier.ts';
 import type { Folder, Stats } from '../folder.ts';

@@ -3,7 +3,6 @@ import type { Changes } from '../../core/fleet.ts';
 import { NOBODY } from '../../core/notice.ts';
 import type { Task } from '../../core/task/task.ts';
 import type { Daemon } from '../../service/call.ts';
-import { bulletin } from '../../store/bulletin.ts';
 import { type Database, inBatches } from '../../store/tables.ts';
 import { findTasks } from '../../store/tasks.ts';
 import type { Agenda } from '../agenda.ts';
@@ -46,7 +45,7 @@ export class Mirror {
 
   /** Returns the ids whose files the last daemon may have left behind the times. */
   async start(): Promise<string[]> {
-    const { engine, audit } = this.daemon;
+    const { engine, audit, bulletin } = this.daemon;
     const unfinished = [...(await this.notices.resume()), ...this.timers.open()];
     const onDispatched = (task: Task, prompt: string): void =>
       void this.agenda.attempt([], async () => showPrompt(this.layout, task, prompt));

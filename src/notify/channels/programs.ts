@@ -2,7 +2,8 @@ import { createHmac } from 'node:crypto';
 import { oneLine } from '../../core/text/format.ts';
 import { execute } from '../../system/execute.ts';
 import { expandTilde } from '../../system/home.ts';
-import { type Channel, DeliveryError, type Message } from '../channel.ts';
+import { type Channel, DeliveryError } from '../channel.ts';
+import type { Message } from '../compose.ts';
 import { post } from '../post.ts';
 
 const COMMAND_TIMEOUT_MS = 30_000;

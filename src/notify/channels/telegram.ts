@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Press } from '../../service/buttons.ts';
 import type { NoticeView } from '../../service/views.ts';
 import { parseJson } from '../../system/text.ts';
-import { type Channel, DeliveryError, type Destination, type Press } from '../channel.ts';
+import { type Channel, DeliveryError, type Destination } from '../channel.ts';
 import { compose } from '../compose.ts';
 import { type PostOptions, post } from '../post.ts';
 

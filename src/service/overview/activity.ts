@@ -1,6 +1,6 @@
 import { chooseAgent } from '../../core/account/availability.ts';
 import { Capacity } from '../../core/capacity.ts';
-import type { TaskJob } from '../../core/jobs.ts';
+import type { TaskJob } from '../../core/task/task.ts';
 import { hasEnded, runningAttempt, type Task } from '../../core/task/task.ts';
 import type { Daemon } from '../call.ts';
 import { hostViews } from '../hosts.ts';

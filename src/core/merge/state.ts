@@ -1,0 +1,32 @@
+import type { QueueJob } from '../jobs.ts';
+import type { Owed } from '../owed.ts';
+import type { Task } from '../task/task.ts';
+
+/** The one writer of a target branch. */
+export interface MergeQueue {
+  key: string;
+  /** Names its jobs and its worktree. */
+  name: string;
+  gitDir: string;
+  /** Among several hosts: the one that does its jobs. */
+  host?: string;
+  /** Among several hosts: the host whose `gitDir` that is, and the remote with its name there. */
+  reach?: { home: string; remote: string; name: string };
+  /** How long it keeps its worktree when it has nothing to do. */
+  idleMs: number;
+  waiting: string[];
+  /** The tasks that are being tried together. */
+  batch: string[];
+  /** How many at the front of `waiting` are known to include one that fails. */
+  suspects: number;
+  /** The batch on top of the target's tip. */
+  candidate: { tip: string; commit: string; carried?: string[] } | null;
+  /** Why the target cannot be advanced just now. */
+  blocked: string | null;
+  job: Owed<QueueJob> | null;
+  jobsIssued: number;
+}
+
+export function queueKey({ spec }: Task): string {
+  return `${spec.target} in ${spec.remote ?? (spec.home ? `${spec.home}:${spec.gitDir}` : spec.gitDir)}`;
+}
