@@ -10,7 +10,7 @@ import { untied } from '../system/environment.ts';
 import type { Environment } from '../system/home.ts';
 import { exclusively } from '../system/locks.ts';
 import { VAULT_LOCK } from './admission.ts';
-import { type Call, type Daemon, findTask, isHome, maskOf, refuseWorker, taskEnvironment } from './call.ts';
+import { type Call, type Daemon, findTask, isHome, maskOf, taskEnvironment } from './call.ts';
 import { freshGate } from './gate.ts';
 import { withFleetAgents } from './hosts.ts';
 import { LIMITS } from './limits.ts';
@@ -35,7 +35,6 @@ export async function viewOf(daemon: Daemon, { id }: Task): Promise<TaskView> {
 
 /** Returns once its processes are gone and its work is saved. */
 export async function cancel(daemon: Daemon, { id }: { id: string }, call: Call): Promise<TaskView> {
-  await refuseWorker(daemon, call, 'cancel a task');
   const task = await findTask(daemon, id);
   await submit(daemon, call, task, { kind: 'cancel' });
   await untilSettled(daemon, call, [task.id]);
@@ -61,7 +60,6 @@ export async function retryAll(
   { ids, note, checks }: RetryOptions & { ids: string[] },
   call: Call,
 ): Promise<TaskView[]> {
-  await refuseWorker(daemon, call, 'retry a task');
   const env = taskEnvironment(daemon, call);
   const orders = new Map<string, Order>();
   for (const id of ids) {
@@ -79,7 +77,6 @@ export async function retryAll(
 }
 
 export async function accept(daemon: Daemon, { id }: { id: string }, call: Call): Promise<TaskView> {
-  await refuseWorker(daemon, call, 'accept a task');
   const task = await findTask(daemon, id);
   await submit(daemon, call, task, { kind: 'accept' }, await enlistOrchestrator(daemon, call));
   await untilDelivered(daemon, call, task);
@@ -87,7 +84,6 @@ export async function accept(daemon: Daemon, { id }: { id: string }, call: Call)
 }
 
 export async function merge(daemon: Daemon, { id }: { id: string }, call: Call): Promise<TaskView> {
-  await refuseWorker(daemon, call, 'merge a task');
   const task = await findTask(daemon, id);
   await refuseMovedBranch(daemon, call, task);
   const gate = await freshGate(daemon, call, task);
@@ -101,7 +97,6 @@ export async function tell(
   { id, text }: { id: string; text: string },
   call: Call,
 ): Promise<{ task: TaskView; isLive: boolean }> {
-  await refuseWorker(daemon, call, 'send messages');
   const task = await findTask(daemon, id);
   await submit(daemon, call, task, { kind: 'tell', text: message(daemon, task, text, call) });
   const attempt = runningAttempt(task);

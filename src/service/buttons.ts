@@ -2,9 +2,8 @@ import { messageOf } from '../core/errors.ts';
 import { noticeSeq } from '../core/ids.ts';
 import { findNotice } from '../store/notices.ts';
 import { OPEN_STATES } from '../store/tables.ts';
-import { retry } from './act.ts';
 import { type Daemon, internalCall } from './call.ts';
-import { ack } from './inbox.ts';
+import { invoke } from './service.ts';
 
 export interface Press {
   action: 'ack' | 'retry';
@@ -17,11 +16,11 @@ export async function pressButton(daemon: Daemon, { action, notice: id }: Press)
   if (!notice || !OPEN_STATES.includes(notice.state)) return `${id} has been dealt with already.`;
   try {
     if (action === 'ack' || notice.kind !== 'escalated' || notice.task_id === null) {
-      await ack(daemon, { ids: [id] }, internalCall({}));
+      await invoke(daemon, 'ack', { ids: [id] }, internalCall({}));
       return `Acknowledged ${id}.`;
     }
     // There is no shell behind a button, so the task keeps the environment that it has.
-    await retry(daemon, { id: notice.task_id }, internalCall(daemon.vault.environment(notice.task_id) ?? {}));
+    await invoke(daemon, 'retry', { id: notice.task_id }, internalCall(daemon.vault.environment(notice.task_id) ?? {}));
     return `Retrying ${notice.task_id}.`;
   } catch (error) {
     return messageOf(error);

@@ -82,7 +82,6 @@ export async function workerOf({ sessions }: Daemon, { env, confined }: Call): P
   return env.HEELER_ATTEMPT_ID || env.HEELER_TASK_ID || (session && (await sessions.find(session))?.task) || null;
 }
 
-/** A worker that could acknowledge, retry or accept could hide its own failure. */
 export async function refuseWorker(daemon: Daemon, call: Call, what: string): Promise<void> {
   const worker = await workerOf(daemon, call);
   if (worker)

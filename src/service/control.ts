@@ -4,7 +4,7 @@ import type { Task } from '../core/task/task.ts';
 import { exclusively } from '../system/locks.ts';
 import { payerOf } from './act.ts';
 import { VAULT_LOCK } from './admission.ts';
-import { type Call, type Daemon, isHome, refuseWorker, taskEnvironment } from './call.ts';
+import { type Call, type Daemon, isHome, taskEnvironment } from './call.ts';
 import { agentNames, agentsOf, type Status, status } from './status.ts';
 
 function knownAgent(daemon: Daemon, agent: string | undefined, cwd: string): string | null {
@@ -14,14 +14,12 @@ function knownAgent(daemon: Daemon, agent: string | undefined, cwd: string): str
 }
 
 export async function pause(daemon: Daemon, params: { agent?: string }, call: Call): Promise<Status> {
-  await refuseWorker(daemon, call, 'pause an agent');
   await daemon.engine.submit({ type: 'pause', agent: knownAgent(daemon, params.agent, call.cwd) });
   return status(daemon, {}, call);
 }
 
 /** The tasks that have been waiting take the caller's environment, with its new key or login. */
 export async function resume(daemon: Daemon, params: { agent?: string }, call: Call): Promise<Status> {
-  await refuseWorker(daemon, call, 'resume an agent');
   const { engine, vault } = daemon;
   const agent = knownAgent(daemon, params.agent, call.cwd);
   const env = taskEnvironment(daemon, call);
@@ -48,7 +46,6 @@ export async function resume(daemon: Daemon, params: { agent?: string }, call: C
   return status(daemon, {}, call);
 }
 
-export async function stop(daemon: Daemon, params: { kill: boolean }, call: Call): Promise<never> {
-  await refuseWorker(daemon, call, 'stop the daemon');
+export async function stop(daemon: Daemon, params: { kill: boolean }): Promise<never> {
   return daemon.stop(params);
 }

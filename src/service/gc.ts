@@ -11,7 +11,7 @@ import { remove, sizeOf } from '../system/files.ts';
 import { exclusively } from '../system/locks.ts';
 import { dropBranch, readBranches } from '../workspace/branch/branch.ts';
 import { VAULT_LOCK } from './admission.ts';
-import { type Call, type Daemon, isHome, refuseWorker } from './call.ts';
+import { type Daemon, isHome } from './call.ts';
 
 const PAGE = 500;
 /** A younger file in the trash may still be in use. */
@@ -25,8 +25,7 @@ export interface Collected {
   kept: string[];
 }
 
-export async function gc(daemon: Daemon, { olderThan }: { olderThan?: number }, call: Call): Promise<Collected> {
-  await refuseWorker(daemon, call, 'delete records');
+export async function gc(daemon: Daemon, { olderThan }: { olderThan?: number }): Promise<Collected> {
   return collectGarbage(daemon, olderThan ?? null);
 }
 

@@ -3,7 +3,7 @@ import type { Config } from '../config/schema.ts';
 import { named } from '../config/validate.ts';
 import { BadInput } from '../core/errors.ts';
 import type { Fleet } from '../core/fleet.ts';
-import { type Call, type Daemon, refuseWorker } from './call.ts';
+import type { Call, Daemon } from './call.ts';
 import { until } from './wait.ts';
 
 export interface HostView {
@@ -35,7 +35,6 @@ export async function drain(
   params: { host?: string; isDraining: boolean; wait?: boolean },
   call: Call,
 ): Promise<HostView> {
-  await refuseWorker(daemon, call, 'drain a host');
   const { engine, cluster, home } = daemon;
   if (!cluster)
     throw new BadInput(

@@ -2,7 +2,7 @@ import { BadInput } from '../core/errors.ts';
 import { noticeSeq } from '../core/ids.ts';
 import { findNotice, latestNotices, type NoticeRow, noticesOf, openNotices } from '../store/notices.ts';
 import { OPEN_STATES } from '../store/tables.ts';
-import { type Call, type Daemon, findTask, refuseWorker } from './call.ts';
+import { type Call, type Daemon, findTask } from './call.ts';
 import { type NoticeView, noticeView } from './views.ts';
 import { until } from './wait.ts';
 
@@ -30,9 +30,7 @@ export async function inbox(
 export async function ack(
   daemon: Daemon,
   { ids, all, done }: { ids: string[]; all?: boolean; done?: boolean },
-  call: Call,
 ): Promise<NoticeView[]> {
-  await refuseWorker(daemon, call, 'acknowledge');
   const swept = all || done ? (await openNotices(daemon.database)).filter(({ kind }) => all || kind === 'done') : [];
   const named = [...swept, ...(await Promise.all(ids.map((id) => noticesNamed(daemon, id)))).flat()];
   const open = new Map(named.filter(({ state }) => OPEN_STATES.includes(state)).map((notice) => [notice.seq, notice]));

@@ -1,5 +1,5 @@
 import { forgetGrants, issueGrant } from '../store/grants.ts';
-import { type Call, type Daemon, refuseWorker, taskEnvironment } from './call.ts';
+import { type Call, type Daemon, taskEnvironment } from './call.ts';
 import { iso } from './views.ts';
 
 export async function hookAddress(daemon: Daemon): Promise<{ url: string; token: string }> {
@@ -22,7 +22,6 @@ export async function dashboardAddress(
   params: { withTicket: boolean },
   call: Call,
 ): Promise<DashboardAddress> {
-  await refuseWorker(daemon, call, 'open the dashboard');
   const address = await daemon.http.address();
   const origin = `http://127.0.0.1:${address.port}`;
   const caller = { cwd: call.cwd, env: taskEnvironment(daemon, call) };
@@ -36,8 +35,7 @@ export async function dashboardAddress(
   };
 }
 
-export async function revokeDashboards(daemon: Daemon, _: undefined, call: Call): Promise<{ revoked: true }> {
-  await refuseWorker(daemon, call, "revoke the dashboard's links");
+export async function revokeDashboards(daemon: Daemon): Promise<{ revoked: true }> {
   forgetGrants(daemon.home, Infinity);
   return { revoked: true };
 }

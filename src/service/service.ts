@@ -20,72 +20,84 @@ import { status } from './status.ts';
 import { results, wait } from './wait.ts';
 import { listRows, watchList } from './watch-list.ts';
 
+interface Operation {
+  run(daemon: Daemon, params: never, call: Call): unknown;
+  /**
+   * Who may call it. By default no worker may, since one that could acknowledge, retry or accept could hide its own
+   * failure. `unconfined` is for what would be a way out of a sandbox, such as a new task with checks of the caller's choice.
+   */
+  access?: 'anyone' | 'unconfined';
+  /** Completes "a worker agent cannot". */
+  does?: string;
+}
+
 /** All that can be asked of heeler. Every way in parses its input and calls one of these. */
-const service = {
-  accept,
-  ack,
-  add,
-  audit,
-  awaitNotices,
-  browse,
-  cancel,
-  claim,
-  dashboardAddress,
-  deaths,
-  diff,
-  drain,
-  gc,
-  hook,
-  hookAddress,
-  inbox,
-  list,
-  logs,
-  merge,
-  pause,
-  report,
-  results,
-  resume,
-  retry,
-  retryAll,
-  revokeDashboards,
-  show,
-  stats,
-  status,
-  stop,
-  tell,
-  tryChannels,
-  wait,
-  listRows,
-  watchList,
-};
+const operations = {
+  accept: { run: accept, does: 'accept a task' },
+  ack: { run: ack, does: 'acknowledge' },
+  cancel: { run: cancel, does: 'cancel a task' },
+  dashboardAddress: { run: dashboardAddress, does: 'open the dashboard' },
+  drain: { run: drain, does: 'drain a host' },
+  gc: { run: gc, does: 'delete records' },
+  merge: { run: merge, does: 'merge a task' },
+  pause: { run: pause, does: 'pause an agent' },
+  resume: { run: resume, does: 'resume an agent' },
+  retry: { run: retry, does: 'retry a task' },
+  retryAll: { run: retryAll, does: 'retry a task' },
+  revokeDashboards: { run: revokeDashboards, does: "revoke the dashboard's links" },
+  stop: { run: stop, does: 'stop the daemon' },
+  tell: { run: tell, does: 'send messages' },
 
-export type Method = keyof typeof service;
-export type ParamsOf<Name extends Method> = Parameters<(typeof service)[Name]>[1];
-export type ResultOf<Name extends Method> = Awaited<ReturnType<(typeof service)[Name]>>;
+  add: { run: add, access: 'unconfined', does: 'add tasks' },
+  awaitNotices: { run: awaitNotices, access: 'unconfined', does: 'take notices' },
+  hook: { run: hook, access: 'unconfined', does: 'attach a session' },
+  hookAddress: { run: hookAddress, access: 'unconfined', does: "get the hook's token" },
+  tryChannels: { run: tryChannels, access: 'unconfined', does: 'try the channels' },
 
-/**
- * Open to any other worker, but a way out of a sandbox: a new task has a folder and checks of the caller's choice, a
- * hook can attach one, and a channel runs a program.
- */
-const CLOSED_TO_CONFINED: Partial<Record<Method, string>> = {
-  add: 'add tasks',
-  awaitNotices: 'take notices',
-  hook: 'attach a session',
-  hookAddress: "get the hook's token",
-  tryChannels: 'try the channels',
-};
+  audit: { run: audit, access: 'anyone' },
+  browse: { run: browse, access: 'anyone' },
+  claim: { run: claim, access: 'anyone' },
+  deaths: { run: deaths, access: 'anyone' },
+  diff: { run: diff, access: 'anyone' },
+  inbox: { run: inbox, access: 'anyone' },
+  list: { run: list, access: 'anyone' },
+  listRows: { run: listRows, access: 'anyone' },
+  logs: { run: logs, access: 'anyone' },
+  report: { run: report, access: 'anyone' },
+  results: { run: results, access: 'anyone' },
+  show: { run: show, access: 'anyone' },
+  stats: { run: stats, access: 'anyone' },
+  status: { run: status, access: 'anyone' },
+  wait: { run: wait, access: 'anyone' },
+  watchList: { run: watchList, access: 'anyone' },
+} satisfies Record<string, Operation>;
+
+export type Method = keyof typeof operations;
+export type ParamsOf<Name extends Method> = Parameters<(typeof operations)[Name]['run']>[1];
+export type ResultOf<Name extends Method> = Awaited<ReturnType<(typeof operations)[Name]['run']>>;
+
+/** Runs an operation, if its caller may. */
+export async function invoke<Name extends Method>(
+  daemon: Daemon,
+  method: Name,
+  params: ParamsOf<Name>,
+  call: Call,
+): Promise<ResultOf<Name>> {
+  const { run, access, does = `call ${method}` }: Operation = operations[method];
+  if (access === undefined) await refuseWorker(daemon, call, does);
+  else if (access === 'unconfined' && call.confined) await refuseWorker(daemon, call, `${does} while it is confined`);
+  return (await run(daemon, params as never, call)) as ResultOf<Name>;
+}
 
 export async function handle(
   daemon: Daemon,
   { method, params, key, cwd, env }: Pick<Call, 'key' | 'cwd' | 'env'> & { method: string; params: unknown },
   connection: Connection,
 ): Promise<unknown> {
-  if (!Object.hasOwn(service, method)) throw new BadInput(`this daemon has no method "${method}"`);
+  if (!Object.hasOwn(operations, method)) throw new BadInput(`this daemon has no method "${method}"`);
   const call: Call = { key, cwd, env, ...connection };
-  const closed = CLOSED_TO_CONFINED[method as Method];
-  if (closed && call.confined) await refuseWorker(daemon, call, `${closed} while it is confined`);
   if (daemon.cluster && method !== 'stop') await catchUp(daemon, method === 'claim' ? connection.closed : null);
-  return service[method as Method](daemon, params as never, call);
+  return invoke(daemon, method as Method, params as never, call);
 }
 
 /** A request sees all that any host has answered before it. With `patience`, it outwaits a database that is away. */

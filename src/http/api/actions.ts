@@ -2,9 +2,8 @@ import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { createRoute, z } from '@hono/zod-openapi';
 import { BadInput } from '../../core/errors.ts';
-import { accept, cancel, merge, retry, tell } from '../../service/act.ts';
-import { add } from '../../service/add.ts';
 import type { Call, Daemon } from '../../service/call.ts';
+import { invoke } from '../../service/service.ts';
 import type { TaskView } from '../../service/views.ts';
 import { expandTilde } from '../../system/home.ts';
 import { answers, body, router, taskAt, taskParams } from './routing.ts';
@@ -34,7 +33,7 @@ export const actionRoutes = router()
       const { dir = '.', ...entry } = req.valid('json');
       const cwd = resolve(call.cwd, expandTilde(dir));
       if (!(await stat(cwd).catch(() => null))?.isDirectory()) throw new BadInput(`${cwd} is not a directory`);
-      const { tasks, notes } = await add(daemon, { entry }, { ...call, cwd });
+      const { tasks, notes } = await invoke(daemon, 'add', { entry }, { ...call, cwd });
       return json({ task: tasks[0] as TaskView, notes }, 200);
     },
   )
@@ -50,23 +49,26 @@ export const actionRoutes = router()
     }),
     async ({ req, json, var: { daemon, call } }) => {
       const { id } = req.valid('param');
-      return json(await retry(daemon, { id, ...req.valid('json') }, await inOwnEnvironment(daemon, id, call)), 200);
+      return json(
+        await invoke(daemon, 'retry', { id, ...req.valid('json') }, await inOwnEnvironment(daemon, id, call)),
+        200,
+      );
     },
   )
   .openapi(
     createRoute({ ...onTask, path: '/tasks/{id}/accept', summary: "Take an escalated task's work as it is" }),
-    async ({ req, json, var: { daemon, call } }) => json(await accept(daemon, req.valid('param'), call), 200),
+    async ({ req, json, var: { daemon, call } }) => json(await invoke(daemon, 'accept', req.valid('param'), call), 200),
   )
   .openapi(
     createRoute({ ...onTask, path: '/tasks/{id}/merge', summary: 'Send a task to the merge queue, and wait for it' }),
     async ({ req, json, var: { daemon, call } }) => {
       const { id } = req.valid('param');
-      return json(await merge(daemon, { id }, await inOwnEnvironment(daemon, id, call)), 200);
+      return json(await invoke(daemon, 'merge', { id }, await inOwnEnvironment(daemon, id, call)), 200);
     },
   )
   .openapi(
     createRoute({ ...onTask, path: '/tasks/{id}/cancel', summary: 'Stop a task, and keep its work on its branch' }),
-    async ({ req, json, var: { daemon, call } }) => json(await cancel(daemon, req.valid('param'), call), 200),
+    async ({ req, json, var: { daemon, call } }) => json(await invoke(daemon, 'cancel', req.valid('param'), call), 200),
   )
   .openapi(
     createRoute({
@@ -76,5 +78,5 @@ export const actionRoutes = router()
       request: { params: taskParams, body: body(z.strictObject({ text: z.string() })) },
     }),
     async ({ req, json, var: { daemon, call } }) =>
-      json((await tell(daemon, { ...req.valid('param'), ...req.valid('json') }, call)).task, 200),
+      json((await invoke(daemon, 'tell', { ...req.valid('param'), ...req.valid('json') }, call)).task, 200),
   );

@@ -1,10 +1,9 @@
 import { createRoute, z } from '@hono/zod-openapi';
-import { pause, resume } from '../../service/control.ts';
-import { drain } from '../../service/hosts.ts';
-import { ack, inbox } from '../../service/inbox.ts';
+import { inbox } from '../../service/inbox.ts';
 import { activity } from '../../service/overview/activity.ts';
 import { attention } from '../../service/overview/attention.ts';
 import { timeline } from '../../service/overview/history.ts';
+import { invoke } from '../../service/service.ts';
 import { stats } from '../../service/stats.ts';
 import { status } from '../../service/status.ts';
 import { answers, body, limit, router, span } from './routing.ts';
@@ -69,7 +68,7 @@ export const fleetRoutes = router()
       request: whichAgent,
       responses: answers(Status),
     }),
-    async ({ req, json, var: { daemon, call } }) => json(await pause(daemon, req.valid('json'), call), 200),
+    async ({ req, json, var: { daemon, call } }) => json(await invoke(daemon, 'pause', req.valid('json'), call), 200),
   )
   .openapi(
     createRoute({
@@ -79,7 +78,7 @@ export const fleetRoutes = router()
       request: whichAgent,
       responses: answers(Status),
     }),
-    async ({ req, json, var: { daemon, call } }) => json(await resume(daemon, req.valid('json'), call), 200),
+    async ({ req, json, var: { daemon, call } }) => json(await invoke(daemon, 'resume', req.valid('json'), call), 200),
   )
   .openapi(
     createRoute({
@@ -91,7 +90,7 @@ export const fleetRoutes = router()
     }),
     async ({ req, json, var: { daemon, call } }) => {
       const { host, draining } = req.valid('json');
-      return json(await drain(daemon, { host, isDraining: draining }, call), 200);
+      return json(await invoke(daemon, 'drain', { host, isDraining: draining }, call), 200);
     },
   );
 
@@ -123,5 +122,5 @@ export const noticeRoutes = router()
       request: { body: body(z.strictObject({ ids: z.array(z.string()).min(1).max(10_000) })) },
       responses: answers(z.array(Notice)),
     }),
-    async ({ req, json, var: { daemon, call } }) => json(await ack(daemon, req.valid('json'), call), 200),
+    async ({ req, json, var: { daemon, call } }) => json(await invoke(daemon, 'ack', req.valid('json'), call), 200),
   );
