@@ -1,4 +1,4 @@
-import { findProcess } from '../src/runs/process-table.ts';
+import { findProcess } from '../src/execution/runs/process-table.ts';
 import type { World } from '../test/support/world.ts';
 import { benchWorld, setMode, startOf } from './agent.ts';
 import { type Figure, median, nodeFloor, now, under } from './measure.ts';

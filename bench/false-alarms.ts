@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
-import { findWeakening } from '../src/gate/inspect.ts';
-import { listChanges } from '../src/git/changes.ts';
-import { Git } from '../src/git/git.ts';
+import { findWeakening } from '../src/execution/gate/inspect.ts';
+import { listChanges } from '../src/platform/git/changes.ts';
+import { Git } from '../src/platform/git/git.ts';
 
 // Replays the latest commits of each named repository through the detector of weakened checks.
 

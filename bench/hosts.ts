@@ -1,7 +1,7 @@
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { freePort } from '../src/system/port.ts';
+import { freePort } from '../src/platform/system/port.ts';
 import { Machines } from '../test/support/machines.ts';
 import { Postgres } from '../test/support/postgres.ts';
 import type { World } from '../test/support/world.ts';

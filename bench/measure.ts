@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { execute } from '../src/system/execute.ts';
+import { execute } from '../src/platform/system/execute.ts';
 
 export interface Figure {
   name: string;

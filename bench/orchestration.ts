@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DatabaseSync } from '@photostructure/sqlite';
-import { execute } from '../src/system/execute.ts';
+import { execute } from '../src/platform/system/execute.ts';
 import { CLI } from '../test/support/world.ts';
 import { inWorld, stamp } from './agent.ts';
 import { besideNode } from './latency.ts';

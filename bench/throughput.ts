@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { execute } from '../src/system/execute.ts';
+import { execute } from '../src/platform/system/execute.ts';
 import { inWorld, landed, prompts } from './agent.ts';
 import { eventually, type Figure, timed } from './measure.ts';
 

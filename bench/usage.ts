@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { findProcess, listProcesses } from '../src/runs/process-table.ts';
-import { execute } from '../src/system/execute.ts';
+import { findProcess, listProcesses } from '../src/execution/runs/process-table.ts';
+import { execute } from '../src/platform/system/execute.ts';
 
 /** In MB: resident now, resident at its peak, or with each shared page divided among its users. */
 export function memoryOf(pid: number, measure: 'VmRSS' | 'VmHWM' | 'Pss'): number {

@@ -32,16 +32,24 @@ const ownZodForTheApi = {
 
 rmSync('dist', { recursive: true, force: true });
 await Promise.all([
-  build({ ...commonJs, entryPoints: { heeler: 'src/cli/launch.ts' }, banner: { js: '#!/usr/bin/env node' } }),
   build({
     ...commonJs,
-    entryPoints: { cli: 'src/cli/main.ts', offline: 'src/offline/index.ts', mcp: 'src/mcp/server.ts' },
+    entryPoints: { heeler: 'src/interfaces/cli/launch.ts' },
+    banner: { js: '#!/usr/bin/env node' },
+  }),
+  build({
+    ...commonJs,
+    entryPoints: {
+      cli: 'src/interfaces/cli/main.ts',
+      offline: 'src/interfaces/offline/index.ts',
+      mcp: 'src/interfaces/mcp/server.ts',
+    },
     external: ['#offline', '#mcp'],
   }),
   // Split, so that the daemon loads the date libraries, the HTTP API and the metrics only when they are needed.
   build({
     ...shared,
-    entryPoints: { daemon: 'src/daemon/main.ts', move: 'src/cluster/move-main.ts' },
+    entryPoints: { daemon: 'src/main/main.ts', move: 'src/main/move.ts' },
     format: 'esm',
     splitting: true,
     external: ['@photostructure/sqlite', 'pg-native'],
@@ -53,7 +61,11 @@ await Promise.all([
   // Split, so that the first view does not wait for the charts, the diffs and Markdown.
   build({
     ...shared,
-    entryPoints: ['src/dashboard/main.tsx', 'src/dashboard/index.html', 'src/dashboard/icon.svg'],
+    entryPoints: [
+      'src/interfaces/dashboard/main.tsx',
+      'src/interfaces/dashboard/index.html',
+      'src/interfaces/dashboard/icon.svg',
+    ],
     platform: 'browser',
     target: 'es2023',
     format: 'esm',

@@ -3,8 +3,8 @@ import { dirname, join } from 'node:path';
 import { parse } from 'smol-toml';
 import { expect, test } from 'vitest';
 import { toJSONSchema } from 'zod/mini';
-import { configSchema, dailyBudgetOf } from '../src/config/schema.ts';
-import { readPlan } from '../src/service/entries.ts';
+import { readPlan } from '../src/app/operations/entries.ts';
+import { configSchema, dailyBudgetOf } from '../src/platform/config/schema.ts';
 import { world } from './support/fixtures.ts';
 
 const ROOT = join(import.meta.dirname, '..');

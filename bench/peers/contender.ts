@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
-import { exclusively } from '../../src/system/locks.ts';
+import { exclusively } from '../../src/platform/system/locks.ts';
 import { kill, type World } from '../../test/support/world.ts';
 import { benchWorld } from '../agent.ts';
 

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { execute } from '../../src/system/execute.ts';
+import { execute } from '../../src/platform/system/execute.ts';
 
 /** Kept between runs. It grows to about 2.5 GB. */
 export const SCRATCH = process.env.HEELER_PEERS ?? join(tmpdir(), 'heeler-peers');

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { dirname, join } from 'node:path';
-import { findProcess } from '../../src/runs/process-table.ts';
-import { readIfPresent } from '../../src/system/files.ts';
-import { freePort } from '../../src/system/port.ts';
+import { findProcess } from '../../src/execution/runs/process-table.ts';
+import { readIfPresent } from '../../src/platform/system/files.ts';
+import { freePort } from '../../src/platform/system/port.ts';
 import { kill } from '../../test/support/world.ts';
 import { eventually } from '../measure.ts';
 import { BATCH, CHECK, type Contender, Running, STALL_SECONDS, succeed } from './contender.ts';

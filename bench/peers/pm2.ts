@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { execute } from '../../src/system/execute.ts';
+import { execute } from '../../src/platform/system/execute.ts';
 import { eventually } from '../measure.ts';
 import { BATCH, type Contender, succeed } from './contender.ts';
 import { installed, modulesOf } from './install.ts';

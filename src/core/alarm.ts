@@ -1,4 +1,4 @@
-import type { Turn } from './turn.ts';
+import type { Turn } from './decision.ts';
 
 /** Writes one notice when a fleet-wide trouble begins, and closes it when the trouble ends. */
 export function setAlarm(turn: Turn, subject: string, text: string | null): void {

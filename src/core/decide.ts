@@ -1,4 +1,5 @@
 import { pause, resume } from './account/holds.ts';
+import { Turn } from './decision.ts';
 import { dispatch } from './dispatch.ts';
 import type { Event } from './events.ts';
 import type { Changes, Fleet } from './fleet.ts';
@@ -12,7 +13,6 @@ import { noteLeftovers } from './task/leftovers.ts';
 import { announceBacklog, takeMarkers } from './task/markers.ts';
 import { onTaskResult } from './task/results.ts';
 import type { Task } from './task/task.ts';
-import { Turn } from './turn.ts';
 
 /**
  * The one place where state changes. It is pure: it reads no clock, does no I/O and leaves its arguments alone.

@@ -3,6 +3,7 @@ import { liftPause } from './account/outage.ts';
 import { isOverDailyBudget, nextMidnight } from './account/spend.ts';
 import { setAlarm } from './alarm.ts';
 import { Capacity } from './capacity.ts';
+import type { Turn } from './decision.ts';
 import type { Fleet } from './fleet.ts';
 import { isGone } from './hosts/host.ts';
 import { endOfFirstLook, mayTake } from './hosts/placement.ts';
@@ -13,7 +14,6 @@ import { stopAgent } from './task/attempt.ts';
 import { isRecovery, occupy } from './task/start.ts';
 import { runningAttempt, type Task } from './task/task.ts';
 import { dailyBudgetNotice, lowDiskNotice } from './text/notices.ts';
-import type { Turn } from './turn.ts';
 
 /** Follows every other event, and is repeated until it changes nothing. */
 export function dispatch(turn: Turn): void {

@@ -18,12 +18,12 @@ test('accidents with git lose no work, disturb no user, and bring nothing unchec
 test.for([
   [
     'no ref is written for what is found in a workspace',
-    ['workspace/worktree/keep.ts', "await repository.run(['update-ref', place, commit]);", ''],
+    ['execution/workspace/worktree/keep.ts', "await repository.run(['update-ref', place, commit]);", ''],
     /^lost work/,
   ],
   [
     "a merge resets the user's checkout",
-    ['git/merge-hook.ts', 'read-tree -m -u "$from"', 'read-tree --reset -u'],
+    ['platform/git/merge-hook.ts', 'read-tree -m -u "$from"', 'read-tree --reset -u'],
     /^user disturbed: gone \[(un)?staged/,
   ],
   [

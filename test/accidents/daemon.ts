@@ -3,8 +3,8 @@ import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { onLines } from '../../src/client/protocol.ts';
-import { Home } from '../../src/system/home.ts';
+import { onLines } from '../../src/interfaces/socket/protocol.ts';
+import { Home } from '../../src/platform/system/home.ts';
 import { kill, World } from '../support/world.ts';
 import { commandOf } from './runs.ts';
 

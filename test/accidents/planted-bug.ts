@@ -17,7 +17,7 @@ export async function buildWithBug(file: string, right: string, wrong: string): 
   for (const name of ['package.json', 'dist']) cpSync(join(ROOT, name), join(copy, name), { recursive: true });
   symlinkSync(join(ROOT, 'node_modules'), join(copy, 'node_modules'));
   await build({
-    entryPoints: { daemon: join(ROOT, 'src/daemon/main.ts') },
+    entryPoints: { daemon: join(ROOT, 'src/main/main.ts') },
     outdir: join(copy, 'dist'),
     bundle: true,
     platform: 'node',

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { sandboxFault } from '../../src/agents/claude/sandbox.ts';
+import { sandboxFault } from '../../src/execution/agents/claude/sandbox.ts';
 import { withModel, world } from '../support/fixtures.ts';
 import { bash, write } from '../support/mock-model.ts';
 import { causes, kill } from '../support/world.ts';

@@ -1,10 +1,10 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { codex } from '../../src/agents/codex/adapter.ts';
-import { sandboxAdvice } from '../../src/agents/codex/sandbox.ts';
 import { longestLoop } from '../../src/core/watchdog/loops.ts';
 import { isSignOfLife } from '../../src/core/watchdog/signal.ts';
+import { codex } from '../../src/execution/agents/codex/adapter.ts';
+import { sandboxAdvice } from '../../src/execution/agents/codex/sandbox.ts';
 import { withCodex } from '../support/codex.ts';
 import { world } from '../support/fixtures.ts';
 import type { Move } from '../support/mock-server.ts';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { AGENT_KINDS } from '../../src/config/agent-kinds.ts';
+import { AGENT_KINDS } from '../../src/platform/config/agent-kinds.ts';
 import { withCodex } from '../support/codex.ts';
 import { byAttempt, withModel, world } from '../support/fixtures.ts';
 import { withGemini } from '../support/gemini.ts';

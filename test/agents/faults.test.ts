@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { classify } from '../../src/agents/faults/classify.ts';
-import { faultInOutput } from '../../src/agents/faults/last-words.ts';
-import { readResetTime } from '../../src/agents/faults/reset-time.ts';
+import { classify } from '../../src/execution/agents/faults/classify.ts';
+import { faultInOutput } from '../../src/execution/agents/faults/last-words.ts';
+import { readResetTime } from '../../src/execution/agents/faults/reset-time.ts';
 
 // These messages are written for the tests, in the manner of the agent programs. The causes are model-labelled.
 

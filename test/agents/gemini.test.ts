@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { gemini } from '../../src/agents/gemini/adapter.ts';
 import { isSignOfLife } from '../../src/core/watchdog/signal.ts';
+import { gemini } from '../../src/execution/agents/gemini/adapter.ts';
 import { checks, world } from '../support/fixtures.ts';
 import { withGemini } from '../support/gemini.ts';
 import type { Move } from '../support/mock-server.ts';

@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { execute } from '../../src/system/execute.ts';
+import { execute } from '../../src/platform/system/execute.ts';
 import { checks, withModel, world } from '../support/fixtures.ts';
 import { bash, type Step, write } from '../support/mock-model.ts';
 import * as services from '../support/services.ts';

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { freePort } from '../../src/system/port.ts';
+import { freePort } from '../../src/platform/system/port.ts';
 import { byAttempt, checks, stream, WORK, world } from '../support/fixtures.ts';
 import { hasPostgres, Postgres } from '../support/postgres.ts';
 import { causes } from '../support/world.ts';

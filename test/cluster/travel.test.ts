@@ -1,7 +1,7 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { findProgram } from '../../src/system/programs.ts';
+import { findProgram } from '../../src/platform/system/programs.ts';
 import { byAttempt, checks, WORK } from '../support/fixtures.ts';
 import type { Machines } from '../support/machines.ts';
 import { hasPostgres } from '../support/postgres.ts';

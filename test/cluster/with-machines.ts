@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
-import { freePort } from '../../src/system/port.ts';
+import { freePort } from '../../src/platform/system/port.ts';
 import { Machines } from '../support/machines.ts';
 import { Postgres } from '../support/postgres.ts';
 

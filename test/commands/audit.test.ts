@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { auditedCommand } from '../../src/audit/commands.ts';
+import { auditedCommand } from '../../src/platform/audit/commands.ts';
 import { byAttempt, stream, WORK, world } from '../support/fixtures.ts';
 
 const did = (id: string, tool: string, input: object, failed = false) =>

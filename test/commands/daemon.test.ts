@@ -12,7 +12,7 @@ import {
 import { dirname, join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { expect, test } from 'vitest';
-import { execute } from '../../src/system/execute.ts';
+import { execute } from '../../src/platform/system/execute.ts';
 import { byAttempt, WORK, world } from '../support/fixtures.ts';
 import { CLI, causes, isAlive, kill } from '../support/world.ts';
 

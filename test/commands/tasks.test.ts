@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { execute } from '../../src/system/execute.ts';
+import { execute } from '../../src/platform/system/execute.ts';
 import { byAttempt, checks, WORK, world } from '../support/fixtures.ts';
 import { CLI, isAlive } from '../support/world.ts';
 

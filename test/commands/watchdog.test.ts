@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { findProcess, fromPs, listProcesses } from '../../src/runs/process-table.ts';
+import { findProcess, fromPs, listProcesses } from '../../src/execution/runs/process-table.ts';
 import { byAttempt, stream, WORK, world } from '../support/fixtures.ts';
 import { causes, isAlive, kill } from '../support/world.ts';
 

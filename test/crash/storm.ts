@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { listProcesses } from '../../src/runs/process-table.ts';
+import { listProcesses } from '../../src/execution/runs/process-table.ts';
 import { Random } from '../support/random.ts';
 import { kill, World } from '../support/world.ts';
 

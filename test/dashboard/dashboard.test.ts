@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import axe from 'axe-core';
 import type { Browser, BrowserContextOptions, Page } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { freePort } from '../../src/system/port.ts';
+import { freePort } from '../../src/platform/system/port.ts';
 import { fillAwkwardly, LONG_ID, MARKUP } from '../support/awkward.ts';
 import { CHROMIUM, launchBrowser } from '../support/browser.ts';
 import { byAttempt, WORK, world } from '../support/fixtures.ts';

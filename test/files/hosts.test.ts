@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { freePort } from '../../src/system/port.ts';
+import { freePort } from '../../src/platform/system/port.ts';
 import { Machines } from '../support/machines.ts';
 import { memoryOf } from '../support/memory.ts';
 import { hasPostgres, Postgres } from '../support/postgres.ts';

@@ -2,7 +2,7 @@ import { appendFileSync, closeSync, mkdirSync, openSync, rmSync, utimesSync, wri
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { readContent } from '../../src/files/inputs/content.ts';
+import { readContent } from '../../src/integrations/markers/inputs/content.ts';
 import { byAttempt, checks, stream, WORK, world } from '../support/fixtures.ts';
 import { memoryOf } from '../support/memory.ts';
 import * as services from '../support/services.ts';

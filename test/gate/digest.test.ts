@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { excerpt } from '../../src/core/text/failures.ts';
-import { digestOutput } from '../../src/gate/digest-output.ts';
+import { digestOutput } from '../../src/execution/gate/digest-output.ts';
 import { world } from '../support/fixtures.ts';
 
 const times = (count: number, text: (n: number) => string) => Array.from({ length: count }, (_, n) => text(n)).join('');

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { findWeakening } from '../../src/gate/inspect.ts';
-import { listChanges } from '../../src/git/changes.ts';
-import { Git } from '../../src/git/git.ts';
+import { findWeakening } from '../../src/execution/gate/inspect.ts';
+import { listChanges } from '../../src/platform/git/changes.ts';
+import { Git } from '../../src/platform/git/git.ts';
 import { world } from '../support/fixtures.ts';
 
 const JS =

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { z } from 'zod';
-import { Feed } from '../../src/http/api/feed.ts';
+import { Feed } from '../../src/interfaces/http/api/feed.ts';
 import { fillAwkwardly } from '../support/awkward.ts';
 import { WORK, world } from '../support/fixtures.ts';
 import { openApi } from '../support/http.ts';

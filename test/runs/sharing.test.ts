@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { census } from '../../src/runs/census.ts';
-import { onTick } from '../../src/runs/clock.ts';
+import { onTick } from '../../src/execution/runs/clock.ts';
+import { census } from '../../src/execution/runs/process-snapshot.ts';
 
 test('callers share a reading of the process table, but never one from before they asked', async () => {
   const [first, second] = await Promise.all([census(), census()]);

@@ -3,12 +3,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { sql } from 'kysely';
 import { expect, onTestFinished, test } from 'vitest';
-import { openPostgres } from '../../src/cluster/postgres.ts';
-import { searchTasks } from '../../src/store/browse.ts';
-import { migrate } from '../../src/store/migrations.ts';
-import { openLocalStore } from '../../src/store/sqlite.ts';
-import { Home } from '../../src/system/home.ts';
-import { freePort } from '../../src/system/port.ts';
+import { openPostgres } from '../../src/integrations/cluster/postgres.ts';
+import { searchTasks } from '../../src/platform/store/browse.ts';
+import { migrate } from '../../src/platform/store/migrations.ts';
+import { openLocalStore } from '../../src/platform/store/sqlite.ts';
+import { Home } from '../../src/platform/system/home.ts';
+import { freePort } from '../../src/platform/system/port.ts';
 import { hasPostgres, Postgres } from '../support/postgres.ts';
 
 const DATABASES = {

@@ -1,5 +1,5 @@
 import { type Browser, chromium } from 'playwright-core';
-import { findProgram } from '../../src/system/programs.ts';
+import { findProgram } from '../../src/platform/system/programs.ts';
 
 export const CHROMIUM =
   ['chromium', 'chromium-browser', 'google-chrome'].map((name) => findProgram(name, process.env)).find(Boolean) ?? null;

@@ -1,8 +1,8 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { trySandbox } from '../../src/sandbox/trial.ts';
-import { findProgram } from '../../src/system/programs.ts';
+import { trySandbox } from '../../src/execution/sandbox/trial.ts';
+import { findProgram } from '../../src/platform/system/programs.ts';
 import { CLI, type World } from './world.ts';
 
 /** Every run may write the temporary folder, so a world that stands for a real home directory lies elsewhere. */

@@ -3,8 +3,8 @@ import { chmodSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
-import { freePort } from '../../src/system/port.ts';
-import { findProgram } from '../../src/system/programs.ts';
+import { freePort } from '../../src/platform/system/port.ts';
+import { findProgram } from '../../src/platform/system/programs.ts';
 
 const program = findProgram('pgbouncer', { PATH: `${process.env.PATH}:/usr/sbin` });
 

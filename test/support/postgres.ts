@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { appendFileSync, chmodSync, existsSync, mkdtempSync, readdirSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { findProgram } from '../../src/system/programs.ts';
+import { findProgram } from '../../src/platform/system/programs.ts';
 
 const DEBIAN = '/usr/lib/postgresql';
 const initdb =

@@ -1,6 +1,6 @@
-import type { Adapter } from '../../src/agents/adapter.ts';
-import { postMortem } from '../../src/agents/faults/post-mortem.ts';
 import { newObservation, observeAll } from '../../src/core/watchdog/observation.ts';
+import type { Adapter } from '../../src/execution/agents/adapter.ts';
+import { postMortem } from '../../src/execution/agents/faults/post-mortem.ts';
 
 export const ENDED_AT = Date.parse('2030-03-04T10:00:00Z');
 

@@ -13,8 +13,8 @@ import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { stringify } from 'smol-toml';
-import { send } from '../../src/runs/family.ts';
-import { listProcesses } from '../../src/runs/process-table.ts';
+import { listProcesses } from '../../src/execution/runs/process-table.ts';
+import { send } from '../../src/execution/runs/process-tree.ts';
 
 export const CLI = process.env.HEELER_UNDER_TEST ?? join(import.meta.dirname, '../../dist/heeler.cjs');
 

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { executeInShell } from '../../src/system/shells.ts';
+import { executeInShell } from '../../src/platform/system/shells.ts';
 
 const base = { cwd: tmpdir(), env: { PATH: '/usr/bin:/bin', LC_ALL: 'C' }, variables: {} };
 const sh = (script: string, options = {}, ...args: string[]) =>

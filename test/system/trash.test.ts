@@ -2,8 +2,8 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync, w
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { Home } from '../../src/system/home.ts';
-import { discard } from '../../src/system/trash.ts';
+import { Home } from '../../src/platform/system/home.ts';
+import { discard } from '../../src/platform/system/trash.ts';
 
 test('discarded paths are free at once and deleted soon, and what they link to stays', async () => {
   const home = new Home(mkdtempSync(join(tmpdir(), 'heeler-test-')));

@@ -1,9 +1,9 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { fileWatershed } from '../../src/system/file-clock.ts';
-import { Home } from '../../src/system/home.ts';
-import { openWorkspace } from '../../src/workspace/open.ts';
+import { openWorkspace } from '../../src/execution/workspace/open.ts';
+import { fileWatershed } from '../../src/platform/system/file-clock.ts';
+import { Home } from '../../src/platform/system/home.ts';
 import { World } from '../support/world.ts';
 
 const FILES = { 'README.md': 'hello\n', 'golden.txt': 'v1\n' };

@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { findProgram } from '../../src/system/programs.ts';
+import { findProgram } from '../../src/platform/system/programs.ts';
 import { canMount, mountCaseless } from '../support/disks.ts';
 import { WORK } from '../support/fixtures.ts';
 import { gitWorld, HOLD, held, sh } from '../support/shell.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { secretsAmong, secretsInFile } from '../../src/secrets/values.ts';
-import { findProgram } from '../../src/system/programs.ts';
+import { secretsAmong, secretsInFile } from '../../src/platform/secrets/values.ts';
+import { findProgram } from '../../src/platform/system/programs.ts';
 import { byAttempt, WORK } from '../support/fixtures.ts';
 import { gitWorld, notice, sh } from '../support/shell.ts';
 

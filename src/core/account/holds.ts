@@ -1,6 +1,6 @@
+import type { Turn } from '../decision.ts';
 import { subjects } from '../notice.ts';
 import type { Payer } from '../task/task.ts';
-import type { Turn } from '../turn.ts';
 import { liftPause } from './outage.ts';
 
 export function pause(turn: Turn, agent: string | null): void {

@@ -1,9 +1,9 @@
 import type { Death, OutageCause } from '../death.ts';
+import type { Turn } from '../decision.ts';
 import { subjects } from '../notice.ts';
 import { backoff } from '../rules.ts';
 import type { Task } from '../task/task.ts';
 import { pauseNotice } from '../text/notices.ts';
-import type { Turn } from '../turn.ts';
 import type { Pause } from './account.ts';
 
 const BREAKER_TASKS = 3;

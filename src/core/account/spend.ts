@@ -1,6 +1,6 @@
+import type { Turn } from '../decision.ts';
 import type { Ledger } from '../fleet.ts';
 import type { Context } from '../rules.ts';
-import type { Turn } from '../turn.ts';
 
 export const DAY = 86_400_000;
 

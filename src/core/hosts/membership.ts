@@ -1,9 +1,9 @@
 import { setAlarm } from '../alarm.ts';
+import type { Turn } from '../decision.ts';
 import { Refusal } from '../errors.ts';
 import type { Fleet } from '../fleet.ts';
 import { subjects } from '../notice.ts';
 import { listed } from '../text/format.ts';
-import type { Turn } from '../turn.ts';
 import type { HostNews } from './host.ts';
 import { strandedBy } from './placement.ts';
 

@@ -1,5 +1,6 @@
 import { Capacity } from '../capacity.ts';
 import type { Death } from '../death.ts';
+import type { Turn } from '../decision.ts';
 import { issue } from '../jobs.ts';
 import { onQueueResult } from '../merge/batch.ts';
 import type { MergeQueue } from '../merge/state.ts';
@@ -10,7 +11,6 @@ import { recover } from '../task/recovery.ts';
 import { requeue } from '../task/steps.ts';
 import type { TaskJob } from '../task/task.ts';
 import { runningAttempt, type Task } from '../task/task.ts';
-import type { Turn } from '../turn.ts';
 import { isGone } from './host.ts';
 import { leaveBehind, mayTake, moveTo } from './placement.ts';
 

@@ -1,3 +1,4 @@
+import type { Turn } from '../decision.ts';
 import { type Integration, issue, type JobResult, type QueueJob, reissue } from '../jobs.ts';
 import { subjects } from '../notice.ts';
 import type { Owed } from '../owed.ts';
@@ -6,7 +7,6 @@ import { complete, escalate, saveAndClose } from '../task/ending.ts';
 import { rejectResults, sendBackConflict } from '../task/failure.ts';
 import type { CheckResult, Task } from '../task/task.ts';
 import { blockedNotice } from '../text/notices.ts';
-import type { Turn } from '../turn.ts';
 import { startBatch, unblock } from './queue.ts';
 import type { MergeQueue } from './state.ts';
 

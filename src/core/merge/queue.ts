@@ -1,8 +1,8 @@
+import type { Turn } from '../decision.ts';
 import { isGone, isOpen } from '../hosts/host.ts';
 import { issue } from '../jobs.ts';
 import { subjects } from '../notice.ts';
 import type { Task } from '../task/task.ts';
-import type { Turn } from '../turn.ts';
 import { type MergeQueue, queueKey } from './state.ts';
 
 const LARGEST_BATCH = 64;

@@ -1,8 +1,8 @@
+import type { Turn } from '../decision.ts';
 import { Refusal } from '../errors.ts';
 import type { Action, Order } from '../events.ts';
 import { withdraw } from '../merge/queue.ts';
 import { NOBODY, subjects } from '../notice.ts';
-import type { Turn } from '../turn.ts';
 import { catchUpWithParents } from './chain.ts';
 import { saveAndClose } from './ending.ts';
 import { deliver } from './gate.ts';

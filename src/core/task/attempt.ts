@@ -1,9 +1,9 @@
 import { noteHealthy, noteOutage } from '../account/outage.ts';
 import { chargeApiKey, noteUnpricedWork } from '../account/spend.ts';
 import { type Death, isOutage, spoilsConversation } from '../death.ts';
+import type { Turn } from '../decision.ts';
 import type { AgentResult, Progress } from '../jobs.ts';
 import { dollars } from '../text/format.ts';
-import type { Turn } from '../turn.ts';
 import { countAttempt } from './cost.ts';
 import { askPerson, close } from './ending.ts';
 import { onVerdict } from './gate.ts';

@@ -1,8 +1,8 @@
+import type { Turn } from '../decision.ts';
 import { BadInput } from '../errors.ts';
 import type { Fleet } from '../fleet.ts';
 import { inheritance } from '../hosts/lineage.ts';
 import { clip } from '../text/format.ts';
-import type { Turn } from '../turn.ts';
 import { requeue } from './steps.ts';
 import { type Check, type Ending, mergedCommit, type ParentResult, type Task } from './task.ts';
 

@@ -1,4 +1,4 @@
-import type { Turn } from '../turn.ts';
+import type { Turn } from '../decision.ts';
 import type { Attempt, Payer, Task } from './task.ts';
 
 /** What some attempts have cost. */

@@ -1,7 +1,7 @@
+import type { Turn } from '../decision.ts';
 import { subjects } from '../notice.ts';
 import { listed, oneLine } from '../text/format.ts';
 import { endingNotice } from '../text/notices.ts';
-import type { Turn } from '../turn.ts';
 import { tellFollowers, waitingOn } from './chain.ts';
 import { noteLeftovers } from './leftovers.ts';
 import { owe } from './steps.ts';

@@ -1,5 +1,5 @@
+import type { Turn } from '../decision.ts';
 import { listed, plural } from '../text/format.ts';
-import type { Turn } from '../turn.ts';
 import { escalate } from './ending.ts';
 import { requeue } from './steps.ts';
 import { type CheckResult, lastWorker, type Task, unresolved } from './task.ts';

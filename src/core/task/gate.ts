@@ -1,7 +1,7 @@
+import type { Turn } from '../decision.ts';
 import type { Inspection } from '../jobs.ts';
 import { enqueue } from '../merge/queue.ts';
 import { listed } from '../text/format.ts';
-import type { Turn } from '../turn.ts';
 import { complete, escalate } from './ending.ts';
 import { fail, finding, rejectResults } from './failure.ts';
 import { owe, requeue } from './steps.ts';

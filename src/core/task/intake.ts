@@ -1,5 +1,5 @@
+import type { Turn } from '../decision.ts';
 import type { NewTask } from '../events.ts';
-import type { Turn } from '../turn.ts';
 import { follow } from './chain.ts';
 import { emptyTally, type Spec, type Task } from './task.ts';
 

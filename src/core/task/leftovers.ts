@@ -1,5 +1,5 @@
+import type { Turn } from '../decision.ts';
 import { listed } from '../text/format.ts';
-import type { Turn } from '../turn.ts';
 import { attemptNumber, type Kept, type Task } from './task.ts';
 
 /** The history has the rest. */

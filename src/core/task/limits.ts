@@ -1,6 +1,6 @@
+import type { Turn } from '../decision.ts';
 import type { Rules } from '../rules.ts';
 import { dollars, duration } from '../text/format.ts';
-import type { Turn } from '../turn.ts';
 import { escalate } from './ending.ts';
 import type { Task } from './task.ts';
 

@@ -1,8 +1,8 @@
+import type { Turn } from '../decision.ts';
 import type { Marker, NewTask } from '../events.ts';
 import { attemptId } from '../ids.ts';
 import { NOBODY, subjects } from '../notice.ts';
 import { plural } from '../text/format.ts';
-import type { Turn } from '../turn.ts';
 import { countAttempt } from './cost.ts';
 import { askPerson, close, complete, escalate } from './ending.ts';
 import { addTasks } from './intake.ts';

@@ -1,5 +1,5 @@
+import type { Turn } from '../decision.ts';
 import { attemptId } from '../ids.ts';
-import type { Turn } from '../turn.ts';
 import type { Attempt, Task } from './task.ts';
 
 const subjectOf = ({ id }: Task): string => `start:${id}`;

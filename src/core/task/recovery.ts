@@ -1,9 +1,9 @@
 import { noteFruitless, noteHealthy } from '../account/outage.ts';
 import { type Death, isOutage } from '../death.ts';
+import type { Turn } from '../decision.ts';
 import { attemptId } from '../ids.ts';
 import { backoff } from '../rules.ts';
 import { duration, plural } from '../text/format.ts';
-import type { Turn } from '../turn.ts';
 import { escalate } from './ending.ts';
 import { requeue, requeueAfter } from './steps.ts';
 import type { Attempt, Task } from './task.ts';

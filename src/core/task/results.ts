@@ -1,6 +1,6 @@
+import type { Turn } from '../decision.ts';
 import { type JobResult, type ResultOf, reissue } from '../jobs.ts';
 import type { Owed } from '../owed.ts';
-import type { Turn } from '../turn.ts';
 import { onAgentEnded } from './attempt.ts';
 import { announce, close, complete, escalate, saveAndClose } from './ending.ts';
 import { sendBackConflict } from './failure.ts';

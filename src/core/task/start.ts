@@ -1,8 +1,8 @@
 import { agentObstacle, fleetObstacle } from '../account/availability.ts';
+import type { Turn } from '../decision.ts';
 import { moveTo } from '../hosts/placement.ts';
 import { attemptId } from '../ids.ts';
 import type { ResultOf } from '../jobs.ts';
-import type { Turn } from '../turn.ts';
 import { escalate, saveAndClose } from './ending.ts';
 import { escalateAtLimit } from './limits.ts';
 import { owe, requeue } from './steps.ts';

@@ -1,5 +1,5 @@
+import type { Turn } from '../decision.ts';
 import { issue } from '../jobs.ts';
-import type { Turn } from '../turn.ts';
 import type { Task, TaskJob } from './task.ts';
 
 export function owe(task: Task, job: TaskJob): void {

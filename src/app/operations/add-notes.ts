@@ -1,0 +1,94 @@
+import { presentHosts } from '../../core/hosts/host.ts';
+import type { Task } from '../../core/task/task.ts';
+import { listed } from '../../core/text/format.ts';
+import { withFallbacks } from '../../execution/agents/budgets.ts';
+import { agentCommand, resolveAgent, standInAdvice } from '../../execution/agents/resolve.ts';
+import { writableFaults } from '../../execution/sandbox/examine.ts';
+import { dailyBudgetOf } from '../../platform/config/schema.ts';
+import { withoutSlash } from '../../platform/git/paths.ts';
+import { uncommittedFiles } from '../../platform/git/repository.ts';
+import type { Daemon } from './call.ts';
+import type { Draft, Source } from './draft.ts';
+import type { Site } from './site.ts';
+
+/** What the user should know about tasks that have just been added. */
+export async function notesOn(site: Site, allDrafts: Draft[]): Promise<string[]> {
+  const { git, found, config } = site;
+  const drafts = allDrafts.filter((draft) => draft.site === site);
+  const inWorktree = drafts.some(({ task }) => task.spec.sharedDir === null);
+  const findings = [
+    inWorktree && found.setup && `set-up \`${found.setup}\``,
+    ...found.checks.map(({ run }) => `check \`${run}\``),
+  ].filter(Boolean);
+  const isSeenAnyway = (path: string): boolean => path === 'heeler.toml' || config.copy.includes(withoutSlash(path));
+  // The tasks are accepted already, so a failure here must not look like a refusal.
+  const unseen = inWorktree ? (await uncommittedFiles(git).catch(() => [])).filter((path) => !isSeenAnyway(path)) : [];
+  const notes = [
+    drafts.length > 0 &&
+      findings.length > 0 &&
+      `there is no heeler.toml, so heeler uses what it found: ${findings.join(', ')}. \`heeler init\` writes it down`,
+    drafts.some(({ task }) => task.gate.checks.length === 0 && !task.spec.readOnly) &&
+      'no check is configured, so the result will be UNCHECKED; give one with --check',
+    drafts.some(({ task }) => task.spec.gitDir === null) &&
+      `${git.cwd} is not in a git repository, so the agent works in it directly`,
+    drafts.some(({ task }) => (task.spec.sharedDir ?? git.cwd) !== site.dir) &&
+      `the agent and the checks run at the top of the repository, not in ${site.dir}`,
+    unseen.length > 0 && `the task will not see these uncommitted changes: ${listed(unseen, 10)}`,
+  ];
+  return notes.filter((note) => typeof note === 'string');
+}
+
+export function notesOnAgents(
+  { home, engine, cluster }: Daemon,
+  { config, env, repo }: Source,
+  drafts: Draft[],
+): string[] {
+  const bases = [repo, home.root];
+  const named = drafts.flatMap(({ task }) => [task.spec.agent, task.gate.reviewer]);
+  const hasBudget = config.budget_usd !== undefined || drafts.some(({ task }) => task.spec.budgetUsd !== null);
+  return withFallbacks(config, named).flatMap((name) => {
+    const agent = resolveAgent(config, name, env);
+    const isPriced = agent.adapter.meters === 'dollars';
+    const notes = [
+      !agentCommand(agent, bases) &&
+        !presentHosts(engine.fleet).some(({ offer }) => Object.hasOwn(offer.agents, name)) &&
+        `${agent.program} is not installed or not on PATH, so ${cluster ? 'the task waits for a host that has it' : `${name} will pause`}${standInAdvice(config, name, env, bases)}`,
+      agent.adapter.payer(agent.env) === 'api_key' &&
+        (isPriced
+          ? `an API key in the environment pays for ${name}, up to $${dailyBudgetOf(config)} a day (daily_budget_usd)`
+          : `an API key pays for ${name}, which reports no cost, so daily_budget_usd does not count what it spends`),
+      hasBudget && !isPriced && `${name} reports no cost, so budget_usd does not bind it`,
+    ];
+    return notes.filter((note) => typeof note === 'string');
+  });
+}
+
+export function notesOnWritable({ home }: Daemon, { config }: Source, drafts: Draft[]): string[] {
+  const places = new Map(drafts.map(({ task }) => [task.spec.checkout, task.spec]));
+  return [...new Set([...places.values()].flatMap((place) => writableFaults(home, config, place)))];
+}
+
+export function notesOnParents(drafts: Draft[], known: Task[]): string[] {
+  const parentsOf = (followers: Draft[]): Task[] => {
+    const ids = new Set(followers.flatMap(({ task }) => task.after));
+    return known.filter(({ id }) => ids.delete(id));
+  };
+  const escalated = parentsOf(drafts).filter(({ state }) => state === 'escalated');
+  const carried = parentsOf(drafts.filter(({ task }) => task.spec.merge)).filter(
+    ({ spec }) => !spec.merge && !spec.readOnly && spec.sharedDir === null,
+  );
+  return [
+    ...escalated.map(({ id }) => `${id} is escalated, so what follows it waits until it is retried or accepted`),
+    ...(carried.length > 0
+      ? [`the work of ${listed(carried.map(({ id }) => id))} will be merged too, as part of what follows it`]
+      : []),
+  ];
+}
+
+export function notesOnRepeats(drafts: Draft[], fresh: Draft[]): string[] {
+  const added = new Set(fresh);
+  const repeats = drafts.filter((draft) => !added.has(draft)).map(({ task }) => task.id);
+  return repeats.length > 0
+    ? [`${listed(repeats)} had been added already, and keeps the checks and flags that it was given then`]
+    : [];
+}

@@ -1,0 +1,111 @@
+import { existsSync } from 'node:fs';
+import { BadInput } from '../../core/errors.ts';
+import { splitId } from '../../core/ids.ts';
+import { runningAttempt, type Task } from '../../core/task/task.ts';
+import { briefFile, FOR_ORCHESTRATOR } from '../../execution/sessions/bootstrap-prompt.ts';
+import { claimedTask, type HookPayload, isFromPerson, wordInFile } from '../../execution/sessions/payload.ts';
+import type { Session } from '../../execution/sessions/sessions.ts';
+import { exclusively } from '../../platform/system/locks.ts';
+import { admit, sourceOf, VAULT_LOCK } from './admission.ts';
+import { type Call, type Daemon, taskEnvironment, taskIfKnown } from './call.ts';
+import { draftTask } from './draft.ts';
+import { surveySite } from './site.ts';
+import { until } from './wait.ts';
+
+/** A hook must not keep its agent waiting, however large the directory of which a snapshot is being taken. */
+const SNAPSHOT_PATIENCE_MS = 2_000;
+
+export interface Attachment {
+  id: string;
+  cwd: string;
+  prompt: string | undefined;
+  when: 'early' | 'late';
+}
+
+/** Binds the session to the task that it names, if it may have it. Returns why not, where a person should know. */
+export async function bind(
+  daemon: Daemon,
+  call: Call,
+  session: Session,
+  payload: HookPayload,
+  when: 'early' | 'late',
+): Promise<string | null> {
+  const { sessions, engine } = daemon;
+  const claimed = claimedTask(payload, call.env);
+  if (session.isSummoned || (claimed && splitId(claimed.id).task === session.task)) return null;
+  if (isFromPerson(payload) && payload.prompt?.includes(FOR_ORCHESTRATOR)) session.isOrchestrator = true;
+  // A person has turned a finished worker to something else.
+  if (session.task !== null && isFromPerson(payload) && !engine.fleet.tasks.has(session.task))
+    sessions.bind(session, null);
+  const isOrchestrator =
+    (session.isOrchestrator || call.env.HEELER_ROLE === 'orchestrator') && !call.env.HEELER_TASK_ID;
+  // The prompt, which comes next, may name a task; and a file or a variable does not overrule a prompt that did.
+  const isOverruled = !claimed?.isFirm && (session.task !== null || payload.hook_event_name === 'SessionStart');
+  if (!claimed || isOrchestrator || isOverruled) return null;
+
+  try {
+    const prompt = isFromPerson(payload) ? payload.prompt : undefined;
+    const task = await findOrAttach(daemon, call, { id: claimed.id, cwd: session.cwd, prompt, when });
+    const holder = await sessions.of(task.id);
+    const isFree = !holder || holder.isWrittenOff;
+    if (!task.spec.attached || task.ending || !isFree) return null;
+    if (holder) await sessions.edit(holder.id, async (old) => Object.assign(old, { task: null }));
+    sessions.bind(session, task.id);
+    return null;
+  } catch (error) {
+    if (error instanceof BadInput) return `this session is not attached: ${error.message}`;
+    throw error;
+  }
+}
+
+/** Binds a run that a scheduler has started for the job. Only the first is wanted, and only while the job lasts. */
+export function bindSummoned({ engine, sessions, home }: Daemon, session: Session, job: string): Promise<boolean> {
+  return exclusively(`summons ${job}`, async () => {
+    const task = [...engine.fleet.busy.values()].find((each) => each.job?.id === job);
+    if (!task || !existsSync(briefFile(home, job))) return false;
+    const holder = await sessions.of(task.id);
+    if (holder) return holder.id === session.id;
+    sessions.bind(session, task.id);
+    Object.assign(session, { isSummoned: true, process: null });
+    await sessions.store(session);
+    return true;
+  });
+}
+
+/** The task of that id. One that is new to heeler is made, to be watched where its agent already works. */
+export async function findOrAttach(daemon: Daemon, call: Call, attachment: Attachment): Promise<Task> {
+  const find = (): Promise<Task | undefined> => taskIfKnown(daemon, attachment.id);
+  const known = await find();
+  if (known) return known;
+  const task = await exclusively(VAULT_LOCK, async () => (await find()) ?? create(daemon, call, attachment));
+  await untilAttended(daemon, call, task.id, Date.now() + SNAPSHOT_PATIENCE_MS);
+  return task;
+}
+
+/** Until the task has a running attempt, or has ended. */
+export function untilAttended(daemon: Daemon, call: Call, id: string, deadline?: number): Promise<void> {
+  const isOver = (): boolean => {
+    const task = daemon.engine.fleet.tasks.get(id);
+    return !task || (task.job?.kind === 'work' && runningAttempt(task) !== undefined && task.claim === null);
+  };
+  return until(daemon, call, isOver, deadline);
+}
+
+async function create(daemon: Daemon, call: Call, { id, cwd, prompt, when }: Attachment): Promise<Task> {
+  const site = await surveySite(daemon, cwd, taskEnvironment(daemon, call), []);
+  const team = call.env.HEELER_TEAM || wordInFile(cwd, '.bot-team');
+  // Its agent is at work where it is, so of its team's settings only the checks hold.
+  const teams = Object.fromEntries(Object.entries(site.config.teams).map(([name, { checks }]) => [name, { checks }]));
+  const source = sourceOf(daemon, call, site.git.cwd, { ...site.config, workspace: 'shared', teams });
+  const entry = {
+    label: '',
+    id,
+    team,
+    agent: 'claude',
+    prompt: prompt?.replaceAll('\0', '').trim().slice(0, 1_000_000) || `Attached in ${cwd}`,
+  };
+  const draft = draftTask(source, entry, 0, site);
+  draft.task.payer = null;
+  draft.task.spec.attached = when;
+  return (await admit(daemon, source, [draft]))[0] as Task;
+}

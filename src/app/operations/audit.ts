@@ -1,0 +1,61 @@
+import { existsSync } from 'node:fs';
+import { join, relative, resolve } from 'node:path';
+import { splitId } from '../../core/ids.ts';
+import type { AuditFilter, AuditRow } from '../../platform/audit/trail.ts';
+import { named } from '../../platform/config/validate.ts';
+import { checkoutRoot } from '../../platform/git/repository.ts';
+import { searchTasks } from '../../platform/store/browse.ts';
+import { type Call, type Daemon, findTask } from './call.ts';
+import { iso } from './views.ts';
+
+export interface AuditView extends Omit<AuditRow, 'id' | 'at'> {
+  schema_version: 2;
+  timestamp: string;
+}
+
+export async function audit(
+  daemon: Daemon,
+  params: { id?: string; file?: string; team?: string; limit: number },
+  call: Call,
+): Promise<AuditView[]> {
+  const { id, file, team, limit } = params;
+  const task = id === undefined || id === 'unknown' ? id : (await findTask(daemon, id)).id;
+  const filter = {
+    task,
+    attempt: id && splitId(id).attempt !== null ? id : undefined,
+    team,
+    file: file === undefined ? undefined : locate(file, call.cwd),
+  };
+  if (team !== undefined) await refuseUnknownTeam(daemon, team, call.cwd);
+  const calls = await daemon.audit.find({ ...filter, kinds: ['edit', 'command'] }, limit);
+  // A change stands in for the calls that are not there: of one file, or where none was reported.
+  const wantsChanges = file !== undefined || calls.length === 0;
+  const reported = new Set(calls.filter(({ outcome }) => outcome === 'ok').map(({ task_id }) => task_id));
+  const changes = wantsChanges ? await daemon.audit.find({ ...filter, kinds: ['change'] }, limit) : [];
+  return [...calls, ...changes.filter(({ task_id }) => !reported.has(task_id))]
+    .sort((a, b) => a.at - b.at)
+    .slice(-limit)
+    .map(({ id: _, at, ...row }) => ({ schema_version: 2, timestamp: iso(at), ...row }));
+}
+
+/** A team is known from the settings here, or from a task or a record, which may be another repository's or a marker's. */
+async function refuseUnknownTeam(
+  { database, settings, audit: trail }: Daemon,
+  team: string,
+  cwd: string,
+): Promise<void> {
+  const records = await trail.find({ team, kinds: ['edit', 'command', 'change'] }, 1);
+  if (
+    records.length === 0 &&
+    (await searchTasks(database, { team, beforeSeq: Number.MAX_SAFE_INTEGER }, 1)).length === 0
+  )
+    named(settings.current(checkoutRoot(cwd)).teams, team, 'team');
+}
+
+function locate(file: string, cwd: string): NonNullable<AuditFilter['file']> {
+  const absolute = resolve(cwd, file);
+  const root = checkoutRoot(absolute);
+  return existsSync(join(root, '.git'))
+    ? { path: relative(root, absolute), absolute, repo: root }
+    : { path: relative(cwd, absolute), absolute, repo: null };
+}

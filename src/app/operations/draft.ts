@@ -1,0 +1,98 @@
+import { BadInput } from '../../core/errors.ts';
+import type { NewTask } from '../../core/events.ts';
+import { madeUpId, parseOutsideId, splitId } from '../../core/ids.ts';
+import { mergeFault } from '../../core/task/actions.ts';
+import type { Spec } from '../../core/task/task.ts';
+import { oneLine } from '../../core/text/format.ts';
+import { budgetFaultAmong } from '../../execution/agents/budgets.ts';
+import { resolveAgent } from '../../execution/agents/resolve.ts';
+import { buildGate } from '../../platform/config/gate.ts';
+import type { Config } from '../../platform/config/schema.ts';
+import { sealGate } from '../../platform/store/seal.ts';
+import { digest } from '../../platform/system/files.ts';
+import type { Environment, Home } from '../../platform/system/home.ts';
+import type { Mask } from '../../platform/system/secrets.ts';
+import type { Entry } from './entries.ts';
+import type { Site } from './site.ts';
+
+/** What all the entries of one request have in common. */
+export interface Source {
+  home: Home;
+  repo: string;
+  config: Config;
+  env: Environment;
+  mask: Mask;
+  /** Made-up ids come from this, so a request that is sent again adds nothing twice. */
+  key: string;
+  owners: string[];
+}
+
+/** A task that has yet to be compared with those that exist. */
+export interface Draft {
+  task: NewTask;
+  entry: Entry;
+  site: Site;
+  maskedPrompt: string;
+}
+
+const BRANCH_NAME = /^(?!.*(\.\.|@\{))[^\s~^:?*[\\-][^\s~^:?*[\\]*$/;
+
+export function draftTask(source: Source, entry: Entry, index: number, site: Site): Draft {
+  const { repo, config, env } = source;
+  const { repository } = site;
+  const team = entry.team === undefined ? undefined : config.teams[entry.team];
+  const agent = entry.agent ?? team?.agent ?? config.agent;
+  const { adapter, env: agentEnv } = resolveAgent(config, agent, env);
+  if (adapter.scheduled && !team) throw new BadInput(`${agent} runs a task on its team's bot, so give it a --team`);
+  const isShared = !repository || adapter.scheduled || (team?.workspace ?? config.workspace) === 'shared';
+  if (!isShared && repository.head === null) {
+    throw new BadInput(`${site.git.cwd} has no commits yet, so there is nothing to start from: make a first commit`);
+  }
+  if (entry.target !== undefined && isShared) throw new BadInput('a task that works in place has no target branch');
+  if (entry.target !== undefined && !BRANCH_NAME.test(entry.target))
+    throw new BadInput(`${JSON.stringify(entry.target)} is not a branch name`);
+  if (entry.budget_usd !== undefined && adapter.meters !== 'dollars')
+    throw new BadInput(`${agent} reports no cost, so a budget cannot be kept`);
+
+  const id =
+    entry.id === undefined
+      ? { task: madeUpId(digest(`${source.key} ${index}`)), attempt: null }
+      : parseOutsideId(entry.id);
+  const maskedPrompt = source.mask(entry.prompt);
+  const spec: Spec = {
+    title: oneLine(/\S.*/.exec(maskedPrompt)?.[0].replace(/^#+ /, '') ?? '', 72),
+    promptHash: digest(entry.prompt),
+    repo,
+    checkout: site.git.cwd,
+    gitDir: repository?.gitDir ?? null,
+    sharedDir: isShared ? (team?.dir ? site.dir : site.git.cwd) : null,
+    target: isShared ? null : (entry.target ?? repository.branch),
+    addedOn: repository?.head ?? null,
+    agent,
+    team: entry.team ?? null,
+    priority: entry.priority ?? 0,
+    readOnly: entry.read_only ?? false,
+    merge: entry.merge ?? false,
+    attached: null,
+    firstAttempt: id.attempt ?? 1,
+    numbered: id.attempt !== null,
+    timeout: entry.timeout ?? null,
+    budgetUsd: entry.budget_usd ?? null,
+  };
+  const gate = sealGate(
+    source.home,
+    buildGate(site.config, site.found, team?.checks ?? [], entry.check ?? []),
+    source.mask,
+  );
+  const fault = spec.merge && mergeFault(spec, gate);
+  if (fault) throw new BadInput(`--merge is refused: ${fault}`);
+  const unkept = budgetFaultAmong(config, env, [agent, gate.reviewer], spec.budgetUsd ?? config.budget_usd ?? null);
+  if (unkept) throw new BadInput(unkept);
+  const after = [...new Set((entry.after ?? []).map((parent) => splitId(parent).task))];
+  return {
+    task: { id: id.task, spec, gate, payer: adapter.payer(agentEnv), after, owners: source.owners },
+    entry,
+    site,
+    maskedPrompt,
+  };
+}

@@ -1,0 +1,105 @@
+import { readdirSync, statSync, truncateSync } from 'node:fs';
+import { join } from 'node:path';
+import { setImmediate as breathe } from 'node:timers/promises';
+import { branchOf } from '../../core/ids.ts';
+import { queueKey } from '../../core/merge/state.ts';
+import { mergedCommit, type Task } from '../../core/task/task.ts';
+import { dropBranch, readBranches } from '../../execution/workspace/branch/branch.ts';
+import { branchRef, Git } from '../../platform/git/git.ts';
+import { branchesMergedInto } from '../../platform/git/repository.ts';
+import { deleteTasks, expiredTasks, findTasks, namesHost } from '../../platform/store/tasks.ts';
+import { remove, sizeOf } from '../../platform/system/files.ts';
+import { exclusively } from '../../platform/system/locks.ts';
+import { VAULT_LOCK } from './admission.ts';
+import { type Daemon, isHome } from './call.ts';
+
+const PAGE = 500;
+/** A younger file in the trash may still be in use. */
+const TRASH_GRACE_MS = 600_000;
+const LARGEST_DAEMON_LOG = 10 * 1024 * 1024;
+
+export interface Collected {
+  tasks: number;
+  branches: number;
+  /** Tasks that are old enough to go, but whose worktree holds work that no commit does. */
+  kept: string[];
+}
+
+export async function gc(daemon: Daemon, { olderThan }: { olderThan?: number }): Promise<Collected> {
+  return collectGarbage(daemon, olderThan ?? null);
+}
+
+/** Forgets old tasks that are done or cancelled, and acknowledged. It takes no worktree and no unmerged branch. */
+export async function collectGarbage(daemon: Daemon, olderThan: number | null): Promise<Collected> {
+  const { database, home, logs, engine, settings } = daemon;
+  const cutoff = daemon.store.now() - (olderThan ?? settings.current(null).retention);
+  const collected: Collected = { tasks: 0, branches: 0, kept: [] };
+  const merged: MergedBranches = new Map();
+  for (let last: Task | undefined; ; ) {
+    const page = await expiredTasks(database, cutoff, last, PAGE);
+    if (page.length === 0) break;
+    last = page.at(-1);
+    // SQLite answers without a wait, so nothing else would get a turn.
+    await breathe();
+    collected.kept.push(...page.filter(({ worktree }) => worktree !== null).map(({ id }) => id));
+    const doomed = await engine.exclusively(async (transaction) => {
+      const settled = page.filter(({ id, worktree }) => worktree === null && !engine.fleet.tasks.has(id));
+      await deleteTasks(
+        transaction,
+        settled.map(({ id }) => id),
+        cutoff,
+      );
+      return settled;
+    });
+    collected.tasks += doomed.length;
+    await logs.remove(doomed.map(({ id }) => id));
+    for (const task of doomed.filter((one) => isHome(daemon, one))) {
+      if (await dropIfMergedByHand(daemon, task, merged).catch(() => false)) collected.branches += 1;
+    }
+  }
+  await forgetGoneHosts(daemon, cutoff);
+  await daemon.audit.forget(cutoff);
+  await daemon.sessions.forget(cutoff);
+  await daemon.store.compact();
+  await removeOlder(home.cache, cutoff);
+  await removeOlder(home.trash, Date.now() - TRASH_GRACE_MS);
+  await exclusively(VAULT_LOCK, () => forgetStraySecrets(daemon));
+  if (sizeOf(home.daemonLog) > LARGEST_DAEMON_LOG) truncateSync(home.daemonLog);
+  return collected;
+}
+
+/** By repository and target. Asking git about each task would take a process for each. */
+type MergedBranches = Map<string, Set<string>>;
+
+async function dropIfMergedByHand({ home }: Daemon, task: Task, merged: MergedBranches): Promise<boolean> {
+  const { id, spec, work } = task;
+  if (!work?.commit || spec.target === null || mergedCommit(task)) return false;
+  const [gitDir, target, key] = [spec.gitDir as string, branchRef(spec.target), queueKey(task)];
+  const repository = (): Git => Git.of(home, gitDir, process.env);
+  if (!merged.has(key)) merged.set(key, await branchesMergedInto(repository(), target));
+  if (!merged.get(key)?.has(branchRef(branchOf(id)))) return false;
+  const { branch } = await readBranches(repository(), task);
+  return (await repository().isAncestor(work.commit, target)) && dropBranch(repository(), branch, work.commit);
+}
+
+async function forgetGoneHosts({ engine, database }: Daemon, cutoff: number): Promise<void> {
+  for (const { name, isGone, joinedAt, goneAt = joinedAt } of [...engine.fleet.hosts.values()]) {
+    if (isGone && goneAt <= cutoff && !(await namesHost(database, name)))
+      await engine.submit({ type: 'host', host: name, news: { kind: 'forget' } });
+  }
+}
+
+async function removeOlder(dir: string, cutoff: number): Promise<void> {
+  for (const path of readdirSync(dir).map((name) => join(dir, name))) {
+    if ((statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? Infinity) < cutoff) await remove(path);
+  }
+}
+
+/** A crash can come between a change in the database and the vault's following it. */
+export async function forgetStraySecrets({ vault, database, engine }: Daemon): Promise<void> {
+  const notLive = vault.tasks().filter((id) => !engine.fleet.tasks.has(id));
+  const escalated = new Set(
+    (await findTasks(database, notLive)).filter(({ state }) => state === 'escalated').map(({ id }) => id),
+  );
+  for (const id of notLive) if (!escalated.has(id)) vault.forget(id);
+}

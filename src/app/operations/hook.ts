@@ -1,0 +1,140 @@
+import { mkdirSync } from 'node:fs';
+import { messageOf } from '../../core/errors.ts';
+import type { Task } from '../../core/task/task.ts';
+import { stopReminder } from '../../core/text/attached.ts';
+import { warningsDue } from '../../core/watchdog/warnings.ts';
+import { Mailbox } from '../../execution/runs/mailbox.ts';
+import { summonedFor } from '../../execution/sessions/bootstrap-prompt.ts';
+import { Ingest } from '../../execution/sessions/ingest.ts';
+import { agentProcess, replayMissed } from '../../execution/sessions/missed.ts';
+import { type HookPayload, isFromPerson } from '../../execution/sessions/payload.ts';
+import type { AgentProcess, Session } from '../../execution/sessions/sessions.ts';
+import { sizeOf } from '../../platform/system/files.ts';
+import { PRIVATE_DIRECTORY } from '../../platform/system/home.ts';
+import { log } from '../../platform/system/log.ts';
+import { bind, bindSummoned } from './attach.ts';
+import { type Call, type Daemon, internalCall, maskOf, taskIfKnown } from './call.ts';
+import { noticesAtPrompt } from './orchestrator.ts';
+
+/** The events whose answer can carry words for the model. */
+const HEARD = ['UserPromptSubmit', 'SessionStart', 'PreToolUse', 'PostToolUse', 'PostToolUseFailure', 'PostToolBatch'];
+const BEFORE_ANY_WORK = ['SessionStart', 'UserPromptSubmit'];
+const UNWANTED = {
+  decision: 'block',
+  reason: 'heeler no longer wants this run: its attempt is over, or is running already.',
+};
+const NO_TASK =
+  'this session names no task, so its edits are audited as "unknown"; set HEELER_TASK_ID, or put "Task ID: NAME" in its prompt';
+
+export interface HookAnswer {
+  /** For Claude Code. */
+  output: object | null;
+  /** For a person. */
+  warning: string | null;
+}
+
+interface HookParams {
+  payload: HookPayload;
+  /** For a hook that found no daemon: how long the transcript was at the time. */
+  missedAt?: number;
+  /** And which process its agent was then, since a pid may be another's by now. */
+  process?: AgentProcess | null;
+}
+
+/** Takes one hook of a Claude Code that heeler did not start: a worker's, an orchestrator's, or neither. */
+export function hook(daemon: Daemon, { payload, missedAt, process }: HookParams, call: Call): Promise<HookAnswer> {
+  return daemon.sessions.edit(payload.session_id, async (session, isNew) => {
+    const event = payload.hook_event_name;
+    const mask = maskOf(daemon, call);
+    let task = await boundTask(daemon, session);
+    session.cwd = payload.cwd ?? call.cwd;
+    session.transcript = payload.transcript_path ?? session.transcript;
+    // What a resumed conversation did before heeler knew it, or before this prompt, is no part of the coming task.
+    if (isNew && BEFORE_ANY_WORK.includes(event)) session.offset = missedAt ?? sizeOf(payload.transcript_path);
+    if (isFromPerson(payload)) await new Ingest(daemon, session, task, mask).transcript(missedAt);
+
+    const when = BEFORE_ANY_WORK.includes(event) && missedAt === undefined ? 'early' : 'late';
+    const job = isFromPerson(payload) ? summonedFor(daemon.home, payload.prompt) : null;
+    if (job && !(await bindSummoned(daemon, session, job))) return { output: UNWANTED, warning: null };
+    const refusal = await bind(daemon, call, session, payload, when);
+    if (session.task !== (task?.id ?? null)) task = await boundTask(daemon, session);
+    const ingest = new Ingest(daemon, session, task, mask);
+    await ingest.transcript();
+    await ingest.hook(payload);
+    await daemon.audit.flush();
+    noteState(session, payload, missedAt === undefined ? await agentProcess(call.env) : process);
+
+    const isUnknown = !task && !session.isOrchestrator && !session.isWarnedOfNoTask && /^PostTool/.test(event);
+    session.isWarnedOfNoTask ||= isUnknown;
+    const output = missedAt === undefined ? await answer(daemon, call, session, task, payload) : null;
+    return { output, warning: refusal ?? (isUnknown ? NO_TASK : null) };
+  });
+}
+
+export function replayMissedHooks(daemon: Daemon): Promise<void> {
+  return replayMissed(daemon.home, ({ payload, env, transcriptBytes, process }) =>
+    hook(daemon, { payload, missedAt: transcriptBytes, process }, internalCall(env)).catch((error) =>
+      log(`a missed hook is lost: ${messageOf(error)}`),
+    ),
+  );
+}
+
+function boundTask(daemon: Daemon, { task }: Session): Promise<Task | undefined> | undefined {
+  // It may have been forgotten by `gc`.
+  return task === null ? undefined : taskIfKnown(daemon, task);
+}
+
+function noteState(session: Session, payload: HookPayload, process: AgentProcess | null | undefined): void {
+  const event = payload.hook_event_name;
+  const asksPerson =
+    event === 'PermissionRequest' ||
+    (event === 'Notification' && /_prompt$|elicitation/.test(payload.notification_type ?? '_prompt'));
+  if (event !== 'Notification' || asksPerson)
+    session.idle = asksPerson || ['SessionStart', 'Stop', 'StopFailure'].includes(event);
+  if (event === 'Stop' || event === 'UserPromptSubmit') session.seen.open = [];
+  if (isFromPerson(payload)) session.isReminded = false;
+  session.hasEnded = event === 'SessionEnd';
+  session.isWrittenOff &&= session.hasEnded;
+  session.signs += 1;
+  if (event !== 'Notification' && event !== 'SessionEnd' && event !== 'SubagentStop')
+    session.hasStopped = event === 'Stop';
+  if (session.isSummoned && event === 'Stop') session.seen.background = payload.background_tasks?.length ?? 0;
+  // A summoned run is one process. A person may open its conversation in another, which is not heeler's to end.
+  if (process && !(session.isSummoned && session.process)) session.process = process;
+}
+
+async function answer(
+  daemon: Daemon,
+  call: Call,
+  session: Session,
+  task: Task | undefined,
+  payload: HookPayload,
+): Promise<object | null> {
+  const event = payload.hook_event_name;
+  if (payload.agent_id || (event !== 'Stop' && !HEARD.includes(event))) return null;
+  const dir = daemon.sessions.dirOf(session);
+  const mailbox = new Mailbox(dir);
+  const warnings = session.isOrchestrator ? [] : warningsDue(session.seen);
+  if (warnings.length > 0) mkdirSync(dir, PRIVATE_DIRECTORY);
+  for (const [name, text] of warnings) mailbox.post(name, text);
+  const words = mailbox.takeUnread();
+
+  if (event === 'UserPromptSubmit' && !task && !call.env.HEELER_TASK_ID)
+    words.push(...(await noticesAtPrompt(daemon, session, call)));
+  const live = task && daemon.engine.fleet.tasks.get(task.id);
+  const isUnclaimed = live?.job?.kind === 'work' && live.claim === null && !session.isSummoned;
+  if (
+    event === 'Stop' &&
+    isUnclaimed &&
+    !session.isReminded &&
+    !payload.stop_hook_active &&
+    !payload.background_tasks?.length
+  ) {
+    session.isReminded = true;
+    words.push(stopReminder(live.id, session.seen.activity));
+  }
+  if (words.length === 0) return null;
+  if (event !== 'Stop') return { hookSpecificOutput: { hookEventName: event, additionalContext: words.join('\n\n') } };
+  Object.assign(session, { idle: false, hasStopped: false });
+  return { decision: 'block', reason: words.join('\n\n') };
+}

@@ -1,0 +1,57 @@
+import { presentHosts } from '../../core/hosts/host.ts';
+import { runningAttempt, type Task } from '../../core/task/task.ts';
+import { oneLine, tail } from '../../core/text/format.ts';
+import type { Watch } from '../../execution/runs/watch.ts';
+import type { Daemon } from './call.ts';
+import type { Live, Sign } from './integrations.ts';
+
+const WORDS = 200;
+/** A host that has just died must not hold up a look at the rest. */
+const PATIENCE_MS = 1_000;
+
+/** The task's running agent, if there is one, on whichever host. */
+export async function liveOf(daemon: Daemon, task: Task): Promise<Live | null> {
+  const { cluster } = daemon;
+  const { id, host } = task;
+  if (!cluster || !host || host === cluster.host || !runningAttempt(task)) return liveHere(daemon, { id });
+  return (await cluster.ask(host, 'live', { id }, PATIENCE_MS)) ?? null;
+}
+
+export async function liveHere({ watches }: Daemon, { id }: { id: string }): Promise<Live | null> {
+  const watch = watches.get(id);
+  if (!watch) return null;
+  const [open] = watch.seen.open;
+  return {
+    pid: await watch.keeper.commandPid(),
+    silent_ms: Math.round(watch.vitals.now - (watch.vitals.lastOutput ?? watch.vitals.since)),
+    doing: open ? `${open.tool} ${open.summary}` : null,
+  };
+}
+
+/** Of all the running agents, by task. */
+export async function signsOfLife(daemon: Daemon): Promise<Map<string, Sign>> {
+  const { cluster, engine } = daemon;
+  const working = new Set([...engine.fleet.owing.values()].map(({ host }) => host));
+  const others = presentHosts(engine.fleet).filter(({ name }) => name !== cluster?.host && working.has(name));
+  const elsewhere = await Promise.all(others.map(({ name }) => cluster?.ask(name, 'signs', {}, PATIENCE_MS)));
+  return new Map([...signsHere(daemon, {}), ...elsewhere.flatMap((signs) => signs ?? [])]);
+}
+
+export function signsHere({ watches }: Daemon, _: object): [task: string, sign: Sign][] {
+  return [...watches].map(([task, watch]) => [task, { doing: doingOf(watch), silentMs: silenceOf(watch) }]);
+}
+
+function doingOf({ seen }: Watch): string {
+  const [call] = seen.open;
+  if (seen.trouble) return oneLine(`retrying: ${seen.trouble.evidence}`, WORDS);
+  const lastLine = (text: string): string =>
+    tail(text.trimEnd(), WORDS * 4)
+      .split('\n')
+      .at(-1) ?? '';
+  return oneLine(call ? `${call.tool} ${call.summary}` : seen.lastSaid || lastLine(seen.stdout), WORDS);
+}
+
+function silenceOf({ vitals }: Watch): number {
+  const { now, since, lastOutput, lastFileChange, lastCpu } = vitals;
+  return Math.max(0, Math.round(now - Math.max(since, lastOutput ?? 0, lastFileChange ?? 0, lastCpu ?? 0)));
+}

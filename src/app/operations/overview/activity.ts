@@ -1,0 +1,86 @@
+import { chooseAgent } from '../../../core/account/availability.ts';
+import { Capacity } from '../../../core/capacity.ts';
+import type { TaskJob } from '../../../core/task/task.ts';
+import { hasEnded, runningAttempt, type Task } from '../../../core/task/task.ts';
+import type { Daemon } from '../call.ts';
+import { hostViews } from '../hosts.ts';
+import { signsOfLife } from '../live.ts';
+import { iso } from '../views.ts';
+import { briefOf, type TaskBrief, viewer } from './brief.ts';
+
+const STEPS: Record<TaskJob['kind'], string> = {
+  backoff: 'backing off',
+  prepare: 'setting up its workspace',
+  work: 'working',
+  save: 'saving the work',
+  verify: 'running the checks',
+  review: 'under review',
+  publish: 'opening a pull request',
+  release: 'clearing up',
+};
+
+export interface Working extends TaskBrief {
+  doing: string;
+  /** When the running attempt began; null while no agent runs. */
+  started_at: string | null;
+  attempts: number;
+  /** Null unless an agent is running. */
+  last_sign_at: string | null;
+}
+
+export interface Waiting extends TaskBrief {
+  waits_for: string;
+}
+
+export interface Activity {
+  working: Working[];
+  /** In the order in which they would start, and then those that wait for more than a slot. */
+  queue: { total: number; first: Waiting[] };
+}
+
+function limitOf(lane: string): string {
+  if (lane.startsWith('recoveries ')) return 'other replacements to start';
+  return lane.startsWith('directory ') ? 'its directory to be free' : `room under the concurrency of ${lane}`;
+}
+
+/** What each task is doing now, or waits for. */
+export async function activity(daemon: Daemon, { limit }: { limit: number }): Promise<Activity> {
+  const { engine } = daemon;
+  const signs = await signsOfLife(daemon);
+  const view = viewer(daemon);
+  const open = [...engine.fleet.tasks.values()].filter((task) => !hasEnded(task)).sort((a, b) => a.seq - b.seq);
+  const queue = [...engine.fleet.line, ...open.filter(({ state }) => state === 'waiting')];
+  const context = engine.context();
+  const capacity = new Capacity(engine.fleet, context);
+  const hosts = hostViews(engine.fleet);
+  const isFull = ({ spec: { pin } }: Task): boolean =>
+    hosts.length === 0
+      ? capacity.isFull()
+      : hosts.every(
+          ({ name, state, running, concurrency }) => (pin && pin !== name) || state !== 'up' || running >= concurrency,
+        );
+
+  const working = (task: Task): Working => {
+    const [seen, sign, attempt] = [view(task), signs.get(task.id), runningAttempt(task)];
+    const step = task.job ? STEPS[task.job.kind] : 'in the merge queue';
+    return {
+      ...briefOf(seen),
+      working_agent: task.attempts.at(-1)?.agent ?? seen.agent,
+      doing: seen.detail ?? (sign?.doing || step),
+      started_at: iso(attempt?.startedAt ?? null),
+      attempts: seen.attempts.length,
+      last_sign_at: sign ? iso(Date.now() - sign.silentMs) : null,
+    };
+  };
+  const waiting = (task: Task): Waiting => {
+    const seen = view(task);
+    const lane = isFull(task) ? undefined : capacity.fullLane(task, chooseAgent(engine.fleet, task, context));
+    const host = task.spec.pin ?? (hosts.length > 0 && !isFull(task) && 'a host that can take it');
+    const slot = lane ? limitOf(lane) : `a free slot${host ? ` on ${host}` : ''}`;
+    return { ...briefOf(seen), waits_for: seen.detail ?? `waits for ${slot}` };
+  };
+  return {
+    working: open.filter(({ state }) => state !== 'queued' && state !== 'waiting').map(working),
+    queue: { total: queue.length, first: queue.slice(0, limit).map(waiting) },
+  };
+}

@@ -1,0 +1,253 @@
+import { taskObstacle } from '../../core/account/availability.ts';
+import type { Cause } from '../../core/death.ts';
+import type { Fleet } from '../../core/fleet.ts';
+import { strandedBy } from '../../core/hosts/placement.ts';
+import { attemptId, branchOf, noticeId } from '../../core/ids.ts';
+import { queueKey } from '../../core/merge/state.ts';
+import type { NoticeKind, NoticeState } from '../../core/notice.ts';
+import type { Context } from '../../core/rules.ts';
+import { type Cost, costOf, paidBy } from '../../core/task/cost.ts';
+import {
+  type Attempt,
+  type CheckResult,
+  hasEnded,
+  mergedCommit,
+  type Overall,
+  type Payer,
+  type Task,
+  type TaskState,
+  workersOf,
+  workingAgent,
+} from '../../core/task/task.ts';
+import { listed } from '../../core/text/format.ts';
+import type { NoticeRow } from '../../platform/store/notices.ts';
+import { maskShapes } from '../../platform/system/secrets.ts';
+
+// These shapes are the public JSON. Fields may be added, never renamed or removed.
+
+export interface AttemptView {
+  id: string;
+  agent: string;
+  /** Null on a single machine. */
+  host: string | null;
+  cause: Cause | null;
+  evidence: string | null;
+  recovery: string | null;
+  resumed: boolean;
+  /** How often three edits in a row failed. */
+  failed_edit_warnings: number;
+  started_at: string;
+  ended_at: string | null;
+  cost_usd: number | null;
+  tokens: { input: number; output: number } | null;
+}
+
+export interface CheckView extends Pick<CheckResult, 'name' | 'run' | 'output'> {
+  status: CheckResult['status'] | 'not_run';
+  failures: number;
+}
+
+interface Standing {
+  state: TaskState;
+  reason: string | null;
+  /** In words: why it escalated, or what it waits for. */
+  detail: string | null;
+  resume_at: string | null;
+}
+
+export interface TaskView extends Standing {
+  id: string;
+  title: string;
+  overall: Overall | null;
+  retry_count: number;
+  branch: string | null;
+  commit: string | null;
+  worktree: string | null;
+  attempts: AttemptView[];
+  reviews: AttemptView[];
+  checks: CheckView[];
+  /** The one that was assigned, and that of the latest attempt, which may be a fallback. */
+  agent: string;
+  working_agent: string;
+  team: string | null;
+  /** Where it runs or last ran, and where its `worktree` is. Null on a single machine. */
+  host: string | null;
+  attached: boolean;
+  priority: number;
+  repo: string;
+  target: string | null;
+  after: string[];
+  merged_commit: string | null;
+  pull_request: string | null;
+  changed_files: string[];
+  /** What was found in its worktree and is no part of the work. `kept_at` is null for a path that was deleted. */
+  leftovers: { what: string; kept_at: string | null }[];
+  summary: string;
+  messages: { text: string; heard_by: string | null }[];
+  /** Null if any of it is unknown. `known_cost_usd` is then the rest. */
+  cost_usd: number | null;
+  known_cost_usd: number | null;
+  paid_by: Payer | null;
+  created_at: string;
+  ended_at: string | null;
+}
+
+export interface NoticeView {
+  id: string;
+  task_id: string | null;
+  kind: NoticeKind;
+  state: NoticeState;
+  text: string;
+  created_at: string;
+}
+
+export function iso(time: number): string;
+export function iso(time: number | null): string | null;
+export function iso(time: number | null): string | null {
+  return time === null ? null : new Date(time).toISOString();
+}
+
+export function rounded(usd: number): number;
+export function rounded(usd: number | null): number | null;
+export function rounded(usd: number | null): number | null {
+  return usd === null ? null : Number(usd.toFixed(6));
+}
+
+export function costView({ usd, knownUsd }: Cost): Pick<TaskView, 'cost_usd' | 'known_cost_usd'> {
+  return { cost_usd: rounded(usd), known_cost_usd: rounded(knownUsd) };
+}
+
+export function attemptView(task: Task, attempt: Attempt): AttemptView {
+  return {
+    id: attemptId(task.id, attempt.number),
+    agent: attempt.agent,
+    host: attempt.host ?? null,
+    cause: attempt.death?.cause ?? null,
+    evidence: attempt.death?.evidence ?? null,
+    recovery: attempt.recovery,
+    resumed: attempt.resumed,
+    failed_edit_warnings: attempt.editWarnings,
+    started_at: iso(attempt.startedAt),
+    ended_at: iso(attempt.endedAt),
+    cost_usd: rounded(attempt.usd),
+    tokens: attempt.activity?.tokens ?? null,
+  };
+}
+
+export function taskView(task: Task, fleet: Fleet, context: Context): TaskView {
+  const { id, spec, merged } = task;
+  const attemptsOf = (role: Attempt['role']): AttemptView[] =>
+    task.attempts.filter((attempt) => attempt.role === role).map((attempt) => attemptView(task, attempt));
+  return {
+    id,
+    title: spec.title,
+    ...standingOf(task, fleet, context),
+    overall: task.overall,
+    retry_count: task.tally.failures,
+    branch: spec.sharedDir === null ? branchOf(id) : null,
+    commit: task.work?.commit ?? null,
+    worktree: task.worktree,
+    attempts: attemptsOf('worker'),
+    reviews: attemptsOf('reviewer'),
+    checks: checksOf(task),
+    agent: spec.agent,
+    working_agent: workingAgent(task),
+    team: spec.team,
+    host: task.host ?? null,
+    attached: spec.attached !== null,
+    priority: spec.priority,
+    repo: spec.checkout,
+    target: spec.target,
+    after: task.parents.map((parent) => parent.id),
+    merged_commit: mergedCommit(task),
+    pull_request: merged && 'url' in merged ? merged.url : null,
+    changed_files: task.work?.files ?? [],
+    leftovers: [
+      ...task.kept.map(({ what, place }) => ({ what, kept_at: place })),
+      ...task.dropped.map((what) => ({ what, kept_at: null })),
+    ],
+    summary: task.summary,
+    messages: task.messages.map(({ text, heardBy }) => ({
+      text,
+      heard_by: heardBy === null ? null : attemptId(id, heardBy),
+    })),
+    ...costView(costOf(task.attempts)),
+    paid_by: paidBy(task),
+    created_at: iso(task.createdAt),
+    ended_at: iso(task.endedAt),
+  };
+}
+
+/** A line of `heeler ls`. It is no public JSON, and costs far less to make and to send than a whole view. */
+export interface TaskRow
+  extends Pick<TaskView, 'id' | 'title' | 'overall' | 'merged_commit' | 'cost_usd' | 'known_cost_usd'>,
+    Omit<Standing, 'detail'> {
+  agent: string;
+  tries: number;
+  createdAt: number;
+}
+
+export function taskRow(task: Task, fleet: Fleet, context: Context): TaskRow {
+  const { state, reason, resume_at } = standingOf(task, fleet, context);
+  return {
+    id: task.id,
+    title: task.spec.title,
+    state,
+    reason,
+    resume_at,
+    overall: task.overall,
+    merged_commit: mergedCommit(task),
+    agent: workingAgent(task),
+    tries: workersOf(task).length,
+    createdAt: task.createdAt,
+    ...costView(costOf(task.attempts)),
+  };
+}
+
+function checksOf({ results, gate, tally }: Task): CheckView[] {
+  const notRun = gate.checks.filter((check) => !results.some(({ run }) => run === check.run));
+  return [...results, ...notRun.map((check) => ({ ...check, status: 'not_run' as const, output: '' }))].map(
+    ({ name, run, status, output }) => ({
+      name: maskShapes(name),
+      run: run && maskShapes(run),
+      status,
+      output,
+      failures: tally.failuresByCheck[name] ?? 0,
+    }),
+  );
+}
+
+/** A pause is the account's state, not each task's, so a queued task is seen to be waiting only when it is looked at. */
+export function standingOf(task: Task, fleet: Fleet, context: Context): Standing {
+  const { state, ending, job } = task;
+  const standing = (reason: string | null, detail: string | null, until: number | null = null): Standing => ({
+    state,
+    reason,
+    detail,
+    resume_at: iso(until),
+  });
+  if (hasEnded(task)) return standing(ending?.reason ?? null, maskShapes(ending?.detail ?? '') || null);
+  if (job?.kind === 'backoff') return standing('backoff', 'backing off after a death', job.notBefore);
+  const parents = task.parents.filter(({ result }) => !result).map(({ id }) => id);
+  if (parents.length > 0) return standing('dependency', `waits for ${listed(parents)}`);
+  const blocked = state === 'merging' && fleet.queues.get(queueKey(task))?.blocked;
+  if (blocked) return standing('blocked', `the merge waits: ${blocked}`);
+
+  const stranded = strandedBy(fleet, task);
+  if (stranded !== null) {
+    return {
+      ...standing('no_host', `no host can go on with it (${stranded})`),
+      ...(state === 'queued' && { state: 'waiting' }),
+    };
+  }
+  if (state === 'queued' && fleet.hosts.get(task.spec.pin ?? '')?.isDraining)
+    return standing('draining', `${task.spec.pin} is draining`);
+  const obstacle = state === 'queued' ? taskObstacle(fleet, task, context) : null;
+  if (!obstacle) return standing(null, null);
+  if (obstacle.cause === 'manual') return standing('paused', 'held by `heeler pause`');
+  return { ...standing(obstacle.cause, `paused: ${obstacle.cause}`, obstacle.until), state: 'waiting' };
+}
+
+export function noticeView({ seq, task_id, kind, state, text, created_at }: NoticeRow): NoticeView {
+  return { id: noticeId(seq), task_id, kind, state, text, created_at: iso(created_at) };
+}

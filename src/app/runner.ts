@@ -1,0 +1,182 @@
+import { EventEmitter } from 'node:events';
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../core/errors.ts';
+import type { Event } from '../core/events.ts';
+import type { Changes } from '../core/fleet.ts';
+import type { JobResult, QueueJob } from '../core/jobs.ts';
+import type { MergeQueue } from '../core/merge/state.ts';
+import type { Owed } from '../core/owed.ts';
+import type { Task, TaskJob } from '../core/task/task.ts';
+import type { Resources } from '../execution/jobs/context.ts';
+import { performForQueue, performForTask, resultOfFailure } from '../execution/jobs/perform.ts';
+import type { TaskLine } from '../execution/jobs/progress-reporter.ts';
+import { Unavailable } from '../platform/store/store.ts';
+import { log } from '../platform/system/log.ts';
+import type { Engine } from './engine.ts';
+
+const RETRY_MS = 1_000;
+
+type Job = Owed<TaskJob | QueueJob>;
+
+/** An owed job, with the way to do it and to report it. */
+interface Duty {
+  /** The task's id, or the queue's name. */
+  owner: string;
+  job: Job;
+  perform(abort: AbortSignal): Promise<JobResult>;
+  report(result: JobResult): Event;
+}
+
+/** How jobs are done. Among several hosts, each is wrapped in the fetching and pushing that it needs. */
+export interface Performer {
+  /** This daemon does the jobs of that host. */
+  host?: string;
+  forTask: typeof performForTask;
+  forQueue: typeof performForQueue;
+}
+
+export const LOCAL_PERFORMER: Performer = { forTask: performForTask, forQueue: performForQueue };
+
+/** These run to their end even under `down --kill`: they are what saves the work of the agents that it ends. */
+const SAVING: Job['kind'][] = ['save', 'release'];
+
+/** Does each job that the state says is owed, and reports its result to the core. */
+export class Runner {
+  private readonly running = new Map<string, { job: Job; abort: AbortController; done: Promise<void> }>();
+  /** The latest job that was started for each owner. */
+  private readonly latest = new Map<string, string>();
+  private readonly changed = new EventEmitter();
+  private isHalting = false;
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly resources: Resources,
+    private readonly performer: Performer,
+  ) {}
+
+  /** Starts the jobs that these tasks and queues now owe here, and stops those that they no longer do. */
+  sync({ tasks, queues }: Pick<Changes, 'tasks' | 'queues'>): void {
+    const { fleet } = this.engine;
+    for (const { id } of tasks) {
+      const task = fleet.tasks.get(id);
+      this.changed.emit(`task ${id}`);
+      this.follow(id, task?.job && task.host === this.performer.host ? this.taskDuty(task, task.job) : null);
+    }
+    for (const { key, name } of queues) {
+      const queue = fleet.queues.get(key);
+      this.follow(name, queue?.job && queue.host === this.performer.host ? this.queueDuty(queue, queue.job) : null);
+    }
+  }
+
+  get isIdle(): boolean {
+    return this.running.size === 0;
+  }
+
+  /** Ends all agents, set-ups and checks, and resolves when their work is saved. The next daemon takes them up again. */
+  async halt(): Promise<void> {
+    this.isHalting = true;
+    for (const { job, abort } of this.running.values()) if (job.kind !== 'save') abort.abort();
+    while (this.running.size > 0) await Promise.all([...this.running.values()].map(({ done }) => done));
+  }
+
+  private follow(owner: string, duty: Duty | null): void {
+    const earlier = this.latest.get(owner);
+    // One that is still at work was given up for lost while this host was away.
+    if (earlier !== undefined && earlier !== duty?.job.id) this.running.get(earlier)?.abort.abort();
+    if (duty) this.ensure(duty);
+  }
+
+  private taskDuty(task: Task, job: Owed<TaskJob>): Duty {
+    const address = { task: task.id, job: job.id };
+    const line: TaskLine = {
+      latest: () => {
+        const latest = this.engine.fleet.tasks.get(task.id);
+        return latest?.job?.id === job.id ? latest : task;
+      },
+      onChange: (listener) => {
+        this.changed.on(`task ${task.id}`, listener);
+        return () => this.changed.off(`task ${task.id}`, listener);
+      },
+      report: (progress) => this.engine.submit({ type: 'progress', ...address, progress }),
+    };
+    return {
+      owner: task.id,
+      job,
+      perform: (abort) => this.performer.forTask(this.resources, job, line, abort),
+      report: (result) => ({ type: 'task_result', ...address, result }),
+    };
+  }
+
+  private queueDuty(queue: MergeQueue, job: Owed<QueueJob>): Duty {
+    const batch = (): Task[] => queue.batch.flatMap((id) => this.engine.fleet.tasks.get(id) ?? []);
+    return {
+      owner: queue.name,
+      job,
+      perform: (abort) => this.performer.forQueue(this.resources, job, queue, batch(), abort),
+      report: (result) => ({ type: 'queue_result', queue: queue.key, job: job.id, result }),
+    };
+  }
+
+  private ensure(duty: Duty): void {
+    const { job } = duty;
+    const known = this.running.get(job.id);
+    if (!known && this.isHalting && (!SAVING.includes(job.kind) || job.notBefore > this.resources.store.now())) return;
+    const abort = known?.abort ?? new AbortController();
+    if (job.stop) abort.abort();
+    const done = known?.done ?? this.execute(duty, abort.signal).finally(() => this.forget(duty));
+    this.running.set(job.id, { job, abort, done });
+    this.latest.set(duty.owner, job.id);
+  }
+
+  private forget({ owner, job }: Duty): void {
+    this.running.delete(job.id);
+    if (this.latest.get(owner) === job.id) this.latest.delete(owner);
+  }
+
+  private async execute(duty: Duty, abort: AbortSignal): Promise<void> {
+    const { job } = duty;
+    const wait = job.notBefore - this.resources.store.now();
+    if (wait > 0) await sleep(wait, null, { signal: abort }).catch(() => {});
+    const result = await this.resultOf(duty, abort);
+
+    // A set-up or a check that the halt cut short has found nothing out. It stays owed, and starts afresh next time.
+    const isCutShort = this.isHalting && ['prepared', 'verified', 'stopped', 'waited'].includes(result.kind);
+    while (!isCutShort && !(await this.tryToReport(duty.report(result)))) await sleep(RETRY_MS);
+    try {
+      // Not through the trash: raw output is unmasked, and must not outlast its run.
+      rmSync(join(this.resources.home.jobs, job.id), { recursive: true, force: true });
+    } catch (error) {
+      log(messageOf(error));
+    }
+  }
+
+  private async resultOf({ job, perform }: Duty, abort: AbortSignal): Promise<JobResult> {
+    for (;;) {
+      try {
+        return await perform(abort);
+      } catch (error) {
+        // A database that is down or locked is no fault of the job's. Nor is a full disk, which has a notice of its own.
+        const isLocked = error instanceof Unavailable || /database is locked/.test(messageOf(error));
+        const isDiskFull = this.engine.context().lowDisk !== null;
+        if (!(isLocked || isDiskFull) || abort.aborted) return resultOfFailure(this.resources, job, error);
+        do await sleep(RETRY_MS);
+        while (isDiskFull && this.engine.context().lowDisk && !abort.aborted);
+      }
+    }
+  }
+
+  private async tryToReport(event: Event): Promise<boolean> {
+    try {
+      // An agent's raw output goes with its job, so what the audit took from it is stored first.
+      if (event.type === 'task_result' && event.result.kind === 'ran') await this.resources.audit.flush();
+      await this.resources.logs.flush();
+      await this.engine.submit(event);
+      return true;
+    } catch (error) {
+      log(`a result waits to be stored: ${messageOf(error)}`);
+      return false;
+    }
+  }
+}

@@ -1,0 +1,66 @@
+import type { Death } from '../../core/death.ts';
+import type { Payer } from '../../core/task/task.ts';
+import type { Observation } from '../../core/watchdog/observation.ts';
+import type { Permissions } from '../../platform/config/schema.ts';
+import type { Environment } from '../../platform/system/home.ts';
+import type { OutputReader } from '../runs/output.ts';
+import type { AgentFolder } from '../sandbox/agent-folder.ts';
+
+export interface LaunchRequest {
+  /** The program's path, with any arguments from the agent's `command`. */
+  command: string[];
+  /** A private directory that lasts as long as the run, which can only read it. */
+  runDir: string;
+  mailbox: string;
+  /** The directory that it works in. */
+  workspace: string;
+  env: Environment;
+  model: string | null;
+  /** Under confinement this is "shell", since sandboxes do not nest. */
+  permissions: Permissions;
+  /** The folders beside its workspace that it may edit. */
+  writable: string[];
+  /** What its own sandbox must let commands write too. */
+  caches: string[];
+  /** Command lines, and programs with any arguments, that it may run under "workspace" permissions. */
+  allowed: { commands: string[]; programs: string[] };
+  /** The conversation to go on with. */
+  resume: string | null;
+  /** How to work under heeler, for an agent that takes such rules apart from its prompt. */
+  houseRules: string;
+  budgetUsd: number | null;
+  wantsVerdict: boolean;
+}
+
+/** All that is particular to one agent program. The prompt always arrives on standard input. */
+export interface Adapter {
+  /** The program on PATH; null if the configuration must name one. */
+  program: string | null;
+  /** It reports tool calls and a result as events, and can resume a conversation. */
+  structured: boolean;
+  /** What it says of its spending. Only dollars can be held to a budget. */
+  meters: 'dollars' | 'tokens' | null;
+  /** An outside scheduler starts it, in place, so it has no keeper and no command line. */
+  scheduled?: boolean;
+  /** It reads its mailbox while it runs. */
+  listens: boolean;
+  /** The default for `stall_after`, in milliseconds: longer if it prints nothing while it thinks. */
+  stallAfter: number;
+  /** Makes the reader of one run. A new daemon's reader is given the run's output again. */
+  reader(): OutputReader;
+  commandLine(request: LaunchRequest): Promise<string[]>;
+  /** Its standard input, if that is more than the prompt. */
+  input?(prompt: string, houseRules: string): string;
+  /** Where it keeps its login, transcripts and settings. */
+  folder?(env: Environment): AgentFolder;
+  /** Who would pay for a run in this environment, if that can be told beforehand. */
+  payer(env: Environment): Payer | null;
+  /** A death that its own exit status or standard error tells of better than its events do. */
+  diagnose?(exit: number, seen: Observation, endedAt: number): Death | null;
+  /** It cuts the time at which a usage limit lifts down to a multiple of this many milliseconds. */
+  resetsRoundedTo?: number;
+  /** Removes what the program leaves in a workspace when it is killed. */
+  tidy?(workspace: string, gitDir: string | null): void;
+  /** What would hold it back on this machine, for `heeler doctor`. */
+  advice?(env: Environment, permissions: Permissions): Promise<string | null>;
+}

@@ -1,0 +1,39 @@
+import type { Config } from '../../platform/config/schema.ts';
+import type { Environment } from '../../platform/system/home.ts';
+import { type Agent, resolveAgent } from './resolve.ts';
+
+/** These agents and, in turn, all that they may fall back to. */
+export function withFallbacks(config: Config, names: (string | null | undefined)[]): string[] {
+  const found = new Set(names.flatMap((name) => name ?? []));
+  for (const name of found) {
+    const fallback = config.agents[name]?.fallback;
+    if (fallback !== undefined) found.add(fallback);
+  }
+  return [...found];
+}
+
+/**
+ * Why a dollar budget that the user has set cannot be kept if the agent runs, or null if all can. An agent that uses
+ * tokens and names no cost would spend unseen. The default daily budget is nobody's request, so it refuses nothing.
+ */
+export function budgetFault(config: Config, name: string, agent: Agent, taskBudget: number | null): string | null {
+  const { adapter, settings, env } = agent;
+  if (adapter.meters !== 'tokens' || settings.outside_budgets) return null;
+  const mayBreakDaily = (): boolean => config.daily_budget_usd !== undefined && adapter.payer(env) !== 'subscription';
+  const key = taskBudget !== null ? 'budget_usd' : mayBreakDaily() && 'daily_budget_usd';
+  if (!key) return null;
+  return `${name} reports tokens but no cost, so ${key} cannot be kept. Remove it, or set outside_budgets = true under [agents.${name}] to let ${name} work without a dollar limit`;
+}
+
+/** The same for every agent that a task may meet. */
+export function budgetFaultAmong(
+  config: Config,
+  env: Environment,
+  names: (string | null | undefined)[],
+  taskBudget: number | null,
+): string | null {
+  const faults = withFallbacks(config, names).map((name) =>
+    budgetFault(config, name, resolveAgent(config, name, env), taskBudget),
+  );
+  return faults.find(Boolean) ?? null;
+}

@@ -1,0 +1,35 @@
+import type { Denial } from '../../core/task/task.ts';
+import type { Permissions } from '../../platform/config/schema.ts';
+import { execute } from '../../platform/system/execute.ts';
+
+export function denial(what: string, allowedBy: Permissions): Denial {
+  return { what, allow: permissionsLine(allowedBy) };
+}
+
+export function permissionsLine(permissions: Permissions): string {
+  return `permissions = "${permissions}" in heeler.toml`;
+}
+
+/** Each command and each of its parts, for an agent that judges the parts of a compound command one by one. */
+export function withParts(commands: string[]): string[] {
+  const parts = commands.flatMap((command) => command.split(/\s*(?:&&|\|\||[;|\n])\s*/));
+  return [...new Set([...commands, ...parts])].filter(Boolean);
+}
+
+const trials = new Map<string, Promise<string | null>>();
+
+/** Where user namespaces are forbidden, an agent would still wrap every command, and every command would fail. */
+export function bubblewrapFault(program: string): Promise<string | null> {
+  const trial = trials.get(program) ?? tryBubblewrap(program);
+  trials.set(program, trial);
+  return trial;
+}
+
+async function tryBubblewrap(program: string): Promise<string | null> {
+  const args = ['--ro-bind', '/', '/', '--unshare-all', '--proc', '/proc', '/bin/sh', '-c', ':'];
+  const { exit, stderr } = await execute(program, args, { cwd: '/', env: {} });
+  if (exit === 0) return null;
+  // The user may mend it while this daemon lives.
+  trials.delete(program);
+  return `bubblewrap does not work here (${stderr.trim()})`;
+}

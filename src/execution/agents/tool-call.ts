@@ -1,0 +1,34 @@
+import type { ToolCall } from '../../core/watchdog/signal.ts';
+import { digest } from '../../platform/system/files.ts';
+
+const WAITING_COMMAND = /(^|[\s;&|(])(sleep|wait|watch)(\s|$)|--(wait|watch)\b/;
+
+export function fingerprintOf(text: string): string {
+  return digest(text).slice(0, 16);
+}
+
+/** The command alone tells calls apart, since a model words its description anew each time. */
+export function shellCall(id: string, tool: string, command: string): ToolCall {
+  const fingerprint = fingerprintOf(`${tool} ${command}`);
+  return { id, tool, summary: command, fingerprint, edits: null, command, waits: WAITING_COMMAND.test(command) };
+}
+
+/** A call of any other tool. `edits` if its summary is the file that it changes. */
+export function toolCall(
+  id: string,
+  tool: string,
+  {
+    summary,
+    input,
+    edits = false,
+    waits = false,
+  }: { summary: string; input: unknown; edits?: boolean; waits?: boolean },
+): ToolCall {
+  const fingerprint = fingerprintOf(`${tool} ${JSON.stringify(input)}`);
+  return { id, tool, summary, fingerprint, edits: edits ? summary : null, command: null, waits };
+}
+
+/** The first of these fields that holds text, or else the whole input. */
+export function summaryOf(input: Record<string, unknown>, fields: string[]): string {
+  return fields.map((field) => input[field]).find((value) => typeof value === 'string') ?? JSON.stringify(input);
+}

@@ -1,0 +1,22 @@
+import type { Verdict } from '../../core/task/task.ts';
+import { clip } from '../../core/text/format.ts';
+import { parseJson } from '../../platform/system/text.ts';
+
+export const VERDICT_SCHEMA = {
+  type: 'object',
+  properties: { verdict: { type: 'string', enum: ['pass', 'fail'] }, reason: { type: 'string' } },
+  required: ['verdict', 'reason'],
+};
+
+/** The reviewer's structured answer or, failing that, the last line that it wrote. Anything unclear is no verdict. */
+export function readVerdict(structured: unknown, text: string): Verdict | null {
+  const lastLine =
+    text
+      .trim()
+      .replace(/\n```$/, '')
+      .split('\n')
+      .at(-1) ?? '';
+  const { verdict, reason } = (structured ?? parseJson(lastLine) ?? {}) as Record<string, unknown>;
+  if (verdict !== 'pass' && verdict !== 'fail') return null;
+  return { verdict, reason: typeof reason === 'string' ? clip(reason, 8_000) : '' };
+}

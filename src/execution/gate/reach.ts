@@ -1,0 +1,95 @@
+import { normalize } from 'node:path/posix';
+import { parse } from 'shell-quote';
+import { parseJson } from '../../platform/system/text.ts';
+
+/** The files in which a check's command is spelt out further. */
+export const RECIPE_FILES = ['package.json', 'Makefile'];
+
+const INTERPRETER = /^(sh|bash|zsh|dash|node|tsx|ts-node|bun|deno|python[\d.]*|ruby|perl|php)$/;
+const PACKAGE_MANAGER = /^(npm|pnpm|yarn|bun)$/;
+const NODE_RUNNER = /(^|\/)(node|tsx|ts-node|bun|_?mocha|tape|nyc|c8)$/;
+const PRELOAD = /^(-r|--require|--import|--preload|--file)$/;
+/** What Node tries after a module's name. */
+const MODULE_ENDINGS = ['', '.js', '.cjs', '.mjs', '.ts', '/index.js'];
+const WRAPPER = /^(\w+=.*|env|exec|time|npx|cross-env|uv|poetry|run|@)$/;
+
+/** What a check runs, followed through package scripts and make targets. */
+interface Reach {
+  /** The text of each script or target, by a name for people. */
+  recipes: Map<string, string>;
+  files: Set<string>;
+}
+
+/** `sources` holds the text of the recipe files. */
+export function reachOf(
+  command: string,
+  sources: Map<string, string>,
+  reach: Reach = { recipes: new Map(), files: new Set() },
+): Reach {
+  const follow = (name: string, recipe: string | undefined, commands = recipe): void => {
+    if (typeof recipe !== 'string' || reach.recipes.has(name)) return;
+    reach.recipes.set(name, recipe);
+    reachOf(commands ?? '', sources, reach);
+  };
+  const addModule = (name: string): void => {
+    for (const ending of MODULE_ENDINGS) reach.files.add(normalize(name + ending));
+  };
+  for (const [program = '', ...args] of simpleCommands(command)) {
+    const preloaded = NODE_RUNNER.test(program) ? preloadedBy(args) : [];
+    const operands = args.filter((word) => !word.startsWith('-') && !preloaded.includes(word));
+    preloaded.forEach(addModule);
+    if (PACKAGE_MANAGER.test(program)) {
+      const scripts =
+        parseJson<{ scripts?: Record<string, string> }>(sources.get('package.json')?.trim() ?? '')?.scripts ?? {};
+      const script = operands.find((word) => !/^run(-script)?$/.test(word))?.replace(/^t$/, 'test');
+      for (const name of [`pre${script}`, `${script}`, `post${script}`])
+        follow(`the script "${name}" in package.json`, scripts[name]);
+    } else if (program === 'make') {
+      for (const target of operands) {
+        const rule = makeRule(sources.get('Makefile') ?? '', target);
+        follow(`the target "${target}" in Makefile`, rule?.text, rule?.commands);
+      }
+    } else if (program.includes('/')) reach.files.add(normalize(program));
+    else if (INTERPRETER.test(program) && operands[0] && !args.some((word) => /^(--test|-[mce])$/.test(word))) {
+      if (NODE_RUNNER.test(program)) addModule(operands[0]);
+      else reach.files.add(normalize(operands[0]));
+    }
+  }
+  return reach;
+}
+
+/** The modules that run ahead of the tests, in their process. */
+function preloadedBy(args: string[]): string[] {
+  const words = args.flatMap((word) => (word.startsWith('--') ? word.split('=') : word));
+  return words.filter((_, index) => PRELOAD.test(words[index - 1] ?? ''));
+}
+
+function simpleCommands(command: string): string[][] {
+  return command.split('\n').flatMap((line) => {
+    const commands: string[][] = [[]];
+    for (const word of wordsOf(line)) {
+      const current = commands.at(-1) as string[];
+      if (typeof word !== 'string') commands.push([]);
+      else if (current.length > 0 || !WRAPPER.test(word)) current.push(word);
+    }
+    return commands;
+  });
+}
+
+function wordsOf(line: string): ReturnType<typeof parse> {
+  try {
+    return parse(line);
+  } catch {
+    return line.split(/\s+/);
+  }
+}
+
+function makeRule(makefile: string, target: string): { text: string; commands: string } | undefined {
+  for (const [text, targets = '', prerequisites, recipe = ''] of makefile.matchAll(
+    /^([^\s:=#][^:=\n]*):(?!=)(.*)((?:\n\t.*)*)/gm,
+  )) {
+    if (targets.trim().split(/\s+/).includes(target))
+      return { text, commands: `make ${prerequisites}${recipe.replace(/\n\t[@-]*/g, '\n')}` };
+  }
+  return undefined;
+}

@@ -1,0 +1,136 @@
+import { join } from 'node:path';
+import { type Death, isOutage } from '../../core/death.ts';
+import { messageOf } from '../../core/errors.ts';
+import { attemptId } from '../../core/ids.ts';
+import type { AgentResult } from '../../core/jobs.ts';
+import { tokensBefore } from '../../core/task/cost.ts';
+import { timeoutOf } from '../../core/task/limits.ts';
+import type { Attempt } from '../../core/task/task.ts';
+import { clip } from '../../core/text/format.ts';
+import type { Limits } from '../../core/watchdog/deadlines.ts';
+import { interrupted, newObservation, type Observation } from '../../core/watchdog/observation.ts';
+import { subjectOf } from '../../platform/audit/trail.ts';
+import { Layout } from '../../platform/config/marker-layout.ts';
+import { maskShapes } from '../../platform/system/secrets.ts';
+import { postMortem } from '../agents/faults/post-mortem.ts';
+import { type Agent, resolveAgent } from '../agents/resolve.ts';
+import { readVerdict } from '../agents/verdict.ts';
+import { isConfined, Keeper } from '../runs/keeper.ts';
+import { mailboxOf } from '../runs/mailbox.ts';
+import { supervise } from '../runs/supervise.ts';
+import { cleanSignal, logEntries } from '../runs/transcript.ts';
+import { RefusalReader } from '../sandbox/refusal-reader.ts';
+import { CheckoutChanges } from './checkout-changes.ts';
+import { accessOf } from './confinement.ts';
+import type { Scope } from './context.ts';
+import { CannotStart, launchOf } from './launch.ts';
+import { Liaison, type TaskLine } from './progress-reporter.ts';
+
+/** How much of a dead attempt's last words the next one is given. */
+const HANDED_OVER = 2_000;
+
+/** Where an agent works, and what it is asked. */
+export interface Assignment {
+  workspace: string;
+  prompt(agent: Agent): Promise<string>;
+}
+
+/** Runs the task's current attempt, as its worker or its reviewer. */
+export async function runAgent(scope: Scope, line: TaskLine, { workspace, prompt }: Assignment): Promise<AgentResult> {
+  const { task, resources } = scope;
+  const attempt = task.attempts.at(-1) as Attempt;
+  const dir = join(scope.dir, 'agent');
+  const agent = resolveAgent(scope.config, attempt.agent, scope.callerEnv);
+  const mailbox = mailboxOf(dir);
+  const liaison = new Liaison(line, task, { ...agent.adapter, payer: agent.adapter.payer(agent.env) }, mailbox);
+  const folder = agent.adapter.folder?.(agent.env);
+  const markers = Layout.of(resources.home, resources.settings.current(null));
+  const channels = markers ? [mailbox, markers.events, markers.reports] : [mailbox];
+  const access = accessOf(scope, { runDir: dir, workspace, env: agent.env, agent: { folder, channels } });
+  const ownSandbox = agent.permissions === 'workspace' && agent.adapter.structured ? 'own' : null;
+  const checkoutChanges = new CheckoutChanges(scope, workspace);
+  const source = `${attempt.role === 'reviewer' ? 'review of ' : ''}${attemptId(task.id, attempt.number)}`;
+
+  const outcome = await supervise({
+    dir,
+    workspace,
+    abort: scope.abort,
+    launch: async () => launchOf(scope, agent, access, await prompt(agent)),
+    blank: newObservation(attempt.resumed ? task.conversation?.totalUsd : 0, tokensBefore(task)),
+    limits: () => limitsOf(scope, agent),
+    reader: new RefusalReader(agent.adapter.reader(), access, () => (isConfined(dir) ? 'heeler' : ownSandbox)),
+    clean: (signal) => cleanSignal(signal, scope.mask, workspace),
+    record: (signals) => resources.logs.append(task.id, logEntries(source, signals)),
+    audit(calls) {
+      checkoutChanges.note(calls);
+      resources.audit.add(subjectOf(task), scope.id, attempt.role === 'worker' ? calls : []);
+    },
+    onLook(watch) {
+      resources.watches.set(task.id, watch);
+      liaison.look(watch);
+    },
+  }).finally(() => resources.watches.delete(task.id));
+  try {
+    agent.adapter.tidy?.(workspace, task.spec.gitDir);
+  } catch (error) {
+    // The attempt's outcome stands, and its work is still to be saved.
+    resources.logs.append(task.id, [
+      { source: 'heeler', kind: 'fault', text: `tidying up failed: ${messageOf(error)}` },
+    ]);
+  }
+
+  const { seen, survivors } = outcome;
+  if (attempt.role === 'worker') resources.audit.add(subjectOf(task), scope.id, interrupted(seen.open));
+  const death = await postMortem(agent.adapter, outcome, agent.env, task.id);
+  const summary = summaryOf(seen);
+  const changedInCheckout = isConfined(dir) ? [] : await checkoutChanges.since(attempt.startedAt);
+  return {
+    kind: 'ran',
+    ...liaison.progress(seen, death === null),
+    death,
+    summary,
+    verdict: attempt.role === 'reviewer' ? readVerdict(seen.result?.structured, summary) : null,
+    conversation: seen.conversation === null ? null : { id: seen.conversation, totalUsd: seen.conversationUsd },
+    // Time spent retrying against a limit is waiting, not running.
+    ranMs: death && isOutage(death.cause) ? outcome.lastOutputMs : outcome.ranMs,
+    activity: {
+      ...seen.activity,
+      ...(changedInCheckout.length > 0 && { changedInCheckout }),
+      ...(death && seen.lastSaid && { lastSaid: clip(seen.lastSaid, HANDED_OVER) }),
+    },
+    survivors,
+  };
+}
+
+export function limitsOf({ config, task }: Scope, { adapter }: Agent): Limits {
+  const { grace, stall_after = adapter.stallAfter, tool_timeout } = config.watchdog;
+  return {
+    silence: { grace, stallAfter: stall_after, toolTimeout: tool_timeout },
+    timeout: timeoutOf(config, task) - task.tally.ms,
+  };
+}
+
+export function summaryOf({ result, lastSaid, stdout }: Observation): string {
+  return (result?.text || lastSaid || stdout).trim();
+}
+
+/** Whatever keeps an attempt from being started or watched is its death, reported once nothing of it is running. */
+export async function failedAttempt(jobDir: string, error: unknown): Promise<AgentResult> {
+  const death: Death = {
+    cause: error instanceof CannotStart ? error.cause : 'unknown',
+    evidence: maskShapes(messageOf(error)),
+  };
+  const survivors = await Keeper.abandon(join(jobDir, 'agent'));
+  const nothing = {
+    working: false,
+    usd: null,
+    payer: null,
+    heard: [],
+    editWarnings: 0,
+    summary: '',
+    verdict: null,
+    conversation: null,
+    ranMs: 0,
+  };
+  return { kind: 'ran', ...nothing, death, activity: newObservation().activity, survivors };
+}

@@ -1,0 +1,87 @@
+import { mkdirSync, statSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import type { Cause } from '../../core/death.ts';
+import { budgetOf } from '../../core/task/limits.ts';
+import type { Attempt } from '../../core/task/task.ts';
+import { houseRules } from '../../core/text/brief.ts';
+import { findInProject } from '../../platform/config/findings.ts';
+import { reportTemplate } from '../../platform/config/texts.ts';
+import { openGate } from '../../platform/store/seal.ts';
+import { type Environment, type Home, PRIVATE_DIRECTORY } from '../../platform/system/home.ts';
+import { findProgram } from '../../platform/system/programs.ts';
+import { budgetFault } from '../agents/budgets.ts';
+import { type Agent, agentCommand } from '../agents/resolve.ts';
+import type { Launch } from '../runs/keeper.ts';
+import { mailboxOf } from '../runs/mailbox.ts';
+import type { Access } from '../sandbox/access.ts';
+import { makeFolders } from '../sandbox/confine.ts';
+import { isWithin } from '../sandbox/paths.ts';
+import { confined, sandboxTools } from './confinement.ts';
+import type { Scope } from './context.ts';
+
+export class CannotStart extends Error {
+  constructor(
+    override readonly cause: Cause,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+const WORKER_COMMANDS = ['heeler done', 'heeler blocked'];
+
+/** The command, environment and input of the task's current attempt. */
+export async function launchOf(scope: Scope, agent: Agent, access: Access, prompt: string): Promise<Launch> {
+  const { task, config } = scope;
+  const { runDir, workspace: cwd } = access.request;
+  const { home } = scope.resources;
+  const { spec } = task;
+  const gate = openGate(home, task.gate);
+  const { role, resumed, agent: name } = task.attempts.at(-1) as Attempt;
+  const command = agentCommand(agent, [spec.repo, home.root, cwd]);
+  if (!command)
+    throw new CannotStart('auth', `the program ${agent.program} is not installed, not on PATH or not executable`);
+
+  const variables = { ...(await scope.runVariables()), HEELER_ROLE: role, HEELER_PROMPT_FILE: join(runDir, 'in') };
+  const env = withHeeler({ ...agent.env, ...variables }, home);
+  const budget = budgetOf(config, task);
+  // `add` has refused this already, unless the settings or the environment have changed since.
+  const fault = budgetFault(config, name, agent, budget);
+  if (fault) throw new CannotStart('budget', fault);
+  const rules =
+    role === 'worker'
+      ? houseRules({ ...task, gate }, reportTemplate(home, spec.repo, config))
+      : 'You are reviewing unattended. Change nothing.';
+  const tools = agent.permissions === 'workspace' ? await sandboxTools(scope) : null;
+  const mailbox = mailboxOf(runDir);
+  mkdirSync(mailbox, PRIVATE_DIRECTORY);
+  // An agent's own sandbox cannot keep a folder closed beneath an open one.
+  const isSafe = (dir: string): boolean => tools !== null || !access.guarded.some((closed) => isWithin(closed, dir));
+  const hasOwnSandbox = !tools && agent.permissions === 'workspace' && agent.adapter.structured;
+  const argv = await agent.adapter.commandLine({
+    command,
+    runDir,
+    mailbox,
+    workspace: cwd,
+    env,
+    model: agent.settings.model ?? null,
+    permissions: tools ? 'shell' : agent.permissions,
+    writable: access.chosen.filter((path) => isSafe(path) && statSync(path).isDirectory()),
+    caches: hasOwnSandbox ? makeFolders(access.caches.filter(isSafe)) : [],
+    allowed: {
+      commands: [gate.setup ?? [], gate.checks.map((check) => check.run)].flat(),
+      programs: [...findInProject(spec.checkout).tools, ...WORKER_COMMANDS],
+    },
+    resume: resumed ? (task.conversation?.id ?? null) : null,
+    houseRules: rules,
+    budgetUsd: budget === null ? null : budget - task.tally.usd,
+    wantsVerdict: role === 'reviewer',
+  });
+  return confined(scope, tools, access, { argv, cwd, env, input: agent.adapter.input?.(prompt, rules) ?? prompt });
+}
+
+/** A worker must be able to run `heeler blocked`, and reach this daemon with it, however heeler was started. */
+function withHeeler(env: Environment, home: Home): Environment {
+  const path = findProgram('heeler', env) ? env.PATH : [env.PATH ?? '/usr/bin:/bin', home.bin].join(delimiter);
+  return { ...env, PATH: path, HEELER_HOME: home.root };
+}

@@ -1,0 +1,98 @@
+import type { Progress } from '../../core/jobs.ts';
+import type { Payer, Task } from '../../core/task/task.ts';
+import { messagesDue } from '../../core/text/brief.ts';
+import { costSoFar, type Observation } from '../../core/watchdog/observation.ts';
+import { warningsDue } from '../../core/watchdog/warnings.ts';
+import type { Adapter } from '../agents/adapter.ts';
+import { Mailbox } from '../runs/mailbox.ts';
+import type { Watch } from '../runs/watch.ts';
+
+/** An agent that prints nothing counts as started after this long. */
+const STARTING_MS = 10_000;
+/** Each report is a durable write, so a cost that creeps up is reported in steps. */
+const COST_STEP = { usd: 0.05, ms: 2_000 };
+
+/** A running job's two-way line to its task. */
+export interface TaskLine {
+  latest(): Task;
+  /** Calls the listener when the task has changed. Returns the function that ends the listening. */
+  onChange(listener: () => void): () => void;
+  report(progress: Progress): Promise<unknown>;
+}
+
+/** Carries messages to a running agent, and news of it to the core. */
+export class Liaison {
+  private readonly mailbox: Mailbox;
+  private readonly inPrompt: number[];
+  private readonly isWorker: boolean;
+  private reported: { progress: Progress; at: number } | null = null;
+  private isReporting = false;
+
+  constructor(
+    private readonly line: TaskLine,
+    task: Task,
+    private readonly agent: Pick<Adapter, 'listens' | 'structured'> & {
+      meters?: Adapter['meters'];
+      payer: Payer | null;
+    },
+    mailbox: string,
+  ) {
+    this.mailbox = new Mailbox(mailbox);
+    this.isWorker = task.attempts.at(-1)?.role === 'worker';
+    this.inPrompt = this.isWorker ? messagesDue(task).map(({ id }) => id) : [];
+  }
+
+  look({ seen, vitals }: Pick<Watch, 'seen' | 'vitals'>): void {
+    const task = this.line.latest();
+    if (task.claim) vitals.claimed ??= vitals.now;
+    if (this.agent.listens) {
+      for (const { id, text } of this.forMail(task))
+        this.mailbox.post(
+          String(id),
+          `A message from the person in charge of this task, sent through heeler:\n${text}`,
+        );
+      for (const [name, text] of warningsDue(seen)) this.mailbox.post(name, text);
+    }
+    const hasStarted = vitals.lastOutput !== null || vitals.now >= STARTING_MS;
+    if (hasStarted && !this.isReporting) this.reportIfNews(this.progress(seen, false), vitals.now);
+  }
+
+  progress(seen: Observation, hasFinished: boolean): Progress {
+    // A prompt that no model has answered may be lost with its conversation.
+    const hasReadPrompt = seen.working || hasFinished || !this.agent.structured;
+    const byMail = this.forMail(this.line.latest()).filter(({ id }) => this.mailbox.isRead(String(id)));
+    return {
+      working: seen.working,
+      usd: costSoFar(seen),
+      unpriced: this.agent.meters === 'tokens',
+      editWarnings: seen.editWarnings,
+      payer: seen.payer ?? this.agent.payer,
+      heard: [...(hasReadPrompt ? this.inPrompt : []), ...byMail.map(({ id }) => id)],
+    };
+  }
+
+  private forMail(task: Task): Task['messages'] {
+    return task.messages.filter(({ id, heardBy }) => this.isWorker && heardBy === null && !this.inPrompt.includes(id));
+  }
+
+  private reportIfNews(progress: Progress, now: number): void {
+    const last = this.reported;
+    if (last) {
+      const spent = Math.abs((progress.usd ?? 0) - (last.progress.usd ?? 0));
+      const isCostNews = spent >= COST_STEP.usd || (spent > 0 && now - last.at >= COST_STEP.ms);
+      if (!isCostNews && JSON.stringify({ ...progress, usd: 0 }) === JSON.stringify({ ...last.progress, usd: 0 }))
+        return;
+    }
+    this.isReporting = true;
+    this.line
+      .report(progress)
+      .then(() => {
+        this.reported = { progress, at: now };
+      })
+      // The next look reports again.
+      .catch(() => {})
+      .finally(() => {
+        this.isReporting = false;
+      });
+  }
+}

@@ -1,0 +1,195 @@
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { BadInput, messageOf } from '../../../core/errors.ts';
+import { attemptId } from '../../../core/ids.ts';
+import type { AgentResult } from '../../../core/jobs.ts';
+import { attemptNumber } from '../../../core/task/task.ts';
+import { houseRules } from '../../../core/text/brief.ts';
+import { interrupted, newObservation } from '../../../core/watchdog/observation.ts';
+import { subjectOf } from '../../../platform/audit/trail.ts';
+import { teamBot } from '../../../platform/config/bots.ts';
+import { secretEnvironment } from '../../../platform/config/secrets.ts';
+import { reportTemplate } from '../../../platform/config/texts.ts';
+import { openGate } from '../../../platform/store/seal.ts';
+import { PRIVATE_DIRECTORY, PRIVATE_FILE } from '../../../platform/system/home.ts';
+import { Scheduler, SchedulerFault } from '../../agents/cokacdir/scheduler.ts';
+import { postMortem, STOPPED } from '../../agents/faults/post-mortem.ts';
+import { type Agent, agentCommand } from '../../agents/resolve.ts';
+import { briefFile, summons } from '../../sessions/bootstrap-prompt.ts';
+import { untilReplayed } from '../../sessions/missed.ts';
+import type { Assignment } from '../agent.ts';
+import type { Scope } from '../context.ts';
+import type { TaskLine } from '../progress-reporter.ts';
+import { Attendance } from '../session-monitor.ts';
+import { endAgent } from './processes.ts';
+import { type Ending, Fate } from './tracker.ts';
+
+/** How long a run that the last daemon may have scheduled is given to report, before another is. */
+const START_UP_MS = 15_000;
+
+/** Runs the task's current attempt through cokacdir's scheduler, and returns once nothing of it is left. */
+export async function runScheduled(
+  scope: Scope,
+  line: TaskLine,
+  agent: Agent,
+  assignment: Assignment,
+): Promise<AgentResult> {
+  const result = await scope.once('result', () => new ScheduledRun(scope, line, agent, assignment).perform());
+  await unbind(scope);
+  return result;
+}
+
+async function unbind({ resources: { sessions }, task }: Scope): Promise<void> {
+  const session = await sessions.of(task.id);
+  if (session) await sessions.edit(session.id, async (ended) => sessions.bind(ended, null));
+}
+
+class ScheduledRun {
+  private readonly attendance: Attendance;
+  private readonly brief: string;
+  private knownScheduler: Scheduler | null = null;
+
+  constructor(
+    private readonly scope: Scope,
+    line: TaskLine,
+    private readonly agent: Agent,
+    private readonly assignment: Assignment,
+  ) {
+    this.attendance = new Attendance(scope, line, (session) => session === null);
+    this.brief = briefFile(scope.resources.home, scope.id);
+  }
+
+  async perform(): Promise<AgentResult> {
+    const { scope, agent, attendance } = this;
+    // Written down before any signal is sent, so that a new daemon does not take heeler's doing for a death.
+    const { death, response } = await scope.once('ending', () => this.follow());
+    const survivors = await this.cleanUp();
+    const seen = attendance.session?.seen ?? newObservation();
+    scope.resources.audit.add(subjectOf(scope.task), attendance.session?.id ?? '', interrupted(seen.open));
+    const result = attendance.result(death);
+    const stopped = result.death && ({ kind: 'dead', death: result.death } as const);
+    const outcome = { stopped, ...result, seen, exit: null, lastOutputMs: result.ranMs, endedAt: Date.now() };
+    return {
+      ...result,
+      death: stopped && (await postMortem(agent.adapter, outcome, agent.env, scope.task.id)),
+      working: result.working || death === null,
+      summary: result.summary || scope.mask(response ?? ''),
+      survivors,
+    };
+  }
+
+  private async follow(): Promise<Ending> {
+    const { scope, attendance } = this;
+    let isAdopted = true;
+    await scope.once('brief', async () => {
+      isAdopted = false;
+      // An attempt that an error cut short has not cleaned up.
+      await this.endAgent();
+      await unbind(scope);
+      await this.writeBrief();
+    });
+    if (isAdopted) await untilReplayed(scope.resources.home);
+    else if (scope.abort.aborted) return { death: STOPPED };
+
+    let fate: Fate;
+    try {
+      const scheduler = this.scheduler();
+      if (!scheduler)
+        return { death: { cause: 'auth', evidence: `the program ${this.agent.program} is not installed` } };
+      const register = async (): Promise<string | null> =>
+        (isAdopted && (await this.find(scheduler))) || (scope.abort.aborted ? null : this.register(scheduler));
+      const id = await scope.once('schedule', register);
+      if (id === null) return { death: STOPPED };
+      fate = new Fate(scheduler, id, attendance);
+    } catch (error) {
+      // Its bot is the team's own, so this must not pause the agent, which other teams share.
+      if (error instanceof BadInput || error instanceof SchedulerFault)
+        return { death: { cause: 'unknown', evidence: scope.mask(error.message), needsPerson: true } };
+      throw error;
+    }
+    const { death, response } = await attendance.until<Ending>(async (hasClaimed) =>
+      scope.abort.aborted ? { death: STOPPED } : fate.ending(hasClaimed),
+    );
+    return {
+      death: death && { ...death, evidence: scope.mask(death.evidence), silentMs: attendance.silentMs },
+      response,
+    };
+  }
+
+  private async writeBrief(): Promise<void> {
+    const { task, config, resources, dir } = this.scope;
+    const sections = [
+      `Task ID: ${this.attemptId}\nWork in ${this.assignment.workspace}, whichever directory you were started in.`,
+      houseRules(
+        { ...task, gate: openGate(resources.home, task.gate) },
+        reportTemplate(resources.home, task.spec.repo, config),
+      ),
+      await this.assignment.prompt(this.agent),
+    ];
+    mkdirSync(dir, PRIVATE_DIRECTORY);
+    writeFileSync(this.brief, `${sections.join('\n\n')}\n`, PRIVATE_FILE);
+  }
+
+  /** Null if cokacdir is not installed. */
+  private scheduler(): Scheduler | null {
+    if (this.knownScheduler) return this.knownScheduler;
+    const { task, config, resources } = this.scope;
+    const { home } = resources;
+    const command = agentCommand(this.agent, [task.spec.repo, home.root]);
+    const secrets = secretEnvironment(home, config.env_file);
+    const bot = teamBot(config, secrets, task.spec.team, this.agent.settings);
+    this.knownScheduler =
+      command && new Scheduler(command, bot, { cwd: this.assignment.workspace, env: this.agent.env });
+    return this.knownScheduler;
+  }
+
+  private async register(scheduler: Scheduler): Promise<string> {
+    const id = await scheduler.runNow(summons(this.attemptId, this.brief));
+    this.log('note', `${this.attemptId} waits for cokacdir's server, as schedule ${id}`);
+    return id;
+  }
+
+  /** The last daemon may have registered the run and died before it wrote that down. */
+  private async find(scheduler: Scheduler): Promise<string | null> {
+    const { attendance, scope } = this;
+    const [waiting] = await scheduler.waiting(this.brief);
+    if (waiting) return waiting;
+    const patience = Math.min(START_UP_MS, attendance.limits.silence?.grace ?? 0);
+    await attendance.until(async () => attendance.session || scope.abort.aborted || attendance.vitals.now >= patience);
+    // One that has started has left the list, and its id with it.
+    return attendance.session ? 'unknown' : null;
+  }
+
+  /** Returns the processes that would not go. */
+  private async cleanUp(): Promise<number[]> {
+    // From here on, a run that starts is turned away.
+    rmSync(this.brief, { force: true });
+    const survivors = await this.endAgent();
+    await this.step('removing the schedule', async () => this.scheduler()?.withdraw(this.brief));
+    // One more look takes in the end of its transcript.
+    await this.attendance.until(async () => true);
+    return survivors;
+  }
+
+  private async endAgent(): Promise<number[]> {
+    const { resources, task } = this.scope;
+    const session = await resources.sessions.of(task.id);
+    const agent = session?.isSummoned && session.process;
+    return agent ? ((await this.step('ending the agent', () => endAgent(session.id, agent))) ?? [agent.pid]) : [];
+  }
+
+  /** A step of the clean-up that fails is recorded, and skips no other. */
+  private step<Result>(name: string, work: () => Promise<Result>): Promise<Result | null> {
+    return work().catch((error) => {
+      this.log('fault', `${name} failed: ${this.scope.mask(messageOf(error))}`);
+      return null;
+    });
+  }
+
+  private get attemptId(): string {
+    return attemptId(this.scope.task.id, attemptNumber(this.scope.task));
+  }
+
+  private log(kind: 'note' | 'fault', text: string): void {
+    this.scope.resources.logs.append(this.scope.task.id, [{ source: 'heeler', kind, text }]);
+  }
+}

@@ -1,0 +1,115 @@
+import type { Death } from '../../../core/death.ts';
+import { messageOf } from '../../../core/errors.ts';
+import { duration, tail } from '../../../core/text/format.ts';
+import type { RunRecord, Scheduler } from '../../agents/cokacdir/scheduler.ts';
+import { faultInOutput } from '../../agents/faults/last-words.ts';
+import { isStillRunning } from '../../runs/process-table.ts';
+import type { Session } from '../../sessions/sessions.ts';
+import type { Attendance } from '../session-monitor.ts';
+
+/** The server looks at its schedules this often, so asking more often tells nothing new. */
+const POLL_MS = 5_000;
+/** After its claim, a run may still be writing its last message to the chat. */
+const LAST_WORDS_MS = 30_000;
+
+/** How a run ended. A null `death` is a claim to have finished. */
+export interface Ending {
+  death: Death | null;
+  /** Its last message, where only cokacdir has heard it. */
+  response?: string;
+}
+
+/** Tells what has become of one schedule: waiting, running, finished, dead or lost. */
+export class Fate {
+  /** When it was last known to be waiting, and when cokacdir was last asked, on the attendance's clock. */
+  private waitingAt = 0;
+  private askedAt = -Infinity;
+  private fault: string | null = null;
+  private hasToldOfWait = false;
+
+  constructor(
+    private readonly scheduler: Scheduler,
+    private readonly id: string,
+    private readonly attendance: Attendance,
+  ) {}
+
+  /** Null while there is more to come. */
+  ending(hasClaimed: boolean): Promise<Ending | null> {
+    const { session } = this.attendance;
+    if (session) return this.ofRunning(session, hasClaimed);
+    return hasClaimed ? Promise.resolve({ death: null }) : this.ofUnreported();
+  }
+
+  private async ofRunning(session: Session, hasClaimed: boolean): Promise<Ending | null> {
+    const { attendance } = this;
+    if (session.process ? !(await isStillRunning(session.process)) : session.hasEnded) {
+      await attendance.look();
+      if (hasClaimed || session.hasStopped) return { death: null };
+      if (session.seen.trouble) return { death: session.seen.trouble };
+      const record = await this.scheduler.record(this.id);
+      const told = record && endingOf(record);
+      const isNamed = told && told.death?.cause !== 'error_crash';
+      return isNamed ? told : { death: { cause: 'process_gone', evidence: 'its process has gone' } };
+    }
+
+    const { now, since, lastOutput } = attendance.vitals;
+    const isSilent = session.seen.open.length === 0 && now - Math.max(since, lastOutput ?? 0) >= LAST_WORDS_MS;
+    const death = attendance.overdue();
+    if (hasClaimed) return isSilent || death ? { death: null } : null;
+    if (!death) return null;
+    if (session.hasStopped && death.cause === 'heartbeat_stale') return { death: null };
+    if (session.process) return { death };
+    const evidence = `${death.evidence}; its hooks name no process, so it cannot be stopped and may be alive`;
+    return { death: { ...death, evidence, needsPerson: true } };
+  }
+
+  /** From outside, a run that has yet to report looks just like one that was lost. Only time tells them apart. */
+  private async ofUnreported(): Promise<Ending | null> {
+    const { vitals, limits } = this.attendance;
+    const grace = limits.silence?.grace ?? 0;
+    if (vitals.now - this.askedAt < Math.min(POLL_MS, grace / 4)) return null;
+    this.askedAt = vitals.now;
+    try {
+      if ((await this.scheduler.waiting()).includes(this.id)) this.waitingAt = vitals.now;
+      else {
+        const record = await this.scheduler.record(this.id);
+        // Its hooks may have come meanwhile, and they know more.
+        await this.attendance.look();
+        if (this.attendance.session) return null;
+        if (record) return endingOf(record);
+      }
+      this.fault = null;
+    } catch (error) {
+      this.fault = messageOf(error);
+    }
+
+    if (this.waitingAt === this.askedAt) return this.ofWaiting(grace);
+    if (vitals.now - Math.max(this.waitingAt, vitals.since) < grace) return null;
+    const unknown = this.fault ?? `cokacdir has no record of schedule ${this.id}`;
+    const evidence = `${unknown}, and no hook reported within ${duration(grace)} (grace). The run was lost, the key is wrong, or it is alive without heeler's plugin`;
+    return { death: { cause: 'no_schedule_id', evidence, needsPerson: true } };
+  }
+
+  /** A busy chat is no fault, so the schedule stays until the timeout. But a person hears of it long before. */
+  private async ofWaiting(grace: number): Promise<Ending | null> {
+    const { vitals, limits } = this.attendance;
+    const why = (limit: string): string =>
+      `schedule ${this.id} has waited ${duration(vitals.now)} (${limit}): cokacdir's server is down, its chat is busy, or the key is wrong`;
+    if (vitals.now >= limits.timeout) return { death: { cause: 'timeout', evidence: why('timeout') } };
+    if (vitals.now >= grace && !this.hasToldOfWait) {
+      // If it cannot be stored, the next look tells again.
+      this.hasToldOfWait = await this.attendance.reportOverdue(why('grace')).then(
+        () => true,
+        () => false,
+      );
+    }
+    return null;
+  }
+}
+
+function endingOf({ status, response = '', error = '' }: RunRecord): Ending {
+  if (status === 'ok') return { death: null, response };
+  if (status === 'cancelled') return { death: { cause: 'process_gone', evidence: 'it was stopped in its chat' } };
+  const evidence = tail(`${error} ${response}`.trim(), 300) || 'cokacdir recorded an error';
+  return { death: faultInOutput({ stderr: error, stdout: response }) ?? { cause: 'error_crash', evidence } };
+}

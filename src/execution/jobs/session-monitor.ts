@@ -1,0 +1,154 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Death } from '../../core/death.ts';
+import type { AgentResult } from '../../core/jobs.ts';
+import type { Attempt } from '../../core/task/task.ts';
+import { type Limits, rule, type Vitals } from '../../core/watchdog/deadlines.ts';
+import { newObservation } from '../../core/watchdog/observation.ts';
+import { Alarm } from '../../platform/system/alarm.ts';
+import { sizeOf } from '../../platform/system/files.ts';
+import { resolveAgent } from '../agents/resolve.ts';
+import { onTick, RunClock } from '../runs/clock.ts';
+import { Ingest } from '../sessions/ingest.ts';
+import type { Session } from '../sessions/sessions.ts';
+import { limitsOf, summaryOf } from './agent.ts';
+import type { Scope } from './context.ts';
+import { Liaison, type TaskLine } from './progress-reporter.ts';
+
+/** Follows the session of one attempt through its hooks and its transcript, and carries messages to it. */
+export class Attendance {
+  readonly vitals: Vitals = { now: 0, since: 0, lastOutput: null, lastFileChange: null, lastCpu: null, claimed: null };
+  /** Null until an agent reports. */
+  session: Session | null = null;
+  private readonly attempt: Attempt;
+  private readonly clock = new RunClock(0);
+  private liaison: { session: string; current: Liaison } | null = null;
+  private lastSigns = '';
+  /** Time that is not running time. */
+  private waitedMs = 0;
+
+  /** `isWaiting` says when the agent is neither working nor at fault for that. */
+  constructor(
+    private readonly scope: Scope,
+    private readonly line: TaskLine,
+    private readonly isWaiting: (session: Session | null) => boolean,
+  ) {
+    this.attempt = scope.task.attempts.at(-1) as Attempt;
+  }
+
+  /** Looks a few times a second and whenever the task changes, until `judge` has a result. */
+  async until<Result>(judge: (hasClaimed: boolean) => Promise<Result | null>): Promise<Result> {
+    const alarm = new Alarm();
+    const stops = [onTick(() => alarm.ring()), this.line.onChange(() => alarm.ring())];
+    try {
+      for (;;) {
+        // Asked before the transcript is read, so that the attempt's record is whole when it ends.
+        const hasClaimed = this.line.latest().claim !== null;
+        await this.look();
+        const result = await judge(hasClaimed);
+        if (result) return result;
+        await alarm.sleepUntil(Infinity);
+      }
+    } finally {
+      for (const stop of stops) stop();
+      this.scope.resources.sessions.leave(this.scope.task.id);
+    }
+  }
+
+  async look(): Promise<void> {
+    const { vitals } = this;
+    const session = await this.currentSession();
+    this.session = session;
+    const before = vitals.now;
+    Object.assign(vitals, { now: this.clock.now(), since: this.clock.since });
+    const isWaiting = this.isWaiting(session);
+    if (isWaiting) this.waitedMs += vitals.now - before;
+    if (session && (isWaiting || this.showsLife(session))) vitals.lastOutput = vitals.now;
+    this.currentLiaison().look({ seen: session?.seen ?? newObservation(), vitals });
+  }
+
+  get limits(): Limits {
+    return limitsOf(this.scope, resolveAgent(this.scope.config, this.attempt.agent, {}));
+  }
+
+  get silentMs(): number {
+    return this.vitals.now - (this.vitals.lastOutput ?? 0);
+  }
+
+  /** The deadline that it has passed, if any. */
+  overdue(): Death | null {
+    const { limits } = this;
+    const ruling = rule(
+      this.session?.seen ?? newObservation(),
+      { ...this.vitals, claimed: null },
+      { ...limits, timeout: limits.timeout + this.waitedMs },
+    );
+    return ruling && ruling.kind !== 'lingering' ? ruling.death : null;
+  }
+
+  /** Tells the core why no agent may have reported yet. */
+  async reportOverdue(overdue: string): Promise<void> {
+    await this.line.report({ ...this.currentLiaison().progress(newObservation(), false), overdue });
+  }
+
+  result(death: Death | null): AgentResult {
+    const seen = this.session?.seen ?? newObservation();
+    const progress = this.currentLiaison().progress(seen, true);
+    return {
+      kind: 'ran',
+      ...progress,
+      // Only its transcript tells of its cost, and only its hooks name that.
+      unpriced: progress.usd === null && (progress.working || death === null || death.cause === 'no_schedule_id'),
+      death: death && { silentMs: this.silentMs, ...death },
+      ranMs: this.vitals.now - this.waitedMs,
+      summary: summaryOf(seen),
+      verdict: null,
+      conversation: null,
+      activity: seen.activity,
+      survivors: [],
+    };
+  }
+
+  /** The task's session, brought up to date. */
+  private async currentSession(): Promise<Session | null> {
+    const { resources, task, mask } = this.scope;
+    const { sessions } = resources;
+    const { number } = this.attempt;
+    if (sessions.attending(task.id)?.task !== task.id) sessions.leave(task.id);
+    if (!sessions.attending(task.id)) await sessions.attend(task.id);
+    const session = sessions.attending(task.id);
+    if (!session) return null;
+    if (session.attempt === number && sizeOf(session.transcript ?? undefined) === session.offset) return session;
+    await sessions.edit(session.id, async () => {
+      if (session.attempt !== null && session.attempt !== number) sessions.renew(session);
+      session.attempt = number;
+      await new Ingest(resources, session, task, mask).transcript();
+      await resources.audit.flush();
+    });
+    return session;
+  }
+
+  private currentLiaison(): Liaison {
+    const { session } = this;
+    const { resources, task, dir } = this.scope;
+    const id = session?.id ?? '';
+    if (this.liaison?.session !== id) {
+      // Who pays for it is not heeler's to know or to limit.
+      const agent = { listens: session !== null, structured: true, payer: null };
+      this.liaison = {
+        session: id,
+        current: new Liaison(this.line, task, agent, session ? resources.sessions.dirOf(session) : dir),
+      };
+    }
+    return this.liaison.current;
+  }
+
+  private showsLife(session: Session): boolean {
+    const beat = statSync(join(this.scope.resources.sessions.dirOf(session), 'beat'), {
+      throwIfNoEntry: false,
+    })?.mtimeMs;
+    const [before, now] = [this.lastSigns, `${session.signs} ${beat}`];
+    this.lastSigns = now;
+    return now !== before;
+  }
+}

@@ -1,0 +1,27 @@
+import type { ResultOf } from '../../core/jobs.ts';
+import type { Check, CheckResult } from '../../core/task/task.ts';
+import type { Checker } from '../workspace/workspace.ts';
+import { compareWithBase } from './baseline.ts';
+import { runCheck } from './command.ts';
+import type { Scope } from './context.ts';
+import { workspaceOf } from './workspace.ts';
+
+/** Runs the task's checks where its work is. Only a commit has a base to be compared with. */
+export async function verifyTask(scope: Scope, commit: string | null, checks: Check[]): Promise<ResultOf<'verified'>> {
+  const results = await workspaceOf(scope).check(checkerOf(scope, checks, false));
+  const base = commit && scope.task.origin?.base;
+  return { kind: 'verified', results: base ? await compareWithBase(scope, checks, results, base) : results };
+}
+
+export function checkerOf(scope: Scope, checks: Check[], failFast: boolean): Checker {
+  return async (dir, undoEdits) => {
+    const results: CheckResult[] = [];
+    for (const [index, check] of checks.entries()) {
+      if (index > 0) await scope.once(`before-check-${index}`, undoEdits);
+      const result = await runCheck(scope, `check-${index}`, check, dir);
+      results.push(result);
+      if (scope.abort.aborted || (failFast && result.status !== 'passed')) break;
+    }
+    return results;
+  };
+}

@@ -1,0 +1,48 @@
+import type { AgentResult } from '../../core/jobs.ts';
+import type { Attempt } from '../../core/task/task.ts';
+import { reviewerBrief, workerBrief } from '../../core/text/brief.ts';
+import { reportTemplate, teamInstructions } from '../../platform/config/texts.ts';
+import { promptOf } from '../../platform/store/tasks.ts';
+import { digest } from '../../platform/system/files.ts';
+import { MASKED } from '../../platform/system/secrets.ts';
+import { resolveAgent } from '../agents/resolve.ts';
+import { type Assignment, runAgent } from './agent.ts';
+import type { Scope } from './context.ts';
+import type { TaskLine } from './progress-reporter.ts';
+import { workspaceOf } from './workspace.ts';
+
+/** The vault lets go of a prompt when its task is done, and the database has only the masked one. */
+const SECRET_GONE = `${MASKED} stands for a secret that heeler no longer has. If you need it, ask with \`heeler blocked\`.`;
+
+async function promptText({ task, resources }: Scope): Promise<string> {
+  const prompt = resources.vault.prompt(task.id) ?? (await promptOf(resources.database, task.id));
+  return digest(prompt) === task.spec.promptHash || !prompt.includes(MASKED) ? prompt : `${prompt}\n\n${SECRET_GONE}`;
+}
+
+export async function work(scope: Scope, line: TaskLine): Promise<AgentResult> {
+  const { task, config, resources } = scope;
+  const { repo, team } = task.spec;
+  const assignment: Assignment = {
+    workspace: workspaceOf(scope).dir,
+    async prompt({ adapter }) {
+      // The other agents get the template with the house rules.
+      const template = adapter.structured ? null : reportTemplate(resources.home, repo, config);
+      const instructions = teamInstructions(resources.home, repo, config, team);
+      const brief = workerBrief(task, await promptText(scope), instructions, template);
+      if (config.files) resources.bulletin.emit('dispatched', task, scope.mask(brief));
+      return brief;
+    },
+  };
+  const agent = resolveAgent(config, (task.attempts.at(-1) as Attempt).agent, scope.callerEnv);
+  if (!agent.adapter.scheduled) return runAgent(scope, line, assignment);
+  return (await import('./scheduled/run.ts')).runScheduled(scope, line, agent, assignment);
+}
+
+export function review(scope: Scope, line: TaskLine): Promise<AgentResult> {
+  return workspaceOf(scope).withCopy(({ dir, describeChanges }) =>
+    runAgent(scope, line, {
+      workspace: dir,
+      prompt: async () => reviewerBrief(scope.task, await promptText(scope), await describeChanges()),
+    }),
+  );
+}

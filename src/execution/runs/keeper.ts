@@ -1,0 +1,186 @@
+import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { closeSync, constants, existsSync, openSync, readSync, statSync, writeFileSync } from 'node:fs';
+import { Socket } from 'node:net';
+import { uptime } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { RUN_MARKER } from '../../platform/system/environment.ts';
+import { readIfPresent, readJson, writeJson } from '../../platform/system/files.ts';
+import { type Environment, PRIVATE_FILE } from '../../platform/system/home.ts';
+import { type Birthmark, Family, send } from './process-tree.ts';
+
+/**
+ * Runs a command apart from the daemon, and leaves its output and exit status on disk. It holds the FIFO `alive`
+ * open for as long as it lives, which tells any later daemon that the pid is still its own. Only one keeper can
+ * create `pid`, so starting a run twice starts it once.
+ */
+const KEEPER = `d=$1; shift
+command -p mkfifo -m 600 "$d/alive"; [ -p "$d/alive" ] || exit 1
+exec 9<>"$d/alive"
+set -C; echo $$ >"$d/pid" || exit 0; set +C
+trap : HUP INT TERM
+"$@" <"$d/in" >>"$d/out" 2>>"$d/err" 9>&-
+echo $? >"$d/exit"`;
+
+const POLITE_WAIT_MS = 3_000;
+
+export interface Launch {
+  argv: string[];
+  cwd: string;
+  env: Environment;
+  input: string;
+}
+
+export function badgeFile(runDir: string): string {
+  return join(runDir, 'badge.json');
+}
+
+export function isConfined(runDir: string): boolean {
+  return existsSync(badgeFile(runDir));
+}
+
+export class Keeper {
+  readonly family: Family;
+  /** When the run began, by the wall clock. */
+  readonly startedAt: number;
+  /** Resolves when the keeper has gone, with the command's exit status or, if that was lost, null. */
+  readonly ended: Promise<number | null>;
+  private readonly marker: string;
+  private settle: (exit: number | null) => void = () => {};
+  private hasEnded = false;
+  private fifo: { descriptor: number; socket: Socket } | null = null;
+
+  constructor(private readonly dir: string) {
+    const file = join(dir, 'birthmark.json');
+    const known = readJson<Birthmark & { startedAt: number }>(file);
+    const birthmark = known ?? { marker: randomUUID(), born: uptime(), startedAt: Date.now() };
+    // Before anything is started, so that a crash can leave no process that cannot be found.
+    if (!known) writeJson(file, birthmark);
+    this.marker = birthmark.marker;
+    this.startedAt = birthmark.startedAt;
+    this.family = Family.of(birthmark, statSync(badgeFile(dir), { throwIfNoEntry: false }));
+    this.ended = new Promise((resolve) => {
+      this.settle = resolve;
+    });
+  }
+
+  static hasStarted(dir: string): boolean {
+    return existsSync(join(dir, 'pid'));
+  }
+
+  /** Ends whatever was started in the directory. Returns the processes that would not go. */
+  static async abandon(dir: string): Promise<number[]> {
+    if (!Keeper.hasStarted(dir)) return [];
+    const keeper = new Keeper(dir);
+    keeper.adopt();
+    return keeper.end();
+  }
+
+  start({ argv, cwd, env, input }: Launch): void {
+    // A keeper that the last daemon started may be about to use these, so none is written over.
+    if (!existsSync(join(this.dir, 'out'))) writeFileSync(join(this.dir, 'in'), input, PRIVATE_FILE);
+    for (const name of ['out', 'err']) writeFileSync(join(this.dir, name), '', { ...PRIVATE_FILE, flag: 'a' });
+    const options = {
+      cwd,
+      env: { ...env, PWD: cwd, [RUN_MARKER]: this.marker },
+      detached: true,
+      stdio: 'ignore',
+    } as const;
+    const child = spawn('/bin/sh', ['-c', KEEPER, 'heeler-keeper', this.dir, ...argv], options);
+    this.family.group = child.pid ?? null;
+    child.on('error', () => this.adopt()).on('exit', () => this.adopt());
+  }
+
+  /** Takes over from whoever started it. A run that has not begun by now never will. */
+  adopt(): void {
+    if (!Keeper.hasStarted(this.dir) && this.fence()) this.finish();
+    else if (this.numberIn('exit') !== null || !existsSync(join(this.dir, 'alive'))) this.finish();
+    else {
+      const descriptor = openSync(join(this.dir, 'alive'), constants.O_RDONLY | constants.O_NONBLOCK);
+      if (isHeld(descriptor)) this.listen(descriptor);
+      else {
+        closeSync(descriptor);
+        this.finish();
+      }
+    }
+  }
+
+  /** macOS raises no event when a FIFO's writer goes, so an adopted keeper is also looked at from time to time. */
+  probe(): void {
+    if (this.fifo && !isHeld(this.fifo.descriptor)) this.finish();
+  }
+
+  /** Holds the command still, so that it writes nothing while `work` runs. */
+  whilePaused(work: () => void): void {
+    this.signalGroup('SIGSTOP');
+    try {
+      work();
+    } finally {
+      this.signalGroup('SIGCONT');
+    }
+  }
+
+  /** The command's own process, as against those that it started. */
+  async commandPid(): Promise<number | null> {
+    return this.family.commandAmong(await this.family.members())?.pid ?? null;
+  }
+
+  /** Asks the command to stop, then kills all that is left of the run. Returns the processes that would not go. */
+  async end(): Promise<number[]> {
+    const pid = this.hasEnded ? null : await this.commandPid();
+    if (pid !== null) {
+      send(pid, 'SIGTERM');
+      await Promise.race([this.ended, sleep(POLITE_WAIT_MS, null, { ref: false })]);
+    }
+    const survivors = await this.family.kill();
+    this.finish();
+    return survivors;
+  }
+
+  private fence(): boolean {
+    try {
+      writeFileSync(join(this.dir, 'pid'), '', { ...PRIVATE_FILE, flag: 'wx' });
+      return true;
+    } catch {
+      return !Keeper.hasStarted(this.dir);
+    }
+  }
+
+  private listen(descriptor: number): void {
+    this.family.group = this.numberIn('pid');
+    const socket = new Socket({ fd: descriptor, readable: true, writable: false });
+    this.fifo = { descriptor, socket };
+    socket
+      .on('error', () => {})
+      .on('close', () => this.finish())
+      .resume();
+    // The last daemon may have died while it held the command still.
+    this.signalGroup('SIGCONT');
+  }
+
+  private finish(): void {
+    this.hasEnded = true;
+    this.fifo?.socket.destroy();
+    this.fifo = null;
+    this.settle(this.numberIn('exit'));
+  }
+
+  private signalGroup(signal: NodeJS.Signals): void {
+    if (this.family.group && !this.hasEnded) send(-this.family.group, signal);
+  }
+
+  private numberIn(file: string): number | null {
+    const text = readIfPresent(join(this.dir, file));
+    return text?.endsWith('\n') ? Number(text) : null;
+  }
+}
+
+/** Reading a FIFO that has a writer would block; reading one that has none gives its end. */
+function isHeld(descriptor: number): boolean {
+  try {
+    return readSync(descriptor, Buffer.alloc(1)) > 0;
+  } catch {
+    return true;
+  }
+}

@@ -1,0 +1,41 @@
+import { walk } from '../../platform/system/walk.ts';
+import type { Family } from './process-tree.ts';
+
+/** Below this, a process is only waking up to look around. */
+const REAL_CPU = { share: 0.05, ms: 30 };
+/** A stall must be acted on within a second, so a huge tree is only partly searched. */
+const SEARCH_MS = 600;
+
+/** Tells whether the processes that an agent started, as against the agent itself, have been working. */
+export class CpuProbe {
+  private last = { at: 0, ms: 0 };
+
+  constructor(private readonly family: Family) {}
+
+  get sampledAt(): number {
+    return this.last.at;
+  }
+
+  /** Compares with the sample before, which counts only if it was taken after `since`. */
+  async wasBusy(now: number, since: number): Promise<boolean> {
+    const before = this.last;
+    this.last = { ...before, at: now };
+    const keeper = this.family.group;
+    const members = (await this.family.members()).filter(({ pid }) => pid !== keeper);
+    const agent = this.family.commandAmong(members);
+    const ms = members.reduce((sum, member) => sum + member.childCpuMs + (member === agent ? 0 : member.cpuMs), 0);
+    this.last = { at: now, ms };
+    return before.at >= since && ms - before.ms >= Math.max(REAL_CPU.ms, (now - before.at) * REAL_CPU.share);
+  }
+}
+
+/** When anything in the directory last changed, by the wall clock. */
+export async function newestChange(dir: string): Promise<number> {
+  const deadline = performance.now() + SEARCH_MS;
+  let newest = 0;
+  for await (const { changedAt } of walk(dir, /^(\.git|node_modules)$/)) {
+    newest = Math.max(newest, changedAt);
+    if (performance.now() > deadline) break;
+  }
+  return newest;
+}

@@ -1,0 +1,56 @@
+import { existsSync, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { BADGE, type Badge } from '../../platform/system/badge.ts';
+import { writeJson } from '../../platform/system/files.ts';
+import type { Environment } from '../../platform/system/home.ts';
+import { freePort } from '../../platform/system/port.ts';
+import { badgeFile, type Launch } from '../runs/keeper.ts';
+import type { Access } from './access.ts';
+import { makeMissingSettings } from './agent-folder.ts';
+import { bubblewrap, PRIVATE_FOLDER, type Tools } from './bubblewrap.ts';
+import { folderToLinkIn, pinPnpmStore } from './hard-links.ts';
+import { realPath } from './paths.ts';
+
+/** Wraps a set-up, an agent, a check or a reviewer. `worker` is the attempt that it belongs to. */
+export async function confine(launch: Launch, tools: Tools, access: Access, worker: string): Promise<Launch> {
+  const { home, runDir, agent } = access.request;
+  makeFolders([...access.caches, ...access.rules.flatMap((rule) => (rule.access === 'private' ? rule.path : []))]);
+  if (agent?.folder) makeMissingSettings(agent.folder);
+  const badge = badgeFile(runDir);
+  // A keeper that the last daemon started may be using it.
+  if (!existsSync(badge)) writeJson(badge, { home: home.root, worker } satisfies Badge);
+
+  const oneMount = tools.landlock ? folderToLinkIn(access) : null;
+  const rules = access.rules.filter(({ path }) => existsSync(path));
+  const wrapper = bubblewrap(tools, {
+    // Landlock guards heeler's home there, and a mount would part the workspace from the caches.
+    rules: oneMount ? rules.filter(({ path }) => path !== realPath(home.root)) : rules,
+    oneMount,
+    cwd: launch.cwd,
+    extraFiles: { [BADGE]: badge },
+  });
+  const env = { ...launch.env, ...(await privateServers()), ...pinPnpmStore(access, oneMount) };
+  return { ...launch, argv: [...wrapper, ...launch.argv], env };
+}
+
+/** A tool cannot make its cache from inside. One that cannot be made here could not be used anyway. */
+export function makeFolders(dirs: string[]): string[] {
+  return dirs.filter((dir) => {
+    try {
+      mkdirSync(dir, { recursive: true });
+      return true;
+    } catch {
+      return false;
+    }
+  });
+}
+
+/** A server that one run starts is inside that run's sandbox, so it must not serve another. */
+async function privateServers(): Promise<Environment> {
+  return {
+    SCCACHE_SERVER_PORT: String(await freePort()),
+    SCCACHE_SERVER_UDS: join(PRIVATE_FOLDER, 'sccache.sock'),
+    // Chromium does not start unless it can write its profile.
+    CHROME_CONFIG_HOME: PRIVATE_FOLDER,
+  };
+}

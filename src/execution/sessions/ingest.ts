@@ -1,0 +1,134 @@
+import { statSync } from 'node:fs';
+import { setImmediate as breathe } from 'node:timers/promises';
+import type { Task } from '../../core/task/task.ts';
+import { observeAll } from '../../core/watchdog/observation.ts';
+import { isSignOfLife, type Signal } from '../../core/watchdog/signal.ts';
+import { type Subject, subjectOf } from '../../platform/audit/trail.ts';
+import { checkoutRoot } from '../../platform/git/repository.ts';
+import { digest } from '../../platform/system/files.ts';
+import type { Mask } from '../../platform/system/secrets.ts';
+import { readEvent, readToolResult } from '../agents/claude/events.ts';
+import { faultOf } from '../agents/claude/faults.ts';
+import { toolCallOf } from '../agents/claude/tools.ts';
+import type { Resources } from '../jobs/context.ts';
+import { Tail } from '../runs/tail.ts';
+import { cleanSignal, logEntries } from '../runs/transcript.ts';
+import type { HookCall, HookPayload } from './payload.ts';
+import type { Session } from './sessions.ts';
+
+const LONGEST_LINE = 16 * 1024 * 1024;
+const REMEMBERED = 600;
+/** In a batch, only the text says that a call failed. */
+const FAILED_IN_BATCH = /^(<tool_use_error>|Exit code \d|Claude requested permissions|This (Bash )?command .*approval)/;
+
+/** Takes in what a session did, from its hooks and its transcript alike, and each thing once. */
+export class Ingest {
+  private readonly subject: Subject;
+
+  constructor(
+    private readonly resources: Resources,
+    private readonly session: Session,
+    private readonly task: Task | undefined,
+    private readonly mask: Mask,
+  ) {
+    this.subject = task
+      ? subjectOf(task)
+      : { task_id: 'unknown', attempt_id: null, team: null, repo: checkoutRoot(session.cwd) };
+  }
+
+  async transcript(upTo = Infinity): Promise<void> {
+    this.session.offset = await this.read(this.session.transcript, this.session.offset, upTo);
+  }
+
+  async hook(payload: HookPayload): Promise<void> {
+    // A subagent's calls are in a transcript of its own.
+    if (payload.hook_event_name === 'SubagentStop') await this.read(payload.agent_transcript_path ?? null, 0, Infinity);
+    this.signals(signalsOf(payload));
+  }
+
+  /** Returns how far it has read. */
+  private async read(path: string | null, from: number, upTo: number): Promise<number> {
+    const stats = path ? statSync(path, { throwIfNoEntry: false }) : undefined;
+    if (!path || !stats?.isFile() || stats.size <= from) return Math.min(from, stats?.size ?? from);
+    const tail = new Tail(path, LONGEST_LINE, 'r');
+    try {
+      tail.skipTo(from);
+      for (
+        let text = tail.next(Math.min(upTo, stats.size), false);
+        text !== null;
+        text = tail.next(Math.min(upTo, stats.size), false)
+      ) {
+        const turns = text.split('\n').filter((line) => /"type": ?"(user|assistant)"/.test(line));
+        this.signals(turns.flatMap((line) => readEvent(line, 'out')).filter(({ type }) => type !== 'printed'));
+        await breathe();
+      }
+      return tail.offset;
+    } finally {
+      tail.close();
+    }
+  }
+
+  private signals(raw: Signal[]): void {
+    const { session, subject, resources } = this;
+    const signals = raw
+      .filter((signal) => this.isNew(signal))
+      .map((signal) => cleanSignal(signal, this.mask, subject.repo));
+    resources.audit.add(subject, session.id, observeAll(session.seen, signals));
+    if (signals.some(isSignOfLife)) session.signs += 1;
+    // A call that returns shows that the person has answered whatever it was waiting for.
+    if (signals.some(({ type }) => type === 'returned')) session.idle = false;
+    if (this.task) resources.logs.append(this.task.id, logEntries(subject.attempt_id as string, signals));
+  }
+
+  private isNew(signal: Signal): boolean {
+    const name =
+      signal.type === 'called'
+        ? signal.call.id
+        : signal.type === 'returned'
+          ? signal.id
+          : signal.type === 'said'
+            ? signal.text
+            : null;
+    if (name === null) return true;
+    const key = digest(`${signal.type} ${name}`).slice(0, 10);
+    if (this.session.known.includes(key)) return false;
+    this.session.known = [...this.session.known.slice(1 - REMEMBERED), key];
+    return true;
+  }
+}
+
+function signalsOf(payload: HookPayload): Signal[] {
+  switch (payload.hook_event_name) {
+    case 'PreToolUse':
+      return payload.tool_use_id ? callSignals(payload).slice(0, 1) : [];
+    case 'PostToolUse':
+      return callSignals(payload);
+    case 'PostToolUseFailure':
+      return callSignals({ ...payload, tool_response: payload.error }, true);
+    case 'PostToolBatch':
+      return (payload.tool_calls ?? []).flatMap((call) =>
+        callSignals(call, FAILED_IN_BATCH.test(String(call.tool_response))),
+      );
+    case 'Stop':
+      return payload.last_assistant_message ? [{ type: 'said', text: String(payload.last_assistant_message) }] : [];
+    case 'StopFailure': {
+      const trouble = faultOf({ error: payload.error }, String(payload.last_assistant_message ?? payload.error));
+      return trouble ? [{ type: 'troubled', trouble }] : [];
+    }
+    default:
+      return [];
+  }
+}
+
+function callSignals(
+  { tool_name: name, tool_input: input, tool_use_id, tool_response }: HookCall,
+  is_error = false,
+): Signal[] {
+  if (!name) return [];
+  const id = tool_use_id ?? crypto.randomUUID();
+  const content = typeof tool_response === 'string' ? tool_response : JSON.stringify(tool_response ?? '');
+  return [
+    { type: 'called', call: toolCallOf({ id, name, input }) },
+    ...readToolResult({ type: 'tool_result', tool_use_id: id, content, is_error }, Date.now()),
+  ];
+}

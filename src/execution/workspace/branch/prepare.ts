@@ -1,0 +1,122 @@
+import { isReopened } from '../../../core/hosts/rescue.ts';
+import type { ResultOf } from '../../../core/jobs.ts';
+import { type Origin, originAt } from '../../../core/task/task.ts';
+import type { Conflict, Incoming } from '../../../platform/git/merge.ts';
+import { missingTarget } from '../../../platform/git/target.ts';
+import { allToTheEnd } from '../../../platform/system/promises.ts';
+import type { JobContext } from '../workspace.ts';
+import { keepCommit } from '../worktree/keep.ts';
+import { createAfresh } from '../worktree/open.ts';
+import { removeWorktree } from '../worktree/remove.ts';
+import { bringBack } from '../worktree/set-aside.ts';
+import { cleanUp, setUp } from '../worktree/set-up.ts';
+import { restore, startMerge } from '../worktree/switch.ts';
+import type { Worktree } from '../worktree/worktree.ts';
+import { moveBranch, putOnBranch, readBranches } from './branch.ts';
+import { saveWork } from './save.ts';
+import { type Merges, mergeOfTarget, mergesOfParents, showTarget } from './take-in.ts';
+
+/** Where an attempt starts: a commit, and the merges that conflict with it. */
+interface Start extends Merges {
+  origin: Origin;
+  isNew: boolean;
+}
+
+/** Makes the task's worktree ready for an attempt. For most attempts after the first there is nothing to do. */
+export async function prepareWorktree(context: JobContext, worktree: Worktree): Promise<ResultOf<'prepared'>> {
+  const { task, once } = context;
+  const prepared = { kind: 'prepared', worktree: worktree.dir } as const;
+  const isReady = await once('ready', async () => {
+    const isSetUp = worktree.exists() && Boolean(worktree.record.artifacts?.recipe) && !worktree.record.isSwitching;
+    return isSetUp && !task.behindTarget && !(task.retriedAt > 0 && isReopened(task));
+  });
+  if (isReady && task.origin) return { ...prepared, origin: task.origin, setupFailure: null };
+
+  const start = await once('start', async () => (await goOn(context, worktree)) ?? startAfresh(context, worktree));
+  const setupFailure = await setUp(context, 'task', worktree, start.onto, start.isNew);
+  if (setupFailure) await once('clean', () => cleanUp(worktree, start.onto, 'after the set-up'));
+  // Last, because a set-up cannot read a manifest that holds conflict markers.
+  const conflicts = await once('conflicts', async () => {
+    await bringBack(worktree);
+    return leaveConflicts(worktree, start);
+  });
+  const origin = {
+    ...start.origin,
+    hasNewConflicts: conflicts.length > 0 || start.origin.hasNewConflicts,
+    conflicts: [...new Set([...start.origin.conflicts, ...conflicts])],
+  };
+  return { ...prepared, origin, setupFailure };
+}
+
+async function startAfresh({ task }: JobContext, worktree: Worktree): Promise<Start> {
+  const { repository } = worktree;
+  const { branch, targetTip } = await readBranches(repository, task);
+  const tip = targetTip ?? missingTarget(task);
+  const merges = await mergeCleanly(worktree, await mergesOfParents(repository, task, tip, branch.tip));
+  const [branchAt] = await allToTheEnd([
+    putOnBranch(worktree, branch, merges.onto),
+    createAfresh(worktree, merges.onto, merges.onto),
+  ]);
+  if (branchAt !== merges.onto) worktree.update({ branchAt });
+  showTarget(task, worktree, tip);
+  return { ...merges, origin: originAt(merges.onto, tip), isNew: true };
+}
+
+/** Saves what people have done since the last attempt, and takes in the target if that is due. Null with no work to go on from. */
+async function goOn(context: JobContext, worktree: Worktree): Promise<Start | null> {
+  const { task } = context;
+  const { repository } = worktree;
+  if (!task.origin) return null;
+  const recorded = worktree.exists() ? worktree.record.head : task.origin.base;
+  const [base, head] = await repository.resolve([task.origin.base, recorded].map((commit) => `${commit}^{commit}`));
+  // The repository has been replaced by one that lacks the work. What lies in the worktree is kept.
+  if (!base) return null;
+  if (!head) await removeWorktree(worktree);
+
+  const { commit, origin } = await saveWork(
+    context,
+    worktree,
+    task.origin,
+    `Keep edits made between attempts of ${task.id}`,
+  );
+  if (!task.behindTarget) return { onto: commit, incoming: [], origin, isNew: false };
+  const { branch, targetTip } = await readBranches(repository, task);
+  const tip = targetTip ?? missingTarget(task);
+  const merges = await mergeCleanly(worktree, await mergeOfTarget(repository, task, { commit, origin }, tip));
+  if (merges.onto === tip && merges.incoming.length > 0)
+    await keepCommit(worktree, commit, `the work as it was before ${task.spec.target} was rewritten`);
+  if (branch.tip !== worktree.record.branchAt) throw new Error(`${branch.name} has just been moved`);
+  await restore(worktree, merges.onto, 'before the target was taken in');
+  if (merges.incoming.length === 0) await moveBranch(worktree, branch);
+  showTarget(task, worktree, tip);
+  return { ...merges, origin: { ...origin, base: tip, tip }, isNew: false };
+}
+
+/** Makes the merges that have no conflict, and returns the others. */
+async function mergeCleanly({ merger }: Worktree, { onto, incoming }: Merges): Promise<Merges> {
+  const conflicting: Incoming[] = [];
+  let head = onto;
+  for (const one of incoming) {
+    const { commit, conflict } = await merger.merge(head, one);
+    head = commit;
+    if (conflict) conflicting.push(one);
+  }
+  return { onto: head, incoming: conflicting };
+}
+
+/** Leaves the conflicts in the files for the agent. The commit that saves its work concludes the last merge. */
+async function leaveConflicts(worktree: Worktree, { onto, incoming }: Merges): Promise<string[]> {
+  const [last, conflicts] = [incoming.at(-1), [] as Conflict[]];
+  if (!last) return [];
+  let head = onto;
+  for (const one of incoming.slice(0, -1)) {
+    const { commit, conflict } = await worktree.merger.merge(head, one);
+    head = conflict ? await worktree.merger.commit(conflict.tree, conflict.parents, one.message) : commit;
+    if (conflict) conflicts.push(conflict);
+  }
+  const { commit, conflict } = await worktree.merger.merge(head, last);
+  await restore(worktree, commit, 'before a merge');
+  const all = [...conflicts, conflict ?? []].flat();
+  if (conflict) await startMerge(worktree, { ...conflict, stages: all.flatMap(({ stages }) => stages) }, last.message);
+  return all.flatMap(({ files }) => files);
+}

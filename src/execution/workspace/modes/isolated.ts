@@ -1,0 +1,110 @@
+import type { ResultOf } from '../../../core/jobs.ts';
+import { type CheckResult, mergedCommit, type Origin } from '../../../core/task/task.ts';
+import { patch } from '../../../platform/git/changes.ts';
+import { branchRef } from '../../../platform/git/git.ts';
+import { withIndexCopy } from '../../../platform/git/snapshot.ts';
+import { inspect } from '../../gate/inspect.ts';
+import { dropBranch, readBranches } from '../branch/branch.ts';
+import { prepareWorktree } from '../branch/prepare.ts';
+import { reopenIfGone } from '../branch/reopen.ts';
+import { saveWork } from '../branch/save.ts';
+import {
+  type Checker,
+  type JobContext,
+  LISTED_FILES,
+  type ReviewCopy,
+  type Saved,
+  type Workspace,
+} from '../workspace.ts';
+import { requireRepository, taskWorktree, withScratchWorktree } from '../worktree/open.ts';
+import { removeWorktree } from '../worktree/remove.ts';
+import { checkCommit } from '../worktree/set-up.ts';
+import { takeSnapshot } from '../worktree/snapshot.ts';
+import type { Worktree } from '../worktree/worktree.ts';
+
+/** A worktree of the task's own, whose work heeler brings to the branch `heeler/<id>`. */
+export class IsolatedWorkspace implements Workspace {
+  readonly dir: string;
+  private readonly worktree: Worktree;
+
+  constructor(private readonly context: JobContext) {
+    this.worktree = taskWorktree(context);
+    this.dir = this.worktree.dir;
+  }
+
+  async prepare(): Promise<ResultOf<'prepared'>> {
+    requireRepository(this.worktree);
+    return prepareWorktree(this.context, this.worktree);
+  }
+
+  async save(inspecting: boolean): Promise<Saved> {
+    const { context, worktree } = this;
+    requireRepository(worktree);
+    const { origin, commit, unmerged, changes, ...found } = await saveWork(
+      context,
+      worktree,
+      context.task.origin as Origin,
+    );
+    const range = [`${origin.base}...${commit}`];
+    const files = changes.slice(0, LISTED_FILES).map(({ path }) => path);
+    const work = { ...found, commit, snapshot: commit, files, fileCount: changes.length };
+    const inspection = inspecting
+      ? await inspect(worktree.repository, { range, tree: commit, changes }, context.task.gate, {
+          given: origin.conflicts,
+          unmerged,
+        })
+      : null;
+    return { result: { kind: 'saved', worktree: this.dir, origin, work, inspection }, changes };
+  }
+
+  async check(checker: Checker): Promise<CheckResult[]> {
+    const { context, worktree } = this;
+    requireRepository(worktree);
+    await context.once('worktree', () => reopenIfGone(context.task, worktree));
+    return checkCommit(context, worktree, this.savedCommit, checker);
+  }
+
+  async diff(options: string[]): Promise<string> {
+    const { context, worktree } = this;
+    const { origin, work, job } = context.task;
+    if (!origin) return '';
+    requireRepository(worktree);
+    if (job?.kind !== 'work' || !worktree.exists())
+      return patch(worktree.repository, [`${origin.base}...${work?.commit ?? origin.base}`], options);
+    const { tree } = await withIndexCopy(context.home, worktree.index, (index) =>
+      takeSnapshot(worktree, index, 'all files'),
+    );
+    return patch(worktree.repository, [origin.base, tree ?? worktree.record.head], options);
+  }
+
+  withCopy<Result>(review: (copy: ReviewCopy) => Promise<Result>): Promise<Result> {
+    const commit = async (): Promise<string> => this.savedCommit;
+    return withScratchWorktree(this.context, 'review', commit, ({ dir }) =>
+      review({ dir, describeChanges: () => this.diff([]) }),
+    );
+  }
+
+  async release(): Promise<void> {
+    const { task } = this.context;
+    await removeWorktree(this.worktree);
+    const [merged, { repository }] = [mergedCommit(task), this.worktree];
+    if (!task.merged) return;
+    const { branch, targetTip } = await readBranches(repository, task);
+    if (
+      branch.tip !== null &&
+      branch.tip !== this.savedCommit &&
+      !(await repository.isAncestor(branch.tip, this.savedCommit))
+    ) {
+      const what = 'commits that were made after the work was saved, and are not merged';
+      await this.context.report({ kept: [{ what, place: branchRef(branch.name) }], dropped: [] });
+    }
+    if (!merged) return;
+    // The user may have reset the target at the very moment of the merge.
+    if (task.spec.remote || targetTip === merged || (await repository.isAncestor(merged, `${targetTip}`)))
+      await dropBranch(repository, branch, this.savedCommit);
+  }
+
+  private get savedCommit(): string {
+    return this.context.task.work?.commit as string;
+  }
+}

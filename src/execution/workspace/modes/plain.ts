@@ -1,0 +1,76 @@
+import { cp, mkdir } from 'node:fs/promises';
+import { join, relative } from 'node:path';
+import { Refusal } from '../../../core/errors.ts';
+import type { ResultOf } from '../../../core/jobs.ts';
+import { type CheckResult, noWork, type Origin, originAt } from '../../../core/task/task.ts';
+import { fileWatershed } from '../../../platform/system/file-clock.ts';
+import { PRIVATE_DIRECTORY } from '../../../platform/system/home.ts';
+import { walk } from '../../../platform/system/walk.ts';
+import { protectedAmong } from '../../gate/inspect.ts';
+import {
+  type Checker,
+  type JobContext,
+  LISTED_FILES,
+  type ReviewCopy,
+  type Saved,
+  type Workspace,
+} from '../workspace.ts';
+
+/** A directory outside git. A file's time is all that tells of a change, and a deletion shows only in its directory's. */
+export class PlainWorkspace implements Workspace {
+  constructor(
+    private readonly context: JobContext,
+    readonly dir: string,
+  ) {}
+
+  async prepare(): Promise<ResultOf<'prepared'>> {
+    const { task, home } = this.context;
+    const origin = task.origin ?? originAt(String(await fileWatershed(home)), null);
+    return { kind: 'prepared', worktree: null, origin, setupFailure: null };
+  }
+
+  async save(inspecting: boolean): Promise<Saved> {
+    const { task, isBookkeeping } = this.context;
+    const origin = task.origin as Origin;
+    const changed = { files: [] as string[], directories: [] as string[] };
+    let newest = 0;
+    for await (const { path, isDirectory, changedAt } of walk(this.dir, /^node_modules$/)) {
+      if (changedAt <= Number(origin.base) || isBookkeeping(path)) continue;
+      newest = Math.max(newest, changedAt);
+      changed[isDirectory ? 'directories' : 'files'].push(relative(this.dir, path) || '.');
+    }
+    const files = changed.files.length > 0 ? changed.files : changed.directories;
+    const work = {
+      ...noWork(),
+      snapshot: String(newest),
+      files: files.slice(0, LISTED_FILES),
+      fileCount: files.length,
+    };
+    const inspection = { protected: protectedAmong(changed.files, task.gate.protect), conflicted: [], weakened: [] };
+    const result = { kind: 'saved', worktree: null, origin, work, inspection: inspecting ? inspection : null } as const;
+    return { result, changes: [] };
+  }
+
+  check(checker: Checker): Promise<CheckResult[]> {
+    return checker(this.dir, async () => {});
+  }
+
+  async diff(): Promise<string> {
+    const { id } = this.context.task;
+    throw new Refusal(`${id} works outside git, so it has no diff; \`heeler show ${id}\` lists its files`);
+  }
+
+  async withCopy<Result>(review: (copy: ReviewCopy) => Promise<Result>): Promise<Result> {
+    const { task, once } = this.context;
+    const [dir, files] = [join(this.context.dir, 'changed-files'), task.work?.files ?? []];
+    await once('copy', async () => {
+      await mkdir(dir, PRIVATE_DIRECTORY);
+      for (const file of files) await cp(join(this.dir, file), join(dir, file), { recursive: true });
+    });
+    const describeChanges = async (): Promise<string> =>
+      `There is no diff outside git. These files changed:\n${files.join('\n')}`;
+    return review({ dir, describeChanges });
+  }
+
+  async release(): Promise<void> {}
+}

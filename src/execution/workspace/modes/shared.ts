@@ -1,0 +1,77 @@
+import { join } from 'node:path';
+import type { ResultOf } from '../../../core/jobs.ts';
+import { type CheckResult, isSettled, noWork, type Origin, originAt, type Work } from '../../../core/task/task.ts';
+import { listChanges, patch } from '../../../platform/git/changes.ts';
+import { Git, gitEnvironment } from '../../../platform/git/git.ts';
+import { commitTree } from '../../../platform/git/history.ts';
+import { snapshotOfCheckout } from '../../../platform/git/snapshot.ts';
+import { inspect } from '../../gate/inspect.ts';
+import {
+  type Checker,
+  type JobContext,
+  LISTED_FILES,
+  type ReviewCopy,
+  type Saved,
+  type Workspace,
+} from '../workspace.ts';
+import { withScratchWorktree } from '../worktree/open.ts';
+
+/** The user's own checkout. heeler sets nothing up and commits nothing there. It only compares snapshots. */
+export class SharedWorkspace implements Workspace {
+  private readonly git: Git;
+
+  constructor(
+    private readonly context: JobContext,
+    readonly dir: string,
+  ) {
+    this.git = new Git(context.task.spec.checkout, gitEnvironment(context.home, context.callerEnv));
+  }
+
+  async prepare(): Promise<ResultOf<'prepared'>> {
+    const origin = this.context.task.origin ?? originAt(await this.snapshot(), null);
+    return { kind: 'prepared', worktree: null, origin, setupFailure: null };
+  }
+
+  async save(inspecting: boolean): Promise<Saved> {
+    const { task, isBookkeeping, editedByOthers } = this.context;
+    const origin = task.origin as Origin;
+    const tree = await this.snapshot();
+    const range = [origin.base, tree];
+    const theirs = await editedByOthers();
+    const changes = (await listChanges(this.git, range)).filter(
+      ({ path }) => !theirs.has(path) && !isBookkeeping(join(this.git.cwd, path)),
+    );
+    const files = changes.slice(0, LISTED_FILES).map(({ path }) => path);
+    const work = { ...noWork(), snapshot: tree, files, fileCount: changes.length };
+    const inspection = inspecting
+      ? await inspect(this.git, { range, tree, changes }, task.gate, { given: [], unmerged: [] })
+      : null;
+    return { result: { kind: 'saved', worktree: null, origin, work, inspection }, changes };
+  }
+
+  check(checker: Checker): Promise<CheckResult[]> {
+    return checker(this.dir, async () => {});
+  }
+
+  async diff(options: string[]): Promise<string> {
+    const { task } = this.context;
+    if (!task.origin) return '';
+    const tree = isSettled(task) && task.work ? task.work.snapshot : await this.snapshot();
+    return patch(this.git, [task.origin.base, tree], options);
+  }
+
+  withCopy<Result>(review: (copy: ReviewCopy) => Promise<Result>): Promise<Result> {
+    const { origin, work } = this.context.task;
+    const [base, tree] = [(origin as Origin).base, (work as Work).snapshot];
+    const commit = (): Promise<string> => commitTree(this.git, tree, [], 'For review');
+    return withScratchWorktree(this.context, 'review', commit, ({ dir }) =>
+      review({ dir, describeChanges: () => patch(this.git, [base, tree]) }),
+    );
+  }
+
+  async release(): Promise<void> {}
+
+  private snapshot(): Promise<string> {
+    return snapshotOfCheckout(this.context.home, this.git);
+  }
+}

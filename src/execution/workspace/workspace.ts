@@ -1,0 +1,59 @@
+import type { ResultOf } from '../../core/jobs.ts';
+import type { Leftovers } from '../../core/task/leftovers.ts';
+import type { CheckResult, Task } from '../../core/task/task.ts';
+import type { Change } from '../../platform/git/changes.ts';
+import type { Secrets } from '../../platform/secrets/values.ts';
+import type { Environment, Home } from '../../platform/system/home.ts';
+
+/** How many paths a task's record lists. */
+export const LISTED_FILES = 50;
+
+/** Where a task's work is done. After a crash, any method may be called again with the same context. */
+export interface Workspace {
+  /** Where the agent and the checks run. */
+  readonly dir: string;
+  /** Makes it ready for an attempt. */
+  prepare(): Promise<ResultOf<'prepared'>>;
+  /** Records what the attempt left, and describes all that has changed since the task began. */
+  save(inspecting: boolean): Promise<Saved>;
+  /** Lets the checks see the saved work. */
+  check(checker: Checker): Promise<CheckResult[]>;
+  /** The changes as a patch, with those that a running agent has not saved yet. `options` are those of `git diff`. */
+  diff(options: string[]): Promise<string>;
+  /** Gives `review` a copy of the saved work, so that nothing it does can reach the result. */
+  withCopy<Result>(review: (copy: ReviewCopy) => Promise<Result>): Promise<Result>;
+  /** Frees what the task holds, and loses nothing. */
+  release(): Promise<void>;
+}
+
+export interface Saved {
+  result: ResultOf<'saved'>;
+  changes: Change[];
+}
+
+/** Runs checks in `dir`. Between two of them it calls `undoEdits`, so that each judges the same files. */
+export type Checker = (dir: string, undoEdits: () => Promise<void>) => Promise<CheckResult[]>;
+
+export interface ReviewCopy {
+  dir: string;
+  describeChanges(): Promise<string>;
+}
+
+/** All that a workspace needs of the job that uses it. */
+export interface JobContext {
+  home: Home;
+  task: Task;
+  /** The job's id, and a directory that lasts as long as the job. */
+  id: string;
+  dir: string;
+  callerEnv: Environment;
+  /** Does a step unless an earlier daemon has. */
+  once<Value>(name: string, step: () => Promise<Value>): Promise<Value>;
+  runSetup(step: string, dir: string): Promise<CheckResult>;
+  /** Resolves when the task has stored the news. */
+  report(leftovers: Leftovers): Promise<void>;
+  secrets(): Secrets;
+  /** For work in place: whether an absolute path is one of heeler's own files, and what only other tasks have edited. */
+  isBookkeeping(path: string): boolean;
+  editedByOthers(): Promise<Set<string>>;
+}

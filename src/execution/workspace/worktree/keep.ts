@@ -1,0 +1,74 @@
+import { existsSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
+import { keptRef, keptRefs } from '../../../core/task/leftovers.ts';
+import { commitsBeyond } from '../../../platform/git/history.ts';
+import { onDisk, PathSet, type RawPath, readable, toRaw, withoutSlash } from '../../../platform/git/paths.ts';
+import { statOf } from '../../../platform/system/files.ts';
+import { discard } from '../../../platform/system/trash.ts';
+import { walk } from '../../../platform/system/walk.ts';
+import { Caches } from './caches.ts';
+import type { Worktree } from './worktree.ts';
+
+// Before anything leaves a task's worktree, it is kept or named here, and the task has stored the news.
+
+export async function keepCommit({ owner, repository }: Worktree, commit: string, what: string): Promise<void> {
+  if (!owner) return;
+  const place = keptRef(owner.task, commit);
+  await owner.report({ kept: [{ what, place }], dropped: [] });
+  await repository.run(['update-ref', place, commit]);
+}
+
+/** Keeps each of these commits, with its description, unless one of `saved` or of the kept commits holds it. */
+export async function keepUnsaved(worktree: Worktree, commits: Map<string, string>, saved: string[]): Promise<void> {
+  const { owner, repository } = worktree;
+  if (!owner || [...commits.keys()].every((commit) => saved.includes(commit))) return;
+  const known = [...saved, ...worktree.copiedTips()];
+  const knownTips = new Set(known);
+  const candidates = [...commits].filter(([commit]) => !knownTips.has(commit));
+  if (candidates.length === 0) return;
+  known.push(...(await repository.lines(['for-each-ref', '--format=%(objectname)', keptRefs(owner.task)])));
+  for (const [commit, what] of candidates) {
+    if ((await commitsBeyond(repository, [commit], known)).size === 0) continue;
+    await keepCommit(worktree, commit, what);
+    known.push(commit);
+  }
+}
+
+/** Moves a folder, whose contents no commit can hold, out of the way for good. */
+export async function keepFolder({ owner, home, name }: Worktree, folder: string, what: string): Promise<void> {
+  if (!owner) return discard(home, folder);
+  let number = 1;
+  while (existsSync(join(home.worktrees, `${name}+kept-${number}`))) number++;
+  const place = join(home.worktrees, `${name}+kept-${number}`);
+  await owner.report({ kept: [{ what, place }], dropped: [] });
+  renameSync(folder, place);
+}
+
+/** Deletes untracked paths that are no work. It first names those that someone may miss. */
+export async function dropUntracked(worktree: Worktree, paths: RawPath[]): Promise<void> {
+  await nameUntracked(worktree, paths);
+  for (const path of paths) discard(worktree.home, onDisk(worktree.dir, path));
+}
+
+export async function nameUntracked(worktree: Worktree, paths: RawPath[]): Promise<void> {
+  const { owner, dir } = worktree;
+  if (!owner || paths.length === 0) return;
+  const { provided = [], at = 0 } = worktree.record.artifacts ?? {};
+  const [artifacts, caches] = [new PathSet(provided), new Caches(dir)];
+  const dropped: string[] = [];
+  for (const path of paths) {
+    const since = artifacts.covers(path) ? at : 0;
+    if (await holdsNewFile(dir, path, since, caches)) dropped.push(readable(path));
+  }
+  if (dropped.length > 0) await owner.report({ kept: [], dropped });
+}
+
+async function holdsNewFile(dir: string, path: RawPath, since: number, caches: Caches): Promise<boolean> {
+  if (caches.holding(path) || !statOf(onDisk(dir, path))) return false;
+  if (since === 0 && !path.endsWith('/')) return true;
+  const isCache = (file: string): boolean => caches.holding(toRaw(file.slice(dir.length + 1))) !== undefined;
+  for await (const entry of walk(join(dir, readable(withoutSlash(path))), /^(node_modules|\.venv|__pycache__)$/)) {
+    if (!entry.isDirectory && entry.changedAt > since && !isCache(entry.path)) return true;
+  }
+  return false;
+}

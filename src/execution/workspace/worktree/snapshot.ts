@@ -1,0 +1,84 @@
+import type { Git } from '../../../platform/git/git.ts';
+import { asRecords, onDisk, type RawPath } from '../../../platform/git/paths.ts';
+import { updateIndex } from '../../../platform/git/snapshot.ts';
+import { statOf } from '../../../platform/system/files.ts';
+import { ignoresCase } from './disk-settings.ts';
+import { editedFiles } from './edited-files.ts';
+import { foldCase } from './index-entries.ts';
+import { leadsOutside, workAmong } from './new-files.ts';
+import { NOTHING_STAGED, readStaged } from './staged.ts';
+import type { Worktree } from './worktree.ts';
+
+/** The work that lies in a worktree's files. */
+export interface Snapshot {
+  /** Null if it is the tree of the recorded head. */
+  tree: string | null;
+  /** An index that holds that tree. */
+  index: string;
+  /** Tracked files that differ from the tree in a way that is no work. */
+  stale: RawPath[];
+  /** Repositories inside it, whose contents no commit here can hold. */
+  nested: RawPath[];
+  /** All that was untracked before, ignored or not. A directory stands for its contents. */
+  untracked: RawPath[];
+}
+
+export type Extent = 'all files' | 'tracked files';
+
+/** Fills `index`, a copy of heeler's. It disturbs nothing else, so an agent may be at work. */
+export async function takeSnapshot(worktree: Worktree, index: string, extent: Extent): Promise<Snapshot> {
+  const git = worktree.git.with({ GIT_INDEX_FILE: index });
+  const staged = extent === 'all files' ? await readStaged(worktree) : NOTHING_STAGED;
+  if (staged.submodules.length > 0) await git.run(['update-index', '-z', '--index-info'], asRecords(staged.submodules));
+  const removed = [...staged.untracked, ...(await renamedInCase(worktree, git))];
+  if (removed.length > 0) await git.run(['update-index', '--force-remove', '-z', '--stdin'], asRecords(removed));
+
+  const listing = await git.records(['ls-files', '-t', '--modified', '--others', '--directory', '-z']);
+  const tagged = (tag: string): RawPath[] =>
+    listing.filter((record) => record[0] === tag).map((record) => record.slice(2));
+  const [untracked, modified] = [tagged('?'), new Set(tagged('C'))];
+  const [edits, unignored] = await Promise.all([
+    modified.size > 0 ? editedFiles(worktree, git, modified) : [],
+    untracked.length > 0 && extent === 'all files' ? unignoredFiles(git) : [],
+  ]);
+  const skipped = new Set(staged.skipped);
+  const isStale = (path: RawPath): boolean => skipped.has(path) || leadsOutside(worktree.dir, path);
+  const edited = edits.map(({ path }) => path).filter((path) => !isStale(path));
+  const added = await workAmong(worktree, git, [...new Set([...unignored, ...staged.added])]);
+  const isNested = (path: RawPath): boolean => path.endsWith('/');
+
+  // A file that has become a folder must go before what is in that folder can come.
+  const replaced = edits.filter(({ path, isDeleted }) => isDeleted && statOf(onDisk(worktree.dir, path)));
+  if (replaced.length > 0)
+    await git.run(['update-index', '--force-remove', '-z', '--stdin'], asRecords(replaced.map(({ path }) => path)));
+  const gone = new Set(replaced.map(({ path }) => path));
+  const paths = [...edited.filter((path) => !gone.has(path)), ...added.filter((path) => !isNested(path))];
+  await updateIndex(git, paths);
+  const hasChanged = paths.length + replaced.length + removed.length + staged.submodules.length > 0;
+  return {
+    tree: hasChanged ? await git.run(['write-tree']) : null,
+    index,
+    stale: edits.map(({ path }) => path).filter(isStale),
+    nested: added.filter(isNested),
+    untracked,
+  };
+}
+
+export function untrackedPaths(git: Git): Promise<RawPath[]> {
+  return git.records(['ls-files', '--others', '--directory', '-z']);
+}
+
+export function unignoredFiles(git: Git): Promise<RawPath[]> {
+  return git.records(['ls-files', '--others', '--exclude-standard', '-z']);
+}
+
+/** The old names of files that were renamed only in letter case. Where the disk ignores case, git does not see that. */
+async function renamedInCase({ home }: Worktree, git: Git): Promise<RawPath[]> {
+  if (!ignoresCase(home)) return [];
+  const [tracked, spelled] = await Promise.all([
+    git.records(['ls-files', '-z']),
+    unignoredFiles(git.with({}, { 'core.ignoreCase': false })),
+  ]);
+  const newNames = new Set(spelled.map(foldCase));
+  return tracked.filter((path) => newNames.has(foldCase(path)));
+}

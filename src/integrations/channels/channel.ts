@@ -1,0 +1,32 @@
+import type { Message } from '../../app/compose.ts';
+import type { Press } from '../../app/operations/buttons.ts';
+import type { Bot } from '../../platform/config/bots.ts';
+import type { ChannelConfig } from '../../platform/config/schema.ts';
+import type { Environment } from '../../platform/system/home.ts';
+
+export interface Destination extends ChannelConfig {
+  /** Where a command runs, and with what. */
+  cwd: string;
+  env: Environment;
+  /** For a cokacdir channel. */
+  bot(): Bot;
+}
+
+/** One way of reaching a person or a program. */
+export interface Channel {
+  /** The least time between two messages. It is also the window in which notices are gathered into one. */
+  paceMs(channel: ChannelConfig): number;
+  /** Returns how many of the notices, from the first, the message had room for. */
+  send(to: Destination, message: Message): Promise<number>;
+  /** Receives button presses until `stop` fires. `onPress` returns what to tell the person. */
+  listen?(to: Destination, onPress: (press: Press) => Promise<string>, stop: AbortSignal): Promise<void>;
+}
+
+export class DeliveryError extends Error {
+  constructor(
+    message: string,
+    readonly advice: { retryAfterMs?: number; isFinal?: boolean; reply?: string } = {},
+  ) {
+    super(message);
+  }
+}

@@ -1,0 +1,194 @@
+import type { Message } from '../../app/compose.ts';
+import type { Press } from '../../app/operations/buttons.ts';
+import { noticeView } from '../../app/operations/views.ts';
+import {
+  afterFailure,
+  afterSuccess,
+  nextPosting,
+  noPostings,
+  type Posting,
+  type Postings,
+} from '../../core/delivery/schedule.ts';
+import { messageOf } from '../../core/errors.ts';
+import type { Resources } from '../../execution/jobs/context.ts';
+import { channelBot } from '../../platform/config/bots.ts';
+import { withSecrets } from '../../platform/config/channels.ts';
+import type { ChannelConfig } from '../../platform/config/schema.ts';
+import { ownSecretsToMask, secretEnvironment } from '../../platform/config/secrets.ts';
+import { markDelivered, noticesBySeq, openStubs } from '../../platform/store/notices.ts';
+import { readEntity, writeEntity } from '../../platform/store/state.ts';
+import { Alarm } from '../../platform/system/alarm.ts';
+import { digest } from '../../platform/system/files.ts';
+import { maskFor } from '../../platform/system/secrets.ts';
+import { type Channel, DeliveryError, type Destination } from './channel.ts';
+import { discord, ntfy, slack } from './kinds/chats.ts';
+import { cokacdir } from './kinds/cokacdir.ts';
+import { command, webhook } from './kinds/programs.ts';
+import { telegram } from './kinds/telegram.ts';
+
+const CHANNELS: Record<ChannelConfig['kind'], Channel> = { command, webhook, telegram, slack, discord, ntfy, cokacdir };
+
+const MOST_PER_MESSAGE = 200;
+const AFTER_OWN_ERROR_MS = 5_000;
+/** How long an address that the service has declared dead is left alone. */
+const DEAD_MS = 365 * 86_400_000;
+
+interface ChannelState extends Postings {
+  fault: string | null;
+}
+
+/** Carries notices to one channel, at its own pace, so that one that is down holds up no other. */
+export class Courier {
+  private readonly alarm = new Alarm(() => this.resources.store.now());
+  private readonly stopped = new AbortController();
+  private readonly channel: Channel;
+  private state: ChannelState = { ...noPostings(), fault: null };
+  private buttonsFault: string | null = null;
+
+  /** `key` changes when the channel's settings do, and its record then starts afresh. */
+  constructor(
+    private readonly resources: Resources,
+    private readonly config: ChannelConfig,
+    readonly name: string,
+    private readonly key: string,
+  ) {
+    this.channel = CHANNELS[config.kind];
+  }
+
+  start(onPress: (press: Press) => Promise<string>): void {
+    void this.deliverForever();
+    void this.listen(onPress);
+  }
+
+  wake(): void {
+    this.alarm.ring();
+  }
+
+  stop(): void {
+    this.stopped.abort();
+    this.alarm.ring();
+  }
+
+  faults(): string[] {
+    const { fault, notBefore } = this.state;
+    const fate =
+      notBefore - this.resources.store.now() > DEAD_MS / 2
+        ? 'it is off until it is changed, or `heeler doctor --notify` gets through'
+        : 'heeler keeps trying';
+    return [fault && `the channel ${this.name} fails (${fault}); ${fate}`, this.buttonsFault].filter(
+      (text) => typeof text === 'string',
+    );
+  }
+
+  /** Returns why it failed, or null. Getting through also revives a channel that was given up. */
+  async trial(): Promise<string | null> {
+    const notice = {
+      id: 'n-0',
+      task_id: null,
+      kind: 'done',
+      state: 'acked',
+      text: 'This channel works.',
+      created_at: new Date().toISOString(),
+    } as const;
+    try {
+      await this.channel.send(this.destination(), {
+        occasion: 'trial',
+        notices: [notice],
+        total: 1,
+        id: digest(notice.created_at).slice(0, 32),
+      });
+    } catch (error) {
+      return this.describe(error);
+    }
+    await this.keep({
+      ...this.state,
+      failures: 0,
+      notBefore: this.resources.store.now() + this.channel.paceMs(this.config),
+      fault: null,
+    });
+    this.wake();
+    return null;
+  }
+
+  private async deliverForever(): Promise<void> {
+    const { database, settings } = this.resources;
+    while (!this.stopped.signal.aborted) {
+      try {
+        // Another host may have carried this channel meanwhile.
+        this.state = (await readEntity<ChannelState>(database, 'channel', this.key)) ?? this.state;
+        const { notBefore } = this.state;
+        const open = notBefore > this.resources.store.now() ? null : await openStubs(database);
+        const now = this.resources.store.now();
+        const next = open
+          ? nextPosting(this.state, open, this.audience, settings.current(null).notices, now)
+          : { at: notBefore };
+        if ('at' in next) await this.alarm.sleepUntil(next.at);
+        else await this.deliver(next, now);
+      } catch {
+        // The database is locked or full. Nothing is marked as sent, so nothing is lost.
+        await this.alarm.sleepUntil(this.resources.store.now() + AFTER_OWN_ERROR_MS);
+      }
+    }
+  }
+
+  private get audience(): 'escalation' | 'ordinary' {
+    return this.config.escalation ? 'escalation' : 'ordinary';
+  }
+
+  private async deliver({ occasion, notices: due }: Posting, now: number): Promise<void> {
+    const { database, settings } = this.resources;
+    await this.resources.bulletin.untilViewsAreCurrent();
+    const seqs = due.slice(0, MOST_PER_MESSAGE).map(({ seq }) => seq);
+    const notices = (await noticesBySeq(database, seqs)).map(noticeView);
+    const id = digest(
+      JSON.stringify([this.key, occasion, seqs, this.state.sent, this.state.lastDigestAt, notices[0]?.created_at]),
+    ).slice(0, 32);
+    const message: Message = { occasion, notices, total: due.length, id };
+    const outcome = await (async () => this.channel.send(this.destination(), message))().catch((error: Error) => error);
+    const paced = (postings: Postings): Postings => ({
+      ...postings,
+      notBefore: Math.max(postings.notBefore, this.resources.store.now() + this.channel.paceMs(this.config)),
+    });
+    if (outcome instanceof Error) {
+      const { retryAfterMs, isFinal } =
+        outcome instanceof DeliveryError ? outcome.advice : { retryAfterMs: 0, isFinal: false };
+      await this.keep({
+        ...paced(afterFailure(this.state, this.resources.store.now(), isFinal ? DEAD_MS : retryAfterMs)),
+        fault: this.describe(outcome),
+      });
+      return;
+    }
+    const sent = { occasion, notices: due.slice(0, outcome) };
+    await this.keep({
+      ...paced(afterSuccess(this.state, sent, this.audience, settings.current(null).notices, now)),
+      fault: null,
+    });
+    await markDelivered(database, this.resources.bulletin, seqs.slice(0, outcome));
+  }
+
+  private async listen(onPress: (press: Press) => Promise<string>): Promise<void> {
+    try {
+      if (this.channel.listen) await this.channel.listen(this.destination(), onPress, this.stopped.signal);
+    } catch (error) {
+      this.buttonsFault = `the buttons of ${this.name} are off until the daemon restarts (${this.describe(error)}); they need a bot of their own`;
+    }
+  }
+
+  private keep(state: ChannelState): Promise<void> {
+    this.state = state;
+    return writeEntity(this.resources.database, 'channel', this.key, state);
+  }
+
+  private destination(): Destination {
+    const { home, settings } = this.resources;
+    const config = settings.current(null);
+    const env = secretEnvironment(home, config.env_file);
+    const bot = () => channelBot(config, env, this.config);
+    return { ...withSecrets(home, config, this.config), cwd: home.root, env, bot };
+  }
+
+  private describe(error: unknown): string {
+    const { home, settings } = this.resources;
+    return maskFor(ownSecretsToMask(home, settings.current(null)))(messageOf(error));
+  }
+}

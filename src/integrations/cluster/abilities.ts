@@ -1,0 +1,81 @@
+import type { Daemon } from '../../app/operations/call.ts';
+import { messageOf } from '../../core/errors.ts';
+import { needOf } from '../../core/hosts/host.ts';
+import type { Task } from '../../core/task/task.ts';
+import { agentCommand, resolveAgent } from '../../execution/agents/resolve.ts';
+import { maskShapes } from '../../platform/system/secrets.ts';
+import type { LocalHost } from './local-host.ts';
+
+/** How long a finding stands. A remote is asked less often than this machine's own disk. */
+const STALE_MS = { local: 2_000, remote: 15_000 };
+
+/** Null stands for no fault. */
+interface Finding {
+  fault: string | null;
+  at: number;
+}
+
+/** Finds out which tasks this host can work on: it must reach their remote, and have their agents. */
+export class Abilities {
+  private readonly remotes = new Map<string, Finding>();
+  private readonly scouting = new Set<string>();
+  private readonly agents = new Map<string, Finding>();
+
+  constructor(
+    private readonly daemon: Daemon,
+    private readonly local: LocalHost,
+  ) {}
+
+  /** Why it cannot, null if it can, and undefined while it is still looking. */
+  faultOf(task: Task, agent: string): string | null | undefined {
+    if (task.spec.home === this.local.name) return this.localFault(task, agent);
+    const key = `${task.spec.remote} ${task.spec.target}`;
+    const reach = this.remotes.get(key);
+    const fault = reach && (reach.fault ?? this.localFault(task, agent));
+    // What is missing may be in a heeler.toml that has been pushed since.
+    const isStale = !reach || (fault !== null && isOlder(reach, STALE_MS.remote));
+    if (isStale && !this.scouting.has(key)) void this.scout(key, task);
+    return fault;
+  }
+
+  private async scout(key: string, { spec }: Task): Promise<void> {
+    this.scouting.add(key);
+    const fault = await this.local.clones.refresh(`${spec.remote}`, `${spec.target}`).then(
+      () => null,
+      (error) => maskShapes(messageOf(error)),
+    );
+    this.remotes.set(key, { fault, at: performance.now() });
+    this.agents.clear();
+    this.scouting.delete(key);
+    this.daemon.engine.tick();
+  }
+
+  private localFault(task: Task, agent: string): string | null {
+    const key = `${needOf(task)}\n${agent}`;
+    const known = this.agents.get(key);
+    if (known && !isOlder(known, STALE_MS.local)) return known.fault;
+    const fault = this.examine(task, agent);
+    this.agents.set(key, { fault, at: performance.now() });
+    return fault;
+  }
+
+  private examine(task: Task, worker: string): string | null {
+    const { settings, vault, home, engine } = this.daemon;
+    const { spec, gate } = this.local.localise(task);
+    const config = settings.current(spec.repo);
+    const env = vault.environment(task.id) ?? this.local.environment();
+    for (const name of [worker, gate.reviewer ?? []].flat()) {
+      if (!Object.hasOwn(config.agents, name)) return `it has no agent ${name}`;
+      const agent = resolveAgent(config, name, env);
+      if (!agentCommand(agent, [spec.repo, home.root])) return `${agent.program} is not installed`;
+    }
+    const team = spec.team ?? '';
+    const lacksInstructions =
+      engine.context().rules(task.spec).teams[team]?.instructions && !config.teams[team]?.instructions;
+    return lacksInstructions ? `it has no instructions for the team ${team}` : null;
+  }
+}
+
+function isOlder({ at }: Finding, ms: number): boolean {
+  return performance.now() - at > ms;
+}

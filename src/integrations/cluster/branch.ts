@@ -1,0 +1,159 @@
+import { attemptId, branchOf } from '../../core/ids.ts';
+import { attemptNumber, mayBePushed, type Origin, originAt } from '../../core/task/task.ts';
+import type { Scope } from '../../execution/jobs/context.ts';
+import { contextOf } from '../../execution/jobs/workspace.ts';
+import { dropBranch, readBranches } from '../../execution/workspace/branch/branch.ts';
+import { checkpointOf } from '../../execution/workspace/branch/checkpoint.ts';
+import { type SavedWork, saveWork } from '../../execution/workspace/branch/save.ts';
+import { type Placed, removedUnder } from '../../execution/workspace/branch/take-in.ts';
+import type { JobContext } from '../../execution/workspace/workspace.ts';
+import { keepCommit } from '../../execution/workspace/worktree/keep.ts';
+import { taskWorktree } from '../../execution/workspace/worktree/open.ts';
+import { removeWorktree } from '../../execution/workspace/worktree/remove.ts';
+import type { Worktree } from '../../execution/workspace/worktree/worktree.ts';
+import { branchRef } from '../../platform/git/git.ts';
+import { targetRef } from '../../platform/git/target.ts';
+import { Remote } from './remote.ts';
+
+type Pushable = Placed & Pick<SavedWork, 'secrets' | 'suspects'>;
+
+/** What a branch needs to know of the fleet. */
+export interface Custody {
+  host: string;
+  /** Asks the database whether this host still has the job. */
+  isMine(): Promise<boolean>;
+  remark(text: string): Promise<unknown>;
+}
+
+/** A task's branch on the remote, through which its work passes from host to host. */
+export class TravellingBranch {
+  readonly remote: Remote;
+  private readonly name: string;
+  private readonly context: JobContext;
+  /** Where this host last saw the branch on the remote. A tracking ref will not do, because any fetch moves it. */
+  private readonly seenRef: string;
+
+  constructor(
+    private readonly scope: Scope,
+    private readonly custody: Custody,
+  ) {
+    const { id, spec, gate } = scope.task;
+    this.name = branchOf(id);
+    this.seenRef = `refs/heeler/pushed/${id}`;
+    this.context = contextOf(scope);
+    this.remote = new Remote(this.worktree.repository, gate.remote, `${spec.remote}`);
+  }
+
+  get worktree(): Worktree {
+    return taskWorktree(this.context);
+  }
+
+  /** Makes the local branch what the last host pushed. */
+  async arrive(): Promise<void> {
+    const { git } = this.remote;
+    await this.salvage();
+    const tip = await this.remote.fetch(this.name);
+    if (tip === null) return;
+    await git.run(['update-ref', this.seenRef, tip]);
+    const [own] = await git.resolve([branchRef(this.name)]);
+    // A person may have added commits since the task ended.
+    if (own && (await git.isAncestor(tip, own))) return;
+    if (own && !(await git.isAncestor(own, tip)))
+      await keepCommit(this.worktree, own, `an older ${this.name} on ${this.custody.host}`);
+    await git.run(['branch', '--quiet', '--force', '--no-track', this.name, tip]);
+  }
+
+  /** Takes into the worktree what a person has pushed on top of the work. The next push sets anything else aside. */
+  async takeInPushed(): Promise<void> {
+    const { remote, worktree } = this;
+    const [seen] = await remote.git.resolve([this.seenRef]);
+    const tip = await remote.fetch(this.name);
+    if (!seen || !tip || tip === seen || !(await remote.git.isAncestor(seen, tip))) return;
+    const { commit } = await saveWork(this.context, worktree, this.scope.task.origin as Origin);
+    const message = `Merge what was pushed to ${this.name}`;
+    const merged = await worktree.merger.merge(commit, { commit: tip, message, without: [] });
+    const { branch } = await readBranches(remote.git, this.scope.task);
+    if (merged.conflict || branch.checkedOutIn) return;
+    // The job that follows brings the worktree to the branch.
+    await remote.git.run(['update-ref', branchRef(this.name), merged.commit, commit]);
+    await remote.git.run(['update-ref', this.seenRef, tip]);
+  }
+
+  /** Work that is newer than the task's record, if there may be any: a save whose push failed, or a checkpoint. */
+  async newest(isItsHost: boolean): Promise<string | null> {
+    const { worktree, job, attempts, ending } = this.scope.task;
+    if (isItsHost && worktree !== null) return (await this.remote.git.resolve([branchRef(this.name)]))[0] ?? null;
+    const isUnsaved = job !== null || attempts.at(-1)?.death || ending?.state === 'cancelled';
+    return isUnsaved ? this.remote.fetch(this.name) : null;
+  }
+
+  async pushIfFit(work: Pushable): Promise<void> {
+    if (await this.isFitToPush(work)) await this.push(work.commit);
+  }
+
+  /** Neither a secret, nor a commit that someone has removed from the remote's target, may reach the remote. */
+  private async isFitToPush(work: Pushable): Promise<boolean> {
+    const { task } = this.scope;
+    const [tip] = await this.remote.git.resolve([targetRef(task)]);
+    return mayBePushed(task, work) && (!tip || (await removedUnder(this.remote.git, task, work, tip)).length === 0);
+  }
+
+  /**
+   * A host that has lost the task must not overwrite its successor's work. So the database is asked after the branch
+   * was seen, and the push holds only if the branch has not moved since.
+   */
+  private async push(commit: string): Promise<void> {
+    const { git } = this.remote;
+    let [seen = null] = await git.resolve([this.seenRef]);
+    for (let isStrange = false; seen !== commit && (await this.custody.isMine()); isStrange = true) {
+      if (isStrange && seen && !(await git.isAncestor(seen, commit))) await this.setAside(seen);
+      seen = (await this.remote.push(this.name, commit, seen)) ? commit : await this.remote.fetch(this.name);
+    }
+    if (seen === commit) await git.run(['update-ref', this.seenRef, commit]);
+  }
+
+  /** Pushes the files as they are now, and disturbs nothing, since the agent is at work. */
+  async checkpoint(): Promise<void> {
+    const { task } = this.scope;
+    const message = `Work in progress on ${attemptId(task.id, attemptNumber(task))}`;
+    const commit = await checkpointOf(this.context, this.worktree, message);
+    const [tree, pushedTree] = await this.remote.git.resolve([`${commit}^{tree}`, `${this.seenRef}^{tree}`]);
+    if (tree === pushedTree || commit === task.origin?.tip) return;
+    await this.remote.fetch(`${task.spec.target}`);
+    if (!(await this.isFitToPush({ commit, origin: task.origin as Origin, secrets: [], suspects: [] })))
+      throw new Error(`it rests on a commit that was removed from ${task.spec.target}`);
+    await this.push(commit);
+  }
+
+  /** Deletes the branch of a merged task from the remote, unless it has moved on. */
+  async drop(merged: string | null): Promise<void> {
+    // A remote may forbid deleting, and the branch does no harm.
+    if (merged) await this.remote.push(this.name, null, merged).catch(() => {});
+    await this.remote.git.run(['update-ref', '-d', this.seenRef]);
+  }
+
+  /** Clears away a worktree that the task has left behind here. Work in it that the remote lacks gets a side branch. */
+  async salvage(): Promise<void> {
+    const { worktree, scope, remote } = this;
+    const { origin, work } = scope.task;
+    if (!worktree.exists()) return;
+    const [base] = await remote.git.resolve([`${origin?.base}^{commit}`]);
+    const start = origin && base ? origin : originAt(worktree.record.head, null);
+    const saved = await saveWork(this.context, worktree, start);
+    const { commit } = saved;
+    const [tree, pushedTree] = await remote.git.resolve([`${commit}^{tree}`, `${this.seenRef}^{tree}`]);
+    const isSafe = tree === pushedTree || commit === base;
+    if (!isSafe && !(await this.isFitToPush(saved)))
+      await keepCommit(worktree, commit, `work on ${this.custody.host} that is not fit to be pushed`);
+    else if (!isSafe && commit !== work?.commit) await this.setAside(commit);
+    await removeWorktree(worktree);
+    await dropBranch(remote.git, (await readBranches(remote.git, scope.task)).branch, commit);
+    await this.drop(null);
+  }
+
+  private async setAside(commit: string): Promise<void> {
+    const side = `${this.name}+${this.custody.host}-${commit.slice(0, 10)}`;
+    await this.remote.push(side, commit, null);
+    await this.custody.remark(`work that was not carried on is kept on the branch ${side}`);
+  }
+}

@@ -1,0 +1,31 @@
+import { type Daemon, taskEnvironment } from '../../app/operations/call.ts';
+import type { Rules } from '../../core/rules.ts';
+import type { Spec, Task } from '../../core/task/task.ts';
+import type { Environment } from '../../platform/system/home.ts';
+import { Clones } from './clones.ts';
+
+/** This machine, as the tasks of other hosts meet it. */
+export class LocalHost {
+  readonly clones: Clones;
+
+  constructor(
+    private readonly daemon: Daemon,
+    readonly name: string,
+  ) {
+    this.clones = new Clones(daemon.home, name, () => this.environment());
+  }
+
+  /** What tasks from other hosts get: the daemon's own environment, less heeler's secrets. */
+  environment(): Environment {
+    return taskEnvironment(this.daemon, { env: process.env, cwd: this.daemon.home.root });
+  }
+
+  localise(task: Task): Task {
+    return this.clones.localise(task, this.rulesAtHome(task.spec));
+  }
+
+  /** The rules of the checkout in which a task was added, as its host has told them. */
+  rulesAtHome({ home, repo }: Pick<Spec, 'home' | 'repo'>): Rules {
+    return this.daemon.engine.fleet.hosts.get(home ?? '')?.offer.rules[repo] ?? this.daemon.settings.current(null);
+  }
+}

@@ -1,0 +1,86 @@
+import { resolve } from 'node:path';
+import type { Draft } from '../../app/operations/draft.ts';
+import { within } from '../../app/operations/entries.ts';
+import { BadInput } from '../../core/errors.ts';
+import type { Fleet } from '../../core/fleet.ts';
+import { canInherit } from '../../core/hosts/lineage.ts';
+import type { Spec, Task } from '../../core/task/task.ts';
+import { oneLine, plural } from '../../core/text/format.ts';
+import { named } from '../../platform/config/validate.ts';
+import { branchRef, type Git } from '../../platform/git/git.ts';
+import { trackingRef } from '../../platform/git/target.ts';
+import { holdsSecret } from '../../platform/store/seal.ts';
+import { maskShapes } from '../../platform/system/secrets.ts';
+
+/** How work on one target branch can leave this machine. */
+type Route = { url: string; note: string | null } | { url: null; why: string };
+
+/** Gives each new task its remote, or pins it here if it cannot travel. Returns what the user should know. */
+export async function place(fleet: Fleet, host: string, drafts: Draft[], known: Task[]): Promise<string[]> {
+  const routes = new Map<string, Route>();
+  const bound = new Map<Draft, string>();
+  const notes = new Set<string>();
+  for (const draft of drafts) {
+    const { spec, gate } = draft.task;
+    const key = `${spec.checkout} ${spec.target} ${spec.sharedDir}`;
+    const route = routes.get(key) ?? (await routeOf(draft.site.git, spec, gate.remote));
+    routes.set(key, route);
+    if (route.url === null) bound.set(draft, route.why);
+    else {
+      spec.remote = route.url;
+      if (route.note) notes.add(route.note);
+      if (draft.maskedPrompt !== draft.entry.prompt) bound.set(draft, 'its prompt holds a secret');
+      else if (holdsSecret(gate)) bound.set(draft, 'its set-up or a check holds a secret');
+    }
+  }
+
+  const specs = new Map([...known, ...drafts.map(({ task }) => task)].map(({ id, spec }) => [id, spec]));
+  const hosts = Object.fromEntries(fleet.hosts);
+  for (const draft of drafts) {
+    const { task, entry } = draft;
+    const child = { ...task.spec, home: host };
+    const parents = task.after
+      .map((id) => ({ id, spec: { home: host, ...(specs.get(id) as Spec) } }))
+      .filter(({ spec }) => spec.sharedDir === null);
+    for (const { id, spec } of parents.filter(({ spec }) => spec.home !== host && !canInherit(child, spec))) {
+      const place = spec.remote ?? `${spec.home} alone`;
+      notes.add(`the task gets the summary of ${id} but not its work, which is on ${place}`);
+    }
+    const local = parents.find(({ spec }) => !spec.remote && canInherit(child, spec))?.id;
+    const why = bound.get(draft) ?? (local && `it follows ${local}, whose work is on no remote`);
+    task.spec.pin = within(entry, () => {
+      const wanted = entry.host === undefined ? undefined : named(hosts, entry.host, 'host').name;
+      if (why && (wanted ?? host) !== host) throw new BadInput(`the task cannot go to ${wanted}, because ${why}`);
+      return why ? host : wanted;
+    });
+    if (why && entry.host === undefined && fleet.hosts.size > 1) notes.add(`the task stays on ${host}, because ${why}`);
+  }
+  return [...notes];
+}
+
+async function routeOf(git: Git, { sharedDir, target }: Spec, remote: string): Promise<Route> {
+  if (sharedDir !== null) return { url: null, why: 'it works in place' };
+  if (target === null) return { url: null, why: 'HEAD is detached' };
+  const tracking = trackingRef(remote, target);
+  const [address, ahead] = await Promise.all([
+    git.attempt(['config', '--get', `remote.${remote}.url`]),
+    git.attempt(['rev-list', '--count', `${tracking}..${branchRef(target)}`, '--']),
+  ]);
+  if (address.exit !== 0) return { url: null, why: `the repository has no remote "${remote}"` };
+  const url = shareable(address.stdout.toString().trim(), git.cwd);
+  if (ahead.exit !== 0) {
+    const { exit, stderr } = await git.attempt(['ls-remote', '--exit-code', '--', remote, branchRef(target)]);
+    if (exit === 2) return { url: null, why: `${remote} has no branch ${target}` };
+    if (exit !== 0)
+      throw new BadInput(`cannot reach the remote ${remote} (${url}): ${maskShapes(oneLine(stderr, 400))}`);
+  }
+  const unpushed = Number(ahead.stdout);
+  const note = `the task starts from ${remote}/${target}, and will not see the ${plural(unpushed, 'commit')} of ${target} that you have not pushed`;
+  return { url, note: unpushed > 0 ? note : null };
+}
+
+/** Without a login, since each host uses its own, and with a path made absolute. */
+function shareable(url: string, checkout: string): string {
+  if (!/^[^/]+:/.test(url)) return resolve(checkout, url);
+  return url.replace(/^(https?:\/\/)[^/]*@/i, '$1').replace(/^(\w+:\/\/[^/:@]*):[^/]*@/, '$1@');
+}

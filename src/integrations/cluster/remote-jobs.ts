@@ -1,0 +1,187 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Daemon } from '../../app/operations/call.ts';
+import type { Performer } from '../../app/runner.ts';
+import { messageOf } from '../../core/errors.ts';
+import { inheritance } from '../../core/hosts/lineage.ts';
+import { isReopened } from '../../core/hosts/rescue.ts';
+import { branchOf } from '../../core/ids.ts';
+import type { JobResult, QueueJob } from '../../core/jobs.ts';
+import type { MergeQueue } from '../../core/merge/state.ts';
+import type { Owed } from '../../core/owed.ts';
+import type { TaskJob } from '../../core/task/task.ts';
+import { mergedCommit, type Task } from '../../core/task/task.ts';
+import { listed } from '../../core/text/format.ts';
+import { type Resources, Scope } from '../../execution/jobs/context.ts';
+import { performForQueue, performForTask } from '../../execution/jobs/perform.ts';
+import type { TaskLine } from '../../execution/jobs/progress-reporter.ts';
+import { Git, gitEnvironment } from '../../platform/git/git.ts';
+import { listCopies } from '../../platform/secrets/copied.ts';
+import { exclusively } from '../../platform/system/locks.ts';
+import { TravellingBranch } from './branch.ts';
+import type { LocalHost } from './local-host.ts';
+import { Remote } from './remote.ts';
+
+/** Held while anything works in the worktree of that name, so that a new job waits for a lost one to end. */
+export function worktreeLock(name: string): string {
+  return `worktree ${name}`;
+}
+
+/** Does the same jobs as a single machine does, with the fetching before and the pushing after. */
+export class Travel implements Performer {
+  readonly host: string;
+
+  constructor(
+    private readonly daemon: Daemon,
+    private readonly local: LocalHost,
+  ) {
+    this.host = local.name;
+  }
+
+  forTask(resources: Resources, job: Owed<TaskJob>, line: TaskLine, abort: AbortSignal): Promise<JobResult> {
+    const { id, spec } = line.latest();
+    const localLine = { ...line, latest: () => this.local.localise(line.latest()) };
+    const perform = (): Promise<JobResult> => performForTask(resources, job, localLine, abort);
+    return exclusively(worktreeLock(id), async () => {
+      if (job.kind === 'backoff') return perform();
+      if (spec.remote && spec.home !== this.host) await this.local.clones.open(spec.remote);
+      const scope = new Scope(resources, job.id, localLine.latest(), abort);
+      if (spec.remote) await this.fetchOwnWork(scope, job);
+      if (job.kind === 'prepare') await scope.once('fetch', () => this.fetchForStart(scope));
+      if (!spec.remote) return perform();
+      if (spec.home !== this.host && scope.task.worktree === null && (job.kind === 'prepare' || job.kind === 'verify'))
+        await scope.once('lacking', () => this.tellOfLackingCopies(scope));
+      const branch = this.branchOf(scope);
+      // The work is saved even if the remote is away.
+      if (job.kind === 'save' || job.kind === 'publish') await branch.remote.fetch(`${spec.target}`).catch(() => {});
+      if (scope.task.worktree === null && job.kind === 'release') await branch.salvage();
+      const result = await (job.kind === 'work' ? this.withCheckpoints(scope, branch, perform) : perform());
+      if (result.kind === 'saved')
+        await branch.pushIfFit({ ...result.work, commit: `${result.work.commit}`, origin: result.origin });
+      if (result.kind === 'released') await branch.drop((mergedCommit(scope.task) && scope.task.work?.commit) ?? null);
+      return result;
+    });
+  }
+
+  forQueue(
+    resources: Resources,
+    job: Owed<QueueJob>,
+    queue: MergeQueue,
+    batch: Task[],
+    abort: AbortSignal,
+  ): Promise<JobResult> {
+    const { gitDir, remote: name } = this.local.clones.placeOf(queue);
+    const tasks = batch
+      .map((task) => this.local.localise(task))
+      .map((task) => ({ ...task, spec: { ...task.spec, gitDir }, gate: { ...task.gate, remote: name } }));
+    const perform = (): Promise<JobResult> => performForQueue(resources, job, { ...queue, gitDir }, tasks, abort);
+    return exclusively(worktreeLock(queue.name), async () => {
+      const { reach } = queue;
+      const [first] = tasks;
+      if (!reach || !first || job.kind === 'release' || job.kind === 'verify') return perform();
+      if (reach.home !== this.host) await this.local.clones.open(reach.remote);
+      const { callerEnv } = new Scope(resources, job.id, first, abort);
+      const remote = new Remote(Git.of(resources.home, gitDir, callerEnv), name, reach.remote);
+      const target = `${first.spec.target}`;
+      if (job.kind === 'advance') return this.advance(remote, target, job, queue);
+      await remote.fetchTarget(target);
+      await remote.fetchMissing(tasks.map(({ id, work }) => ({ branch: branchOf(id), commit: `${work?.commit}` })));
+      return perform();
+    });
+  }
+
+  branchOf(scope: Scope): TravellingBranch {
+    const { engine } = this.daemon;
+    const { id } = scope.task;
+    return new TravellingBranch(scope, {
+      host: this.host,
+      isMine: () => engine.catchUp().then(() => engine.fleet.tasks.get(id)?.job?.id === scope.id),
+      remark: (text) => engine.submit({ type: 'remark', task: id, text }),
+    });
+  }
+
+  /** The branch may have moved on the remote: on another host, or by a person's hand since the task ended. */
+  private async fetchOwnWork(scope: Scope, { kind }: TaskJob): Promise<void> {
+    const { task } = scope;
+    if (task.attempts.length === 0 || kind === 'work' || kind === 'release') return;
+    const branch = this.branchOf(scope);
+    // A save whose worktree was removed under it has the agent's commits on the local branch alone.
+    const isAway = task.worktree === null || (!branch.worktree.exists() && (kind === 'prepare' || isReopened(task)));
+    if (isAway) await scope.once('arrive', () => branch.arrive());
+    else if (isReopened(task) && (kind === 'prepare' || kind === 'save'))
+      await scope.once('take-in-pushed', () => branch.takeInPushed());
+  }
+
+  /** The target's tip, and the work of those that the task follows. */
+  private async fetchForStart(scope: Scope): Promise<void> {
+    const { spec, parents, worktree, behindTarget } = scope.task;
+    const inherited = inheritance(spec, parents)
+      .filter(({ remote }) => remote !== undefined)
+      .map(({ id, commit }) => ({ branch: branchOf(id), commit }));
+    if (spec.sharedDir !== null || (!spec.remote && inherited.length === 0)) return;
+    const branch = this.branchOf(scope);
+    if (worktree !== null && branch.worktree.exists() && !behindTarget) return;
+    if (spec.remote) {
+      const tip = await branch.remote.fetchTarget(`${spec.target}`);
+      if (spec.home !== this.host) await this.local.clones.checkOut(spec.remote, tip);
+    }
+    await branch.remote.fetchMissing(inherited);
+  }
+
+  /** Ignored files do not travel, and a check that fails for want of one would not say why. */
+  private async tellOfLackingCopies(scope: Scope): Promise<void> {
+    const { id, spec, gate } = scope.task;
+    const { home } = scope.resources;
+    const clone = new Git(spec.checkout, gitEnvironment(home, scope.callerEnv));
+    const lacking: string[] = [];
+    for (const pattern of gate.copy) if ((await listCopies(home, clone, [pattern])).length === 0) lacking.push(pattern);
+    const text = `${this.host} has no ${listed(lacking)} to copy; it looks in ${spec.checkout}`;
+    if (lacking.length > 0) await this.daemon.engine.submit({ type: 'remark', task: id, text });
+  }
+
+  private async withCheckpoints(
+    scope: Scope,
+    branch: TravellingBranch,
+    work: () => Promise<JobResult>,
+  ): Promise<JobResult> {
+    const over = new AbortController();
+    const wait = (): Promise<boolean> =>
+      sleep(this.daemon.settings.current(null).push_every, true, { signal: over.signal }).catch(() => false);
+    const pushing = (async () => {
+      for (let lastFault = ''; await wait(); ) {
+        const fault = await branch.checkpoint().then(
+          () => '',
+          (error) => scope.mask(messageOf(error)),
+        );
+        if (fault && fault !== lastFault)
+          scope.resources.logs.append(scope.task.id, [
+            { source: 'heeler', kind: 'fault', text: `the work so far is not pushed: ${fault}` },
+          ]);
+        lastFault = fault;
+      }
+    })();
+    try {
+      return await work();
+    } finally {
+      over.abort();
+      await pushing;
+    }
+  }
+
+  /** The push holds only if the remote's branch is still at `from`, so two hosts cannot both advance it. */
+  private async advance(
+    remote: Remote,
+    target: string,
+    job: Extract<Owed<QueueJob>, { kind: 'advance' }>,
+    { key }: MergeQueue,
+  ): Promise<JobResult> {
+    const { engine } = this.daemon;
+    // After a takeover the commit is here only if it has reached the remote.
+    const [isHere] = await remote.git.resolve([`${job.to}^{commit}`]);
+    await engine.catchUp();
+    const isMine = engine.fleet.queues.get(key)?.job?.id === job.id;
+    if (isHere && isMine && job.from !== job.to && (await remote.push(target, job.to, job.from)))
+      return { kind: 'advanced' };
+    const tip = await remote.fetch(target);
+    return { kind: tip && (await remote.git.isAncestor(job.to, tip)) ? 'advanced' : 'moved' };
+  }
+}

@@ -1,0 +1,53 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { type Daemon, taskIfKnown } from '../../app/operations/call.ts';
+import { messageOf } from '../../core/errors.ts';
+import type { Task } from '../../core/task/task.ts';
+import { Scope } from '../../execution/jobs/context.ts';
+import { releaseQueue } from '../../execution/jobs/merge.ts';
+import { findTasks } from '../../platform/store/tasks.ts';
+import { exclusively } from '../../platform/system/locks.ts';
+import { log } from '../../platform/system/log.ts';
+import type { LocalHost } from './local-host.ts';
+import { type Travel, worktreeLock } from './remote-jobs.ts';
+
+/** Clears away the worktrees that tasks and merge queues left here when they moved to another host. */
+export class Strays {
+  constructor(
+    private readonly daemon: Daemon,
+    private readonly local: LocalHost,
+    private readonly travel: Travel,
+  ) {}
+
+  consider(task: Task): void {
+    if (this.isStray(task))
+      this.clear(task.id).catch((error) => log(`${task.id} left work here, which waits: ${messageOf(error)}`));
+  }
+
+  /** Finds what moved while the daemon was down, and what could not be pushed before. */
+  async sweep(): Promise<void> {
+    const { home, database, engine } = this.daemon;
+    const names = readdirSync(home.worktrees);
+    for (const task of await findTasks(database, names)) this.consider(task);
+    for (const queue of engine.fleet.queues.values()) {
+      const hasMoved = (): boolean => engine.fleet.queues.get(queue.key)?.host !== this.local.name;
+      const remove = (): Promise<void> => releaseQueue(home, queue.name, this.local.clones.placeOf(queue).gitDir);
+      if (names.includes(queue.name) && hasMoved())
+        await exclusively(worktreeLock(queue.name), async () => hasMoved() && remove());
+    }
+  }
+
+  private isStray({ id, spec, host, job, worktree }: Task): boolean {
+    const isHeld = host === this.local.name && (job !== null || worktree !== null);
+    return !isHeld && spec.remote !== undefined && existsSync(join(this.daemon.home.worktrees, id));
+  }
+
+  private clear(id: string): Promise<void> {
+    return exclusively(worktreeLock(id), async () => {
+      const task = await taskIfKnown(this.daemon, id);
+      if (!task || !this.isStray(task)) return;
+      const scope = new Scope(this.daemon, `${id}+stray`, this.local.localise(task), new AbortController().signal);
+      await this.travel.branchOf(scope).salvage();
+    });
+  }
+}

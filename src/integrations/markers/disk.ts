@@ -1,0 +1,30 @@
+import { closeSync, existsSync, mkdirSync, openSync, readSync, renameSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { readIfPresent } from '../../platform/system/files.ts';
+
+/** A reader sees the old text or the new, never a part. A file that says so already is not touched. */
+export function publish(path: string, text: string): void {
+  if (readIfPresent(path) === text) return;
+  const draft = join(dirname(path), '.heeler-draft');
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(draft, text);
+  renameSync(draft, path);
+}
+
+/** It never replaces a file that is there. */
+export function moveInto(dir: string, path: string): void {
+  let target = join(dir, basename(path));
+  for (let copy = 2; existsSync(target); copy++) target = join(dir, `${basename(path)}.${copy}`);
+  mkdirSync(dir, { recursive: true });
+  renameSync(path, target);
+}
+
+export function readPart(path: string, from: number, length: number): Buffer {
+  const descriptor = openSync(path, 'r');
+  try {
+    const bytes = Buffer.allocUnsafe(length);
+    return bytes.subarray(0, readSync(descriptor, bytes, 0, length, from));
+  } finally {
+    closeSync(descriptor);
+  }
+}

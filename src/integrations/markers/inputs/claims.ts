@@ -1,0 +1,114 @@
+import type { Marker } from '../../../core/events.ts';
+import { NOBODY } from '../../../core/notice.ts';
+import { bearingOf } from '../../../core/task/markers.ts';
+import { lastWorker } from '../../../core/task/task.ts';
+import type { Folder, Stats } from '../folder.ts';
+import { isAbout, type MarkerFile } from '../names.ts';
+import { completions, type Dossier } from '../task-snapshot.ts';
+import { isClearOf } from './clears.ts';
+import { type Content, readContent } from './content.ts';
+
+/** A file is made first and filled afterwards. */
+const SETTLE_MS = 50;
+/** One that is plainly unfinished is looked at again, and in the end taken as it is. */
+const UNFINISHED = { lookMs: 100, patienceMs: 10_000 };
+const BACKLOG_AGE_MS = 86_400_000;
+
+export interface Claim extends Marker {
+  team: string | undefined;
+}
+
+export interface Desk {
+  folder: Folder;
+  /** When heeler first saw this directory. */
+  since: number;
+  /** The files that were open for writing, and when that was. */
+  writers(): { files: Set<string>; at: number };
+  log(name: string, text: string): void;
+}
+
+interface Found extends MarkerFile {
+  stats: Stats;
+}
+
+/**
+ * Goes through a task's `.done` and `.escalate` files, oldest attempt first, and clears away those that are spent.
+ * Returns the first that is news, or how soon one that is still being written should be looked at again.
+ */
+export function nextClaim(desk: Desk, dossier: Dossier): Claim | { againIn: number } | null {
+  const { folder } = desk;
+  const found = [...folder.of(dossier.id, 'done'), ...folder.of(dossier.id, 'escalate')]
+    .flatMap((file): Found[] => {
+      const stats = folder.stat(file);
+      return stats ? [{ ...file, stats }] : [];
+    })
+    .sort((a, b) => (a.attempt ?? 0) - (b.attempt ?? 0) || b.stats.mtimeMs - a.stats.mtimeMs);
+  for (const file of found.filter((each) => !isStanding(each, dossier))) {
+    const content = readContent(folder.path(file), file.stats.size);
+    const claim = claimOf(desk, dossier, file, content);
+    const isSeen = claim.isBacklog && isClearOf(folder.stat(folder.beside(file, 'done.clear')), file.stats);
+    const bearing = isSeen ? 'spent' : dossier.task ? bearingOf(dossier.task, claim) : 'reopen';
+    if (content.isOwn || bearing === 'spent') retire(desk, dossier, file, content);
+    else if (bearing !== 'wait') return unfinished(desk, file, content) ?? claim;
+  }
+  return null;
+}
+
+/** It shows an ending that still holds. */
+function isStanding(file: MarkerFile, dossier: Dossier): boolean {
+  const { task } = dossier;
+  if (!task) return false;
+  if (file.kind === 'escalate') return task.state === 'escalated' && isAbout(file, task, lastWorker(task));
+  return completions(dossier).some(({ attempt }) => isAbout(file, task, attempt));
+}
+
+function claimOf({ folder, since }: Desk, { id, task, notices }: Dossier, file: Found, content: Content): Claim {
+  const { ctimeMs, mtimeMs } = file.stats;
+  const wasNotified = (folder.stat(folder.beside(file, 'done.notified'))?.ctimeMs ?? Infinity) < since;
+  const isOld = ctimeMs < since && (mtimeMs < since - BACKLOG_AGE_MS || wasNotified);
+  // Touching the marker of an open notice says nothing new, and still does not once that is acknowledged.
+  const isCovered = task?.state === 'done' && ctimeMs <= (notices.at(-1)?.settled_at ?? 0);
+  return {
+    task: id,
+    name: file.name,
+    attempt: file.attempt,
+    blocked: file.kind === 'escalate',
+    text: content.text || (file.kind === 'escalate' ? `its team left ${file.file}, with no reason in it` : ''),
+    team: content.team,
+    writtenAt: isCovered ? 0 : Math.floor(ctimeMs),
+    isBacklog: isOld && (!task || task.owners.includes(NOBODY)),
+    failures: task ? 0 : failuresSoFar(folder, id),
+  };
+}
+
+/** What the scripts had counted before heeler heard of the task, under any of its attempts' ids. */
+function failuresSoFar(folder: Folder, id: string): number {
+  const counts = folder.of(id, 'retry_count').map((file) => {
+    const { text } = readContent(folder.path(file), folder.stat(file)?.size ?? 0);
+    return /^\d+$/.test(text) ? Number(text) : 0;
+  });
+  return Math.max(0, ...counts);
+}
+
+function unfinished(desk: Desk, file: Found, { isCutShort }: Content): { againIn: number } | null {
+  const age = desk.folder.now() - file.stats.ctimeMs;
+  if (Math.abs(age) < SETTLE_MS) return { againIn: SETTLE_MS - age };
+  if (Math.abs(age) >= UNFINISHED.patienceMs) return null;
+  const { files, at } = desk.writers();
+  // It may have been opened since that look, or finished since it was read.
+  const hasMoved = (age > 0 && file.stats.ctimeMs > at) || desk.folder.stat(file)?.size !== file.stats.size;
+  return isCutShort || hasMoved || files.has(file.file) ? { againIn: UNFINISHED.lookMs } : null;
+}
+
+/** A team's words go only if the database has them. */
+function retire({ folder, log }: Desk, { task }: Dossier, file: Found, { isOwn }: Content): void {
+  const isTaken = task?.attempts.some(
+    ({ marker, endedAt }) => marker === file.name && file.stats.mtimeMs < (endedAt ?? 0) + 1,
+  );
+  if (file.kind === 'done') folder.remove(folder.beside(file, 'done.notified'));
+  if (task && (isOwn || isTaken)) folder.remove(file);
+  else {
+    folder.archive(file);
+    log(file.name, `${file.file} is archived: it says nothing new${task ? ` of a task that is ${task.state}` : ''}`);
+  }
+}

@@ -1,0 +1,38 @@
+import type { Folder, Stats } from '../folder.ts';
+import { isAbout, type MarkerFile } from '../names.ts';
+import type { Dossier } from '../task-snapshot.ts';
+
+/** Files are stamped by a coarser clock than notices are. */
+const CLOCK_GRAIN_MS = 20;
+/** Two files that were written or copied together may be stamped in either order. */
+const TOGETHER_MS = 1_000;
+
+/** An acknowledgement that was left over from an earlier ending has not seen this one. */
+export function isClearOf(clear: Stats | undefined, marker: Stats): boolean {
+  return clear !== undefined && clear.mtimeMs >= marker.mtimeMs - TOGETHER_MS;
+}
+
+/** Returns the notices that the task's `.done.clear` files acknowledge, and archives those that have done their work. */
+export function takeClears(folder: Folder, dossier: Dossier): number[] {
+  return folder.of(dossier.id, 'done.clear').flatMap((file) => {
+    const clear = folder.stat(file);
+    if (!clear) return [];
+    const done = folder.stat(folder.beside(file, 'done'));
+    const seen = noticesNamed(file, dossier).filter(
+      ({ isOpen, kind, created_at }) =>
+        isOpen && (clear.ctimeMs >= created_at - CLOCK_GRAIN_MS || (kind === 'done' && done && isClearOf(clear, done))),
+    );
+    // Beside a claim that is still being checked, it waits for the verdict.
+    if (seen.length === 0 && !(done && isClearOf(clear, done))) {
+      if (!done) folder.remove(folder.beside(file, 'done.notified'));
+      folder.archive(file);
+    }
+    return seen.map(({ seq }) => seq);
+  });
+}
+
+/** An attempt that has an ending of its own names that one alone. */
+function noticesNamed(file: MarkerFile, { task, notices }: Dossier): Dossier['notices'] {
+  const own = notices.filter(({ attempt }) => task && file.attempt !== null && isAbout(file, task, attempt));
+  return own.length > 0 ? own : notices;
+}

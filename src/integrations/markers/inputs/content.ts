@@ -1,0 +1,84 @@
+import { isUtf8 } from 'node:buffer';
+import { readdirSync, readFileSync, readlinkSync, realpathSync } from 'node:fs';
+import { LIMITS } from '../../../app/operations/limits.ts';
+import { clip } from '../../../core/text/format.ts';
+import { parseJson } from '../../../platform/system/text.ts';
+import { readPart } from '../disk.ts';
+
+const LARGEST = 1024 * 1024;
+const TEXT_FIELDS = ['summary', 'question', 'reason', 'message'];
+/** JSON that a shell script has pasted together is often broken, which must not spare the work its team's checks. */
+const TEAM_FIELD = /"team(?:_id)?"\s*:\s*"([^"\n]+)"/;
+/** It stands in each marker that heeler writes, so that none is read back as a team's. */
+export const SIGNATURE = { written_by: 'heeler' };
+
+export interface Content {
+  text: string;
+  team: string | undefined;
+  isOwn: boolean;
+  /** It breaks off inside a character or inside JSON. */
+  isCutShort: boolean;
+}
+
+/** A marker may hold anything, and counts whatever it holds. */
+export function readContent(path: string, size: number): Content {
+  const bytes = readPart(path, 0, Math.min(size, LARGEST));
+  // That is how Windows PowerShell's `>` writes.
+  const encoding = bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8';
+  const raw = new TextDecoder(encoding).decode(bytes).replaceAll('\r\n', '\n').trim();
+  const isJson = raw.startsWith('{');
+  const fields = (isJson && parseJson<Record<string, unknown>>(raw)) || null;
+  const text = TEXT_FIELDS.map((name) => fields?.[name]).find(isText) ?? raw;
+  return {
+    text: clip(text.replaceAll('\0', ''), LIMITS.messageCharacters),
+    team: fields ? teamIn(fields) : TEAM_FIELD.exec(raw)?.[1],
+    isOwn: fields?.written_by === SIGNATURE.written_by,
+    isCutShort:
+      size <= LARGEST &&
+      (isJson ? fields === null && !hasClosed(raw) : encoding === 'utf-8' && endsInsideCharacter(bytes)),
+  };
+}
+
+/** Text in another encoding is whole, though it is no UTF-8. */
+function endsInsideCharacter(bytes: Uint8Array): boolean {
+  return (
+    !isUtf8(bytes) && quietly(() => new TextDecoder('utf-8', { fatal: true }).decode(bytes, { stream: true })) !== null
+  );
+}
+
+function hasClosed(json: string): boolean {
+  return json.endsWith('}') && json.split('{').length <= json.split('}').length;
+}
+
+export function teamIn(fields: Record<string, unknown> | null | undefined): string | undefined {
+  return [fields?.team, fields?.team_id].find(isText)?.trim();
+}
+
+function isText(value: unknown): value is string {
+  return typeof value === 'string' && value.trim() !== '';
+}
+
+/** The files in the directory that some process has open for writing, as `slow-command > ID.done` has. Linux only. */
+export function beingWritten(dir: string): Set<string> {
+  const prefix = `${realpathSync(dir)}/`;
+  const names = new Set<string>();
+  for (const pid of process.platform === 'linux' ? readdirSync('/proc').filter(Number) : []) {
+    // A process may have gone, or be another user's.
+    for (const descriptor of quietly(() => readdirSync(`/proc/${pid}/fd`)) ?? []) {
+      const path = quietly(() => readlinkSync(`/proc/${pid}/fd/${descriptor}`));
+      if (!path?.startsWith(prefix)) continue;
+      // The last octal digit of its flags is the mode, and 0 is for reading.
+      const info = quietly(() => readFileSync(`/proc/${pid}/fdinfo/${descriptor}`, 'utf8'));
+      if (/^flags:\s*\d*[12]$/m.test(info ?? '')) names.add(path.slice(prefix.length));
+    }
+  }
+  return names;
+}
+
+function quietly<Value>(read: () => Value): Value | null {
+  try {
+    return read();
+  } catch {
+    return null;
+  }
+}

@@ -1,0 +1,146 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { keepSecretPrompts, promptRows, sourceOf, VAULT_LOCK } from '../../../app/operations/admission.ts';
+import { type Daemon, internalCall, maskOf } from '../../../app/operations/call.ts';
+import { type Draft, draftTask, type Source } from '../../../app/operations/draft.ts';
+import { LIMITS } from '../../../app/operations/limits.ts';
+import { directoryOfTeam, type Site, surveySite } from '../../../app/operations/site.ts';
+import { BadInput } from '../../../core/errors.ts';
+import type { NewTask } from '../../../core/events.ts';
+import type { Layout } from '../../../platform/config/marker-layout.ts';
+import type { Config } from '../../../platform/config/schema.ts';
+import { Git } from '../../../platform/git/git.ts';
+import { checkoutRoot } from '../../../platform/git/repository.ts';
+import { sizeOf } from '../../../platform/system/files.ts';
+import { exclusively } from '../../../platform/system/locks.ts';
+import { readTextFile } from '../../../platform/system/text.ts';
+import type { Claim } from './claims.ts';
+
+/** Hands claims to the core, with a task for each of those in `unknown`. Their checks get the daemon's environment. */
+export async function submitClaims(daemon: Daemon, layout: Layout, known: Claim[], unknown: Claim[]): Promise<void> {
+  const { vault, engine, settings } = daemon;
+  const call = internalCall(process.env);
+  const source = sourceOf(daemon, call, layout.root, settings.current(null));
+  const drafter = new Drafter(daemon, layout, source);
+  const drafts: Draft[] = [];
+  for (const claim of unknown) drafts.push(await drafter.draft(claim));
+
+  const claims = [...known, ...unknown];
+  const markers = claims.map(({ team: _, text, ...marker }) => ({
+    ...marker,
+    text: maskOf(daemon, call, marker.task)(text),
+  }));
+  await exclusively(VAULT_LOCK, async () => {
+    const checked = drafts.filter(({ task }) => task.gate.checks.length > 0);
+    const needy = [...known.map(({ task }) => task), ...checked.map(({ task }) => task.id)].filter(
+      (id) => !vault.environment(id),
+    );
+    if (needy.length > 0) vault.keepEnvironment(needy, source.env);
+    keepSecretPrompts(vault, checked);
+    await engine.submit({ type: 'markers', markers, unknown: drafts.map(({ task }) => task) }, promptRows(drafts));
+  });
+}
+
+/** Makes a task of work that is over, from what the files say of it. */
+class Drafter {
+  private readonly sites = new Map<string, Promise<Site>>();
+
+  constructor(
+    private readonly daemon: Daemon,
+    private readonly layout: Layout,
+    private readonly source: Source,
+  ) {}
+
+  /** One team's broken settings hide nobody's completion: that claim escalates, and says why. */
+  async draft(claim: Claim): Promise<Draft> {
+    const team = claim.isBacklog ? undefined : teamNamed(this.source.config, claim.team);
+    try {
+      return await this.draftFor(claim, team);
+    } catch (error) {
+      if (!(error instanceof BadInput) || team === undefined) throw error;
+      claim.fault = error.message;
+      return this.draftFor(claim, undefined);
+    }
+  }
+
+  private async draftFor(claim: Claim, team: string | undefined): Promise<Draft> {
+    const { daemon, layout, source } = this;
+    const settings = team === undefined ? undefined : source.config.teams[team];
+    const site = settings ? await this.site(directoryOfTeam(daemon, layout.root, team) ?? layout.root) : this.nowhere();
+    const prompt = this.promptOf(claim);
+    const agent = prompt === null ? undefined : settings?.agent;
+    const teams = team && settings ? { [team]: { ...settings, workspace: 'shared' as const } } : {};
+    const config = { ...site.config, workspace: 'shared' as const, teams };
+    const entry = {
+      label: '',
+      id: 'marker',
+      team,
+      agent: agent ?? 'claude',
+      prompt: prompt ?? `Reported in events/${claim.name}.${claim.blocked ? 'escalate' : 'done'}`,
+    };
+    const draft = draftTask({ ...source, config, repo: site.git.cwd }, entry, 0, site);
+    const { spec, gate, payer } = draft.task;
+    const task: NewTask = {
+      ...draft.task,
+      id: claim.task,
+      payer: agent ? payer : null,
+      spec: {
+        ...spec,
+        team: teamNamed(source.config, claim.team) ?? claim.team ?? null,
+        // With its prompt and an agent for its team, it can be dispatched again.
+        attached: agent ? null : 'late',
+        firstAttempt: claim.attempt ?? 1,
+        numbered: claim.attempt !== null,
+        fromMarker: true,
+        lacks: agent ? undefined : this.lackOf(claim, team, settings?.agent, prompt),
+      },
+      gate: { ...gate, checks: settings?.checks.length ? gate.checks : [], reviewer: null },
+    };
+    return { ...draft, task };
+  }
+
+  private lackOf({ name }: Claim, team: string | undefined, agent: string | undefined, prompt: string | null): string {
+    const lacks = [
+      prompt === null && `there is no prompt in ${join(this.layout.prompts, `${name}.md`)}`,
+      !agent && (team === undefined ? 'it has no team in the settings' : `teams.${team}.agent is not set`),
+    ];
+    return lacks.filter(Boolean).join(', and ');
+  }
+
+  private site(dir: string): Promise<Site> {
+    const site = this.sites.get(dir) ?? surveySite(this.daemon, dir, this.source.env, []);
+    this.sites.set(dir, site);
+    return site;
+  }
+
+  /** With no team there is nothing to check, so no checkout is asked, and no fault in its settings can hold a claim up. */
+  private nowhere(): Site {
+    const { root: dir } = this.layout;
+    const found = { setup: null, checks: [] };
+    return {
+      dir,
+      git: new Git(checkoutRoot(dir), {}),
+      repository: null,
+      branches: new Set(),
+      config: this.source.config,
+      found,
+    };
+  }
+
+  /** As another dispatcher has left it, if it has. */
+  private promptOf({ name, task }: Claim): string | null {
+    const file = [name, task].map((id) => join(this.layout.prompts, `${id}.md`)).find((path) => existsSync(path));
+    try {
+      return (file && sizeOf(file) <= LIMITS.promptBytes && readTextFile(file).replaceAll('\0', '').trim()) || null;
+    } catch {
+      return null;
+    }
+  }
+}
+
+/** Scripts call one team `dev1` here and `dev1-team` there. */
+function teamNamed({ teams }: Config, name: string | undefined): string | undefined {
+  const stem = (team: string): string => team.toLowerCase().replace(/-team$/, '');
+  if (name === undefined || Object.hasOwn(teams, name)) return name;
+  return Object.keys(teams).find((team) => stem(team) === stem(name));
+}

@@ -1,0 +1,175 @@
+import { mkdirSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Daemon } from '../../app/operations/call.ts';
+import { splitId } from '../../core/ids.ts';
+import { NOBODY } from '../../core/notice.ts';
+import { untilReplayed } from '../../execution/sessions/missed.ts';
+import type { Layout } from '../../platform/config/marker-layout.ts';
+import { readEntity, writeEntity } from '../../platform/store/state.ts';
+import { OPEN_STATES } from '../../platform/store/tables.ts';
+import { Folder } from './folder.ts';
+import { type Claim, type Desk, nextClaim } from './inputs/claims.ts';
+import { takeClears } from './inputs/clears.ts';
+import { beingWritten } from './inputs/content.ts';
+import { submitClaims } from './inputs/submit.ts';
+import { Agenda } from './retry-queue.ts';
+import { type Dossier, dossiersOf } from './task-snapshot.ts';
+import { Mirror } from './views/mirror.ts';
+
+/** Changes that come together are handled together. It also parts two rounds on the file system's coarse clock. */
+const GATHER_MS = 15;
+const MOST_PER_ROUND = 250;
+/** A directory that cannot be written must not keep a notice from its reader. */
+const LONGEST_HOLD_MS = 2_000;
+
+/** What the database remembers of one directory. */
+interface Memory {
+  since: number;
+  isBacklogAnnounced: boolean;
+  deathsUntil: number;
+}
+
+/**
+ * Keeps the directory and the database in step, task by task. A round compares the two as they stand, and never asks
+ * what happened, so a marker counts once however often it is seen, and a crash at any point is made good by the next.
+ */
+export class FileProtocol {
+  private readonly agenda = new Agenda();
+  private readonly folder: Folder;
+  private readonly mirror: Mirror;
+  private isStopped = false;
+  private finished = Promise.resolve();
+  /** Those who wait for the next round. */
+  private readonly held: (() => void)[] = [];
+
+  private constructor(
+    private readonly daemon: Daemon,
+    readonly layout: Layout,
+    private memory: Memory,
+  ) {
+    this.folder = new Folder(
+      layout,
+      () => daemon.store.now(),
+      (task) => this.agenda.add(task),
+    );
+    this.mirror = new Mirror(daemon, layout, this.folder, this.agenda, memory.deathsUntil);
+  }
+
+  static async start(daemon: Daemon, layout: Layout): Promise<FileProtocol> {
+    for (const directory of layout.directories) mkdirSync(directory, { recursive: true });
+    const known = await readEntity<Memory>(daemon.database, 'files', layout.root);
+    const now = daemon.store.now();
+    const memory = known ?? { since: now, isBacklogAnnounced: false, deathsUntil: now };
+    if (!known) await writeEntity(daemon.database, 'files', layout.root, memory);
+    const protocol = new FileProtocol(daemon, layout, memory);
+    protocol.folder.sweep();
+    const unfinished = await protocol.mirror.start();
+    for (const id of [...unfinished, ...daemon.engine.fleet.tasks.keys()]) protocol.agenda.add(splitId(id).task);
+    protocol.finished = protocol.run();
+    return protocol;
+  }
+
+  sweep(): void {
+    this.folder.sweep();
+    this.mirror.sweep();
+  }
+
+  faults(): string[] {
+    return this.agenda.faults();
+  }
+
+  async stop(): Promise<void> {
+    this.isStopped = true;
+    this.agenda.wake();
+    await this.finished;
+    this.folder.close();
+    this.mirror.stop();
+  }
+
+  private async run(): Promise<void> {
+    // A marker's task may be one that a missed hook is about to make.
+    await untilReplayed(this.daemon.home);
+    this.daemon.bulletin.on('telling', this.hold);
+    while (!this.isStopped) {
+      await sleep(GATHER_MS);
+      const held = this.held.splice(0);
+      await this.agenda.attempt([], () => this.mirror.catchUp());
+      const ids = this.agenda.take(MOST_PER_ROUND);
+      if (ids.length > 0) await this.agenda.attempt(ids, () => this.round(ids));
+      await this.agenda.attempt([], () => this.conclude());
+      for (const release of held) release();
+      await this.agenda.untilDue();
+    }
+    this.daemon.bulletin.off('telling', this.hold);
+  }
+
+  private readonly hold = (holdUntil: (caughtUp: Promise<unknown>) => void): void => {
+    holdUntil(Promise.race([new Promise<void>((release) => this.held.push(release)), sleep(LONGEST_HOLD_MS)]));
+    this.agenda.wake();
+  };
+
+  private async round(ids: string[]): Promise<void> {
+    const { daemon, agenda, folder, mirror } = this;
+    let writers: ReturnType<Desk['writers']> | undefined;
+    const desk: Desk = {
+      folder,
+      since: this.memory.since,
+      log: (name, text) => mirror.logs.step(name, text),
+      writers: () => {
+        writers ??= { at: folder.now(), files: beingWritten(this.layout.events) };
+        return writers;
+      },
+    };
+    const claims = { known: [] as Claim[], unknown: [] as Claim[] };
+    const acknowledged: number[] = [];
+    const settled: Dossier[] = [];
+    for (const dossier of await dossiersOf(daemon, ids)) {
+      await agenda.attempt([dossier.id], async () => {
+        mirror.showFailure(dossier);
+        const claim = nextClaim(desk, dossier);
+        if (claim && 'againIn' in claim) agenda.add(dossier.id, Date.now() + claim.againIn);
+        else if (claim) claims[dossier.task ? 'known' : 'unknown'].push(claim);
+        else {
+          const notices = takeClears(folder, dossier);
+          if (notices.length > 0) acknowledged.push(...notices);
+          else settled.push(dossier);
+        }
+      });
+    }
+
+    await this.submit(claims.known, claims.unknown);
+    if (acknowledged.length > 0) await daemon.engine.submit({ type: 'ack', notices: acknowledged });
+    await mirror.show(settled);
+  }
+
+  private async submit(known: Claim[], unknown: Claim[]): Promise<void> {
+    const claims = [...known, ...unknown];
+    if (claims.length === 0) return;
+    const ids = claims.map(({ task }) => task);
+    await this.agenda.attempt(ids, async () => {
+      for (const claim of unknown) claim.team ??= this.mirror.timers.teamOf(claim.name, claim.task);
+      await submitClaims(this.daemon, this.layout, known, unknown);
+      for (const { task, name, blocked } of claims) {
+        this.mirror.logs.step(name, `${name}.${blocked ? 'escalate' : 'done'} is taken`);
+        this.agenda.add(task);
+      }
+    });
+  }
+
+  private async conclude(): Promise<void> {
+    const { database, engine } = this.daemon;
+    this.mirror.logs.flush();
+    if (this.mirror.latestDeath > this.memory.deathsUntil)
+      await this.remember({ deathsUntil: this.mirror.latestDeath });
+    if (this.memory.isBacklogAnnounced || this.agenda.hasDue()) return;
+    const backlog = database.selectFrom('notices').select('seq').where('owners', '=', ` ${NOBODY} `);
+    const count = (await backlog.where('state', 'in', OPEN_STATES).execute()).length;
+    if (count > 0) await engine.submit({ type: 'backlog', count, dir: this.layout.root });
+    await this.remember({ isBacklogAnnounced: true });
+  }
+
+  private async remember(facts: Partial<Memory>): Promise<void> {
+    await writeEntity(this.daemon.database, 'files', this.layout.root, { ...this.memory, ...facts });
+    this.memory = { ...this.memory, ...facts };
+  }
+}

@@ -1,0 +1,60 @@
+import type { Daemon } from '../../app/operations/call.ts';
+import type { Attempt, Task } from '../../core/task/task.ts';
+import { workersOf } from '../../core/task/task.ts';
+import type { NoticeRow } from '../../platform/store/notices.ts';
+import { OPEN_STATES } from '../../platform/store/tables.ts';
+import { findTasks } from '../../platform/store/tasks.ts';
+
+/** The notice of an ending, and the attempt that it is about. */
+export interface Told extends NoticeRow {
+  attempt: Attempt | undefined;
+  isOpen: boolean;
+}
+
+/** What the database says of one id. */
+export interface Dossier {
+  id: string;
+  /** Undefined if the id is new to heeler. */
+  task: Task | undefined;
+  notices: Told[];
+}
+
+export interface Known extends Dossier {
+  task: Task;
+}
+
+export function isKnown(dossier: Dossier): dossier is Known {
+  return dossier.task !== undefined;
+}
+
+/** At most a few hundred. */
+export async function dossiersOf({ engine, database }: Daemon, ids: string[]): Promise<Dossier[]> {
+  // Between two decisions, so that a task and its notices agree.
+  const { tasks, rows } = await engine.between(async () => {
+    const tasks = await findTasks(database, ids);
+    const known = tasks.map(({ id }) => id);
+    const query = database.selectFrom('notices').selectAll().where('kind', 'in', ['done', 'escalated']).orderBy('seq');
+    return { tasks, rows: known.length > 0 ? await query.where('task_id', 'in', known).execute() : [] };
+  });
+  const byId = new Map(tasks.map((task) => [task.id.toLowerCase(), task]));
+  return ids.map((id) => {
+    const task = byId.get(id.toLowerCase());
+    const notices = rows
+      .filter(({ task_id }) => task_id === task?.id)
+      .map((row) => ({
+        ...row,
+        attempt: task && workersOf(task).findLast(({ startedAt }) => startedAt <= row.created_at),
+        isOpen: OPEN_STATES.includes(row.state),
+      }));
+    return { id: task?.id ?? id, task, notices };
+  });
+}
+
+/** The open notices for which a `.done` stands. An escalation of the same attempt overrules one. */
+export function completions({ task, notices }: Dossier): Told[] {
+  const escalated = task?.state === 'escalated' ? notices.at(-1) : undefined;
+  return notices.filter(
+    ({ kind, isOpen, attempt }) =>
+      kind === 'done' && isOpen && !(escalated && attempt?.marker === escalated.attempt?.marker),
+  );
+}

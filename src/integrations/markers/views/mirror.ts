@@ -1,0 +1,148 @@
+import type { Daemon } from '../../../app/operations/call.ts';
+import type { Changes } from '../../../core/fleet.ts';
+import { NOBODY } from '../../../core/notice.ts';
+import type { Task } from '../../../core/task/task.ts';
+import type { AuditRow } from '../../../platform/audit/trail.ts';
+import type { Layout } from '../../../platform/config/marker-layout.ts';
+import { type Database, inBatches } from '../../../platform/store/tables.ts';
+import { findTasks } from '../../../platform/store/tasks.ts';
+import type { Folder } from '../folder.ts';
+import { nameOf } from '../names.ts';
+import type { Agenda } from '../retry-queue.ts';
+import { type Dossier, isKnown } from '../task-snapshot.ts';
+import { Logs } from './logs.ts';
+import { hasFailed, showFailure, showMarkers } from './markers.ts';
+import { NoticeSteps } from './notices.ts';
+import { showPrompt } from './prompts.ts';
+import { completeReport } from './report.ts';
+import { Timers } from './timers.ts';
+
+/** Another machine's delivery raises no event here. */
+const SWEEP_NOTICES_MS = 10_000;
+
+/** Hears what happens to tasks, and writes the files that show it. */
+export class Mirror {
+  readonly logs: Logs;
+  readonly timers: Timers;
+  latestDeath = 0;
+  private readonly notices: NoticeSteps;
+  /** Tasks as a failure left them, since the next attempt may be over before it is shown. */
+  private readonly failures = new Map<string, Task[]>();
+  private readonly cleanups: (() => void)[] = [];
+  private noticesReadAt = Date.now();
+
+  constructor(
+    private readonly daemon: Daemon,
+    private readonly layout: Layout,
+    private readonly folder: Folder,
+    private readonly agenda: Agenda,
+    deathsUntil: number,
+  ) {
+    this.logs = new Logs(layout, deathsUntil);
+    this.timers = new Timers(layout.timers);
+    this.notices = new NoticeSteps(daemon.database);
+  }
+
+  /** Returns the ids whose files the last daemon may have left behind the times. */
+  async start(): Promise<string[]> {
+    const { engine, audit, bulletin } = this.daemon;
+    const unfinished = [...(await this.notices.resume()), ...this.timers.open()];
+    const onDispatched = (task: Task, prompt: string): void =>
+      void this.agenda.attempt([], async () => showPrompt(this.layout, task, prompt));
+    const onDelivered = (seqs: number[]): void => {
+      this.notices.delivered(seqs);
+      this.agenda.wake();
+    };
+    bulletin.on('dispatched', onDispatched).on('delivered', onDelivered);
+    audit.witness = (rows, transaction) => this.showAudit(rows, transaction);
+    this.cleanups.push(
+      engine.onChange((changes) => this.onChange(changes)),
+      () => bulletin.off('dispatched', onDispatched).off('delivered', onDelivered),
+    );
+    return unfinished;
+  }
+
+  stop(): void {
+    this.daemon.audit.witness = null;
+    for (const cleanup of this.cleanups) cleanup();
+  }
+
+  sweep(): void {
+    if (this.areNoticesDue()) this.agenda.wake();
+  }
+
+  /** Logs the steps that notices have taken, and puts their tasks on the agenda. */
+  async catchUp(): Promise<void> {
+    const isAll = this.areNoticesDue();
+    if (isAll) this.noticesReadAt = Date.now();
+    for (const steps of inBatches(await this.notices.take(isAll))) {
+      const tasks = await findTasks(
+        this.daemon.database,
+        steps.flatMap(({ task }) => task ?? []),
+      );
+      const names = new Map(tasks.map((task) => [task.id, nameOf(task)]));
+      for (const { task, text } of steps) {
+        this.logs.step(names.get(task ?? '') ?? 'heeler', text);
+        if (task !== null) this.agenda.add(task);
+      }
+    }
+  }
+
+  showFailure({ id, task }: Dossier): void {
+    for (const failed of this.failures.get(id) ?? (task && hasFailed(task) ? [task] : []))
+      showFailure(this.folder, failed);
+    this.failures.delete(id);
+  }
+
+  /** A marker comes last, so that whoever sees it finds the report and the timer complete. */
+  async show(dossiers: Dossier[]): Promise<void> {
+    const { agenda, layout, daemon } = this;
+    const language = daemon.settings.current(null).files?.language ?? 'en';
+    // Of the time before heeler, nothing is rewritten.
+    const recent = dossiers.filter(isKnown).filter(({ task }) => !task.owners.includes(NOBODY));
+    const tasks = recent.map(({ task }) => task);
+    for (const dossier of recent) {
+      const { task } = dossier;
+      this.latestDeath = Math.max(this.latestDeath, this.logs.addDeaths(task));
+      if (task.attempts.length > 0 && (task.state === 'done' || task.state === 'escalated'))
+        await agenda.attempt([task.id], () => completeReport(layout, daemon.audit, dossier, language));
+    }
+    await agenda.attempt([], async () => this.logs.flush());
+    await agenda.attempt(
+      tasks.map(({ id }) => id),
+      async () => this.timers.show(tasks),
+    );
+    for (const dossier of dossiers.filter(isKnown))
+      await agenda.attempt([dossier.id], async () => showMarkers(this.folder, dossier));
+  }
+
+  private areNoticesDue(): boolean {
+    return Math.abs(Date.now() - this.noticesReadAt) >= SWEEP_NOTICES_MS;
+  }
+
+  private onChange({ tasks, journal, notices, settled }: Changes): void {
+    for (const entry of journal.filter(({ type }) => type === 'failed')) {
+      const task = tasks.find(({ id }) => id === entry.task);
+      if (!task) continue;
+      this.failures.set(task.id, [...(this.failures.get(task.id) ?? []), task]);
+      this.logs.step(nameOf(task), entry.text);
+    }
+    for (const { id, attempts, ending } of tasks) if (attempts.length > 0 || ending) this.agenda.add(id);
+    this.notices.written(notices.map(({ seq }) => seq));
+    if (settled.length > 0) this.noticesReadAt = 0;
+    if (settled.length + notices.length > 0) this.agenda.wake();
+  }
+
+  private async showAudit(rows: AuditRow[], transaction: Database): Promise<void> {
+    const tasks = await findTasks(
+      transaction,
+      rows.map(({ task_id }) => task_id),
+    );
+    for (const row of rows)
+      this.logs.addAudit(
+        row,
+        tasks.find(({ id }) => id === row.task_id),
+      );
+    await this.agenda.attempt([], async () => this.logs.flush());
+  }
+}

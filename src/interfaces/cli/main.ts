@@ -1,0 +1,77 @@
+import { Command, CommanderError } from 'commander';
+import { BadInput, messageOf } from '../../core/errors.ts';
+import { version } from '../../platform/system/installation.ts';
+import { actCommands, inboxCommands } from './commands/act.ts';
+import { addCommands } from './commands/add.ts';
+import { auditCommands } from './commands/audit.ts';
+import { daemonCommands } from './commands/daemon.ts';
+import { hostCommands } from './commands/hosts.ts';
+import { integrationCommands } from './commands/integrations.ts';
+import { lookCommands } from './commands/look.ts';
+import { setupCommands } from './commands/setup.ts';
+import { workerCommands } from './commands/worker.ts';
+import { EXIT } from './session.ts';
+import { remark } from './terminal.ts';
+
+const GROUPS: [string, (program: Command) => void][] = [
+  ['Hand out work:', addCommands],
+  ['Look:', lookCommands],
+  ['Look back:', auditCommands],
+  ['Notices:', inboxCommands],
+  ['Act on a task:', actCommands],
+  ['For workers:', workerCommands],
+  ['The daemon:', daemonCommands],
+  ['Several machines:', hostCommands],
+  ['Ways in:', integrationCommands],
+  ['Set up:', setupCommands],
+];
+
+function complain(message: string): void {
+  remark(
+    `heeler: ${message
+      .trim()
+      .replace(/^error: /, '')
+      .replace(/\s*\n\s*/g, ' ')}`,
+  );
+}
+
+function promptHint(message: string): string {
+  if (!['add', 'run'].includes(process.argv[2] ?? '')) return '';
+  if (message.includes('too many arguments')) return ' Put the prompt in quotes.';
+  return /unknown option '[^']*\s/.test(message) ? '. Put -- before a prompt that starts with a dash.' : '';
+}
+
+async function main(): Promise<void> {
+  if (process.platform === 'win32') throw new BadInput('native Windows is not supported; run heeler inside WSL');
+  const program = new Command('heeler')
+    .description(
+      'Supervises coding agents that work unattended: every task ends checked or escalated, and someone acknowledges it.',
+    )
+    .version(version)
+    .exitOverride()
+    .configureOutput({ outputError: (message) => complain(`${message.trim()}${promptHint(message)}`) })
+    .addHelpText(
+      'after',
+      '\nExit status: 0 success; 1 the task escalated or was cancelled, or the action failed; 2 bad input; 124 timed out.',
+    );
+  for (const [heading, register] of GROUPS) {
+    register(program.commandsGroup(heading));
+    // Defining a command takes time, and only help needs them all.
+    if (program.commands.some((command) => command.name() === process.argv[2])) break;
+  }
+  await program.parseAsync();
+}
+
+// Whoever was reading, `head` perhaps, has seen enough.
+process.stdout.on('error', () => process.exit());
+
+main().catch((error: unknown) => {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? EXIT.success : EXIT.badInput;
+    return;
+  }
+  complain(messageOf(error));
+  // By name, because the lazily loaded commands have their own copy of each class.
+  const statuses: Record<string, number> = { BadInput: EXIT.badInput, TimedOut: EXIT.timedOut };
+  process.exitCode = statuses[(error as Error).name] ?? EXIT.failure;
+});

@@ -1,0 +1,61 @@
+import { stripVTControlCharacters } from 'node:util';
+import { duration } from '../../core/text/format.ts';
+
+/** Agents' and users' text must not be able to move the cursor, retitle the window or reorder a line. */
+export function harmless(text: string): string {
+  return stripVTControlCharacters(text)
+    .replace(/\r\n?/g, '\n')
+    .replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, '');
+}
+
+export function print(text: string): void {
+  if (text !== '') process.stdout.write(`${harmless(text)}\n`);
+}
+
+/** For all that is not the command's result, so that standard output stays fit to be piped. */
+export function remark(text: string): void {
+  process.stderr.write(`${harmless(text)}\n`);
+}
+
+export interface JsonOption {
+  json?: boolean;
+}
+
+export function printJson(value: unknown): void {
+  process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+}
+
+/** Prints the value as JSON if that was asked for, and otherwise in words. */
+export function present<Value>({ json }: JsonOption, value: Value, inWords: (value: Value) => string): void {
+  if (json) printJson(value);
+  else print(inWords(value));
+}
+
+/** The last column is not padded, so it is the place for text of any width. */
+export function columns(rows: string[][]): string {
+  const widths = (rows[0] ?? []).map((_, column) =>
+    rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
+  );
+  return rows
+    .map((row) =>
+      row
+        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+        .join('  ')
+        .trimEnd(),
+    )
+    .join('\n');
+}
+
+export function clockTime(time: string | number): string {
+  return new Date(time).toTimeString().slice(0, 8);
+}
+
+export function ago(time: string | number): string {
+  return `${duration(Math.max(1_000, Date.now() - new Date(time).getTime()))} ago`;
+}
+
+export function comingTime(time: string): string {
+  const left = Date.parse(time) - Date.now();
+  const day = left >= 86_400_000 ? `${new Date(time).toDateString()} ` : '';
+  return left > 0 ? `${day}${clockTime(time)} (in ${duration(left)})` : 'a trial attempt succeeds';
+}

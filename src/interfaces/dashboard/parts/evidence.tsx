@@ -1,0 +1,36 @@
+import { CircleCheck, CircleDashed, CircleX } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { excerpt } from '../../../core/text/failures.ts';
+import { plural } from '../../../core/text/format.ts';
+import type { Shape } from '../data/api.ts';
+import { inWords } from '../text/words.ts';
+import { Output } from './output.tsx';
+
+export function hasFailed({ status }: Shape<'Check'>): boolean {
+  return status !== 'passed' && status !== 'not_run';
+}
+
+export function CheckResult({ check }: { check: Shape<'Check'> }): ReactNode {
+  const { name, run, status, failures, output } = check;
+  const [Icon, tone] = hasFailed(check)
+    ? [CircleX, 'bad']
+    : status === 'passed'
+      ? [CircleCheck, 'good']
+      : [CircleDashed, 'quiet'];
+  return (
+    <div className="check">
+      <p className={tone}>
+        <Icon size={16} />
+        <span>
+          <strong>{name}</strong>{' '}
+          <span className="muted">
+            {inWords(status).toLowerCase()}
+            {failures > 0 && ` · ${plural(failures, 'failure')} in all`}
+          </span>
+        </span>
+        {run && run !== name && <code>{run}</code>}
+      </p>
+      {output && <Output text={output} gist={excerpt(output)} />}
+    </div>
+  );
+}

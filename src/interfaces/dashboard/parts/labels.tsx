@@ -1,0 +1,85 @@
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { dollars } from '../../../core/text/format.ts';
+import type { Shape } from '../data/api.ts';
+import { clock } from '../data/connection.ts';
+import { useSignal } from '../data/signal.ts';
+import { span, standing } from '../text/words.ts';
+
+/** An agent that has been silent for this long is worth a look. */
+const QUIET_MS = 120_000;
+
+type Spending = { cost_usd: number | null; known_cost_usd?: number | null };
+
+export function Badge({ tone, children }: { tone: string; children: ReactNode }): ReactNode {
+  return <span className={`badge ${tone}`}>{children}</span>;
+}
+
+export function TaskBadge({ task }: { task: Shape<'TaskBrief'> }): ReactNode {
+  const { label, tone } = standing(task);
+  return <Badge tone={tone}>{label}</Badge>;
+}
+
+export function IdLink({ id }: { id: string }): ReactNode {
+  return (
+    <Link href={`/tasks/${id}`} className="id">
+      {id}
+    </Link>
+  );
+}
+
+/** The title over the id, as one link. */
+export function TaskName({ task, remark }: { task: Shape<'TaskBrief'>; remark?: string }): ReactNode {
+  return (
+    <Link href={`/tasks/${task.id}`} className="task-name" title={task.title} data-item>
+      <span className="title">{task.title}</span>
+      <span className="id">
+        {task.id}
+        {remark && ` · ${remark}`}
+      </span>
+    </Link>
+  );
+}
+
+/** A cost that nobody reported is not nothing, and one that is known in part is only a floor. */
+export function Cost({ of, unknown = 'unknown' }: { of: Spending; unknown?: string }): ReactNode {
+  if (of.cost_usd !== null) return dollars(of.cost_usd);
+  if (!of.known_cost_usd) return <span className="muted">{unknown}</span>;
+  return <span title="Some attempts reported no cost">over {dollars(of.known_cost_usd)}</span>;
+}
+
+function Time({ at, say }: { at: string; say(ms: number): string }): ReactNode {
+  return (
+    <time dateTime={at} title={new Date(at).toString()}>
+      {say(useSignal(clock) - Date.parse(at))}
+    </time>
+  );
+}
+
+export function Ago({ at }: { at: string }): ReactNode {
+  return <Time at={at} say={(ms) => (ms < 2_000 ? 'just now' : `${span(ms).split(' ')[0]} ago`)} />;
+}
+
+export function Elapsed({ since }: { since: string }): ReactNode {
+  return <Time at={since} say={span} />;
+}
+
+export function Countdown({ to }: { to: string }): ReactNode {
+  return <Time at={to} say={(ms) => (ms < 0 ? `in ${span(999 - ms)}` : 'once a trial attempt succeeds')} />;
+}
+
+/** heeler's own messages put commands between backticks. */
+export function WithCode({ text }: { text: string }): ReactNode {
+  // biome-ignore lint/suspicious/noArrayIndexKey: the parts of one text never move.
+  return text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
+}
+
+export function LastSign({ at }: { at: string | null }): ReactNode {
+  const now = useSignal(clock);
+  if (at === null) return null;
+  return (
+    <span className={`dot ${now - Date.parse(at) < QUIET_MS ? 'good' : 'warn'}`}>
+      <Ago at={at} />
+    </span>
+  );
+}

@@ -1,0 +1,106 @@
+import { Pause, Play } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { listed } from '../../../core/text/format.ts';
+import { api, read, type Shape } from '../data/api.ts';
+import { PauseButton, QuickAction } from '../parts/actions.tsx';
+import { Badge, Countdown, IdLink } from '../parts/labels.tsx';
+import { Section } from '../parts/layout.tsx';
+import { inWords, number } from '../text/words.ts';
+
+const MOST_IDS = 3;
+const HOST_TONES = { up: 'good', draining: 'warn', gone: 'bad' };
+
+export function Members<Item extends { name: string }>(props: {
+  title: string;
+  items: Item[];
+  as(item: Item): ReactNode;
+}): ReactNode {
+  return (
+    props.items.length > 0 && (
+      <Section title={props.title}>
+        <ul className="members">
+          {props.items.map((item) => (
+            <props.as key={item.name} {...item} />
+          ))}
+        </ul>
+      </Section>
+    )
+  );
+}
+
+function Member(props: { name: ReactNode; badge: ReactNode; children: ReactNode; action?: ReactNode }): ReactNode {
+  return (
+    <li className="card member">
+      <div>
+        <h3>
+          {props.name} {props.badge}
+        </h3>
+        <p className="muted">{props.children}</p>
+      </div>
+      {props.action}
+    </li>
+  );
+}
+
+export function Agent({ name, paused, resume_at, evidence, running }: Shape<'Status'>['agents'][number]): ReactNode {
+  const [tone, words] = paused
+    ? ['warn', `Paused: ${inWords(paused).toLowerCase()}`]
+    : running > 0
+      ? ['busy', 'Working']
+      : ['quiet', 'Idle'];
+  // These end when the setting or the disk changes, and not on a word.
+  const canAct = paused !== 'budget' && paused !== 'low_disk';
+  return (
+    <Member
+      name={name}
+      badge={<Badge tone={tone}>{words}</Badge>}
+      action={canAct && <PauseButton agent={name} isPaused={paused !== null} />}
+    >
+      {number(running)} running
+      {resume_at && (
+        <>
+          {' · goes on '}
+          <Countdown to={resume_at} />
+        </>
+      )}
+      {evidence && (
+        <span className="doing" title={evidence}>
+          {evidence}
+        </span>
+      )}
+    </Member>
+  );
+}
+
+export function Team({ name, state, tasks }: Shape<'Status'>['teams'][number]): ReactNode {
+  return (
+    <Member
+      name={<Link href={`/tasks?team=${encodeURIComponent(name)}`}>{name}</Link>}
+      badge={<Badge tone={state === 'busy' ? 'busy' : 'quiet'}>{inWords(state)}</Badge>}
+    >
+      <span className="ids">
+        {tasks.length === 0 && 'No task at work'}
+        {tasks.slice(0, MOST_IDS).map((id) => (
+          <IdLink key={id} id={id} />
+        ))}
+        {tasks.length > MOST_IDS && `and ${tasks.length - MOST_IDS} more`}
+      </span>
+    </Member>
+  );
+}
+
+export function Host({ name, state, running, concurrency, agents }: Shape<'Host'>): ReactNode {
+  const run = (): Promise<unknown> => read(api.drain.$post({ json: { host: name, draining: state === 'up' } }));
+  const action = state !== 'gone' && (
+    <QuickAction icon={state === 'up' ? Pause : Play} run={run}>
+      {state === 'up' ? 'Drain' : 'Undrain'}
+      <span className="unseen"> {name}</span>
+    </QuickAction>
+  );
+  return (
+    <Member name={name} badge={<Badge tone={HOST_TONES[state]}>{inWords(state)}</Badge>} action={action}>
+      {number(running)} of {number(concurrency)} running · {listed(agents, 3) || 'no agent'}
+    </Member>
+  );
+}

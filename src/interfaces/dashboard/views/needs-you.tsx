@@ -1,0 +1,102 @@
+import { useQuery } from '@tanstack/react-query';
+import { CircleCheckBig, Hourglass } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { Link } from 'wouter';
+import { plural } from '../../../core/text/format.ts';
+import type { Shape } from '../data/api.ts';
+import { queries } from '../data/queries.ts';
+import { Acknowledge } from '../parts/actions.tsx';
+import { Alert, Empty, Loaded, PageHead, Section } from '../parts/layout.tsx';
+import { number } from '../text/words.ts';
+import { AtWork, Glance } from './glance.tsx';
+import { Escalation, Hindrance, Success } from './matter.tsx';
+
+const LIMITS = { first: 20, most: 1_000 };
+
+export function NeedsYou(): ReactNode {
+  const [limit, setLimit] = useState(LIMITS.first);
+  const query = useQuery(queries.attention(limit));
+  const warnings = useQuery(queries.status()).data?.warnings ?? [];
+  const more = ({ total, oldest }: Shape<'Attention'>['done']): ReactNode =>
+    total > oldest.length && (
+      <p className="more">
+        The oldest {number(oldest.length)} of {number(total)}.
+        {limit < LIMITS.most && (
+          <button type="button" onClick={() => setLimit(Math.min(limit * 5, LIMITS.most))}>
+            Show more
+          </button>
+        )}
+      </p>
+    );
+  return (
+    <>
+      <PageHead title="Needs you" />
+      {warnings.map((warning) => (
+        <Alert key={warning} tone="warn" text={warning} />
+      ))}
+      <Glance attention={query.data} />
+      <div className="with-aside">
+        <div className="stack">
+          <Loaded query={query}>
+            {({ decisions, done, escalated_tasks }) => (
+              <>
+                <Section
+                  title="Decisions"
+                  count={decisions.total}
+                  aside={
+                    escalated_tasks > 0 && (
+                      <Link href="/tasks?state=escalated">{plural(escalated_tasks, 'escalated task')}</Link>
+                    )
+                  }
+                >
+                  {decisions.total === 0 && escalated_tasks > 0 && (
+                    <Empty icon={Hourglass} title={`${plural(escalated_tasks, 'task')} still escalated`}>
+                      Acknowledging settles nothing: an escalated task waits until you retry, accept or cancel it.
+                    </Empty>
+                  )}
+                  {decisions.total + escalated_tasks === 0 && (
+                    <Empty icon={CircleCheckBig} title="Nothing waits for a decision">
+                      A task that escalates, an agent that pauses or a merge that is blocked shows here at once.
+                    </Empty>
+                  )}
+                  <div className="matters">
+                    {decisions.oldest.map(({ task, ...matter }) =>
+                      task && matter.notice.kind === 'escalated' ? (
+                        <Escalation key={matter.notice.id} matter={{ ...matter, task }} />
+                      ) : (
+                        <Hindrance key={matter.notice.id} matter={{ ...matter, task }} />
+                      ),
+                    )}
+                  </div>
+                  {more(decisions)}
+                </Section>
+                {done.total > 0 && (
+                  <Section
+                    title="Done"
+                    count={done.total}
+                    aside={
+                      done.total > 1 && (
+                        <Acknowledge
+                          notices={done.oldest.map(({ notice }) => notice)}
+                          label={`Acknowledge these ${done.oldest.length}`}
+                        />
+                      )
+                    }
+                  >
+                    <ul className="card list">
+                      {done.oldest.map((matter) => (
+                        <Success key={matter.notice.id} matter={matter} />
+                      ))}
+                    </ul>
+                    {more(done)}
+                  </Section>
+                )}
+              </>
+            )}
+          </Loaded>
+        </div>
+        <AtWork />
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,71 @@
+import { useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { listed } from '../../../../core/text/format.ts';
+import type { Shape } from '../../data/api.ts';
+import { queries } from '../../data/queries.ts';
+import { Ago, Cost, TaskBadge, TaskName } from '../../parts/labels.tsx';
+import { Section } from '../../parts/layout.tsx';
+
+const PAYERS = { api_key: 'An API key', subscription: 'A subscription' };
+
+export function Facts({ task }: { task: Shape<'Task'> }): ReactNode {
+  const code = (text: string | null | undefined): ReactNode => text && <span className="mono">{text}</span>;
+  const facts: Record<string, ReactNode> = {
+    Agent: `${task.working_agent}${task.attached ? ', attached' : ''}`,
+    Host: task.host,
+    Team: task.team,
+    Cost: task.attempts.length > 0 && <Cost of={task} />,
+    'Paid by': task.paid_by && PAYERS[task.paid_by],
+    Added: <Ago at={task.created_at} />,
+    Ended: task.ended_at && <Ago at={task.ended_at} />,
+    Priority: task.priority,
+    Repository: code(task.repo),
+    Branch: code(task.branch),
+    Commit: code(task.commit?.slice(0, 10)),
+    Target: code(task.target),
+    'Merged at': code(task.merged_commit?.slice(0, 10)),
+    'Pull request': task.pull_request && (
+      <a href={task.pull_request} target="_blank" rel="noreferrer">
+        {task.pull_request}
+      </a>
+    ),
+    Worktree: code(task.worktree),
+    Changed: code(listed(task.changed_files)),
+    Kept: code(task.leftovers.flatMap(({ what, kept_at }) => (kept_at ? `${kept_at}: ${what}` : [])).join('; ')),
+    Deleted: code(task.leftovers.flatMap(({ what, kept_at }) => (kept_at ? [] : what)).join(', ')),
+  };
+  return (
+    <Section title="Details">
+      <dl className="card padded facts">
+        {Object.entries(facts)
+          .filter(([, value]) => value)
+          .map(([name, value]) => (
+            <div key={name}>
+              <dt>{name}</dt>
+              <dd>{value}</dd>
+            </div>
+          ))}
+      </dl>
+    </Section>
+  );
+}
+
+export function Chain({ id }: { id: string }): ReactNode {
+  const links = useQuery(queries.chain(id)).data ?? [];
+  if (links.length < 2) return null;
+  return (
+    <Section title="Chain">
+      <ol className="card padded chain">
+        {links.map((link) => (
+          <li key={link.id} aria-current={link.id === id}>
+            <div>
+              <TaskName task={link} />
+              {link.after.length > 0 && <small>after {listed(link.after, 3)}</small>}
+            </div>
+            <TaskBadge task={link} />
+          </li>
+        ))}
+      </ol>
+    </Section>
+  );
+}

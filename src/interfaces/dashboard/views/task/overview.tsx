@@ -1,0 +1,150 @@
+import { useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { duration } from '../../../../core/text/format.ts';
+import type { Shape } from '../../data/api.ts';
+import { queries } from '../../data/queries.ts';
+import { CheckResult } from '../../parts/evidence.tsx';
+import { Badge, Cost, Countdown, Elapsed, LastSign, WithCode } from '../../parts/labels.tsx';
+import { Section } from '../../parts/layout.tsx';
+import { Output, Prose } from '../../parts/output.tsx';
+import { type Run, runsOf } from '../../text/attempts.ts';
+import { inWords, number, timeOfDay, waitInWords, who } from '../../text/words.ts';
+import { Chain, Facts } from './facts.tsx';
+
+type Props = { task: Shape<'TaskDetail'> };
+
+function Now({ id }: { id: string }): ReactNode {
+  const working = useQuery(queries.activity()).data?.working.find((task) => task.id === id);
+  return (
+    working && (
+      <div className="callout busy">
+        <strong>Now</strong>
+        <p className="doing">{working.doing}</p>
+        {working.last_sign_at && (
+          <p>
+            Last sign of life: <LastSign at={working.last_sign_at} />
+          </p>
+        )}
+      </div>
+    )
+  );
+}
+
+function Standing({ task: { id, state, reason, detail, resume_at, next, ended_at } }: Props): ReactNode {
+  if (!detail) return ended_at === null && <Now id={id} />;
+  return (
+    <div className={`callout ${state === 'escalated' ? 'bad' : 'warn'}`}>
+      <strong>{inWords(reason ?? state)}</strong>
+      {ended_at ? (
+        <Output text={detail} keep="start" plain />
+      ) : (
+        <p>
+          <WithCode text={waitInWords(detail)} />
+        </p>
+      )}
+      {resume_at && (
+        <p>
+          It goes on <Countdown to={resume_at} />.
+        </p>
+      )}
+      {state === 'escalated' && <p className="mono">Next: {next}</p>}
+    </div>
+  );
+}
+
+function Attempt({ task, run }: Props & { run: Run }): ReactNode {
+  return (
+    <li className="attempt">
+      <h3>
+        <Link href={`/tasks/${task.id}/conversation?attempt=${run.id}`} className="id">
+          {run.name}
+        </Link>
+        <Badge tone={run.tone}>{run.label}</Badge>
+      </h3>
+      <p className="byline">
+        <span>{who(run)}</span>
+        <span>{timeOfDay(run.started_at)}</span>
+        <span>
+          {run.ended_at ? (
+            duration(Date.parse(run.ended_at) - Date.parse(run.started_at))
+          ) : (
+            <Elapsed since={run.started_at} />
+          )}
+        </span>
+        <span>
+          <Cost of={run} unknown="cost unknown" />
+        </span>
+        {run.tokens && <span>{number(run.tokens.input + run.tokens.output)} tokens</span>}
+        {run.resumed && <span>resumed</span>}
+        {run.failed_edit_warnings > 0 && <span>three edits in a row failed</span>}
+      </p>
+      {run.evidence && <Output text={run.evidence} lines={4} />}
+      {run.recovery && <p className="muted">heeler: {run.recovery}</p>}
+    </li>
+  );
+}
+
+export function Overview({ task }: Props): ReactNode {
+  const { summary, checks, messages, prompt, history } = task;
+  const runs = runsOf(task);
+  return (
+    <div className="with-aside">
+      <div className="stack">
+        <Standing task={task} />
+        {summary && (
+          <Section title="The agent says">
+            <div className="card padded">
+              <Prose text={summary} />
+            </div>
+          </Section>
+        )}
+        <Section title="Checks" count={checks.length}>
+          <div className="card list">
+            {checks.length === 0 && <p className="muted">No check is configured, so the result is unchecked.</p>}
+            {checks.map((check) => (
+              <CheckResult key={`${check.name} ${check.run}`} check={check} />
+            ))}
+          </div>
+        </Section>
+        {runs.length > 0 && (
+          <Section title="Attempts" count={runs.length}>
+            <ol className="card list">
+              {runs.map((run) => (
+                <Attempt key={run.name + run.started_at} task={task} run={run} />
+              ))}
+            </ol>
+          </Section>
+        )}
+        {messages.length > 0 && (
+          <Section title="Messages" count={messages.length}>
+            <ol className="card list">
+              {[...messages.entries()].map(([place, { text, heard_by }]) => (
+                <li key={place}>
+                  <Output text={text} keep="start" plain />
+                  <p className="muted">{heard_by ? `Given to ${heard_by}` : 'Not given to an agent yet'}</p>
+                </li>
+              ))}
+            </ol>
+          </Section>
+        )}
+        <Section title="Prompt">
+          <div className="card padded">
+            <Output text={prompt} keep="start" plain />
+          </div>
+        </Section>
+        {history.length > 0 && (
+          <Section title="History">
+            <div className="card flush">
+              <Output text={history.map(({ at, text }) => `${timeOfDay(at)}  ${text}`).join('\n')} />
+            </div>
+          </Section>
+        )}
+      </div>
+      <div className="stack">
+        <Facts task={task} />
+        <Chain id={task.id} />
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,56 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import { stringify } from 'smol-toml';
+import { Refusal } from '../../core/errors.ts';
+import { standIn } from '../../execution/agents/resolve.ts';
+import { type Findings, findInProject } from '../../platform/config/findings.ts';
+import { loadConfig, repoConfigFile } from '../../platform/config/load.ts';
+import { checkoutRoot } from '../../platform/git/repository.ts';
+import type { Environment, Home } from '../../platform/system/home.ts';
+
+export interface Initialised extends Pick<Findings, 'setup' | 'checks'> {
+  file: string;
+  /** The agent that it chose, if the default one is not installed and another is. */
+  agent: string | null;
+}
+
+export function init(home: Home, cwd: string, env: Environment): Initialised {
+  const root = checkoutRoot(cwd);
+  const file = repoConfigFile(root);
+  if (existsSync(file)) throw new Refusal(`${file} exists already, and was left as it is`);
+  const { setup, checks } = findInProject(root);
+  const agent = standIn(loadConfig(home, null), env, [root, home.root]);
+  writeFileSync(file, template({ agent, setup, checks }), { flag: 'wx' });
+  return { file, agent, setup, checks };
+}
+
+function template({ agent, setup, checks }: Omit<Initialised, 'file'>): string {
+  const checkTables = checks.map((check) => `[[gate.checks]]\n${stringify(check).trim()}`).join('\n\n');
+  return `# heeler's settings for this repository. \`heeler doctor\` checks them.
+
+# The agent that does the work: "claude", "codex", "gemini", or one of your own.
+${agent === null ? '# agent = "claude"' : stringify({ agent }).trim()}
+
+# Runs once in each task's worktree, before the agent starts.
+${setup === null ? '# setup = "npm ci"' : stringify({ setup }).trim()}
+
+# Ignored files that a worktree needs. They are never committed.
+# copy = [".env"]
+
+# A task escalates when its agents have run this long, or cost this much (if they report a cost).
+# timeout = "4h"
+# budget_usd = 10
+
+# "workspace": edit, run the set-up, the checks and the package manager, and any command in the agent's own sandbox.
+# "shell": any shell command. "full": no permission checks at all.
+# permissions = "workspace"
+
+[gate]
+# A task escalates when its checks have failed this many times.
+# max_failures = 3
+# A change to one of these paths fails the gate.
+# protect = ["tests/golden/**"]
+
+# heeler runs every check itself, on the commit that it reports. With none, results are UNCHECKED.
+${checkTables || '# [[gate.checks]]\n# name = "test"\n# run = "npm test"'}
+`;
+}

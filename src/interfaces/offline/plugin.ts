@@ -1,0 +1,49 @@
+import { cpSync, existsSync, rmSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { quote } from 'shell-quote';
+import { Refusal } from '../../core/errors.ts';
+import type { Environment, Home } from '../../platform/system/home.ts';
+import { cliFile } from '../../platform/system/installation.ts';
+import type { ServiceChange } from './service-manager.ts';
+
+/** Written at installation. It also tells heeler's own folder from one of the user's with the same name. */
+const PATHS_FILE = 'scripts/installed.sh';
+
+/** Claude Code loads a plugin that lies among the skills, so no settings file has to be edited. */
+function pluginFolder(env: Environment): string {
+  return join(env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude'), 'skills/heeler');
+}
+
+export function isPluginInstalled(env: Environment): boolean {
+  return existsSync(join(pluginFolder(env), PATHS_FILE));
+}
+
+function ownFolder(env: Environment): string {
+  const folder = pluginFolder(env);
+  if (existsSync(folder) && !existsSync(join(folder, PATHS_FILE)))
+    throw new Refusal(`${folder} was not made by heeler, and is left as it is`);
+  return folder;
+}
+
+export function installPlugin(home: Home, env: Environment): ServiceChange {
+  const folder = ownFolder(env);
+  rmSync(folder, { recursive: true, force: true });
+  cpSync(join(dirname(cliFile), '../plugin'), folder, { recursive: true });
+  const paths = { node: process.execPath, cli: cliFile, default_home: home.root };
+  writeFileSync(
+    join(folder, PATHS_FILE),
+    Object.entries(paths)
+      .map(([name, path]) => `${name}=${quote([path])}\n`)
+      .join(''),
+  );
+  const advice = 'To let an orchestrator act while you are away, allow mcp__plugin_heeler_heeler in its permissions.';
+  return { file: folder, text: `Installed the plugin in ${folder}. New Claude Code sessions load it.\n${advice}` };
+}
+
+export function uninstallPlugin(env: Environment): ServiceChange {
+  const folder = ownFolder(env);
+  if (!existsSync(folder)) return { file: folder, text: 'The plugin was not installed.' };
+  rmSync(folder, { recursive: true });
+  return { file: folder, text: `Removed ${folder}. Restart any open Claude Code sessions.` };
+}

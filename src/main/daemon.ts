@@ -1,0 +1,137 @@
+import { mkdirSync, rmSync, symlinkSync, watch } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Engine } from '../app/engine.ts';
+import { pressButton } from '../app/operations/buttons.ts';
+import type { Daemon } from '../app/operations/call.ts';
+import { collectGarbage, forgetStraySecrets } from '../app/operations/gc.ts';
+import { replayMissedHooks } from '../app/operations/hook.ts';
+import { handle } from '../app/operations/service.ts';
+import { LOCAL_PERFORMER, Runner } from '../app/runner.ts';
+import { messageOf } from '../core/errors.ts';
+import type { Changes } from '../core/fleet.ts';
+import type { Resources } from '../execution/jobs/context.ts';
+import { Slots } from '../execution/jobs/slots.ts';
+import { Sessions } from '../execution/sessions/sessions.ts';
+import { Couriers } from '../integrations/channels/senders.ts';
+import { MarkerSwitch } from '../integrations/markers/switch.ts';
+import { LoopbackServer } from '../interfaces/http/server.ts';
+import { serve } from '../interfaces/socket/server.ts';
+import { AuditTrail } from '../platform/audit/trail.ts';
+import { Settings } from '../platform/config/settings.ts';
+import { Bulletin } from '../platform/store/bulletin.ts';
+import type { Store } from '../platform/store/store.ts';
+import { Vault } from '../platform/store/vault.ts';
+import { type Home, PRIVATE_DIRECTORY } from '../platform/system/home.ts';
+import { cliFile, DAEMON_EXIT, installedAt } from '../platform/system/installation.ts';
+import { log } from '../platform/system/log.ts';
+import { KeepAwake } from './awake.ts';
+import { outwaitOldGit, removeFinishedJobs } from './leftovers.ts';
+import type { HomeLock } from './lock.ts';
+import { openStore } from './open-store.ts';
+import { upgradeWorktrees } from './upgrade.ts';
+
+/** The safety net under all events: edited settings, disk space, a clock that jumped. */
+const SWEEP_MS = 2_000;
+const STOP_PATIENCE_MS = 3_000;
+const GC = { firstMs: 60_000, everyMs: 3_600_000 };
+
+/** Puts the parts together, takes up what the last daemon left, and serves until it is stopped. */
+export async function runDaemon(home: Home, lock: HomeLock): Promise<void> {
+  for (const directory of home.directories) mkdirSync(directory, PRIVATE_DIRECTORY);
+  const settings = new Settings(home);
+  const { store, joinOthers, restartDue } = await openStore(home, settings);
+  const resources = resourcesOf(home, settings, store, async (event) => void (await engine.submit(event)));
+  const engine: Engine = new Engine(resources);
+  const { fleet } = engine;
+  await engine.catchUp();
+
+  const stop = async ({ kill = false, replaced = false }): Promise<never> => {
+    engine.setDispatching(false);
+    if (kill) await runner.halt();
+    const leave = async (): Promise<unknown> => runner.isIdle && !replaced && cluster?.leave();
+    await inTime(Promise.all([resources.audit.flush(), resources.logs.flush(), leave()]));
+    // A client that is cut off without a word starts the next daemon, which is what an upgrade wants.
+    dismissClients(replaced ? null : { stopped: true });
+    await inTime(engine.between(() => store.database.destroy().finally(() => process.exit(DAEMON_EXIT.stopped))));
+    return process.exit(DAEMON_EXIT.stopped);
+  };
+  const couriers = new Couriers(resources, (press) => pressButton(daemon, press));
+  const markers = new MarkerSwitch();
+  const http = new LoopbackServer(home, () => daemon);
+  const faults = (): string[] => [...couriers.faults(), ...markers.faults()];
+  const plugged = { channels: couriers, http, cluster: null, faults };
+  const daemon: Daemon = { ...resources, ...plugged, engine, stop, restartDue, startedAt: Date.now() };
+  const cluster = await joinOthers(daemon, couriers);
+  daemon.cluster = cluster;
+  const runner = new Runner(engine, daemon, cluster?.travel ?? LOCAL_PERFORMER);
+  await Promise.all([outwaitOldGit(home), removeFinishedJobs(home, fleet)]);
+  await upgradeWorktrees(home, fleet);
+  await forgetStraySecrets(daemon);
+  await markers.sync(daemon);
+  const dismissClients = await serve(home, (request, call) =>
+    request.installedAt > installedAt ? stop({ replaced: true }) : handle(daemon, request, call),
+  );
+  for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => void stop({}));
+
+  engine.onChange((changes) => {
+    record(resources, changes);
+    runner.sync(changes);
+    if (changes.notices.length + changes.hosts.length > 0) couriers.wake();
+  });
+  runner.sync({ tasks: [...fleet.tasks.values()], queues: [...fleet.queues.values()] });
+  engine.setDispatching(true);
+  cluster?.start();
+
+  const awake = new KeepAwake();
+  const sweep = (): void => {
+    if (!lock.isIntact()) process.exit(DAEMON_EXIT.stopped);
+    couriers.sync();
+    void markers.sync(daemon);
+    awake.set(fleet.busy.size > 0 || (!fleet.ledger.held && fleet.tasks.size > 0));
+    if (fleet.tasks.size > 0 || fleet.ledger.alarms.length > 0) engine.tick();
+  };
+  sweep();
+  setInterval(sweep, SWEEP_MS);
+  watch(home.root, (_, file) => (file === 'config.toml' || file === 'daemon.lock') && sweep()).on('error', () => {});
+
+  for (const resuming of [replayMissedHooks(daemon), http.resume()]) resuming.catch((error) => log(messageOf(error)));
+
+  const collect = (): void => void collectGarbage(daemon, null).catch((error) => log(`gc failed: ${messageOf(error)}`));
+  setTimeout(collect, GC.firstMs);
+  setInterval(collect, GC.everyMs);
+}
+
+/** A database that does not answer must not keep the daemon from stopping. */
+function inTime(work: Promise<unknown>): Promise<unknown> {
+  return Promise.race([work.catch(() => {}), sleep(STOP_PATIENCE_MS)]);
+}
+
+function resourcesOf(home: Home, settings: Settings, store: Store, submit: Resources['submit']): Resources {
+  rmSync(join(home.bin, 'heeler'), { force: true });
+  symlinkSync(cliFile, join(home.bin, 'heeler'));
+  const { database, logs } = store;
+  const checkSlots = new Slots(() => settings.current(null).check_concurrency);
+  const audit = new AuditTrail(store);
+  const sessions = new Sessions(home, database);
+  return {
+    home,
+    store,
+    database,
+    settings,
+    vault: new Vault(home),
+    bulletin: new Bulletin(),
+    logs,
+    audit,
+    sessions,
+    submit,
+    checkSlots,
+    watches: new Map(),
+  };
+}
+
+/** Brings the files that follow the database up to date. */
+function record({ logs, vault }: Resources, { journal, tasks }: Changes): void {
+  logs.note(journal);
+  for (const { id, state } of tasks) if (state === 'done' || state === 'cancelled') vault.forget(id);
+}

@@ -1,0 +1,78 @@
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { BadInput, messageOf } from '../../core/errors.ts';
+import { expandTilde, type Home } from '../system/home.ts';
+import { isTable, readTextFile } from '../system/text.ts';
+import { BUILT_IN_AGENTS } from './agent-kinds.ts';
+import { checkChannel } from './channels.ts';
+import { type Config, configSchema, FLEET_KEYS } from './schema.ts';
+import { named, parseToml, validate } from './validate.ts';
+
+type Table = Record<string, unknown>;
+
+export function repoConfigFile(repo: string): string {
+  return join(repo, 'heeler.toml');
+}
+
+export function configFiles(home: Home, repo: string | null): string[] {
+  return repo === null ? [home.config] : [home.config, repoConfigFile(repo)];
+}
+
+/** The user's settings, with the repository's laid over them. */
+export function loadConfig(home: Home, repo: string | null): Config {
+  const files = configFiles(home, repo).filter((file) => existsSync(file));
+  const layers = files.map((file) => readLayer(file, file === home.config ? null : home));
+  const builtIn = { agents: Object.fromEntries(BUILT_IN_AGENTS.map((kind) => [kind, { kind }])) };
+  const config = validate(configSchema, layers.reduce(overlay, builtIn), files.join(' with '));
+  try {
+    config.notify.forEach(checkChannel);
+    // The user's file may name an agent that each repository defines in its own way.
+    if (repo !== null) checkReferences(config);
+  } catch (error) {
+    throw new BadInput(`${files.join(' with ')}: ${messageOf(error)}`);
+  }
+  return config;
+}
+
+export function defaultConfig(): Config {
+  return validate(configSchema, {}, 'the defaults');
+}
+
+function readLayer(file: string, homeAbove: Home | null): Table {
+  const layer = parseToml(readTextFile(file), file);
+  validate(configSchema, layer, file);
+  const fleetKey = homeAbove && FLEET_KEYS.find((key) => key in layer);
+  if (fleetKey)
+    throw new BadInput(`${file}: "${fleetKey}" is a setting of the whole fleet; move it to ${homeAbove.config}`);
+  return layer;
+}
+
+function overlay(under: Table, over: Table): Table {
+  const merged = Object.entries(over).map(([key, value]) => {
+    const below = under[key];
+    return [key, isTable(below) && isTable(value) ? overlay(below, value) : value];
+  });
+  return { ...under, ...Object.fromEntries(merged) };
+}
+
+function checkReferences({ agent, agents, teams, gate }: Config): void {
+  for (const [name, { kind, command }] of Object.entries(agents)) {
+    if (!kind) throw new BadInput(`agents.${name}.kind is missing`);
+    if (!command && kind === 'command') throw new BadInput(`agents.${name}.command is missing`);
+  }
+  const fallbacks = Object.values(agents).map((entry) => entry.fallback);
+  for (const name of [agent, gate.reviewer, ...fallbacks, ...Object.values(teams).map((team) => team.agent)]) {
+    if (name !== undefined) named(agents, name, 'agent');
+  }
+  if (gate.reviewer !== undefined && agents[gate.reviewer]?.kind === 'cokacdir')
+    throw new BadInput('gate.reviewer cannot be of kind cokacdir, which gives no verdict');
+  const checkNames = gate.checks.map((check) => check.name ?? check.run);
+  const twice = checkNames.find((name, index) => checkNames.indexOf(name) !== index);
+  if (twice) throw new BadInput(`two of gate.checks are named "${twice}"`);
+}
+
+/** A path in a setting is taken from the repository or, if it is not there but under HEELER_HOME, from that. */
+export function settingPath(home: Home, repo: string, path: string): string {
+  const candidates = [repo, home.root].map((base) => resolve(base, expandTilde(path)));
+  return candidates.find((candidate) => existsSync(candidate)) ?? (candidates[0] as string);
+}

@@ -1,0 +1,80 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ResultOf } from '../../core/jobs.ts';
+import { oneLine } from '../../core/text/format.ts';
+import { digest, readIfPresent, sizeOf } from '../system/files.ts';
+import type { Home } from '../system/home.ts';
+import { branchRef, type Git } from './git.ts';
+import { undoPartialCheckout, whatIsInTheWay } from './in-the-way.ts';
+import { LOCK_TEXT, mergeHooks } from './merge-hook.ts';
+import { adminDirOf, whereCheckedOut } from './repository.ts';
+
+type Outcome = ResultOf<'advanced' | 'moved' | 'blocked'>;
+
+/** The user's own git commands hold their locks for a moment. */
+const RETRY_MS = [30, 200];
+
+/** Where a target is, with the checkout that its task was added in. */
+export interface Place {
+  home: Home;
+  repository: Git;
+  checkout: string;
+}
+
+/** A checkout of the target. */
+interface Checkout {
+  git: Git;
+  index: string;
+  /** The file by which the hook says that it is writing. */
+  marker: string;
+}
+
+/** The only way in which a target moves: from a known commit to a later one, and never over a person's edits. */
+export async function advance(place: Place, branch: string, from: string, to: string): Promise<Outcome> {
+  const { home, repository } = place;
+  const ref = branchRef(branch);
+  for (let tries = 0; ; tries++) {
+    const [outcome, checkout] = await Promise.all([outcomeSoFar(repository, ref, from, to), checkoutOf(place, ref)]);
+    if (outcome) return outcome;
+    if (checkout) await undoHalfWritten(checkout, from);
+    const why = checkout && (await whatIsInTheWay(home, checkout.git, from, to));
+    if (why) return { kind: 'blocked', why };
+
+    const files = { HEELER_INDEX: checkout?.index, HEELER_WRITING: checkout?.marker };
+    const { exit, stderr } = await (checkout?.git ?? repository)
+      .with({ HEELER_REF: ref, HEELER_FROM: from, HEELER_TO: to, ...files }, { 'core.hooksPath': mergeHooks(home) })
+      .attempt(['update-ref', '--create-reflog', '-m', 'heeler merge', ref, to, from]);
+    if (exit === 0) return { kind: 'advanced' };
+    const refusal = `git refuses: ${oneLine(stderr.replace(/^fatal: .* aborted by.* hook$/m, '').trim() || 'the checkout has just switched its branch', 400)}`;
+    // To try again every second would rewrite the user's files as often.
+    if (checkout && (await undoHalfWritten(checkout, from))) throw new Error(refusal);
+    const wait = RETRY_MS[tries];
+    if (wait === undefined) return { kind: 'blocked', why: refusal };
+    await sleep(wait);
+  }
+}
+
+/** Null while the branch is still at `from`. A crash may have come after the branch was advanced. */
+async function outcomeSoFar(repository: Git, ref: string, from: string, to: string): Promise<Outcome | null> {
+  const [tip] = await repository.resolve([ref]);
+  if (tip === from && from !== to) return null;
+  return { kind: tip && (await repository.isAncestor(to, tip)) ? 'advanced' : 'moved' };
+}
+
+async function checkoutOf({ home, repository, checkout }: Place, ref: string): Promise<Checkout | null> {
+  const dir = await whereCheckedOut(repository, ref, checkout);
+  if (dir === null) return null;
+  const marker = join(home.cache, `writing-${digest(dir).slice(0, 16)}`);
+  return { git: repository.in(dir), index: join(adminDirOf(dir), 'index'), marker };
+}
+
+/** Clears what a hook that could not finish has left. Returns whether it had begun to write. */
+async function undoHalfWritten({ git, index, marker }: Checkout, tip: string): Promise<boolean> {
+  const lock = `${index}.lock`;
+  if (sizeOf(lock) === LOCK_TEXT.length && readIfPresent(lock) === LOCK_TEXT) rmSync(lock);
+  const [from, to] = readIfPresent(marker)?.trim().split(' ') ?? [];
+  if (from === tip && to) await undoPartialCheckout(git, from, to);
+  rmSync(marker, { force: true });
+  return from === tip;
+}

@@ -1,0 +1,94 @@
+import type { Changes, Count } from '../../core/fleet.ts';
+import { NOBODY } from '../../core/notice.ts';
+import { maskShapes } from '../system/secrets.ts';
+import type { Bulletin } from './bulletin.ts';
+import { type Database, inBatches, OPEN_STATES, type Tables } from './tables.ts';
+
+export type NoticeRow = Tables['notices'];
+
+export function openNotices(database: Database): Promise<NoticeRow[]> {
+  return database.selectFrom('notices').selectAll().where('state', 'in', OPEN_STATES).orderBy('seq').execute();
+}
+
+export async function countOpenNotices(database: Database): Promise<number> {
+  const query = database.selectFrom('notices').select(({ fn }) => fn.countAll().as('count'));
+  return Number((await query.where('state', 'in', OPEN_STATES).executeTakeFirstOrThrow()).count);
+}
+
+export async function latestNotices(database: Database, limit: number): Promise<NoticeRow[]> {
+  return (await database.selectFrom('notices').selectAll().orderBy('seq', 'desc').limit(limit).execute()).reverse();
+}
+
+export function findNotice(database: Database, seq: number): Promise<NoticeRow | undefined> {
+  return database.selectFrom('notices').selectAll().where('seq', '=', seq).executeTakeFirst();
+}
+
+export function noticesOf(database: Database, task: string): Promise<NoticeRow[]> {
+  return database.selectFrom('notices').selectAll().where('task_id', '=', task).orderBy('seq').execute();
+}
+
+/** Returns how long each ending that this acknowledges had to wait. */
+export async function writeNotices(
+  transaction: Database,
+  { settled, notices }: Changes,
+  now: number,
+): Promise<Count[]> {
+  const waits: Count[] = [];
+  for (const which of settled) {
+    const open = transaction
+      .updateTable('notices')
+      .set({ state: which.state, settled_at: now })
+      .where('state', 'in', OPEN_STATES);
+    const updates =
+      'subject' in which
+        ? [(which.kind ? open.where('kind', '=', which.kind) : open).where('subject', '=', which.subject)]
+        : [...inBatches(which.seqs)].map((batch) => open.where('seq', 'in', batch));
+    for (const update of updates) {
+      for (const { kind, agent, team, created_at } of await update
+        .returning(['kind', 'agent', 'team', 'created_at'])
+        .execute()) {
+        if (agent !== null && kind !== 'blocked')
+          waits.push({ agent, team, metric: 'ack_ms', value: now - created_at });
+      }
+    }
+  }
+  const rows = notices.map(
+    ({ task, createdAt, about, ...notice }): NoticeRow => ({
+      ...notice,
+      text: maskShapes(notice.text),
+      task_id: task,
+      created_at: createdAt,
+      settled_at: notice.state === 'acked' ? now : null,
+      repo: about?.repo ?? null,
+      agent: about?.agent ?? null,
+      team: about?.team ?? null,
+      owners: about && ` ${about.owners.join(' ')} `,
+    }),
+  );
+  for (const batch of inBatches(rows)) await transaction.insertInto('notices').values(batch).execute();
+  return waits;
+}
+
+export type NoticeStub = Pick<NoticeRow, 'seq' | 'created_at' | 'owners' | 'repo' | 'task_id'>;
+
+/** Enough to tell which open notices are due where, without their texts. A backlog's are due nowhere. */
+export function openStubs(database: Database): Promise<NoticeStub[]> {
+  const query = database.selectFrom('notices').select(['seq', 'created_at', 'owners', 'repo', 'task_id']);
+  const pushed = query.where(({ eb, or }) => or([eb('owners', 'is', null), eb('owners', '!=', ` ${NOBODY} `)]));
+  return pushed.where('state', 'in', OPEN_STATES).orderBy('seq').execute();
+}
+
+/** At most a few hundred. */
+export function noticesBySeq(database: Database, seqs: number[]): Promise<NoticeRow[]> {
+  return database.selectFrom('notices').selectAll().where('seq', 'in', seqs).orderBy('seq').execute();
+}
+
+export async function markDelivered(database: Database, bulletin: Bulletin, seqs: number[]): Promise<void> {
+  await database
+    .updateTable('notices')
+    .set({ state: 'delivered' })
+    .where('state', '=', 'pending')
+    .where('seq', 'in', seqs)
+    .execute();
+  bulletin.emit('delivered', seqs);
+}
