@@ -19,7 +19,7 @@ export interface Contender {
   /** Whether it gives each task a worktree, and merges it. */
   merges: boolean;
   /** How long it may take to react to a fault. */
-  patienceMs: number;
+  timeoutMs: number;
   /** Returns the `node_modules` that holds it. */
   install(): Promise<string>;
   /** Starts it, if it has a daemon. With `watchful` it gets the check and the limit on silence, in its own terms. */

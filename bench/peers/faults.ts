@@ -30,7 +30,7 @@ export async function killAgent(entrant: Entrant, id: string): Promise<number | 
   await sleep(500);
   const [before, killedAt] = [starts(entrant.w).length, now()];
   kill(pid);
-  const next = await within(entrant.contender.patienceMs, () => starts(entrant.w)[before]);
+  const next = await within(entrant.contender.timeoutMs, () => starts(entrant.w)[before]);
   return next && next.at - killedAt;
 }
 
@@ -56,7 +56,7 @@ export const FAULTS: Record<string, { watchful: boolean; meet(entrant: Entrant):
       const { w, contender } = entrant;
       const { pid } = await begin(entrant, 't', 'hang');
       setMode(w, 'work');
-      const next = await within(STALL_SECONDS * 1000 + contender.patienceMs, () => starts(w)[1]);
+      const next = await within(STALL_SECONDS * 1000 + contender.timeoutMs, () => starts(w)[1]);
       if (await isAlive(pid)) return wrong(next ? 'two agents at once' : 'left hanging');
       if (!next) return wrong('ended, but no new agent');
       return (await getsDone(entrant)) ? right('ended and replaced') : wrong('replaced, but never done');
@@ -92,7 +92,7 @@ export const FAULTS: Record<string, { watchful: boolean; meet(entrant: Entrant):
       await session.restart();
       if ((await within(JUDGING_MS, () => starts(w)[1])) && (await isAlive(pid))) return wrong('two agents at once');
       release(w);
-      if (!(await getsDone(entrant, contender.patienceMs))) return wrong('never done');
+      if (!(await getsDone(entrant, contender.timeoutMs))) return wrong('never done');
       return right(starts(w).length === 1 ? 'the same agent finishes' : 'the work is begun again');
     },
   },

@@ -9,7 +9,7 @@ export const heeler: Contender = {
   name: 'heeler',
   supervisesAgents: true,
   merges: true,
-  patienceMs: 10_000,
+  timeoutMs: 10_000,
 
   async install() {
     const dir = join(SCRATCH, 'heeler');

@@ -32,7 +32,7 @@ export const paperclip: Contender = {
   name: 'Paperclip 2026.916.1',
   supervisesAgents: true,
   merges: false,
-  patienceMs: 60_000,
+  timeoutMs: 60_000,
 
   async install() {
     await installed(NODE);

@@ -22,7 +22,7 @@ export const pm2: Contender = {
   name: 'pm2 7.0.4',
   supervisesAgents: false,
   merges: false,
-  patienceMs: 10_000,
+  timeoutMs: 10_000,
   install: () => installed(PACKAGE),
 
   async open(w) {

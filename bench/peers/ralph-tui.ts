@@ -18,7 +18,7 @@ const withSettings = (name: string, delays: object): Contender => ({
   name,
   supervisesAgents: true,
   merges: true,
-  patienceMs: 10_000,
+  timeoutMs: 10_000,
   install: () => installed(BUN).then(() => installed(PACKAGE)),
 
   async open(w, watchful) {

@@ -11,7 +11,7 @@ export const ralphy: Contender = {
   name: 'ralphy 4.7.2',
   supervisesAgents: true,
   merges: true,
-  patienceMs: 10_000,
+  timeoutMs: 10_000,
   install: () => installed(PACKAGE),
 
   async open(w, watchful) {

@@ -20,7 +20,7 @@ const RETRY_MS = 1_000;
 /** `setTimeout` fires at once beyond 24 days. */
 const LONGEST_TIMER_MS = 86_400_000;
 
-interface Decision {
+interface Outcome {
   changes: Changes;
   context: Context;
 }
@@ -118,7 +118,7 @@ export class Engine {
     return this.widen(local);
   }
 
-  private async handle(event: Event, prompts: Tables['prompts'][], draft?: Decision): Promise<Changes> {
+  private async handle(event: Event, prompts: Tables['prompts'][], draft?: Outcome): Promise<Changes> {
     const { store } = this.resources;
     let isDeciding = false;
     const { changes, confirm } = await this.inTurn(async (transaction, isStale) => {
@@ -138,7 +138,7 @@ export class Engine {
     return changes;
   }
 
-  private decide(event: Event, recalled = new Map<string, Task>()): Decision {
+  private decide(event: Event, recalled = new Map<string, Task>()): Outcome {
     const context = this.context();
     return { changes: decide(this.fleet, recalled, event, context), context };
   }

@@ -1,5 +1,5 @@
 import { pause, resume } from './account/holds.ts';
-import { Turn } from './decision.ts';
+import { Decision } from './decision.ts';
 import { dispatch } from './dispatch.ts';
 import type { Event } from './events.ts';
 import type { Changes, Fleet } from './fleet.ts';
@@ -19,58 +19,60 @@ import type { Task } from './task/task.ts';
  * `recalled` holds the settled tasks that the event names. A request that cannot be met throws, and changes nothing.
  */
 export function decide(fleet: Fleet, recalled: ReadonlyMap<string, Task>, event: Event, context: Context): Changes {
-  const turn = new Turn(fleet, recalled, context);
-  route(turn, event);
-  return turn.changes();
+  const decision = new Decision(fleet, recalled, context);
+  route(decision, event);
+  return decision.changes();
 }
 
-function route(turn: Turn, event: Event): void {
+function route(decision: Decision, event: Event): void {
   switch (event.type) {
     case 'add':
-      addTasks(turn, event.tasks);
+      addTasks(decision, event.tasks);
       break;
     case 'act':
-      for (const order of event.orders) act(turn, order, event.request, event.owners);
+      for (const order of event.orders) act(decision, order, event.request, event.owners);
       break;
     case 'markers':
-      takeMarkers(turn, event.markers, event.unknown);
+      takeMarkers(decision, event.markers, event.unknown);
       break;
     case 'backlog':
-      announceBacklog(turn, event.count, event.dir);
+      announceBacklog(decision, event.count, event.dir);
       break;
     case 'ack':
-      turn.settle({ seqs: event.notices, state: 'acked' });
+      decision.settle({ seqs: event.notices, state: 'acked' });
       break;
     case 'pause':
-      pause(turn, event.agent);
+      pause(decision, event.agent);
       break;
     case 'resume':
-      resume(turn, event.agent, event.payers);
+      resume(decision, event.agent, event.payers);
       break;
     case 'tick':
-      dispatch(turn);
+      dispatch(decision);
       break;
     case 'host':
-      onHostNews(turn, event.host, event.news);
+      onHostNews(decision, event.host, event.news);
       break;
     case 'survey':
-      warnOfStranded(turn);
+      warnOfStranded(decision);
       break;
     case 'remark':
-      if (turn.peek(event.task)) turn.note(turn.task(event.task), 'remark', event.text);
+      if (decision.peek(event.task)) decision.note(decision.task(event.task), 'remark', event.text);
       break;
     case 'leftovers':
-      if (turn.peek(event.task)) noteLeftovers(turn, turn.task(event.task), event.leftovers);
+      if (decision.peek(event.task)) noteLeftovers(decision, decision.task(event.task), event.leftovers);
       break;
     case 'progress':
-      if (turn.peek(event.task)?.job?.id === event.job) onProgress(turn, turn.task(event.task), event.progress);
+      if (decision.peek(event.task)?.job?.id === event.job)
+        onProgress(decision, decision.task(event.task), event.progress);
       break;
     case 'task_result':
-      if (turn.peek(event.task)?.job?.id === event.job) onTaskResult(turn, turn.task(event.task), event.result);
+      if (decision.peek(event.task)?.job?.id === event.job)
+        onTaskResult(decision, decision.task(event.task), event.result);
       break;
     case 'queue_result':
-      if (turn.fleet.queues.get(event.queue)?.job?.id === event.job) {
-        onQueueResult(turn, turn.queue(event.queue), event.result);
+      if (decision.fleet.queues.get(event.queue)?.job?.id === event.job) {
+        onQueueResult(decision, decision.queue(event.queue), event.result);
       }
       break;
   }

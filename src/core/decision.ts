@@ -11,7 +11,7 @@ import { workingAgent } from './task/task.ts';
  * One decision in the making. It hands out copies to edit and collects them as changes, so the rules read as plain
  * assignments while the fleet itself stays as it was.
  */
-export class Turn {
+export class Decision {
   readonly now: number;
   private readonly tasks = new Map<string, Task>();
   private readonly accounts = new Map<string, Account>();

@@ -3,7 +3,7 @@ import { liftPause } from './account/outage.ts';
 import { isOverDailyBudget, nextMidnight } from './account/spend.ts';
 import { setAlarm } from './alarm.ts';
 import { Capacity } from './capacity.ts';
-import type { Turn } from './decision.ts';
+import type { Decision } from './decision.ts';
 import type { Fleet } from './fleet.ts';
 import { isGone } from './hosts/host.ts';
 import { endOfFirstLook, mayTake } from './hosts/placement.ts';
@@ -16,12 +16,12 @@ import { runningAttempt, type Task } from './task/task.ts';
 import { dailyBudgetNotice, lowDiskNotice } from './text/notices.ts';
 
 /** Follows every other event, and is repeated until it changes nothing. */
-export function dispatch(turn: Turn): void {
-  const { lowDisk, host } = turn.context;
-  if (isGone(turn.fleet, host) || liftExpiredPauses(turn) || rescue(turn)) return;
-  enforceDailyBudget(turn);
-  setAlarm(turn, subjects.disk(host), lowDisk && lowDiskNotice(host ? `on ${host}, ${lowDisk}` : lowDisk));
-  fillSlots(turn);
+export function dispatch(decision: Decision): void {
+  const { lowDisk, host } = decision.context;
+  if (isGone(decision.fleet, host) || liftExpiredPauses(decision) || rescue(decision)) return;
+  enforceDailyBudget(decision);
+  setAlarm(decision, subjects.disk(host), lowDisk && lowDiskNotice(host ? `on ${host}, ${lowDisk}` : lowDisk));
+  fillSlots(decision);
 }
 
 /** When a tick is next due though nothing happens. */
@@ -33,37 +33,37 @@ export function nextTick(fleet: Fleet, context: Context): number | null {
   return ahead.length > 0 ? Math.min(...ahead) : null;
 }
 
-function liftExpiredPauses(turn: Turn): boolean {
-  const expired = [...turn.fleet.accounts.values()].filter(
-    ({ pause }) => pause?.stated && pause.until !== null && pause.until <= turn.now,
+function liftExpiredPauses(decision: Decision): boolean {
+  const expired = [...decision.fleet.accounts.values()].filter(
+    ({ pause }) => pause?.stated && pause.until !== null && pause.until <= decision.now,
   );
-  for (const account of expired) liftPause(turn, account.name);
+  for (const account of expired) liftPause(decision, account.name);
   return expired.length > 0;
 }
 
-function enforceDailyBudget(turn: Turn): void {
-  const { fleet, context } = turn;
+function enforceDailyBudget(decision: Decision): void {
+  const { fleet, context } = decision;
   if (!isOverDailyBudget(fleet.ledger, context)) {
-    setAlarm(turn, subjects.budget, null);
+    setAlarm(decision, subjects.budget, null);
     return;
   }
   const paysByKey = (task: Task): boolean => task.payer === 'api_key';
   const spenders = [...fleet.busy.values()].filter((task) => paysByKey(task) && runningAttempt(task));
   const evidence = `API keys have paid for daily_budget_usd ($${context.dailyBudgetUsd}) today`;
   for (const { id, job } of spenders) {
-    if (!job?.stop) stopAgent(turn.task(id), { cause: 'budget', evidence, blameless: true });
+    if (!job?.stop) stopAgent(decision.task(id), { cause: 'budget', evidence, blameless: true });
   }
   if (spenders.length > 0 || fleet.line.some(paysByKey)) {
-    setAlarm(turn, subjects.budget, dailyBudgetNotice(context.dailyBudgetUsd));
+    setAlarm(decision, subjects.budget, dailyBudgetNotice(context.dailyBudgetUsd));
   }
 }
 
-function fillSlots(turn: Turn): void {
-  const { fleet, context } = turn;
+function fillSlots(decision: Decision): void {
+  const { fleet, context } = decision;
   const capacity = new Capacity(fleet, context);
   const start = (id: string, agent: string, probe: boolean): void => {
-    const task = turn.task(id);
-    occupy(turn, task, { agent, probe, recovering: isRecovery(task) });
+    const task = decision.task(id);
+    occupy(decision, task, { agent, probe, recovering: isRecovery(task) });
     capacity.take(task);
   };
 

@@ -1,12 +1,12 @@
 import type { HostNews } from './hosts/host.ts';
 import type { JobResult, Progress } from './jobs.ts';
 import type { Leftovers } from './task/leftovers.ts';
-import type { Gate, Payer, Spec } from './task/task.ts';
+import type { GateConfig, Payer, Spec } from './task/task.ts';
 
 export interface NewTask {
   id: string;
   spec: Spec;
-  gate: Gate;
+  gate: GateConfig;
   payer: Payer | null;
   after: string[];
   owners: string[];
@@ -30,9 +30,9 @@ export interface Marker {
 
 export type Action =
   | { kind: 'cancel' }
-  | { kind: 'retry'; gate: Gate; payer: Payer | null; note: string | null }
+  | { kind: 'retry'; gate: GateConfig; payer: Payer | null; note: string | null }
   | { kind: 'accept' }
-  | { kind: 'merge'; gate: Gate }
+  | { kind: 'merge'; gate: GateConfig }
   | { kind: 'tell'; text: string }
   /** From the worker itself. `attempt` keeps a late claim from touching a newer attempt. */
   | { kind: 'claim'; attempt: number | null; blocked: boolean; text: string };

@@ -13,7 +13,7 @@ import type { Changes } from '../core/fleet.ts';
 import type { Resources } from '../execution/jobs/context.ts';
 import { Slots } from '../execution/jobs/slots.ts';
 import { Sessions } from '../execution/sessions/sessions.ts';
-import { Couriers } from '../integrations/channels/senders.ts';
+import { ChannelSenders } from '../integrations/channels/senders.ts';
 import { MarkerSwitch } from '../integrations/markers/switch.ts';
 import { LoopbackServer } from '../interfaces/http/server.ts';
 import { serve } from '../interfaces/socket/server.ts';
@@ -33,7 +33,7 @@ import { upgradeWorktrees } from './upgrade.ts';
 
 /** The safety net under all events: edited settings, disk space, a clock that jumped. */
 const SWEEP_MS = 2_000;
-const STOP_PATIENCE_MS = 3_000;
+const STOP_TIMEOUT_MS = 3_000;
 const GC = { firstMs: 60_000, everyMs: 3_600_000 };
 
 /** Puts the parts together, takes up what the last daemon left, and serves until it is stopped. */
@@ -56,15 +56,15 @@ export async function runDaemon(home: Home, lock: HomeLock): Promise<void> {
     await inTime(engine.between(() => store.database.destroy().finally(() => process.exit(DAEMON_EXIT.stopped))));
     return process.exit(DAEMON_EXIT.stopped);
   };
-  const couriers = new Couriers(resources, (press) => pressButton(daemon, press));
+  const senders = new ChannelSenders(resources, (press) => pressButton(daemon, press));
   const markers = new MarkerSwitch();
   const http = new LoopbackServer(home, () => daemon);
-  const faults = (): string[] => [...couriers.faults(), ...markers.faults()];
-  const plugged = { channels: couriers, http, cluster: null, faults };
+  const faults = (): string[] => [...senders.faults(), ...markers.faults()];
+  const plugged = { channels: senders, http, cluster: null, faults };
   const daemon: Daemon = { ...resources, ...plugged, engine, stop, restartDue, startedAt: Date.now() };
-  const cluster = await joinOthers(daemon, couriers);
+  const cluster = await joinOthers(daemon, senders);
   daemon.cluster = cluster;
-  const runner = new Runner(engine, daemon, cluster?.travel ?? LOCAL_PERFORMER);
+  const runner = new Runner(engine, daemon, cluster?.remoteJobs ?? LOCAL_PERFORMER);
   await Promise.all([outwaitOldGit(home), removeFinishedJobs(home, fleet)]);
   await upgradeWorktrees(home, fleet);
   await forgetStraySecrets(daemon);
@@ -77,7 +77,7 @@ export async function runDaemon(home: Home, lock: HomeLock): Promise<void> {
   engine.onChange((changes) => {
     record(resources, changes);
     runner.sync(changes);
-    if (changes.notices.length + changes.hosts.length > 0) couriers.wake();
+    if (changes.notices.length + changes.hosts.length > 0) senders.wake();
   });
   runner.sync({ tasks: [...fleet.tasks.values()], queues: [...fleet.queues.values()] });
   engine.setDispatching(true);
@@ -86,7 +86,7 @@ export async function runDaemon(home: Home, lock: HomeLock): Promise<void> {
   const awake = new KeepAwake();
   const sweep = (): void => {
     if (!lock.isIntact()) process.exit(DAEMON_EXIT.stopped);
-    couriers.sync();
+    senders.sync();
     void markers.sync(daemon);
     awake.set(fleet.busy.size > 0 || (!fleet.ledger.held && fleet.tasks.size > 0));
     if (fleet.tasks.size > 0 || fleet.ledger.alarms.length > 0) engine.tick();
@@ -104,7 +104,7 @@ export async function runDaemon(home: Home, lock: HomeLock): Promise<void> {
 
 /** A database that does not answer must not keep the daemon from stopping. */
 function inTime(work: Promise<unknown>): Promise<unknown> {
-  return Promise.race([work.catch(() => {}), sleep(STOP_PATIENCE_MS)]);
+  return Promise.race([work.catch(() => {}), sleep(STOP_TIMEOUT_MS)]);
 }
 
 function resourcesOf(home: Home, settings: Settings, store: Store, submit: Resources['submit']): Resources {

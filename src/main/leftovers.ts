@@ -3,17 +3,17 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Fleet } from '../core/fleet.ts';
 import { Keeper } from '../execution/runs/keeper.ts';
-import { Family } from '../execution/runs/process-tree.ts';
+import { ProcessTree } from '../execution/runs/process-tree.ts';
 import { gitMarker } from '../platform/git/git.ts';
 import type { Home } from '../platform/system/home.ts';
 import { discard } from '../platform/system/trash.ts';
 
-const GIT_PATIENCE_MS = 30_000;
+const GIT_TIMEOUT_MS = 30_000;
 
 /** The last daemon's git commands outlive it. Repairing a worktree under one of them would damage it. */
 export async function outwaitOldGit(home: Home): Promise<void> {
-  const old = Family.of({ marker: gitMarker(home), born: 0 });
-  const deadline = Date.now() + GIT_PATIENCE_MS;
+  const old = ProcessTree.of({ marker: gitMarker(home), born: 0 });
+  const deadline = Date.now() + GIT_TIMEOUT_MS;
   while ((await old.members()).length > 0 && Date.now() < deadline) await sleep(10);
   if (Date.now() >= deadline) await old.kill();
 }

@@ -1,5 +1,5 @@
 import type { Daemon } from '../app/operations/call.ts';
-import type { Couriers } from '../integrations/channels/senders.ts';
+import type { ChannelSenders } from '../integrations/channels/senders.ts';
 import type { Cluster } from '../integrations/cluster/cluster.ts';
 import { checkMayWorkAlone, databaseUrlOf, membershipOf } from '../platform/config/database.ts';
 import type { Settings } from '../platform/config/settings.ts';
@@ -9,7 +9,7 @@ import type { Home } from '../platform/system/home.ts';
 
 export interface Opened {
   store: Store;
-  joinOthers(daemon: Daemon, couriers: Couriers): Promise<Cluster | null>;
+  joinOthers(daemon: Daemon, senders: ChannelSenders): Promise<Cluster | null>;
   restartDue: Daemon['restartDue'];
 }
 
@@ -35,7 +35,7 @@ export async function openStore(home: Home, settings: Settings): Promise<Opened>
     const store = await new SharedStore(url).open();
     return {
       store,
-      joinOthers: (daemon, couriers) => Cluster.join(daemon, couriers, store, url, config).catch(explain),
+      joinOthers: (daemon, senders) => Cluster.join(daemon, senders, store, url, config).catch(explain),
       restartDue,
     };
   } catch (error) {

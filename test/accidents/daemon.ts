@@ -8,7 +8,7 @@ import { Home } from '../../src/platform/system/home.ts';
 import { kill, World } from '../support/world.ts';
 import { commandOf } from './runs.ts';
 
-const RESTART_PATIENCE_MS = 60_000;
+const RESTART_TIMEOUT_MS = 60_000;
 
 /** A built daemon that serves many scenarios. It is called through its socket, since a CLI process costs more. */
 export class Daemon {
@@ -37,7 +37,7 @@ export class Daemon {
   async call(method: string, params: object, { cwd = '/', env = this.world.env } = {}) {
     const { socketKey } = this;
     const request = JSON.stringify({ method, params, key: randomUUID(), cwd, env, socketKey, installedAt: 0 });
-    for (let waited = 0; waited < RESTART_PATIENCE_MS && !this.isStopped; waited += 50) {
+    for (let waited = 0; waited < RESTART_TIMEOUT_MS && !this.isStopped; waited += 50) {
       const reply = await this.send(request);
       if (reply) return reply;
       await sleep(50);

@@ -6,7 +6,7 @@ import type { Run, Runs } from './runs.ts';
 const LOOK_AGAIN_MS = 250;
 /** heeler looks at a blocked merge once a second, and shows it as blocked until then. */
 const UNBLOCK_MS = 3_000;
-const PATIENCE_MS = 90_000;
+const TIMEOUT_MS = 90_000;
 
 export interface Task {
   id: string;
@@ -76,7 +76,7 @@ export class Tasks {
 
   /** Resolves when no task can go on without the test. Acting only then makes a seed replay. */
   async atRest(): Promise<Task[]> {
-    for (const deadline = Date.now() + PATIENCE_MS; ; ) {
+    for (const deadline = Date.now() + TIMEOUT_MS; ; ) {
       const woken = new Promise<void>((resolve) => {
         this.wake = resolve;
       });

@@ -126,7 +126,7 @@ test('a stall made of retries has the cause that they name', async () => {
   expect(causes(await w.run('t'))).toEqual(['rate_limit', null]);
 });
 
-test('one long reply is no stall (F5)', async () => {
+test('one long reply is no stall', async () => {
   const w = world({ ...SETTINGS, watchdog: { stall_after: '4s' } });
   await withModel(w, [FINISH[0], { text: 'A reply that takes its time.', dripMs: 250 }]);
   expect(causes(await w.run('t'))).toEqual([null]);
@@ -154,7 +154,7 @@ test.each(['SIGKILL', 'SIGTERM', 'SIGINT'] as const)(
   },
 );
 
-test('a loop gets a warning that reaches the model, and then a fresh conversation (F10)', async () => {
+test('a loop gets a warning that reaches the model, and then a fresh conversation', async () => {
   const w = world(SETTINGS);
   const model = await withModel(w, (request) => {
     if (!request.includes('tool_loop')) return bash('node -e "setTimeout(() => {}, 150)"');
@@ -203,7 +203,7 @@ test('budget_usd stops a run that keeps spending', async () => {
   expect(model.requests.length).toBeLessThanOrEqual(4);
 });
 
-test('daily_budget_usd stops what an inherited key pays for, until it is raised (F19)', async () => {
+test('daily_budget_usd stops what an inherited key pays for, until it is raised', async () => {
   const w = world({ ...SETTINGS, daily_budget_usd: 1 });
   await withModel(w, [{ ...bash('sleep 600'), usage: { output_tokens: 60_000 } }, ...FINISH]);
   expect((await w.heeler('add', 'do it', '--id', 't')).stderr).toContain('an API key in the environment pays');

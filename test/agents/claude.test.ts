@@ -121,7 +121,7 @@ test('without a working sandbox, a denied command escalates with the line that a
 test('an escalation names what an earlier attempt was denied', async () => {
   const w = world({ agent: 'claude', gate: { max_failures: 2 } });
   w.write({ bwrap: '#!/bin/sh\nexit 1' }, join(w.root, 'bin'));
-  await withModel(w, [write('a.txt', 'a'), bash('node -e "mend()"'), { text: 'Not allowed.' }, { text: 'I give up.' }]);
+  await withModel(w, [write('a.txt', 'a'), bash('node -e "fix()"'), { text: 'Not allowed.' }, { text: 'I give up.' }]);
   expect(await w.run('t', undefined, '--check', 'false')).toMatchObject({ reason: 'max_failures' });
   expect((await w.json('inbox'))[0].text).toMatch(/Denied: Bash: node -e.*\nTo allow it/);
 });

@@ -61,7 +61,7 @@ test('a task goes through the scheduler, fails the gate, is dispatched again and
   expect(w.read('env') + JSON.stringify(server.calls())).not.toMatch(/COKACDIR_KEY|1111aaaa/);
 });
 
-test('fault 5: a stalled run and all that it started are gone before the next is scheduled', async () => {
+test('a stalled run and all that it started are gone before the next is scheduled', async () => {
   const { w, server, memory } = teams({ watchdog: { stall_after: '4s', tool_timeout: '20s' } });
   const detach = bash('setsid sleep 600 >/dev/null 2>&1 & echo $! >"$OUT/orphan"; echo $CLAUDE_PID >"$OUT/agent"');
   const look = bash(
@@ -118,7 +118,7 @@ test("a failed login pauses the agent, and a cancelled task's run is turned away
   expect(model.requests).toHaveLength(asked);
 });
 
-test('fault 4: a schedule that waits is told of once and is not stalled, and a run with no hooks is known by its history', async () => {
+test('a schedule that waits is told of once and is not stalled, and a run with no hooks is known by its history', async () => {
   const { w, server } = teams({ watchdog: { grace: '1s', stall_after: '100ms' } });
   Object.assign(server, { isUp: false, agent: ['sh', '-c', 'echo All done.; touch a.txt'] });
   await w.add('t', undefined, ...TEAM);
@@ -166,7 +166,7 @@ test('a schedule that no bot picks up is removed at the timeout', async () => {
   expect(await w.json('inbox')).toMatchObject([{ kind: 'escalated' }]);
 });
 
-test('a wrong key is mended as the notice says, and the notice of a wait closes once the run is at work', async () => {
+test('a wrong key is fixed as the notice says, and the notice of a wait closes once the run is at work', async () => {
   const { w, server } = teams({ watchdog: { grace: '400ms' } });
   await withWorker(w, [], [{ stall: 'headers' }]);
   w.write({ 'keys.env': 'COKACDIR_KEY_DEV1=0000000000000000' }, w.home);

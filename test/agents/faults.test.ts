@@ -40,7 +40,7 @@ test.each([
   'Error: cannot open src/rate_limit.py or overloaded.js',
   'Error: the task add-rate-limit failed',
   'Error: recursion limit reached in template',
-])('%s names no cause (F14)', (text) => {
+])('%s names no cause', (text) => {
   expect(faultInOutput({ stderr: text, stdout: '' }, 'add-rate-limit')).toBeNull();
   expect(faultInOutput({ stderr: '', stdout: text }, 'add-rate-limit')).toBeNull();
 });
@@ -77,7 +77,7 @@ test.each([
   ['Retry after 3600 seconds', '2026-03-07T21:00:00Z'],
   ['HTTP 429. Retry-After: 120', '2026-03-07T20:02:00Z'],
   ['try again in 250ms', '2026-03-07T20:00:00.250Z'],
-])('"%s" is %s, for an agent in Seoul (F16)', (text, expected) => {
+])('"%s" is %s, for an agent in Seoul', (text, expected) => {
   expect(readResetTime(text, NOW, 'Asia/Seoul')).toBe(Date.parse(expected));
 });
 

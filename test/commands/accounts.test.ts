@@ -3,14 +3,14 @@ import { byAttempt, stream, WORK, world } from '../support/fixtures.ts';
 import { causes } from '../support/world.ts';
 
 const dies = (message: string) => `echo "${message}" >&2; exit 1`;
-const untilMended = (failure: string) => `[ -e "$OUT/mended" ] || { ${failure}; }; ${WORK}`;
+const untilFixed = (failure: string) => `[ -e "$OUT/fixed" ] || { ${failure}; }; ${WORK}`;
 const plan = (w, count: number) =>
   w.plan(
     'add',
     Array.from({ length: count }, (_, n) => ({ id: `t${n}`, prompt: 'x' })),
   );
 
-test('a usage limit holds all tasks until its reset, counts toward nothing, and its notice closes by itself (F16, F17)', async () => {
+test('a usage limit holds all tasks until its reset, counts toward nothing, and its notice closes by itself', async () => {
   const w = world({ watchdog: { max_deaths: 1 } });
   const reset = Math.ceil(Date.now() / 1000) + 6;
   w.script(
@@ -61,13 +61,13 @@ test('a fallback takes over the worktree with a hand-over, and new tasks return 
 
 test('a rate limit that lasts is probed by one task at a time, with one notice', async () => {
   const w = world({ watchdog: { backoff: '100ms', max_deaths: 1 } });
-  w.script('default', untilMended(dies('API Error: 529 Overloaded')));
+  w.script('default', untilFixed(dies('API Error: 529 Overloaded')));
   await plan(w, 4);
   expect(await w.json('inbox', '--wait')).toMatchObject([
     { kind: 'paused', text: expect.stringContaining('rate_limit') },
   ]);
   expect(w.lines('starts').length).toBeLessThanOrEqual(9);
-  w.open('mended');
+  w.open('fixed');
   expect((await w.heeler('wait')).status).toBe(0);
   expect((await w.json('inbox', '--all')).filter(({ kind }) => kind === 'paused')).toMatchObject([{ state: 'closed' }]);
 });
@@ -94,16 +94,16 @@ test('an agent that is not installed pauses, with a notice that says what to do'
   expect(causes(await w.ended('t'))).toEqual(['auth', null]);
 });
 
-test('deaths of an unknown kind trip the breaker, with one notice for all (F18)', async () => {
+test('deaths of an unknown kind trip the breaker, with one notice for all', async () => {
   const w = world({ watchdog: { backoff: '1s' } });
-  w.script('default', untilMended(dies('Zugang verweigert')));
+  w.script('default', untilFixed(dies('Zugang verweigert')));
   await plan(w, 12);
   expect(await w.json('inbox', '--wait')).toMatchObject([
     { kind: 'paused', text: expect.stringMatching(/breaker.*Zugang verweigert/) },
   ]);
   await expect.poll(async () => (await w.json('status')).tasks.running).toBe(0);
   expect(w.lines('starts').length).toBeLessThanOrEqual(10);
-  w.open('mended');
+  w.open('fixed');
   expect((await w.heeler('wait')).status).toBe(0);
   expect((await w.json('inbox', '--all')).filter(({ kind }) => kind === 'paused')).toMatchObject([{ state: 'closed' }]);
 });

@@ -76,14 +76,14 @@ test('an attached agent is tracked, reminded, gated in place and reported', asyn
   });
   await w.heeler('tell', 'task-7', 'Try "right".');
   await expect.poll(async () => (await agent.edit('a.txt', 'right')).stdout).toContain('Try \\"right\\".');
-  expect(await agent.heeler('done', '--summary', 'Mended.')).toMatchObject({
+  expect(await agent.heeler('done', '--summary', 'Fixed.')).toMatchObject({
     status: 0,
     stdout: expect.stringMatching(/^PASS/),
   });
   expect(await w.show('task-7')).toMatchObject({
     overall: 'PASS',
     retry_count: 1,
-    summary: 'Mended.',
+    summary: 'Fixed.',
     changed_files: ['a.txt'],
     commit: null,
   });
@@ -215,7 +215,7 @@ test('a notice wakes the orchestrator that added the task and no other, and is s
   expect((await session(w, 'worker', { HEELER_TASK_ID: 'x' }).prompt('News?')).stdout).toBe('');
 });
 
-test('the HTTP hook wants its token, and refuses web pages (F34, F35)', async () => {
+test('the HTTP hook wants its token, and refuses web pages', async () => {
   const w = await running();
   const { url, headers } = JSON.parse((await w.heeler('hook', '--http')).stdout);
   const post = (

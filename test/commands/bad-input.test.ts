@@ -142,7 +142,7 @@ test('a plan is added whole or not at all', async () => {
   ]);
 });
 
-test('a prompt of 4 MiB arrives whole (F33)', async () => {
+test('a prompt of 4 MiB arrives whole', async () => {
   const w = world();
   const prompt = '가'.repeat(1_398_101).concat('x');
   expect((await w.start(['run', '-', '--id', 't'], { input: prompt }).outcome).status).toBe(0);

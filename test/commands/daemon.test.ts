@@ -32,7 +32,7 @@ test('twenty commands at once give one daemon', async () => {
   expect(await w.json('down')).toEqual({ stopped: false });
 });
 
-test('a killed daemon comes back by itself, and finishes the task with no command given (F21)', async () => {
+test('a killed daemon comes back by itself, and finishes the task with no command given', async () => {
   const w = world();
   await w.add('t', `gate go; ${WORK}`, '--check', 'echo checked >"$OUT/checked"');
   await expect.poll(() => w.lines('starts')).toEqual(['t.1']);
@@ -83,7 +83,7 @@ test('a set-up and a check survive a restart, and run once', async () => {
   expect(w.lines('runs')).toEqual(['setup', 'check']);
 });
 
-test('a pid that now belongs to another process is never signalled (F27)', async () => {
+test('a pid that now belongs to another process is never signalled', async () => {
   const w = world();
   await w.add('t', byAttempt('sleep 600', WORK));
   await expect.poll(() => w.lines('starts')).toEqual(['t.1']);
@@ -220,7 +220,7 @@ test('a flood of output, in one line or many, leaves a bounded log with its end'
   expect((await w.json('logs', 't.1')).at(-1).text).toMatch(/the end\n$/);
 });
 
-test('low disk stops dispatch with one notice, which closes when there is space (F36)', async () => {
+test('low disk stops dispatch with one notice, which closes when there is space', async () => {
   const w = world({ min_free_mb: 1_000_000_000 });
   expect(await w.add('t')).toMatchObject({ state: 'waiting', reason: 'low_disk' });
   expect(await w.json('inbox', '--wait')).toMatchObject([{ kind: 'paused', text: expect.stringContaining('MB free') }]);
@@ -229,7 +229,7 @@ test('low disk stops dispatch with one notice, which closes when there is space 
   expect(await w.json('inbox')).toMatchObject([{ kind: 'done' }]);
 });
 
-test('a disk that really fills up refuses new work, names the cause, and loses nothing (F36)', async ({ skip }) => {
+test('a disk that really fills up refuses new work, names the cause, and loses nothing', async ({ skip }) => {
   const w = world();
   const run = (...argv: string[]) => execute(argv[0], argv.slice(1), { cwd: '/', env: w.env });
   skip(

@@ -18,7 +18,7 @@ test('the third failure escalates with its unresolved checks, and a death resets
   expect((await w.heeler('report', 't')).stdout).toBe(report);
 });
 
-test('no change is a failure, whatever the set-up made, and its followers are held (F2)', async () => {
+test('no change is a failure, whatever the set-up made, and its followers are held', async () => {
   const w = world({ setup: 'echo x >generated; echo x >>README.md' });
   await w.add('t', 'gate go; echo "All done."', '--check', 'true');
   await w.add('next', undefined, '--after', 't');
@@ -29,7 +29,7 @@ test('no change is a failure, whatever the set-up made, and its followers are he
   expect(await w.show('next')).toMatchObject({ state: 'waiting', reason: 'dependency' });
 });
 
-test('the agent gets the failure out of megabytes of output (F33)', async () => {
+test('the agent gets the failure out of megabytes of output', async () => {
   const w = world();
   const noise = 'yes "ok - a passing test" | head -n 200000';
   await w.run(
@@ -99,7 +99,7 @@ test("the gate comes from the user's checkout, and protected paths fail it", asy
   expect(w.read('t.2.prompt')).toMatch(/protected.*heeler\.toml.*golden\/a\/\.expected/);
 });
 
-test('passing by a weakened check needs review, and accept takes it as it is (F3)', async () => {
+test('passing by a weakened check needs review, and accept takes it as it is', async () => {
   const w = world(
     {},
     { files: { 'package.json': '{"scripts": {"test": "node --test"}}', 'a.test.js': 'process.exitCode = 1;' } },

@@ -25,7 +25,7 @@ test('work that passed on the tip is merged without a second check, and its bran
   expect(w.git('show', 'main:t.txt')).toBe('t.2');
 });
 
-test('many tasks land, and the target only ever points at a tree that passed (F30)', async () => {
+test('many tasks land, and the target only ever points at a tree that passed', async () => {
   const w = world(MERGING);
   await w.plan('run', Array(12).fill({ prompt: 'x' }), '--merge');
   expect(w.filesIn('main')).toHaveLength(13);
@@ -75,7 +75,7 @@ test('a target that fails by itself is not blamed on the task', async () => {
   expect(await w.ended('t')).toMatchObject({ reason: 'base_failing', retry_count: 0 });
 });
 
-test('a conflict goes back to the agent, and markers never land (F31)', async () => {
+test('a conflict goes back to the agent, and markers never land', async () => {
   const w = world(MERGING);
   await w.add(
     't',
@@ -101,7 +101,7 @@ test('conflicts have a bound of their own', async () => {
   });
 });
 
-test("a user's edits are never overwritten: the merge waits, says why, and goes on (F32)", async () => {
+test("a user's edits are never overwritten: the merge waits, says why, and goes on", async () => {
   const w = world(MERGING, { files: { 'README.md': 'hello\n', other: '', '.gitignore': '*.local' } });
   w.write({ other: 'an edit that is not in the way' });
   expect((await w.run('clear', undefined, '--merge')).state).toBe('done');

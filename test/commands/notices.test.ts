@@ -9,7 +9,7 @@ const TOKEN = '12345:telegram-token-for-tests';
 const occasions = (service) => service.accepted.map(({ body }) => body.occasion);
 const plan = (w, count: number) => w.plan('run', Array(count).fill({ prompt: 'x'.repeat(70) }));
 
-test('a notice is pushed, repeated, escalated and digested, and keeps its id until it is acknowledged (F25)', async () => {
+test('a notice is pushed, repeated, escalated and digested, and keeps its id until it is acknowledged', async () => {
   const [ordinary, phone] = [await services.webhook(), await services.webhook()];
   const notify = [
     { kind: 'webhook', url: ordinary.url, secret: SECRET },
@@ -34,7 +34,7 @@ test('a notice is pushed, repeated, escalated and digested, and keeps its id unt
   expect(ordinary.accepted.length + phone.accepted.length).toBe(sent);
 });
 
-test('a channel that is down is retried across a restart, and holds up no other (F24)', async () => {
+test('a channel that is down is retried across a restart, and holds up no other', async () => {
   const down = await services.webhook();
   down.refusals.push([503], [302, {}, { location: '/elsewhere' }]);
   const notify = [

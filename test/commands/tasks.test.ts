@@ -5,7 +5,7 @@ import { execute } from '../../src/platform/system/execute.ts';
 import { byAttempt, checks, WORK, world } from '../support/fixtures.ts';
 import { CLI, isAlive } from '../support/world.ts';
 
-test('a task ends done on its own branch, and the checkout is untouched (F12)', async () => {
+test('a task ends done on its own branch, and the checkout is untouched', async () => {
   const w = world();
   const task = await w.run('t', undefined, '--check', 'test -f t.txt');
   expect(task).toMatchObject({

@@ -35,7 +35,7 @@ test('deaths are told apart, and the third escalates', async () => {
   ]);
 });
 
-test('an error result with exit 0 is a death, and goes nowhere near the gate (F1)', async () => {
+test('an error result with exit 0 is a death, and goes nowhere near the gate', async () => {
   const w = world({ watchdog: { max_deaths: 1 } });
   const task = await w.run(
     't',
@@ -47,7 +47,7 @@ test('an error result with exit 0 is a death, and goes nowhere near the gate (F1
   expect([task.state, causes(task), existsSync(join(w.out, 'checked'))]).toEqual(['escalated', ['error_crash'], false]);
 });
 
-test('what the model or a tool says is no cause, and an echoed prompt is no result (F4, F14, F15)', async () => {
+test('what the model or a tool says is no cause, and an echoed prompt is no result', async () => {
   const w = world({ watchdog: QUICK });
   const limit = "You've hit your limit · resets 3pm (UTC)";
   const warning = stream.event({
@@ -69,7 +69,7 @@ test('what the model or a tool says is no cause, and an echoed prompt is no resu
   expect([task.state, causes(task)]).toEqual(['done', ['error_crash', 'unknown', null]]);
 });
 
-test('a stall is ended with all its descendants, and the work is kept (F8, F26)', async () => {
+test('a stall is ended with all its descendants, and the work is kept', async () => {
   const w = world({ watchdog: { stall_after: '1s' } });
   const spawnAll = `trap '' TERM; echo half >half.txt; echo started
     node -e "net.createServer().listen('$OUT/port')" & echo $! >>"$OUT/children"
@@ -113,7 +113,7 @@ test.each([
   ['prints dots', 'for i in 1 2 3 4 5 6 7 8; do printf .; sleep 0.5; done'],
   ['only edits files', 'echo go; for i in 1 2 3 4 5 6 7 8; do echo $i >>notes; sleep 0.5; done'],
   ['has a busy child', 'echo go; node -e "for (const end = Date.now() + 4000; Date.now() < end; );"'],
-])('an agent that %s is alive (F5, F7)', async (_, script) => {
+])('an agent that %s is alive', async (_, script) => {
   const w = world({ watchdog: { stall_after: '2s', grace: '2s' } });
   expect(causes(await w.run('t', `${script}; ${WORK}`))).toEqual([null]);
 });
@@ -128,7 +128,7 @@ test.each([
   ]);
 });
 
-test('an open tool extends the deadline, and its keep-alives do not remove it (F9)', async () => {
+test('an open tool extends the deadline, and its keep-alives do not remove it', async () => {
   const w = world({ watchdog: { stall_after: '1s', tool_timeout: '4s' } });
   const open = stream.init() + stream.call('1', 'Bash', { command: 'make' });
   const forEver = `${open}while :; do ${stream.event({ type: 'tool_progress', heartbeat: true })} sleep 0.3; done`;
@@ -153,7 +153,7 @@ test("a plain program's retry messages are no sign of life", async () => {
   expect(causes(task)).toEqual(['rate_limit', null]);
 });
 
-test('a process that lingers after its result goes to the gate (F11), and stdin is closed (F13)', async () => {
+test('a process that lingers after its result goes to the gate, and stdin is closed', async () => {
   const w = world();
   const task = await w.run('t', `cat; ${FINISH}sleep 600`, ...STREAMING, '--check', 'true');
   expect([task.overall, causes(task), await isAlive(w.read('t.1.pid'))]).toEqual(['PASS', [null], false]);
@@ -197,7 +197,7 @@ test('timeout counts running time over all attempts, and escalates', async () =>
   expect(causes(task)).toEqual(['error_crash', 'timeout']);
 });
 
-test('a slow set-up is no stall (F6), and neither is time during which the daemon was frozen or down', async () => {
+test('a slow set-up is no stall, and neither is time during which the daemon was frozen or down', async () => {
   const w = world({ setup: 'sleep 3', watchdog: { stall_after: '2s', grace: '2s' } });
   await w.add('t', `while [ ! -e "$OUT/quiet" ]; do echo alive; sleep 0.2; done; gate go; ${WORK}`);
   await expect.poll(() => w.lines('starts')).toEqual(['t.1']);
@@ -215,7 +215,7 @@ test('a slow set-up is no stall (F6), and neither is time during which the daemo
   expect(causes(await w.ended('t'))).toEqual([null]);
 });
 
-test("work is saved past a stale lock, a switched branch and a deleted .git, and the user's branches are not moved (F28)", async () => {
+test("work is saved past a stale lock, a switched branch and a deleted .git, and the user's branches are not moved", async () => {
   const w = world({ watchdog: QUICK });
   w.git('branch', 'mine');
   const lock = 'echo 1 >one.txt; touch "$(git rev-parse --git-dir)/index.lock"; exit 1';
@@ -228,7 +228,7 @@ test("work is saved past a stale lock, a switched branch and a deleted .git, and
   expect(w.filesIn('mine')).toEqual(['README.md']);
 });
 
-test('a claim from an attempt that is over changes nothing (F22)', async () => {
+test('a claim from an attempt that is over changes nothing', async () => {
   const w = world();
   await w.add('t', byAttempt('exit 1', `gate go; ${WORK}`));
   await expect.poll(() => w.lines('starts')).toEqual(['t.1', 't.2']);
@@ -238,7 +238,7 @@ test('a claim from an attempt that is over changes nothing (F22)', async () => {
   expect((await w.ended('t')).state).toBe('done');
 });
 
-test('sixty tasks start at once from a tracking branch, and all are adopted after a crash (F20, F23, F29)', async () => {
+test('sixty tasks start at once from a tracking branch, and all are adopted after a crash', async () => {
   const w = world({ concurrency: 60 });
   w.git('remote', 'add', 'origin', w.repo);
   w.git('fetch', '--quiet', 'origin');

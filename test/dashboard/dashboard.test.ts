@@ -50,13 +50,13 @@ describe.skipIf(!CHROMIUM)('in Chromium', () => {
     const page = await open(w);
     await text(page).toContain('Nothing waits for a decision');
     const check = 'test -e good || { echo "good is missing"; exit 1; }';
-    w.script('mended', byAttempt(WORK, 'touch good'));
+    w.script('fixed', byAttempt(WORK, 'touch good'));
     await w.plan(
       'add',
-      ['mended', 'taken', 'dropped', 'seen'].map((id) => ({ id, prompt: `do ${id}`, check })),
+      ['fixed', 'taken', 'dropped', 'seen'].map((id) => ({ id, prompt: `do ${id}`, check })),
     );
     await expect.poll(() => page.title()).toBe('(4) Needs you · heeler');
-    await text(page, '[aria-label=mended]').toContain('good is missing');
+    await text(page, '[aria-label=fixed]').toContain('good is missing');
 
     const act = async (id: string, name: string, note?: string) => {
       await button(page.getByLabel(id, { exact: true }), name).click();
@@ -64,14 +64,14 @@ describe.skipIf(!CHROMIUM)('in Chromium', () => {
       await button(page, `${name} task`).click();
       await page.getByRole('dialog').waitFor({ state: 'detached' });
     };
-    await act('mended', 'Retry', 'Create the file good.');
+    await act('fixed', 'Retry', 'Create the file good.');
     await act('taken', 'Accept');
     await act('dropped', 'Cancel');
     await button(page.getByLabel('seen', { exact: true }), 'Acknowledge').click();
     await text(page).toContain('1 task still escalated');
-    await act('mended', 'Merge');
+    await act('fixed', 'Merge');
 
-    expect(w.read('mended.2.prompt')).toContain('Create the file good.');
+    expect(w.read('fixed.2.prompt')).toContain('Create the file good.');
     expect(w.filesIn('main')).toContain('good');
     expect((await w.json('ls')).map(({ state, overall }) => `${state} ${overall}`)).toEqual([
       'done PASS',

@@ -9,7 +9,7 @@ import { causes } from '../support/world.ts';
 
 const files = { dir: 'memory' };
 
-test('fault 1: a notice that was sent is not thereby seen', async () => {
+test('a notice that was sent is not thereby seen', async () => {
   const chat = await services.webhook();
   const w = world({ files, notify: [{ kind: 'webhook', url: chat.url }] });
   const memory = memoryOf(w);
@@ -29,7 +29,7 @@ test('fault 1: a notice that was sent is not thereby seen', async () => {
   expect(steps).toEqual(['written', 'delivered', 'acknowledged']);
 });
 
-test('fault 1: a completion stays open while later attempts escalate and are mended', async () => {
+test('a completion stays open while later attempts escalate and are fixed', async () => {
   const w = world({ files });
   const memory = memoryOf(w);
   const kinds = async () => (await w.json('inbox', '--all')).map(({ kind, state }) => `${kind} ${state}`).sort();
@@ -41,7 +41,7 @@ test('fault 1: a completion stays open while later attempts escalate and are men
   await expect.poll(() => memory.list()).toEqual(['t.1.done', 't.3.done']);
 });
 
-test('fault 2: one completion is found once, however often it is touched and the daemon restarts', async () => {
+test('one completion is found once, however often it is touched and the daemon restarts', async () => {
   const chat = await services.webhook();
   const w = world({ files, notify: [{ kind: 'webhook', url: chat.url }] });
   const memory = memoryOf(w);
@@ -61,7 +61,7 @@ test('fault 2: one completion is found once, however often it is touched and the
   expect([chat.accepted.length, (await w.json('inbox', '--all')).length]).toEqual([1, 1]);
 });
 
-test('fault 3: after the reminders somebody else is told, and the digests go on', async () => {
+test('after the reminders somebody else is told, and the digests go on', async () => {
   const [chat, phone] = [await services.webhook(), await services.webhook()];
   const w = world({
     files,
@@ -123,7 +123,7 @@ test('faults 6 and 7: attempts are numbered from the last one, and each death ha
   });
 });
 
-test('fault 9: the third failure is the last, whatever the attempts are called', async () => {
+test('the third failure is the last, whatever the attempts are called', async () => {
   const w = world({ files, teams: { dev1: { checks: ['echo 깨짐; false'] } } });
   const memory = memoryOf(w);
   await w.heeler('up');
@@ -151,19 +151,19 @@ test('fault 9: the third failure is the last, whatever the attempts are called',
 test("fault 9: the scripts' count of a task's failures goes on under heeler", async () => {
   const w = world({ files, teams: { bad: { checks: ['false'] }, good: { checks: ['true'] } } });
   const memory = memoryOf(w);
-  const cases = { two: ['\ufeff2\r\n', 'bad'], many: ['50', 'bad'], junk: ['-1', 'bad'], mended: ['50', 'good'] };
+  const cases = { two: ['\ufeff2\r\n', 'bad'], many: ['50', 'bad'], junk: ['-1', 'bad'], fixed: ['50', 'good'] };
   for (const [id, [count, team]] of Object.entries(cases))
     memory.write({ [`events/${id}.1.retry_count`]: count, [`events/${id}.2.done`]: JSON.stringify({ team }) });
   await expect.poll(() => w.json('inbox')).toHaveLength(4);
   expect((await w.json('ls')).map(({ id, reason, retry_count }) => [id, reason, retry_count]).sort()).toEqual([
     ['junk', 'cannot_dispatch', 1],
     ['many', 'max_failures', 3],
-    ['mended', null, 2],
+    ['fixed', null, 2],
     ['two', 'max_failures', 3],
   ]);
 });
 
-test('fault 9: a task that heeler dispatches is sent back twice, and then escalates with its report', async () => {
+test('a task that heeler dispatches is sent back twice, and then escalates with its report', async () => {
   const w = world({ files: { ...files, language: 'ko' }, gate: { checks: checks('test ! -e t.txt') } });
   const memory = memoryOf(w);
   const claim = `echo "claim $HEELER_ATTEMPT" >${memory.dir}/events/t.done`;
@@ -178,7 +178,7 @@ test('fault 9: a task that heeler dispatches is sent back twice, and then escala
   expect(memory.read('events/t.retry_count')).toBe('0\n');
 });
 
-test('fault 10: an edit whose output says "error" has not failed, and the report gets its statistics once', async () => {
+test('an edit whose output says "error" has not failed, and the report gets its statistics once', async () => {
   const w = world({ files: { ...files, language: 'ko' }, agent: 'streaming' });
   const memory = memoryOf(w);
   const report = '\ufeff# 보고서\r\n상황: 끝';

@@ -36,7 +36,7 @@ test("the guide's settings, saved on Windows, run eight teams on their own bots 
   await expect.poll(() => memory.read('retrospectives/dev1.1.md')).toContain('## 세션 통계');
 });
 
-test('doctor names each slip in following the guide, shows no key, and is content once they are mended', async () => {
+test('doctor names each slip in following the guide, shows no key, and is content once they are fixed', async () => {
   const w = world();
   const keys = block('sh\nCOKACDIR_KEY');
   const slips = keys

@@ -1,14 +1,14 @@
 import { spawn } from 'node:child_process';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { onTick } from '../../src/execution/runs/clock.ts';
-import { census } from '../../src/execution/runs/process-snapshot.ts';
+import { processSnapshot } from '../../src/execution/runs/process-snapshot.ts';
 
 test('callers share a reading of the process table, but never one from before they asked', async () => {
-  const [first, second] = await Promise.all([census(), census()]);
+  const [first, second] = await Promise.all([processSnapshot(), processSnapshot()]);
   expect(second).toBe(first);
   const child = spawn('/bin/sleep', ['30'], { env: { HEELER_RUN: 'a-run' } });
   onTestFinished(() => void child.kill());
-  expect((await census()).find(({ pid }) => pid === child.pid)?.markers()).toEqual(['a-run']);
+  expect((await processSnapshot()).find(({ pid }) => pid === child.pid)?.markers()).toEqual(['a-run']);
 });
 
 test.each([

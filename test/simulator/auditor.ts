@@ -61,7 +61,7 @@ export class Auditor {
         const isEnding = notice.kind === 'done' || notice.kind === 'escalated';
         const bySomeone =
           event.type === 'ack' ||
-          // A team that mends what escalated is judged again, with a notice of its own.
+          // A team that fixes what escalated is judged again, with a notice of its own.
           (event.type === 'markers' && notice.kind === 'escalated' && event.markers[0].task === notice.task) ||
           actedOn(event, ['retry', 'accept', 'cancel', 'merge']).some((task) => task === notice.task);
         ensure(!isEnding || bySomeone, 3, `the notice of ${notice.task} was closed unseen, by ${event.type}`);

@@ -1,6 +1,6 @@
 import type { Action, Event, NewTask } from '../../src/core/events.ts';
 import type { Fleet } from '../../src/core/fleet.ts';
-import type { Gate, Task } from '../../src/core/task/task.ts';
+import type { GateConfig, Task } from '../../src/core/task/task.ts';
 import type { Random } from '../support/random.ts';
 import type { Auditor } from './auditor.ts';
 
@@ -16,8 +16,8 @@ export class Person {
     private readonly auditor: Auditor,
   ) {}
 
-  addTasks(count: number, mayTravel: boolean): Event {
-    return { type: 'add', tasks: Array.from({ length: count }, () => this.newTask(mayTravel)) };
+  addTasks(count: number, hasRemote: boolean): Event {
+    return { type: 'add', tasks: Array.from({ length: count }, () => this.newTask(hasRemote)) };
   }
 
   meddle(now: number): Event {
@@ -44,7 +44,7 @@ export class Person {
     ]);
   }
 
-  /** Undoes their own holds, mends what a notice names, and decides on the escalated tasks that others wait for. */
+  /** Undoes their own holds, fixes what a notice names, and decides on the escalated tasks that others wait for. */
   respond(fleet: Fleet): Event | null {
     if (fleet.ledger.held) return { type: 'resume', agent: null, payers: {} };
     const account = [...fleet.accounts.values()].find(
@@ -82,13 +82,13 @@ export class Person {
     return { type: 'act', orders: [{ task, action }], request: String(++this.requests) };
   }
 
-  private newTask(mayTravel: boolean): NewTask {
+  private newTask(hasRemote: boolean): NewTask {
     const { random } = this;
     const earlier = this.added++;
     const checks = ['a', 'b']
       .slice(0, random.between(0, 2))
       .map((run) => ({ name: run, run, timeout: 1, goal: false }));
-    const gate: Gate = {
+    const gate: GateConfig = {
       setup: random.chance(0.2) ? 'setup' : null,
       setupTimeout: 1,
       copy: [],
@@ -118,7 +118,7 @@ export class Person {
       ...who,
       // Only work in place can be taken up again by a marker.
       ...(limits.attached && { sharedDir: `dir${earlier}` }),
-      ...(mayTravel &&
+      ...(hasRemote &&
         !limits.attached &&
         random.chance(0.8) && { remote: 'remote', pin: random.chance(0.1) ? 'a' : undefined }),
     };

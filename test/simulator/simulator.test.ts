@@ -56,7 +56,7 @@ async function withBug(file: string, right: string, wrong: string): Promise<type
 
 test.each([
   [1, 'followers are not woken', 'task/chain.ts', '    requeue(follower);\n', ''],
-  [1, 'a split batch is dropped', 'merge/batch.ts', 'else putBack(turn, queue, queue.batch);\n}', '}'],
+  [1, 'a split batch is dropped', 'merge/batch.ts', 'else putBack(decision, queue, queue.batch);\n}', '}'],
   [
     1,
     'a login fault makes no notice',
@@ -70,15 +70,15 @@ test.each([
     3,
     'a follower escalates in silence',
     'task/ending.ts',
-    'announce(turn, follower, itsEnding)',
+    'announce(decision, follower, itsEnding)',
     'Object.assign(follower, { state: itsEnding.state, ending: itsEnding })',
   ],
   [
     3,
     'a message acknowledges',
     'task/actions.ts',
-    "  turn.note(task, 'told'",
-    "  turn.settle({ subject: subjects.task(task.id), state: 'acked' });\n  turn.note(task, 'told'",
+    "  decision.note(task, 'told'",
+    "  decision.settle({ subject: subjects.task(task.id), state: 'acked' });\n  decision.note(task, 'told'",
   ],
   [3, 'a marker closes a completion', 'task/markers.ts', "kind: 'escalated', ", ''],
   [3, 'the rest of a long message is dropped', 'delivery/schedule.ts', 'last?.seq ?? 0', 'last ? last.seq + 1 : 0'],
@@ -115,8 +115,8 @@ test.each([
     4,
     'a late result is taken',
     'decide.ts',
-    'if (turn.peek(event.task)?.job?.id === event.job) onTaskResult',
-    'if (turn.peek(event.task)?.job) onTaskResult',
+    'if (decision.peek(event.task)?.job?.id === event.job) onTaskResult',
+    'if (decision.peek(event.task)?.job) onTaskResult',
   ],
   [
     4,

@@ -13,7 +13,7 @@ import { surveySite } from './site.ts';
 import { until } from './wait.ts';
 
 /** A hook must not keep its agent waiting, however large the directory of which a snapshot is being taken. */
-const SNAPSHOT_PATIENCE_MS = 2_000;
+const SNAPSHOT_TIMEOUT_MS = 2_000;
 
 export interface Attachment {
   id: string;
@@ -59,8 +59,8 @@ export async function bind(
 }
 
 /** Binds a run that a scheduler has started for the job. Only the first is wanted, and only while the job lasts. */
-export function bindSummoned({ engine, sessions, home }: Daemon, session: Session, job: string): Promise<boolean> {
-  return exclusively(`summons ${job}`, async () => {
+export function bindScheduled({ engine, sessions, home }: Daemon, session: Session, job: string): Promise<boolean> {
+  return exclusively(`bootstrapPrompt ${job}`, async () => {
     const task = [...engine.fleet.busy.values()].find((each) => each.job?.id === job);
     if (!task || !existsSync(briefFile(home, job))) return false;
     const holder = await sessions.of(task.id);
@@ -78,7 +78,7 @@ export async function findOrAttach(daemon: Daemon, call: Call, attachment: Attac
   const known = await find();
   if (known) return known;
   const task = await exclusively(VAULT_LOCK, async () => (await find()) ?? create(daemon, call, attachment));
-  await untilAttended(daemon, call, task.id, Date.now() + SNAPSHOT_PATIENCE_MS);
+  await untilAttended(daemon, call, task.id, Date.now() + SNAPSHOT_TIMEOUT_MS);
   return task;
 }
 

@@ -1,12 +1,12 @@
 import { Refusal } from '../../core/errors.ts';
 import type { Task } from '../../core/task/task.ts';
-import { Scope } from '../../execution/jobs/context.ts';
+import { JobContext } from '../../execution/jobs/context.ts';
 import { workspaceOf } from '../../execution/jobs/workspace.ts';
 import { untied } from '../../platform/system/environment.ts';
 import type { Environment } from '../../platform/system/home.ts';
 import { type Call, type Daemon, findTask, maskOf } from './call.ts';
 
-const PATIENCE_MS = 10_000;
+const TIMEOUT_MS = 10_000;
 
 /** All that the task has changed since it began. For one that is at work, that includes what is not committed yet. */
 export async function diff(
@@ -17,9 +17,7 @@ export async function diff(
   const { cluster } = daemon;
   const task = await findTask(daemon, id);
   const isElsewhere = cluster && task.host !== undefined && task.host !== cluster.host;
-  const theirs = isElsewhere
-    ? await cluster.ask(`${task.host}`, 'diff', { id: task.id, stat }, PATIENCE_MS)
-    : undefined;
+  const theirs = isElsewhere ? await cluster.ask(`${task.host}`, 'diff', { id: task.id, stat }, TIMEOUT_MS) : undefined;
   if (isElsewhere && theirs === undefined && !task.spec.remote)
     throw new Refusal(`the work of ${task.id} is on ${task.host} alone, which does not answer`);
   return {
@@ -41,7 +39,7 @@ async function unmaskedDiff(
   env: Environment,
 ): Promise<string> {
   const task = (await daemon.cluster?.bringHere(stored)) ?? stored;
-  const scope = new Scope(daemon, `${task.id}+diff`, task, new AbortController().signal, env);
-  const text = await workspaceOf(scope).diff(stat ? ['--stat'] : []);
+  const context = new JobContext(daemon, `${task.id}+diff`, task, new AbortController().signal, env);
+  const text = await workspaceOf(context).diff(stat ? ['--stat'] : []);
   return text && `${text}\n`;
 }

@@ -1,23 +1,23 @@
 import { existsSync } from 'node:fs';
 import { BadInput, Refusal } from '../../core/errors.ts';
-import type { Gate, Task } from '../../core/task/task.ts';
+import type { GateConfig, Task } from '../../core/task/task.ts';
 import { buildGate, standInFindings } from '../../platform/config/gate.ts';
 import { repositoryGone } from '../../platform/git/repository.ts';
 import { holdsSecret, openCommand, sealGate } from '../../platform/store/seal.ts';
 import type { Environment } from '../../platform/system/home.ts';
 import { type Call, type Daemon, findTask, isHome, maskOf } from './call.ts';
 
-const PATIENCE_MS = 10_000;
+const TIMEOUT_MS = 10_000;
 
 /** The task's gate as the checkout that it was added in has it now. If that host is away, the gate stays as it is. */
-export async function freshGate(daemon: Daemon, call: Call, task: Task, goals?: string[]): Promise<Gate> {
+export async function freshGate(daemon: Daemon, call: Call, task: Task, goals?: string[]): Promise<GateConfig> {
   const { id, spec } = task;
   if (goals?.some((goal) => goal.trim() === '')) throw new BadInput('a check must not be empty');
   if (isHome(daemon, task)) return gateHere(daemon, { id, goals }, call.env);
   // The question goes through the database.
   if (goals?.some((goal) => maskOf(daemon, call, id)(goal) !== goal))
     throw new BadInput(`a check that holds a secret can be given to ${id} only on ${spec.home}`);
-  const gate = await daemon.cluster?.ask(`${spec.home}`, 'gate', { id, goals }, PATIENCE_MS);
+  const gate = await daemon.cluster?.ask(`${spec.home}`, 'gate', { id, goals }, TIMEOUT_MS);
   if (!gate && goals) throw new Refusal(`the checks of ${id} are read on ${spec.home}, which does not answer`);
   return gate ?? task.gate;
 }
@@ -26,13 +26,13 @@ export async function gateHere(
   daemon: Daemon,
   params: { id: string; goals?: string[] },
   env: Environment = process.env,
-): Promise<Gate> {
+): Promise<GateConfig> {
   const { settings, home } = daemon;
   const { id, spec, gate } = await findTask(daemon, params.id);
   if (spec.gitDir !== null && !existsSync(spec.gitDir)) throw new Refusal(repositoryGone(spec.checkout));
   const config = settings.strict(spec.checkout);
   const teamChecks = (spec.team === null ? undefined : settings.strict(spec.repo).teams[spec.team]?.checks) ?? [];
-  // By name where that still names a check, so that a mended command is picked up.
+  // By name where that still names a check, so that a fixed command is picked up.
   const found = standInFindings(config, spec.checkout);
   const names = [...config.gate.checks, ...found.checks].map(({ name }) => name);
   const goals =

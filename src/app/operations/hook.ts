@@ -4,7 +4,7 @@ import type { Task } from '../../core/task/task.ts';
 import { stopReminder } from '../../core/text/attached.ts';
 import { warningsDue } from '../../core/watchdog/warnings.ts';
 import { Mailbox } from '../../execution/runs/mailbox.ts';
-import { summonedFor } from '../../execution/sessions/bootstrap-prompt.ts';
+import { bootstrappedJob } from '../../execution/sessions/bootstrap-prompt.ts';
 import { Ingest } from '../../execution/sessions/ingest.ts';
 import { agentProcess, replayMissed } from '../../execution/sessions/missed.ts';
 import { type HookPayload, isFromPerson } from '../../execution/sessions/payload.ts';
@@ -12,7 +12,7 @@ import type { AgentProcess, Session } from '../../execution/sessions/sessions.ts
 import { sizeOf } from '../../platform/system/files.ts';
 import { PRIVATE_DIRECTORY } from '../../platform/system/home.ts';
 import { log } from '../../platform/system/log.ts';
-import { bind, bindSummoned } from './attach.ts';
+import { bind, bindScheduled } from './attach.ts';
 import { type Call, type Daemon, internalCall, maskOf, taskIfKnown } from './call.ts';
 import { noticesAtPrompt } from './orchestrator.ts';
 
@@ -54,8 +54,8 @@ export function hook(daemon: Daemon, { payload, missedAt, process }: HookParams,
     if (isFromPerson(payload)) await new Ingest(daemon, session, task, mask).transcript(missedAt);
 
     const when = BEFORE_ANY_WORK.includes(event) && missedAt === undefined ? 'early' : 'late';
-    const job = isFromPerson(payload) ? summonedFor(daemon.home, payload.prompt) : null;
-    if (job && !(await bindSummoned(daemon, session, job))) return { output: UNWANTED, warning: null };
+    const job = isFromPerson(payload) ? bootstrappedJob(daemon.home, payload.prompt) : null;
+    if (job && !(await bindScheduled(daemon, session, job))) return { output: UNWANTED, warning: null };
     const refusal = await bind(daemon, call, session, payload, when);
     if (session.task !== (task?.id ?? null)) task = await boundTask(daemon, session);
     const ingest = new Ingest(daemon, session, task, mask);
@@ -99,7 +99,7 @@ function noteState(session: Session, payload: HookPayload, process: AgentProcess
   if (event !== 'Notification' && event !== 'SessionEnd' && event !== 'SubagentStop')
     session.hasStopped = event === 'Stop';
   if (session.isSummoned && event === 'Stop') session.seen.background = payload.background_tasks?.length ?? 0;
-  // A summoned run is one process. A person may open its conversation in another, which is not heeler's to end.
+  // A run that cokacdir started is one process. A person may open its conversation in another, which is not heeler's to end.
   if (process && !(session.isSummoned && session.process)) session.process = process;
 }
 

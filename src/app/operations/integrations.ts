@@ -1,4 +1,4 @@
-import type { Gate, Task } from '../../core/task/task.ts';
+import type { GateConfig, Task } from '../../core/task/task.ts';
 import type { Draft } from './draft.ts';
 
 // What the operations need of the parts that plug into the daemon. They import none of those parts.
@@ -26,7 +26,7 @@ export interface Hosts {
 export interface Questions {
   there: { params: undefined; answer: boolean };
   diff: { params: { id: string; stat?: boolean }; answer: string };
-  gate: { params: { id: string; goals?: string[] }; answer: Gate };
+  gate: { params: { id: string; goals?: string[] }; answer: GateConfig };
   live: { params: { id: string }; answer: Live | null };
   signs: { params: object; answer: [task: string, sign: Sign][] };
 }

@@ -7,14 +7,14 @@ import type { Live, Sign } from './integrations.ts';
 
 const WORDS = 200;
 /** A host that has just died must not hold up a look at the rest. */
-const PATIENCE_MS = 1_000;
+const TIMEOUT_MS = 1_000;
 
 /** The task's running agent, if there is one, on whichever host. */
 export async function liveOf(daemon: Daemon, task: Task): Promise<Live | null> {
   const { cluster } = daemon;
   const { id, host } = task;
   if (!cluster || !host || host === cluster.host || !runningAttempt(task)) return liveHere(daemon, { id });
-  return (await cluster.ask(host, 'live', { id }, PATIENCE_MS)) ?? null;
+  return (await cluster.ask(host, 'live', { id }, TIMEOUT_MS)) ?? null;
 }
 
 export async function liveHere({ watches }: Daemon, { id }: { id: string }): Promise<Live | null> {
@@ -33,7 +33,7 @@ export async function signsOfLife(daemon: Daemon): Promise<Map<string, Sign>> {
   const { cluster, engine } = daemon;
   const working = new Set([...engine.fleet.owing.values()].map(({ host }) => host));
   const others = presentHosts(engine.fleet).filter(({ name }) => name !== cluster?.host && working.has(name));
-  const elsewhere = await Promise.all(others.map(({ name }) => cluster?.ask(name, 'signs', {}, PATIENCE_MS)));
+  const elsewhere = await Promise.all(others.map(({ name }) => cluster?.ask(name, 'signs', {}, TIMEOUT_MS)));
   return new Map([...signsHere(daemon, {}), ...elsewhere.flatMap((signs) => signs ?? [])]);
 }
 

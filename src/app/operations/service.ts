@@ -100,13 +100,13 @@ export async function handle(
   return invoke(daemon, method as Method, params as never, call);
 }
 
-/** A request sees all that any host has answered before it. With `patience`, it outwaits a database that is away. */
-async function catchUp({ engine }: Daemon, patience: AbortSignal | null): Promise<void> {
+/** A request sees all that any host has answered before it. With `retryUntil`, it outwaits a database that is away. */
+async function catchUp({ engine }: Daemon, retryUntil: AbortSignal | null): Promise<void> {
   for (;;) {
     try {
       return await engine.catchUp();
     } catch (error) {
-      if (patience?.aborted ?? true) throw error;
+      if (retryUntil?.aborted ?? true) throw error;
       await sleep(500);
     }
   }

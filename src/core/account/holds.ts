@@ -1,30 +1,32 @@
-import type { Turn } from '../decision.ts';
+import type { Decision } from '../decision.ts';
 import { subjects } from '../notice.ts';
 import type { Payer } from '../task/task.ts';
 import { liftPause } from './outage.ts';
 
-export function pause(turn: Turn, agent: string | null): void {
-  setHeld(turn, agent, true);
+export function pause(decision: Decision, agent: string | null): void {
+  setHeld(decision, agent, true);
 }
 
 /** Releases a hold, and any pause too: the person says that its cause is gone. */
-export function resume(turn: Turn, agent: string | null, payers: Record<string, Payer | null>): void {
+export function resume(decision: Decision, agent: string | null, payers: Record<string, Payer | null>): void {
   for (const [id, payer] of Object.entries(payers)) {
-    const task = turn.peek(id);
-    if (task && !task.slot && task.payer !== payer) turn.task(id).payer = payer;
+    const task = decision.peek(id);
+    if (task && !task.slot && task.payer !== payer) decision.task(id).payer = payer;
   }
-  setHeld(turn, agent, false);
-  for (const name of agent === null ? turn.fleet.accounts.keys() : new Set([agent, turn.context.accountOf(agent)])) {
-    turn.settle({ subject: subjects.agent(name), state: 'acked' });
-    liftPause(turn, name);
+  setHeld(decision, agent, false);
+  for (const name of agent === null
+    ? decision.fleet.accounts.keys()
+    : new Set([agent, decision.context.accountOf(agent)])) {
+    decision.settle({ subject: subjects.agent(name), state: 'acked' });
+    liftPause(decision, name);
   }
 }
 
-function setHeld(turn: Turn, agent: string | null, held: boolean): void {
+function setHeld(decision: Decision, agent: string | null, held: boolean): void {
   if (agent !== null) {
-    turn.account(agent).held = held;
+    decision.account(agent).held = held;
     return;
   }
-  turn.ledger().held = held;
-  for (const name of turn.fleet.accounts.keys()) turn.account(name).held = null;
+  decision.ledger().held = held;
+  for (const name of decision.fleet.accounts.keys()) decision.account(name).held = null;
 }

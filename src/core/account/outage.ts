@@ -1,5 +1,5 @@
 import type { Death, OutageCause } from '../death.ts';
-import type { Turn } from '../decision.ts';
+import type { Decision } from '../decision.ts';
 import { subjects } from '../notice.ts';
 import { backoff } from '../rules.ts';
 import type { Task } from '../task/task.ts';
@@ -20,53 +20,54 @@ const GRAVITY: Record<Pause['cause'], number> = {
   auth: 3,
 };
 
-export function noteOutage(turn: Turn, task: Task, agent: string, cause: OutageCause, death: Death): void {
-  const name = turn.context.accountOf(agent);
-  const standing = turn.peekAccount(name).pause;
+export function noteOutage(decision: Decision, task: Task, agent: string, cause: OutageCause, death: Death): void {
+  const name = decision.context.accountOf(agent);
+  const standing = decision.peekAccount(name).pause;
   const isNews = !standing || task.slot?.probe || GRAVITY[cause] > GRAVITY[standing.cause];
-  if (isNews) strike(turn, task, name, cause, death);
+  if (isNews) strike(decision, task, name, cause, death);
 }
 
 /** An attempt died with nothing to show. Three tasks in a row like that point at the agent, not at the tasks. */
-export function noteFruitless(turn: Turn, task: Task, agent: string, death: Death): void {
-  const account = turn.account(turn.context.accountOf(agent));
+export function noteFruitless(decision: Decision, task: Task, agent: string, death: Death): void {
+  const account = decision.account(decision.context.accountOf(agent));
   if (account.pause) {
-    if (task.slot?.probe) strike(turn, task, account.name, account.pause.cause, death);
+    if (task.slot?.probe) strike(decision, task, account.name, account.pause.cause, death);
     return;
   }
   if (!account.fruitless.includes(task.id)) account.fruitless.push(task.id);
-  if (account.fruitless.length >= BREAKER_TASKS) strike(turn, task, account.name, 'breaker', death);
+  if (account.fruitless.length >= BREAKER_TASKS) strike(decision, task, account.name, 'breaker', death);
 }
 
 /** Only a probe can lift a pause: an attempt that began before it proves nothing about now. */
-export function noteHealthy(turn: Turn, task: Task, agent: string): void {
-  const name = turn.context.accountOf(agent);
+export function noteHealthy(decision: Decision, task: Task, agent: string): void {
+  const name = decision.context.accountOf(agent);
   if (task.slot?.probe) {
     task.slot.probe = false;
-    liftPause(turn, name);
-  } else if (turn.peekAccount(name).fruitless.length > 0) {
-    turn.account(name).fruitless = [];
+    liftPause(decision, name);
+  } else if (decision.peekAccount(name).fruitless.length > 0) {
+    decision.account(name).fruitless = [];
   }
 }
 
-export function liftPause(turn: Turn, agent: string): void {
-  const account = turn.account(agent);
+export function liftPause(decision: Decision, agent: string): void {
+  const account = decision.account(agent);
   account.pause = null;
   account.fruitless = [];
-  turn.settle({ subject: subjects.agent(agent), state: 'closed' });
+  decision.settle({ subject: subjects.agent(agent), state: 'closed' });
 }
 
-function strike(turn: Turn, task: Task, agent: string, cause: Pause['cause'], death: Death): void {
-  const account = turn.account(agent);
+function strike(decision: Decision, task: Task, agent: string, cause: Pause['cause'], death: Death): void {
+  const account = decision.account(agent);
   const earlier = account.pause;
   const strikes = (earlier?.strikes ?? 0) + 1;
-  const statedEnd = death.resetAt !== undefined && death.resetAt > turn.now ? death.resetAt : null;
+  const statedEnd = death.resetAt !== undefined && death.resetAt > decision.now ? death.resetAt : null;
   const needsPerson = cause === 'auth' || cause === 'billing';
   const pause: Pause = {
     cause,
     evidence: death.evidence,
-    since: earlier?.since ?? turn.now,
-    until: statedEnd ?? (needsPerson ? null : turn.now + jittered(backoff(turn.rules(task), strikes), turn.now)),
+    since: earlier?.since ?? decision.now,
+    until:
+      statedEnd ?? (needsPerson ? null : decision.now + jittered(backoff(decision.rules(task), strikes), decision.now)),
     stated: statedEnd !== null && cause !== 'rate_limit',
     strikes,
     announced: earlier?.announced === true && GRAVITY[earlier.cause] === GRAVITY[cause],
@@ -74,12 +75,12 @@ function strike(turn: Turn, task: Task, agent: string, cause: Pause['cause'], de
   account.pause = pause;
 
   const isPassing = cause === 'rate_limit' || cause === 'network';
-  const hasLasted = strikes >= LASTING.strikes || (pause.until ?? turn.now) - pause.since >= LASTING.ms;
+  const hasLasted = strikes >= LASTING.strikes || (pause.until ?? decision.now) - pause.since >= LASTING.ms;
   if (pause.announced || (isPassing && !hasLasted && !earlier?.announced)) return;
   pause.announced = true;
   const subject = subjects.agent(agent);
-  turn.settle({ subject, state: 'closed' });
-  turn.notify({ kind: 'paused', subject, task: null, text: pauseNotice(account, pause, turn.now) });
+  decision.settle({ subject, state: 'closed' });
+  decision.notify({ kind: 'paused', subject, task: null, text: pauseNotice(account, pause, decision.now) });
 }
 
 /** Adds up to a quarter. The clock's last digits stand in for chance, which the core does not have. */

@@ -1,4 +1,4 @@
-import type { Turn } from '../decision.ts';
+import type { Decision } from '../decision.ts';
 import type { Ledger } from '../fleet.ts';
 import type { Context } from '../rules.ts';
 
@@ -23,13 +23,14 @@ export function isOverDailyBudget(ledger: Ledger, context: Context): boolean {
 }
 
 /** `usd` is negative when an agent's final figure is below the running estimate. */
-export function chargeApiKey(turn: Turn, usd: number): void {
-  const ledger = turn.ledger();
-  ledger.spend = { day: today(turn.context), usd: Math.max(0, spentToday(ledger, turn.context) + usd) };
+export function chargeApiKey(decision: Decision, usd: number): void {
+  const ledger = decision.ledger();
+  ledger.spend = { day: today(decision.context), usd: Math.max(0, spentToday(ledger, decision.context) + usd) };
 }
 
-export function noteUnpricedWork(turn: Turn): void {
-  if (!hasUnpricedWork(turn.peekLedger(), turn.context)) turn.ledger().unpricedDay = today(turn.context);
+export function noteUnpricedWork(decision: Decision): void {
+  if (!hasUnpricedWork(decision.peekLedger(), decision.context))
+    decision.ledger().unpricedDay = today(decision.context);
 }
 
 /** Whether API keys have paid for more today than `spentToday` knows of. */

@@ -1,6 +1,6 @@
 import { Capacity } from '../capacity.ts';
 import type { Death } from '../death.ts';
-import type { Turn } from '../decision.ts';
+import type { Decision } from '../decision.ts';
 import { issue } from '../jobs.ts';
 import { onQueueResult } from '../merge/batch.ts';
 import type { MergeQueue } from '../merge/state.ts';
@@ -15,35 +15,35 @@ import { isGone } from './host.ts';
 import { leaveBehind, mayTake, moveTo } from './placement.ts';
 
 /** Deals with one job that a gone host owes, and returns whether there was one. Its result, if it comes, is stale. */
-export function rescue(turn: Turn): boolean {
-  const { fleet } = turn;
+export function rescue(decision: Decision): boolean {
+  const { fleet } = decision;
   if (![...fleet.hosts.values()].some((host) => host.isGone)) return false;
-  for (const task of fleet.owing.values()) if (isGone(fleet, task.host) && rescueTask(turn, task)) return true;
-  for (const queue of fleet.queues.values()) if (isGone(fleet, queue.host) && rescueQueue(turn, queue)) return true;
+  for (const task of fleet.owing.values()) if (isGone(fleet, task.host) && rescueTask(decision, task)) return true;
+  for (const queue of fleet.queues.values()) if (isGone(fleet, queue.host) && rescueQueue(decision, queue)) return true;
   return false;
 }
 
-function rescueTask(turn: Turn, seen: Task): boolean {
+function rescueTask(decision: Decision, seen: Task): boolean {
   const job = seen.job as Owed<TaskJob>;
   // The host may return, and nobody else can do the work.
   if (seen.spec.pin !== undefined && !seen.ending) return false;
   const isPushed = job.kind === 'verify' || job.kind === 'publish' || (job.kind === 'save' && isReopened(seen));
-  if (!seen.ending && isPushed) return adopt(turn, seen, job);
+  if (!seen.ending && isPushed) return adopt(decision, seen, job);
 
-  const task = turn.task(seen.id);
+  const task = decision.task(seen.id);
   const attempt = task.attempts.at(-1);
-  if (attempt) clearOverdue(turn, task, attempt);
-  if (attempt && runningAttempt(task)) attempt.endedAt = turn.now;
+  if (attempt) clearOverdue(decision, task, attempt);
+  if (attempt && runningAttempt(task)) attempt.endedAt = decision.now;
   task.job = null;
   if (task.spec.pin === undefined) leaveBehind(task);
-  if (job.kind !== 'backoff') turn.note(task, 'host_gone', `the host ${task.host} is gone`);
-  if (task.ending) announce(turn, task, task.ending);
+  if (job.kind !== 'backoff') decision.note(task, 'host_gone', `the host ${task.host} is gone`);
+  if (task.ending) announce(decision, task, task.ending);
   else if (job.kind === 'backoff' || job.kind === 'prepare' || !attempt) requeue(task);
   else {
-    attempt.death ??= loss(turn, task, attempt.agent);
+    attempt.death ??= loss(decision, task, attempt.agent);
     // The agent is not to blame, so its breaker must not count this.
     attempt.working = true;
-    recover(turn, task, false);
+    recover(decision, task, false);
   }
   return true;
 }
@@ -53,34 +53,34 @@ export function isReopened({ overall, attempts, retriedAt }: Task): boolean {
   return overall === 'ACCEPTED' || attempts.every(({ startedAt }) => startedAt < retriedAt);
 }
 
-function loss(turn: Turn, task: Task, agent: string): Death {
-  turn.count(task, 'cause process_gone', 1, agent);
+function loss(decision: Decision, task: Task, agent: string): Death {
+  decision.count(task, 'cause process_gone', 1, agent);
   return { cause: 'process_gone', evidence: `the host ${task.host} stopped answering` };
 }
 
 /** Work that has been pushed needs no agent again, only a place to be checked. */
-function adopt(turn: Turn, seen: Task, job: Owed<TaskJob>): boolean {
-  const { fleet, context } = turn;
+function adopt(decision: Decision, seen: Task, job: Owed<TaskJob>): boolean {
+  const { fleet, context } = decision;
   if (!mayTake(fleet, seen, seen.spec.agent, context) || new Capacity(fleet, context).isFull()) return false;
-  const task = turn.task(seen.id);
-  turn.note(task, 'host_gone', `the host ${task.host} is gone, and ${context.host} goes on`);
+  const task = decision.task(seen.id);
+  decision.note(task, 'host_gone', `the host ${task.host} is gone, and ${context.host} goes on`);
   moveTo(task, context.host);
   issue(task, task.id, job);
   return true;
 }
 
-function rescueQueue(turn: Turn, { key, job, batch, waiting }: MergeQueue): boolean {
+function rescueQueue(decision: Decision, { key, job, batch, waiting }: MergeQueue): boolean {
   if (!job) return false;
-  const tasks = [...batch, ...waiting].flatMap((id) => turn.peek(id) ?? []);
+  const tasks = [...batch, ...waiting].flatMap((id) => decision.peek(id) ?? []);
   // One that is pinned to a gone host waits, but must not hold up the rest.
-  const first = tasks.find(({ spec }) => !isGone(turn.fleet, spec.pin)) ?? tasks[0];
+  const first = tasks.find(({ spec }) => !isGone(decision.fleet, spec.pin)) ?? tasks[0];
   const isCalledOff = job.stop && job.kind !== 'advance' && job.kind !== 'release';
-  const isAble = first && mayTake(turn.fleet, { ...first, worktree: null }, first.spec.agent, turn.context);
+  const isAble = first && mayTake(decision.fleet, { ...first, worktree: null }, first.spec.agent, decision.context);
   if (first && !isAble && !isCalledOff) return false;
-  const queue = turn.queue(key);
-  if (isAble) queue.host = turn.context.host;
+  const queue = decision.queue(key);
+  if (isAble) queue.host = decision.context.host;
   // Only the remote knows whether the last push arrived.
   if (job.kind === 'advance') issue(queue, queue.name, job).stop = job.stop;
-  else onQueueResult(turn, queue, { kind: job.kind === 'release' ? 'released' : 'moved' });
+  else onQueueResult(decision, queue, { kind: job.kind === 'release' ? 'released' : 'moved' });
   return true;
 }

@@ -1,4 +1,4 @@
-import type { Turn } from '../decision.ts';
+import type { Decision } from '../decision.ts';
 import { type Integration, issue, type JobResult, type QueueJob, reissue } from '../jobs.ts';
 import { subjects } from '../notice.ts';
 import type { Owed } from '../owed.ts';
@@ -14,39 +14,39 @@ import type { MergeQueue } from './state.ts';
 const LOOK_AGAIN_MS = 1_000;
 
 /** Moves a batch on: integrate, verify, advance. Whenever that leaves no job owed, the next batch starts. */
-export function onQueueResult(turn: Turn, queue: MergeQueue, result: JobResult): void {
+export function onQueueResult(decision: Decision, queue: MergeQueue, result: JobResult): void {
   const job = queue.job as Owed<QueueJob>;
   queue.job = null;
   if (job.kind === 'release' && queue.waiting.length === 0) return;
-  if (result.kind === 'advanced') land(turn, queue);
-  else if (job.stop || result.kind === 'moved') putBack(turn, queue, queue.batch);
-  else if (result.kind === 'integrated') onIntegrated(turn, queue, result);
-  else if (result.kind === 'verified') onVerified(turn, queue, result.results);
-  else if (result.kind === 'blocked') block(turn, queue, job, result.why);
-  else if (result.kind === 'error' && !reissue(queue, queue.name, job, turn.now)) {
-    blame(turn, queue, (task) => escalate(turn, task, 'merge_failed', `${job.kind} failed: ${result.message}`));
+  if (result.kind === 'advanced') land(decision, queue);
+  else if (job.stop || result.kind === 'moved') putBack(decision, queue, queue.batch);
+  else if (result.kind === 'integrated') onIntegrated(decision, queue, result);
+  else if (result.kind === 'verified') onVerified(decision, queue, result.results);
+  else if (result.kind === 'blocked') block(decision, queue, job, result.why);
+  else if (result.kind === 'error' && !reissue(queue, queue.name, job, decision.now)) {
+    blame(decision, queue, (task) => escalate(decision, task, 'merge_failed', `${job.kind} failed: ${result.message}`));
   }
-  if (!queue.job) startBatch(turn, queue);
+  if (!queue.job) startBatch(decision, queue);
 }
 
-function putBack(turn: Turn, queue: MergeQueue, ids: string[]): void {
+function putBack(decision: Decision, queue: MergeQueue, ids: string[]): void {
   const staying = ids.filter((id) => {
-    const ending = turn.peek(id)?.ending;
-    if (ending) saveAndClose(turn, turn.task(id), ending);
+    const ending = decision.peek(id)?.ending;
+    if (ending) saveAndClose(decision, decision.task(id), ending);
     return !ending;
   });
   queue.waiting.unshift(...staying);
 }
 
-function onIntegrated(turn: Turn, queue: MergeQueue, integration: Integration): void {
+function onIntegrated(decision: Decision, queue: MergeQueue, integration: Integration): void {
   const { tip, commit, sameTree, conflicts, carried } = integration;
   const clashing = new Map(conflicts.map(({ task, files }) => [task, files]));
   const firstMerged = queue.batch.findIndex((id) => !clashing.has(id));
   // Those after the first that merged may clash only with work that never lands, so they get another turn.
   const clashWithTarget = firstMerged === -1 ? queue.batch : queue.batch.slice(0, firstMerged);
-  for (const id of clashWithTarget) sendBackConflict(turn, turn.task(id), clashing.get(id) ?? []);
+  for (const id of clashWithTarget) sendBackConflict(decision, decision.task(id), clashing.get(id) ?? []);
   putBack(
-    turn,
+    decision,
     queue,
     queue.batch.slice(clashWithTarget.length).filter((id) => clashing.has(id)),
   );
@@ -54,7 +54,7 @@ function onIntegrated(turn: Turn, queue: MergeQueue, integration: Integration): 
   if (queue.batch.length === 0) return;
 
   queue.candidate = { tip, commit, carried };
-  const tasks = queue.batch.map((id) => turn.peek(id) as Task);
+  const tasks = queue.batch.map((id) => decision.peek(id) as Task);
   const checks = distinct(tasks.flatMap((task) => [...inheritedChecks(task), ...task.gate.checks]));
   const hasPassed = (task: Task): boolean =>
     task.overall === 'PASS' &&
@@ -70,51 +70,52 @@ function advance(queue: MergeQueue): void {
   issue(queue, queue.name, { kind: 'advance', from: tip, to: commit });
 }
 
-function onVerified(turn: Turn, queue: MergeQueue, results: CheckResult[]): void {
+function onVerified(decision: Decision, queue: MergeQueue, results: CheckResult[]): void {
   if (results.every((result) => result.status === 'passed')) {
     advance(queue);
     return;
   }
-  blame(turn, queue, (task) => {
+  blame(decision, queue, (task) => {
     task.results = results;
     task.behindTarget = true;
-    turn.note(task, 'merge_failed', `the checks fail on top of ${task.spec.target}`);
-    if (task.overall !== 'ACCEPTED') rejectResults(turn, task);
-    else escalate(turn, task, 'merge_failed', `It was accepted, but ${task.spec.target} takes only work that passes.`);
+    decision.note(task, 'merge_failed', `the checks fail on top of ${task.spec.target}`);
+    if (task.overall !== 'ACCEPTED') rejectResults(decision, task);
+    else
+      escalate(decision, task, 'merge_failed', `It was accepted, but ${task.spec.target} takes only work that passes.`);
   });
 }
 
 /** A batch of one has found its culprit. A larger one is split. */
-function blame(turn: Turn, queue: MergeQueue, onCulprit: (task: Task) => void): void {
+function blame(decision: Decision, queue: MergeQueue, onCulprit: (task: Task) => void): void {
   const [only, ...others] = queue.batch;
   queue.suspects = others.length > 0 ? queue.batch.length : 0;
-  if (only !== undefined && others.length === 0) onCulprit(turn.task(only));
-  else putBack(turn, queue, queue.batch);
+  if (only !== undefined && others.length === 0) onCulprit(decision.task(only));
+  else putBack(decision, queue, queue.batch);
 }
 
-function block(turn: Turn, queue: MergeQueue, job: Owed<QueueJob>, why: string): void {
+function block(decision: Decision, queue: MergeQueue, job: Owed<QueueJob>, why: string): void {
   if (queue.blocked === null) {
-    const first = turn.peek(queue.batch[0] ?? '') as Task;
+    const first = decision.peek(queue.batch[0] ?? '') as Task;
     const text = blockedNotice(first, queue.batch, why);
-    turn.notify({ kind: 'blocked', subject: subjects.queue(queue.key), task: first.id, text });
-    for (const id of queue.batch) turn.note(turn.task(id), 'blocked', `the merge waits: ${why}`);
+    decision.notify({ kind: 'blocked', subject: subjects.queue(queue.key), task: first.id, text });
+    for (const id of queue.batch) decision.note(decision.task(id), 'blocked', `the merge waits: ${why}`);
   }
   queue.blocked = why;
-  issue(queue, queue.name, job, turn.now + LOOK_AGAIN_MS);
+  issue(queue, queue.name, job, decision.now + LOOK_AGAIN_MS);
 }
 
 /** A cancellation that arrived while the target was being advanced came too late. */
-function land(turn: Turn, queue: MergeQueue): void {
+function land(decision: Decision, queue: MergeQueue): void {
   const { commit, carried = [] } = queue.candidate as NonNullable<MergeQueue['candidate']>;
-  unblock(turn, queue);
+  unblock(decision, queue);
   queue.suspects = Math.max(0, queue.suspects - queue.batch.length);
   // To merge these again later would bring their work back, if the user had removed it by then.
-  const alongside = queue.waiting.filter((id) => carried.includes(`${turn.peek(id)?.work?.commit}`));
+  const alongside = queue.waiting.filter((id) => carried.includes(`${decision.peek(id)?.work?.commit}`));
   queue.waiting = queue.waiting.filter((id) => !alongside.includes(id));
   for (const id of [...queue.batch, ...alongside]) {
-    const task = turn.task(id);
+    const task = decision.task(id);
     task.merged = { commit };
-    turn.note(task, 'merged', `merged into ${task.spec.target} as ${commit.slice(0, 10)}`);
-    complete(turn, task);
+    decision.note(task, 'merged', `merged into ${task.spec.target} as ${commit.slice(0, 10)}`);
+    complete(decision, task);
   }
 }

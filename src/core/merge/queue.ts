@@ -1,4 +1,4 @@
-import type { Turn } from '../decision.ts';
+import type { Decision } from '../decision.ts';
 import { isGone, isOpen } from '../hosts/host.ts';
 import { issue } from '../jobs.ts';
 import { subjects } from '../notice.ts';
@@ -9,26 +9,26 @@ const LARGEST_BATCH = 64;
 /** A worktree that has been set up is worth keeping for the next batch. */
 const IDLE_MS = { setUp: 60_000, plain: 1_000 };
 
-export function enqueue(turn: Turn, task: Task): void {
+export function enqueue(decision: Decision, task: Task): void {
   const key = queueKey(task);
   const idle = { waiting: [], batch: [], suspects: 0, candidate: null, blocked: null, job: null, jobsIssued: 0 };
   // No task's id holds a "+".
-  const name = `merge+${turn.fleet.queues.size + 1}`;
+  const name = `merge+${decision.fleet.queues.size + 1}`;
   const { gitDir, home, remote } = task.spec;
   const reach = home && remote ? { home, remote, name: task.gate.remote } : undefined;
-  const queue = turn.queue(key, { key, name, gitDir: gitDir as string, reach, idleMs: 0, ...idle });
+  const queue = decision.queue(key, { key, name, gitDir: gitDir as string, reach, idleMs: 0, ...idle });
   queue.idleMs = task.gate.setup === null ? IDLE_MS.plain : IDLE_MS.setUp;
   queue.waiting.push(task.id);
-  turn.note(task, 'merging', `waiting to merge into ${task.spec.target}`);
+  decision.note(task, 'merging', `waiting to merge into ${task.spec.target}`);
   if (queue.job?.kind === 'release') queue.job.stop = true;
   if (queue.job) return;
   queue.host = task.host;
-  startBatch(turn, queue);
+  startBatch(decision, queue);
 }
 
 /** Takes a task out of its queue. False if it is in the running batch, which will let it go when it safely can. */
-export function withdraw(turn: Turn, task: Task): boolean {
-  const queue = turn.queue(queueKey(task));
+export function withdraw(decision: Decision, task: Task): boolean {
+  const queue = decision.queue(queueKey(task));
   if (queue.batch.includes(task.id)) {
     if (queue.job) queue.job.stop = true;
     return false;
@@ -38,37 +38,37 @@ export function withdraw(turn: Turn, task: Task): boolean {
 }
 
 /** Tries all that wait at once or, after a failure, half of the suspects. */
-export function startBatch(turn: Turn, queue: MergeQueue): void {
-  letOthersPass(turn, queue);
+export function startBatch(decision: Decision, queue: MergeQueue): void {
+  letOthersPass(decision, queue);
   const size = queue.suspects > 0 ? Math.ceil(queue.suspects / 2) : LARGEST_BATCH;
   const setupOf = (id: string | undefined): string => {
-    const task = turn.peek(id ?? '');
+    const task = decision.peek(id ?? '');
     return JSON.stringify([task?.gate.setup, task?.gate.copy, task?.spec.pin]);
   };
   // A batch shares one worktree, so it shares one set-up and one host.
   const stranger = queue.waiting.slice(0, size).findIndex((id) => setupOf(id) !== setupOf(queue.waiting[0]));
   queue.batch = queue.waiting.splice(0, stranger === -1 ? size : stranger);
   queue.candidate = null;
-  const first = turn.peek(queue.batch[0] ?? '');
+  const first = decision.peek(queue.batch[0] ?? '');
   if (first) {
     // The host that has checked a task has the tools to check its merge.
-    if (first.spec.pin !== undefined || !isOpen(turn.fleet.hosts.get(queue.host ?? ''))) queue.host = first.host;
+    if (first.spec.pin !== undefined || !isOpen(decision.fleet.hosts.get(queue.host ?? ''))) queue.host = first.host;
     issue(queue, queue.name, { kind: 'integrate' });
   } else {
     queue.suspects = 0;
-    issue(queue, queue.name, { kind: 'release' }, turn.now + queue.idleMs);
-    unblock(turn, queue);
+    issue(queue, queue.name, { kind: 'release' }, decision.now + queue.idleMs);
+    unblock(decision, queue);
   }
 }
 
 /** A task that is pinned to a gone host must wait for it, and those behind it need not. */
-function letOthersPass(turn: Turn, queue: MergeQueue): void {
-  const mustWait = (id: string): boolean => isGone(turn.fleet, turn.peek(id)?.spec.pin);
+function letOthersPass(decision: Decision, queue: MergeQueue): void {
+  const mustWait = (id: string): boolean => isGone(decision.fleet, decision.peek(id)?.spec.pin);
   const held = queue.waiting.filter(mustWait);
   if (held.length > 0) queue.waiting = [...queue.waiting.filter((id) => !mustWait(id)), ...held];
 }
 
-export function unblock(turn: Turn, queue: MergeQueue): void {
-  if (queue.blocked !== null) turn.settle({ subject: subjects.queue(queue.key), state: 'closed' });
+export function unblock(decision: Decision, queue: MergeQueue): void {
+  if (queue.blocked !== null) decision.settle({ subject: subjects.queue(queue.key), state: 'closed' });
   queue.blocked = null;
 }

@@ -1,4 +1,4 @@
-import type { Turn } from '../decision.ts';
+import type { Decision } from '../decision.ts';
 import { Refusal } from '../errors.ts';
 import type { Action, Order } from '../events.ts';
 import { withdraw } from '../merge/queue.ts';
@@ -11,46 +11,46 @@ import { emptyTally, hasEnded, isSettled, mergedCommit, type Reason, runningAtte
 
 type ActionOf<Kind> = Extract<Action, { kind: Kind }>;
 
-/** Endings that a person mends on the target branch, so the retry needs what is there now. */
-const MENDED_ON_TARGET: (Reason | null | undefined)[] = ['base_failing', 'setup_failed', 'check_cannot_run'];
+/** Endings that a person fixes on the target branch, so the retry needs what is there now. */
+const FIXED_ON_TARGET: (Reason | null | undefined)[] = ['base_failing', 'setup_failed', 'check_cannot_run'];
 
-export function act(turn: Turn, { task: id, action }: Order, request: string, owners?: string[]): void {
-  if (turn.peek(id)?.lastRequest === request) return;
-  const task = turn.task(id);
+export function act(decision: Decision, { task: id, action }: Order, request: string, owners?: string[]): void {
+  if (decision.peek(id)?.lastRequest === request) return;
+  const task = decision.task(id);
   task.lastRequest = request;
   task.owners = owners?.length ? owners : task.owners.filter((owner) => owner !== NOBODY);
-  if (action.kind === 'tell') tell(turn, task, action.text);
+  if (action.kind === 'tell') tell(decision, task, action.text);
   else if (action.kind === 'claim') claim(task, action);
-  else if (action.kind === 'merge') merge(turn, task, action);
+  else if (action.kind === 'merge') merge(decision, task, action);
   else {
     // Whoever acts on a task has seen how it ended.
-    turn.settle({ subject: subjects.task(id), state: 'acked' });
-    if (action.kind === 'cancel') cancel(turn, task);
-    else if (action.kind === 'retry') retry(turn, task, action);
-    else accept(turn, task);
+    decision.settle({ subject: subjects.task(id), state: 'acked' });
+    if (action.kind === 'cancel') cancel(decision, task);
+    else if (action.kind === 'retry') retry(decision, task, action);
+    else accept(decision, task);
   }
 }
 
-function cancel(turn: Turn, task: Task): void {
+function cancel(decision: Decision, task: Task): void {
   if (task.ending?.state === 'cancelled') return;
   if (task.ending?.state === 'done')
     throw new Refusal(`${task.id} is already done; \`heeler ack ${task.id}\` closes its notice`);
   const ending = { state: 'cancelled', reason: null, detail: '' } as const;
   task.ending = ending;
   if (task.job) task.job.stop = true;
-  else if (task.state !== 'merging' || withdraw(turn, task)) {
+  else if (task.state !== 'merging' || withdraw(decision, task)) {
     // Out of the line, so that it is not dispatched while its work is saved.
     if (task.state === 'queued') task.state = 'waiting';
-    saveAndClose(turn, task, ending);
+    saveAndClose(decision, task, ending);
   }
 }
 
-function retry(turn: Turn, task: Task, { gate, payer, note }: ActionOf<'retry'>): void {
+function retry(decision: Decision, task: Task, { gate, payer, note }: ActionOf<'retry'>): void {
   if (!isSettled(task))
     throw new Refusal(`${task.id} is still ${task.state}; only a task that has ended can be retried`);
   if (task.spec.merge && gate.checks.length === 0)
     throw new Refusal(`${task.id} is to be merged, and no check is configured`);
-  task.behindTarget ||= MENDED_ON_TARGET.includes(task.ending?.reason);
+  task.behindTarget ||= FIXED_ON_TARGET.includes(task.ending?.reason);
   if (task.behindTarget) task.results = task.results.filter((result) => result.status === 'failed');
   if (mergedCommit(task)) {
     // Its branch went with the merge, so it starts again from the target.
@@ -58,14 +58,14 @@ function retry(turn: Turn, task: Task, { gate, payer, note }: ActionOf<'retry'>)
     task.work = null;
   }
   reopen(task);
-  Object.assign(task, { gate, payer, overall: null, merged: null, tally: emptyTally(), retriedAt: turn.now });
-  turn.note(task, 'retried', 'retried');
-  if (note) tell(turn, task, note);
-  catchUpWithParents(turn, task);
+  Object.assign(task, { gate, payer, overall: null, merged: null, tally: emptyTally(), retriedAt: decision.now });
+  decision.note(task, 'retried', 'retried');
+  if (note) tell(decision, task, note);
+  catchUpWithParents(decision, task);
   requeue(task);
 }
 
-function accept(turn: Turn, task: Task): void {
+function accept(decision: Decision, task: Task): void {
   if (task.state !== 'escalated' || !isSettled(task)) {
     throw new Refusal(`${task.id} is ${task.state}; only an escalated task can be accepted`);
   }
@@ -73,18 +73,18 @@ function accept(turn: Turn, task: Task): void {
   reopen(task);
   task.overall = 'ACCEPTED';
   task.state = 'checking';
-  turn.note(task, 'accepted', 'accepted as it is');
+  decision.note(task, 'accepted', 'accepted as it is');
   // The person may have edited the worktree.
   if (task.worktree !== null) owe(task, { kind: 'save', inspect: false });
-  else deliver(turn, task);
+  else deliver(decision, task);
 }
 
-function merge(turn: Turn, task: Task, { gate }: ActionOf<'merge'>): void {
+function merge(decision: Decision, task: Task, { gate }: ActionOf<'merge'>): void {
   if (task.merged) return;
   const fault = mergeFault(task.spec, gate);
   if (fault) throw new Refusal(`${task.id} cannot be merged: ${fault}`);
   if (task.state === 'escalated') {
-    mergeAgain(turn, task, gate);
+    mergeAgain(decision, task, gate);
     return;
   }
   if (task.ending?.state === 'cancelled') throw new Refusal(`${task.id} was cancelled; retry it first`);
@@ -98,7 +98,7 @@ function merge(turn: Turn, task: Task, { gate }: ActionOf<'merge'>): void {
   }
   reopen(task);
   task.gate = gate;
-  deliver(turn, task);
+  deliver(decision, task);
 }
 
 export function hasFailedInQueue({ ending, behindTarget }: Task): boolean {
@@ -106,12 +106,12 @@ export function hasFailedInQueue({ ending, behindTarget }: Task): boolean {
 }
 
 /** Work that got as far as the queue needs no agent to try again, only the gate. */
-function mergeAgain(turn: Turn, task: Task, gate: Task['gate']): void {
+function mergeAgain(decision: Decision, task: Task, gate: Task['gate']): void {
   if (!hasFailedInQueue(task) || !isSettled(task))
     throw new Refusal(`${task.id} is escalated; \`heeler accept ${task.id}\` or retry it first`);
-  turn.settle({ subject: subjects.task(task.id), state: 'acked' });
+  decision.settle({ subject: subjects.task(task.id), state: 'acked' });
   reopen(task);
-  Object.assign(task, { gate, state: 'checking', overall: null, retriedAt: turn.now });
+  Object.assign(task, { gate, state: 'checking', overall: null, retriedAt: decision.now });
   task.tally = { ...emptyTally(), wasDone: task.tally.wasDone };
   owe(task, { kind: 'save', inspect: true });
 }
@@ -131,12 +131,12 @@ function reopen(task: Task): void {
   task.needs = 'worker';
 }
 
-function tell(turn: Turn, task: Task, text: string): void {
+function tell(decision: Decision, task: Task, text: string): void {
   if (task.ending && task.ending.state !== 'escalated') {
     throw new Refusal(`${task.id} is ${task.ending.state}; \`heeler retry ${task.id} --note TEXT\` asks for more`);
   }
   task.messages.push({ id: task.messages.length + 1, text, heardBy: null });
-  turn.note(task, 'told', `message: ${text}`);
+  decision.note(task, 'told', `message: ${text}`);
 }
 
 function claim(task: Task, { attempt, blocked, text }: ActionOf<'claim'>): void {

@@ -1,7 +1,7 @@
 import { noteHealthy, noteOutage } from '../account/outage.ts';
 import { chargeApiKey, noteUnpricedWork } from '../account/spend.ts';
 import { type Death, isOutage, spoilsConversation } from '../death.ts';
-import type { Turn } from '../decision.ts';
+import type { Decision } from '../decision.ts';
 import type { AgentResult, Progress } from '../jobs.ts';
 import { dollars } from '../text/format.ts';
 import { countAttempt } from './cost.ts';
@@ -19,12 +19,12 @@ export function stopAgent(task: Task, death: Death): void {
   task.stoppedFor = death;
 }
 
-export function onProgress(turn: Turn, task: Task, progress: Progress): void {
+export function onProgress(decision: Decision, task: Task, progress: Progress): void {
   const attempt = task.attempts.at(-1) as Attempt;
-  absorb(turn, task, attempt, progress);
-  if (progress.overdue) announceOverdue(turn, task, attempt, progress.overdue);
-  else if (progress.working) clearOverdue(turn, task, attempt);
-  const budget = budgetOf(turn.rules(task), task);
+  absorb(decision, task, attempt, progress);
+  if (progress.overdue) announceOverdue(decision, task, attempt, progress.overdue);
+  else if (progress.working) clearOverdue(decision, task, attempt);
+  const budget = budgetOf(decision.rules(task), task);
   if (budget !== null && task.tally.usd >= budget) {
     stopAgent(task, {
       cause: 'budget',
@@ -34,45 +34,45 @@ export function onProgress(turn: Turn, task: Task, progress: Progress): void {
 }
 
 /** Progress is reported as totals, so a report that comes twice changes nothing. */
-function absorb(turn: Turn, task: Task, attempt: Attempt, progress: Progress): void {
+function absorb(decision: Decision, task: Task, attempt: Attempt, progress: Progress): void {
   if (task.slot) task.slot.recovering = false;
   // The daily budget cannot count a stand-in's work, so that says nothing of whether the task must wait for it.
   if (!progress.unpriced || attempt.agent === task.spec.agent) task.payer = progress.payer ?? task.payer;
   if (progress.payer) attempt.payer = progress.payer;
   if (progress.unpriced) {
     attempt.unpriced = true;
-    if (progress.working && progress.payer === 'api_key') noteUnpricedWork(turn);
+    if (progress.working && progress.payer === 'api_key') noteUnpricedWork(decision);
   }
   if (progress.usd !== null) {
     const more = progress.usd - (attempt.usd ?? 0);
     attempt.usd = progress.usd;
     task.tally.usd += more;
-    if (task.payer === 'api_key' && more !== 0) chargeApiKey(turn, more);
+    if (task.payer === 'api_key' && more !== 0) chargeApiKey(decision, more);
   }
   for (const message of task.messages) {
     if (progress.heard.includes(message.id)) message.heardBy ??= attempt.number;
   }
   if (progress.editWarnings > attempt.editWarnings) {
     attempt.editWarnings = progress.editWarnings;
-    turn.note(task, 'failed_edits', 'three edits in a row have failed, and the agent has been warned');
+    decision.note(task, 'failed_edits', 'three edits in a row have failed, and the agent has been warned');
   }
   if (progress.working && !attempt.working) {
     attempt.working = true;
-    noteHealthy(turn, task, attempt.agent);
+    noteHealthy(decision, task, attempt.agent);
   }
 }
 
-export function onAgentEnded(turn: Turn, task: Task, result: AgentResult): void {
+export function onAgentEnded(decision: Decision, task: Task, result: AgentResult): void {
   const attempt = task.attempts.at(-1) as Attempt;
   const death = deathOf(task, attempt, result);
-  absorb(turn, task, attempt, { ...result, working: result.working || result.death === null });
-  clearOverdue(turn, task, attempt);
-  attempt.endedAt = turn.now;
+  absorb(decision, task, attempt, { ...result, working: result.working || result.death === null });
+  clearOverdue(decision, task, attempt);
+  attempt.endedAt = decision.now;
   attempt.activity = result.activity;
   attempt.death = death;
   task.tally.ms += result.ranMs;
-  countAttempt(turn, task, attempt);
-  if (death && isOutage(death.cause) && task.slot) noteOutage(turn, task, attempt.agent, death.cause, death);
+  countAttempt(decision, task, attempt);
+  if (death && isOutage(death.cause) && task.slot) noteOutage(decision, task, attempt.agent, death.cause, death);
   // A probe keeps its place until its death has been weighed, so that no second one starts.
   if (task.slot && !task.slot.probe) task.slot.agent = null;
   if (attempt.role === 'worker') keepWords(task, attempt, result);
@@ -89,9 +89,9 @@ export function onAgentEnded(turn: Turn, task: Task, result: AgentResult): void 
   if (attempt.role === 'worker') {
     if (!death && !task.ending) task.state = 'checking';
     owe(task, { kind: 'save', inspect: !death && !task.ending });
-  } else if (task.ending) close(turn, task, task.ending);
-  else if (death || !result.verdict) recover(turn, task, false);
-  else onVerdict(turn, task, result.verdict);
+  } else if (task.ending) close(decision, task, task.ending);
+  else if (death || !result.verdict) recover(decision, task, false);
+  else onVerdict(decision, task, result.verdict);
 }
 
 function deathOf(task: Task, attempt: Attempt, result: AgentResult): Death | null {

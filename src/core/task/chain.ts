@@ -1,4 +1,4 @@
-import type { Turn } from '../decision.ts';
+import type { Decision } from '../decision.ts';
 import { BadInput } from '../errors.ts';
 import type { Fleet } from '../fleet.ts';
 import { inheritance } from '../hosts/lineage.ts';
@@ -8,9 +8,9 @@ import { type Check, type Ending, mergedCommit, type ParentResult, type Task } f
 
 const SUMMARY_CHARACTERS = 4_000;
 
-export function follow(turn: Turn, task: Task, parentIds: string[]): void {
+export function follow(decision: Decision, task: Task, parentIds: string[]): void {
   for (const id of parentIds) {
-    const parent = turn.task(id);
+    const parent = decision.task(id);
     if (parent.state === 'cancelled') throw new BadInput(`${task.id} cannot follow ${id}, which was cancelled`);
     parent.followers.push(task.id);
     task.parents.push({ id, result: parent.state === 'done' ? resultOf(parent) : null });
@@ -19,9 +19,9 @@ export function follow(turn: Turn, task: Task, parentIds: string[]): void {
 }
 
 /** The tasks that cannot start until this one is done. */
-export function waitingOn(turn: Turn, task: Task): string[] {
+export function waitingOn(decision: Decision, task: Task): string[] {
   return task.followers.filter((id) => {
-    const follower = turn.peek(id);
+    const follower = decision.peek(id);
     return follower?.ending === null && follower.parents.some((parent) => parent.id === task.id && !parent.result);
   });
 }
@@ -38,9 +38,9 @@ export function stuckTasks({ tasks }: Fleet): Set<string> {
 }
 
 /** Passes a parent's ending on. Returns the followers that must now end too, and how. */
-export function tellFollowers(turn: Turn, parent: Task): [Task, Ending][] {
+export function tellFollowers(decision: Decision, parent: Task): [Task, Ending][] {
   if (parent.state === 'escalated') return [];
-  const followers = waitingOn(turn, parent).map((id) => turn.task(id));
+  const followers = waitingOn(decision, parent).map((id) => decision.task(id));
   if (parent.state === 'cancelled') {
     const detail = `It follows ${parent.id}, which was cancelled. A retry starts it without that task's work, unless you retry ${parent.id} first.`;
     return followers.map((follower) => [follower, { state: 'escalated', reason: 'dependency_cancelled', detail }]);
@@ -53,9 +53,9 @@ export function tellFollowers(turn: Turn, parent: Task): [Task, Ending][] {
 }
 
 /** A settled task hears no news, so on a retry it looks at its parents again. */
-export function catchUpWithParents(turn: Turn, task: Task): void {
+export function catchUpWithParents(decision: Decision, task: Task): void {
   task.parents = task.parents.flatMap((link) => {
-    const parent = turn.peek(link.id);
+    const parent = decision.peek(link.id);
     if (link.result) return [link];
     if (!parent || parent.state === 'cancelled') return [];
     return [{ id: link.id, result: parent.state === 'done' ? resultOf(parent) : null }];

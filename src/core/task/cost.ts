@@ -1,4 +1,4 @@
-import type { Turn } from '../decision.ts';
+import type { Decision } from '../decision.ts';
 import type { Attempt, Payer, Task } from './task.ts';
 
 /** What some attempts have cost. */
@@ -41,16 +41,16 @@ export function tokensBefore({ attempts }: Task): { input: number; output: numbe
 }
 
 /** Enters an attempt that has ended in the statistics. */
-export function countAttempt(turn: Turn, task: Task, attempt: Attempt): void {
+export function countAttempt(decision: Decision, task: Task, attempt: Attempt): void {
   const { agent, death, usd, unpriced, activity } = attempt;
-  turn.count(task, 'attempts', 1, agent);
-  turn.count(
+  decision.count(task, 'attempts', 1, agent);
+  decision.count(
     task,
     'tool_calls',
     Object.values(activity?.callsByTool ?? {}).reduce((sum, calls) => sum + calls, 0),
     agent,
   );
-  if (death && !death.blameless) turn.count(task, `cause ${death.cause}`, 1, agent);
-  if (usd !== null) turn.count(task, 'cost_usd', usd, agent);
-  if (unpriced) turn.count(task, 'unpriced', 1, agent);
+  if (death && !death.blameless) decision.count(task, `cause ${death.cause}`, 1, agent);
+  if (usd !== null) decision.count(task, 'cost_usd', usd, agent);
+  if (unpriced) decision.count(task, 'unpriced', 1, agent);
 }

@@ -1,4 +1,4 @@
-import type { Turn } from '../decision.ts';
+import type { Decision } from '../decision.ts';
 import { listed, plural } from '../text/format.ts';
 import { escalate } from './ending.ts';
 import { requeue } from './steps.ts';
@@ -9,37 +9,47 @@ export function finding(name: string, output: string): CheckResult {
   return { name, run: null, status: 'failed', output, ms: 0 };
 }
 
-/** Acts on the task's results unless all of them passed. Only what the agent can mend goes back to it. */
-export function rejectResults(turn: Turn, task: Task): boolean {
+/** Acts on the task's results unless all of them passed. Only what the agent can fix goes back to it. */
+export function rejectResults(decision: Decision, task: Task): boolean {
   const named = (status: CheckResult['status']): string[] =>
     task.results.filter((result) => result.status === status).map((result) => result.name);
   const [cannotRun, failsOnBase] = [named('cannot_run'), named('fails_on_base')];
   const confined = task.results.filter(({ status, refusals }) => status === 'cannot_run' && refusals?.length);
   if (confined.length > 0) {
     const names = listed(confined.map(({ name }) => name));
-    escalate(turn, task, 'check_cannot_run', `Confinement stops this, with or without the task's changes: ${names}.`);
+    escalate(
+      decision,
+      task,
+      'check_cannot_run',
+      `Confinement stops this, with or without the task's changes: ${names}.`,
+    );
   } else if (cannotRun.length > 0) {
-    escalate(turn, task, 'check_cannot_run', `A command was not found or is not executable, in: ${listed(cannotRun)}.`);
+    escalate(
+      decision,
+      task,
+      'check_cannot_run',
+      `A command was not found or is not executable, in: ${listed(cannotRun)}.`,
+    );
   } else if (failsOnBase.length > 0) {
-    escalate(turn, task, 'base_failing', `This also fails without the task's changes: ${listed(failsOnBase)}.`);
-  } else if (unresolved(task).length > 0) fail(turn, task);
+    escalate(decision, task, 'base_failing', `This also fails without the task's changes: ${listed(failsOnBase)}.`);
+  } else if (unresolved(task).length > 0) fail(decision, task);
   else return false;
   return true;
 }
 
-export function fail(turn: Turn, task: Task): void {
+export function fail(decision: Decision, task: Task): void {
   const names = unresolved(task).map((result) => result.name);
   const { tally, gate } = task;
   tally.failures += 1;
   for (const name of names) tally.failuresByCheck[name] = (tally.failuresByCheck[name] ?? 0) + 1;
   task.overall = 'FAIL';
-  turn.note(task, 'failed', `FAIL ${tally.failures} of ${gate.maxFailures}: ${listed(names)}`);
+  decision.note(task, 'failed', `FAIL ${tally.failures} of ${gate.maxFailures}: ${listed(names)}`);
   if (tally.failures >= gate.maxFailures)
-    escalate(turn, task, 'max_failures', `The gate failed ${plural(tally.failures, 'time')}.`);
+    escalate(decision, task, 'max_failures', `The gate failed ${plural(tally.failures, 'time')}.`);
   // Unlike `heeler done`, a marker file does not wait for the result.
   else if (task.spec.attached && lastWorker(task)?.marker !== undefined)
     escalate(
-      turn,
+      decision,
       task,
       'cannot_dispatch',
       `The gate failed, and heeler cannot dispatch the task again: ${task.spec.lacks ?? 'it did not start its agent'}.`,
@@ -47,13 +57,14 @@ export function fail(turn: Turn, task: Task): void {
   else requeue(task);
 }
 
-export function sendBackConflict(turn: Turn, task: Task, files: string[]): void {
+export function sendBackConflict(decision: Decision, task: Task, files: string[]): void {
   const text = `conflicts with ${task.spec.target}${files.length > 0 ? ` in ${listed(files, 20)}` : ''}`;
   task.results = [finding('merge', `The work ${text}.`)];
   task.behindTarget = true;
   task.overall = null;
   task.tally.conflicts += 1;
-  turn.note(task, 'conflict', text);
-  if (task.tally.conflicts < turn.rules(task).merge.max_conflicts) requeue(task);
-  else escalate(turn, task, 'max_conflicts', `Its merge has met a conflict ${plural(task.tally.conflicts, 'time')}.`);
+  decision.note(task, 'conflict', text);
+  if (task.tally.conflicts < decision.rules(task).merge.max_conflicts) requeue(task);
+  else
+    escalate(decision, task, 'max_conflicts', `Its merge has met a conflict ${plural(task.tally.conflicts, 'time')}.`);
 }

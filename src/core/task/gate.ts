@@ -1,4 +1,4 @@
-import type { Turn } from '../decision.ts';
+import type { Decision } from '../decision.ts';
 import type { Inspection } from '../jobs.ts';
 import { enqueue } from '../merge/queue.ts';
 import { listed } from '../text/format.ts';
@@ -8,7 +8,7 @@ import { owe, requeue } from './steps.ts';
 import { type Check, type CheckResult, lastWorker, type Task, type Verdict, type Work } from './task.ts';
 
 /** The gate's first stage: the rules that need no command to run. */
-export function judgeChanges(turn: Turn, task: Task, work: Work, inspection: Inspection): void {
+export function judgeChanges(decision: Decision, task: Task, work: Work, inspection: Inspection): void {
   const isUnchanged = work.fileCount === 0 && task.spec.attached !== 'late' && !task.spec.fromMarker;
   task.weakened = [...work.suspects.map((path) => `${path} holds what looks like a secret`), ...inspection.weakened];
   if (task.origin) task.origin.hasNewConflicts = false;
@@ -18,11 +18,11 @@ export function judgeChanges(turn: Turn, task: Task, work: Work, inspection: Ins
   // An answer that changed nothing cannot have broken the repository, so only its own goals are checked.
   const checks: Check[] = task.gate.checks.filter((check) => check.goal || !isUnchanged);
   if (isHeldBack) {
-    escalate(turn, task, 'permission_denied', 'The agent changed nothing, and was denied what it tried.');
-  } else if (task.results.length > 0) fail(turn, task);
-  else if (checks.length === 0) passOn(turn, task);
+    escalate(decision, task, 'permission_denied', 'The agent changed nothing, and was denied what it tried.');
+  } else if (task.results.length > 0) fail(decision, task);
+  else if (checks.length === 0) passOn(decision, task);
   else {
-    turn.note(task, 'checking', `checking ${work.commit?.slice(0, 10) ?? 'the workspace'}`);
+    decision.note(task, 'checking', `checking ${work.commit?.slice(0, 10) ?? 'the workspace'}`);
     owe(task, { kind: 'verify', commit: work.commit, checks });
   }
 }
@@ -55,18 +55,18 @@ function findings(task: Task, work: Work, inspection: Inspection, isUnchanged: b
   return task.summary.trim() === '' ? [finding('answer', 'The task asks for an answer, and none was given.')] : [];
 }
 
-export function onVerified(turn: Turn, task: Task, results: CheckResult[]): void {
+export function onVerified(decision: Decision, task: Task, results: CheckResult[]): void {
   task.results = results;
-  if (rejectResults(turn, task)) return;
-  turn.note(task, 'passed', `passed ${listed(results.map((result) => result.name))}`);
-  passOn(turn, task);
+  if (rejectResults(decision, task)) return;
+  decision.note(task, 'passed', `passed ${listed(results.map((result) => result.name))}`);
+  passOn(decision, task);
 }
 
-function passOn(turn: Turn, task: Task): void {
+function passOn(decision: Decision, task: Task): void {
   const lead = task.results.length > 0 ? 'The checks pass, but a' : 'A';
   if (task.weakened.length > 0)
-    escalate(turn, task, 'needs_review', `${lead} person should look: ${listed(task.weakened, 10, '; ')}.`);
-  else if (task.gate.reviewer === null) approve(turn, task);
+    escalate(decision, task, 'needs_review', `${lead} person should look: ${listed(task.weakened, 10, '; ')}.`);
+  else if (task.gate.reviewer === null) approve(decision, task);
   else {
     // The reviewer has an account and limits of its own, so the task goes through dispatch again.
     task.needs = 'reviewer';
@@ -74,34 +74,34 @@ function passOn(turn: Turn, task: Task): void {
   }
 }
 
-export function onVerdict(turn: Turn, task: Task, { verdict, reason }: Verdict): void {
+export function onVerdict(decision: Decision, task: Task, { verdict, reason }: Verdict): void {
   task.needs = 'worker';
   task.results.push({ ...finding('reviewer', reason), status: verdict === 'pass' ? 'passed' : 'failed' });
-  if (verdict === 'fail') fail(turn, task);
+  if (verdict === 'fail') fail(decision, task);
   else {
-    turn.note(task, 'passed', 'the reviewer passed it');
-    approve(turn, task);
+    decision.note(task, 'passed', 'the reviewer passed it');
+    approve(decision, task);
   }
 }
 
-function approve(turn: Turn, task: Task): void {
+function approve(decision: Decision, task: Task): void {
   task.overall = task.results.some((result) => result.run !== null) ? 'PASS' : 'UNCHECKED';
-  deliver(turn, task);
+  deliver(decision, task);
 }
 
 /** Takes work that has passed, or that a person has accepted, to where it was asked to go. */
-export function deliver(turn: Turn, task: Task): void {
+export function deliver(decision: Decision, task: Task): void {
   if (task.work?.secrets.length) {
     const advice = 'Take it out, or if it is no secret, add its name to not_secret under [gate]. Then accept again.';
-    escalate(turn, task, 'needs_review', `The work holds a secret: ${listed(task.work.secrets)}. ${advice}`);
+    escalate(decision, task, 'needs_review', `The work holds a secret: ${listed(task.work.secrets)}. ${advice}`);
     return;
   }
   if (!task.spec.merge) {
-    complete(turn, task);
+    complete(decision, task);
     return;
   }
   task.state = 'merging';
   task.slot = null;
   if (task.gate.mergeVia === 'pr') owe(task, { kind: 'publish' });
-  else enqueue(turn, task);
+  else enqueue(decision, task);
 }

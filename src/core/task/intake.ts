@@ -1,15 +1,19 @@
-import type { Turn } from '../decision.ts';
+import type { Decision } from '../decision.ts';
 import type { NewTask } from '../events.ts';
 import { follow } from './chain.ts';
 import { emptyTally, type Spec, type Task } from './task.ts';
 
-export function addTasks(turn: Turn, requests: NewTask[]): void {
+export function addTasks(decision: Decision, requests: NewTask[]): void {
   // All of them first, because a plan's entry may follow a later one.
   for (const request of requests)
-    turn.create(
-      newTask({ ...request, spec: homed(request.spec, turn.context.host) }, ++turn.ledger().tasksAdded, turn.now),
+    decision.create(
+      newTask(
+        { ...request, spec: homed(request.spec, decision.context.host) },
+        ++decision.ledger().tasksAdded,
+        decision.now,
+      ),
     );
-  for (const request of requests) follow(turn, turn.task(request.id), request.after);
+  for (const request of requests) follow(decision, decision.task(request.id), request.after);
 }
 
 /** Without a remote, its work cannot leave the host that it is added on. */

@@ -1,4 +1,4 @@
-import type { Turn } from '../decision.ts';
+import type { Decision } from '../decision.ts';
 import { listed } from '../text/format.ts';
 import { attemptNumber, type Kept, type Task } from './task.ts';
 
@@ -26,13 +26,13 @@ export function isKept({ id, kept }: Task, commit: string): boolean {
 }
 
 /** A job that is repeated reports the same again, which changes nothing. */
-export function noteLeftovers(turn: Turn, task: Task, { kept, dropped }: Leftovers): void {
+export function noteLeftovers(decision: Decision, task: Task, { kept, dropped }: Leftovers): void {
   for (const { what, place } of kept.filter((one) => !task.kept.some((known) => known.place === one.place))) {
     task.kept = [...task.kept, { what, place, attempt: attemptNumber(task) }].slice(-MOST_REMEMBERED);
-    turn.note(task, 'kept', `kept at ${place}: ${what}`);
+    decision.note(task, 'kept', `kept at ${place}: ${what}`);
   }
   const fresh = dropped.filter((path) => !task.dropped.includes(path));
   if (fresh.length === 0) return;
   task.dropped = [...task.dropped, ...fresh].slice(-MOST_REMEMBERED);
-  turn.note(task, 'dropped', `deleted from its worktree, and in no commit: ${listed(fresh, 1_000)}`);
+  decision.note(task, 'dropped', `deleted from its worktree, and in no commit: ${listed(fresh, 1_000)}`);
 }

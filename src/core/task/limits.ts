@@ -1,4 +1,4 @@
-import type { Turn } from '../decision.ts';
+import type { Decision } from '../decision.ts';
 import type { Rules } from '../rules.ts';
 import { dollars, duration } from '../text/format.ts';
 import { escalate } from './ending.ts';
@@ -13,18 +13,18 @@ export function budgetOf(rules: Rules, task: Task): number | null {
 }
 
 /** Escalates a task that has no time or money left for another attempt. */
-export function escalateAtLimit(turn: Turn, task: Task): boolean {
-  const rules = turn.rules(task);
+export function escalateAtLimit(decision: Decision, task: Task): boolean {
+  const rules = decision.rules(task);
   const [timeout, budget] = [timeoutOf(rules, task), budgetOf(rules, task)];
   if (task.tally.ms >= timeout) {
     escalate(
-      turn,
+      decision,
       task,
       'timeout',
       `Its agents have run for ${duration(task.tally.ms)}; timeout is ${duration(timeout)}.`,
     );
   } else if (budget !== null && task.tally.usd >= budget) {
-    escalate(turn, task, 'budget', `It has cost ${dollars(task.tally.usd)}; budget_usd is ${dollars(budget)}.`);
+    escalate(decision, task, 'budget', `It has cost ${dollars(task.tally.usd)}; budget_usd is ${dollars(budget)}.`);
   }
   return task.ending !== null;
 }

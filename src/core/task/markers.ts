@@ -1,4 +1,4 @@
-import type { Turn } from '../decision.ts';
+import type { Decision } from '../decision.ts';
 import type { Marker, NewTask } from '../events.ts';
 import { attemptId } from '../ids.ts';
 import { NOBODY, subjects } from '../notice.ts';
@@ -13,9 +13,9 @@ import { type Attempt, isSettled, justBegun, lastWorker, noWork, runningAttempt,
 export const UNKNOWN_AGENT = 'unknown';
 
 /** What a marker means for its task as that stands: news to act on, too early to tell, or nothing new. */
-export type Bearing = 'claim' | 'reopen' | 'wait' | 'spent';
+export type MarkerEffect = 'claim' | 'reopen' | 'wait' | 'spent';
 
-export function bearingOf(task: Task, marker: Marker): Bearing {
+export function effectOf(task: Task, marker: Marker): MarkerEffect {
   if (isSettled(task)) return reopens(task, marker) ? 'reopen' : 'spent';
   if (task.state === 'checking' || task.state === 'merging' || task.needs === 'reviewer' || task.ending) return 'wait';
   const previous = task.attempts.findLast(({ role, endedAt }) => role === 'worker' && endedAt !== null);
@@ -27,7 +27,7 @@ export function bearingOf(task: Task, marker: Marker): Bearing {
   return runningAttempt(task) && !task.claim ? 'claim' : 'wait';
 }
 
-/** Work in place can go on after its task has ended: under a later attempt's id, or to mend what escalated. */
+/** Work in place can go on after its task has ended: under a later attempt's id, or to fix what escalated. */
 function reopens(task: Task, { name, attempt, writtenAt }: Marker): boolean {
   // Only `heeler retry` gives a task more chances, whatever the attempt is called.
   const hasChances = task.tally.failures < task.gate.maxFailures;
@@ -39,21 +39,21 @@ function reopens(task: Task, { name, attempt, writtenAt }: Marker): boolean {
 }
 
 /** `unknown` holds a task for each id that is new to heeler. A marker that is no news changes nothing. */
-export function takeMarkers(turn: Turn, markers: Marker[], unknown: NewTask[]): void {
-  const fresh = unknown.filter(({ id }) => !turn.peek(id));
-  addTasks(turn, fresh);
+export function takeMarkers(decision: Decision, markers: Marker[], unknown: NewTask[]): void {
+  const fresh = unknown.filter(({ id }) => !decision.peek(id));
+  addTasks(decision, fresh);
   const added = new Set(fresh.map(({ id }) => id));
   for (const marker of markers) {
-    const known = turn.peek(marker.task);
-    const bearing = added.delete(marker.task) ? 'new' : known && bearingOf(known, marker);
-    if (bearing === 'new') {
-      const task = turn.task(marker.task);
+    const known = decision.peek(marker.task);
+    const effect = added.delete(marker.task) ? 'new' : known && effectOf(known, marker);
+    if (effect === 'new') {
+      const task = decision.task(marker.task);
       // The work at hand is checked in any case, so one chance is left.
       task.tally.failures = Math.min(marker.failures ?? 0, task.gate.maxFailures - 1);
-      judge(turn, task, marker);
-    } else if (bearing === 'reopen') judge(turn, turn.task(marker.task), marker);
-    else if (bearing === 'claim') {
-      const task = turn.task(marker.task);
+      judge(decision, task, marker);
+    } else if (effect === 'reopen') judge(decision, decision.task(marker.task), marker);
+    else if (effect === 'claim') {
+      const task = decision.task(marker.task);
       (runningAttempt(task) as Attempt).marker = marker.name;
       task.claim = { blocked: marker.blocked, text: marker.text };
     }
@@ -61,33 +61,33 @@ export function takeMarkers(turn: Turn, markers: Marker[], unknown: NewTask[]): 
 }
 
 /** Takes work that heeler did not watch straight to the gate. */
-function judge(turn: Turn, task: Task, marker: Marker): void {
+function judge(decision: Decision, task: Task, marker: Marker): void {
   // An earlier attempt's completion stays open until it is seen.
   if (task.state === 'escalated' && !marker.isBacklog)
-    turn.settle({ subject: subjects.task(task.id), kind: 'escalated', state: 'closed' });
-  const attempt = attemptFor(turn, task, marker);
+    decision.settle({ subject: subjects.task(task.id), kind: 'escalated', state: 'closed' });
+  const attempt = attemptFor(decision, task, marker);
   attempt.marker = marker.name;
   task.owners = marker.isBacklog ? [NOBODY] : task.owners.filter((owner) => owner !== NOBODY);
   Object.assign(task, { state: 'checking', ending: null, endedAt: null, overall: null, needs: 'worker', results: [] });
   // Nothing is known of what it changed.
   task.work ??= noWork();
-  turn.note(task, 'claimed', `${attemptId(task.id, attempt.number)} left a marker file`);
+  decision.note(task, 'claimed', `${attemptId(task.id, attempt.number)} left a marker file`);
   if (marker.blocked) {
-    close(turn, task, askPerson(attempt, marker.text));
+    close(decision, task, askPerson(attempt, marker.text));
     return;
   }
   task.summary = marker.text;
-  if (marker.fault) escalate(turn, task, 'check_cannot_run', `Its work could not be checked: ${marker.fault}.`);
+  if (marker.fault) escalate(decision, task, 'check_cannot_run', `Its work could not be checked: ${marker.fault}.`);
   else if (task.origin) owe(task, { kind: 'save', inspect: true });
   else if (task.gate.checks.length > 0 && !marker.isBacklog)
     owe(task, { kind: 'verify', commit: null, checks: task.gate.checks });
   else {
     task.overall = 'UNCHECKED';
-    complete(turn, task);
+    complete(decision, task);
   }
 }
 
-function attemptFor(turn: Turn, task: Task, marker: Marker): Attempt {
+function attemptFor(decision: Decision, task: Task, marker: Marker): Attempt {
   const last = lastWorker(task);
   if (last && marker.attempt !== null && marker.attempt <= last.number) return last;
   const attempt: Attempt = {
@@ -96,22 +96,22 @@ function attemptFor(turn: Turn, task: Task, marker: Marker): Attempt {
     agent: task.spec.fromMarker && task.spec.attached ? UNKNOWN_AGENT : task.spec.agent,
     resumed: false,
     messagesBefore: 0,
-    ...justBegun(turn.now),
-    endedAt: turn.now,
+    ...justBegun(decision.now),
+    endedAt: decision.now,
     working: true,
     unpriced: true,
   };
   task.attempts.push(attempt);
-  countAttempt(turn, task, attempt);
+  countAttempt(decision, task, attempt);
   return attempt;
 }
 
 /** The one notice that is pushed for all the old markers of a workspace. */
-export function announceBacklog(turn: Turn, count: number, dir: string): void {
+export function announceBacklog(decision: Decision, count: number, dir: string): void {
   const text = [
     `heeler has taken over ${dir}, and found ${plural(count, 'old marker')} that nobody had acknowledged.`,
     'Each is now a task with an open notice. No check was run on them, and they are not pushed or repeated.',
     'Next: heeler inbox, then heeler ack ID for one, or heeler ack --done for all that are done',
   ];
-  turn.notify({ kind: 'done', subject: 'backlog', task: null, text: text.join('\n') });
+  decision.notify({ kind: 'done', subject: 'backlog', task: null, text: text.join('\n') });
 }

@@ -1,4 +1,4 @@
-import type { Turn } from '../decision.ts';
+import type { Decision } from '../decision.ts';
 import { type JobResult, type ResultOf, reissue } from '../jobs.ts';
 import type { Owed } from '../owed.ts';
 import { onAgentEnded } from './attempt.ts';
@@ -11,56 +11,57 @@ import { owe, requeue } from './steps.ts';
 import type { Task, TaskJob } from './task.ts';
 
 /** Moves a task on when the job that it owed has reported. */
-export function onTaskResult(turn: Turn, task: Task, result: JobResult): void {
+export function onTaskResult(decision: Decision, task: Task, result: JobResult): void {
   const job = task.job as Owed<TaskJob>;
   task.job = null;
-  if (result.kind === 'ran') onAgentEnded(turn, task, result);
-  else if (result.kind === 'prepared') onPrepared(turn, task, result);
-  else if (result.kind === 'saved') onSaved(turn, task, result);
-  else if (result.kind === 'error') onError(turn, task, job, result.message);
+  if (result.kind === 'ran') onAgentEnded(decision, task, result);
+  else if (result.kind === 'prepared') onPrepared(decision, task, result);
+  else if (result.kind === 'saved') onSaved(decision, task, result);
+  else if (result.kind === 'error') onError(decision, task, job, result.message);
   else if (result.kind === 'published') {
     task.merged = { url: result.url };
-    complete(turn, task);
+    complete(decision, task);
   } else if (task.ending) {
     if (result.kind === 'released') {
       task.worktree = null;
-      announce(turn, task, task.ending);
-    } else saveAndClose(turn, task, task.ending);
-  } else if (result.kind === 'verified') onVerified(turn, task, result.results);
-  else if (result.kind === 'outdated') onOutdated(turn, task);
+      announce(decision, task, task.ending);
+    } else saveAndClose(decision, task, task.ending);
+  } else if (result.kind === 'verified') onVerified(decision, task, result.results);
+  else if (result.kind === 'outdated') onOutdated(decision, task);
   else requeue(task);
 }
 
-function onSaved(turn: Turn, task: Task, { worktree, origin, work, inspection }: ResultOf<'saved'>): void {
+function onSaved(decision: Decision, task: Task, { worktree, origin, work, inspection }: ResultOf<'saved'>): void {
   const changedFiles = task.work ? work.snapshot !== task.work.snapshot : work.fileCount > 0;
   task.worktree = worktree;
   task.behindTarget &&= origin.tip === task.origin?.tip;
   task.origin = origin;
   task.work = work;
-  if (task.ending) close(turn, task, task.ending);
-  else if (task.overall === 'ACCEPTED') deliver(turn, task);
-  else if (inspection) judgeChanges(turn, task, work, inspection);
-  else recover(turn, task, changedFiles);
+  if (task.ending) close(decision, task, task.ending);
+  else if (task.overall === 'ACCEPTED') deliver(decision, task);
+  else if (inspection) judgeChanges(decision, task, work, inspection);
+  else recover(decision, task, changedFiles);
 }
 
 /** A save moves the work over to the rewritten target, unless that takes an agent. */
-function onOutdated(turn: Turn, task: Task): void {
+function onOutdated(decision: Decision, task: Task): void {
   if (task.behindTarget) {
-    sendBackConflict(turn, task, []);
+    sendBackConflict(decision, task, []);
     return;
   }
-  turn.note(task, 'outdated', `${task.spec.target} has lost a commit on which the work began`);
+  decision.note(task, 'outdated', `${task.spec.target} has lost a commit on which the work began`);
   task.behindTarget = true;
   task.state = 'checking';
   if (task.overall !== 'ACCEPTED') task.overall = null;
   owe(task, { kind: 'save', inspect: true });
 }
 
-function onError(turn: Turn, task: Task, job: Owed<TaskJob>, message: string): void {
-  turn.note(task, 'error', `${job.kind} failed: ${message}`);
-  if (job.stop && task.ending && job.kind !== 'save' && job.kind !== 'release') saveAndClose(turn, task, task.ending);
-  else if (reissue(task, task.id, job, turn.now)) return;
+function onError(decision: Decision, task: Task, job: Owed<TaskJob>, message: string): void {
+  decision.note(task, 'error', `${job.kind} failed: ${message}`);
+  if (job.stop && task.ending && job.kind !== 'save' && job.kind !== 'release')
+    saveAndClose(decision, task, task.ending);
+  else if (reissue(task, task.id, job, decision.now)) return;
   // The worktree stays where it is: it may hold the only copy of the work.
-  else if (task.ending) announce(turn, task, task.ending);
-  else escalate(turn, task, job.kind === 'publish' ? 'merge_failed' : 'error', `${job.kind} failed: ${message}`);
+  else if (task.ending) announce(decision, task, task.ending);
+  else escalate(decision, task, job.kind === 'publish' ? 'merge_failed' : 'error', `${job.kind} failed: ${message}`);
 }

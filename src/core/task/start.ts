@@ -1,5 +1,5 @@
 import { agentObstacle, fleetObstacle } from '../account/availability.ts';
-import type { Turn } from '../decision.ts';
+import type { Decision } from '../decision.ts';
 import { moveTo } from '../hosts/placement.ts';
 import { attemptId } from '../ids.ts';
 import type { ResultOf } from '../jobs.ts';
@@ -12,46 +12,51 @@ export function isRecovery(task: Task): boolean {
   return Boolean(task.attempts.at(-1)?.death);
 }
 
-export function occupy(turn: Turn, task: Task, slot: Slot): void {
+export function occupy(decision: Decision, task: Task, slot: Slot): void {
   task.slot = slot;
-  moveTo(task, turn.context.host);
-  if (escalateAtLimit(turn, task)) return;
+  moveTo(task, decision.context.host);
+  if (escalateAtLimit(decision, task)) return;
   if (task.needs === 'reviewer') {
     task.state = 'checking';
-    begin(turn, task, slot.agent as string);
+    begin(decision, task, slot.agent as string);
   } else {
     task.state = 'running';
     owe(task, { kind: 'prepare' });
   }
 }
 
-export function onPrepared(turn: Turn, task: Task, { worktree, origin, setupFailure }: ResultOf<'prepared'>): void {
+export function onPrepared(
+  decision: Decision,
+  task: Task,
+  { worktree, origin, setupFailure }: ResultOf<'prepared'>,
+): void {
   task.worktree = worktree;
   task.origin = origin;
   task.behindTarget = false;
-  if (task.ending) saveAndClose(turn, task, task.ending);
+  if (task.ending) saveAndClose(decision, task, task.ending);
   else if (setupFailure) {
     task.results = [setupFailure];
-    escalate(turn, task, 'setup_failed', `The set-up command failed before the agent started: ${setupFailure.run}`);
-  } else if (task.slot && hasWayClosed(turn, task, task.slot)) requeue(task);
-  else if (!escalateAtLimit(turn, task)) begin(turn, task, task.slot?.agent ?? task.spec.agent);
+    escalate(decision, task, 'setup_failed', `The set-up command failed before the agent started: ${setupFailure.run}`);
+  } else if (task.slot && hasWayClosed(decision, task, task.slot)) requeue(task);
+  else if (!escalateAtLimit(decision, task)) begin(decision, task, task.slot?.agent ?? task.spec.agent);
 }
 
 /** Set-up can take minutes, and a pause may have begun meanwhile. */
-function hasWayClosed(turn: Turn, task: Task, { agent, probe }: Slot): boolean {
+function hasWayClosed(decision: Decision, task: Task, { agent, probe }: Slot): boolean {
   const obstacle =
-    fleetObstacle(turn.fleet, task, turn.context) ?? agentObstacle(turn.fleet, agent as string, turn.context);
-  const isOwnProbe = probe && obstacle?.until != null && obstacle.until <= turn.now;
+    fleetObstacle(decision.fleet, task, decision.context) ??
+    agentObstacle(decision.fleet, agent as string, decision.context);
+  const isOwnProbe = probe && obstacle?.until != null && obstacle.until <= decision.now;
   return obstacle !== null && !isOwnProbe;
 }
 
-function begin(turn: Turn, task: Task, agent: string): void {
+function begin(decision: Decision, task: Task, agent: string): void {
   const role = task.needs;
   const previous = lastWorker(task)?.number ?? task.spec.firstAttempt - 1;
   const number = role === 'worker' ? previous + 1 : previous;
   const resumed = role === 'worker' && task.conversation?.agent === agent;
   const { death, endedAt } = task.attempts.at(-1) ?? {};
-  if (death && endedAt && endedAt > task.retriedAt) turn.count(task, 'recover_ms', turn.now - endedAt, agent);
+  if (death && endedAt && endedAt > task.retriedAt) decision.count(task, 'recover_ms', decision.now - endedAt, agent);
   task.attempts.push({
     number,
     role,
@@ -59,13 +64,13 @@ function begin(turn: Turn, task: Task, agent: string): void {
     host: task.host,
     resumed,
     messagesBefore: task.spec.attached ? 0 : task.messages.length,
-    ...justBegun(turn.now),
+    ...justBegun(decision.now),
   });
   task.stoppedFor = null;
   task.claim = null;
   owe(task, { kind: role === 'worker' ? 'work' : 'review' });
   const what = `${role === 'worker' ? 'attempt' : 'review of'} ${attemptId(task.id, number)}`;
-  turn.note(
+  decision.note(
     task,
     'started',
     `${what} started on ${agent}${task.host ? ` at ${task.host}` : ''}${resumed ? ', in the same conversation' : ''}`,

@@ -1,4 +1,4 @@
-import type { Turn } from '../decision.ts';
+import type { Decision } from '../decision.ts';
 import { issue } from '../jobs.ts';
 import type { Task, TaskJob } from './task.ts';
 
@@ -17,8 +17,8 @@ export function requeue(task: Task): void {
   owe(task, { kind: 'prepare' });
 }
 
-export function requeueAfter(turn: Turn, task: Task, delay: number): void {
+export function requeueAfter(decision: Decision, task: Task, delay: number): void {
   task.state = 'waiting';
   task.slot = null;
-  issue(task, task.id, { kind: 'backoff' }, turn.now + delay);
+  issue(task, task.id, { kind: 'backoff' }, decision.now + delay);
 }

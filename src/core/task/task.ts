@@ -89,7 +89,7 @@ export interface Check {
 }
 
 /** Read from the user's checkout when the task is added or retried, so that its agent cannot edit it. */
-export interface Gate {
+export interface GateConfig {
   setup: string | null;
   /** As a check's `sealed`. */
   sealedSetup?: string;
@@ -273,7 +273,7 @@ export interface Task {
   id: string;
   seq: number;
   spec: Spec;
-  gate: Gate;
+  gate: GateConfig;
   createdAt: number;
   endedAt: number | null;
 

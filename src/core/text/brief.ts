@@ -60,7 +60,7 @@ function whyAgain(task: Task, { death }: Attempt): string {
   if (!death) {
     const isRejected = unresolved(task).length > 0;
     return isRejected
-      ? 'The work was checked and did not pass. Mend what follows, without weakening any check.'
+      ? 'The work was checked and did not pass. Fix what follows, without weakening any check.'
       : 'Go on with the task.';
   }
   const advice =
@@ -119,6 +119,6 @@ export function reviewerBrief(task: Task, prompt: string, diff: string): string 
     checks ? `The checks that the supervisor ran itself:\n${checks}` : 'No check was run.',
     `The diff:\n${fenced(clip(diff, DIFF_CHARACTERS), 'diff')}`,
     'Fail the work if it does not do what the task asks, if it breaks something, or if the report makes a claim that the diff and the check results do not bear out. Do not fail it for matters of taste.',
-    'Answer with a verdict. If you have no tool for that, make your last line: {"verdict": "pass" or "fail", "reason": "what the agent must mend"}',
+    'Answer with a verdict. If you have no tool for that, make your last line: {"verdict": "pass" or "fail", "reason": "what the agent must fix"}',
   ].join('\n\n');
 }

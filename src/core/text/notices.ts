@@ -130,9 +130,9 @@ export function nextStep(task: Task): string {
     case 'needs_review':
       return `${heeler('diff')}, then ${heeler('accept')} or ${heeler('retry', ' --note TEXT')}`;
     case 'base_failing':
-      return `mend the base and ${heeler('retry')}; if mending it is the task, ${heeler('retry', ' --check NAME')}`;
+      return `fix the base and ${heeler('retry')}; if fixing it is the task, ${heeler('retry', ' --check NAME')}`;
     case 'merge_failed':
-      return `mend the cause, then ${heeler('merge')}; or ${heeler('retry', ' --note TEXT')}`;
+      return `fix the cause, then ${heeler('merge')}; or ${heeler('retry', ' --note TEXT')}`;
     case 'died':
     case 'cannot_dispatch':
       return startAgain;
@@ -141,7 +141,7 @@ export function nextStep(task: Task): string {
     case 'setup_failed':
     case 'check_cannot_run':
     case 'permission_denied':
-      return `mend the cause, then ${spec.attached ? startAgain : heeler('retry')}`;
+      return `fix the cause, then ${spec.attached ? startAgain : heeler('retry')}`;
     default:
       return `${heeler('retry', ' --note TEXT')} or ${heeler('cancel')}`;
   }
@@ -154,12 +154,12 @@ export function pauseNotice({ name, fruitless }: Account, pause: Pause, now: num
     ? `Work goes on by itself in ${wait}.`
     : `heeler tries again in ${wait}, and keeps trying.`;
   const advice: Record<Pause['cause'], string> = {
-    auth: `Install it, log in or mend its key, then run \`${resume}\` from a shell in which it works.`,
+    auth: `Install it, log in or fix its key, then run \`${resume}\` from a shell in which it works.`,
     billing: `Add credit or raise the spend limit, then run \`${resume}\`.`,
     usage_limit: byItself,
     rate_limit: byItself,
     network: byItself,
-    breaker: `Attempts of ${listed(fruitless)} died in a row without progress. ${byItself} Once it is mended, \`${resume}\`.`,
+    breaker: `Attempts of ${listed(fruitless)} died in a row without progress. ${byItself} Once it is fixed, \`${resume}\`.`,
   };
   return `${name} is paused (${pause.cause}): ${oneLine(pause.evidence, 300)}\n${advice[pause.cause]}`;
 }

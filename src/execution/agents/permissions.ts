@@ -29,7 +29,7 @@ async function tryBubblewrap(program: string): Promise<string | null> {
   const args = ['--ro-bind', '/', '/', '--unshare-all', '--proc', '/proc', '/bin/sh', '-c', ':'];
   const { exit, stderr } = await execute(program, args, { cwd: '/', env: {} });
   if (exit === 0) return null;
-  // The user may mend it while this daemon lives.
+  // The user may fix it while this daemon lives.
   trials.delete(program);
   return `bubblewrap does not work here (${stderr.trim()})`;
 }

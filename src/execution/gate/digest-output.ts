@@ -1,5 +1,5 @@
 import stripAnsi from 'strip-ansi';
-import { type Tidings, tidingsOf } from '../../core/text/failures.ts';
+import { type LineKind, lineKindOf } from '../../core/text/failures.ts';
 import { clip, plural, tail } from '../../core/text/format.ts';
 
 /** Some runners list their verdicts and explain them further down, so the verdicts may not take all the room. */
@@ -31,7 +31,7 @@ export function digestOutput(output: string): string {
 function failuresIn(text: string): string[] {
   const kept = new Map<number, string>();
   let used = 0;
-  const keep = (kind: Tidings, from: number, limit: number): void => {
+  const keep = (kind: LineKind, from: number, limit: number): void => {
     for (const line of passages(text, kind, from)) {
       if (used >= limit) return;
       if (kept.has(line.number)) continue;
@@ -49,14 +49,14 @@ function failuresIn(text: string): string[] {
 }
 
 /** Each line of that kind, with the lines around it, as far as the nearest test that passed. */
-function* passages(text: string, kind: Tidings, from: number): Generator<Line> {
+function* passages(text: string, kind: LineKind, from: number): Generator<Line> {
   let recent: Line[] = [];
   let owed = 0;
   for (const line of linesOf(text)) {
     if (line.number < from || FOREIGN_FRAME.test(line.text.slice(-LONGEST_LINE))) continue;
-    const tidings = tidingsOf(line.text);
-    if (tidings === kind) owed = AROUND.after + 1;
-    if (tidings === 'success') [recent, owed] = [[], 0];
+    const lineKind = lineKindOf(line.text);
+    if (lineKind === kind) owed = AROUND.after + 1;
+    if (lineKind === 'success') [recent, owed] = [[], 0];
     else if (owed > 0) {
       yield* [...recent.splice(0), line];
       owed -= 1;

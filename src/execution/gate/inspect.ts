@@ -1,6 +1,6 @@
 import picomatch from 'picomatch';
 import type { Inspection } from '../../core/jobs.ts';
-import type { Check, Gate } from '../../core/task/task.ts';
+import type { Check, GateConfig } from '../../core/task/task.ts';
 import { blobsOf, type Change, listChanges, pathsOf, readBlobs } from '../../platform/git/changes.ts';
 import type { Git } from '../../platform/git/git.ts';
 import { withoutSlash } from '../../platform/git/paths.ts';
@@ -30,7 +30,7 @@ export interface Changed {
 export async function inspect(
   git: Git,
   { range, tree, changes }: Changed,
-  gate: Gate,
+  gate: GateConfig,
   { given: conflicts, unmerged }: { given: string[]; unmerged: string[] },
 ): Promise<Inspection> {
   const isChecked = gate.checks.length > 0;

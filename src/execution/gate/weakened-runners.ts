@@ -4,7 +4,7 @@ import { conventionOf } from './conventions.ts';
 import { reachOf } from './reach.ts';
 import type { FileVersions } from './weakened-tests.ts';
 
-/** A goal may run the very program that is to be mended. Only a script that is named like a check counts as one. */
+/** A goal may run the very program that is to be fixed. Only a script that is named like a check counts as one. */
 const NAMED_LIKE_A_CHECK = /test|check|verify|validate|lint|spec|gate|(^|[/_.-])ci\b/i;
 
 /** Each runner's settings, and the words in them that choose which tests run or whether a failure counts. */

@@ -11,7 +11,7 @@ export interface FileVersions {
   after: string | null;
 }
 
-interface Census {
+interface ProcessSnapshot {
   tests: number;
   assertions: number;
   skips: number;
@@ -19,7 +19,7 @@ interface Census {
   forcedPasses: number;
 }
 
-function census(text: string | null, convention: Convention | undefined): Census {
+function processSnapshot(text: string | null, convention: Convention | undefined): ProcessSnapshot {
   const code = (convention && text?.replace(convention.comment, '')) ?? '';
   return {
     tests: occurrences(code, convention?.declaration),
@@ -34,10 +34,11 @@ function census(text: string | null, convention: Convention | undefined): Census
 export function weakenedTests(files: FileVersions[], conflicts: string[]): string[] {
   const counted = files.map((file) => ({
     ...file,
-    was: census(file.before, conventionOf(file.oldPath)),
-    is: census(file.after, conventionOf(file.path)),
+    was: processSnapshot(file.before, conventionOf(file.oldPath)),
+    is: processSnapshot(file.after, conventionOf(file.path)),
   }));
-  const growth = (what: keyof Census): number => counted.reduce((sum, { was, is }) => sum + is[what] - was[what], 0);
+  const growth = (what: keyof ProcessSnapshot): number =>
+    counted.reduce((sum, { was, is }) => sum + is[what] - was[what], 0);
   const linesNow = new Set(files.flatMap(({ path, after }) => (conventionOf(path) ? linesOf(after) : [])));
   const hasMoved = (text: string | null): boolean => {
     const lines = linesOf(text);

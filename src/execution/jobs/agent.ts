@@ -22,9 +22,9 @@ import { cleanSignal, logEntries } from '../runs/transcript.ts';
 import { RefusalReader } from '../sandbox/refusal-reader.ts';
 import { CheckoutChanges } from './checkout-changes.ts';
 import { accessOf } from './confinement.ts';
-import type { Scope } from './context.ts';
+import type { JobContext } from './context.ts';
 import { CannotStart, launchOf } from './launch.ts';
-import { Liaison, type TaskLine } from './progress-reporter.ts';
+import { ProgressReporter, type TaskLine } from './progress-reporter.ts';
 
 /** How much of a dead attempt's last words the next one is given. */
 const HANDED_OVER = 2_000;
@@ -36,38 +36,47 @@ export interface Assignment {
 }
 
 /** Runs the task's current attempt, as its worker or its reviewer. */
-export async function runAgent(scope: Scope, line: TaskLine, { workspace, prompt }: Assignment): Promise<AgentResult> {
-  const { task, resources } = scope;
+export async function runAgent(
+  context: JobContext,
+  line: TaskLine,
+  { workspace, prompt }: Assignment,
+): Promise<AgentResult> {
+  const { task, resources } = context;
   const attempt = task.attempts.at(-1) as Attempt;
-  const dir = join(scope.dir, 'agent');
-  const agent = resolveAgent(scope.config, attempt.agent, scope.callerEnv);
+  const dir = join(context.dir, 'agent');
+  const agent = resolveAgent(context.config, attempt.agent, context.callerEnv);
   const mailbox = mailboxOf(dir);
-  const liaison = new Liaison(line, task, { ...agent.adapter, payer: agent.adapter.payer(agent.env) }, mailbox);
+  const reporter = new ProgressReporter(
+    line,
+    task,
+    { ...agent.adapter, payer: agent.adapter.payer(agent.env) },
+    mailbox,
+  );
   const folder = agent.adapter.folder?.(agent.env);
   const markers = Layout.of(resources.home, resources.settings.current(null));
   const channels = markers ? [mailbox, markers.events, markers.reports] : [mailbox];
-  const access = accessOf(scope, { runDir: dir, workspace, env: agent.env, agent: { folder, channels } });
+  const access = accessOf(context, { runDir: dir, workspace, env: agent.env, agent: { folder, channels } });
   const ownSandbox = agent.permissions === 'workspace' && agent.adapter.structured ? 'own' : null;
-  const checkoutChanges = new CheckoutChanges(scope, workspace);
+  const checkoutChanges = new CheckoutChanges(context, workspace);
   const source = `${attempt.role === 'reviewer' ? 'review of ' : ''}${attemptId(task.id, attempt.number)}`;
 
   const outcome = await supervise({
     dir,
     workspace,
-    abort: scope.abort,
-    launch: async () => launchOf(scope, agent, access, await prompt(agent)),
+    abort: context.abort,
+    launch: async () => launchOf(context, agent, access, await prompt(agent)),
     blank: newObservation(attempt.resumed ? task.conversation?.totalUsd : 0, tokensBefore(task)),
-    limits: () => limitsOf(scope, agent),
+    limits: () => limitsOf(context, agent),
     reader: new RefusalReader(agent.adapter.reader(), access, () => (isConfined(dir) ? 'heeler' : ownSandbox)),
-    clean: (signal) => cleanSignal(signal, scope.mask, workspace),
+    clean: (signal) => cleanSignal(signal, context.mask, workspace),
     record: (signals) => resources.logs.append(task.id, logEntries(source, signals)),
     audit(calls) {
       checkoutChanges.note(calls);
-      resources.audit.add(subjectOf(task), scope.id, attempt.role === 'worker' ? calls : []);
+      resources.audit.add(subjectOf(task), context.id, attempt.role === 'worker' ? calls : []);
     },
     onLook(watch) {
       resources.watches.set(task.id, watch);
-      liaison.look(watch);
+      reporter.look(watch);
     },
   }).finally(() => resources.watches.delete(task.id));
   try {
@@ -80,13 +89,13 @@ export async function runAgent(scope: Scope, line: TaskLine, { workspace, prompt
   }
 
   const { seen, survivors } = outcome;
-  if (attempt.role === 'worker') resources.audit.add(subjectOf(task), scope.id, interrupted(seen.open));
+  if (attempt.role === 'worker') resources.audit.add(subjectOf(task), context.id, interrupted(seen.open));
   const death = await postMortem(agent.adapter, outcome, agent.env, task.id);
   const summary = summaryOf(seen);
   const changedInCheckout = isConfined(dir) ? [] : await checkoutChanges.since(attempt.startedAt);
   return {
     kind: 'ran',
-    ...liaison.progress(seen, death === null),
+    ...reporter.progress(seen, death === null),
     death,
     summary,
     verdict: attempt.role === 'reviewer' ? readVerdict(seen.result?.structured, summary) : null,
@@ -102,7 +111,7 @@ export async function runAgent(scope: Scope, line: TaskLine, { workspace, prompt
   };
 }
 
-export function limitsOf({ config, task }: Scope, { adapter }: Agent): Limits {
+export function limitsOf({ config, task }: JobContext, { adapter }: Agent): Limits {
   const { grace, stall_after = adapter.stallAfter, tool_timeout } = config.watchdog;
   return {
     silence: { grace, stallAfter: stall_after, toolTimeout: tool_timeout },

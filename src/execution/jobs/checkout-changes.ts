@@ -5,7 +5,7 @@ import { Git } from '../../platform/git/git.ts';
 import { uncommittedFiles } from '../../platform/git/repository.ts';
 import { userHome } from '../../platform/system/home.ts';
 import { isWithin } from '../sandbox/paths.ts';
-import type { Scope } from './context.ts';
+import type { JobContext } from './context.ts';
 
 const MOST_CALLS = 200;
 
@@ -21,16 +21,16 @@ export class CheckoutChanges {
   private readonly commands: string[] = [];
 
   constructor(
-    private readonly scope: Scope,
+    private readonly context: JobContext,
     private readonly workspace: string,
   ) {
-    this.checkout = scope.task.spec.checkout;
-    const fromHome = relative(userHome(scope.callerEnv), this.checkout);
+    this.checkout = context.task.spec.checkout;
+    const fromHome = relative(userHome(context.callerEnv), this.checkout);
     this.spellings = [this.checkout, `~/${fromHome}`, `$HOME/${fromHome}`, relative(workspace, this.checkout)];
   }
 
   note(calls: FinishedCall[]): void {
-    if (this.scope.task.spec.sharedDir !== null) return;
+    if (this.context.task.spec.sharedDir !== null) return;
     for (const { edits, summary, outcome } of calls) {
       if (this.edited.size + this.commands.length >= MOST_CALLS) return;
       if (edits === null) {
@@ -45,7 +45,7 @@ export class CheckoutChanges {
 
   /** The files, from the top of the checkout. */
   async since(startedAt: number): Promise<string[]> {
-    const git = new Git(this.checkout, this.scope.callerEnv);
+    const git = new Git(this.checkout, this.context.callerEnv);
     // The attempt's outcome stands even if the checkout cannot be read.
     const changed = this.commands.length > 0 ? await uncommittedFiles(git).catch(() => []) : [];
     const isAccountedFor = (file: string): boolean =>

@@ -10,7 +10,7 @@ import { supervise } from '../runs/supervise.ts';
 import { cleanSignal, logEntries } from '../runs/transcript.ts';
 import { refusalsIn } from '../sandbox/refusals.ts';
 import { accessOf, confined, sandboxTools } from './confinement.ts';
-import type { Scope } from './context.ts';
+import type { JobContext } from './context.ts';
 
 /** What `sh` exits with when a command cannot be executed or found. */
 const CANNOT_RUN = [126, 127];
@@ -23,26 +23,27 @@ export interface Command {
 }
 
 /** Runs a set-up or a check under a keeper. `step` names the run within its job. */
-export function runCommand(scope: Scope, step: string, command: Command, cwd: string): Promise<CheckResult> {
-  return scope.once(step, async () => {
-    const dir = join(scope.dir, step);
-    const access = accessOf(scope, { runDir: dir, workspace: cwd, env: scope.callerEnv });
+export function runCommand(context: JobContext, step: string, command: Command, cwd: string): Promise<CheckResult> {
+  return context.once(step, async () => {
+    const dir = join(context.dir, step);
+    const access = accessOf(context, { runDir: dir, workspace: cwd, env: context.callerEnv });
     const { exit, stopped, ranMs, survivors } = await supervise({
       dir,
       workspace: cwd,
-      abort: scope.abort,
+      abort: context.abort,
       launch: async () =>
-        confined(scope, await sandboxTools(scope), access, {
-          argv: ['/bin/sh', '-c', `exec 2>&1\n${openCommand(scope.resources.home, command)}`],
+        confined(context, await sandboxTools(context), access, {
+          argv: ['/bin/sh', '-c', `exec 2>&1\n${openCommand(context.resources.home, command)}`],
           cwd,
-          env: { ...scope.callerEnv, ...(await scope.runVariables()) },
+          env: { ...context.callerEnv, ...(await context.runVariables()) },
           input: '',
         }),
       blank: newObservation(),
       limits: () => ({ silence: null, timeout: command.timeout }),
       reader: { framing: 'text', read: (text) => [{ type: 'printed', text }] },
-      clean: (signal) => cleanSignal(signal, scope.mask, cwd),
-      record: (signals) => scope.resources.logs.append(scope.task.id, logEntries(scope.mask(command.name), signals)),
+      clean: (signal) => cleanSignal(signal, context.mask, cwd),
+      record: (signals) =>
+        context.resources.logs.append(context.task.id, logEntries(context.mask(command.name), signals)),
     });
     if (survivors.length > 0)
       throw new Error(`${command.name} left processes that could not be ended: ${survivors.join(', ')}`);
@@ -53,7 +54,7 @@ export function runCommand(scope: Scope, step: string, command: Command, cwd: st
 
     // `err` holds something only if the command could not be started.
     const [out, err] = await Promise.all(['out', 'err'].map((name) => readFile(join(dir, name), 'utf8')));
-    const printed = scope.mask(`${out}${err}`);
+    const printed = context.mask(`${out}${err}`);
     const ending = stopped ? `killed after ${duration(ranMs)}` : `exit status ${exit}`;
     return {
       ...result,
@@ -65,8 +66,8 @@ export function runCommand(scope: Scope, step: string, command: Command, cwd: st
 }
 
 /** Like `runCommand`, within the bound on checks at a time. */
-export async function runCheck(scope: Scope, step: string, check: Command, cwd: string): Promise<CheckResult> {
+export async function runCheck(context: JobContext, step: string, check: Command, cwd: string): Promise<CheckResult> {
   // One that an earlier daemon started is running already, and must be watched at once.
-  const release = await scope.resources.checkSlots.take(scope.abort, Keeper.hasStarted(join(scope.dir, step)));
-  return runCommand(scope, step, check, cwd).finally(release);
+  const release = await context.resources.checkSlots.take(context.abort, Keeper.hasStarted(join(context.dir, step)));
+  return runCommand(context, step, check, cwd).finally(release);
 }

@@ -5,20 +5,25 @@ import { Access, type RunRequest } from '../sandbox/access.ts';
 import type { Tools } from '../sandbox/bubblewrap.ts';
 import { confine } from '../sandbox/confine.ts';
 import { trySandbox } from '../sandbox/trial.ts';
-import type { Scope } from './context.ts';
+import type { JobContext } from './context.ts';
 
-/** What a run of the scope's task may write and read. */
-export function accessOf(scope: Scope, run: Pick<RunRequest, 'runDir' | 'workspace' | 'env' | 'agent'>): Access {
-  const { spec } = scope.task;
+/** What a run of the job's task may write and read. */
+export function accessOf(context: JobContext, run: Pick<RunRequest, 'runDir' | 'workspace' | 'env' | 'agent'>): Access {
+  const { spec } = context.task;
   const isShared = run.workspace === spec.sharedDir;
-  return new Access({ home: scope.resources.home, config: scope.config, place: spec, isShared, ...run });
+  return new Access({ home: context.resources.home, config: context.config, place: spec, isShared, ...run });
 }
 
 /** Null if the task's runs are not to be confined, or cannot be on this machine. */
-export async function sandboxTools({ config, callerEnv }: Scope): Promise<Tools | null> {
+export async function sandboxTools({ config, callerEnv }: JobContext): Promise<Tools | null> {
   return config.confine ? ((await trySandbox(callerEnv)).tools ?? null) : null;
 }
 
-export async function confined({ task }: Scope, tools: Tools | null, access: Access, launch: Launch): Promise<Launch> {
+export async function confined(
+  { task }: JobContext,
+  tools: Tools | null,
+  access: Access,
+  launch: Launch,
+): Promise<Launch> {
   return tools ? confine(launch, tools, access, attemptId(task.id, attemptNumber(task))) : launch;
 }

@@ -47,7 +47,7 @@ export interface Resources {
 }
 
 /** One execution of a job, on behalf of one task. A merge queue's jobs act for the first task of their batch. */
-export class Scope {
+export class JobContext {
   readonly dir: string;
   readonly callerEnv: Environment;
   private currentMask: Mask | null = null;

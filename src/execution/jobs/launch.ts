@@ -17,7 +17,7 @@ import type { Access } from '../sandbox/access.ts';
 import { makeFolders } from '../sandbox/confine.ts';
 import { isWithin } from '../sandbox/paths.ts';
 import { confined, sandboxTools } from './confinement.ts';
-import type { Scope } from './context.ts';
+import type { JobContext } from './context.ts';
 
 export class CannotStart extends Error {
   constructor(
@@ -31,10 +31,10 @@ export class CannotStart extends Error {
 const WORKER_COMMANDS = ['heeler done', 'heeler blocked'];
 
 /** The command, environment and input of the task's current attempt. */
-export async function launchOf(scope: Scope, agent: Agent, access: Access, prompt: string): Promise<Launch> {
-  const { task, config } = scope;
+export async function launchOf(context: JobContext, agent: Agent, access: Access, prompt: string): Promise<Launch> {
+  const { task, config } = context;
   const { runDir, workspace: cwd } = access.request;
-  const { home } = scope.resources;
+  const { home } = context.resources;
   const { spec } = task;
   const gate = openGate(home, task.gate);
   const { role, resumed, agent: name } = task.attempts.at(-1) as Attempt;
@@ -42,7 +42,7 @@ export async function launchOf(scope: Scope, agent: Agent, access: Access, promp
   if (!command)
     throw new CannotStart('auth', `the program ${agent.program} is not installed, not on PATH or not executable`);
 
-  const variables = { ...(await scope.runVariables()), HEELER_ROLE: role, HEELER_PROMPT_FILE: join(runDir, 'in') };
+  const variables = { ...(await context.runVariables()), HEELER_ROLE: role, HEELER_PROMPT_FILE: join(runDir, 'in') };
   const env = withHeeler({ ...agent.env, ...variables }, home);
   const budget = budgetOf(config, task);
   // `add` has refused this already, unless the settings or the environment have changed since.
@@ -52,7 +52,7 @@ export async function launchOf(scope: Scope, agent: Agent, access: Access, promp
     role === 'worker'
       ? houseRules({ ...task, gate }, reportTemplate(home, spec.repo, config))
       : 'You are reviewing unattended. Change nothing.';
-  const tools = agent.permissions === 'workspace' ? await sandboxTools(scope) : null;
+  const tools = agent.permissions === 'workspace' ? await sandboxTools(context) : null;
   const mailbox = mailboxOf(runDir);
   mkdirSync(mailbox, PRIVATE_DIRECTORY);
   // An agent's own sandbox cannot keep a folder closed beneath an open one.
@@ -77,7 +77,7 @@ export async function launchOf(scope: Scope, agent: Agent, access: Access, promp
     budgetUsd: budget === null ? null : budget - task.tally.usd,
     wantsVerdict: role === 'reviewer',
   });
-  return confined(scope, tools, access, { argv, cwd, env, input: agent.adapter.input?.(prompt, rules) ?? prompt });
+  return confined(context, tools, access, { argv, cwd, env, input: agent.adapter.input?.(prompt, rules) ?? prompt });
 }
 
 /** A worker must be able to run `heeler blocked`, and reach this daemon with it, however heeler was started. */

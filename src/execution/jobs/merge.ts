@@ -11,9 +11,9 @@ import { removeWorktree } from '../workspace/worktree/remove.ts';
 import { checkCommit } from '../workspace/worktree/set-up.ts';
 import { Worktree } from '../workspace/worktree/worktree.ts';
 import { compareWithBase } from './baseline.ts';
-import type { Scope } from './context.ts';
+import type { JobContext } from './context.ts';
 import { checkerOf } from './verify.ts';
-import { contextOf } from './workspace.ts';
+import { workspaceContextOf } from './workspace.ts';
 
 /** Holds the queue's merge commit, so that the user's `git gc` does not take it while it is checked. */
 function candidateRef(queue: string): string {
@@ -22,18 +22,18 @@ function candidateRef(queue: string): string {
 
 /** Does one step for a batch. Only the checks need the queue's worktree. */
 export async function performForBatch(
-  scope: Scope,
+  context: JobContext,
   queue: MergeQueue,
   batch: Task[],
   job: Exclude<QueueJob, { kind: 'release' }>,
 ): Promise<JobResult> {
-  const worktree = scratchWorktree(contextOf(scope), queue.name);
+  const worktree = scratchWorktree(workspaceContextOf(context), queue.name);
   requireRepository(worktree);
   if (job.kind === 'integrate') return integrate(worktree, batch);
   const { home, repository } = worktree;
-  const { checkout, target } = scope.task.spec;
+  const { checkout, target } = context.task.spec;
   if (job.kind === 'advance') return advance({ home, repository, checkout }, target as string, job.from, job.to);
-  return verify(scope, worktree, job.commit, job.checks, batch.length === 1 ? (queue.candidate?.tip ?? null) : null);
+  return verify(context, worktree, job.commit, job.checks, batch.length === 1 ? (queue.candidate?.tip ?? null) : null);
 }
 
 export async function releaseQueue(home: Home, name: string, gitDir: string): Promise<void> {
@@ -78,16 +78,21 @@ async function integrate({ repository, merger, name }: Worktree, batch: Task[]):
 
 /** `tip` is given when the batch is one task, which may then be cleared of a failure that the target has by itself. */
 async function verify(
-  scope: Scope,
+  context: JobContext,
   worktree: Worktree,
   commit: string,
   checks: Check[],
   tip: string | null,
 ): Promise<JobResult> {
-  await scope.once('checkout', async () => {
+  await context.once('checkout', async () => {
     const [head] = worktree.exists() ? await worktree.repository.resolve([`${worktree.record.head}^{commit}`]) : [];
     if (!head) await createAfresh(worktree, commit);
   });
-  const results = await checkCommit(contextOf(scope), worktree, commit, checkerOf(scope, checks, tip === null));
-  return { kind: 'verified', results: tip === null ? results : await compareWithBase(scope, checks, results, tip) };
+  const results = await checkCommit(
+    workspaceContextOf(context),
+    worktree,
+    commit,
+    checkerOf(context, checks, tip === null),
+  );
+  return { kind: 'verified', results: tip === null ? results : await compareWithBase(context, checks, results, tip) };
 }

@@ -7,7 +7,7 @@ import type { Task, TaskJob } from '../../core/task/task.ts';
 import { maskShapes } from '../../platform/system/secrets.ts';
 import { failedAttempt } from './agent.ts';
 import { attend } from './attend.ts';
-import { type Resources, Scope } from './context.ts';
+import { JobContext, type Resources } from './context.ts';
 import { performForBatch, releaseQueue } from './merge.ts';
 import type { TaskLine } from './progress-reporter.ts';
 import { publish } from './publish.ts';
@@ -23,22 +23,22 @@ export async function performForTask(
   abort: AbortSignal,
 ): Promise<JobResult> {
   if (job.kind === 'backoff') return { kind: 'waited' };
-  const scope = new Scope(resources, job.id, line.latest(), abort);
+  const context = new JobContext(resources, job.id, line.latest(), abort);
   switch (job.kind) {
     case 'prepare':
-      return workspaceOf(scope).prepare();
+      return workspaceOf(context).prepare();
     case 'work':
-      return scope.task.spec.attached ? attend(scope, line) : work(scope, line);
+      return context.task.spec.attached ? attend(context, line) : work(context, line);
     case 'save':
-      return save(scope, job.inspect);
+      return save(context, job.inspect);
     case 'verify':
-      return verifyTask(scope, job.commit, job.checks);
+      return verifyTask(context, job.commit, job.checks);
     case 'review':
-      return review(scope, line);
+      return review(context, line);
     case 'publish':
-      return abort.aborted ? { kind: 'stopped' } : publish(scope);
+      return abort.aborted ? { kind: 'stopped' } : publish(context);
     case 'release':
-      await workspaceOf(scope).release();
+      await workspaceOf(context).release();
       return { kind: 'released' };
   }
 }
@@ -51,7 +51,7 @@ export async function performForQueue(
   abort: AbortSignal,
 ): Promise<JobResult> {
   if (job.kind !== 'release')
-    return performForBatch(new Scope(resources, job.id, batch[0] as Task, abort), queue, batch, job);
+    return performForBatch(new JobContext(resources, job.id, batch[0] as Task, abort), queue, batch, job);
   if (abort.aborted) return { kind: 'stopped' };
   await releaseQueue(resources.home, queue.name, queue.gitDir);
   return { kind: 'released' };

@@ -21,7 +21,7 @@ export interface TaskLine {
 }
 
 /** Carries messages to a running agent, and news of it to the core. */
-export class Liaison {
+export class ProgressReporter {
   private readonly mailbox: Mailbox;
   private readonly inPrompt: number[];
   private readonly isWorker: boolean;

@@ -11,14 +11,14 @@ import { execute } from '../../platform/system/execute.ts';
 import { PRIVATE_DIRECTORY, PRIVATE_FILE } from '../../platform/system/home.ts';
 import { parseJson } from '../../platform/system/text.ts';
 import { placeOf, removedUnder } from '../workspace/branch/take-in.ts';
-import type { Scope } from './context.ts';
+import type { JobContext } from './context.ts';
 
 /** GitHub refuses a longer body. */
 const BODY_CHARACTERS = 65_000;
 
 /** Pushes the checked commit and opens a pull request for it, unless one is open already. */
-export async function publish(scope: Scope): Promise<ResultOf<'published' | 'outdated'>> {
-  const { task, dir, callerEnv, mask, resources } = scope;
+export async function publish(context: JobContext): Promise<ResultOf<'published' | 'outdated'>> {
+  const { task, dir, callerEnv, mask, resources } = context;
   const { spec, gate, work } = task;
   const repository = Git.of(resources.home, spec.gitDir as string, callerEnv);
   const removed = await removedUnder(repository, task, placeOf(task), await targetTip(repository, task));

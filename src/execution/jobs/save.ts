@@ -1,15 +1,15 @@
 import type { ResultOf } from '../../core/jobs.ts';
 import { subjectOf } from '../../platform/audit/trail.ts';
 import { maskDeep } from '../../platform/system/secrets.ts';
-import type { Scope } from './context.ts';
+import type { JobContext } from './context.ts';
 import { workspaceOf } from './workspace.ts';
 
-export async function save(scope: Scope, inspecting: boolean): Promise<ResultOf<'saved'>> {
-  const { result, changes } = await workspaceOf(scope).save(inspecting);
+export async function save(context: JobContext, inspecting: boolean): Promise<ResultOf<'saved'>> {
+  const { result, changes } = await workspaceOf(context).save(inspecting);
   // A secret can be in a file's name, or in a script that the inspection quotes.
   const { files, secrets, suspects } = result.work;
-  const masked = maskDeep({ files, secrets, suspects }, scope.mask);
-  const audited = changes.map((change) => ({ ...change, path: scope.mask(change.path) }));
-  scope.resources.audit.addChanges(subjectOf(scope.task), audited);
-  return { ...result, work: { ...result.work, ...masked }, inspection: maskDeep(result.inspection, scope.mask) };
+  const masked = maskDeep({ files, secrets, suspects }, context.mask);
+  const audited = changes.map((change) => ({ ...change, path: context.mask(change.path) }));
+  context.resources.audit.addChanges(subjectOf(context.task), audited);
+  return { ...result, work: { ...result.work, ...masked }, inspection: maskDeep(result.inspection, context.mask) };
 }

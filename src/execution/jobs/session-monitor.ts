@@ -12,28 +12,28 @@ import { onTick, RunClock } from '../runs/clock.ts';
 import { Ingest } from '../sessions/ingest.ts';
 import type { Session } from '../sessions/sessions.ts';
 import { limitsOf, summaryOf } from './agent.ts';
-import type { Scope } from './context.ts';
-import { Liaison, type TaskLine } from './progress-reporter.ts';
+import type { JobContext } from './context.ts';
+import { ProgressReporter, type TaskLine } from './progress-reporter.ts';
 
 /** Follows the session of one attempt through its hooks and its transcript, and carries messages to it. */
-export class Attendance {
+export class SessionMonitor {
   readonly vitals: Vitals = { now: 0, since: 0, lastOutput: null, lastFileChange: null, lastCpu: null, claimed: null };
   /** Null until an agent reports. */
   session: Session | null = null;
   private readonly attempt: Attempt;
   private readonly clock = new RunClock(0);
-  private liaison: { session: string; current: Liaison } | null = null;
+  private reporter: { session: string; current: ProgressReporter } | null = null;
   private lastSigns = '';
   /** Time that is not running time. */
   private waitedMs = 0;
 
   /** `isWaiting` says when the agent is neither working nor at fault for that. */
   constructor(
-    private readonly scope: Scope,
+    private readonly context: JobContext,
     private readonly line: TaskLine,
     private readonly isWaiting: (session: Session | null) => boolean,
   ) {
-    this.attempt = scope.task.attempts.at(-1) as Attempt;
+    this.attempt = context.task.attempts.at(-1) as Attempt;
   }
 
   /** Looks a few times a second and whenever the task changes, until `judge` has a result. */
@@ -51,7 +51,7 @@ export class Attendance {
       }
     } finally {
       for (const stop of stops) stop();
-      this.scope.resources.sessions.leave(this.scope.task.id);
+      this.context.resources.sessions.leave(this.context.task.id);
     }
   }
 
@@ -64,11 +64,11 @@ export class Attendance {
     const isWaiting = this.isWaiting(session);
     if (isWaiting) this.waitedMs += vitals.now - before;
     if (session && (isWaiting || this.showsLife(session))) vitals.lastOutput = vitals.now;
-    this.currentLiaison().look({ seen: session?.seen ?? newObservation(), vitals });
+    this.currentReporter().look({ seen: session?.seen ?? newObservation(), vitals });
   }
 
   get limits(): Limits {
-    return limitsOf(this.scope, resolveAgent(this.scope.config, this.attempt.agent, {}));
+    return limitsOf(this.context, resolveAgent(this.context.config, this.attempt.agent, {}));
   }
 
   get silentMs(): number {
@@ -88,12 +88,12 @@ export class Attendance {
 
   /** Tells the core why no agent may have reported yet. */
   async reportOverdue(overdue: string): Promise<void> {
-    await this.line.report({ ...this.currentLiaison().progress(newObservation(), false), overdue });
+    await this.line.report({ ...this.currentReporter().progress(newObservation(), false), overdue });
   }
 
   result(death: Death | null): AgentResult {
     const seen = this.session?.seen ?? newObservation();
-    const progress = this.currentLiaison().progress(seen, true);
+    const progress = this.currentReporter().progress(seen, true);
     return {
       kind: 'ran',
       ...progress,
@@ -111,7 +111,7 @@ export class Attendance {
 
   /** The task's session, brought up to date. */
   private async currentSession(): Promise<Session | null> {
-    const { resources, task, mask } = this.scope;
+    const { resources, task, mask } = this.context;
     const { sessions } = resources;
     const { number } = this.attempt;
     if (sessions.attending(task.id)?.task !== task.id) sessions.leave(task.id);
@@ -128,23 +128,23 @@ export class Attendance {
     return session;
   }
 
-  private currentLiaison(): Liaison {
+  private currentReporter(): ProgressReporter {
     const { session } = this;
-    const { resources, task, dir } = this.scope;
+    const { resources, task, dir } = this.context;
     const id = session?.id ?? '';
-    if (this.liaison?.session !== id) {
+    if (this.reporter?.session !== id) {
       // Who pays for it is not heeler's to know or to limit.
       const agent = { listens: session !== null, structured: true, payer: null };
-      this.liaison = {
+      this.reporter = {
         session: id,
-        current: new Liaison(this.line, task, agent, session ? resources.sessions.dirOf(session) : dir),
+        current: new ProgressReporter(this.line, task, agent, session ? resources.sessions.dirOf(session) : dir),
       };
     }
-    return this.liaison.current;
+    return this.reporter.current;
   }
 
   private showsLife(session: Session): boolean {
-    const beat = statSync(join(this.scope.resources.sessions.dirOf(session), 'beat'), {
+    const beat = statSync(join(this.context.resources.sessions.dirOf(session), 'beat'), {
       throwIfNoEntry: false,
     })?.mtimeMs;
     const [before, now] = [this.lastSigns, `${session.signs} ${beat}`];

@@ -3,24 +3,28 @@ import type { Check, CheckResult } from '../../core/task/task.ts';
 import type { Checker } from '../workspace/workspace.ts';
 import { compareWithBase } from './baseline.ts';
 import { runCheck } from './command.ts';
-import type { Scope } from './context.ts';
+import type { JobContext } from './context.ts';
 import { workspaceOf } from './workspace.ts';
 
 /** Runs the task's checks where its work is. Only a commit has a base to be compared with. */
-export async function verifyTask(scope: Scope, commit: string | null, checks: Check[]): Promise<ResultOf<'verified'>> {
-  const results = await workspaceOf(scope).check(checkerOf(scope, checks, false));
-  const base = commit && scope.task.origin?.base;
-  return { kind: 'verified', results: base ? await compareWithBase(scope, checks, results, base) : results };
+export async function verifyTask(
+  context: JobContext,
+  commit: string | null,
+  checks: Check[],
+): Promise<ResultOf<'verified'>> {
+  const results = await workspaceOf(context).check(checkerOf(context, checks, false));
+  const base = commit && context.task.origin?.base;
+  return { kind: 'verified', results: base ? await compareWithBase(context, checks, results, base) : results };
 }
 
-export function checkerOf(scope: Scope, checks: Check[], failFast: boolean): Checker {
+export function checkerOf(context: JobContext, checks: Check[], failFast: boolean): Checker {
   return async (dir, undoEdits) => {
     const results: CheckResult[] = [];
     for (const [index, check] of checks.entries()) {
-      if (index > 0) await scope.once(`before-check-${index}`, undoEdits);
-      const result = await runCheck(scope, `check-${index}`, check, dir);
+      if (index > 0) await context.once(`before-check-${index}`, undoEdits);
+      const result = await runCheck(context, `check-${index}`, check, dir);
       results.push(result);
-      if (scope.abort.aborted || (failFast && result.status !== 'passed')) break;
+      if (context.abort.aborted || (failFast && result.status !== 'passed')) break;
     }
     return results;
   };

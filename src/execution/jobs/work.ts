@@ -7,42 +7,42 @@ import { digest } from '../../platform/system/files.ts';
 import { MASKED } from '../../platform/system/secrets.ts';
 import { resolveAgent } from '../agents/resolve.ts';
 import { type Assignment, runAgent } from './agent.ts';
-import type { Scope } from './context.ts';
+import type { JobContext } from './context.ts';
 import type { TaskLine } from './progress-reporter.ts';
 import { workspaceOf } from './workspace.ts';
 
 /** The vault lets go of a prompt when its task is done, and the database has only the masked one. */
 const SECRET_GONE = `${MASKED} stands for a secret that heeler no longer has. If you need it, ask with \`heeler blocked\`.`;
 
-async function promptText({ task, resources }: Scope): Promise<string> {
+async function promptText({ task, resources }: JobContext): Promise<string> {
   const prompt = resources.vault.prompt(task.id) ?? (await promptOf(resources.database, task.id));
   return digest(prompt) === task.spec.promptHash || !prompt.includes(MASKED) ? prompt : `${prompt}\n\n${SECRET_GONE}`;
 }
 
-export async function work(scope: Scope, line: TaskLine): Promise<AgentResult> {
-  const { task, config, resources } = scope;
+export async function work(context: JobContext, line: TaskLine): Promise<AgentResult> {
+  const { task, config, resources } = context;
   const { repo, team } = task.spec;
   const assignment: Assignment = {
-    workspace: workspaceOf(scope).dir,
+    workspace: workspaceOf(context).dir,
     async prompt({ adapter }) {
       // The other agents get the template with the house rules.
       const template = adapter.structured ? null : reportTemplate(resources.home, repo, config);
       const instructions = teamInstructions(resources.home, repo, config, team);
-      const brief = workerBrief(task, await promptText(scope), instructions, template);
-      if (config.files) resources.bulletin.emit('dispatched', task, scope.mask(brief));
+      const brief = workerBrief(task, await promptText(context), instructions, template);
+      if (config.files) resources.bulletin.emit('dispatched', task, context.mask(brief));
       return brief;
     },
   };
-  const agent = resolveAgent(config, (task.attempts.at(-1) as Attempt).agent, scope.callerEnv);
-  if (!agent.adapter.scheduled) return runAgent(scope, line, assignment);
-  return (await import('./scheduled/run.ts')).runScheduled(scope, line, agent, assignment);
+  const agent = resolveAgent(config, (task.attempts.at(-1) as Attempt).agent, context.callerEnv);
+  if (!agent.adapter.scheduled) return runAgent(context, line, assignment);
+  return (await import('./scheduled/run.ts')).runScheduled(context, line, agent, assignment);
 }
 
-export function review(scope: Scope, line: TaskLine): Promise<AgentResult> {
-  return workspaceOf(scope).withCopy(({ dir, describeChanges }) =>
-    runAgent(scope, line, {
+export function review(context: JobContext, line: TaskLine): Promise<AgentResult> {
+  return workspaceOf(context).withCopy(({ dir, describeChanges }) =>
+    runAgent(context, line, {
       workspace: dir,
-      prompt: async () => reviewerBrief(scope.task, await promptText(scope), await describeChanges()),
+      prompt: async () => reviewerBrief(context.task, await promptText(context), await describeChanges()),
     }),
   );
 }

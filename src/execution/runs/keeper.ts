@@ -8,7 +8,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { RUN_MARKER } from '../../platform/system/environment.ts';
 import { readIfPresent, readJson, writeJson } from '../../platform/system/files.ts';
 import { type Environment, PRIVATE_FILE } from '../../platform/system/home.ts';
-import { type Birthmark, Family, send } from './process-tree.ts';
+import { ProcessTree, type RunMarker, send } from './process-tree.ts';
 
 /**
  * Runs a command apart from the daemon, and leaves its output and exit status on disk. It holds the FIFO `alive`
@@ -41,7 +41,7 @@ export function isConfined(runDir: string): boolean {
 }
 
 export class Keeper {
-  readonly family: Family;
+  readonly processTree: ProcessTree;
   /** When the run began, by the wall clock. */
   readonly startedAt: number;
   /** Resolves when the keeper has gone, with the command's exit status or, if that was lost, null. */
@@ -53,13 +53,13 @@ export class Keeper {
 
   constructor(private readonly dir: string) {
     const file = join(dir, 'birthmark.json');
-    const known = readJson<Birthmark & { startedAt: number }>(file);
-    const birthmark = known ?? { marker: randomUUID(), born: uptime(), startedAt: Date.now() };
+    const known = readJson<RunMarker & { startedAt: number }>(file);
+    const runMarker = known ?? { marker: randomUUID(), born: uptime(), startedAt: Date.now() };
     // Before anything is started, so that a crash can leave no process that cannot be found.
-    if (!known) writeJson(file, birthmark);
-    this.marker = birthmark.marker;
-    this.startedAt = birthmark.startedAt;
-    this.family = Family.of(birthmark, statSync(badgeFile(dir), { throwIfNoEntry: false }));
+    if (!known) writeJson(file, runMarker);
+    this.marker = runMarker.marker;
+    this.startedAt = runMarker.startedAt;
+    this.processTree = ProcessTree.of(runMarker, statSync(badgeFile(dir), { throwIfNoEntry: false }));
     this.ended = new Promise((resolve) => {
       this.settle = resolve;
     });
@@ -88,7 +88,7 @@ export class Keeper {
       stdio: 'ignore',
     } as const;
     const child = spawn('/bin/sh', ['-c', KEEPER, 'heeler-keeper', this.dir, ...argv], options);
-    this.family.group = child.pid ?? null;
+    this.processTree.group = child.pid ?? null;
     child.on('error', () => this.adopt()).on('exit', () => this.adopt());
   }
 
@@ -123,7 +123,7 @@ export class Keeper {
 
   /** The command's own process, as against those that it started. */
   async commandPid(): Promise<number | null> {
-    return this.family.commandAmong(await this.family.members())?.pid ?? null;
+    return this.processTree.commandAmong(await this.processTree.members())?.pid ?? null;
   }
 
   /** Asks the command to stop, then kills all that is left of the run. Returns the processes that would not go. */
@@ -133,7 +133,7 @@ export class Keeper {
       send(pid, 'SIGTERM');
       await Promise.race([this.ended, sleep(POLITE_WAIT_MS, null, { ref: false })]);
     }
-    const survivors = await this.family.kill();
+    const survivors = await this.processTree.kill();
     this.finish();
     return survivors;
   }
@@ -148,7 +148,7 @@ export class Keeper {
   }
 
   private listen(descriptor: number): void {
-    this.family.group = this.numberIn('pid');
+    this.processTree.group = this.numberIn('pid');
     const socket = new Socket({ fd: descriptor, readable: true, writable: false });
     this.fifo = { descriptor, socket };
     socket
@@ -167,7 +167,7 @@ export class Keeper {
   }
 
   private signalGroup(signal: NodeJS.Signals): void {
-    if (this.family.group && !this.hasEnded) send(-this.family.group, signal);
+    if (this.processTree.group && !this.hasEnded) send(-this.processTree.group, signal);
   }
 
   private numberIn(file: string): number | null {

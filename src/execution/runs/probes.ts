@@ -1,5 +1,5 @@
 import { walk } from '../../platform/system/walk.ts';
-import type { Family } from './process-tree.ts';
+import type { ProcessTree } from './process-tree.ts';
 
 /** Below this, a process is only waking up to look around. */
 const REAL_CPU = { share: 0.05, ms: 30 };
@@ -10,7 +10,7 @@ const SEARCH_MS = 600;
 export class CpuProbe {
   private last = { at: 0, ms: 0 };
 
-  constructor(private readonly family: Family) {}
+  constructor(private readonly processTree: ProcessTree) {}
 
   get sampledAt(): number {
     return this.last.at;
@@ -20,9 +20,9 @@ export class CpuProbe {
   async wasBusy(now: number, since: number): Promise<boolean> {
     const before = this.last;
     this.last = { ...before, at: now };
-    const keeper = this.family.group;
-    const members = (await this.family.members()).filter(({ pid }) => pid !== keeper);
-    const agent = this.family.commandAmong(members);
+    const keeper = this.processTree.group;
+    const members = (await this.processTree.members()).filter(({ pid }) => pid !== keeper);
+    const agent = this.processTree.commandAmong(members);
     const ms = members.reduce((sum, member) => sum + member.childCpuMs + (member === agent ? 0 : member.cpuMs), 0);
     this.last = { at: now, ms };
     return before.at >= since && ms - before.ms >= Math.max(REAL_CPU.ms, (now - before.at) * REAL_CPU.share);

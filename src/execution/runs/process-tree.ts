@@ -1,12 +1,12 @@
 import type { Stats } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { census } from './process-snapshot.ts';
+import { processSnapshot } from './process-snapshot.ts';
 import type { ProcessEntry } from './process-table.ts';
 
-const KILL_PATIENCE_MS = 5_000;
+const KILL_TIMEOUT_MS = 5_000;
 
 /** How a run's processes are told from all others. */
-export interface Birthmark {
+export interface RunMarker {
   marker: string;
   /** Seconds from boot to the run's start. No older process can belong to it. */
   born: number;
@@ -15,7 +15,7 @@ export interface Birthmark {
 type Identity = Pick<ProcessEntry, 'pid' | 'start'>;
 
 /** Every process that a run has started: by its mark, by its process group, by descent, or by having been seen. */
-export class Family {
+export class ProcessTree {
   /** The keeper's process group. Set only once the keeper has been seen alive, since a stale pid may be a stranger's. */
   group: number | null = null;
   /** The start of each process that has been seen, by pid. */
@@ -31,10 +31,10 @@ export class Family {
   }
 
   /** The badge of a confined run also finds a process that has detached and cleared its environment. */
-  static of({ marker, born }: Birthmark, badge?: Stats): Family {
+  static of({ marker, born }: RunMarker, badge?: Stats): ProcessTree {
     const isInside = (entry: ProcessEntry): boolean =>
       badge !== undefined && entry.badge()?.ino === badge.ino && entry.badge()?.dev === badge.dev;
-    return new Family(born - 1, (entry) => entry.markers().includes(marker) || isInside(entry));
+    return new ProcessTree(born - 1, (entry) => entry.markers().includes(marker) || isInside(entry));
   }
 
   /** Of these members, the one that the keeper was asked to run. */
@@ -46,7 +46,7 @@ export class Family {
 
   async members(): Promise<ProcessEntry[]> {
     // A worker's `heeler done` may have started this very daemon.
-    const young = (await census()).filter(
+    const young = (await processSnapshot()).filter(
       (entry) => entry.born >= this.bornSince && entry.pid !== process.pid && entry.pid !== process.ppid,
     );
     const members = new Set(
@@ -61,7 +61,7 @@ export class Family {
 
   /** Kills until none is left, since one may fork as it dies. Returns those that would not go. */
   async kill(): Promise<number[]> {
-    const deadline = performance.now() + KILL_PATIENCE_MS;
+    const deadline = performance.now() + KILL_TIMEOUT_MS;
     for (let pause = 1; ; pause = Math.min(pause * 2, 100)) {
       const pids = (await this.members()).map((member) => member.pid);
       if (pids.length === 0 || performance.now() > deadline) return pids;

@@ -41,7 +41,7 @@ export class Watch {
     const now = Math.max(0, ...written.map(({ mtimeMs }) => mtimeMs - keeper.startedAt));
     const hasSpoken = written.some(({ size }) => size > 0);
     this.clock = new RunClock(now);
-    this.cpu = new CpuProbe(keeper.family);
+    this.cpu = new CpuProbe(keeper.processTree);
     this.vitals = {
       now,
       since: now,

@@ -7,7 +7,7 @@ import { LANDLOCK, PRINT_VERSION } from './landlock.ts';
 /** The tools that work on this machine, or why no run can be confined. */
 export type Trial = { tools: Tools; fault?: undefined } | { tools?: undefined; fault: string };
 
-const PATIENCE_MS = 20_000;
+const TIMEOUT_MS = 20_000;
 /** The user may fix the machine while the daemon lives. */
 const FAULT_KEPT_MS = 10_000;
 /** It passes only if a write is really refused. Without a sandbox, anyone may write to /tmp. */
@@ -48,5 +48,5 @@ async function tryOut(tools: Tools): Promise<Trial> {
 }
 
 function run([program = '', ...args]: string[]): ReturnType<typeof execute> {
-  return execute(program, args, { cwd: '/', env: {}, timeout: PATIENCE_MS });
+  return execute(program, args, { cwd: '/', env: {}, timeout: TIMEOUT_MS });
 }

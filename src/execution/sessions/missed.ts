@@ -7,7 +7,7 @@ import { findProcess } from '../runs/process-table.ts';
 import { claimedTask, type HookPayload, isFromPerson } from './payload.ts';
 import type { AgentProcess } from './sessions.ts';
 
-const REPLAY_PATIENCE_MS = 5_000;
+const REPLAY_TIMEOUT_MS = 5_000;
 
 /** A hook that found no daemon. */
 export interface MissedHook {
@@ -63,7 +63,7 @@ export async function replayMissed(home: Home, handle: (missed: MissedHook) => P
 
 /** For those that must not judge a session by what was known of it when the last daemon went. */
 export async function untilReplayed(home: Home): Promise<void> {
-  const deadline = performance.now() + REPLAY_PATIENCE_MS;
+  const deadline = performance.now() + REPLAY_TIMEOUT_MS;
   while (missedFiles(home).length > 0 && performance.now() < deadline) await sleep(20);
 }
 

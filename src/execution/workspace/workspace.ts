@@ -40,7 +40,7 @@ export interface ReviewCopy {
 }
 
 /** All that a workspace needs of the job that uses it. */
-export interface JobContext {
+export interface WorkspaceContext {
   home: Home;
   task: Task;
   /** The job's id, and a directory that lasts as long as the job. */

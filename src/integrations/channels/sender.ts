@@ -38,7 +38,7 @@ interface ChannelState extends Postings {
 }
 
 /** Carries notices to one channel, at its own pace, so that one that is down holds up no other. */
-export class Courier {
+export class ChannelSender {
   private readonly alarm = new Alarm(() => this.resources.store.now());
   private readonly stopped = new AbortController();
   private readonly channel: Channel;
@@ -71,11 +71,11 @@ export class Courier {
 
   faults(): string[] {
     const { fault, notBefore } = this.state;
-    const fate =
+    const outcome =
       notBefore - this.resources.store.now() > DEAD_MS / 2
         ? 'it is off until it is changed, or `heeler doctor --notify` gets through'
         : 'heeler keeps trying';
-    return [fault && `the channel ${this.name} fails (${fault}); ${fate}`, this.buttonsFault].filter(
+    return [fault && `the channel ${this.name} fails (${fault}); ${outcome}`, this.buttonsFault].filter(
       (text) => typeof text === 'string',
     );
   }

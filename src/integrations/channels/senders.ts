@@ -3,11 +3,11 @@ import type { Resources } from '../../execution/jobs/context.ts';
 import type { ChannelConfig, Config } from '../../platform/config/schema.ts';
 import { channelSecrets } from '../../platform/config/secrets.ts';
 import { digest } from '../../platform/system/files.ts';
-import { Courier } from './sender.ts';
+import { ChannelSender } from './sender.ts';
 
-/** Keeps one courier for each configured channel. */
-export class Couriers {
-  private readonly couriers = new Map<string, Courier>();
+/** Keeps one sender for each configured channel. */
+export class ChannelSenders {
+  private readonly senders = new Map<string, ChannelSender>();
   private readonly started = new Set<string>();
   private config: Config | undefined;
   /** Among several hosts that have one channel, only one carries notices to it. */
@@ -27,40 +27,40 @@ export class Couriers {
     const keyOf = (channel: ChannelConfig): string =>
       digest(JSON.stringify([channel, channelSecrets(home, config, [channel]).values])).slice(0, 16);
     const wanted = new Map(config.notify.map((channel) => [keyOf(channel), channel]));
-    for (const [key, courier] of this.couriers) {
+    for (const [key, sender] of this.senders) {
       if (!wanted.has(key) || (this.started.has(key) && !this.carries(key))) {
-        this.couriers.delete(key);
+        this.senders.delete(key);
         this.started.delete(key);
-        courier.stop();
-      } else if (isEdited) courier.wake();
+        sender.stop();
+      } else if (isEdited) sender.wake();
     }
     for (const [key, channel] of wanted) {
       const name = channel.name ?? `${channel.kind} #${config.notify.indexOf(channel) + 1}`;
-      const courier = this.couriers.get(key) ?? new Courier(this.resources, channel, name, key);
-      this.couriers.set(key, courier);
+      const sender = this.senders.get(key) ?? new ChannelSender(this.resources, channel, name, key);
+      this.senders.set(key, sender);
       if (this.started.has(key) || !this.carries(key)) continue;
       this.started.add(key);
-      courier.start(this.onPress);
+      sender.start(this.onPress);
     }
   }
 
   keys(): string[] {
-    return [...this.couriers.keys()];
+    return [...this.senders.keys()];
   }
 
   wake(): void {
     this.sync();
-    for (const courier of this.couriers.values()) courier.wake();
+    for (const sender of this.senders.values()) sender.wake();
   }
 
   faults(): string[] {
-    return [...this.couriers.values()].flatMap((courier) => courier.faults());
+    return [...this.senders.values()].flatMap((sender) => sender.faults());
   }
 
   trial(): Promise<{ name: string; fault: string | null }[]> {
     this.sync();
     return Promise.all(
-      [...this.couriers.values()].map(async (courier) => ({ name: courier.name, fault: await courier.trial() })),
+      [...this.senders.values()].map(async (sender) => ({ name: sender.name, fault: await sender.trial() })),
     );
   }
 }

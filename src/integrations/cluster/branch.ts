@@ -1,12 +1,12 @@
 import { attemptId, branchOf } from '../../core/ids.ts';
 import { attemptNumber, mayBePushed, type Origin, originAt } from '../../core/task/task.ts';
-import type { Scope } from '../../execution/jobs/context.ts';
-import { contextOf } from '../../execution/jobs/workspace.ts';
+import type { JobContext } from '../../execution/jobs/context.ts';
+import { workspaceContextOf } from '../../execution/jobs/workspace.ts';
 import { dropBranch, readBranches } from '../../execution/workspace/branch/branch.ts';
 import { checkpointOf } from '../../execution/workspace/branch/checkpoint.ts';
 import { type SavedWork, saveWork } from '../../execution/workspace/branch/save.ts';
 import { type Placed, removedUnder } from '../../execution/workspace/branch/take-in.ts';
-import type { JobContext } from '../../execution/workspace/workspace.ts';
+import type { WorkspaceContext } from '../../execution/workspace/workspace.ts';
 import { keepCommit } from '../../execution/workspace/worktree/keep.ts';
 import { taskWorktree } from '../../execution/workspace/worktree/open.ts';
 import { removeWorktree } from '../../execution/workspace/worktree/remove.ts';
@@ -26,26 +26,26 @@ export interface Custody {
 }
 
 /** A task's branch on the remote, through which its work passes from host to host. */
-export class TravellingBranch {
+export class RemoteBranch {
   readonly remote: Remote;
   private readonly name: string;
-  private readonly context: JobContext;
+  private readonly workspace: WorkspaceContext;
   /** Where this host last saw the branch on the remote. A tracking ref will not do, because any fetch moves it. */
   private readonly seenRef: string;
 
   constructor(
-    private readonly scope: Scope,
+    private readonly context: JobContext,
     private readonly custody: Custody,
   ) {
-    const { id, spec, gate } = scope.task;
+    const { id, spec, gate } = context.task;
     this.name = branchOf(id);
     this.seenRef = `refs/heeler/pushed/${id}`;
-    this.context = contextOf(scope);
+    this.workspace = workspaceContextOf(context);
     this.remote = new Remote(this.worktree.repository, gate.remote, `${spec.remote}`);
   }
 
   get worktree(): Worktree {
-    return taskWorktree(this.context);
+    return taskWorktree(this.workspace);
   }
 
   /** Makes the local branch what the last host pushed. */
@@ -69,10 +69,10 @@ export class TravellingBranch {
     const [seen] = await remote.git.resolve([this.seenRef]);
     const tip = await remote.fetch(this.name);
     if (!seen || !tip || tip === seen || !(await remote.git.isAncestor(seen, tip))) return;
-    const { commit } = await saveWork(this.context, worktree, this.scope.task.origin as Origin);
+    const { commit } = await saveWork(this.workspace, worktree, this.context.task.origin as Origin);
     const message = `Merge what was pushed to ${this.name}`;
     const merged = await worktree.merger.merge(commit, { commit: tip, message, without: [] });
-    const { branch } = await readBranches(remote.git, this.scope.task);
+    const { branch } = await readBranches(remote.git, this.context.task);
     if (merged.conflict || branch.checkedOutIn) return;
     // The job that follows brings the worktree to the branch.
     await remote.git.run(['update-ref', branchRef(this.name), merged.commit, commit]);
@@ -81,7 +81,7 @@ export class TravellingBranch {
 
   /** Work that is newer than the task's record, if there may be any: a save whose push failed, or a checkpoint. */
   async newest(isItsHost: boolean): Promise<string | null> {
-    const { worktree, job, attempts, ending } = this.scope.task;
+    const { worktree, job, attempts, ending } = this.context.task;
     if (isItsHost && worktree !== null) return (await this.remote.git.resolve([branchRef(this.name)]))[0] ?? null;
     const isUnsaved = job !== null || attempts.at(-1)?.death || ending?.state === 'cancelled';
     return isUnsaved ? this.remote.fetch(this.name) : null;
@@ -93,7 +93,7 @@ export class TravellingBranch {
 
   /** Neither a secret, nor a commit that someone has removed from the remote's target, may reach the remote. */
   private async isFitToPush(work: Pushable): Promise<boolean> {
-    const { task } = this.scope;
+    const { task } = this.context;
     const [tip] = await this.remote.git.resolve([targetRef(task)]);
     return mayBePushed(task, work) && (!tip || (await removedUnder(this.remote.git, task, work, tip)).length === 0);
   }
@@ -114,9 +114,9 @@ export class TravellingBranch {
 
   /** Pushes the files as they are now, and disturbs nothing, since the agent is at work. */
   async checkpoint(): Promise<void> {
-    const { task } = this.scope;
+    const { task } = this.context;
     const message = `Work in progress on ${attemptId(task.id, attemptNumber(task))}`;
-    const commit = await checkpointOf(this.context, this.worktree, message);
+    const commit = await checkpointOf(this.workspace, this.worktree, message);
     const [tree, pushedTree] = await this.remote.git.resolve([`${commit}^{tree}`, `${this.seenRef}^{tree}`]);
     if (tree === pushedTree || commit === task.origin?.tip) return;
     await this.remote.fetch(`${task.spec.target}`);
@@ -134,12 +134,12 @@ export class TravellingBranch {
 
   /** Clears away a worktree that the task has left behind here. Work in it that the remote lacks gets a side branch. */
   async salvage(): Promise<void> {
-    const { worktree, scope, remote } = this;
-    const { origin, work } = scope.task;
+    const { worktree, context, remote } = this;
+    const { origin, work } = context.task;
     if (!worktree.exists()) return;
     const [base] = await remote.git.resolve([`${origin?.base}^{commit}`]);
     const start = origin && base ? origin : originAt(worktree.record.head, null);
-    const saved = await saveWork(this.context, worktree, start);
+    const saved = await saveWork(this.workspace, worktree, start);
     const { commit } = saved;
     const [tree, pushedTree] = await remote.git.resolve([`${commit}^{tree}`, `${this.seenRef}^{tree}`]);
     const isSafe = tree === pushedTree || commit === base;
@@ -147,7 +147,7 @@ export class TravellingBranch {
       await keepCommit(worktree, commit, `work on ${this.custody.host} that is not fit to be pushed`);
     else if (!isSafe && commit !== work?.commit) await this.setAside(commit);
     await removeWorktree(worktree);
-    await dropBranch(remote.git, (await readBranches(remote.git, scope.task)).branch, commit);
+    await dropBranch(remote.git, (await readBranches(remote.git, context.task)).branch, commit);
     await this.drop(null);
   }
 

@@ -9,24 +9,24 @@ import { commonBudget, isGone, presentHosts } from '../../core/hosts/host.ts';
 import { branchOf } from '../../core/ids.ts';
 import type { Context } from '../../core/rules.ts';
 import { mergedCommit, noWork, type Task } from '../../core/task/task.ts';
-import { Scope } from '../../execution/jobs/context.ts';
+import { JobContext } from '../../execution/jobs/context.ts';
 import { hostNameOf } from '../../platform/config/database.ts';
 import type { Config } from '../../platform/config/schema.ts';
 import { formatOf } from '../../platform/store/migrations.ts';
 import { Unavailable } from '../../platform/store/store.ts';
 import { exclusively } from '../../platform/system/locks.ts';
 import { log } from '../../platform/system/log.ts';
-import type { Couriers } from '../channels/senders.ts';
+import type { ChannelSenders } from '../channels/senders.ts';
 import { Abilities } from './abilities.ts';
-import type { TravellingBranch } from './branch.ts';
+import type { RemoteBranch } from './branch.ts';
 import { giveWay } from './exits.ts';
-import { Errands } from './host-rpc.ts';
+import { HostRpc } from './host-rpc.ts';
 import { adviceForCopy, checkMayJoin, homeIdOf, recordMembership } from './identity.ts';
 import { LocalHost } from './local-host.ts';
 import { offerOf } from './offer.ts';
 import { place } from './placing.ts';
 import { Presence, startBoss } from './presence.ts';
-import { Travel } from './remote-jobs.ts';
+import { RemoteJobRunner } from './remote-jobs.ts';
 import { LOGS_CHANNEL } from './shared-logs.ts';
 import { DECISIONS_CHANNEL, type SharedStore } from './shared-store.ts';
 import { Strays } from './strays.ts';
@@ -34,23 +34,23 @@ import { Strays } from './strays.ts';
 export { SharedStore } from './shared-store.ts';
 
 const ROUND_MS = 2_000;
-const TWIN_PATIENCE_MS = 750;
+const TWIN_TIMEOUT_MS = 750;
 const ROUNDS_PER_TIDYING = 15;
 
 /** This daemon as one host of several. A single machine loads nothing from this folder. */
 export class Cluster implements Hosts {
   readonly host: string;
-  readonly travel: Travel;
+  readonly remoteJobs: RemoteJobRunner;
   private readonly local: LocalHost;
   private readonly abilities: Abilities;
   private readonly strays: Strays;
-  private readonly errands: Errands;
+  private readonly rpc: HostRpc;
   private readonly presence: Presence;
   private hasLeft = false;
 
   private constructor(
     private readonly daemon: Daemon,
-    private readonly couriers: Couriers,
+    private readonly senders: ChannelSenders,
     private readonly store: SharedStore,
     boss: PgBoss,
     host: string,
@@ -58,15 +58,15 @@ export class Cluster implements Hosts {
     this.host = host;
     this.local = new LocalHost(daemon, host);
     this.abilities = new Abilities(daemon, this.local);
-    this.travel = new Travel(daemon, this.local);
-    this.strays = new Strays(daemon, this.local, this.travel);
-    this.errands = new Errands(boss);
+    this.remoteJobs = new RemoteJobRunner(daemon, this.local);
+    this.strays = new Strays(daemon, this.local, this.remoteJobs);
+    this.rpc = new HostRpc(boss);
     this.presence = new Presence(boss, () => store.now());
   }
 
   static async join(
     daemon: Daemon,
-    couriers: Couriers,
+    senders: ChannelSenders,
     store: SharedStore,
     url: string,
     config: Config,
@@ -75,10 +75,10 @@ export class Cluster implements Hosts {
     const host = hostNameOf(config);
     await checkMayJoin(home, host, engine.fleet, store);
     const boss = await startBoss(url, host, config.host_timeout);
-    const cluster = new Cluster(daemon, couriers, store, boss, host);
+    const cluster = new Cluster(daemon, senders, store, boss, host);
     daemon.hostEnvironment = () => cluster.local.environment();
     engine.widen = (local) => cluster.widen(local);
-    couriers.carries = (channel) =>
+    senders.carries = (channel) =>
       presentHosts(engine.fleet).find(({ offer }) => offer.channels.includes(channel))?.name === host;
     // The name may be another machine's, whose heartbeat this one must not go on giving.
     await cluster.takeName().catch((error) => boss.stop().then(() => Promise.reject(error)));
@@ -101,7 +101,7 @@ export class Cluster implements Hosts {
       (payload) => store.logs.onNotified(payload),
       () => {},
     );
-    await cluster.errands.serve(host, (question: Question) => answer(daemon, question));
+    await cluster.rpc.serve(host, (question: Question) => answer(daemon, question));
     return cluster;
   }
 
@@ -150,25 +150,27 @@ export class Cluster implements Hosts {
     host: string,
     name: Name,
     params: Questions[Name]['params'],
-    patienceMs: number,
+    timeoutMs: number,
   ): Promise<Questions[Name]['answer'] | undefined> {
     if (isGone(this.daemon.engine.fleet, host)) return undefined;
-    return (await this.errands.ask(host, { name, params }, patienceMs)) as never;
+    return (await this.rpc.ask(host, { name, params }, timeoutMs)) as never;
   }
 
   /** Two daemons of one name would both do each of its jobs. A copy of a home is told only by the other's answer. */
   private async takeName(): Promise<void> {
     const { engine, home } = this.daemon;
-    await this.errands.open(this.host);
+    await this.rpc.open(this.host);
     const isKnown = engine.fleet.hosts.get(this.host)?.homeId === homeIdOf(home);
-    if (isKnown && (await this.ask(this.host, 'there', undefined, TWIN_PATIENCE_MS)))
+    if (isKnown && (await this.ask(this.host, 'there', undefined, TWIN_TIMEOUT_MS)))
       throw new Refusal(`another daemon is at work as the host "${this.host}". ${adviceForCopy(home)}`);
     await this.report();
   }
 
-  private async branchOf(local: Task): Promise<TravellingBranch> {
+  private async branchOf(local: Task): Promise<RemoteBranch> {
     if (local.spec.home !== this.host) await this.local.clones.open(`${local.spec.remote}`);
-    return this.travel.branchOf(new Scope(this.daemon, `${local.id}+look`, local, new AbortController().signal));
+    return this.remoteJobs.branchOf(
+      new JobContext(this.daemon, `${local.id}+look`, local, new AbortController().signal),
+    );
   }
 
   private widen(local: Context): Context {
@@ -185,10 +187,10 @@ export class Cluster implements Hosts {
   private report(adding?: string): Promise<void> {
     const { engine, home } = this.daemon;
     return exclusively('report', async () => {
-      this.couriers.sync();
+      this.senders.sync();
       const [known, offer, homeId] = [
         engine.fleet.hosts.get(this.host),
-        offerOf(this.daemon, this.local, this.abilities, this.couriers.keys(), adding),
+        offerOf(this.daemon, this.local, this.abilities, this.senders.keys(), adding),
         homeIdOf(home),
       ];
       const isKnown =

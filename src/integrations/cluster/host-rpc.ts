@@ -8,7 +8,7 @@ const KEPT_SECONDS = 300;
 type Answer = { result: unknown } | { error: string; badInput: boolean };
 
 /** Questions that only one host can answer, such as what is in its worktree. Each host has a pg-boss queue for them. */
-export class Errands {
+export class HostRpc {
   constructor(private readonly boss: PgBoss) {}
 
   async open(host: string): Promise<void> {
@@ -31,10 +31,10 @@ export class Errands {
   }
 
   /** Undefined if the host has not answered in time. */
-  async ask(host: string, question: object, patienceMs: number): Promise<unknown> {
+  async ask(host: string, question: object, timeoutMs: number): Promise<unknown> {
     const id = (await this.boss.send(queueOf(host), asText(question))) as string;
     try {
-      for (const deadline = performance.now() + patienceMs; performance.now() < deadline; await sleep(POLL_MS)) {
+      for (const deadline = performance.now() + timeoutMs; performance.now() < deadline; await sleep(POLL_MS)) {
         const [job] = await this.boss.findJobs(queueOf(host), { id });
         if (job?.state !== 'completed') continue;
         const answer: Answer = JSON.parse((job.output as { json: string }).json);

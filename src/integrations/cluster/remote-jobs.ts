@@ -11,13 +11,13 @@ import type { Owed } from '../../core/owed.ts';
 import type { TaskJob } from '../../core/task/task.ts';
 import { mergedCommit, type Task } from '../../core/task/task.ts';
 import { listed } from '../../core/text/format.ts';
-import { type Resources, Scope } from '../../execution/jobs/context.ts';
+import { JobContext, type Resources } from '../../execution/jobs/context.ts';
 import { performForQueue, performForTask } from '../../execution/jobs/perform.ts';
 import type { TaskLine } from '../../execution/jobs/progress-reporter.ts';
 import { Git, gitEnvironment } from '../../platform/git/git.ts';
 import { listCopies } from '../../platform/secrets/copied.ts';
 import { exclusively } from '../../platform/system/locks.ts';
-import { TravellingBranch } from './branch.ts';
+import { RemoteBranch } from './branch.ts';
 import type { LocalHost } from './local-host.ts';
 import { Remote } from './remote.ts';
 
@@ -27,7 +27,7 @@ export function worktreeLock(name: string): string {
 }
 
 /** Does the same jobs as a single machine does, with the fetching before and the pushing after. */
-export class Travel implements Performer {
+export class RemoteJobRunner implements Performer {
   readonly host: string;
 
   constructor(
@@ -44,20 +44,25 @@ export class Travel implements Performer {
     return exclusively(worktreeLock(id), async () => {
       if (job.kind === 'backoff') return perform();
       if (spec.remote && spec.home !== this.host) await this.local.clones.open(spec.remote);
-      const scope = new Scope(resources, job.id, localLine.latest(), abort);
-      if (spec.remote) await this.fetchOwnWork(scope, job);
-      if (job.kind === 'prepare') await scope.once('fetch', () => this.fetchForStart(scope));
+      const context = new JobContext(resources, job.id, localLine.latest(), abort);
+      if (spec.remote) await this.fetchOwnWork(context, job);
+      if (job.kind === 'prepare') await context.once('fetch', () => this.fetchForStart(context));
       if (!spec.remote) return perform();
-      if (spec.home !== this.host && scope.task.worktree === null && (job.kind === 'prepare' || job.kind === 'verify'))
-        await scope.once('lacking', () => this.tellOfLackingCopies(scope));
-      const branch = this.branchOf(scope);
+      if (
+        spec.home !== this.host &&
+        context.task.worktree === null &&
+        (job.kind === 'prepare' || job.kind === 'verify')
+      )
+        await context.once('lacking', () => this.tellOfLackingCopies(context));
+      const branch = this.branchOf(context);
       // The work is saved even if the remote is away.
       if (job.kind === 'save' || job.kind === 'publish') await branch.remote.fetch(`${spec.target}`).catch(() => {});
-      if (scope.task.worktree === null && job.kind === 'release') await branch.salvage();
-      const result = await (job.kind === 'work' ? this.withCheckpoints(scope, branch, perform) : perform());
+      if (context.task.worktree === null && job.kind === 'release') await branch.salvage();
+      const result = await (job.kind === 'work' ? this.withCheckpoints(context, branch, perform) : perform());
       if (result.kind === 'saved')
         await branch.pushIfFit({ ...result.work, commit: `${result.work.commit}`, origin: result.origin });
-      if (result.kind === 'released') await branch.drop((mergedCommit(scope.task) && scope.task.work?.commit) ?? null);
+      if (result.kind === 'released')
+        await branch.drop((mergedCommit(context.task) && context.task.work?.commit) ?? null);
       return result;
     });
   }
@@ -79,7 +84,7 @@ export class Travel implements Performer {
       const [first] = tasks;
       if (!reach || !first || job.kind === 'release' || job.kind === 'verify') return perform();
       if (reach.home !== this.host) await this.local.clones.open(reach.remote);
-      const { callerEnv } = new Scope(resources, job.id, first, abort);
+      const { callerEnv } = new JobContext(resources, job.id, first, abort);
       const remote = new Remote(Git.of(resources.home, gitDir, callerEnv), name, reach.remote);
       const target = `${first.spec.target}`;
       if (job.kind === 'advance') return this.advance(remote, target, job, queue);
@@ -89,36 +94,36 @@ export class Travel implements Performer {
     });
   }
 
-  branchOf(scope: Scope): TravellingBranch {
+  branchOf(context: JobContext): RemoteBranch {
     const { engine } = this.daemon;
-    const { id } = scope.task;
-    return new TravellingBranch(scope, {
+    const { id } = context.task;
+    return new RemoteBranch(context, {
       host: this.host,
-      isMine: () => engine.catchUp().then(() => engine.fleet.tasks.get(id)?.job?.id === scope.id),
+      isMine: () => engine.catchUp().then(() => engine.fleet.tasks.get(id)?.job?.id === context.id),
       remark: (text) => engine.submit({ type: 'remark', task: id, text }),
     });
   }
 
   /** The branch may have moved on the remote: on another host, or by a person's hand since the task ended. */
-  private async fetchOwnWork(scope: Scope, { kind }: TaskJob): Promise<void> {
-    const { task } = scope;
+  private async fetchOwnWork(context: JobContext, { kind }: TaskJob): Promise<void> {
+    const { task } = context;
     if (task.attempts.length === 0 || kind === 'work' || kind === 'release') return;
-    const branch = this.branchOf(scope);
+    const branch = this.branchOf(context);
     // A save whose worktree was removed under it has the agent's commits on the local branch alone.
     const isAway = task.worktree === null || (!branch.worktree.exists() && (kind === 'prepare' || isReopened(task)));
-    if (isAway) await scope.once('arrive', () => branch.arrive());
+    if (isAway) await context.once('arrive', () => branch.arrive());
     else if (isReopened(task) && (kind === 'prepare' || kind === 'save'))
-      await scope.once('take-in-pushed', () => branch.takeInPushed());
+      await context.once('take-in-pushed', () => branch.takeInPushed());
   }
 
   /** The target's tip, and the work of those that the task follows. */
-  private async fetchForStart(scope: Scope): Promise<void> {
-    const { spec, parents, worktree, behindTarget } = scope.task;
+  private async fetchForStart(context: JobContext): Promise<void> {
+    const { spec, parents, worktree, behindTarget } = context.task;
     const inherited = inheritance(spec, parents)
       .filter(({ remote }) => remote !== undefined)
       .map(({ id, commit }) => ({ branch: branchOf(id), commit }));
     if (spec.sharedDir !== null || (!spec.remote && inherited.length === 0)) return;
-    const branch = this.branchOf(scope);
+    const branch = this.branchOf(context);
     if (worktree !== null && branch.worktree.exists() && !behindTarget) return;
     if (spec.remote) {
       const tip = await branch.remote.fetchTarget(`${spec.target}`);
@@ -128,10 +133,10 @@ export class Travel implements Performer {
   }
 
   /** Ignored files do not travel, and a check that fails for want of one would not say why. */
-  private async tellOfLackingCopies(scope: Scope): Promise<void> {
-    const { id, spec, gate } = scope.task;
-    const { home } = scope.resources;
-    const clone = new Git(spec.checkout, gitEnvironment(home, scope.callerEnv));
+  private async tellOfLackingCopies(context: JobContext): Promise<void> {
+    const { id, spec, gate } = context.task;
+    const { home } = context.resources;
+    const clone = new Git(spec.checkout, gitEnvironment(home, context.callerEnv));
     const lacking: string[] = [];
     for (const pattern of gate.copy) if ((await listCopies(home, clone, [pattern])).length === 0) lacking.push(pattern);
     const text = `${this.host} has no ${listed(lacking)} to copy; it looks in ${spec.checkout}`;
@@ -139,8 +144,8 @@ export class Travel implements Performer {
   }
 
   private async withCheckpoints(
-    scope: Scope,
-    branch: TravellingBranch,
+    context: JobContext,
+    branch: RemoteBranch,
     work: () => Promise<JobResult>,
   ): Promise<JobResult> {
     const over = new AbortController();
@@ -150,10 +155,10 @@ export class Travel implements Performer {
       for (let lastFault = ''; await wait(); ) {
         const fault = await branch.checkpoint().then(
           () => '',
-          (error) => scope.mask(messageOf(error)),
+          (error) => context.mask(messageOf(error)),
         );
         if (fault && fault !== lastFault)
-          scope.resources.logs.append(scope.task.id, [
+          context.resources.logs.append(context.task.id, [
             { source: 'heeler', kind: 'fault', text: `the work so far is not pushed: ${fault}` },
           ]);
         lastFault = fault;

@@ -3,20 +3,20 @@ import { join } from 'node:path';
 import { type Daemon, taskIfKnown } from '../../app/operations/call.ts';
 import { messageOf } from '../../core/errors.ts';
 import type { Task } from '../../core/task/task.ts';
-import { Scope } from '../../execution/jobs/context.ts';
+import { JobContext } from '../../execution/jobs/context.ts';
 import { releaseQueue } from '../../execution/jobs/merge.ts';
 import { findTasks } from '../../platform/store/tasks.ts';
 import { exclusively } from '../../platform/system/locks.ts';
 import { log } from '../../platform/system/log.ts';
 import type { LocalHost } from './local-host.ts';
-import { type Travel, worktreeLock } from './remote-jobs.ts';
+import { type RemoteJobRunner, worktreeLock } from './remote-jobs.ts';
 
 /** Clears away the worktrees that tasks and merge queues left here when they moved to another host. */
 export class Strays {
   constructor(
     private readonly daemon: Daemon,
     private readonly local: LocalHost,
-    private readonly travel: Travel,
+    private readonly remoteJobs: RemoteJobRunner,
   ) {}
 
   consider(task: Task): void {
@@ -46,8 +46,13 @@ export class Strays {
     return exclusively(worktreeLock(id), async () => {
       const task = await taskIfKnown(this.daemon, id);
       if (!task || !this.isStray(task)) return;
-      const scope = new Scope(this.daemon, `${id}+stray`, this.local.localise(task), new AbortController().signal);
-      await this.travel.branchOf(scope).salvage();
+      const context = new JobContext(
+        this.daemon,
+        `${id}+stray`,
+        this.local.localise(task),
+        new AbortController().signal,
+      );
+      await this.remoteJobs.branchOf(context).salvage();
     });
   }
 }

@@ -12,8 +12,8 @@ import { type Claim, type Desk, nextClaim } from './inputs/claims.ts';
 import { takeClears } from './inputs/clears.ts';
 import { beingWritten } from './inputs/content.ts';
 import { submitClaims } from './inputs/submit.ts';
-import { Agenda } from './retry-queue.ts';
-import { type Dossier, dossiersOf } from './task-snapshot.ts';
+import { RetryQueue } from './retry-queue.ts';
+import { snapshotsOf, type TaskSnapshot } from './task-snapshot.ts';
 import { Mirror } from './views/mirror.ts';
 
 /** Changes that come together are handled together. It also parts two rounds on the file system's coarse clock. */
@@ -34,7 +34,7 @@ interface Memory {
  * what happened, so a marker counts once however often it is seen, and a crash at any point is made good by the next.
  */
 export class FileProtocol {
-  private readonly agenda = new Agenda();
+  private readonly retryQueue = new RetryQueue();
   private readonly folder: Folder;
   private readonly mirror: Mirror;
   private isStopped = false;
@@ -50,9 +50,9 @@ export class FileProtocol {
     this.folder = new Folder(
       layout,
       () => daemon.store.now(),
-      (task) => this.agenda.add(task),
+      (task) => this.retryQueue.add(task),
     );
-    this.mirror = new Mirror(daemon, layout, this.folder, this.agenda, memory.deathsUntil);
+    this.mirror = new Mirror(daemon, layout, this.folder, this.retryQueue, memory.deathsUntil);
   }
 
   static async start(daemon: Daemon, layout: Layout): Promise<FileProtocol> {
@@ -64,7 +64,7 @@ export class FileProtocol {
     const protocol = new FileProtocol(daemon, layout, memory);
     protocol.folder.sweep();
     const unfinished = await protocol.mirror.start();
-    for (const id of [...unfinished, ...daemon.engine.fleet.tasks.keys()]) protocol.agenda.add(splitId(id).task);
+    for (const id of [...unfinished, ...daemon.engine.fleet.tasks.keys()]) protocol.retryQueue.add(splitId(id).task);
     protocol.finished = protocol.run();
     return protocol;
   }
@@ -75,12 +75,12 @@ export class FileProtocol {
   }
 
   faults(): string[] {
-    return this.agenda.faults();
+    return this.retryQueue.faults();
   }
 
   async stop(): Promise<void> {
     this.isStopped = true;
-    this.agenda.wake();
+    this.retryQueue.wake();
     await this.finished;
     this.folder.close();
     this.mirror.stop();
@@ -93,23 +93,23 @@ export class FileProtocol {
     while (!this.isStopped) {
       await sleep(GATHER_MS);
       const held = this.held.splice(0);
-      await this.agenda.attempt([], () => this.mirror.catchUp());
-      const ids = this.agenda.take(MOST_PER_ROUND);
-      if (ids.length > 0) await this.agenda.attempt(ids, () => this.round(ids));
-      await this.agenda.attempt([], () => this.conclude());
+      await this.retryQueue.attempt([], () => this.mirror.catchUp());
+      const ids = this.retryQueue.take(MOST_PER_ROUND);
+      if (ids.length > 0) await this.retryQueue.attempt(ids, () => this.round(ids));
+      await this.retryQueue.attempt([], () => this.conclude());
       for (const release of held) release();
-      await this.agenda.untilDue();
+      await this.retryQueue.untilDue();
     }
     this.daemon.bulletin.off('telling', this.hold);
   }
 
   private readonly hold = (holdUntil: (caughtUp: Promise<unknown>) => void): void => {
     holdUntil(Promise.race([new Promise<void>((release) => this.held.push(release)), sleep(LONGEST_HOLD_MS)]));
-    this.agenda.wake();
+    this.retryQueue.wake();
   };
 
   private async round(ids: string[]): Promise<void> {
-    const { daemon, agenda, folder, mirror } = this;
+    const { daemon, retryQueue, folder, mirror } = this;
     let writers: ReturnType<Desk['writers']> | undefined;
     const desk: Desk = {
       folder,
@@ -122,17 +122,17 @@ export class FileProtocol {
     };
     const claims = { known: [] as Claim[], unknown: [] as Claim[] };
     const acknowledged: number[] = [];
-    const settled: Dossier[] = [];
-    for (const dossier of await dossiersOf(daemon, ids)) {
-      await agenda.attempt([dossier.id], async () => {
-        mirror.showFailure(dossier);
-        const claim = nextClaim(desk, dossier);
-        if (claim && 'againIn' in claim) agenda.add(dossier.id, Date.now() + claim.againIn);
-        else if (claim) claims[dossier.task ? 'known' : 'unknown'].push(claim);
+    const settled: TaskSnapshot[] = [];
+    for (const snapshot of await snapshotsOf(daemon, ids)) {
+      await retryQueue.attempt([snapshot.id], async () => {
+        mirror.showFailure(snapshot);
+        const claim = nextClaim(desk, snapshot);
+        if (claim && 'againIn' in claim) retryQueue.add(snapshot.id, Date.now() + claim.againIn);
+        else if (claim) claims[snapshot.task ? 'known' : 'unknown'].push(claim);
         else {
-          const notices = takeClears(folder, dossier);
+          const notices = takeClears(folder, snapshot);
           if (notices.length > 0) acknowledged.push(...notices);
-          else settled.push(dossier);
+          else settled.push(snapshot);
         }
       });
     }
@@ -146,12 +146,12 @@ export class FileProtocol {
     const claims = [...known, ...unknown];
     if (claims.length === 0) return;
     const ids = claims.map(({ task }) => task);
-    await this.agenda.attempt(ids, async () => {
+    await this.retryQueue.attempt(ids, async () => {
       for (const claim of unknown) claim.team ??= this.mirror.timers.teamOf(claim.name, claim.task);
       await submitClaims(this.daemon, this.layout, known, unknown);
       for (const { task, name, blocked } of claims) {
         this.mirror.logs.step(name, `${name}.${blocked ? 'escalate' : 'done'} is taken`);
-        this.agenda.add(task);
+        this.retryQueue.add(task);
       }
     });
   }
@@ -161,7 +161,7 @@ export class FileProtocol {
     this.mirror.logs.flush();
     if (this.mirror.latestDeath > this.memory.deathsUntil)
       await this.remember({ deathsUntil: this.mirror.latestDeath });
-    if (this.memory.isBacklogAnnounced || this.agenda.hasDue()) return;
+    if (this.memory.isBacklogAnnounced || this.retryQueue.hasDue()) return;
     const backlog = database.selectFrom('notices').select('seq').where('owners', '=', ` ${NOBODY} `);
     const count = (await backlog.where('state', 'in', OPEN_STATES).execute()).length;
     if (count > 0) await engine.submit({ type: 'backlog', count, dir: this.layout.root });

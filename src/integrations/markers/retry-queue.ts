@@ -5,7 +5,7 @@ import { log } from '../../platform/system/log.ts';
 const RETRY_MS = 1_000;
 
 /** The tasks whose files are to be looked at, each once however often it is named, and what went wrong last time. */
-export class Agenda {
+export class RetryQueue {
   private readonly alarm = new Alarm();
   private readonly entries = new Map<string, { id: string; at: number }>();
   /** When each was last met. */

@@ -12,23 +12,23 @@ export interface Told extends NoticeRow {
 }
 
 /** What the database says of one id. */
-export interface Dossier {
+export interface TaskSnapshot {
   id: string;
   /** Undefined if the id is new to heeler. */
   task: Task | undefined;
   notices: Told[];
 }
 
-export interface Known extends Dossier {
+export interface Known extends TaskSnapshot {
   task: Task;
 }
 
-export function isKnown(dossier: Dossier): dossier is Known {
-  return dossier.task !== undefined;
+export function isKnown(snapshot: TaskSnapshot): snapshot is Known {
+  return snapshot.task !== undefined;
 }
 
 /** At most a few hundred. */
-export async function dossiersOf({ engine, database }: Daemon, ids: string[]): Promise<Dossier[]> {
+export async function snapshotsOf({ engine, database }: Daemon, ids: string[]): Promise<TaskSnapshot[]> {
   // Between two decisions, so that a task and its notices agree.
   const { tasks, rows } = await engine.between(async () => {
     const tasks = await findTasks(database, ids);
@@ -51,7 +51,7 @@ export async function dossiersOf({ engine, database }: Daemon, ids: string[]): P
 }
 
 /** The open notices for which a `.done` stands. An escalation of the same attempt overrules one. */
-export function completions({ task, notices }: Dossier): Told[] {
+export function completions({ task, notices }: TaskSnapshot): Told[] {
   const escalated = task?.state === 'escalated' ? notices.at(-1) : undefined;
   return notices.filter(
     ({ kind, isOpen, attempt }) =>

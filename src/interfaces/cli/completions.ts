@@ -3,7 +3,7 @@ import { oneLine } from '../../core/text/format.ts';
 import { connect } from './session.ts';
 
 /** A key press must not wait for a daemon that is frozen. */
-const PATIENCE_MS = 500;
+const TIMEOUT_MS = 500;
 
 /**
  * Each asks `heeler complete` with the words so far, which it never evaluates, and gets a line for each candidate:
@@ -64,10 +64,10 @@ async function valuesOf(place: Argument | Option): Promise<Candidate[]> {
   const [name, client] = [place.name(), connect()];
   if (place.argChoices) return place.argChoices.map((choice) => [choice, '']);
   if (name === 'agent' || name === 'team') {
-    const status = await client.callIfRunning('status', {}, PATIENCE_MS);
+    const status = await client.callIfRunning('status', {}, TIMEOUT_MS);
     return status?.[`${name}s`].map((known) => [known.name, '']) ?? [];
   }
   if (!['id', 'ids', 'more', 'after'].includes(name) || ('long' in place && name === 'id')) return [];
-  const tasks = await client.callIfRunning('browse', { limit: 200 }, PATIENCE_MS);
+  const tasks = await client.callIfRunning('browse', { limit: 200 }, TIMEOUT_MS);
   return tasks?.map(({ id, state, title }) => [id, oneLine(`${state}: ${title}`, 60)]) ?? [];
 }

@@ -1,6 +1,6 @@
 import type { LogEntry } from '../../platform/store/task-logs.ts';
 import type { Client } from '../socket/client.ts';
-import { PATIENT } from './session.ts';
+import { WAIT_FOR_DAEMON } from './session.ts';
 
 /** Hands on a task's log. After a new daemon has taken over, it goes on from the last entry that it saw. */
 export async function readLog(
@@ -11,7 +11,7 @@ export async function readLog(
 ): Promise<void> {
   const params = { id, follow, after: 0 };
   await client.call('logs', params, {
-    ...PATIENT,
+    ...WAIT_FOR_DAEMON,
     onItem(entries: LogEntry[]) {
       params.after = entries.at(-1)?.at ?? params.after;
       if (entries.length > 0) onEntries(entries);

@@ -66,12 +66,12 @@ export function taskPage(task: TaskDetail): string {
     return output ? `${line}\n${indent(tail(output, 2_000), '  | ')}` : line;
   });
   const messages = task.messages.map(({ text, heard_by }) => {
-    const fate = heard_by
+    const outcome = heard_by
       ? `given to attempt ${heard_by}`
       : live
         ? 'not given yet: for the running agent if it listens, else the next attempt'
         : 'waits for the next attempt';
-    return `${oneLine(text, 100)} (${fate})`;
+    return `${oneLine(text, 100)} (${outcome})`;
   });
   const sections: [string, string[]][] = [
     ['Checks', checks.length > 0 ? checks : ['none: the result is UNCHECKED']],

@@ -14,7 +14,7 @@ export function connect(): Client {
 }
 
 /** For commands that wait: `heeler down` does not end them, and they do not undo it. */
-export const PATIENT: CallOptions<never> = {
+export const WAIT_FOR_DAEMON: CallOptions<never> = {
   onStopped: () => remark('heeler: the daemon was stopped; waiting for `heeler up`'),
 };
 

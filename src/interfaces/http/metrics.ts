@@ -62,8 +62,8 @@ export async function metrics(daemon: Daemon): Promise<Response> {
   ];
   for (const [name, help, tally, label] of counters) {
     const samples = totals.flatMap(({ agent, team, metric: stored, sum }): Sample[] => {
-      const [family, member = ''] = stored.split(' ');
-      return family === tally ? [[Number(sum), { agent, team, ...(label && { [label]: member }) }]] : [];
+      const [processTree, member = ''] = stored.split(' ');
+      return processTree === tally ? [[Number(sum), { agent, team, ...(label && { [label]: member }) }]] : [];
     });
     metric(Counter, name, help, samples);
   }

@@ -13,7 +13,7 @@ export function claimOutcome(task: TaskView, blocked: boolean): { text: string; 
     task.state === 'done'
       ? `${task.overall}: ${task.id} is done.`
       : task.ended_at === null
-        ? `FAIL: the gate has failed ${task.retry_count}x. Mend this without weakening any check, then run \`heeler done\` again.`
+        ? `FAIL: the gate has failed ${task.retry_count}x. Fix this without weakening any check, then run \`heeler done\` again.`
         : `${task.overall ?? task.state}: ${task.id} is ${task.state}. ${task.detail ?? ''} Stop now: a person takes over.`;
   return { text: [verdict, ...checks].join('\n'), isRejected: task.state !== 'done' };
 }

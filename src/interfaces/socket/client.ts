@@ -8,7 +8,7 @@ import type { Environment, Home } from '../../platform/system/home.ts';
 import { installedAt } from '../../platform/system/installation.ts';
 import { onLines, type Reply, type Request } from './protocol.ts';
 
-const START = { patienceMs: 60_000, pollMs: 4, againMs: 200 };
+const START = { timeoutMs: 60_000, pollMs: 4, againMs: 200 };
 /** A socket's path may be about this long on every system. */
 const LONGEST_SOCKET_PATH = 100;
 /** A request that the daemon dies on at once, again and again, may be what kills it. */
@@ -67,11 +67,11 @@ export class Client {
   async callIfRunning<Name extends Method>(
     method: Name,
     params: ParamsOf<Name>,
-    patienceMs: number,
+    timeoutMs: number,
   ): Promise<ResultOf<Name> | undefined> {
     const socket = await this.connect();
     if (!socket) return undefined;
-    socket.setTimeout(patienceMs, () => socket.destroy());
+    socket.setTimeout(timeoutMs, () => socket.destroy());
     const answer = await exchange(socket, this.signed({ ...this.request(method, params), installedAt: 0 }));
     if (answer && 'error' in answer) throw new Refusal(answer.error);
     return answer && 'result' in answer ? (answer.result as ResultOf<Name>) : undefined;
@@ -129,7 +129,7 @@ export class Client {
 
   private async connectOrStart(): Promise<Socket> {
     const starting: { next: number; failure: Error | null } = { next: 0, failure: null };
-    for (const deadline = Date.now() + START.patienceMs; Date.now() < deadline; await sleep(START.pollMs)) {
+    for (const deadline = Date.now() + START.timeoutMs; Date.now() < deadline; await sleep(START.pollMs)) {
       const socket = await this.connect();
       if (socket) return socket;
       if (starting.failure) throw starting.failure;

@@ -35,7 +35,7 @@ interface Manifest {
 
 const node: Finder = ({ has, read }) => {
   if (!has('package.json')) return null;
-  // A broken manifest may be the very thing that the task is to mend.
+  // A broken manifest may be the very thing that the task is to fix.
   const manifest = parseJson<Manifest>(read('package.json').trim()) ?? {};
   const { tool, install } = NODE_MANAGERS.find(({ lock }) => has(lock)) ?? {
     tool: 'npm',

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import type { Check, Gate } from '../../core/task/task.ts';
+import type { Check, GateConfig } from '../../core/task/task.ts';
 import { type Findings, findInProject } from './findings.ts';
 import { repoConfigFile } from './load.ts';
 import type { Config } from './schema.ts';
@@ -17,7 +17,7 @@ export function buildGate(
   found: Pick<Findings, 'setup' | 'checks'>,
   teamChecks: string[],
   goals: string[],
-): Gate {
+): GateConfig {
   const { gate, merge } = config;
   const configured: Config['gate']['checks'] = [...gate.checks, ...found.checks];
   const checks = configured.map(

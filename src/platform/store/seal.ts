@@ -1,7 +1,7 @@
 import { createCipheriv, createDecipheriv, createHmac, randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { Refusal } from '../../core/errors.ts';
-import type { Check, Gate } from '../../core/task/task.ts';
+import type { Check, GateConfig } from '../../core/task/task.ts';
 import { readOrMakeJson } from '../system/files.ts';
 import type { Home } from '../system/home.ts';
 import type { Mask } from '../system/secrets.ts';
@@ -13,12 +13,12 @@ const CIPHER = 'aes-256-gcm';
 
 type Stored = Pick<Check, 'run' | 'sealed'>;
 
-export function holdsSecret({ checks, sealedSetup }: Gate): boolean {
+export function holdsSecret({ checks, sealedSetup }: GateConfig): boolean {
   return sealedSetup !== undefined || checks.some(({ sealed }) => sealed !== undefined);
 }
 
 /** The gate as it may be stored and shown. What `earlier` had sealed stays so, though `mask` may not know its secret. */
-export function sealGate(home: Home, gate: Gate, mask: Mask, earlier?: Gate): Gate {
+export function sealGate(home: Home, gate: GateConfig, mask: Mask, earlier?: GateConfig): GateConfig {
   const known = earlier ? [setupOf(earlier), ...earlier.checks] : [];
   const store = (command: string): Stored => {
     const masked = mask(command);
@@ -38,7 +38,7 @@ export function sealGate(home: Home, gate: Gate, mask: Mask, earlier?: Gate): Ga
 }
 
 /** The gate with its commands as they were written, for the agent. */
-export function openGate(home: Home, gate: Gate): Gate {
+export function openGate(home: Home, gate: GateConfig): GateConfig {
   const checks = gate.checks.map((check) => ({ ...check, run: openCommand(home, check) }));
   return { ...gate, checks, setup: gate.setup && openCommand(home, setupOf(gate)) };
 }
@@ -56,7 +56,7 @@ export function openCommand(home: Home, { run, sealed }: Stored): string {
   }
 }
 
-function setupOf({ setup, sealedSetup }: Gate): Stored {
+function setupOf({ setup, sealedSetup }: GateConfig): Stored {
   return { run: setup ?? '', sealed: sealedSetup };
 }
 

@@ -6,7 +6,7 @@ import { type NoticeView, noticeView, type TaskView } from '../views.ts';
 import { viewer } from './brief.ts';
 import { type Choice, choicesOf } from './choices.ts';
 
-export interface Matter {
+export interface InboxItem {
   notice: NoticeView;
   task: TaskView | null;
   choices: Choice[];
@@ -14,14 +14,14 @@ export interface Matter {
   holds_up: string[];
 }
 
-interface Matters {
+interface InboxItems {
   total: number;
-  oldest: Matter[];
+  oldest: InboxItem[];
 }
 
 export interface Attention {
-  decisions: Matters;
-  done: Matters;
+  decisions: InboxItems;
+  done: InboxItems;
   /** Acknowledged or not. */
   escalated_tasks: number;
 }
@@ -29,20 +29,20 @@ export interface Attention {
 /** The open notices with their evidence: those that need a decision apart from those that report a success. */
 export async function attention(daemon: Daemon, { limit }: { limit: number }): Promise<Attention> {
   return {
-    decisions: await mattersOf(daemon, ['escalated', 'paused', 'blocked'], limit),
-    done: await mattersOf(daemon, ['done'], limit),
+    decisions: await itemsOf(daemon, ['escalated', 'paused', 'blocked'], limit),
+    done: await itemsOf(daemon, ['done'], limit),
     escalated_tasks: await countTasks(daemon.database, 'escalated'),
   };
 }
 
-async function mattersOf(daemon: Daemon, kinds: NoticeKind[], limit: number): Promise<Matters> {
+async function itemsOf(daemon: Daemon, kinds: NoticeKind[], limit: number): Promise<InboxItems> {
   const { rows, total } = await oldestOpenNotices(daemon.database, kinds, limit);
   const tasks = await findTasks(
     daemon.database,
     rows.flatMap(({ task_id }) => task_id ?? []),
   );
   const view = viewer(daemon);
-  const oldest = rows.map((row): Matter => {
+  const oldest = rows.map((row): InboxItem => {
     const task = tasks.find(({ id }) => id === row.task_id);
     const followers = task?.state === 'escalated' ? task.followers : [];
     return {

@@ -14,7 +14,7 @@ const DECISIVE: Record<string, Cause> = {
   aborted_tools: 'process_gone',
   authentication_failed: 'auth',
   billing_error: 'billing',
-  // Every task on the agent would meet it, and only a person can mend it.
+  // Every task on the agent would meet it, and only a person can fix it.
   model_not_found: 'auth',
 };
 

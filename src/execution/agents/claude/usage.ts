@@ -11,7 +11,8 @@ const TIMES_INPUT = { output: 5, cacheRead: 0.05, cacheWrite: 1.25 };
 
 export function usageOf(reply = '', model = '', tokens: TokenUsage): Usage {
   const price =
-    (Object.entries(INPUT_PRICES).find(([family]) => model.includes(family))?.[1] ?? UNKNOWN_MODEL_PRICE) / 1e6;
+    (Object.entries(INPUT_PRICES).find(([processTree]) => model.includes(processTree))?.[1] ?? UNKNOWN_MODEL_PRICE) /
+    1e6;
   const {
     input_tokens: fresh = 0,
     cache_read_input_tokens: read = 0,

@@ -3,7 +3,7 @@ import type { Observation } from '../../../core/watchdog/observation.ts';
 import type { Signal } from '../../../core/watchdog/signal.ts';
 import { classify } from '../faults/classify.ts';
 
-/** Every task on the agent would meet it, and only a person can mend it. */
+/** Every task on the agent would meet it, and only a person can fix it. */
 const UNUSABLE = /^Missing environment variable|\bmodel\b.{0,80}(does not exist|is not supported|not found)/i;
 
 export function faultOf(evidence: string): Death {

@@ -1,25 +1,25 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isStillRunning } from '../../runs/process-table.ts';
-import { Family, send } from '../../runs/process-tree.ts';
+import { ProcessTree, send } from '../../runs/process-tree.ts';
 import type { AgentProcess } from '../../sessions/sessions.ts';
 
 const POLITE_WAIT_MS = 3_000;
 const LOOK_MS = 20;
 
 /** A Claude Code that has no keeper: itself, its descendants, and those that detached with its session's id. */
-function familyOf(session: string, agent: AgentProcess): Family {
+function processTreeOf(session: string, agent: AgentProcess): ProcessTree {
   const marks = [`CLAUDE_CODE_SESSION_ID=${session}`, `CLAUDE_PID=${agent.pid}`];
   // A chat may go on in one session, and what its earlier turns started is not this run's.
-  return new Family(agent.born ?? 0, (entry) => marks.every((mark) => entry.hasInEnvironment(mark)), [agent]);
+  return new ProcessTree(agent.born ?? 0, (entry) => marks.every((mark) => entry.hasInEnvironment(mark)), [agent]);
 }
 
 /** Asks the agent to stop, then kills all that is left of it. Returns the processes that would not go. */
 export async function endAgent(session: string, agent: AgentProcess): Promise<number[]> {
-  const family = familyOf(session, agent);
+  const processTree = processTreeOf(session, agent);
   // While it lives, its descendants can still be traced to it.
-  await family.members();
+  await processTree.members();
   if (await isStillRunning(agent)) send(agent.pid, 'SIGTERM');
   const deadline = performance.now() + POLITE_WAIT_MS;
   while (performance.now() < deadline && (await isStillRunning(agent))) await sleep(LOOK_MS);
-  return family.kill();
+  return processTree.kill();
 }

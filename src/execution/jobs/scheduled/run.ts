@@ -14,109 +14,109 @@ import { PRIVATE_DIRECTORY, PRIVATE_FILE } from '../../../platform/system/home.t
 import { Scheduler, SchedulerFault } from '../../agents/cokacdir/scheduler.ts';
 import { postMortem, STOPPED } from '../../agents/faults/post-mortem.ts';
 import { type Agent, agentCommand } from '../../agents/resolve.ts';
-import { briefFile, summons } from '../../sessions/bootstrap-prompt.ts';
+import { bootstrapPrompt, briefFile } from '../../sessions/bootstrap-prompt.ts';
 import { untilReplayed } from '../../sessions/missed.ts';
 import type { Assignment } from '../agent.ts';
-import type { Scope } from '../context.ts';
+import type { JobContext } from '../context.ts';
 import type { TaskLine } from '../progress-reporter.ts';
-import { Attendance } from '../session-monitor.ts';
+import { SessionMonitor } from '../session-monitor.ts';
 import { endAgent } from './processes.ts';
-import { type Ending, Fate } from './tracker.ts';
+import { type Ending, ScheduleTracker } from './tracker.ts';
 
 /** How long a run that the last daemon may have scheduled is given to report, before another is. */
 const START_UP_MS = 15_000;
 
 /** Runs the task's current attempt through cokacdir's scheduler, and returns once nothing of it is left. */
 export async function runScheduled(
-  scope: Scope,
+  context: JobContext,
   line: TaskLine,
   agent: Agent,
   assignment: Assignment,
 ): Promise<AgentResult> {
-  const result = await scope.once('result', () => new ScheduledRun(scope, line, agent, assignment).perform());
-  await unbind(scope);
+  const result = await context.once('result', () => new ScheduledRun(context, line, agent, assignment).perform());
+  await unbind(context);
   return result;
 }
 
-async function unbind({ resources: { sessions }, task }: Scope): Promise<void> {
+async function unbind({ resources: { sessions }, task }: JobContext): Promise<void> {
   const session = await sessions.of(task.id);
   if (session) await sessions.edit(session.id, async (ended) => sessions.bind(ended, null));
 }
 
 class ScheduledRun {
-  private readonly attendance: Attendance;
+  private readonly monitor: SessionMonitor;
   private readonly brief: string;
   private knownScheduler: Scheduler | null = null;
 
   constructor(
-    private readonly scope: Scope,
+    private readonly context: JobContext,
     line: TaskLine,
     private readonly agent: Agent,
     private readonly assignment: Assignment,
   ) {
-    this.attendance = new Attendance(scope, line, (session) => session === null);
-    this.brief = briefFile(scope.resources.home, scope.id);
+    this.monitor = new SessionMonitor(context, line, (session) => session === null);
+    this.brief = briefFile(context.resources.home, context.id);
   }
 
   async perform(): Promise<AgentResult> {
-    const { scope, agent, attendance } = this;
+    const { context, agent, monitor } = this;
     // Written down before any signal is sent, so that a new daemon does not take heeler's doing for a death.
-    const { death, response } = await scope.once('ending', () => this.follow());
+    const { death, response } = await context.once('ending', () => this.follow());
     const survivors = await this.cleanUp();
-    const seen = attendance.session?.seen ?? newObservation();
-    scope.resources.audit.add(subjectOf(scope.task), attendance.session?.id ?? '', interrupted(seen.open));
-    const result = attendance.result(death);
+    const seen = monitor.session?.seen ?? newObservation();
+    context.resources.audit.add(subjectOf(context.task), monitor.session?.id ?? '', interrupted(seen.open));
+    const result = monitor.result(death);
     const stopped = result.death && ({ kind: 'dead', death: result.death } as const);
     const outcome = { stopped, ...result, seen, exit: null, lastOutputMs: result.ranMs, endedAt: Date.now() };
     return {
       ...result,
-      death: stopped && (await postMortem(agent.adapter, outcome, agent.env, scope.task.id)),
+      death: stopped && (await postMortem(agent.adapter, outcome, agent.env, context.task.id)),
       working: result.working || death === null,
-      summary: result.summary || scope.mask(response ?? ''),
+      summary: result.summary || context.mask(response ?? ''),
       survivors,
     };
   }
 
   private async follow(): Promise<Ending> {
-    const { scope, attendance } = this;
+    const { context, monitor } = this;
     let isAdopted = true;
-    await scope.once('brief', async () => {
+    await context.once('brief', async () => {
       isAdopted = false;
       // An attempt that an error cut short has not cleaned up.
       await this.endAgent();
-      await unbind(scope);
+      await unbind(context);
       await this.writeBrief();
     });
-    if (isAdopted) await untilReplayed(scope.resources.home);
-    else if (scope.abort.aborted) return { death: STOPPED };
+    if (isAdopted) await untilReplayed(context.resources.home);
+    else if (context.abort.aborted) return { death: STOPPED };
 
-    let fate: Fate;
+    let tracker: ScheduleTracker;
     try {
       const scheduler = this.scheduler();
       if (!scheduler)
         return { death: { cause: 'auth', evidence: `the program ${this.agent.program} is not installed` } };
       const register = async (): Promise<string | null> =>
-        (isAdopted && (await this.find(scheduler))) || (scope.abort.aborted ? null : this.register(scheduler));
-      const id = await scope.once('schedule', register);
+        (isAdopted && (await this.find(scheduler))) || (context.abort.aborted ? null : this.register(scheduler));
+      const id = await context.once('schedule', register);
       if (id === null) return { death: STOPPED };
-      fate = new Fate(scheduler, id, attendance);
+      tracker = new ScheduleTracker(scheduler, id, monitor);
     } catch (error) {
       // Its bot is the team's own, so this must not pause the agent, which other teams share.
       if (error instanceof BadInput || error instanceof SchedulerFault)
-        return { death: { cause: 'unknown', evidence: scope.mask(error.message), needsPerson: true } };
+        return { death: { cause: 'unknown', evidence: context.mask(error.message), needsPerson: true } };
       throw error;
     }
-    const { death, response } = await attendance.until<Ending>(async (hasClaimed) =>
-      scope.abort.aborted ? { death: STOPPED } : fate.ending(hasClaimed),
+    const { death, response } = await monitor.until<Ending>(async (hasClaimed) =>
+      context.abort.aborted ? { death: STOPPED } : tracker.ending(hasClaimed),
     );
     return {
-      death: death && { ...death, evidence: scope.mask(death.evidence), silentMs: attendance.silentMs },
+      death: death && { ...death, evidence: context.mask(death.evidence), silentMs: monitor.silentMs },
       response,
     };
   }
 
   private async writeBrief(): Promise<void> {
-    const { task, config, resources, dir } = this.scope;
+    const { task, config, resources, dir } = this.context;
     const sections = [
       `Task ID: ${this.attemptId}\nWork in ${this.assignment.workspace}, whichever directory you were started in.`,
       houseRules(
@@ -132,7 +132,7 @@ class ScheduledRun {
   /** Null if cokacdir is not installed. */
   private scheduler(): Scheduler | null {
     if (this.knownScheduler) return this.knownScheduler;
-    const { task, config, resources } = this.scope;
+    const { task, config, resources } = this.context;
     const { home } = resources;
     const command = agentCommand(this.agent, [task.spec.repo, home.root]);
     const secrets = secretEnvironment(home, config.env_file);
@@ -143,20 +143,20 @@ class ScheduledRun {
   }
 
   private async register(scheduler: Scheduler): Promise<string> {
-    const id = await scheduler.runNow(summons(this.attemptId, this.brief));
+    const id = await scheduler.runNow(bootstrapPrompt(this.attemptId, this.brief));
     this.log('note', `${this.attemptId} waits for cokacdir's server, as schedule ${id}`);
     return id;
   }
 
   /** The last daemon may have registered the run and died before it wrote that down. */
   private async find(scheduler: Scheduler): Promise<string | null> {
-    const { attendance, scope } = this;
+    const { monitor, context } = this;
     const [waiting] = await scheduler.waiting(this.brief);
     if (waiting) return waiting;
-    const patience = Math.min(START_UP_MS, attendance.limits.silence?.grace ?? 0);
-    await attendance.until(async () => attendance.session || scope.abort.aborted || attendance.vitals.now >= patience);
+    const timeoutMs = Math.min(START_UP_MS, monitor.limits.silence?.grace ?? 0);
+    await monitor.until(async () => monitor.session || context.abort.aborted || monitor.vitals.now >= timeoutMs);
     // One that has started has left the list, and its id with it.
-    return attendance.session ? 'unknown' : null;
+    return monitor.session ? 'unknown' : null;
   }
 
   /** Returns the processes that would not go. */
@@ -166,12 +166,12 @@ class ScheduledRun {
     const survivors = await this.endAgent();
     await this.step('removing the schedule', async () => this.scheduler()?.withdraw(this.brief));
     // One more look takes in the end of its transcript.
-    await this.attendance.until(async () => true);
+    await this.monitor.until(async () => true);
     return survivors;
   }
 
   private async endAgent(): Promise<number[]> {
-    const { resources, task } = this.scope;
+    const { resources, task } = this.context;
     const session = await resources.sessions.of(task.id);
     const agent = session?.isSummoned && session.process;
     return agent ? ((await this.step('ending the agent', () => endAgent(session.id, agent))) ?? [agent.pid]) : [];
@@ -180,16 +180,16 @@ class ScheduledRun {
   /** A step of the clean-up that fails is recorded, and skips no other. */
   private step<Result>(name: string, work: () => Promise<Result>): Promise<Result | null> {
     return work().catch((error) => {
-      this.log('fault', `${name} failed: ${this.scope.mask(messageOf(error))}`);
+      this.log('fault', `${name} failed: ${this.context.mask(messageOf(error))}`);
       return null;
     });
   }
 
   private get attemptId(): string {
-    return attemptId(this.scope.task.id, attemptNumber(this.scope.task));
+    return attemptId(this.context.task.id, attemptNumber(this.context.task));
   }
 
   private log(kind: 'note' | 'fault', text: string): void {
-    this.scope.resources.logs.append(this.scope.task.id, [{ source: 'heeler', kind, text }]);
+    this.context.resources.logs.append(this.context.task.id, [{ source: 'heeler', kind, text }]);
   }
 }

@@ -5,7 +5,7 @@ import type { RunRecord, Scheduler } from '../../agents/cokacdir/scheduler.ts';
 import { faultInOutput } from '../../agents/faults/last-words.ts';
 import { isStillRunning } from '../../runs/process-table.ts';
 import type { Session } from '../../sessions/sessions.ts';
-import type { Attendance } from '../session-monitor.ts';
+import type { SessionMonitor } from '../session-monitor.ts';
 
 /** The server looks at its schedules this often, so asking more often tells nothing new. */
 const POLL_MS = 5_000;
@@ -20,8 +20,8 @@ export interface Ending {
 }
 
 /** Tells what has become of one schedule: waiting, running, finished, dead or lost. */
-export class Fate {
-  /** When it was last known to be waiting, and when cokacdir was last asked, on the attendance's clock. */
+export class ScheduleTracker {
+  /** When it was last known to be waiting, and when cokacdir was last asked, on the monitor's clock. */
   private waitingAt = 0;
   private askedAt = -Infinity;
   private fault: string | null = null;
@@ -30,20 +30,20 @@ export class Fate {
   constructor(
     private readonly scheduler: Scheduler,
     private readonly id: string,
-    private readonly attendance: Attendance,
+    private readonly monitor: SessionMonitor,
   ) {}
 
   /** Null while there is more to come. */
   ending(hasClaimed: boolean): Promise<Ending | null> {
-    const { session } = this.attendance;
+    const { session } = this.monitor;
     if (session) return this.ofRunning(session, hasClaimed);
     return hasClaimed ? Promise.resolve({ death: null }) : this.ofUnreported();
   }
 
   private async ofRunning(session: Session, hasClaimed: boolean): Promise<Ending | null> {
-    const { attendance } = this;
+    const { monitor } = this;
     if (session.process ? !(await isStillRunning(session.process)) : session.hasEnded) {
-      await attendance.look();
+      await monitor.look();
       if (hasClaimed || session.hasStopped) return { death: null };
       if (session.seen.trouble) return { death: session.seen.trouble };
       const record = await this.scheduler.record(this.id);
@@ -52,9 +52,9 @@ export class Fate {
       return isNamed ? told : { death: { cause: 'process_gone', evidence: 'its process has gone' } };
     }
 
-    const { now, since, lastOutput } = attendance.vitals;
+    const { now, since, lastOutput } = monitor.vitals;
     const isSilent = session.seen.open.length === 0 && now - Math.max(since, lastOutput ?? 0) >= LAST_WORDS_MS;
-    const death = attendance.overdue();
+    const death = monitor.overdue();
     if (hasClaimed) return isSilent || death ? { death: null } : null;
     if (!death) return null;
     if (session.hasStopped && death.cause === 'heartbeat_stale') return { death: null };
@@ -65,7 +65,7 @@ export class Fate {
 
   /** From outside, a run that has yet to report looks just like one that was lost. Only time tells them apart. */
   private async ofUnreported(): Promise<Ending | null> {
-    const { vitals, limits } = this.attendance;
+    const { vitals, limits } = this.monitor;
     const grace = limits.silence?.grace ?? 0;
     if (vitals.now - this.askedAt < Math.min(POLL_MS, grace / 4)) return null;
     this.askedAt = vitals.now;
@@ -74,8 +74,8 @@ export class Fate {
       else {
         const record = await this.scheduler.record(this.id);
         // Its hooks may have come meanwhile, and they know more.
-        await this.attendance.look();
-        if (this.attendance.session) return null;
+        await this.monitor.look();
+        if (this.monitor.session) return null;
         if (record) return endingOf(record);
       }
       this.fault = null;
@@ -92,13 +92,13 @@ export class Fate {
 
   /** A busy chat is no fault, so the schedule stays until the timeout. But a person hears of it long before. */
   private async ofWaiting(grace: number): Promise<Ending | null> {
-    const { vitals, limits } = this.attendance;
+    const { vitals, limits } = this.monitor;
     const why = (limit: string): string =>
       `schedule ${this.id} has waited ${duration(vitals.now)} (${limit}): cokacdir's server is down, its chat is busy, or the key is wrong`;
     if (vitals.now >= limits.timeout) return { death: { cause: 'timeout', evidence: why('timeout') } };
     if (vitals.now >= grace && !this.hasToldOfWait) {
       // If it cannot be stored, the next look tells again.
-      this.hasToldOfWait = await this.attendance.reportOverdue(why('grace')).then(
+      this.hasToldOfWait = await this.monitor.reportOverdue(why('grace')).then(
         () => true,
         () => false,
       );

@@ -1,5 +1,5 @@
 import type { Origin } from '../../../core/task/task.ts';
-import type { JobContext } from '../workspace.ts';
+import type { WorkspaceContext } from '../workspace.ts';
 import { withCapture } from '../worktree/capture.ts';
 import type { Worktree } from '../worktree/worktree.ts';
 import { leaksIn } from './leaks.ts';
@@ -9,7 +9,7 @@ import { foreignCommits } from './own-work.ts';
  * A commit of the files as they are now, made without disturbing the agent. It throws if that is not fit to leave the
  * machine, which only the final save can put right.
  */
-export function checkpointOf(context: JobContext, worktree: Worktree, message: string): Promise<string> {
+export function checkpointOf(context: WorkspaceContext, worktree: Worktree, message: string): Promise<string> {
   const { base, tip } = context.task.origin as Origin;
   return withCapture(worktree, { message, isInUse: true }, async (capture) => {
     const { commit, state } = capture;

@@ -4,7 +4,7 @@ import { type Origin, originAt } from '../../../core/task/task.ts';
 import type { Conflict, Incoming } from '../../../platform/git/merge.ts';
 import { missingTarget } from '../../../platform/git/target.ts';
 import { allToTheEnd } from '../../../platform/system/promises.ts';
-import type { JobContext } from '../workspace.ts';
+import type { WorkspaceContext } from '../workspace.ts';
 import { keepCommit } from '../worktree/keep.ts';
 import { createAfresh } from '../worktree/open.ts';
 import { removeWorktree } from '../worktree/remove.ts';
@@ -23,7 +23,7 @@ interface Start extends Merges {
 }
 
 /** Makes the task's worktree ready for an attempt. For most attempts after the first there is nothing to do. */
-export async function prepareWorktree(context: JobContext, worktree: Worktree): Promise<ResultOf<'prepared'>> {
+export async function prepareWorktree(context: WorkspaceContext, worktree: Worktree): Promise<ResultOf<'prepared'>> {
   const { task, once } = context;
   const prepared = { kind: 'prepared', worktree: worktree.dir } as const;
   const isReady = await once('ready', async () => {
@@ -48,7 +48,7 @@ export async function prepareWorktree(context: JobContext, worktree: Worktree): 
   return { ...prepared, origin, setupFailure };
 }
 
-async function startAfresh({ task }: JobContext, worktree: Worktree): Promise<Start> {
+async function startAfresh({ task }: WorkspaceContext, worktree: Worktree): Promise<Start> {
   const { repository } = worktree;
   const { branch, targetTip } = await readBranches(repository, task);
   const tip = targetTip ?? missingTarget(task);
@@ -63,7 +63,7 @@ async function startAfresh({ task }: JobContext, worktree: Worktree): Promise<St
 }
 
 /** Saves what people have done since the last attempt, and takes in the target if that is due. Null with no work to go on from. */
-async function goOn(context: JobContext, worktree: Worktree): Promise<Start | null> {
+async function goOn(context: WorkspaceContext, worktree: Worktree): Promise<Start | null> {
   const { task } = context;
   const { repository } = worktree;
   if (!task.origin) return null;

@@ -4,7 +4,7 @@ import { clip } from '../../../core/text/format.ts';
 import { type Change, listChanges } from '../../../platform/git/changes.ts';
 import { mergeBase } from '../../../platform/git/history.ts';
 import { readable } from '../../../platform/git/paths.ts';
-import { type JobContext, LISTED_FILES } from '../workspace.ts';
+import { LISTED_FILES, type WorkspaceContext } from '../workspace.ts';
 import { type Capture, withCapture } from '../worktree/capture.ts';
 import { closeResolvedConflicts } from '../worktree/conflicts.ts';
 import { keepUnsaved } from '../worktree/keep.ts';
@@ -27,7 +27,7 @@ export type SavedWork = Placed &
 
 /** Commits the work in the worktree, and puts it on the task's branch. Whatever else is there is kept under refs. */
 export async function saveWork(
-  context: JobContext,
+  context: WorkspaceContext,
   worktree: Worktree,
   origin: Origin,
   message = commitMessage(context.task),

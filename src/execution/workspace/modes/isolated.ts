@@ -10,11 +10,11 @@ import { reopenIfGone } from '../branch/reopen.ts';
 import { saveWork } from '../branch/save.ts';
 import {
   type Checker,
-  type JobContext,
   LISTED_FILES,
   type ReviewCopy,
   type Saved,
   type Workspace,
+  type WorkspaceContext,
 } from '../workspace.ts';
 import { requireRepository, taskWorktree, withScratchWorktree } from '../worktree/open.ts';
 import { removeWorktree } from '../worktree/remove.ts';
@@ -27,7 +27,7 @@ export class IsolatedWorkspace implements Workspace {
   readonly dir: string;
   private readonly worktree: Worktree;
 
-  constructor(private readonly context: JobContext) {
+  constructor(private readonly context: WorkspaceContext) {
     this.worktree = taskWorktree(context);
     this.dir = this.worktree.dir;
   }

@@ -9,17 +9,17 @@ import { walk } from '../../../platform/system/walk.ts';
 import { protectedAmong } from '../../gate/inspect.ts';
 import {
   type Checker,
-  type JobContext,
   LISTED_FILES,
   type ReviewCopy,
   type Saved,
   type Workspace,
+  type WorkspaceContext,
 } from '../workspace.ts';
 
 /** A directory outside git. A file's time is all that tells of a change, and a deletion shows only in its directory's. */
 export class PlainWorkspace implements Workspace {
   constructor(
-    private readonly context: JobContext,
+    private readonly context: WorkspaceContext,
     readonly dir: string,
   ) {}
 

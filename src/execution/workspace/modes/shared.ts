@@ -8,11 +8,11 @@ import { snapshotOfCheckout } from '../../../platform/git/snapshot.ts';
 import { inspect } from '../../gate/inspect.ts';
 import {
   type Checker,
-  type JobContext,
   LISTED_FILES,
   type ReviewCopy,
   type Saved,
   type Workspace,
+  type WorkspaceContext,
 } from '../workspace.ts';
 import { withScratchWorktree } from '../worktree/open.ts';
 
@@ -21,7 +21,7 @@ export class SharedWorkspace implements Workspace {
   private readonly git: Git;
 
   constructor(
-    private readonly context: JobContext,
+    private readonly context: WorkspaceContext,
     readonly dir: string,
   ) {
     this.git = new Git(context.task.spec.checkout, gitEnvironment(context.home, context.callerEnv));

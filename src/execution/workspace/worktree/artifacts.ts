@@ -1,6 +1,6 @@
 import { copyFile, cp, mkdir, utimes } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import type { Gate } from '../../../core/task/task.ts';
+import type { GateConfig } from '../../../core/task/task.ts';
 import { listChanges } from '../../../platform/git/changes.ts';
 import { onDisk, PathSet, type RawPath, readable, withoutSlash } from '../../../platform/git/paths.ts';
 import { fileWatershed } from '../../../platform/system/file-clock.ts';
@@ -12,7 +12,7 @@ import { setAside } from './set-aside.ts';
 import { unignoredFiles } from './snapshot.ts';
 import type { Artifacts, Worktree } from './worktree.ts';
 
-type Recipe = Pick<Gate, 'setup' | 'copy'>;
+type Recipe = Pick<GateConfig, 'setup' | 'copy'>;
 
 const MANIFEST =
   /(^|\/)(package\.json|[\w.-]*lock\.(json|yaml)|[\w.-]+\.lockb?|npm-shrinkwrap\.json|pnpm-workspace\.yaml|requirements[\w.-]*\.txt|pyproject\.toml|setup\.(py|cfg)|Pipfile|Cargo\.toml|go\.(mod|sum|work)|pom\.xml|[\w.-]+\.gradle(\.kts)?|Gemfile|composer\.json|mix\.exs|[\w.-]+\.csproj)$/;

@@ -1,21 +1,21 @@
 import { existsSync } from 'node:fs';
 import { branchOf } from '../../../core/ids.ts';
 import { repositoryGone } from '../../../platform/git/repository.ts';
-import type { JobContext } from '../workspace.ts';
+import type { WorkspaceContext } from '../workspace.ts';
 import { createWorktree } from './create.ts';
 import { removeWorktree } from './remove.ts';
 import { type Source, Worktree } from './worktree.ts';
 
-function sourceOf({ task: { spec }, callerEnv }: JobContext): Source {
+function sourceOf({ task: { spec }, callerEnv }: WorkspaceContext): Source {
   return { gitDir: spec.gitDir as string, checkout: spec.checkout, env: callerEnv };
 }
 
-export function taskWorktree(context: JobContext): Worktree {
+export function taskWorktree(context: WorkspaceContext): Worktree {
   const { home, task, report } = context;
   return new Worktree(home, task.id, sourceOf(context), { task: task.id, branch: branchOf(task.id), report });
 }
 
-export function scratchWorktree(context: JobContext, name: string): Worktree {
+export function scratchWorktree(context: WorkspaceContext, name: string): Worktree {
   return new Worktree(context.home, name, sourceOf(context), null);
 }
 
@@ -31,7 +31,7 @@ export async function createAfresh(worktree: Worktree, commit: string, branchAt:
 
 /** Runs `work` in a throw-away worktree. `step` names it within its job. */
 export async function withScratchWorktree<Result>(
-  context: JobContext,
+  context: WorkspaceContext,
   step: string,
   commit: () => Promise<string>,
   work: (worktree: Worktree) => Promise<Result>,

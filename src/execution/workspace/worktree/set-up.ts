@@ -2,7 +2,7 @@ import type { CheckResult } from '../../../core/task/task.ts';
 import { listed } from '../../../core/text/format.ts';
 import { PathSet, readable } from '../../../platform/git/paths.ts';
 import { listCopies } from '../../../platform/secrets/copied.ts';
-import type { Checker, JobContext } from '../workspace.ts';
+import type { Checker, WorkspaceContext } from '../workspace.ts';
 import { copyIn, leaveOnlyArtifacts, recordArtifacts, renewArtifacts } from './artifacts.ts';
 import { dropUntracked } from './keep.ts';
 import { bringBack, setAsidePaths } from './set-aside.ts';
@@ -14,7 +14,7 @@ import type { Worktree } from './worktree.ts';
  * if that failed. `step` keeps the job's several worktrees apart; `isNew` says that this one holds only the commit.
  */
 export async function setUp(
-  context: JobContext,
+  context: WorkspaceContext,
   step: string,
   worktree: Worktree,
   commit: string,
@@ -55,7 +55,7 @@ export async function cleanUp(worktree: Worktree, commit: string, when: string):
 
 /** Runs checks on a commit and nothing but it, and leaves the worktree as it was. */
 export async function checkCommit(
-  context: JobContext,
+  context: WorkspaceContext,
   worktree: Worktree,
   commit: string,
   checker: Checker,

@@ -1,17 +1,17 @@
 import type { Marker } from '../../../core/events.ts';
 import { NOBODY } from '../../../core/notice.ts';
-import { bearingOf } from '../../../core/task/markers.ts';
+import { effectOf } from '../../../core/task/markers.ts';
 import { lastWorker } from '../../../core/task/task.ts';
 import type { Folder, Stats } from '../folder.ts';
 import { isAbout, type MarkerFile } from '../names.ts';
-import { completions, type Dossier } from '../task-snapshot.ts';
+import { completions, type TaskSnapshot } from '../task-snapshot.ts';
 import { isClearOf } from './clears.ts';
 import { type Content, readContent } from './content.ts';
 
 /** A file is made first and filled afterwards. */
 const SETTLE_MS = 50;
 /** One that is plainly unfinished is looked at again, and in the end taken as it is. */
-const UNFINISHED = { lookMs: 100, patienceMs: 10_000 };
+const UNFINISHED = { lookMs: 100, timeoutMs: 10_000 };
 const BACKLOG_AGE_MS = 86_400_000;
 
 export interface Claim extends Marker {
@@ -35,34 +35,34 @@ interface Found extends MarkerFile {
  * Goes through a task's `.done` and `.escalate` files, oldest attempt first, and clears away those that are spent.
  * Returns the first that is news, or how soon one that is still being written should be looked at again.
  */
-export function nextClaim(desk: Desk, dossier: Dossier): Claim | { againIn: number } | null {
+export function nextClaim(desk: Desk, snapshot: TaskSnapshot): Claim | { againIn: number } | null {
   const { folder } = desk;
-  const found = [...folder.of(dossier.id, 'done'), ...folder.of(dossier.id, 'escalate')]
+  const found = [...folder.of(snapshot.id, 'done'), ...folder.of(snapshot.id, 'escalate')]
     .flatMap((file): Found[] => {
       const stats = folder.stat(file);
       return stats ? [{ ...file, stats }] : [];
     })
     .sort((a, b) => (a.attempt ?? 0) - (b.attempt ?? 0) || b.stats.mtimeMs - a.stats.mtimeMs);
-  for (const file of found.filter((each) => !isStanding(each, dossier))) {
+  for (const file of found.filter((each) => !isStanding(each, snapshot))) {
     const content = readContent(folder.path(file), file.stats.size);
-    const claim = claimOf(desk, dossier, file, content);
+    const claim = claimOf(desk, snapshot, file, content);
     const isSeen = claim.isBacklog && isClearOf(folder.stat(folder.beside(file, 'done.clear')), file.stats);
-    const bearing = isSeen ? 'spent' : dossier.task ? bearingOf(dossier.task, claim) : 'reopen';
-    if (content.isOwn || bearing === 'spent') retire(desk, dossier, file, content);
-    else if (bearing !== 'wait') return unfinished(desk, file, content) ?? claim;
+    const effect = isSeen ? 'spent' : snapshot.task ? effectOf(snapshot.task, claim) : 'reopen';
+    if (content.isOwn || effect === 'spent') retire(desk, snapshot, file, content);
+    else if (effect !== 'wait') return unfinished(desk, file, content) ?? claim;
   }
   return null;
 }
 
 /** It shows an ending that still holds. */
-function isStanding(file: MarkerFile, dossier: Dossier): boolean {
-  const { task } = dossier;
+function isStanding(file: MarkerFile, snapshot: TaskSnapshot): boolean {
+  const { task } = snapshot;
   if (!task) return false;
   if (file.kind === 'escalate') return task.state === 'escalated' && isAbout(file, task, lastWorker(task));
-  return completions(dossier).some(({ attempt }) => isAbout(file, task, attempt));
+  return completions(snapshot).some(({ attempt }) => isAbout(file, task, attempt));
 }
 
-function claimOf({ folder, since }: Desk, { id, task, notices }: Dossier, file: Found, content: Content): Claim {
+function claimOf({ folder, since }: Desk, { id, task, notices }: TaskSnapshot, file: Found, content: Content): Claim {
   const { ctimeMs, mtimeMs } = file.stats;
   const wasNotified = (folder.stat(folder.beside(file, 'done.notified'))?.ctimeMs ?? Infinity) < since;
   const isOld = ctimeMs < since && (mtimeMs < since - BACKLOG_AGE_MS || wasNotified);
@@ -93,7 +93,7 @@ function failuresSoFar(folder: Folder, id: string): number {
 function unfinished(desk: Desk, file: Found, { isCutShort }: Content): { againIn: number } | null {
   const age = desk.folder.now() - file.stats.ctimeMs;
   if (Math.abs(age) < SETTLE_MS) return { againIn: SETTLE_MS - age };
-  if (Math.abs(age) >= UNFINISHED.patienceMs) return null;
+  if (Math.abs(age) >= UNFINISHED.timeoutMs) return null;
   const { files, at } = desk.writers();
   // It may have been opened since that look, or finished since it was read.
   const hasMoved = (age > 0 && file.stats.ctimeMs > at) || desk.folder.stat(file)?.size !== file.stats.size;
@@ -101,7 +101,7 @@ function unfinished(desk: Desk, file: Found, { isCutShort }: Content): { againIn
 }
 
 /** A team's words go only if the database has them. */
-function retire({ folder, log }: Desk, { task }: Dossier, file: Found, { isOwn }: Content): void {
+function retire({ folder, log }: Desk, { task }: TaskSnapshot, file: Found, { isOwn }: Content): void {
   const isTaken = task?.attempts.some(
     ({ marker, endedAt }) => marker === file.name && file.stats.mtimeMs < (endedAt ?? 0) + 1,
   );

@@ -1,6 +1,6 @@
 import type { Folder, Stats } from '../folder.ts';
 import { isAbout, type MarkerFile } from '../names.ts';
-import type { Dossier } from '../task-snapshot.ts';
+import type { TaskSnapshot } from '../task-snapshot.ts';
 
 /** Files are stamped by a coarser clock than notices are. */
 const CLOCK_GRAIN_MS = 20;
@@ -13,12 +13,12 @@ export function isClearOf(clear: Stats | undefined, marker: Stats): boolean {
 }
 
 /** Returns the notices that the task's `.done.clear` files acknowledge, and archives those that have done their work. */
-export function takeClears(folder: Folder, dossier: Dossier): number[] {
-  return folder.of(dossier.id, 'done.clear').flatMap((file) => {
+export function takeClears(folder: Folder, snapshot: TaskSnapshot): number[] {
+  return folder.of(snapshot.id, 'done.clear').flatMap((file) => {
     const clear = folder.stat(file);
     if (!clear) return [];
     const done = folder.stat(folder.beside(file, 'done'));
-    const seen = noticesNamed(file, dossier).filter(
+    const seen = noticesNamed(file, snapshot).filter(
       ({ isOpen, kind, created_at }) =>
         isOpen && (clear.ctimeMs >= created_at - CLOCK_GRAIN_MS || (kind === 'done' && done && isClearOf(clear, done))),
     );
@@ -32,7 +32,7 @@ export function takeClears(folder: Folder, dossier: Dossier): number[] {
 }
 
 /** An attempt that has an ending of its own names that one alone. */
-function noticesNamed(file: MarkerFile, { task, notices }: Dossier): Dossier['notices'] {
+function noticesNamed(file: MarkerFile, { task, notices }: TaskSnapshot): TaskSnapshot['notices'] {
   const own = notices.filter(({ attempt }) => task && file.attempt !== null && isAbout(file, task, attempt));
   return own.length > 0 ? own : notices;
 }

@@ -9,11 +9,11 @@ import { isAbout, type Kind, type MarkerFile, nameOf } from '../names.ts';
 import { completions, type Known, type Told } from '../task-snapshot.ts';
 
 /** Brings a task's files in `events/` up to date. Doing so twice changes nothing. */
-export function showMarkers(folder: Folder, dossier: Known): void {
-  const { task } = dossier;
+export function showMarkers(folder: Folder, snapshot: Known): void {
+  const { task } = snapshot;
   const name = nameOf(task);
-  for (const notice of completions(dossier)) showCompletion(folder, task, notice);
-  const latest = dossier.notices.at(-1);
+  for (const notice of completions(snapshot)) showCompletion(folder, task, notice);
+  const latest = snapshot.notices.at(-1);
   if (task.state === 'escalated' && latest?.isOpen) showEscalation(folder, task, latest);
 
   const isMerging = task.state === 'merging';

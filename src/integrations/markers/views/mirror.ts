@@ -8,8 +8,8 @@ import { type Database, inBatches } from '../../../platform/store/tables.ts';
 import { findTasks } from '../../../platform/store/tasks.ts';
 import type { Folder } from '../folder.ts';
 import { nameOf } from '../names.ts';
-import type { Agenda } from '../retry-queue.ts';
-import { type Dossier, isKnown } from '../task-snapshot.ts';
+import type { RetryQueue } from '../retry-queue.ts';
+import { isKnown, type TaskSnapshot } from '../task-snapshot.ts';
 import { Logs } from './logs.ts';
 import { hasFailed, showFailure, showMarkers } from './markers.ts';
 import { NoticeSteps } from './notices.ts';
@@ -35,7 +35,7 @@ export class Mirror {
     private readonly daemon: Daemon,
     private readonly layout: Layout,
     private readonly folder: Folder,
-    private readonly agenda: Agenda,
+    private readonly retryQueue: RetryQueue,
     deathsUntil: number,
   ) {
     this.logs = new Logs(layout, deathsUntil);
@@ -48,10 +48,10 @@ export class Mirror {
     const { engine, audit, bulletin } = this.daemon;
     const unfinished = [...(await this.notices.resume()), ...this.timers.open()];
     const onDispatched = (task: Task, prompt: string): void =>
-      void this.agenda.attempt([], async () => showPrompt(this.layout, task, prompt));
+      void this.retryQueue.attempt([], async () => showPrompt(this.layout, task, prompt));
     const onDelivered = (seqs: number[]): void => {
       this.notices.delivered(seqs);
-      this.agenda.wake();
+      this.retryQueue.wake();
     };
     bulletin.on('dispatched', onDispatched).on('delivered', onDelivered);
     audit.witness = (rows, transaction) => this.showAudit(rows, transaction);
@@ -68,10 +68,10 @@ export class Mirror {
   }
 
   sweep(): void {
-    if (this.areNoticesDue()) this.agenda.wake();
+    if (this.areNoticesDue()) this.retryQueue.wake();
   }
 
-  /** Logs the steps that notices have taken, and puts their tasks on the agenda. */
+  /** Logs the steps that notices have taken, and puts their tasks in the retry queue. */
   async catchUp(): Promise<void> {
     const isAll = this.areNoticesDue();
     if (isAll) this.noticesReadAt = Date.now();
@@ -83,37 +83,37 @@ export class Mirror {
       const names = new Map(tasks.map((task) => [task.id, nameOf(task)]));
       for (const { task, text } of steps) {
         this.logs.step(names.get(task ?? '') ?? 'heeler', text);
-        if (task !== null) this.agenda.add(task);
+        if (task !== null) this.retryQueue.add(task);
       }
     }
   }
 
-  showFailure({ id, task }: Dossier): void {
+  showFailure({ id, task }: TaskSnapshot): void {
     for (const failed of this.failures.get(id) ?? (task && hasFailed(task) ? [task] : []))
       showFailure(this.folder, failed);
     this.failures.delete(id);
   }
 
   /** A marker comes last, so that whoever sees it finds the report and the timer complete. */
-  async show(dossiers: Dossier[]): Promise<void> {
-    const { agenda, layout, daemon } = this;
+  async show(snapshots: TaskSnapshot[]): Promise<void> {
+    const { retryQueue, layout, daemon } = this;
     const language = daemon.settings.current(null).files?.language ?? 'en';
     // Of the time before heeler, nothing is rewritten.
-    const recent = dossiers.filter(isKnown).filter(({ task }) => !task.owners.includes(NOBODY));
+    const recent = snapshots.filter(isKnown).filter(({ task }) => !task.owners.includes(NOBODY));
     const tasks = recent.map(({ task }) => task);
-    for (const dossier of recent) {
-      const { task } = dossier;
+    for (const snapshot of recent) {
+      const { task } = snapshot;
       this.latestDeath = Math.max(this.latestDeath, this.logs.addDeaths(task));
       if (task.attempts.length > 0 && (task.state === 'done' || task.state === 'escalated'))
-        await agenda.attempt([task.id], () => completeReport(layout, daemon.audit, dossier, language));
+        await retryQueue.attempt([task.id], () => completeReport(layout, daemon.audit, snapshot, language));
     }
-    await agenda.attempt([], async () => this.logs.flush());
-    await agenda.attempt(
+    await retryQueue.attempt([], async () => this.logs.flush());
+    await retryQueue.attempt(
       tasks.map(({ id }) => id),
       async () => this.timers.show(tasks),
     );
-    for (const dossier of dossiers.filter(isKnown))
-      await agenda.attempt([dossier.id], async () => showMarkers(this.folder, dossier));
+    for (const snapshot of snapshots.filter(isKnown))
+      await retryQueue.attempt([snapshot.id], async () => showMarkers(this.folder, snapshot));
   }
 
   private areNoticesDue(): boolean {
@@ -127,10 +127,10 @@ export class Mirror {
       this.failures.set(task.id, [...(this.failures.get(task.id) ?? []), task]);
       this.logs.step(nameOf(task), entry.text);
     }
-    for (const { id, attempts, ending } of tasks) if (attempts.length > 0 || ending) this.agenda.add(id);
+    for (const { id, attempts, ending } of tasks) if (attempts.length > 0 || ending) this.retryQueue.add(id);
     this.notices.written(notices.map(({ seq }) => seq));
     if (settled.length > 0) this.noticesReadAt = 0;
-    if (settled.length + notices.length > 0) this.agenda.wake();
+    if (settled.length + notices.length > 0) this.retryQueue.wake();
   }
 
   private async showAudit(rows: AuditRow[], transaction: Database): Promise<void> {
@@ -143,6 +143,6 @@ export class Mirror {
         row,
         tasks.find(({ id }) => id === row.task_id),
       );
-    await this.agenda.attempt([], async () => this.logs.flush());
+    await this.retryQueue.attempt([], async () => this.logs.flush());
   }
 }

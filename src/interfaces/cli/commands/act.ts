@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { TaskView } from '../../../app/operations/views.ts';
 import { BadInput } from '../../../core/errors.ts';
 import { leftoverLines, noticeList, taskLine } from '../render.ts';
-import { asMilliseconds, collect, connect, deadlineAfter, EXIT, JSON_FLAG, PATIENT } from '../session.ts';
+import { asMilliseconds, collect, connect, deadlineAfter, EXIT, JSON_FLAG, WAIT_FOR_DAEMON } from '../session.ts';
 import { type JsonOption, present } from '../terminal.ts';
 
 function withDetail(task: TaskView): string {
@@ -23,7 +23,7 @@ export function inboxCommands(program: Command): void {
       const notices = await connect().call(
         'inbox',
         { all: options.all, wait: options.wait, deadline },
-        { ...PATIENT, deadline },
+        { ...WAIT_FOR_DAEMON, deadline },
       );
       present(options, notices, noticeList);
       if (options.wait && notices.length === 0) process.exitCode = EXIT.timedOut;
@@ -65,18 +65,18 @@ export function actCommands(program: Command): void {
       present(options, more.length > 0 ? tasks : tasks[0], () => tasks.map(withDetail).join('\n'));
     });
   onTask('accept', "take an escalated task's work as it is").action(async (id: string, options: JsonOption) => {
-    const task = await connect().call('accept', { id }, PATIENT);
+    const task = await connect().call('accept', { id }, WAIT_FOR_DAEMON);
     present(options, task, withDetail);
     if (task.state === 'escalated') process.exitCode = EXIT.failure;
   });
   onTask('cancel', 'stop a task, and keep its work on its branch').action(async (id: string, options: JsonOption) => {
-    const task = await connect().call('cancel', { id }, PATIENT);
+    const task = await connect().call('cancel', { id }, WAIT_FOR_DAEMON);
     present(options, task, withDetail);
     if (task.state !== 'cancelled') process.exitCode = EXIT.failure;
   });
   onTask('merge', "merge a task's work into its target branch, through the merge queue").action(
     async (id: string, options: JsonOption) => {
-      const task = await connect().call('merge', { id }, PATIENT);
+      const task = await connect().call('merge', { id }, WAIT_FOR_DAEMON);
       present(options, task, () =>
         task.ended_at
           ? withDetail(task)
@@ -89,9 +89,9 @@ export function actCommands(program: Command): void {
     .argument('<text>')
     .action(async (id: string, text: string, options: JsonOption) => {
       const { task, isLive } = await connect().call('tell', { id, text });
-      const fate = isLive
+      const outcome = isLive
         ? 'The running agent gets it after its next tool call.'
         : 'The next attempt gets it, if there is one.';
-      present(options, task, () => `${fate} \`heeler show ${task.id}\` says when it has.`);
+      present(options, task, () => `${outcome} \`heeler show ${task.id}\` says when it has.`);
     });
 }

@@ -7,7 +7,7 @@ import { abridger } from '../abridge.ts';
 import { readLog } from '../follow.ts';
 import { readInput } from '../input.ts';
 import { logLines, taskLine } from '../render.ts';
-import { asNumber, collect, connect, EXIT, exitStatusOf, JSON_FLAG, PATIENT } from '../session.ts';
+import { asNumber, collect, connect, EXIT, exitStatusOf, JSON_FLAG, WAIT_FOR_DAEMON } from '../session.ts';
 import { type JsonOption, present, remark } from '../terminal.ts';
 
 interface AddOptions extends JsonOption {
@@ -90,7 +90,7 @@ async function run(prompt: string | undefined, options: AddOptions): Promise<voi
   remark(`Following ${ids.length === 1 ? ids[0] : `${ids.length} tasks`}`);
   const [only] = ids.length === 1 ? ids : [];
   if (only) await followProgress(client, only);
-  const results = await client.call('results', { ids }, PATIENT);
+  const results = await client.call('results', { ids }, WAIT_FOR_DAEMON);
   const tasks = results.map(({ task }) => task);
   const notices = results.flatMap(({ notice }) => notice ?? []);
   // A read-only task's answer is its result, so it is printed whole.

@@ -44,10 +44,10 @@ export function daemonCommands(program: Command): void {
     .option(...JSON_FLAG)
     .action(async (options: JsonOption & { kill?: boolean }) => {
       const stopped = await connect().stop(options.kill ?? false);
-      const fate = options.kill
+      const outcome = options.kill
         ? 'The daemon and its agents have stopped.'
         : 'The daemon has stopped. Any agents are still running.';
-      present(options, { stopped }, () => (stopped ? fate : 'The daemon was not running.'));
+      present(options, { stopped }, () => (stopped ? outcome : 'The daemon was not running.'));
     });
   program
     .command('gc')

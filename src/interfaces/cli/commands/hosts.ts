@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { plural } from '../../../core/text/format.ts';
-import { connect, JSON_FLAG, PATIENT } from '../session.ts';
+import { connect, JSON_FLAG, WAIT_FOR_DAEMON } from '../session.ts';
 import { type JsonOption, present } from '../terminal.ts';
 
 export function hostCommands(program: Command): void {
@@ -13,7 +13,7 @@ export function hostCommands(program: Command): void {
     .action(async (host: string | undefined, options: JsonOption & { wait?: boolean }) =>
       present(
         options,
-        await connect().call('drain', { host, isDraining: true, wait: options.wait }, PATIENT),
+        await connect().call('drain', { host, isDraining: true, wait: options.wait }, WAIT_FOR_DAEMON),
         ({ name, running }) =>
           `${name} takes no new attempts until \`heeler undrain ${name}\`. It has ${plural(running, 'task')} running.`,
       ),

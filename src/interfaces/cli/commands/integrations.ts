@@ -11,7 +11,7 @@ import { connect, JSON_FLAG } from '../session.ts';
 import { type JsonOption, present, remark } from '../terminal.ts';
 
 /** A daemon that is frozen must not hold up the agent. */
-const PATIENCE_MS = 3_000;
+const TIMEOUT_MS = 3_000;
 /** With this status, an `asyncRewake` hook wakes Claude Code with its standard error. */
 const WAKE = 2;
 
@@ -58,7 +58,7 @@ async function ui(options: JsonOption & { open: boolean; revoke?: boolean }): Pr
 }
 
 async function report(client: Client, payload: HookPayload): Promise<void> {
-  const answer = await client.callIfRunning('hook', { payload }, PATIENCE_MS);
+  const answer = await client.callIfRunning('hook', { payload }, TIMEOUT_MS);
   if (!answer) await keepMissed(client.home, payload, process.env);
   if (answer?.output) process.stdout.write(`${JSON.stringify(answer.output)}\n`);
   if (answer?.warning) remark(`heeler: ${answer.warning}`);

@@ -12,7 +12,7 @@ import {
   deadlineAfter,
   exitStatusOf,
   JSON_FLAG,
-  PATIENT,
+  WAIT_FOR_DAEMON,
 } from '../session.ts';
 import { type JsonOption, present, print, printJson, remark } from '../terminal.ts';
 
@@ -95,7 +95,7 @@ export function lookCommands(program: Command): void {
     .option(...JSON_FLAG)
     .action(async (ids: string[], options: JsonOption & { timeout?: number }) => {
       const deadline = deadlineAfter(options.timeout);
-      const tasks = await connect().call('wait', { ids, deadline }, { ...PATIENT, deadline });
+      const tasks = await connect().call('wait', { ids, deadline }, { ...WAIT_FOR_DAEMON, deadline });
       present(options, tasks, () => tasks.map(taskLine).join('\n'));
       process.exitCode = exitStatusOf(tasks, deadline);
     });

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { claimOutcome } from '../../socket/claim-outcome.ts';
-import { connect, EXIT, JSON_FLAG, PATIENT } from '../session.ts';
+import { connect, EXIT, JSON_FLAG, WAIT_FOR_DAEMON } from '../session.ts';
 import { type JsonOption, present, remark } from '../terminal.ts';
 
 export function workerCommands(program: Command): void {
@@ -25,7 +25,7 @@ export function workerCommands(program: Command): void {
 }
 
 async function claim(options: JsonOption, params: { id?: string; blocked: boolean; text: string }): Promise<void> {
-  const task = await connect().call('claim', params, PATIENT);
+  const task = await connect().call('claim', params, WAIT_FOR_DAEMON);
   const { text, isRejected } = claimOutcome(task, params.blocked);
   // A plain worker's standard output is its summary, which these words are no part of.
   if (task.attached || options.json) present(options, task, () => text);

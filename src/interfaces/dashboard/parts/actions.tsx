@@ -6,7 +6,7 @@ import { Dialog, dialog, Field } from './dialog.tsx';
 import { toast } from './toasts.tsx';
 
 type Task = Shape<'Task'>;
-type Choice = Shape<'Matter'>['choices'][number];
+type Choice = Shape<'InboxItem'>['choices'][number];
 
 interface Action {
   label: string;

@@ -9,7 +9,7 @@ import { Acknowledge } from '../parts/actions.tsx';
 import { Alert, Empty, Loaded, PageHead, Section } from '../parts/layout.tsx';
 import { number } from '../text/words.ts';
 import { AtWork, Glance } from './glance.tsx';
-import { Escalation, Hindrance, Success } from './matter.tsx';
+import { Escalation, Holdup, Success } from './inbox-item.tsx';
 
 const LIMITS = { first: 20, most: 1_000 };
 
@@ -59,12 +59,12 @@ export function NeedsYou(): ReactNode {
                       A task that escalates, an agent that pauses or a merge that is blocked shows here at once.
                     </Empty>
                   )}
-                  <div className="matters">
-                    {decisions.oldest.map(({ task, ...matter }) =>
-                      task && matter.notice.kind === 'escalated' ? (
-                        <Escalation key={matter.notice.id} matter={{ ...matter, task }} />
+                  <div className="inbox-items">
+                    {decisions.oldest.map(({ task, ...item }) =>
+                      task && item.notice.kind === 'escalated' ? (
+                        <Escalation key={item.notice.id} item={{ ...item, task }} />
                       ) : (
-                        <Hindrance key={matter.notice.id} matter={{ ...matter, task }} />
+                        <Holdup key={item.notice.id} item={{ ...item, task }} />
                       ),
                     )}
                   </div>
@@ -84,8 +84,8 @@ export function NeedsYou(): ReactNode {
                     }
                   >
                     <ul className="card list">
-                      {done.oldest.map((matter) => (
-                        <Success key={matter.notice.id} matter={matter} />
+                      {done.oldest.map((item) => (
+                        <Success key={item.notice.id} item={item} />
                       ))}
                     </ul>
                     {more(done)}

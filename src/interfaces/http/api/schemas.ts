@@ -105,12 +105,12 @@ export const TaskDetail = Task.extend({
   choices,
 }).openapi('TaskDetail');
 
-export const Matter = z
+export const InboxItem = z
   .object({ notice: Notice, task: z.union([Task, z.null()]), choices, holds_up: z.array(text) })
   .openapi('Matter');
 
-const matters = z.object({ total: count, oldest: z.array(Matter) });
-export const Attention = z.object({ decisions: matters, done: matters, escalated_tasks: count }).openapi('Attention');
+const items = z.object({ total: count, oldest: z.array(InboxItem) });
+export const Attention = z.object({ decisions: items, done: items, escalated_tasks: count }).openapi('Attention');
 
 export const Working = TaskBrief.extend({
   doing: text,

@@ -40,12 +40,12 @@ function DiffLink({ task }: { task: Shape<'Task'> }): ReactNode {
 }
 
 /** Why a task escalated, with all that a decision needs. */
-export function Escalation({ matter }: { matter: Shape<'Matter'> & { task: Shape<'Task'> } }): ReactNode {
-  const { notice, task, choices, holds_up } = matter;
+export function Escalation({ item }: { item: Shape<'InboxItem'> & { task: Shape<'Task'> } }): ReactNode {
+  const { notice, task, choices, holds_up } = item;
   const last = task.attempts.at(-1);
   const lead = task.reason === 'merge_failed' ? 'merge' : 'retry';
   return (
-    <article className="card matter" tabIndex={-1} data-item aria-label={task.id}>
+    <article className="card inbox-item" tabIndex={-1} data-item aria-label={task.id}>
       <header>
         <h3>
           <Link href={`/tasks/${task.id}`}>{task.title}</Link>
@@ -89,13 +89,13 @@ export function Escalation({ matter }: { matter: Shape<'Matter'> & { task: Shape
 }
 
 /** A paused agent or a merge that waits. Its notice says what to do. */
-export function Hindrance({ matter: { notice } }: { matter: Shape<'Matter'> }): ReactNode {
+export function Holdup({ item: { notice } }: { item: Shape<'InboxItem'> }): ReactNode {
   const [headline = '', ...advice] = notice.text.split('\n');
   const agent = useQuery(queries.status()).data?.agents.find(
     ({ name, paused }) => paused && headline.startsWith(`${name} is paused`),
   );
   return (
-    <article className="card matter" tabIndex={-1} data-item aria-label={notice.id}>
+    <article className="card inbox-item" tabIndex={-1} data-item aria-label={notice.id}>
       <header>
         <h3>{agent ? `${agent.name} is paused` : headline}</h3>
         <Badge tone="warn">{inWords(agent?.paused ?? notice.kind)}</Badge>
@@ -126,7 +126,7 @@ export function Hindrance({ matter: { notice } }: { matter: Shape<'Matter'> }): 
   );
 }
 
-export function Success({ matter: { notice, task, choices } }: { matter: Shape<'Matter'> }): ReactNode {
+export function Success({ item: { notice, task, choices } }: { item: Shape<'InboxItem'> }): ReactNode {
   if (!task) return null;
   return (
     <li className="success" tabIndex={-1} data-item aria-label={task.id}>
