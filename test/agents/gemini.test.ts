@@ -59,8 +59,8 @@ test.each([
   async (permissions, has) => {
     const w = world({ agent: 'gemini', permissions });
     const mcpServers = { own: { command: process.execPath, args: [CLI, 'mcp'] } };
-    const model = await withGemini(w, [{ shell: 'rm -rf README.md' }, { says: 'Done.' }], { mcpServers });
-    expect(await w.run('t')).toMatchObject({ state: 'done', changed_files: ['README.md'] });
+    const model = await withGemini(w, [{ shell: 'touch a.txt; rm -rf README.md' }, { says: 'Done.' }], { mcpServers });
+    expect(await w.run('t')).toMatchObject({ state: 'done', changed_files: ['README.md', 'a.txt'] });
     expect(model.requests[0].includes('"name":"mcp_own_')).toBe(has);
   },
 );
