@@ -1,14 +1,16 @@
-import { chmodSync, readFileSync, rmSync } from 'node:fs';
+import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
+import { licenceNotices, packagesIn } from './licences.mjs';
 
-const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
+const { version, devDependencies, inlinedDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 const define = { HEELER_VERSION: JSON.stringify(version) };
 const shared = {
   bundle: true,
   platform: 'node',
   target: 'node20',
   minify: true,
+  metafile: true,
   outdir: 'dist',
   logLevel: 'warning',
   define,
@@ -31,7 +33,7 @@ const ownZodForTheApi = {
 };
 
 rmSync('dist', { recursive: true, force: true });
-await Promise.all([
+const builds = await Promise.all([
   build({
     ...commonJs,
     entryPoints: { heeler: 'src/interfaces/cli/launch.ts' },
@@ -75,3 +77,12 @@ await Promise.all([
   }),
 ]);
 chmodSync('dist/heeler.cjs', 0o755);
+
+const packages = packagesIn(builds.map(({ metafile }) => metafile));
+writeFileSync('dist/THIRD-PARTY-LICENCES.txt', `${licenceNotices(packages)}\n`);
+
+// They are dev dependencies, so that users do not install them again. The manifest must still say that they ship.
+const inlined = Object.keys(devDependencies).filter((name) => packages.some((each) => each.name === name));
+if (inlined.join() !== inlinedDependencies.join()) {
+  throw new Error(`inlinedDependencies in package.json must be ${JSON.stringify(inlined)}`);
+}
