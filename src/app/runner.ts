@@ -5,12 +5,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../core/errors.ts';
 import type { Event } from '../core/events.ts';
 import type { Changes } from '../core/fleet.ts';
-import type { JobResult, QueueJob } from '../core/jobs.ts';
+import type { QueueJob, QueueResult, TaskResult } from '../core/jobs.ts';
 import type { MergeQueue } from '../core/merge/state.ts';
 import type { Owed } from '../core/owed.ts';
 import type { Task, TaskJob } from '../core/task/task.ts';
 import type { Resources } from '../execution/jobs/context.ts';
-import { performForQueue, performForTask, resultOfFailure } from '../execution/jobs/perform.ts';
+import { errorResult, performForQueue, performForTask, taskFailure } from '../execution/jobs/perform.ts';
 import type { TaskLine } from '../execution/jobs/progress-reporter.ts';
 import { Unavailable } from '../platform/store/store.ts';
 import { log } from '../platform/system/log.ts';
@@ -20,13 +20,16 @@ const RETRY_MS = 1_000;
 
 type Job = Owed<TaskJob | QueueJob>;
 
-/** An owed job, with the way to do it and to report it. */
+type Report = Extract<Event, { type: 'task_result' | 'queue_result' }>;
+
+/** An owed job, with the way to do it. */
 interface Duty {
   /** The task's id, or the queue's name. */
   owner: string;
   job: Job;
-  perform(abort: AbortSignal): Promise<JobResult>;
-  report(result: JobResult): Event;
+  perform(abort: AbortSignal): Promise<Report>;
+  /** What is reported if `perform` throws. */
+  fail(error: unknown): Promise<Report>;
 }
 
 /** How jobs are done. Among several hosts, each is wrapped in the fetching and pushing that it needs. */
@@ -101,21 +104,23 @@ export class Runner {
       },
       report: (progress) => this.engine.submit({ type: 'progress', ...address, progress }),
     };
+    const report = (result: TaskResult): Report => ({ type: 'task_result', ...address, result });
     return {
       owner: task.id,
       job,
-      perform: (abort) => this.performer.forTask(this.resources, job, line, abort),
-      report: (result) => ({ type: 'task_result', ...address, result }),
+      perform: (abort) => this.performer.forTask(this.resources, job, line, abort).then(report),
+      fail: (error) => taskFailure(this.resources, job, error).then(report),
     };
   }
 
   private queueDuty(queue: MergeQueue, job: Owed<QueueJob>): Duty {
     const batch = (): Task[] => queue.batch.flatMap((id) => this.engine.fleet.tasks.get(id) ?? []);
+    const report = (result: QueueResult): Report => ({ type: 'queue_result', queue: queue.key, job: job.id, result });
     return {
       owner: queue.name,
       job,
-      perform: (abort) => this.performer.forQueue(this.resources, job, queue, batch(), abort),
-      report: (result) => ({ type: 'queue_result', queue: queue.key, job: job.id, result }),
+      perform: (abort) => this.performer.forQueue(this.resources, job, queue, batch(), abort).then(report),
+      fail: async (error) => report(errorResult(error)),
     };
   }
 
@@ -139,11 +144,11 @@ export class Runner {
     const { job } = duty;
     const wait = job.notBefore - this.resources.store.now();
     if (wait > 0) await sleep(wait, null, { signal: abort }).catch(() => {});
-    const result = await this.resultOf(duty, abort);
+    const report = await this.reportOf(duty, abort);
 
     // A set-up or a check that the halt cut short has found nothing out. It stays owed, and starts afresh next time.
-    const isCutShort = this.isHalting && ['prepared', 'verified', 'stopped', 'waited'].includes(result.kind);
-    while (!isCutShort && !(await this.tryToReport(duty.report(result)))) await sleep(RETRY_MS);
+    const isCutShort = this.isHalting && ['prepared', 'verified', 'stopped', 'waited'].includes(report.result.kind);
+    while (!isCutShort && !(await this.tryToReport(report))) await sleep(RETRY_MS);
     try {
       // Not through the trash: raw output is unmasked, and must not outlast its run.
       rmSync(join(this.resources.home.jobs, job.id), { recursive: true, force: true });
@@ -152,7 +157,7 @@ export class Runner {
     }
   }
 
-  private async resultOf({ job, perform }: Duty, abort: AbortSignal): Promise<JobResult> {
+  private async reportOf({ perform, fail }: Duty, abort: AbortSignal): Promise<Report> {
     for (;;) {
       try {
         return await perform(abort);
@@ -160,7 +165,7 @@ export class Runner {
         // A database that is down or locked is no fault of the job's. Nor is a full disk, which has a notice of its own.
         const isLocked = error instanceof Unavailable || /database is locked/.test(messageOf(error));
         const isDiskFull = this.engine.context().lowDisk !== null;
-        if (!(isLocked || isDiskFull) || abort.aborted) return resultOfFailure(this.resources, job, error);
+        if (!(isLocked || isDiskFull) || abort.aborted) return fail(error);
         do await sleep(RETRY_MS);
         while (isDiskFull && this.engine.context().lowDisk && !abort.aborted);
       }

@@ -5,6 +5,7 @@ import type { Event } from './events.ts';
 import type { Changes, Fleet } from './fleet.ts';
 import { onHostNews, warnOfStranded } from './hosts/membership.ts';
 import { onQueueResult } from './merge/batch.ts';
+import type { Owed } from './owed.ts';
 import type { Context } from './rules.ts';
 import { act } from './task/actions.ts';
 import { onProgress } from './task/attempt.ts';
@@ -63,17 +64,24 @@ function route(decision: Decision, event: Event): void {
       if (decision.peek(event.task)) noteLeftovers(decision, decision.task(event.task), event.leftovers);
       break;
     case 'progress':
-      if (decision.peek(event.task)?.job?.id === event.job)
+      if (isOwed(decision.peek(event.task)?.job, event.job)) {
         onProgress(decision, decision.task(event.task), event.progress);
-      break;
-    case 'task_result':
-      if (decision.peek(event.task)?.job?.id === event.job)
-        onTaskResult(decision, decision.task(event.task), event.result);
-      break;
-    case 'queue_result':
-      if (decision.fleet.queues.get(event.queue)?.job?.id === event.job) {
-        onQueueResult(decision, decision.queue(event.queue), event.result);
       }
       break;
+    case 'task_result': {
+      const job = decision.peek(event.task)?.job;
+      if (isOwed(job, event.job)) onTaskResult(decision, decision.task(event.task), job, event.result);
+      break;
+    }
+    case 'queue_result': {
+      const job = decision.fleet.queues.get(event.queue)?.job;
+      if (isOwed(job, event.job)) onQueueResult(decision, decision.queue(event.queue), job, event.result);
+      break;
+    }
   }
+}
+
+/** A report that names any other job is late or doubled, and is ignored. */
+function isOwed<Job>(job: Owed<Job> | null | undefined, id: string): job is Owed<Job> {
+  return job?.id === id;
 }

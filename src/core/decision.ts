@@ -42,6 +42,13 @@ export class Decision {
     return this.tasks.get(id) ?? this.fleet.tasks.get(id) ?? this.recalled.get(id);
   }
 
+  /** Like `peek`, for a task that must exist. */
+  read(id: string): Task {
+    const task = this.peek(id);
+    if (!task) throw new Error(`${id} is not in the fleet`);
+    return task;
+  }
+
   task(id: string): Task {
     return draft(this.tasks, id, this.peek(id));
   }

@@ -1,5 +1,5 @@
 import type { HostNews } from './hosts/host.ts';
-import type { JobResult, Progress } from './jobs.ts';
+import type { Progress, QueueResult, TaskResult } from './jobs.ts';
 import type { Leftovers } from './task/leftovers.ts';
 import type { GateConfig, Payer, Spec } from './task/task.ts';
 
@@ -62,8 +62,8 @@ export type Event =
   | { type: 'remark'; task: string; text: string }
   | { type: 'leftovers'; task: string; leftovers: Leftovers }
   | { type: 'progress'; task: string; job: string; progress: Progress }
-  | { type: 'task_result'; task: string; job: string; result: JobResult }
-  | { type: 'queue_result'; queue: string; job: string; result: JobResult };
+  | { type: 'task_result'; task: string; job: string; result: TaskResult }
+  | { type: 'queue_result'; queue: string; job: string; result: QueueResult };
 
 /** The tasks, possibly settled, that must be at hand with their parents when the event is decided. */
 export function tasksNamedBy(event: Event): string[] {

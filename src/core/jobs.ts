@@ -80,6 +80,24 @@ export type ResultOf<Kind extends JobResult['kind']> = Extract<JobResult, { kind
 
 type Job = TaskJob | QueueJob;
 
+/** What each kind of job can report. Any job can also report an `error`. */
+interface ResultKinds {
+  backoff: 'waited';
+  prepare: 'prepared';
+  work: 'ran';
+  review: 'ran';
+  save: 'saved';
+  verify: 'verified';
+  publish: 'published' | 'outdated' | 'stopped';
+  release: 'released' | 'stopped';
+  integrate: 'integrated';
+  advance: 'advanced' | 'moved' | 'blocked';
+}
+
+export type ResultFor<Kind extends Job['kind']> = ResultOf<ResultKinds[Kind] | 'error'>;
+export type TaskResult = ResultFor<TaskJob['kind']>;
+export type QueueResult = ResultFor<QueueJob['kind']>;
+
 interface Owner {
   job: Owed<Job> | null;
   jobsIssued: number;

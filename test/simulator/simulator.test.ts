@@ -111,13 +111,7 @@ test.each([
     'const deaths = ++task.tally.deaths;',
     'const deaths = ++task.tally.deaths; task.tally.failures = 0;',
   ],
-  [
-    4,
-    'a late result is taken',
-    'decide.ts',
-    'if (decision.peek(event.task)?.job?.id === event.job) onTaskResult',
-    'if (decision.peek(event.task)?.job) onTaskResult',
-  ],
+  [4, 'a late result is taken', 'decide.ts', 'if (isOwed(job, event.job)) onTaskResult', 'if (job) onTaskResult'],
   [
     4,
     'a job is taken from a host that answers',

@@ -81,6 +81,6 @@ function rescueQueue(decision: Decision, { key, job, batch, waiting }: MergeQueu
   if (isAble) queue.host = decision.context.host;
   // Only the remote knows whether the last push arrived.
   if (job.kind === 'advance') issue(queue, queue.name, job).stop = job.stop;
-  else onQueueResult(decision, queue, { kind: job.kind === 'release' ? 'released' : 'moved' });
+  else onQueueResult(decision, queue, job, { kind: job.kind === 'release' ? 'released' : 'moved' });
   return true;
 }

@@ -1,5 +1,5 @@
 import type { Decision } from '../decision.ts';
-import { type Integration, issue, type JobResult, type QueueJob, reissue } from '../jobs.ts';
+import { type Integration, issue, type QueueJob, type QueueResult, reissue } from '../jobs.ts';
 import { subjects } from '../notice.ts';
 import type { Owed } from '../owed.ts';
 import { distinct, inheritedChecks } from '../task/chain.ts';
@@ -14,8 +14,7 @@ import type { MergeQueue } from './state.ts';
 const LOOK_AGAIN_MS = 1_000;
 
 /** Moves a batch on: integrate, verify, advance. Whenever that leaves no job owed, the next batch starts. */
-export function onQueueResult(decision: Decision, queue: MergeQueue, result: JobResult): void {
-  const job = queue.job as Owed<QueueJob>;
+export function onQueueResult(decision: Decision, queue: MergeQueue, job: Owed<QueueJob>, result: QueueResult): void {
   queue.job = null;
   if (job.kind === 'release' && queue.waiting.length === 0) return;
   if (result.kind === 'advanced') land(decision, queue);
@@ -54,7 +53,7 @@ function onIntegrated(decision: Decision, queue: MergeQueue, integration: Integr
   if (queue.batch.length === 0) return;
 
   queue.candidate = { tip, commit, carried };
-  const tasks = queue.batch.map((id) => decision.peek(id) as Task);
+  const tasks = queue.batch.map((id) => decision.read(id));
   const checks = distinct(tasks.flatMap((task) => [...inheritedChecks(task), ...task.gate.checks]));
   const hasPassed = (task: Task): boolean =>
     task.overall === 'PASS' &&
@@ -65,8 +64,13 @@ function onIntegrated(decision: Decision, queue: MergeQueue, integration: Integr
   else issue(queue, queue.name, { kind: 'verify', commit, checks });
 }
 
+function candidateOf({ candidate, name }: MergeQueue): NonNullable<MergeQueue['candidate']> {
+  if (!candidate) throw new Error(`${name} has no merge commit yet`);
+  return candidate;
+}
+
 function advance(queue: MergeQueue): void {
-  const { tip, commit } = queue.candidate as NonNullable<MergeQueue['candidate']>;
+  const { tip, commit } = candidateOf(queue);
   issue(queue, queue.name, { kind: 'advance', from: tip, to: commit });
 }
 
@@ -95,7 +99,7 @@ function blame(decision: Decision, queue: MergeQueue, onCulprit: (task: Task) =>
 
 function block(decision: Decision, queue: MergeQueue, job: Owed<QueueJob>, why: string): void {
   if (queue.blocked === null) {
-    const first = decision.peek(queue.batch[0] ?? '') as Task;
+    const first = decision.read(queue.batch[0] ?? '');
     const text = blockedNotice(first, queue.batch, why);
     decision.notify({ kind: 'blocked', subject: subjects.queue(queue.key), task: first.id, text });
     for (const id of queue.batch) decision.note(decision.task(id), 'blocked', `the merge waits: ${why}`);
@@ -106,7 +110,7 @@ function block(decision: Decision, queue: MergeQueue, job: Owed<QueueJob>, why: 
 
 /** A cancellation that arrived while the target was being advanced came too late. */
 function land(decision: Decision, queue: MergeQueue): void {
-  const { commit, carried = [] } = queue.candidate as NonNullable<MergeQueue['candidate']>;
+  const { commit, carried = [] } = candidateOf(queue);
   unblock(decision, queue);
   queue.suspects = Math.max(0, queue.suspects - queue.batch.length);
   // To merge these again later would bring their work back, if the user had removed it by then.

@@ -7,7 +7,16 @@ import { catchUpWithParents } from './chain.ts';
 import { saveAndClose } from './ending.ts';
 import { deliver } from './gate.ts';
 import { owe, requeue } from './steps.ts';
-import { emptyTally, hasEnded, isSettled, mergedCommit, type Reason, runningAttempt, type Task } from './task.ts';
+import {
+  emptyTally,
+  hasEnded,
+  isSettled,
+  mergedCommit,
+  type Reason,
+  runningAttempt,
+  type Task,
+  update,
+} from './task.ts';
 
 type ActionOf<Kind> = Extract<Action, { kind: Kind }>;
 
@@ -58,7 +67,7 @@ function retry(decision: Decision, task: Task, { gate, payer, note }: ActionOf<'
     task.work = null;
   }
   reopen(task);
-  Object.assign(task, { gate, payer, overall: null, merged: null, tally: emptyTally(), retriedAt: decision.now });
+  update(task, { gate, payer, overall: null, merged: null, tally: emptyTally(), retriedAt: decision.now });
   decision.note(task, 'retried', 'retried');
   if (note) tell(decision, task, note);
   catchUpWithParents(decision, task);
@@ -111,7 +120,7 @@ function mergeAgain(decision: Decision, task: Task, gate: Task['gate']): void {
     throw new Refusal(`${task.id} is escalated; \`heeler accept ${task.id}\` or retry it first`);
   decision.settle({ subject: subjects.task(task.id), state: 'acked' });
   reopen(task);
-  Object.assign(task, { gate, state: 'checking', overall: null, retriedAt: decision.now });
+  update(task, { gate, state: 'checking', overall: null, retriedAt: decision.now });
   task.tally = { ...emptyTally(), wasDone: task.tally.wasDone };
   owe(task, { kind: 'save', inspect: true });
 }

@@ -12,6 +12,7 @@ import { announceOverdue, clearOverdue } from './overdue.ts';
 import { recover } from './recovery.ts';
 import { owe } from './steps.ts';
 import type { Attempt, Task } from './task.ts';
+import { latestAttempt } from './task.ts';
 
 export function stopAgent(task: Task, death: Death): void {
   if (!task.job || task.job.stop) return;
@@ -20,7 +21,7 @@ export function stopAgent(task: Task, death: Death): void {
 }
 
 export function onProgress(decision: Decision, task: Task, progress: Progress): void {
-  const attempt = task.attempts.at(-1) as Attempt;
+  const attempt = latestAttempt(task);
   absorb(decision, task, attempt, progress);
   if (progress.overdue) announceOverdue(decision, task, attempt, progress.overdue);
   else if (progress.working) clearOverdue(decision, task, attempt);
@@ -63,7 +64,7 @@ function absorb(decision: Decision, task: Task, attempt: Attempt, progress: Prog
 }
 
 export function onAgentEnded(decision: Decision, task: Task, result: AgentResult): void {
-  const attempt = task.attempts.at(-1) as Attempt;
+  const attempt = latestAttempt(task);
   const death = deathOf(task, attempt, result);
   absorb(decision, task, attempt, { ...result, working: result.working || result.death === null });
   clearOverdue(decision, task, attempt);

@@ -1,5 +1,6 @@
 import type { Decision } from '../decision.ts';
 import type { Attempt, Payer, Task } from './task.ts';
+import { latestAttempt } from './task.ts';
 
 /** What some attempts have cost. */
 export interface Cost {
@@ -29,9 +30,10 @@ export function paidBy({ attempts, payer }: Task): Payer | null {
 }
 
 /** The tokens that the running attempt's conversation had used before it. */
-export function tokensBefore({ attempts }: Task): { input: number; output: number } {
+export function tokensBefore(task: Task): { input: number; output: number } {
+  const { attempts } = task;
   const total = { input: 0, output: 0 };
-  const { agent, resumed } = attempts.at(-1) as Attempt;
+  const { agent, resumed } = latestAttempt(task);
   const own = resumed ? attempts.filter((attempt) => attempt.role === 'worker' && attempt.agent === agent) : [];
   for (const { activity } of own.slice(own.findLastIndex((attempt) => !attempt.resumed))) {
     total.input += activity?.tokens?.input ?? 0;

@@ -7,7 +7,17 @@ import { countAttempt } from './cost.ts';
 import { askPerson, close, complete, escalate } from './ending.ts';
 import { addTasks } from './intake.ts';
 import { owe } from './steps.ts';
-import { type Attempt, isSettled, justBegun, lastWorker, noWork, runningAttempt, type Task } from './task.ts';
+import {
+  type Attempt,
+  isSettled,
+  justBegun,
+  lastWorker,
+  latestAttempt,
+  noWork,
+  runningAttempt,
+  type Task,
+  update,
+} from './task.ts';
 
 /** Stands for whoever left a marker, where no setting says what agent that is. */
 export const UNKNOWN_AGENT = 'unknown';
@@ -54,7 +64,7 @@ export function takeMarkers(decision: Decision, markers: Marker[], unknown: NewT
     } else if (effect === 'reopen') judge(decision, decision.task(marker.task), marker);
     else if (effect === 'claim') {
       const task = decision.task(marker.task);
-      (runningAttempt(task) as Attempt).marker = marker.name;
+      latestAttempt(task).marker = marker.name;
       task.claim = { blocked: marker.blocked, text: marker.text };
     }
   }
@@ -68,7 +78,7 @@ function judge(decision: Decision, task: Task, marker: Marker): void {
   const attempt = attemptFor(decision, task, marker);
   attempt.marker = marker.name;
   task.owners = marker.isBacklog ? [NOBODY] : task.owners.filter((owner) => owner !== NOBODY);
-  Object.assign(task, { state: 'checking', ending: null, endedAt: null, overall: null, needs: 'worker', results: [] });
+  update(task, { state: 'checking', ending: null, endedAt: null, overall: null, needs: 'worker', results: [] });
   // Nothing is known of what it changed.
   task.work ??= noWork();
   decision.note(task, 'claimed', `${attemptId(task.id, attempt.number)} left a marker file`);

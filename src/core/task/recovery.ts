@@ -7,10 +7,11 @@ import { duration, plural } from '../text/format.ts';
 import { escalate } from './ending.ts';
 import { requeue, requeueAfter } from './steps.ts';
 import type { Attempt, Task } from './task.ts';
+import { latestAttempt } from './task.ts';
 
 /** Answers a death, once the dead attempt's processes are gone and its work is saved. */
 export function recover(decision: Decision, task: Task, changedFiles: boolean): void {
-  const attempt = task.attempts.at(-1) as Attempt;
+  const attempt = latestAttempt(task);
   const death = attempt.death as Death;
   const remedy = chooseRemedy(decision, task, attempt, death, changedFiles);
   attempt.recovery = remedy.text;

@@ -1,5 +1,5 @@
 import type { Decision } from '../decision.ts';
-import { type JobResult, type ResultOf, reissue } from '../jobs.ts';
+import { type ResultOf, reissue, type TaskResult } from '../jobs.ts';
 import type { Owed } from '../owed.ts';
 import { onAgentEnded } from './attempt.ts';
 import { announce, close, complete, escalate, saveAndClose } from './ending.ts';
@@ -11,8 +11,7 @@ import { owe, requeue } from './steps.ts';
 import type { Task, TaskJob } from './task.ts';
 
 /** Moves a task on when the job that it owed has reported. */
-export function onTaskResult(decision: Decision, task: Task, result: JobResult): void {
-  const job = task.job as Owed<TaskJob>;
+export function onTaskResult(decision: Decision, task: Task, job: Owed<TaskJob>, result: TaskResult): void {
   task.job = null;
   if (result.kind === 'ran') onAgentEnded(decision, task, result);
   else if (result.kind === 'prepared') onPrepared(decision, task, result);
@@ -28,7 +27,10 @@ export function onTaskResult(decision: Decision, task: Task, result: JobResult):
     } else saveAndClose(decision, task, task.ending);
   } else if (result.kind === 'verified') onVerified(decision, task, result.results);
   else if (result.kind === 'outdated') onOutdated(decision, task);
-  else requeue(task);
+  else {
+    result.kind satisfies 'waited' | 'stopped' | 'released';
+    requeue(task);
+  }
 }
 
 function onSaved(decision: Decision, task: Task, { worktree, origin, work, inspection }: ResultOf<'saved'>): void {

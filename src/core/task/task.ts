@@ -370,6 +370,18 @@ export function runningAttempt(task: Task): Attempt | undefined {
   return last?.endedAt === null ? last : undefined;
 }
 
+/** For a task that has begun an attempt. */
+export function latestAttempt({ id, attempts }: Task): Attempt {
+  const attempt = attempts.at(-1);
+  if (!attempt) throw new Error(`${id} has no attempt`);
+  return attempt;
+}
+
+/** Sets several fields at once. Unlike `Object.assign`, it has their names and values type-checked. */
+export function update(task: Task, fields: Partial<Task>): void {
+  Object.assign(task, fields);
+}
+
 export function lastWorker(task: Task): Attempt | undefined {
   return task.attempts.findLast((attempt) => attempt.role === 'worker');
 }

@@ -5,7 +5,7 @@ import { attemptId } from '../../core/ids.ts';
 import type { AgentResult } from '../../core/jobs.ts';
 import { tokensBefore } from '../../core/task/cost.ts';
 import { timeoutOf } from '../../core/task/limits.ts';
-import type { Attempt } from '../../core/task/task.ts';
+import { latestAttempt } from '../../core/task/task.ts';
 import { clip } from '../../core/text/format.ts';
 import type { Limits } from '../../core/watchdog/deadlines.ts';
 import { interrupted, newObservation, type Observation } from '../../core/watchdog/observation.ts';
@@ -42,7 +42,7 @@ export async function runAgent(
   { workspace, prompt }: Assignment,
 ): Promise<AgentResult> {
   const { task, resources } = context;
-  const attempt = task.attempts.at(-1) as Attempt;
+  const attempt = latestAttempt(task);
   const dir = join(context.dir, 'agent');
   const agent = resolveAgent(context.config, attempt.agent, context.callerEnv);
   const mailbox = mailboxOf(dir);

@@ -2,7 +2,7 @@ import { mkdirSync, statSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import type { Cause } from '../../core/death.ts';
 import { budgetOf } from '../../core/task/limits.ts';
-import type { Attempt } from '../../core/task/task.ts';
+import { latestAttempt } from '../../core/task/task.ts';
 import { houseRules } from '../../core/text/brief.ts';
 import { findInProject } from '../../platform/config/findings.ts';
 import { reportTemplate } from '../../platform/config/texts.ts';
@@ -37,7 +37,7 @@ export async function launchOf(context: JobContext, agent: Agent, access: Access
   const { home } = context.resources;
   const { spec } = task;
   const gate = openGate(home, task.gate);
-  const { role, resumed, agent: name } = task.attempts.at(-1) as Attempt;
+  const { role, resumed, agent: name } = latestAttempt(task);
   const command = agentCommand(agent, [spec.repo, home.root, cwd]);
   if (!command)
     throw new CannotStart('auth', `the program ${agent.program} is not installed, not on PATH or not executable`);

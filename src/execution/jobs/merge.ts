@@ -1,5 +1,5 @@
 import { inheritance } from '../../core/hosts/lineage.ts';
-import type { Integration, JobResult, QueueJob } from '../../core/jobs.ts';
+import type { Integration, QueueJob, QueueResult } from '../../core/jobs.ts';
 import type { MergeQueue } from '../../core/merge/state.ts';
 import type { Check, Task } from '../../core/task/task.ts';
 import { advance } from '../../platform/git/advance.ts';
@@ -26,7 +26,7 @@ export async function performForBatch(
   queue: MergeQueue,
   batch: Task[],
   job: Exclude<QueueJob, { kind: 'release' }>,
-): Promise<JobResult> {
+): Promise<QueueResult> {
   const worktree = scratchWorktree(workspaceContextOf(context), queue.name);
   requireRepository(worktree);
   if (job.kind === 'integrate') return integrate(worktree, batch);
@@ -83,7 +83,7 @@ async function verify(
   commit: string,
   checks: Check[],
   tip: string | null,
-): Promise<JobResult> {
+): Promise<QueueResult> {
   await context.once('checkout', async () => {
     const [head] = worktree.exists() ? await worktree.repository.resolve([`${worktree.record.head}^{commit}`]) : [];
     if (!head) await createAfresh(worktree, commit);

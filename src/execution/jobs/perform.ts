@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { messageOf } from '../../core/errors.ts';
-import type { JobResult, QueueJob } from '../../core/jobs.ts';
+import type { QueueJob, QueueResult, ResultOf, TaskResult } from '../../core/jobs.ts';
 import type { MergeQueue } from '../../core/merge/state.ts';
 import type { Owed } from '../../core/owed.ts';
 import type { Task, TaskJob } from '../../core/task/task.ts';
@@ -21,7 +21,7 @@ export async function performForTask(
   job: Owed<TaskJob>,
   line: TaskLine,
   abort: AbortSignal,
-): Promise<JobResult> {
+): Promise<TaskResult> {
   if (job.kind === 'backoff') return { kind: 'waited' };
   const context = new JobContext(resources, job.id, line.latest(), abort);
   switch (job.kind) {
@@ -49,7 +49,7 @@ export async function performForQueue(
   queue: MergeQueue,
   batch: Task[],
   abort: AbortSignal,
-): Promise<JobResult> {
+): Promise<QueueResult> {
   if (job.kind !== 'release')
     return performForBatch(new JobContext(resources, job.id, batch[0] as Task, abort), queue, batch, job);
   if (abort.aborted) return { kind: 'stopped' };
@@ -58,11 +58,12 @@ export async function performForQueue(
 }
 
 /** What the core is told of a job that threw. */
-export async function resultOfFailure(
-  resources: Resources,
-  job: Owed<TaskJob | QueueJob>,
-  error: unknown,
-): Promise<JobResult> {
-  if (job.kind === 'work' || job.kind === 'review') return failedAttempt(join(resources.home.jobs, job.id), error);
+export function errorResult(error: unknown): ResultOf<'error'> {
   return { kind: 'error', message: maskShapes(messageOf(error)) };
+}
+
+/** An agent's job that threw counts as a death, so that its processes are ended and its work is saved. */
+export async function taskFailure(resources: Resources, job: Owed<TaskJob>, error: unknown): Promise<TaskResult> {
+  const isAgent = job.kind === 'work' || job.kind === 'review';
+  return isAgent ? failedAttempt(join(resources.home.jobs, job.id), error) : errorResult(error);
 }

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { Death } from '../../core/death.ts';
 import type { AgentResult } from '../../core/jobs.ts';
 import type { Attempt } from '../../core/task/task.ts';
+import { latestAttempt } from '../../core/task/task.ts';
 import { type Limits, rule, type Vitals } from '../../core/watchdog/deadlines.ts';
 import { newObservation } from '../../core/watchdog/observation.ts';
 import { Alarm } from '../../platform/system/alarm.ts';
@@ -33,7 +34,7 @@ export class SessionMonitor {
     private readonly line: TaskLine,
     private readonly isWaiting: (session: Session | null) => boolean,
   ) {
-    this.attempt = context.task.attempts.at(-1) as Attempt;
+    this.attempt = latestAttempt(context.task);
   }
 
   /** Looks a few times a second and whenever the task changes, until `judge` has a result. */

@@ -1,5 +1,5 @@
 import type { AgentResult } from '../../core/jobs.ts';
-import type { Attempt } from '../../core/task/task.ts';
+import { latestAttempt } from '../../core/task/task.ts';
 import { reviewerBrief, workerBrief } from '../../core/text/brief.ts';
 import { reportTemplate, teamInstructions } from '../../platform/config/texts.ts';
 import { promptOf } from '../../platform/store/tasks.ts';
@@ -33,7 +33,7 @@ export async function work(context: JobContext, line: TaskLine): Promise<AgentRe
       return brief;
     },
   };
-  const agent = resolveAgent(config, (task.attempts.at(-1) as Attempt).agent, context.callerEnv);
+  const agent = resolveAgent(config, latestAttempt(task).agent, context.callerEnv);
   if (!agent.adapter.scheduled) return runAgent(context, line, assignment);
   return (await import('./scheduled/run.ts')).runScheduled(context, line, agent, assignment);
 }

@@ -5,7 +5,7 @@ import { messageOf } from '../../core/errors.ts';
 import { inheritance } from '../../core/hosts/lineage.ts';
 import { isReopened } from '../../core/hosts/rescue.ts';
 import { branchOf } from '../../core/ids.ts';
-import type { JobResult, QueueJob } from '../../core/jobs.ts';
+import type { QueueJob, QueueResult, TaskResult } from '../../core/jobs.ts';
 import type { MergeQueue } from '../../core/merge/state.ts';
 import type { Owed } from '../../core/owed.ts';
 import type { TaskJob } from '../../core/task/task.ts';
@@ -37,10 +37,10 @@ export class RemoteJobRunner implements Performer {
     this.host = local.name;
   }
 
-  forTask(resources: Resources, job: Owed<TaskJob>, line: TaskLine, abort: AbortSignal): Promise<JobResult> {
+  forTask(resources: Resources, job: Owed<TaskJob>, line: TaskLine, abort: AbortSignal): Promise<TaskResult> {
     const { id, spec } = line.latest();
     const localLine = { ...line, latest: () => this.local.localise(line.latest()) };
-    const perform = (): Promise<JobResult> => performForTask(resources, job, localLine, abort);
+    const perform = (): Promise<TaskResult> => performForTask(resources, job, localLine, abort);
     return exclusively(worktreeLock(id), async () => {
       if (job.kind === 'backoff') return perform();
       if (spec.remote && spec.home !== this.host) await this.local.clones.open(spec.remote);
@@ -73,12 +73,12 @@ export class RemoteJobRunner implements Performer {
     queue: MergeQueue,
     batch: Task[],
     abort: AbortSignal,
-  ): Promise<JobResult> {
+  ): Promise<QueueResult> {
     const { gitDir, remote: name } = this.local.clones.placeOf(queue);
     const tasks = batch
       .map((task) => this.local.localise(task))
       .map((task) => ({ ...task, spec: { ...task.spec, gitDir }, gate: { ...task.gate, remote: name } }));
-    const perform = (): Promise<JobResult> => performForQueue(resources, job, { ...queue, gitDir }, tasks, abort);
+    const perform = (): Promise<QueueResult> => performForQueue(resources, job, { ...queue, gitDir }, tasks, abort);
     return exclusively(worktreeLock(queue.name), async () => {
       const { reach } = queue;
       const [first] = tasks;
@@ -146,8 +146,8 @@ export class RemoteJobRunner implements Performer {
   private async withCheckpoints(
     context: JobContext,
     branch: RemoteBranch,
-    work: () => Promise<JobResult>,
-  ): Promise<JobResult> {
+    work: () => Promise<TaskResult>,
+  ): Promise<TaskResult> {
     const over = new AbortController();
     const wait = (): Promise<boolean> =>
       sleep(this.daemon.settings.current(null).push_every, true, { signal: over.signal }).catch(() => false);
@@ -178,7 +178,7 @@ export class RemoteJobRunner implements Performer {
     target: string,
     job: Extract<Owed<QueueJob>, { kind: 'advance' }>,
     { key }: MergeQueue,
-  ): Promise<JobResult> {
+  ): Promise<QueueResult> {
     const { engine } = this.daemon;
     // After a takeover the commit is here only if it has reached the remote.
     const [isHere] = await remote.git.resolve([`${job.to}^{commit}`]);

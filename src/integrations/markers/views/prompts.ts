@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { attemptId } from '../../../core/ids.ts';
 import type { Attempt, Task } from '../../../core/task/task.ts';
-import { workersOf } from '../../../core/task/task.ts';
+import { latestAttempt, workersOf } from '../../../core/task/task.ts';
 import type { Layout } from '../../../platform/config/marker-layout.ts';
 import { readIfPresent } from '../../../platform/system/files.ts';
 import { moveInto, publish } from '../disk.ts';
@@ -16,7 +16,7 @@ export function promptFile({ prompts }: Layout, task: Task, attempt: Attempt): s
 
 /** `task` is as it was dispatched. */
 export function showPrompt(layout: Layout, task: Task, prompt: string): void {
-  const file = promptFile(layout, task, task.attempts.at(-1) as Attempt);
+  const file = promptFile(layout, task, latestAttempt(task));
   const before = readIfPresent(file)?.replaceAll('\r\n', '\n').trim();
   // An orchestrator may have written its own text there.
   if (before && !prompt.includes(before)) moveInto(join(layout.prompts, 'archive'), file);
