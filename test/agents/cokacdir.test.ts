@@ -201,7 +201,7 @@ test('a daemon that dies while it registers a run finds the schedule, and makes 
   expect(server.calls().filter(([command]) => command === '--cron')).toHaveLength(1);
 });
 
-test("fault 8: one team's missing key stops that team alone, and no complaint shows a key", async () => {
+test("one team's missing key stops that team alone, and no complaint shows a key", async () => {
   const { w, server } = teams({ watchdog: { grace: '2s' } }, { version: '0.4.92' });
   server.agent = ['sh', '-c', `touch a.txt ${w.home}/memory/events/good.done`];
   const findings = (await w.json('doctor')).filter(({ name }) => name.startsWith('team'));

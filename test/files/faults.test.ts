@@ -148,7 +148,7 @@ test('the third failure is the last, whatever the attempts are called', async ()
   );
 });
 
-test("fault 9: the scripts' count of a task's failures goes on under heeler", async () => {
+test("the scripts' count of a task's failures goes on under heeler", async () => {
   const w = world({ files, teams: { bad: { checks: ['false'] }, good: { checks: ['true'] } } });
   const memory = memoryOf(w);
   const cases = { two: ['\ufeff2\r\n', 'bad'], many: ['50', 'bad'], junk: ['-1', 'bad'], fixed: ['50', 'good'] };
@@ -156,9 +156,9 @@ test("fault 9: the scripts' count of a task's failures goes on under heeler", as
     memory.write({ [`events/${id}.1.retry_count`]: count, [`events/${id}.2.done`]: JSON.stringify({ team }) });
   await expect.poll(() => w.json('inbox')).toHaveLength(4);
   expect((await w.json('ls')).map(({ id, reason, retry_count }) => [id, reason, retry_count]).sort()).toEqual([
+    ['fixed', null, 2],
     ['junk', 'cannot_dispatch', 1],
     ['many', 'max_failures', 3],
-    ['fixed', null, 2],
     ['two', 'max_failures', 3],
   ]);
 });
