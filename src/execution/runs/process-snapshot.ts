@@ -1,7 +1,10 @@
 import { setImmediate as breathe, setTimeout as sleep } from 'node:timers/promises';
 import { listProcesses, type ProcessEntry } from './process-table.ts';
 
-/** Each reading owes a rest of several times its length. Earlier idleness pays for some, so a few in a row need not wait. */
+/**
+ * Reading the table is costly, so each reading is followed by a pause that is `factor` times as long.
+ * Idle time before it counts toward the pause, up to `savedUpMs`, so a few readings in a row need not wait.
+ */
 const REST = { factor: 8, longestMs: 250, savedUpMs: 1_000 };
 
 let next: Promise<ProcessEntry[]> | null = null;
