@@ -166,6 +166,30 @@ test('a parent that landed as a copy, and was then removed, does not come back w
   expect(w.filesIn('main')).toEqual(['README.md', 'child.txt']);
 });
 
+test('a parent that landed as a copy of a copy, and was then removed, does not come back with its follower', async () => {
+  const w = gitWorld();
+  w.commit({ oops: '' });
+  const script = byAttempt(`${WORK}echo agent >README.md`, 'echo both >README.md; gate resolved');
+  await w.run('parent', script, '--check', 'true');
+  await w.add('child', `${WORK}${HOLD}`, '--after', 'parent', '--check', 'true');
+  await held(w);
+  w.git('reset', '--quiet', '--hard', 'HEAD~');
+  w.commit({ 'README.md': 'user' });
+  w.commit({ again: '' });
+  const merging = w.start(['merge', 'parent']);
+  await expect.poll(() => w.lines('starts')).toContain('parent.2');
+  w.git('reset', '--quiet', '--hard', 'HEAD~');
+  w.open('resolved');
+  await merging.outcome;
+  await w.ended('parent');
+  expect(w.filesIn('main')).toEqual(['README.md', 'parent.txt']);
+  w.git('reset', '--quiet', '--hard', 'HEAD~2');
+  w.open('go');
+  await w.ended('child');
+  await w.heeler('merge', 'child');
+  expect(w.filesIn('main')).toEqual(['README.md', 'child.txt']);
+});
+
 test('a removed commit does not come back through an agent that has amended it', async () => {
   const w = gitWorld();
   w.commit({ oops: '' });

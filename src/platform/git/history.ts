@@ -46,6 +46,16 @@ export async function copiesBeyond(git: Git, heads: string[], known: string[]): 
   return new Map(lines.filter((line) => /^\w{40,} \w+$/.test(line)).map((line) => line.split(' ') as [string, string]));
 }
 
+/** The originals of those copies. An original may rest on copies too, so their originals are included. */
+export async function originalsBeyond(git: Git, heads: string[], known: string[]): Promise<string[]> {
+  const originals = new Set<string>();
+  for (let next = heads; next.length > 0; ) {
+    next = [...(await copiesBeyond(git, next, known)).values()].filter((original) => !originals.has(original));
+    for (const original of next) originals.add(original);
+  }
+  return [...originals];
+}
+
 function rangeOf(heads: string[], known: string[]): string {
   return [...heads, ...known.map((commit) => `^${commit}`)].map((line) => `${line}\n`).join('');
 }

@@ -48,10 +48,15 @@ export class Merger {
     const execution = await git.with({ GIT_ATTR_SOURCE: onto }).attempt(args);
     const [tree, ...stages] = recordsOf(execution.stdout);
     if (!tree) throw gitFailure(args, execution);
-    const fullMessage = without.length > 0 ? `${message.trim()}\n\n${COPY_TRAILER}: ${commit}` : message;
+    const fullMessage = without.length > 0 ? copyMessage(message, commit) : message;
     if (execution.exit === 0) return { commit: await this.commit(tree, parents, fullMessage), conflict: null };
     const files = [...new Set(stages.map((stage) => readable(pathOfStage(stage))))];
     return { commit: onto, conflict: { tree, parents, stages, files } };
+  }
+
+  /** Whoever resolves a conflict writes that commit's message, so an empty commit before it names what is copied. */
+  async beforeConflict(onto: string, { commit, message, without }: Incoming): Promise<string> {
+    return without.length > 0 ? this.commit(`${onto}^{tree}`, [onto], copyMessage(message, commit)) : onto;
   }
 
   commit(tree: string, parents: string[], message: string): Promise<string> {
@@ -61,4 +66,8 @@ export class Merger {
 
 export function pathOfStage(stage: string): string {
   return stage.slice(stage.indexOf('\t') + 1);
+}
+
+function copyMessage(message: string, original: string): string {
+  return `${message.trim()}\n\n${COPY_TRAILER}: ${original}`;
 }

@@ -1,6 +1,6 @@
 import type { Task } from '../../core/task/task.ts';
 import { branchRef, type Git } from './git.ts';
-import { copiesBeyond, takenFrom } from './history.ts';
+import { copiesBeyond, originalsBeyond, takenFrom } from './history.ts';
 
 export function trackingRef(remote: string, branch: string): string {
   return `refs/remotes/${remote}/${branch}`;
@@ -39,11 +39,11 @@ export async function commitsToLeaveOut(repository: Git, task: Task, tip: string
 
   const earlierTips = await repository.lines(['rev-list', '--walk-reflogs', targetRef(task), '--']);
   // Inherited work may have reached the target as a copy, and this work may hold another copy of it.
-  const [lostCopies, ownCopies] = await Promise.all([
-    copiesBeyond(repository, earlierTips, [tip]),
+  const [lostOriginals, ownCopies] = await Promise.all([
+    originalsBeyond(repository, earlierTips, [tip]),
     copiesBeyond(repository, [commit], [tip]),
   ]);
-  const others = [...starts, ...earlierTips, ...lostCopies.values()];
+  const others = [...starts, ...earlierTips, ...lostOriginals];
   const removed = await takenFrom(repository, [...starts, ...inherited], [tip], others);
   const copies = [...ownCopies].filter(([, original]) => inherited.includes(original) && removed.includes(original));
   return [...removed, ...copies.map(([copy]) => copy)];
