@@ -36,19 +36,20 @@ export class Merger {
   ) {}
 
   async merge(onto: string, { commit, message, without }: Incoming): Promise<Merged> {
-    if (without.length === 0) {
+    const isCopy = without.length > 0;
+    if (!isCopy) {
       const base = await mergeBase(this.repository, onto, commit);
       if (base === commit || base === onto) return { commit: base === onto ? commit : onto, conflict: null };
     }
     // A commit that claims to hold those others makes git take their changes as undone on this side.
-    const ours = without.length > 0 ? await this.commit(`${onto}^{tree}`, [onto, ...without], message) : onto;
-    const parents = without.length > 0 ? [onto] : [onto, commit];
+    const ours = isCopy ? await this.commit(`${onto}^{tree}`, [onto, ...without], message) : onto;
+    const parents = isCopy ? [onto] : [onto, commit];
     const git = existsSync(this.checkout) ? this.repository.over(this.checkout) : this.repository;
     const args = ['merge-tree', '--write-tree', '--no-messages', '--allow-unrelated-histories', '-z', ours, commit];
     const execution = await git.with({ GIT_ATTR_SOURCE: onto }).attempt(args);
     const [tree, ...stages] = recordsOf(execution.stdout);
     if (!tree) throw gitFailure(args, execution);
-    const fullMessage = without.length > 0 ? copyMessage(message, commit) : message;
+    const fullMessage = isCopy ? copyMessage(message, commit) : message;
     if (execution.exit === 0) return { commit: await this.commit(tree, parents, fullMessage), conflict: null };
     const files = [...new Set(stages.map((stage) => readable(pathOfStage(stage))))];
     return { commit: onto, conflict: { tree, parents, stages, files } };
