@@ -55,6 +55,8 @@ export interface Integration {
   /** The tasks whose own commit has the very tree of the candidate. */
   sameTree: string[];
   conflicts: { task: string; files: string[] }[];
+  /** The tasks that were left out, because the user has removed some of their work from the target. */
+  undone: string[];
   /** The commits of other tasks that the candidate holds, because their followers are in it. */
   carried: string[];
 }

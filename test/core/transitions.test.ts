@@ -38,6 +38,7 @@ const saved =
 const integrated = (more) => (one: OneTask) =>
   one.reportForQueue({
     kind: 'integrated',
+    undone: [],
     tip: 'tip',
     commit: 'merge',
     sameTree: [],

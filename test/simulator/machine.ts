@@ -104,6 +104,7 @@ export class Machine {
       );
       return {
         kind: 'integrated',
+        undone: [],
         tip: this.tip,
         commit,
         sameTree: fastForward ? queue.batch : [],

@@ -190,6 +190,70 @@ test('a parent that landed as a copy of a copy, and was then removed, does not c
   expect(w.filesIn('main')).toEqual(['README.md', 'child.txt']);
 });
 
+test.each([
+  ['cleanly', WORK],
+  ['with a conflict', `${WORK}echo agent >README.md`],
+])('a parent that is removed stays out, though its follower was moved to a rewritten target %s', async (_, script) => {
+  const w = gitWorld();
+  w.commit({ oops: '' });
+  await w.run('parent', undefined, '--check', 'true');
+  await w.run('child', script, '--after', 'parent', '--check', 'true');
+  w.git('reset', '--quiet', '--hard', 'HEAD~');
+  w.commit({ 'README.md': 'user' });
+  await w.add('last', `${WORK}echo both >README.md; git add -A; ${HOLD}`, '--after', 'child', '--check', 'true');
+  await held(w);
+  await w.heeler('merge', 'parent');
+  w.git('reset', '--quiet', '--hard', 'HEAD~');
+  w.open('go');
+  await w.ended('last');
+  await w.heeler('merge', 'last');
+  expect(w.filesIn('main')).toEqual(['README.md', 'child.txt', 'last.txt']);
+  expect(w.git('log', '--oneline', 'main', '--', 'oops', 'parent.txt')).toBe('');
+});
+
+test("a parent that is removed takes no other parent's work with it", async () => {
+  const w = gitWorld();
+  w.commit({ oops: '' });
+  await w.run('one', undefined, '--check', 'true');
+  await w.run('two', undefined, '--check', 'true');
+  w.git('reset', '--quiet', '--hard', 'HEAD~');
+  await w.run('child', undefined, '--after', 'one', '--after', 'two', '--check', 'true');
+  await w.heeler('merge', 'two');
+  w.git('reset', '--quiet', '--hard', 'HEAD~');
+  await w.heeler('merge', 'child');
+  expect(w.filesIn('main')).toEqual(['README.md', 'child.txt', 'one.txt']);
+});
+
+test("an agent that amends the copy of its parent's commit keeps its work when the parent is removed", async () => {
+  const w = gitWorld();
+  w.commit({ oops: '' });
+  await w.run('parent', undefined, '--check', 'true');
+  w.git('reset', '--quiet', '--hard', 'HEAD~');
+  await w.run('child', `${WORK}git add -A; git commit -q --amend --no-edit`, '--after', 'parent', '--check', 'true');
+  await w.heeler('merge', 'parent');
+  w.git('reset', '--quiet', '--hard', 'HEAD~');
+  await w.heeler('merge', 'child');
+  expect(w.filesIn('main')).toEqual(['README.md', 'child.txt']);
+});
+
+test("a task's own work that is removed after its merge was ordered comes back only on a new order", async () => {
+  const w = gitWorld();
+  await w.run('t', byAttempt(WORK, `touch more; ${HOLD}`), '--check', 'true');
+  await w.run('child', undefined, '--after', 't', ...MERGE);
+  await w.heeler('retry', 't');
+  await held(w);
+  await w.heeler('merge', 't');
+  w.git('reset', '--quiet', '--hard', 'HEAD~2');
+  const removedAt = Date.now();
+  w.open('go');
+  expect(await w.ended('t')).toMatchObject({ reason: 'merge_failed', detail: expect.stringContaining('removed') });
+  expect(w.filesIn('main')).toEqual(['README.md']);
+  // The reflog counts whole seconds.
+  await expect.poll(() => Date.now() - removedAt).toBeGreaterThan(1_000);
+  await w.heeler('merge', 't');
+  expect(w.filesIn('main')).toEqual(['README.md', 'more', 't.txt']);
+});
+
 test('a removed commit does not come back through an agent that has amended it', async () => {
   const w = gitWorld();
   w.commit({ oops: '' });

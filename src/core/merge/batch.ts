@@ -38,7 +38,12 @@ function putBack(decision: Decision, queue: MergeQueue, ids: string[]): void {
 }
 
 function onIntegrated(decision: Decision, queue: MergeQueue, integration: Integration): void {
-  const { tip, commit, sameTree, conflicts, carried } = integration;
+  const { tip, commit, sameTree, conflicts, undone, carried } = integration;
+  queue.batch = queue.batch.filter((id) => !undone.includes(id));
+  for (const task of undone.map((id) => decision.task(id))) {
+    const detail = `Part of its work has been on ${task.spec.target}, and was removed. Merge it again only if you want that back.`;
+    escalate(decision, task, 'merge_failed', detail);
+  }
   const clashing = new Map(conflicts.map(({ task, files }) => [task, files]));
   const firstMerged = queue.batch.findIndex((id) => !clashing.has(id));
   // Those after the first that merged may clash only with work that never lands, so they get another turn.

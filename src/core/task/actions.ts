@@ -92,6 +92,7 @@ function merge(decision: Decision, task: Task, { gate }: ActionOf<'merge'>): voi
   if (task.merged) return;
   const fault = mergeFault(task.spec, gate);
   if (fault) throw new Refusal(`${task.id} cannot be merged: ${fault}`);
+  task.mergeOrderedAt = decision.now;
   if (task.state === 'escalated') {
     mergeAgain(decision, task, gate);
     return;

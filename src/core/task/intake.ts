@@ -56,6 +56,7 @@ function newTask({ id, spec, gate, payer, owners }: NewTask, seq: number, now: n
     dropped: [],
     results: [],
     weakened: [],
+    mergeOrderedAt: now,
     merged: null,
     owners,
     parents: [],

@@ -316,6 +316,8 @@ export interface Task {
   /** The gate's latest findings. */
   results: CheckResult[];
   weakened: string[];
+  /** When it was added, or when someone last said `heeler merge`. */
+  mergeOrderedAt: number;
   merged: { commit: string } | { url: string } | null;
 
   /** The orchestrators that its notices wake. */

@@ -1,8 +1,5 @@
 import { type Git, gitFailure } from './git.ts';
 
-/** In a commit that stands for other commits, it names the newest of them. */
-export const COPY_TRAILER = 'Heeler-Copy-Of';
-
 /** It commits as the user or, where they have no identity, as heeler. */
 export async function commitTree(git: Git, tree: string, parents: string[], message: string): Promise<string> {
   const args = ['commit-tree', ...parents.flatMap((parent) => ['-p', parent]), tree];
@@ -38,24 +35,7 @@ export async function takenFrom(git: Git, heads: string[], known: string[], othe
   return taken.map(([commit]) => commit).filter((commit) => !older.has(commit));
 }
 
-/** The copies among the commits that `heads` hold and `known` lack, each with its original. */
-export async function copiesBeyond(git: Git, heads: string[], known: string[]): Promise<Map<string, string>> {
-  if (heads.length === 0) return new Map();
-  const format = `--format=%H %(trailers:key=${COPY_TRAILER},valueonly)`;
-  const lines = await git.lines(['rev-list', format, '--ignore-missing', '--stdin'], rangeOf(heads, known));
-  return new Map(lines.filter((line) => /^\w{40,} \w+$/.test(line)).map((line) => line.split(' ') as [string, string]));
-}
-
-/** The originals of those copies. An original may rest on copies too, so their originals are included. */
-export async function originalsBeyond(git: Git, heads: string[], known: string[]): Promise<string[]> {
-  const originals = new Set<string>();
-  for (let next = heads; next.length > 0; ) {
-    next = [...(await copiesBeyond(git, next, known)).values()].filter((original) => !originals.has(original));
-    for (const original of next) originals.add(original);
-  }
-  return [...originals];
-}
-
-function rangeOf(heads: string[], known: string[]): string {
+/** The input for `rev-list --stdin`. */
+export function rangeOf(heads: string[], known: string[]): string {
   return [...heads, ...known.map((commit) => `^${commit}`)].map((line) => `${line}\n`).join('');
 }

@@ -1,23 +1,31 @@
 import { existsSync } from 'node:fs';
+import type { Home } from '../system/home.ts';
+import { commitCopy, readCommits } from './copies.ts';
 import { type Git, gitFailure } from './git.ts';
-import { COPY_TRAILER, commitTree, mergeBase } from './history.ts';
-import { readable, recordsOf } from './paths.ts';
+import { commitTree, mergeBase } from './history.ts';
+import { asRecords, readable, recordsOf } from './paths.ts';
+import { withIndexCopy } from './snapshot.ts';
 
 /** Work to be brought onto a commit. */
 export interface Incoming {
   commit: string;
   message: string;
-  /** Commits in its history whose changes must stay behind. The rest then comes as one new commit. */
+  /** Commits in its history whose changes must stay behind. The other commits are then copied, as in a rebase. */
   without: string[];
+  /** The commit that the copies rest on, if not the one that the work is brought onto. */
+  copyOnto?: string;
 }
 
-export interface Conflict {
+export interface MergedTree {
   /** The merged files, with conflict markers. */
   tree: string;
-  /** The parents that the commit which resolves it is to have. */
-  parents: string[];
   /** The versions of each file in conflict, as records for `update-index --index-info`. */
   stages: string[];
+}
+
+export interface Conflict extends MergedTree {
+  /** The parents that the commit which resolves it is to have. */
+  parents: [string, ...string[]];
   files: string[];
 }
 
@@ -31,44 +39,83 @@ export interface Merged {
 export class Merger {
   /** Git before 2.40 finds `merge=union` and the like only in a checkout's `.gitattributes`. */
   constructor(
+    private readonly home: Home,
     private readonly repository: Git,
     private readonly checkout: string,
   ) {}
 
-  async merge(onto: string, { commit, message, without }: Incoming): Promise<Merged> {
-    const isCopy = without.length > 0;
-    if (!isCopy) {
+  async merge(onto: string, { commit, message, without, copyOnto = onto }: Incoming): Promise<Merged> {
+    const isCopied = without.length > 0;
+    if (!isCopied) {
       const base = await mergeBase(this.repository, onto, commit);
       if (base === commit || base === onto) return { commit: base === onto ? commit : onto, conflict: null };
     }
+    const { tree, stages } = await this.mergeTrees(onto, commit, without);
+    const theirs = isCopied ? await this.copy(copyOnto, commit, without) : commit;
+    const isLinear = isCopied && copyOnto === onto;
+    const parents: Conflict['parents'] = isLinear ? [theirs] : theirs === copyOnto ? [onto] : [onto, theirs];
+    if (stages.length > 0) {
+      const files = [...new Set(stages.map((stage) => readable(pathOfStage(stage))))];
+      return { commit: onto, conflict: { tree, parents, stages, files } };
+    }
+    return { commit: parents.length === 1 ? parents[0] : await this.commit(tree, parents, message), conflict: null };
+  }
+
+  async mergeTrees(onto: string, commit: string, without: string[]): Promise<MergedTree> {
     // A commit that claims to hold those others makes git take their changes as undone on this side.
-    const ours = isCopy ? await this.commit(`${onto}^{tree}`, [onto, ...without], message) : onto;
-    const parents = isCopy ? [onto] : [onto, commit];
+    const ours = without.length > 0 ? await this.commit(`${onto}^{tree}`, [onto, ...without], 'Leave out') : onto;
     const git = existsSync(this.checkout) ? this.repository.over(this.checkout) : this.repository;
     const args = ['merge-tree', '--write-tree', '--no-messages', '--allow-unrelated-histories', '-z', ours, commit];
     const execution = await git.with({ GIT_ATTR_SOURCE: onto }).attempt(args);
     const [tree, ...stages] = recordsOf(execution.stdout);
     if (!tree) throw gitFailure(args, execution);
-    const fullMessage = isCopy ? copyMessage(message, commit) : message;
-    if (execution.exit === 0) return { commit: await this.commit(tree, parents, fullMessage), conflict: null };
-    const files = [...new Set(stages.map((stage) => readable(pathOfStage(stage))))];
-    return { commit: onto, conflict: { tree, parents, stages, files } };
+    return { tree, stages };
   }
 
-  /** Whoever resolves a conflict writes that commit's message, so an empty commit before it names what is copied. */
-  async beforeConflict(onto: string, { commit, message, without }: Incoming): Promise<string> {
-    return without.length > 0 ? this.commit(`${onto}^{tree}`, [onto], copyMessage(message, commit)) : onto;
+  /** The merged files, but those in conflict as they were before the merge. */
+  async withOurVersions({ tree, stages }: MergedTree): Promise<string> {
+    if (stages.length === 0) return tree;
+    return withIndexCopy(this.home, null, async (index) => {
+      const git = this.repository.over(this.home.trash).with({ GIT_INDEX_FILE: index });
+      await git.run(['read-tree', tree]);
+      await git.run(['update-index', '--force-remove', '-z', '--stdin'], asRecords(stages.map(pathOfStage)));
+      const ours = stages.filter((stage) => /^\S+ \S+ 2\t/.test(stage)).map((stage) => stage.replace(' 2\t', '\t'));
+      await git.run(['update-index', '-z', '--index-info'], asRecords(ours));
+      return git.run(['write-tree']);
+    });
   }
 
   commit(tree: string, parents: string[], message: string): Promise<string> {
     return commitTree(this.repository, tree, parents, message);
   }
+
+  private async mergeFavouring(ours: string, theirs: string): Promise<string> {
+    const { commit, conflict } = await this.merge(ours, { commit: theirs, message: 'Merge', without: [] });
+    return conflict ? this.commit(await this.withOurVersions(conflict), conflict.parents, 'Merge') : commit;
+  }
+
+  /**
+   * Copies each commit by itself, so that it can still be left out if the user removes it from the target later.
+   * Changes to files in conflict stay behind, and a commit that then changes nothing is dropped.
+   */
+  private async copy(onto: string, head: string, without: string[]): Promise<string> {
+    const copies = new Map<string, string>();
+    const leftOut: string[] = [];
+    for (const one of without) if (await this.repository.isAncestor(one, head)) leftOut.push(one);
+    for (const commit of await readCommits(this.repository, [head], [onto, ...without])) {
+      // One that is not built on what is left out may hold the same changes, as an amended commit does.
+      let whole = commit.id;
+      for (const one of leftOut) whole = await this.mergeFavouring(one, whole);
+      const tree = await this.withOurVersions(await this.mergeTrees(onto, whole, without));
+      const copied = commit.parents.flatMap((parent) => copies.get(parent) ?? []).filter((copy) => copy !== onto);
+      const [first = onto, ...others] = new Set(copied);
+      const isEmpty = others.length === 0 && (await this.repository.resolve([`${first}^{tree}`])).includes(tree);
+      copies.set(commit.id, isEmpty ? first : await commitCopy(this.repository, commit, tree, [first, ...others]));
+    }
+    return copies.get(head) ?? onto;
+  }
 }
 
 export function pathOfStage(stage: string): string {
   return stage.slice(stage.indexOf('\t') + 1);
-}
-
-function copyMessage(message: string, original: string): string {
-  return `${message.trim()}\n\n${COPY_TRAILER}: ${original}`;
 }

@@ -34,15 +34,15 @@ export function copyIndex(from: string, to: string): void {
   utimesSync(to, stats.atime, new Date(Math.floor(stats.mtimeMs)));
 }
 
-/** Runs `work` with a copy of an index, so that a failure leaves the index itself as it was. */
+/** Runs `work` with a copy of an index, so that a failure leaves the index itself as it was. Null gives an empty one. */
 export async function withIndexCopy<Result>(
   home: Home,
-  index: string,
+  index: string | null,
   work: (copy: string) => Promise<Result>,
 ): Promise<Result> {
   const copy = join(home.trash, randomUUID());
   try {
-    copyIndex(index, copy);
+    if (index !== null) copyIndex(index, copy);
     return await work(copy);
   } finally {
     rmSync(copy, { force: true });

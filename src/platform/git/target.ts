@@ -1,6 +1,7 @@
 import type { Task } from '../../core/task/task.ts';
+import { readCommits } from './copies.ts';
 import { branchRef, type Git } from './git.ts';
-import { copiesBeyond, originalsBeyond, takenFrom } from './history.ts';
+import { takenFrom } from './history.ts';
 
 export function trackingRef(remote: string, branch: string): string {
   return `refs/remotes/${remote}/${branch}`;
@@ -28,23 +29,34 @@ export interface Lineage {
   inherited: string[];
 }
 
+/** The originals of the commits that the target has lost at or after that time. Only its reflog remembers them. */
+export async function lostFromTarget(repository: Git, task: Task, tip: string, since = 0): Promise<Set<string>> {
+  const newestFirst = await repository.lines(['log', '-g', '--date=unix', '--format=%H %gd', targetRef(task), '--']);
+  const secondOf = (entry: string): number => Number(/\{(\d+)\}$/.exec(entry)?.[1]);
+  const lastBefore = newestFirst.findIndex((entry) => secondOf(entry) < Math.floor(since / 1_000));
+  const entries = lastBefore === -1 ? newestFirst : newestFirst.slice(0, lastBefore + 1);
+  const tips = entries.map((entry) => entry.slice(0, entry.indexOf(' ')));
+  return new Set((await readCommits(repository, tips, [tip])).map(({ original }) => original));
+}
+
+/** The commits under some work that are among those originals, or are copies of them. */
+export async function heldOf(repository: Git, originals: Set<string>, commit: string, tip: string): Promise<string[]> {
+  const commits = originals.size > 0 ? await readCommits(repository, [commit], [tip]) : [];
+  return commits.filter(({ original }) => originals.has(original)).map(({ id }) => id);
+}
+
 /**
  * The newest commits under the work that must not reach the target with it. These are its start, if the target lacks
- * that, and any inherited work that the target once had and has lost, which only its reflog remembers.
+ * that, and any inherited work that the target has lost.
  */
 export async function commitsToLeaveOut(repository: Git, task: Task, tip: string, lineage: Lineage): Promise<string[]> {
   const { commit, start, inherited } = lineage;
-  const starts = start === null ? [] : [start];
-  if (inherited.length === 0 || task.spec.target === null) return takenFrom(repository, starts, [tip], starts);
-
-  const earlierTips = await repository.lines(['rev-list', '--walk-reflogs', targetRef(task), '--']);
-  // Inherited work may have reached the target as a copy, and this work may hold another copy of it.
-  const [lostOriginals, ownCopies] = await Promise.all([
-    originalsBeyond(repository, earlierTips, [tip]),
-    copiesBeyond(repository, [commit], [tip]),
-  ]);
-  const others = [...starts, ...earlierTips, ...lostOriginals];
-  const removed = await takenFrom(repository, [...starts, ...inherited], [tip], others);
-  const copies = [...ownCopies].filter(([, original]) => inherited.includes(original) && removed.includes(original));
-  return [...removed, ...copies.map(([copy]) => copy)];
+  const removed = start === null ? [] : [start];
+  const lost = inherited.length > 0 && task.spec.target !== null ? await lostFromTarget(repository, task, tip) : null;
+  if (lost?.size) {
+    const originals = (await readCommits(repository, inherited, [tip])).map(({ original }) => original);
+    const lostInheritance = new Set([...inherited, ...originals].filter((original) => lost.has(original)));
+    removed.push(...(await heldOf(repository, lostInheritance, commit, tip)));
+  }
+  return takenFrom(repository, removed, [tip], removed);
 }

@@ -1,10 +1,11 @@
 import { isReopened } from '../../../core/hosts/rescue.ts';
 import type { ResultOf } from '../../../core/jobs.ts';
 import { type Origin, originAt } from '../../../core/task/task.ts';
-import type { Conflict, Incoming, Merged } from '../../../platform/git/merge.ts';
+import type { Conflict, Incoming } from '../../../platform/git/merge.ts';
 import { missingTarget } from '../../../platform/git/target.ts';
 import { allToTheEnd } from '../../../platform/system/promises.ts';
 import type { WorkspaceContext } from '../workspace.ts';
+import { holdMerge } from '../worktree/conflicts.ts';
 import { keepCommit } from '../worktree/keep.ts';
 import { createAfresh } from '../worktree/open.ts';
 import { removeWorktree } from '../worktree/remove.ts';
@@ -109,15 +110,15 @@ async function leaveConflicts(worktree: Worktree, { onto, incoming }: Merges): P
   const [last, conflicts] = [incoming.at(-1), [] as Conflict[]];
   if (!last) return [];
   let head = onto;
-  const merge = async (one: Incoming): Promise<Merged> =>
-    worktree.merger.merge(await worktree.merger.beforeConflict(head, one), one);
   for (const one of incoming.slice(0, -1)) {
-    const { commit, conflict } = await merge(one);
+    const { commit, conflict } = await worktree.merger.merge(head, one);
     head = conflict ? await worktree.merger.commit(conflict.tree, conflict.parents, one.message) : commit;
     if (conflict) conflicts.push(conflict);
   }
-  const { commit, conflict } = await merge(last);
-  await restore(worktree, commit, 'before a merge');
+  const { commit, conflict } = await worktree.merger.merge(head, last);
+  const held = conflict ? await worktree.merger.commit(conflict.tree, conflict.parents, last.message) : commit;
+  await holdMerge(worktree, held);
+  await restore(worktree, conflict?.parents[0] ?? commit, 'before a merge');
   const all = [...conflicts, conflict ?? []].flat();
   if (conflict) await startMerge(worktree, { ...conflict, stages: all.flatMap(({ stages }) => stages) }, last.message);
   return all.flatMap(({ files }) => files);

@@ -49,7 +49,7 @@ export async function mergesOfParents(
   const incoming: Incoming[] = [];
   for (const { id, commit, start } of [...inheritance(task.spec, task.parents), ...earlier]) {
     const without = await commitsToLeaveOut(repository, task, tip, { commit, start, inherited: [commit] });
-    incoming.push({ commit, message: `Merge ${id} into ${branchOf(task.id)}`, without });
+    incoming.push({ commit, message: `Merge ${id} into ${branchOf(task.id)}`, without, copyOnto: tip });
   }
   return { onto: tip, incoming };
 }

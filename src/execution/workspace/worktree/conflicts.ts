@@ -40,3 +40,9 @@ export async function markUnmerged({ record, git, gitDir }: Worktree): Promise<v
 function contentOf({ dir, record }: Worktree, path: RawPath): Promise<string | null> {
   return blobId(onDisk(dir, path), record.head.length);
 }
+
+/** No branch holds a merge that is left for the agent, so a ref must, or the user's `git gc` would take it. */
+export async function holdMerge(worktree: Worktree, commit: string): Promise<void> {
+  worktree.update({ mergeRef: `refs/heeler/merging/${worktree.name}` });
+  await worktree.repository.run(['update-ref', `${worktree.record.mergeRef}`, commit]);
+}

@@ -49,6 +49,8 @@ async function close(worktree: Worktree): Promise<void> {
 }
 
 async function keepWhatIsUnsaved(worktree: Worktree): Promise<void> {
+  const { record, repository } = worktree;
+  if (record.mergeRef) await repository.run(['update-ref', '-d', record.mergeRef]);
   await bringBack(worktree);
   await allToTheEnd([keepHead(worktree), keepFiles(worktree)]);
 }

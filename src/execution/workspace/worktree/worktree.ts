@@ -40,6 +40,8 @@ export interface WorktreeRecord {
   /** The other parents of a merge that heeler has left for the agent to conclude. */
   merging: string[];
   conflicts: OpenConflict[];
+  /** The ref that holds the latest such merge. */
+  mergeRef?: string;
   /** The commit on the task's branch, in the user's repository, that `head` has last taken in. */
   branchAt: string | null;
   artifacts: Artifacts | null;
@@ -86,7 +88,7 @@ export class Worktree {
     this.index = join(this.sideDir, 'index');
     this.gitDir = new PrivateGitDir(join(dir, '.git'), owner?.branch ?? null);
     this.repository = Git.of(home, source.gitDir, source.env);
-    this.merger = new Merger(this.repository, source.checkout);
+    this.merger = new Merger(home, this.repository, source.checkout);
   }
 
   /** The same worktree while its files lie in the side directory: before they are all there, or on their way out. */

@@ -6,6 +6,7 @@ const PAGE = 500;
 /** The parts of a task's row that this step reads or writes. The core's types will move on, so it has its own. */
 interface Row {
   id: string;
+  createdAt: number;
   spec: { target: string | null; readOnly: boolean };
   gate: { checks: { run: string }[] };
   origin: { base: string; tip: string | null } | null;
@@ -27,7 +28,14 @@ export const leftovers: Migration = {
         const row: Row = JSON.parse(body);
         const work = row.work && { ...row.work, secrets: [], suspects: [], isPartial: false };
         const parents = await parentsOf(transaction, row, handedOn);
-        const upgraded = JSON.stringify({ ...row, work, parents, kept: [], dropped: [] });
+        const upgraded = JSON.stringify({
+          ...row,
+          work,
+          parents,
+          kept: [],
+          dropped: [],
+          mergeOrderedAt: row.createdAt,
+        });
         await transaction.updateTable('tasks').set({ body: upgraded }).where('seq', '=', seq).execute();
         after = seq;
       }

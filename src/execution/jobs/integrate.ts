@@ -1,0 +1,73 @@
+import { inheritance } from '../../core/hosts/lineage.ts';
+import type { Integration } from '../../core/jobs.ts';
+import type { Task } from '../../core/task/task.ts';
+import { readCommits } from '../../platform/git/copies.ts';
+import type { Git } from '../../platform/git/git.ts';
+import type { Incoming } from '../../platform/git/merge.ts';
+import { heldOf, lostFromTarget, targetTip } from '../../platform/git/target.ts';
+import { placeOf, removedUnder } from '../workspace/branch/take-in.ts';
+import type { Worktree } from '../workspace/worktree/worktree.ts';
+
+/** Holds the queue's merge commit, so that the user's `git gc` does not take it while it is checked. */
+export function candidateRef(queue: string): string {
+  return `refs/heeler/${queue}`;
+}
+
+/** Merges a batch onto the target's tip, as a commit that no branch holds yet. */
+export async function integrate(worktree: Worktree, first: Task, batch: Task[]): Promise<Integration> {
+  const { repository, merger, name } = worktree;
+  const tip = await targetTip(repository, first);
+  const firstOrder = Math.min(...batch.map(({ mergeOrderedAt }) => mergeOrderedAt));
+  const hasLostCommits = (await lostFromTarget(repository, first, tip, firstOrder)).size > 0;
+  const conflicts: Integration['conflicts'] = [];
+  const undone: string[] = [];
+  const removed = new Map<string, string[]>();
+  let head = tip;
+  for (const task of batch) {
+    const { id, spec, parents } = task;
+    const placed = placeOf(task);
+    // Most tasks of a batch began at one commit.
+    const foundation = parents.length > 0 ? id : `${placed.origin.tip}`;
+    const without = removed.get(foundation) ?? (await removedUnder(repository, task, placed, tip));
+    removed.set(foundation, without);
+    const incoming = { commit: placed.commit, message: `Merge ${id}: ${spec.title}`, without, copyOnto: tip };
+    if (hasLostCommits && (await isUndone(worktree, task, tip, incoming))) {
+      undone.push(id);
+      continue;
+    }
+    const { commit, conflict } = await merger.merge(head, incoming);
+    if (conflict) conflicts.push({ task: id, files: conflict.files.slice(0, 100) });
+    head = commit;
+  }
+
+  const carried = await inheritedUnder(repository, batch, head, tip);
+  const integrated = { kind: 'integrated', tip, commit: head, conflicts, undone, carried } as const;
+  const own = batch.filter(({ work }) => work?.commit === head);
+  if (own.length > 0) return { ...integrated, sameTree: own.map(({ id }) => id) };
+  const [[tree, ...trees]] = await Promise.all([
+    repository.resolve([head, ...batch.map(({ work }) => work?.commit)].map((commit) => `${commit}^{tree}`)),
+    repository.run(['update-ref', candidateRef(name), head]),
+  ]);
+  const sameTree = batch.filter((_, index) => trees[index] === tree).map(({ id }) => id);
+  return { ...integrated, sameTree };
+}
+
+/** Whether the merge would bring back some of the task's own work, which the user has removed since ordering it. */
+async function isUndone(worktree: Worktree, task: Task, tip: string, { commit, without }: Incoming): Promise<boolean> {
+  const { repository, merger } = worktree;
+  const lost = await lostFromTarget(repository, task, tip, task.mergeOrderedAt);
+  const held = await heldOf(repository, lost, commit, tip);
+  if (held.length === 0) return false;
+  // A rebase of the target loses commits too, but keeps their changes.
+  const whole = await merger.mergeTrees(tip, commit, without);
+  const rest = await merger.mergeTrees(tip, commit, [...without, ...held]);
+  return whole.stages.length === 0 && whole.tree !== rest.tree;
+}
+
+/** The commits of other tasks that reach the target with this batch. */
+async function inheritedUnder(repository: Git, batch: Task[], head: string, tip: string): Promise<string[]> {
+  const inherited = batch.flatMap(({ spec, parents }) => inheritance(spec, parents)).map(({ commit }) => commit);
+  const commits = inherited.length > 0 ? await readCommits(repository, [head], [tip]) : [];
+  const arriving = new Set(commits.flatMap(({ id, original }) => [id, original]));
+  return inherited.filter((commit) => arriving.has(commit));
+}
