@@ -8,7 +8,9 @@ import type { Changes } from '../core/fleet.ts';
 import type { QueueJob, QueueResult, TaskResult } from '../core/jobs.ts';
 import type { MergeQueue } from '../core/merge/state.ts';
 import type { Owed } from '../core/owed.ts';
-import type { Task, TaskJob } from '../core/task/task.ts';
+import type { TaskJob } from '../core/task/phase.ts';
+import { jobOf } from '../core/task/phase.ts';
+import type { Task } from '../core/task/task.ts';
 import type { Resources } from '../execution/jobs/context.ts';
 import { errorResult, performForQueue, performForTask, taskFailure } from '../execution/jobs/perform.ts';
 import type { TaskLine } from '../execution/jobs/progress-reporter.ts';
@@ -65,7 +67,8 @@ export class Runner {
     for (const { id } of tasks) {
       const task = fleet.tasks.get(id);
       this.changed.emit(`task ${id}`);
-      this.follow(id, task?.job && task.host === this.performer.host ? this.taskDuty(task, task.job) : null);
+      const job = jobOf(task);
+      this.follow(id, task && job && task.host === this.performer.host ? this.taskDuty(task, job) : null);
     }
     for (const { key, name } of queues) {
       const queue = fleet.queues.get(key);
@@ -96,7 +99,7 @@ export class Runner {
     const line: TaskLine = {
       latest: () => {
         const latest = this.engine.fleet.tasks.get(task.id);
-        return latest?.job?.id === job.id ? latest : task;
+        return latest && jobOf(latest)?.id === job.id ? latest : task;
       },
       onChange: (listener) => {
         this.changed.on(`task ${task.id}`, listener);

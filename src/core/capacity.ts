@@ -1,5 +1,6 @@
 import type { Fleet } from './fleet.ts';
 import type { Context } from './rules.ts';
+import { slotOf } from './task/phase.ts';
 import { isRecovery } from './task/start.ts';
 import type { Task } from './task/task.ts';
 
@@ -33,7 +34,7 @@ export class Capacity {
 
   take(task: Task): void {
     if (task.host === this.context.host) this.total += 1;
-    for (const [name] of this.lanes(task, task.host, task.slot?.agent ?? null, task.slot?.recovering ?? false)) {
+    for (const [name] of this.lanes(task, task.host, slotOf(task)?.agent ?? null, slotOf(task)?.recovering ?? false)) {
       this.used.set(name, (this.used.get(name) ?? 0) + 1);
     }
   }

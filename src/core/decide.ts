@@ -5,13 +5,13 @@ import type { Event } from './events.ts';
 import type { Changes, Fleet } from './fleet.ts';
 import { onHostNews, warnOfStranded } from './hosts/membership.ts';
 import { onQueueResult } from './merge/batch.ts';
-import type { Owed } from './owed.ts';
 import type { Context } from './rules.ts';
 import { act } from './task/actions.ts';
 import { onProgress } from './task/attempt.ts';
 import { addTasks } from './task/intake.ts';
 import { noteLeftovers } from './task/leftovers.ts';
 import { announceBacklog, takeMarkers } from './task/markers.ts';
+import { jobOf } from './task/phase.ts';
 import { onTaskResult } from './task/results.ts';
 import type { Task } from './task/task.ts';
 
@@ -64,24 +64,22 @@ function route(decision: Decision, event: Event): void {
       if (decision.peek(event.task)) noteLeftovers(decision, decision.task(event.task), event.leftovers);
       break;
     case 'progress':
-      if (isOwed(decision.peek(event.task)?.job, event.job)) {
+      if (isOwed(jobOf(decision.peek(event.task)), event.job)) {
         onProgress(decision, decision.task(event.task), event.progress);
       }
       break;
-    case 'task_result': {
-      const job = decision.peek(event.task)?.job;
-      if (isOwed(job, event.job)) onTaskResult(decision, decision.task(event.task), job, event.result);
+    case 'task_result':
+      if (isOwed(jobOf(decision.peek(event.task)), event.job))
+        onTaskResult(decision, decision.task(event.task), event.result);
       break;
-    }
-    case 'queue_result': {
-      const job = decision.fleet.queues.get(event.queue)?.job;
-      if (isOwed(job, event.job)) onQueueResult(decision, decision.queue(event.queue), job, event.result);
+    case 'queue_result':
+      if (isOwed(decision.fleet.queues.get(event.queue)?.job, event.job))
+        onQueueResult(decision, decision.queue(event.queue), event.result);
       break;
-    }
   }
 }
 
 /** A report that names any other job is late or doubled, and is ignored. */
-function isOwed<Job>(job: Owed<Job> | null | undefined, id: string): job is Owed<Job> {
+function isOwed(job: { id: string } | null | undefined, id: string): boolean {
   return job?.id === id;
 }

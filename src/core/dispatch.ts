@@ -11,7 +11,8 @@ import { rescue } from './hosts/rescue.ts';
 import { subjects } from './notice.ts';
 import type { Context } from './rules.ts';
 import { stopAgent } from './task/attempt.ts';
-import { isRecovery, occupy } from './task/start.ts';
+import { jobOf } from './task/phase.ts';
+import { occupy } from './task/start.ts';
 import { runningAttempt, type Task } from './task/task.ts';
 import { dailyBudgetNotice, lowDiskNotice } from './text/notices.ts';
 
@@ -50,9 +51,8 @@ function enforceDailyBudget(decision: Decision): void {
   const paysByKey = (task: Task): boolean => task.payer === 'api_key';
   const spenders = [...fleet.busy.values()].filter((task) => paysByKey(task) && runningAttempt(task));
   const evidence = `API keys have paid for daily_budget_usd ($${context.dailyBudgetUsd}) today`;
-  for (const { id, job } of spenders) {
-    if (!job?.stop) stopAgent(decision.task(id), { cause: 'budget', evidence, blameless: true });
-  }
+  for (const { id } of spenders.filter((task) => !jobOf(task)?.stop))
+    stopAgent(decision.task(id), { cause: 'budget', evidence, blameless: true });
   if (spenders.length > 0 || fleet.line.some(paysByKey)) {
     setAlarm(decision, subjects.budget, dailyBudgetNotice(context.dailyBudgetUsd));
   }
@@ -63,7 +63,7 @@ function fillSlots(decision: Decision): void {
   const capacity = new Capacity(fleet, context);
   const start = (id: string, agent: string, probe: boolean): void => {
     const task = decision.task(id);
-    occupy(decision, task, { agent, probe, recovering: isRecovery(task) });
+    occupy(decision, task, agent, probe);
     capacity.take(task);
   };
 

@@ -1,7 +1,8 @@
 import type { HostNews } from './hosts/host.ts';
 import type { Progress, QueueResult, TaskResult } from './jobs.ts';
+import type { GateConfig } from './task/checks.ts';
 import type { Leftovers } from './task/leftovers.ts';
-import type { GateConfig, Payer, Spec } from './task/task.ts';
+import type { Payer, Spec } from './task/task.ts';
 
 export interface NewTask {
   id: string;

@@ -1,8 +1,13 @@
 import type { Account } from './account/account.ts';
+import { required } from './errors.ts';
 import type { Host } from './hosts/host.ts';
+import type { QueueJob } from './jobs.ts';
 import type { MergeQueue } from './merge/state.ts';
 import type { Notice } from './notice.ts';
-import { isSettled, type Task } from './task/task.ts';
+import type { Owed } from './owed.ts';
+import type { TaskJob } from './task/phase.ts';
+import { hasEnded, jobOf, slotOf } from './task/phase.ts';
+import type { Task } from './task/task.ts';
 
 /** The facts that belong to no one task, account or queue. */
 export interface Ledger {
@@ -78,7 +83,7 @@ export class Fleet {
   apply(changes: State): void {
     for (const task of changes.tasks) {
       this.drop(task.id);
-      if (!isSettled(task)) this.put(task);
+      if (!hasEnded(task)) this.put(task);
     }
     for (const account of changes.accounts) this.accounts.set(account.name, account);
     for (const queue of changes.queues) this.queues.set(queue.key, queue);
@@ -89,16 +94,22 @@ export class Fleet {
     this.ledger = changes.ledger ?? this.ledger;
   }
 
+  /** Those of the tasks and of the queues, each with the host that is to do it. */
+  owedJobs(): { job: Owed<TaskJob | QueueJob>; host?: string }[] {
+    const ofTasks = [...this.owing.values()].map((task) => ({ job: jobOf(task), host: task.host }));
+    return [...ofTasks, ...this.queues.values()].flatMap(({ job, host }) => (job ? { job, host } : []));
+  }
+
   private put(task: Task): void {
     this.tasks.set(task.id, task);
-    if (task.job) this.owing.set(task.id, task);
-    if (task.slot) this.busy.set(task.id, task);
-    if (task.state === 'queued') this.line.splice(this.placeInLine(task), 0, task);
+    if (jobOf(task)) this.owing.set(task.id, task);
+    if (slotOf(task)) this.busy.set(task.id, task);
+    if (task.phase.kind === 'queued') this.line.splice(this.placeInLine(task), 0, task);
   }
 
   private drop(id: string): void {
     const task = this.tasks.get(id);
-    if (task?.state === 'queued') this.line.splice(this.placeInLine(task), 1);
+    if (task?.phase.kind === 'queued') this.line.splice(this.placeInLine(task), 1);
     this.tasks.delete(id);
     this.busy.delete(id);
     this.owing.delete(id);
@@ -108,7 +119,7 @@ export class Fleet {
     let [low, high] = [0, this.line.length];
     while (low < high) {
       const middle = (low + high) >>> 1;
-      const other = this.line[middle] as Task;
+      const other = required(this.line[middle], 'a task in the line');
       const isAhead = (task.spec.priority - other.spec.priority || other.seq - task.seq) < 0;
       if (isAhead) low = middle + 1;
       else high = middle;

@@ -1,6 +1,8 @@
 import type { Death } from './death.ts';
 import type { Owed } from './owed.ts';
-import type { Activity, Check, CheckResult, Origin, Payer, TaskJob, Verdict, Work } from './task/task.ts';
+import type { Check, CheckResult } from './task/checks.ts';
+import type { TaskJob } from './task/phase.ts';
+import type { Activity, Origin, Payer, Verdict, Work } from './task/task.ts';
 
 export type QueueJob =
   | { kind: 'integrate' }
@@ -100,24 +102,29 @@ export type ResultFor<Kind extends Job['kind']> = ResultOf<ResultKinds[Kind] | '
 export type TaskResult = ResultFor<TaskJob['kind']>;
 export type QueueResult = ResultFor<QueueJob['kind']>;
 
-interface Owner {
-  job: Owed<Job> | null;
-  jobsIssued: number;
+type Owner = { jobsIssued: number } & ({ id: string } | { name: string });
+
+/** Makes a job for a task or a queue to owe. */
+export function newJob<const Made extends Job>(owner: Owner, job: Made, notBefore = 0): Owed<Made> {
+  owner.jobsIssued += 1;
+  const id = `${'id' in owner ? owner.id : owner.name}~${owner.jobsIssued}`;
+  const fresh: Owed<unknown> = { id, notBefore, stop: false, errors: 0 };
+  return { ...job, ...fresh };
 }
 
-export function issue(owner: Owner, name: string, job: Job, notBefore = 0): Owed<Job> {
-  owner.jobsIssued += 1;
-  owner.job = { errors: 0, ...job, id: `${name}~${owner.jobsIssued}`, notBefore, stop: false };
-  return owner.job;
+/** Gives a job a new id, so that it is done again. */
+export function renew(owner: Owner, job: Owed<Job>, notBefore = 0): void {
+  Object.assign(job, newJob(owner, job, notBefore), { errors: job.errors });
 }
 
 /** Git can fail for a moment, on a lock that someone else holds. */
 const ERROR_DELAYS = [0, 500, 3_000];
 
-/** Issues a failed job again, unless it has failed too often. */
-export function reissue(owner: Owner, name: string, failed: Owed<Job>, now: number): boolean {
+/** Renews a failed job, unless it has failed too often. */
+export function tryAgain(owner: Owner, failed: Owed<Job>, now: number): boolean {
   const delay = ERROR_DELAYS[failed.errors];
   if (delay === undefined) return false;
-  issue(owner, name, failed, now + delay).errors = failed.errors + 1;
+  renew(owner, failed, now + delay);
+  failed.errors += 1;
   return true;
 }

@@ -10,6 +10,7 @@ import { handle } from '../app/operations/service.ts';
 import { LOCAL_PERFORMER, Runner } from '../app/runner.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Changes } from '../core/fleet.ts';
+import { hasEnded, isEscalated } from '../core/task/phase.ts';
 import type { Resources } from '../execution/jobs/context.ts';
 import { Slots } from '../execution/jobs/slots.ts';
 import { Sessions } from '../execution/sessions/sessions.ts';
@@ -133,5 +134,5 @@ function resourcesOf(home: Home, settings: Settings, store: Store, submit: Resou
 /** Brings the files that follow the database up to date. */
 function record({ logs, vault }: Resources, { journal, tasks }: Changes): void {
   logs.note(journal);
-  for (const { id, state } of tasks) if (state === 'done' || state === 'cancelled') vault.forget(id);
+  for (const task of tasks) if (hasEnded(task) && !isEscalated(task)) vault.forget(task.id);
 }

@@ -20,7 +20,7 @@ export async function outwaitOldGit(home: Home): Promise<void> {
 
 /** A crash can come between storing a job's result and removing its directory. Or another host has the job by now. */
 export async function removeFinishedJobs(home: Home, fleet: Fleet): Promise<void> {
-  const owed = new Set([...fleet.tasks.values(), ...fleet.queues.values()].map((owner) => owner.job?.id));
+  const owed = new Set(fleet.owedJobs().map(({ job }) => job.id));
   for (const job of readdirSync(home.jobs).filter((name) => !owed.has(name))) await abandonJob(home, job);
 }
 

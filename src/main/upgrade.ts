@@ -6,11 +6,11 @@ import { log } from '../platform/system/log.ts';
 import { abandonJob } from './leftovers.ts';
 
 /** Converts the worktrees of a home of format 2. Workers go on; set-ups, checks and reviews start afresh. */
-export async function upgradeWorktrees(home: Home, { tasks, queues }: Fleet): Promise<void> {
+export async function upgradeWorktrees(home: Home, fleet: Fleet): Promise<void> {
   const names = linkedWorktrees(home);
   if (names.length === 0) return;
-  for (const { job } of [...tasks.values(), ...queues.values()])
-    if (job && ['prepare', 'verify', 'review'].includes(job.kind)) await abandonJob(home, job.id);
+  for (const { job } of fleet.owedJobs())
+    if (['prepare', 'verify', 'review'].includes(job.kind)) await abandonJob(home, job.id);
   for (const name of names)
     await upgradeWorktree(home, name).catch((error) =>
       log(`the worktree ${name} is not converted: ${messageOf(error)}`),

@@ -3,7 +3,9 @@ import type { Action, Event } from '../../src/core/events.ts';
 import { Fleet } from '../../src/core/fleet.ts';
 import type { QueueResult, TaskResult } from '../../src/core/jobs.ts';
 import type { Context } from '../../src/core/rules.ts';
-import type { GateConfig, Spec, Task } from '../../src/core/task/task.ts';
+import type { GateConfig } from '../../src/core/task/checks.ts';
+import { endingOf, jobOf, stateOf } from '../../src/core/task/phase.ts';
+import type { Spec, Task } from '../../src/core/task/task.ts';
 
 export const CHECK = { name: 'test', run: 'npm test', timeout: 1, goal: false };
 
@@ -77,7 +79,7 @@ export class OneTask {
 
   /** The state, and in brackets the job that is owed or the reason of the ending. */
   get phase(): string {
-    const { state, job, ending } = this.task;
+    const [state, job, ending] = [stateOf(this.task), jobOf(this.task), endingOf(this.task)];
     const detail = job?.kind ?? (state === 'merging' ? this.queue?.job?.kind : ending?.reason);
     return detail ? `${state} (${detail})` : state;
   }
@@ -97,7 +99,7 @@ export class OneTask {
     this.submit({ type: 'act', orders: [{ task: 't', action }], request: String(++this.requests) });
   }
 
-  report(result: TaskResult, job = this.task.job?.id): void {
+  report(result: TaskResult, job = jobOf(this.task)?.id): void {
     this.submit({ type: 'task_result', task: 't', job, result });
   }
 

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { Refusal } from '../../src/core/errors.ts';
+import { hasEnded, stateOf } from '../../src/core/task/phase.ts';
 import { noWork, originAt } from '../../src/core/task/task.ts';
 import { newObservation } from '../../src/core/watchdog/observation.ts';
 import { CHECK, GATE, OneTask } from './one-task.ts';
@@ -32,7 +33,7 @@ const saved =
       kind: 'saved',
       ...place,
       work: { ...noWork(), commit: 'work', snapshot: 'work', fileCount: 1, ...work },
-      inspection: one.task.job.inspect ? { protected: [], conflicted: [], weakened: [], ...found } : null,
+      inspection: one.task.phase.job.inspect ? { protected: [], conflicted: [], weakened: [], ...found } : null,
     });
 
 const integrated = (more) => (one: OneTask) =>
@@ -129,7 +130,7 @@ function table(rows: [from: string, events: string, to: string][], spec = {}, ga
     play(one, events);
     expect(one.phase).toBe(to);
     // An ending makes one notice, and nothing else makes any.
-    expect(one.notices).toEqual(one.task.endedAt === null ? [] : [one.task.state]);
+    expect(one.notices).toEqual(hasEnded(one.task) ? [stateOf(one.task)] : []);
   });
 }
 

@@ -2,7 +2,8 @@ import type { Event } from '../../src/core/events.ts';
 import { type Changes, type Fleet, isEmpty } from '../../src/core/fleet.ts';
 import type { Notice } from '../../src/core/notice.ts';
 import type { Context } from '../../src/core/rules.ts';
-import { hasEnded, isSettled, type Task } from '../../src/core/task/task.ts';
+import { endingOf, hasEnded, isEscalated, jobOf, stateOf } from '../../src/core/task/phase.ts';
+import type { Task } from '../../src/core/task/task.ts';
 import type { Machine } from './machine.ts';
 import { ensure } from './violation.ts';
 
@@ -28,8 +29,7 @@ export class Auditor {
 
   /** `fleet` is still as it was before the changes. */
   record(event: Event, changes: Changes, fleet: Fleet, context: Context): void {
-    const owner = 'job' in event && ('task' in event ? fleet.tasks.get(event.task) : fleet.queues.get(event.queue));
-    const isStale = 'job' in event && (owner || undefined)?.job?.id !== event.job;
+    const isStale = 'job' in event && !fleet.owedJobs().some(({ job }) => job.id === event.job);
     ensure(!isStale || isEmpty(changes), 4, 'the result of a job that is no longer owed was accepted');
     this.settle(event, changes);
     this.notices.push(...changes.notices.map((notice) => ({ ...notice })));
@@ -73,14 +73,14 @@ export class Auditor {
   private checkEnding(task: Task, before: Task | undefined, changes: Changes): void {
     const { notices } = changes;
     const hasJustEnded =
-      hasEnded(task) && (before?.state !== task.state || before.endedAt !== task.endedAt || isReopened(task, changes));
+      hasEnded(task) && (JSON.stringify(before?.phase) !== JSON.stringify(task.phase) || isReopened(task, changes));
     const written = notices.filter((notice) => notice.task === task.id && notice.kind !== 'blocked');
     ensure(
       written.length === (hasJustEnded ? 1 : 0),
       3,
-      `${task.id} went from ${before?.state} to ${task.state} with ${written.length} notices`,
+      `${task.id} went from ${before?.phase.kind} to ${stateOf(task)} with ${written.length} notices`,
     );
-    if (task.state !== 'done') return;
+    if (stateOf(task) !== 'done') return;
     ensure(
       ['PASS', 'UNCHECKED', 'ACCEPTED'].includes(task.overall ?? ''),
       2,
@@ -101,10 +101,10 @@ export class Auditor {
   }
 
   private checkStop(task: Task, before: Task | undefined, fleet: Fleet, context: Context): void {
-    if (!task.job?.stop || before?.job?.stop) return;
+    if (!jobOf(task)?.stop || jobOf(before)?.stop) return;
     const isOverBudget =
       task.tally.usd >= (context.rules('').budget_usd ?? Infinity) || fleet.ledger.spend.usd >= context.dailyBudgetUsd;
-    ensure(task.ending?.state === 'cancelled' || isOverBudget, 5, `${task.id} was stopped at no limit`);
+    ensure(endingOf(task)?.state === 'cancelled' || isOverBudget, 5, `${task.id} was stopped at no limit`);
   }
 
   private checkBounds(task: Task, before: Task | undefined, changes: Changes, fleet: Fleet, context: Context): void {
@@ -155,12 +155,12 @@ export class Auditor {
       );
       const waitsForParent = task.parents.some(({ id, result }) => {
         const parent = this.tasks.get(id) as Task;
-        return !result && (!isSettled(parent) || parent.state === 'escalated');
+        return !result && (!hasEnded(parent) || isEscalated(parent));
       });
       ensure(
-        task.job || task.state === 'queued' || isInQueue || waitsForParent,
+        jobOf(task) || stateOf(task) === 'queued' || isInQueue || waitsForParent,
         1,
-        `${task.id} is ${task.state}, and nothing is owed`,
+        `${task.id} is ${stateOf(task)}, and nothing is owed`,
       );
     }
   }

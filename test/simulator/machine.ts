@@ -1,8 +1,9 @@
 import type { AgentResult, JobResult, QueueJob } from '../../src/core/jobs.ts';
 import type { MergeQueue } from '../../src/core/merge/state.ts';
 import type { Owed } from '../../src/core/owed.ts';
-import type { TaskJob } from '../../src/core/task/task.ts';
-import { type Check, type CheckResult, noWork, type Origin, type Task } from '../../src/core/task/task.ts';
+import type { Check, CheckResult } from '../../src/core/task/checks.ts';
+import type { TaskJob } from '../../src/core/task/phase.ts';
+import { noWork, type Origin, type Task } from '../../src/core/task/task.ts';
 import { newObservation } from '../../src/core/watchdog/observation.ts';
 import type { Random } from '../support/random.ts';
 import { live } from './agents.ts';

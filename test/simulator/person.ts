@@ -1,6 +1,8 @@
 import type { Action, Event, NewTask } from '../../src/core/events.ts';
 import type { Fleet } from '../../src/core/fleet.ts';
-import type { GateConfig, Task } from '../../src/core/task/task.ts';
+import type { GateConfig } from '../../src/core/task/checks.ts';
+import { hasEnded, isEscalated } from '../../src/core/task/phase.ts';
+import type { Task } from '../../src/core/task/task.ts';
 import type { Random } from '../support/random.ts';
 import type { Auditor } from './auditor.ts';
 
@@ -52,7 +54,7 @@ export class Person {
     );
     if (account) return { type: 'resume', agent: account.name, payers: {} };
     const awaited = [...fleet.tasks.values()].flatMap(({ parents }) => parents.filter(({ result }) => !result));
-    const parent = awaited.map(({ id }) => this.auditor.tasks.get(id)).find((task) => task?.state === 'escalated');
+    const parent = awaited.map(({ id }) => this.auditor.tasks.get(id)).find(isEscalated);
     if (!parent) return null;
     return this.act(
       parent.id,
@@ -125,7 +127,7 @@ export class Person {
     const parents =
       earlier > 0 && random.chance(0.3) ? [random.between(0, earlier - 1), random.between(0, earlier - 1)] : [];
     const after = [...new Set(parents.map((index) => `task${index}`))].filter(
-      (id) => this.auditor.tasks.get(id)?.state !== 'cancelled',
+      (id) => this.auditor.tasks.get(id)?.phase.ending?.state !== 'cancelled' || !hasEnded(this.auditor.tasks.get(id)),
     );
     return {
       id: `task${earlier}`,

@@ -5,6 +5,7 @@ import type { Event } from '../../src/core/events.ts';
 import { Fleet, isEmpty } from '../../src/core/fleet.ts';
 import type { JobResult } from '../../src/core/jobs.ts';
 import type { Context, Rules } from '../../src/core/rules.ts';
+import { endingOf, jobOf } from '../../src/core/task/phase.ts';
 import type { Task } from '../../src/core/task/task.ts';
 import { Random } from '../support/random.ts';
 import { Auditor } from './auditor.ts';
@@ -118,8 +119,9 @@ class Simulation {
     ensure(!this.auditor.open().some(({ subject }) => subject.startsWith('start:')), 3, 'a wait outlived its attempt');
     for (const channel of this.channels) channel.checkAllArrived(this.auditor.open(), this.now);
     const endings: Record<string, number> = {};
-    for (const { state, ending, overall } of this.auditor.tasks.values()) {
-      const name = state === 'done' ? `done ${overall}` : (ending?.reason ?? state);
+    for (const task of this.auditor.tasks.values()) {
+      const { state, reason } = endingOf(task);
+      const name = state === 'done' ? `done ${task.overall}` : (reason ?? state);
       endings[name] = (endings[name] ?? 0) + 1;
     }
     return { endings, events: this.events };
@@ -215,7 +217,7 @@ class Simulation {
   private duties(): Duty[] {
     const { fleet, machine } = this;
     const ofTasks = [...fleet.tasks.values()].flatMap((task): Duty[] => {
-      const { job } = task;
+      const job = jobOf(task);
       if (!job) return [];
       const begin = () => machine.startForTask(task, job, this.now, this.rules.timeout - task.tally.ms);
       return [

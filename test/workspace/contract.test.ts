@@ -68,7 +68,7 @@ describe.each(['isolated', 'shared', 'plain'] as const)('a workspace that is %s'
   test("shows a running agent's changes as a patch, or says why it cannot", async () => {
     const { open, prepare, task, write } = taskIn(mode);
     await prepare();
-    task.job = { kind: 'work' };
+    task.phase = { kind: 'running', job: { kind: 'work' } };
     await write({ 'new.txt': 'draft\n' });
     if (mode === 'plain') await expect(open().diff([])).rejects.toThrow(Refusal);
     else expect(await open().diff([])).toContain('+draft');

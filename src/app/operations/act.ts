@@ -3,7 +3,8 @@ import type { Action, Order } from '../../core/events.ts';
 import { branchOf } from '../../core/ids.ts';
 import { queueKey } from '../../core/merge/state.ts';
 import { isKept } from '../../core/task/leftovers.ts';
-import { hasEnded, type Payer, runningAttempt, type Task } from '../../core/task/task.ts';
+import { hasEnded, stateOf } from '../../core/task/phase.ts';
+import { type Payer, runningAttempt, type Task } from '../../core/task/task.ts';
 import { type Agent, resolveAgent } from '../../execution/agents/resolve.ts';
 import { branchRef, Git, gitEnvironment } from '../../platform/git/git.ts';
 import { untied } from '../../platform/system/environment.ts';
@@ -88,7 +89,7 @@ export async function merge(daemon: Daemon, { id }: { id: string }, call: Call):
   await refuseMovedBranch(daemon, call, task);
   const gate = await freshGate(daemon, call, task);
   await reopen(daemon, call, [{ task: task.id, action: { kind: 'merge', gate } }]);
-  if (hasEnded(task) || task.state === 'merging') await untilDelivered(daemon, call, task);
+  if (hasEnded(task) || stateOf(task) === 'merging') await untilDelivered(daemon, call, task);
   return viewOf(daemon, task);
 }
 
@@ -105,8 +106,8 @@ export async function tell(
 }
 
 async function refuseMovedBranch(daemon: Daemon, call: Call, task: Task): Promise<void> {
-  const { id, state, spec, work, merged } = task;
-  if (state !== 'done' || merged || !work?.commit) return;
+  const { id, spec, work, merged } = task;
+  if (stateOf(task) !== 'done' || merged || !work?.commit) return;
   const git = new Git(spec.checkout, gitEnvironment(daemon.home, untied(call.env)));
   const [tip] = isHome(daemon, task) ? await git.resolve([branchRef(branchOf(id))]) : [];
   // Work that has travelled leaves an older branch behind.
@@ -148,7 +149,8 @@ async function reopen(daemon: Daemon, call: Call, orders: Order[]): Promise<void
 function untilDelivered(daemon: Daemon, call: Call, task: Task): Promise<void> {
   const { fleet } = daemon.engine;
   return until(daemon, call, () => {
-    const state = fleet.tasks.get(task.id)?.state;
+    const live = fleet.tasks.get(task.id);
+    const state = live && stateOf(live);
     return state === 'merging' ? Boolean(fleet.queues.get(queueKey(task))?.blocked) : state !== 'checking';
   });
 }

@@ -1,4 +1,5 @@
 import { presentHosts } from '../../core/hosts/host.ts';
+import { isEscalated } from '../../core/task/phase.ts';
 import type { Task } from '../../core/task/task.ts';
 import { listed } from '../../core/text/format.ts';
 import { withFallbacks } from '../../execution/agents/budgets.ts';
@@ -73,7 +74,7 @@ export function notesOnParents(drafts: Draft[], known: Task[]): string[] {
     const ids = new Set(followers.flatMap(({ task }) => task.after));
     return known.filter(({ id }) => ids.delete(id));
   };
-  const escalated = parentsOf(drafts).filter(({ state }) => state === 'escalated');
+  const escalated = parentsOf(drafts).filter(isEscalated);
   const carried = parentsOf(drafts.filter(({ task }) => task.spec.merge)).filter(
     ({ spec }) => !spec.merge && !spec.readOnly && spec.sharedDir === null,
   );

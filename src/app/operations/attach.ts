@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { BadInput } from '../../core/errors.ts';
 import { splitId } from '../../core/ids.ts';
+import { claimOf, endingOf, jobOf } from '../../core/task/phase.ts';
 import { runningAttempt, type Task } from '../../core/task/task.ts';
 import { briefFile, FOR_ORCHESTRATOR } from '../../execution/sessions/bootstrap-prompt.ts';
 import { claimedTask, type HookPayload, isFromPerson, wordInFile } from '../../execution/sessions/payload.ts';
@@ -48,7 +49,7 @@ export async function bind(
     const task = await findOrAttach(daemon, call, { id: claimed.id, cwd: session.cwd, prompt, when });
     const holder = await sessions.of(task.id);
     const isFree = !holder || holder.isWrittenOff;
-    if (!task.spec.attached || task.ending || !isFree) return null;
+    if (!task.spec.attached || endingOf(task) || !isFree) return null;
     if (holder) await sessions.edit(holder.id, async (old) => Object.assign(old, { task: null }));
     sessions.bind(session, task.id);
     return null;
@@ -61,7 +62,7 @@ export async function bind(
 /** Binds a run that a scheduler has started for the job. Only the first is wanted, and only while the job lasts. */
 export function bindScheduled({ engine, sessions, home }: Daemon, session: Session, job: string): Promise<boolean> {
   return exclusively(`bootstrapPrompt ${job}`, async () => {
-    const task = [...engine.fleet.busy.values()].find((each) => each.job?.id === job);
+    const task = [...engine.fleet.busy.values()].find((each) => jobOf(each)?.id === job);
     if (!task || !existsSync(briefFile(home, job))) return false;
     const holder = await sessions.of(task.id);
     if (holder) return holder.id === session.id;
@@ -86,7 +87,7 @@ export async function findOrAttach(daemon: Daemon, call: Call, attachment: Attac
 export function untilAttended(daemon: Daemon, call: Call, id: string, deadline?: number): Promise<void> {
   const isOver = (): boolean => {
     const task = daemon.engine.fleet.tasks.get(id);
-    return !task || (task.job?.kind === 'work' && runningAttempt(task) !== undefined && task.claim === null);
+    return !task || (jobOf(task)?.kind === 'work' && runningAttempt(task) !== undefined && claimOf(task) === null);
   };
   return until(daemon, call, isOver, deadline);
 }

@@ -1,4 +1,5 @@
 import { agentObstacle, fleetObstacle } from '../../core/account/availability.ts';
+import { jobOf } from '../../core/task/phase.ts';
 import type { Task } from '../../core/task/task.ts';
 import { named } from '../../platform/config/validate.ts';
 import { exclusively } from '../../platform/system/locks.ts';
@@ -31,7 +32,7 @@ export async function resume(daemon: Daemon, params: { agent?: string }, call: C
       (agent ?? task.spec.agent) === task.spec.agent && fleetObstacle(engine.fleet, task, context)?.cause === 'budget';
     const tasks = [...engine.fleet.tasks.values()].filter(
       (task) =>
-        isHome(daemon, task) && task.job?.kind !== 'work' && (agentsOf(task).some(isReleased) || isOverBudget(task)),
+        isHome(daemon, task) && jobOf(task)?.kind !== 'work' && (agentsOf(task).some(isReleased) || isOverBudget(task)),
     );
     vault.keepEnvironment(
       tasks.map(({ id }) => id),

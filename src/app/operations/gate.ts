@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { BadInput, Refusal } from '../../core/errors.ts';
-import type { GateConfig, Task } from '../../core/task/task.ts';
+import type { GateConfig } from '../../core/task/checks.ts';
+import type { Task } from '../../core/task/task.ts';
 import { buildGate, standInFindings } from '../../platform/config/gate.ts';
 import { repositoryGone } from '../../platform/git/repository.ts';
 import { holdsSecret, openCommand, sealGate } from '../../platform/store/seal.ts';

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { branchOf } from '../../core/ids.ts';
 import { queueKey } from '../../core/merge/state.ts';
-import { mergedCommit, type Task } from '../../core/task/task.ts';
+import { isEscalated } from '../../core/task/phase.ts';
+import { gitDirOf, mergedCommit, type Task } from '../../core/task/task.ts';
 import { dropBranch, readBranches } from '../../execution/workspace/branch/branch.ts';
 import { branchRef, Git } from '../../platform/git/git.ts';
 import { branchesMergedInto } from '../../platform/git/repository.ts';
@@ -74,7 +75,7 @@ type MergedBranches = Map<string, Set<string>>;
 async function dropIfMergedByHand({ home }: Daemon, task: Task, merged: MergedBranches): Promise<boolean> {
   const { id, spec, work } = task;
   if (!work?.commit || spec.target === null || mergedCommit(task)) return false;
-  const [gitDir, target, key] = [spec.gitDir as string, branchRef(spec.target), queueKey(task)];
+  const [gitDir, target, key] = [gitDirOf(task), branchRef(spec.target), queueKey(task)];
   const repository = (): Git => Git.of(home, gitDir, process.env);
   if (!merged.has(key)) merged.set(key, await branchesMergedInto(repository(), target));
   if (!merged.get(key)?.has(branchRef(branchOf(id)))) return false;
@@ -98,8 +99,6 @@ async function removeOlder(dir: string, cutoff: number): Promise<void> {
 /** A crash can come between a change in the database and the vault's following it. */
 export async function forgetStraySecrets({ vault, database, engine }: Daemon): Promise<void> {
   const notLive = vault.tasks().filter((id) => !engine.fleet.tasks.has(id));
-  const escalated = new Set(
-    (await findTasks(database, notLive)).filter(({ state }) => state === 'escalated').map(({ id }) => id),
-  );
+  const escalated = new Set((await findTasks(database, notLive)).filter(isEscalated).map(({ id }) => id));
   for (const id of notLive) if (!escalated.has(id)) vault.forget(id);
 }

@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { messageOf } from '../../core/errors.ts';
+import { claimOf, jobOf } from '../../core/task/phase.ts';
 import type { Task } from '../../core/task/task.ts';
 import { stopReminder } from '../../core/text/attached.ts';
 import { warningsDue } from '../../core/watchdog/warnings.ts';
@@ -122,7 +123,7 @@ async function answer(
   if (event === 'UserPromptSubmit' && !task && !call.env.HEELER_TASK_ID)
     words.push(...(await noticesAtPrompt(daemon, session, call)));
   const live = task && daemon.engine.fleet.tasks.get(task.id);
-  const isUnclaimed = live?.job?.kind === 'work' && live.claim === null && !session.isSummoned;
+  const isUnclaimed = live && jobOf(live)?.kind === 'work' && claimOf(live) === null && !session.isSummoned;
   if (
     event === 'Stop' &&
     isUnclaimed &&

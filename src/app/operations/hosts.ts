@@ -43,10 +43,7 @@ export async function drain(
   const { fleet } = engine;
   const { name } = named(Object.fromEntries(fleet.hosts), params.host ?? cluster.host, 'host');
   await engine.submit({ type: 'host', host: name, news: { kind: 'drain', isDraining: params.isDraining } });
-  const isIdle = (): boolean =>
-    [...fleet.owing.values(), ...fleet.queues.values()].every(
-      ({ host, job }) => host !== name || !job || job.kind === 'release',
-    );
+  const isIdle = (): boolean => fleet.owedJobs().every(({ host, job }) => host !== name || job.kind === 'release');
   if (params.wait) await until(daemon, call, () => isIdle() || fleet.hosts.get(name)?.isGone === true);
   return hostViews(fleet).find((host) => host.name === name) as HostView;
 }

@@ -1,4 +1,5 @@
-import type { GateConfig, Task } from '../../core/task/task.ts';
+import type { GateConfig } from '../../core/task/checks.ts';
+import type { Task } from '../../core/task/task.ts';
 import type { Draft } from './draft.ts';
 
 // What the operations need of the parts that plug into the daemon. They import none of those parts.

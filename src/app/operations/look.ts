@@ -1,6 +1,7 @@
 import { BadInput } from '../../core/errors.ts';
 import { splitId } from '../../core/ids.ts';
-import { isSettled, TASK_STATES, type Task, type TaskState } from '../../core/task/task.ts';
+import { hasEnded, stateOf, TASK_STATES, type TaskState } from '../../core/task/phase.ts';
+import type { Task } from '../../core/task/task.ts';
 import { nextStep } from '../../core/text/notices.ts';
 import { report as reportOf } from '../../core/text/report.ts';
 import { searchTasks } from '../../platform/store/browse.ts';
@@ -81,7 +82,7 @@ export interface TaskDetail extends TaskView {
 export async function findWithAttempt(daemon: Daemon, id: string): Promise<Task> {
   const task = await findTask(daemon, id);
   const { attempt } = splitId(id);
-  if (attempt !== null && isSettled(task) && !task.attempts.some(({ number }) => number === attempt))
+  if (attempt !== null && hasEnded(task) && !task.attempts.some(({ number }) => number === attempt))
     throw new BadInput(`${task.id} has no attempt ${attempt}`);
   return task;
 }
@@ -95,7 +96,7 @@ export async function show(daemon: Daemon, { id }: { id: string }): Promise<Task
     history: (await journalOf(database, task.id)).map(({ at, text }) => ({ at: iso(at), text })),
     notices: (await noticesOf(database, task.id)).map(noticeView),
     live: await liveOf(daemon, task),
-    next: task.state === 'done' || task.state === 'escalated' ? nextStep(task) : null,
+    next: stateOf(task) === 'done' || stateOf(task) === 'escalated' ? nextStep(task) : null,
   };
 }
 

@@ -1,6 +1,7 @@
 import { agentObstacle, chooseAgent, fleetObstacle, type Obstacle } from '../../core/account/availability.ts';
 import { hasUnpricedWork, spentToday } from '../../core/account/spend.ts';
 import { UNKNOWN_AGENT } from '../../core/task/markers.ts';
+import { slotOf, stateOf } from '../../core/task/phase.ts';
 import type { Task } from '../../core/task/task.ts';
 import { checkoutRoot } from '../../platform/git/repository.ts';
 import { countOpenNotices } from '../../platform/store/notices.ts';
@@ -63,7 +64,7 @@ export async function status(daemon: Daemon, _: object, { cwd }: Call): Promise<
     const { state } = standingOf(task, fleet, context);
     if (state in tasks) tasks[state] = (tasks[state] ?? 0) + 1;
     if (isHome(daemon, task)) repos.add(task.spec.repo);
-    const obstacle = task.state === 'queued' && fleetObstacle(fleet, task, context);
+    const obstacle = stateOf(task) === 'queued' && fleetObstacle(fleet, task, context);
     if (obstacle) heldBack.set(chooseAgent(fleet, task, context), obstacle);
   }
   const agents = agentNames(daemon, cwd).map((name): AgentStatus => {
@@ -73,7 +74,7 @@ export async function status(daemon: Daemon, _: object, { cwd }: Call): Promise<
       paused: obstacle?.cause ?? null,
       resume_at: iso(obstacle?.until ?? null),
       evidence: fleet.accounts.get(context.accountOf(name))?.pause?.evidence ?? null,
-      running: [...fleet.busy.values()].filter(({ slot }) => slot?.agent === name).length,
+      running: [...fleet.busy.values()].filter((task) => slotOf(task)?.agent === name).length,
     };
   });
   const spent = rounded(spentToday(fleet.ledger, context));
@@ -107,7 +108,8 @@ export async function status(daemon: Daemon, _: object, { cwd }: Call): Promise<
 /** A team is busy while any of its tasks is being worked on or checked. An agent that waits for its person is not working. */
 async function teamsOf({ engine, settings, sessions }: Daemon, cwd: string): Promise<Status['teams']> {
   const teams = new Map(Object.keys(settings.current(checkoutRoot(cwd)).teams).map((name) => [name, [] as string[]]));
-  for (const { id, spec, state } of engine.fleet.tasks.values()) {
+  for (const task of engine.fleet.tasks.values()) {
+    const [{ id, spec }, state] = [task, stateOf(task)];
     if (spec.team === null) continue;
     const isBusy = state === 'checking' || (state === 'running' && !(spec.attached && (await sessions.of(id))?.idle));
     teams.set(spec.team, [...(teams.get(spec.team) ?? []), ...(isBusy ? [id] : [])]);

@@ -1,5 +1,6 @@
 import { BadInput } from '../../core/errors.ts';
 import { attemptId, branchOf, splitId } from '../../core/ids.ts';
+import { stateOf } from '../../core/task/phase.ts';
 import { attemptNumber, type Task } from '../../core/task/task.ts';
 import { listed } from '../../core/text/format.ts';
 import type { Draft } from './draft.ts';
@@ -45,7 +46,7 @@ export function checkParents(drafts: Draft[], known: Task[]): void {
       const parent = tasks.get(id);
       if (!parent)
         throw complaint(draft, `it is to come after ${JSON.stringify(id.slice(0, 100))}, and there is no such task`);
-      if ('state' in parent && parent.state === 'cancelled')
+      if ('phase' in parent && stateOf(parent) === 'cancelled')
         throw complaint(draft, `it is to come after ${id}, which was cancelled`);
     }
   }

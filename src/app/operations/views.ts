@@ -6,16 +6,15 @@ import { attemptId, branchOf, noticeId } from '../../core/ids.ts';
 import { queueKey } from '../../core/merge/state.ts';
 import type { NoticeKind, NoticeState } from '../../core/notice.ts';
 import type { Context } from '../../core/rules.ts';
+import type { CheckResult } from '../../core/task/checks.ts';
 import { type Cost, costOf, paidBy } from '../../core/task/cost.ts';
+import { endedAtOf, stateOf, type TaskState } from '../../core/task/phase.ts';
 import {
   type Attempt,
-  type CheckResult,
-  hasEnded,
   mergedCommit,
   type Overall,
   type Payer,
   type Task,
-  type TaskState,
   workersOf,
   workingAgent,
 } from '../../core/task/task.ts';
@@ -174,7 +173,7 @@ export function taskView(task: Task, fleet: Fleet, context: Context): TaskView {
     ...costView(costOf(task.attempts)),
     paid_by: paidBy(task),
     created_at: iso(task.createdAt),
-    ended_at: iso(task.endedAt),
+    ended_at: iso(endedAtOf(task)),
   };
 }
 
@@ -219,18 +218,18 @@ function checksOf({ results, gate, tally }: Task): CheckView[] {
 
 /** A pause is the account's state, not each task's, so a queued task is seen to be waiting only when it is looked at. */
 export function standingOf(task: Task, fleet: Fleet, context: Context): Standing {
-  const { state, ending, job } = task;
+  const [{ phase }, state] = [task, stateOf(task)];
   const standing = (reason: string | null, detail: string | null, until: number | null = null): Standing => ({
     state,
     reason,
     detail,
     resume_at: iso(until),
   });
-  if (hasEnded(task)) return standing(ending?.reason ?? null, maskShapes(ending?.detail ?? '') || null);
-  if (job?.kind === 'backoff') return standing('backoff', 'backing off after a death', job.notBefore);
+  if (phase.kind === 'ended') return standing(phase.ending.reason, maskShapes(phase.ending.detail) || null);
+  if (phase.kind === 'backoff') return standing('backoff', 'backing off after a death', phase.job.notBefore);
   const parents = task.parents.filter(({ result }) => !result).map(({ id }) => id);
   if (parents.length > 0) return standing('dependency', `waits for ${listed(parents)}`);
-  const blocked = state === 'merging' && fleet.queues.get(queueKey(task))?.blocked;
+  const blocked = phase.kind === 'merging' && fleet.queues.get(queueKey(task))?.blocked;
   if (blocked) return standing('blocked', `the merge waits: ${blocked}`);
 
   const stranded = strandedBy(fleet, task);

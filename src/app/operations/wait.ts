@@ -1,6 +1,6 @@
 import type { Changes } from '../../core/fleet.ts';
 import { stuckTasks } from '../../core/task/chain.ts';
-import { isSettled } from '../../core/task/task.ts';
+import { hasEnded, isEscalated } from '../../core/task/phase.ts';
 import { noticesOf, openStubs } from '../../platform/store/notices.ts';
 import { type Call, type Daemon, findTask } from './call.ts';
 import { type NoticeView, noticeView, type TaskView, taskView } from './views.ts';
@@ -39,9 +39,8 @@ export function untilSettled(
   const { fleet } = daemon.engine;
   const open = new Set(ids.filter((id) => fleet.tasks.has(id)));
   const isOver = (changes: Changes | null): boolean => {
-    for (const task of changes?.tasks ?? []) if (isSettled(task)) open.delete(task.id);
-    if (orStuck && (changes?.tasks.some(({ state }) => state === 'escalated') ?? true))
-      for (const id of stuckTasks(fleet)) open.delete(id);
+    for (const task of changes?.tasks ?? []) if (hasEnded(task)) open.delete(task.id);
+    if (orStuck && (changes?.tasks.some(isEscalated) ?? true)) for (const id of stuckTasks(fleet)) open.delete(id);
     return open.size === 0;
   };
   return until(daemon, call, isOver, deadline);

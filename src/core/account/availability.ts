@@ -1,5 +1,6 @@
 import type { Fleet } from '../fleet.ts';
 import type { Context } from '../rules.ts';
+import { roleOf, slotOf } from '../task/phase.ts';
 import type { Task } from '../task/task.ts';
 import type { Pause } from './account.ts';
 import { isOverDailyBudget, nextMidnight } from './spend.ts';
@@ -18,7 +19,7 @@ export function agentObstacle(fleet: Fleet, agent: string, context: Context): Ob
 
 /** The agent that the task would start on now: its own or, while that is out of quota, a fallback that is not. */
 export function chooseAgent(fleet: Fleet, task: Task, context: Context): string {
-  const own = (task.needs === 'reviewer' && task.gate.reviewer) || task.spec.agent;
+  const own = (roleOf(task) === 'reviewer' && task.gate.reviewer) || task.spec.agent;
   const tried = new Set<string>();
   for (let agent: string | undefined = own; agent && !tried.has(agent); ) {
     const obstacle = agentObstacle(fleet, agent, context);
@@ -33,8 +34,7 @@ export function chooseAgent(fleet: Fleet, task: Task, context: Context): string 
 export function mayProbe(fleet: Fleet, agent: string, context: Context): boolean {
   const until = agentObstacle(fleet, agent, context)?.until ?? null;
   if (until === null || until > context.now) return false;
-  for (const { slot } of fleet.busy.values()) if (slot?.probe && slot.agent === agent) return false;
-  return true;
+  return ![...fleet.busy.values()].map(slotOf).some((slot) => slot?.probe && slot.agent === agent);
 }
 
 /** What holds a task back whichever agent it is given. */

@@ -1,5 +1,6 @@
 import type { Decision } from '../decision.ts';
 import { subjects } from '../notice.ts';
+import { slotOf } from '../task/phase.ts';
 import type { Payer } from '../task/task.ts';
 import { liftPause } from './outage.ts';
 
@@ -11,7 +12,7 @@ export function pause(decision: Decision, agent: string | null): void {
 export function resume(decision: Decision, agent: string | null, payers: Record<string, Payer | null>): void {
   for (const [id, payer] of Object.entries(payers)) {
     const task = decision.peek(id);
-    if (task && !task.slot && task.payer !== payer) decision.task(id).payer = payer;
+    if (task && !slotOf(task) && task.payer !== payer) decision.task(id).payer = payer;
   }
   setHeld(decision, agent, false);
   for (const name of agent === null

@@ -2,6 +2,7 @@ import type { Death, OutageCause } from '../death.ts';
 import type { Decision } from '../decision.ts';
 import { subjects } from '../notice.ts';
 import { backoff } from '../rules.ts';
+import { slotOf } from '../task/phase.ts';
 import type { Task } from '../task/task.ts';
 import { pauseNotice } from '../text/notices.ts';
 import type { Pause } from './account.ts';
@@ -23,7 +24,7 @@ const GRAVITY: Record<Pause['cause'], number> = {
 export function noteOutage(decision: Decision, task: Task, agent: string, cause: OutageCause, death: Death): void {
   const name = decision.context.accountOf(agent);
   const standing = decision.peekAccount(name).pause;
-  const isNews = !standing || task.slot?.probe || GRAVITY[cause] > GRAVITY[standing.cause];
+  const isNews = !standing || slotOf(task)?.probe || GRAVITY[cause] > GRAVITY[standing.cause];
   if (isNews) strike(decision, task, name, cause, death);
 }
 
@@ -31,7 +32,7 @@ export function noteOutage(decision: Decision, task: Task, agent: string, cause:
 export function noteFruitless(decision: Decision, task: Task, agent: string, death: Death): void {
   const account = decision.account(decision.context.accountOf(agent));
   if (account.pause) {
-    if (task.slot?.probe) strike(decision, task, account.name, account.pause.cause, death);
+    if (slotOf(task)?.probe) strike(decision, task, account.name, account.pause.cause, death);
     return;
   }
   if (!account.fruitless.includes(task.id)) account.fruitless.push(task.id);
@@ -41,8 +42,9 @@ export function noteFruitless(decision: Decision, task: Task, agent: string, dea
 /** Only a probe can lift a pause: an attempt that began before it proves nothing about now. */
 export function noteHealthy(decision: Decision, task: Task, agent: string): void {
   const name = decision.context.accountOf(agent);
-  if (task.slot?.probe) {
-    task.slot.probe = false;
+  const slot = slotOf(task);
+  if (slot?.probe) {
+    slot.probe = false;
     liftPause(decision, name);
   } else if (decision.peekAccount(name).fruitless.length > 0) {
     decision.account(name).fruitless = [];

@@ -1,6 +1,7 @@
 import type { Fleet } from '../fleet.ts';
 import { queueKey } from '../merge/state.ts';
 import type { Context } from '../rules.ts';
+import { jobOf } from '../task/phase.ts';
 import type { Task } from '../task/task.ts';
 import { isGone, isOpen, needOf } from './host.ts';
 
@@ -43,14 +44,16 @@ export function leaveBehind(task: Task): void {
 }
 
 export function wantsHost(fleet: Fleet, task: Task): boolean {
-  if (task.job) return isGone(fleet, task.host);
-  return task.state === 'merging' ? isGone(fleet, fleet.queues.get(queueKey(task))?.host) : task.state === 'queued';
+  if (jobOf(task)) return isGone(fleet, task.host);
+  const { kind } = task.phase;
+  return kind === 'merging' ? isGone(fleet, fleet.queues.get(queueKey(task))?.host) : kind === 'queued';
 }
 
 /** Why no host will go on with the task until a person has done something, if that is so. */
 export function strandedBy(fleet: Fleet, task: Task): string | null {
   if (fleet.hosts.size === 0 || !wantsHost(fleet, task)) return null;
-  const [need, reasons] = [needOf(task), [] as string[]];
+  const need = needOf(task);
+  const reasons: string[] = [];
   for (const { name, isGone, offer } of fleet.hosts.values()) {
     if ((task.spec.pin ?? name) !== name) continue;
     const reason = isGone ? 'it is gone' : offer.declines[need];

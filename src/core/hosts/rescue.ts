@@ -1,15 +1,15 @@
 import { Capacity } from '../capacity.ts';
 import type { Death } from '../death.ts';
 import type { Decision } from '../decision.ts';
-import { issue } from '../jobs.ts';
+import { required } from '../errors.ts';
+import { newJob, renew } from '../jobs.ts';
 import { onQueueResult } from '../merge/batch.ts';
 import type { MergeQueue } from '../merge/state.ts';
-import type { Owed } from '../owed.ts';
 import { announce } from '../task/ending.ts';
 import { clearOverdue } from '../task/overdue.ts';
+import { endingOf, jobOf, roleOf } from '../task/phase.ts';
 import { recover } from '../task/recovery.ts';
 import { requeue } from '../task/steps.ts';
-import type { TaskJob } from '../task/task.ts';
 import { runningAttempt, type Task } from '../task/task.ts';
 import { isGone } from './host.ts';
 import { leaveBehind, mayTake, moveTo } from './placement.ts';
@@ -24,21 +24,21 @@ export function rescue(decision: Decision): boolean {
 }
 
 function rescueTask(decision: Decision, seen: Task): boolean {
-  const job = seen.job as Owed<TaskJob>;
+  const job = required(jobOf(seen), `the job of ${seen.id}`);
+  const ending = endingOf(seen);
   // The host may return, and nobody else can do the work.
-  if (seen.spec.pin !== undefined && !seen.ending) return false;
+  if (seen.spec.pin !== undefined && !ending) return false;
   const isPushed = job.kind === 'verify' || job.kind === 'publish' || (job.kind === 'save' && isReopened(seen));
-  if (!seen.ending && isPushed) return adopt(decision, seen, job);
+  if (!ending && isPushed) return adopt(decision, seen);
 
   const task = decision.task(seen.id);
   const attempt = task.attempts.at(-1);
   if (attempt) clearOverdue(decision, task, attempt);
   if (attempt && runningAttempt(task)) attempt.endedAt = decision.now;
-  task.job = null;
   if (task.spec.pin === undefined) leaveBehind(task);
   if (job.kind !== 'backoff') decision.note(task, 'host_gone', `the host ${task.host} is gone`);
-  if (task.ending) announce(decision, task, task.ending);
-  else if (job.kind === 'backoff' || job.kind === 'prepare' || !attempt) requeue(task);
+  if (ending) announce(decision, task, ending);
+  else if (job.kind === 'backoff' || job.kind === 'prepare' || !attempt) requeue(task, roleOf(task));
   else {
     attempt.death ??= loss(decision, task, attempt.agent);
     // The agent is not to blame, so its breaker must not count this.
@@ -59,13 +59,13 @@ function loss(decision: Decision, task: Task, agent: string): Death {
 }
 
 /** Work that has been pushed needs no agent again, only a place to be checked. */
-function adopt(decision: Decision, seen: Task, job: Owed<TaskJob>): boolean {
+function adopt(decision: Decision, seen: Task): boolean {
   const { fleet, context } = decision;
   if (!mayTake(fleet, seen, seen.spec.agent, context) || new Capacity(fleet, context).isFull()) return false;
   const task = decision.task(seen.id);
   decision.note(task, 'host_gone', `the host ${task.host} is gone, and ${context.host} goes on`);
   moveTo(task, context.host);
-  issue(task, task.id, job);
+  renew(task, required(jobOf(task), `the job of ${task.id}`));
   return true;
 }
 
@@ -80,7 +80,7 @@ function rescueQueue(decision: Decision, { key, job, batch, waiting }: MergeQueu
   const queue = decision.queue(key);
   if (isAble) queue.host = decision.context.host;
   // Only the remote knows whether the last push arrived.
-  if (job.kind === 'advance') issue(queue, queue.name, job).stop = job.stop;
-  else onQueueResult(decision, queue, job, { kind: job.kind === 'release' ? 'released' : 'moved' });
+  if (job.kind === 'advance') queue.job = { ...newJob(queue, job), stop: job.stop };
+  else onQueueResult(decision, queue, { kind: job.kind === 'release' ? 'released' : 'moved' });
   return true;
 }

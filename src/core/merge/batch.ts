@@ -1,11 +1,14 @@
 import type { Decision } from '../decision.ts';
-import { type Integration, issue, type QueueJob, type QueueResult, reissue } from '../jobs.ts';
+import { required } from '../errors.ts';
+import { type Integration, newJob, type QueueJob, type QueueResult, tryAgain } from '../jobs.ts';
 import { subjects } from '../notice.ts';
 import type { Owed } from '../owed.ts';
 import { distinct, inheritedChecks } from '../task/chain.ts';
+import type { CheckResult } from '../task/checks.ts';
 import { complete, escalate, saveAndClose } from '../task/ending.ts';
 import { rejectResults, sendBackConflict } from '../task/failure.ts';
-import type { CheckResult, Task } from '../task/task.ts';
+import { endingOf } from '../task/phase.ts';
+import type { Task } from '../task/task.ts';
 import { blockedNotice } from '../text/notices.ts';
 import { startBatch, unblock } from './queue.ts';
 import type { MergeQueue } from './state.ts';
@@ -14,7 +17,8 @@ import type { MergeQueue } from './state.ts';
 const LOOK_AGAIN_MS = 1_000;
 
 /** Moves a batch on: integrate, verify, advance. Whenever that leaves no job owed, the next batch starts. */
-export function onQueueResult(decision: Decision, queue: MergeQueue, job: Owed<QueueJob>, result: QueueResult): void {
+export function onQueueResult(decision: Decision, queue: MergeQueue, result: QueueResult): void {
+  const job = required(queue.job, `the job of ${queue.name}`);
   queue.job = null;
   if (job.kind === 'release' && queue.waiting.length === 0) return;
   if (result.kind === 'advanced') land(decision, queue);
@@ -22,7 +26,8 @@ export function onQueueResult(decision: Decision, queue: MergeQueue, job: Owed<Q
   else if (result.kind === 'integrated') onIntegrated(decision, queue, result);
   else if (result.kind === 'verified') onVerified(decision, queue, result.results);
   else if (result.kind === 'blocked') block(decision, queue, job, result.why);
-  else if (result.kind === 'error' && !reissue(queue, queue.name, job, decision.now)) {
+  else if (result.kind === 'error' && tryAgain(queue, job, decision.now)) queue.job = job;
+  else if (result.kind === 'error') {
     blame(decision, queue, (task) => escalate(decision, task, 'merge_failed', `${job.kind} failed: ${result.message}`));
   }
   if (!queue.job) startBatch(decision, queue);
@@ -30,7 +35,7 @@ export function onQueueResult(decision: Decision, queue: MergeQueue, job: Owed<Q
 
 function putBack(decision: Decision, queue: MergeQueue, ids: string[]): void {
   const staying = ids.filter((id) => {
-    const ending = decision.peek(id)?.ending;
+    const ending = endingOf(decision.read(id));
     if (ending) saveAndClose(decision, decision.task(id), ending);
     return !ending;
   });
@@ -66,17 +71,16 @@ function onIntegrated(decision: Decision, queue: MergeQueue, integration: Integr
     checks.every(({ run }) => task.results.some((result) => result.run === run && result.status === 'passed'));
   // The target may hold the work already, as part of a follower's.
   if (commit === tip || tasks.some(hasPassed)) advance(queue);
-  else issue(queue, queue.name, { kind: 'verify', commit, checks });
+  else queue.job = newJob(queue, { kind: 'verify', commit, checks });
 }
 
 function candidateOf({ candidate, name }: MergeQueue): NonNullable<MergeQueue['candidate']> {
-  if (!candidate) throw new Error(`${name} has no merge commit yet`);
-  return candidate;
+  return required(candidate, `the merge commit of ${name}`);
 }
 
 function advance(queue: MergeQueue): void {
   const { tip, commit } = candidateOf(queue);
-  issue(queue, queue.name, { kind: 'advance', from: tip, to: commit });
+  queue.job = newJob(queue, { kind: 'advance', from: tip, to: commit });
 }
 
 function onVerified(decision: Decision, queue: MergeQueue, results: CheckResult[]): void {
@@ -110,7 +114,7 @@ function block(decision: Decision, queue: MergeQueue, job: Owed<QueueJob>, why: 
     for (const id of queue.batch) decision.note(decision.task(id), 'blocked', `the merge waits: ${why}`);
   }
   queue.blocked = why;
-  issue(queue, queue.name, job, decision.now + LOOK_AGAIN_MS);
+  queue.job = newJob(queue, job, decision.now + LOOK_AGAIN_MS);
 }
 
 /** A cancellation that arrived while the target was being advanced came too late. */

@@ -1,8 +1,9 @@
 import type { Decision } from '../decision.ts';
 import { isGone, isOpen } from '../hosts/host.ts';
-import { issue } from '../jobs.ts';
+import { newJob } from '../jobs.ts';
 import { subjects } from '../notice.ts';
 import type { Task } from '../task/task.ts';
+import { gitDirOf } from '../task/task.ts';
 import { type MergeQueue, queueKey } from './state.ts';
 
 const LARGEST_BATCH = 64;
@@ -14,11 +15,12 @@ export function enqueue(decision: Decision, task: Task): void {
   const idle = { waiting: [], batch: [], suspects: 0, candidate: null, blocked: null, job: null, jobsIssued: 0 };
   // No task's id holds a "+".
   const name = `merge+${decision.fleet.queues.size + 1}`;
-  const { gitDir, home, remote } = task.spec;
+  const { home, remote } = task.spec;
   const reach = home && remote ? { home, remote, name: task.gate.remote } : undefined;
-  const queue = decision.queue(key, { key, name, gitDir: gitDir as string, reach, idleMs: 0, ...idle });
+  const queue = decision.queue(key, { key, name, gitDir: gitDirOf(task), reach, idleMs: 0, ...idle });
   queue.idleMs = task.gate.setup === null ? IDLE_MS.plain : IDLE_MS.setUp;
   queue.waiting.push(task.id);
+  task.phase = { kind: 'merging', ending: null };
   decision.note(task, 'merging', `waiting to merge into ${task.spec.target}`);
   if (queue.job?.kind === 'release') queue.job.stop = true;
   if (queue.job) return;
@@ -53,10 +55,10 @@ export function startBatch(decision: Decision, queue: MergeQueue): void {
   if (first) {
     // The host that has checked a task has the tools to check its merge.
     if (first.spec.pin !== undefined || !isOpen(decision.fleet.hosts.get(queue.host ?? ''))) queue.host = first.host;
-    issue(queue, queue.name, { kind: 'integrate' });
+    queue.job = newJob(queue, { kind: 'integrate' });
   } else {
     queue.suspects = 0;
-    issue(queue, queue.name, { kind: 'release' }, decision.now + queue.idleMs);
+    queue.job = newJob(queue, { kind: 'release' }, decision.now + queue.idleMs);
     unblock(decision, queue);
   }
 }

@@ -6,17 +6,9 @@ import { NOBODY, subjects } from '../notice.ts';
 import { catchUpWithParents } from './chain.ts';
 import { saveAndClose } from './ending.ts';
 import { deliver } from './gate.ts';
-import { owe, requeue } from './steps.ts';
-import {
-  emptyTally,
-  hasEnded,
-  isSettled,
-  mergedCommit,
-  type Reason,
-  runningAttempt,
-  type Task,
-  update,
-} from './task.ts';
+import { endingOf, hasEnded, isEscalated, type Reason, stateOf } from './phase.ts';
+import { requeue, saveForGate } from './steps.ts';
+import { emptyTally, latestAttempt, mergedCommit, type Task } from './task.ts';
 
 type ActionOf<Kind> = Extract<Action, { kind: Kind }>;
 
@@ -41,50 +33,53 @@ export function act(decision: Decision, { task: id, action }: Order, request: st
 }
 
 function cancel(decision: Decision, task: Task): void {
-  if (task.ending?.state === 'cancelled') return;
-  if (task.ending?.state === 'done')
-    throw new Refusal(`${task.id} is already done; \`heeler ack ${task.id}\` closes its notice`);
+  const { phase } = task;
+  const earlier = endingOf(task)?.state;
+  if (earlier === 'cancelled') return;
+  if (earlier === 'done') throw new Refusal(`${task.id} is already done; \`heeler ack ${task.id}\` closes its notice`);
   const ending = { state: 'cancelled', reason: null, detail: '' } as const;
-  task.ending = ending;
-  if (task.job) task.job.stop = true;
-  else if (task.state !== 'merging' || withdraw(decision, task)) {
-    // Out of the line, so that it is not dispatched while its work is saved.
-    if (task.state === 'queued') task.state = 'waiting';
-    saveAndClose(decision, task, ending);
-  }
+  if ('job' in phase) {
+    phase.ending = ending;
+    phase.job.stop = true;
+  } else if (phase.kind === 'merging' && !withdraw(decision, task)) phase.ending = ending;
+  else saveAndClose(decision, task, ending);
 }
 
 function retry(decision: Decision, task: Task, { gate, payer, note }: ActionOf<'retry'>): void {
-  if (!isSettled(task))
-    throw new Refusal(`${task.id} is still ${task.state}; only a task that has ended can be retried`);
+  if (!hasEnded(task))
+    throw new Refusal(`${task.id} is still ${stateOf(task)}; only a task that has ended can be retried`);
   if (task.spec.merge && gate.checks.length === 0)
     throw new Refusal(`${task.id} is to be merged, and no check is configured`);
-  task.behindTarget ||= FIXED_ON_TARGET.includes(task.ending?.reason);
+  task.behindTarget ||= FIXED_ON_TARGET.includes(endingOf(task)?.reason);
   if (task.behindTarget) task.results = task.results.filter((result) => result.status === 'failed');
   if (mergedCommit(task)) {
     // Its branch went with the merge, so it starts again from the target.
     task.origin = null;
     task.work = null;
   }
-  reopen(task);
-  update(task, { gate, payer, overall: null, merged: null, tally: emptyTally(), retriedAt: decision.now });
+  task.gate = gate;
+  task.payer = payer;
+  task.merged = null;
+  startOver(decision, task);
   decision.note(task, 'retried', 'retried');
-  if (note) tell(decision, task, note);
   catchUpWithParents(decision, task);
   requeue(task);
+  if (note) tell(decision, task, note);
+}
+
+function startOver(decision: Decision, task: Task): void {
+  task.overall = null;
+  task.tally = emptyTally();
+  task.retriedAt = decision.now;
 }
 
 function accept(decision: Decision, task: Task): void {
-  if (task.state !== 'escalated' || !isSettled(task)) {
-    throw new Refusal(`${task.id} is ${task.state}; only an escalated task can be accepted`);
-  }
+  if (!isEscalated(task)) throw new Refusal(`${task.id} is ${stateOf(task)}; only an escalated task can be accepted`);
   if (!task.work) throw new Refusal(`${task.id} has no work to accept; retry or cancel it`);
-  reopen(task);
   task.overall = 'ACCEPTED';
-  task.state = 'checking';
   decision.note(task, 'accepted', 'accepted as it is');
   // The person may have edited the worktree.
-  if (task.worktree !== null) owe(task, { kind: 'save', inspect: false });
+  if (task.worktree !== null) saveForGate(task, false);
   else deliver(decision, task);
 }
 
@@ -93,37 +88,38 @@ function merge(decision: Decision, task: Task, { gate }: ActionOf<'merge'>): voi
   const fault = mergeFault(task.spec, gate);
   if (fault) throw new Refusal(`${task.id} cannot be merged: ${fault}`);
   task.mergeOrderedAt = decision.now;
-  if (task.state === 'escalated') {
+  if (isEscalated(task)) {
     mergeAgain(decision, task, gate);
     return;
   }
-  if (task.ending?.state === 'cancelled') throw new Refusal(`${task.id} was cancelled; retry it first`);
-  if (task.ending && !isSettled(task)) throw new Refusal(`${task.id} is just ending; try again in a moment`);
-  if (task.state === 'merging') return;
+  const ending = endingOf(task);
+  if (ending?.state === 'cancelled') throw new Refusal(`${task.id} was cancelled; retry it first`);
+  if (ending && !hasEnded(task)) throw new Refusal(`${task.id} is just ending; try again in a moment`);
   task.spec.merge = true;
   if (!hasEnded(task)) {
     if (task.gate.checks.length === 0)
       throw new Refusal(`${task.id} was added without a check; merge it when it is done`);
     return;
   }
-  reopen(task);
   task.gate = gate;
   deliver(decision, task);
 }
 
-export function hasFailedInQueue({ ending, behindTarget }: Task): boolean {
-  return ending?.reason === 'merge_failed' || (ending?.reason === 'base_failing' && behindTarget);
+export function hasFailedInQueue(task: Task): boolean {
+  const reason = endingOf(task)?.reason;
+  return reason === 'merge_failed' || (reason === 'base_failing' && task.behindTarget);
 }
 
 /** Work that got as far as the queue needs no agent to try again, only the gate. */
 function mergeAgain(decision: Decision, task: Task, gate: Task['gate']): void {
-  if (!hasFailedInQueue(task) || !isSettled(task))
+  if (!hasFailedInQueue(task))
     throw new Refusal(`${task.id} is escalated; \`heeler accept ${task.id}\` or retry it first`);
   decision.settle({ subject: subjects.task(task.id), state: 'acked' });
-  reopen(task);
-  update(task, { gate, state: 'checking', overall: null, retriedAt: decision.now });
-  task.tally = { ...emptyTally(), wasDone: task.tally.wasDone };
-  owe(task, { kind: 'save', inspect: true });
+  const { wasDone } = task.tally;
+  startOver(decision, task);
+  task.tally.wasDone = wasDone;
+  task.gate = gate;
+  saveForGate(task);
 }
 
 /** Why work of this kind can never be merged, if it cannot. */
@@ -135,28 +131,23 @@ export function mergeFault(spec: Task['spec'], gate: Task['gate']): string | nul
   return null;
 }
 
-function reopen(task: Task): void {
-  task.ending = null;
-  task.endedAt = null;
-  task.needs = 'worker';
-}
-
 function tell(decision: Decision, task: Task, text: string): void {
-  if (task.ending && task.ending.state !== 'escalated') {
-    throw new Refusal(`${task.id} is ${task.ending.state}; \`heeler retry ${task.id} --note TEXT\` asks for more`);
-  }
+  const state = endingOf(task)?.state;
+  if (state && state !== 'escalated')
+    throw new Refusal(`${task.id} is ${state}; \`heeler retry ${task.id} --note TEXT\` asks for more`);
   task.messages.push({ id: task.messages.length + 1, text, heardBy: null });
   decision.note(task, 'told', `message: ${text}`);
 }
 
 function claim(task: Task, { attempt, blocked, text }: ActionOf<'claim'>): void {
-  const running = runningAttempt(task);
-  if (running?.role === 'reviewer')
+  const { phase } = task;
+  if (phase.kind !== 'running') throw new Refusal(`${task.id} has no running attempt`);
+  const running = latestAttempt(task);
+  if (running.role === 'reviewer')
     throw new Refusal(`${task.id} is under review, and a reviewer answers with its verdict`);
-  if (!running) throw new Refusal(`${task.id} has no running attempt`);
   // An attached agent lives through several attempts, and knows only the first one's number.
   if (attempt !== null && attempt !== running.number && !task.spec.attached) {
     throw new Refusal(`attempt ${attempt} of ${task.id} is over; attempt ${running.number} is running`);
   }
-  task.claim = { blocked, text };
+  phase.claim = { blocked, text };
 }

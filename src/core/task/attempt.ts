@@ -9,15 +9,19 @@ import { askPerson, close } from './ending.ts';
 import { onVerdict } from './gate.ts';
 import { budgetOf } from './limits.ts';
 import { announceOverdue, clearOverdue } from './overdue.ts';
+import type { Claim, Ending, PhaseOf } from './phase.ts';
+import { slotOf } from './phase.ts';
 import { recover } from './recovery.ts';
-import { owe } from './steps.ts';
+import { saveForGate, saveUnfinished } from './steps.ts';
 import type { Attempt, Task } from './task.ts';
 import { latestAttempt } from './task.ts';
 
-export function stopAgent(task: Task, death: Death): void {
-  if (!task.job || task.job.stop) return;
-  task.job.stop = true;
-  task.stoppedFor = death;
+type Running = PhaseOf<'running'>;
+
+export function stopAgent({ phase }: Task, death: Death): void {
+  if (phase.kind !== 'running' || phase.job.stop) return;
+  phase.job.stop = true;
+  phase.stoppedFor = death;
 }
 
 export function onProgress(decision: Decision, task: Task, progress: Progress): void {
@@ -36,7 +40,8 @@ export function onProgress(decision: Decision, task: Task, progress: Progress): 
 
 /** Progress is reported as totals, so a report that comes twice changes nothing. */
 function absorb(decision: Decision, task: Task, attempt: Attempt, progress: Progress): void {
-  if (task.slot) task.slot.recovering = false;
+  const slot = slotOf(task);
+  if (slot) slot.recovering = false;
   // The daily budget cannot count a stand-in's work, so that says nothing of whether the task must wait for it.
   if (!progress.unpriced || attempt.agent === task.spec.agent) task.payer = progress.payer ?? task.payer;
   if (progress.payer) attempt.payer = progress.payer;
@@ -63,9 +68,10 @@ function absorb(decision: Decision, task: Task, attempt: Attempt, progress: Prog
   }
 }
 
-export function onAgentEnded(decision: Decision, task: Task, result: AgentResult): void {
+export function onAgentEnded(decision: Decision, task: Task, phase: Running, result: AgentResult): void {
+  const { slot, claim } = phase;
   const attempt = latestAttempt(task);
-  const death = deathOf(task, attempt, result);
+  const death = deathOf(phase, attempt, result);
   absorb(decision, task, attempt, { ...result, working: result.working || result.death === null });
   clearOverdue(decision, task, attempt);
   attempt.endedAt = decision.now;
@@ -73,39 +79,41 @@ export function onAgentEnded(decision: Decision, task: Task, result: AgentResult
   attempt.death = death;
   task.tally.ms += result.ranMs;
   countAttempt(decision, task, attempt);
-  if (death && isOutage(death.cause) && task.slot) noteOutage(decision, task, attempt.agent, death.cause, death);
+  if (death && isOutage(death.cause) && slot) noteOutage(decision, task, attempt.agent, death.cause, death);
   // A probe keeps its place until its death has been weighed, so that no second one starts.
-  if (task.slot && !task.slot.probe) task.slot.agent = null;
-  if (attempt.role === 'worker') keepWords(task, attempt, result);
+  if (slot && !slot.probe) slot.agent = null;
+  if (attempt.role === 'worker') keepWords(task, attempt, claim, result);
 
-  if (result.survivors.length > 0) {
-    const detail = `These processes could not be ended: ${result.survivors.join(', ')}. End them before you retry.`;
-    task.ending = { state: 'escalated', reason: 'cleanup_failed', detail };
-  } else if (task.claim?.blocked) {
-    const ending = askPerson(attempt, task.claim.text);
-    task.ending ??= ending;
-  }
-
-  if (task.ending && death) attempt.recovery = task.ending.state;
+  const ending = endingAfter(phase, attempt, result);
+  if (ending && death) attempt.recovery = ending.state;
   if (attempt.role === 'worker') {
-    if (!death && !task.ending) task.state = 'checking';
-    owe(task, { kind: 'save', inspect: !death && !task.ending });
-  } else if (task.ending) close(decision, task, task.ending);
+    if (death || ending) saveUnfinished(task, 'running', ending);
+    else saveForGate(task);
+  } else if (ending) close(decision, task, ending);
   else if (death || !result.verdict) recover(decision, task, false);
   else onVerdict(decision, task, result.verdict);
 }
 
-function deathOf(task: Task, attempt: Attempt, result: AgentResult): Death | null {
-  if (task.ending || task.claim) return null;
-  if (result.death) return task.stoppedFor ?? result.death;
+function endingAfter({ ending, claim }: Running, attempt: Attempt, { survivors }: AgentResult): Ending | null {
+  if (survivors.length > 0) {
+    const detail = `These processes could not be ended: ${survivors.join(', ')}. End them before you retry.`;
+    return { state: 'escalated', reason: 'cleanup_failed', detail };
+  }
+  const question = claim?.blocked ? askPerson(attempt, claim.text) : null;
+  return ending ?? question;
+}
+
+function deathOf({ ending, claim, stoppedFor }: Running, attempt: Attempt, result: AgentResult): Death | null {
+  if (ending || claim) return null;
+  if (result.death) return stoppedFor ?? result.death;
   const lacksVerdict = attempt.role === 'reviewer' && !result.verdict;
   return lacksVerdict ? { cause: 'unknown', evidence: 'the reviewer gave no readable verdict' } : null;
 }
 
 /** Keeps what the worker said, and the conversation in which it can be asked for more. */
-function keepWords(task: Task, attempt: Attempt, result: AgentResult): void {
+function keepWords(task: Task, attempt: Attempt, claim: Claim | null, result: AgentResult): void {
   const { death, agent } = attempt;
-  if (!death) task.summary = (task.claim?.blocked === false && task.claim.text) || result.summary;
+  if (!death) task.summary = (claim?.blocked === false && claim.text) || result.summary;
   const briefed = attempt.working || (attempt.resumed && task.conversation?.briefed === true);
   // A conversation that never got past a limit holds nothing but errors.
   const isWorthless = death !== null && (spoilsConversation(death) || (isOutage(death.cause) && !briefed));

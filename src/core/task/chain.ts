@@ -3,17 +3,20 @@ import { BadInput } from '../errors.ts';
 import type { Fleet } from '../fleet.ts';
 import { inheritance } from '../hosts/lineage.ts';
 import { clip } from '../text/format.ts';
+import type { Check } from './checks.ts';
+import type { Ending } from './phase.ts';
+import { endingOf, stateOf } from './phase.ts';
 import { requeue } from './steps.ts';
-import { type Check, type Ending, mergedCommit, type ParentResult, type Task } from './task.ts';
+import { mergedCommit, type ParentResult, type Task } from './task.ts';
 
 const SUMMARY_CHARACTERS = 4_000;
 
 export function follow(decision: Decision, task: Task, parentIds: string[]): void {
   for (const id of parentIds) {
     const parent = decision.task(id);
-    if (parent.state === 'cancelled') throw new BadInput(`${task.id} cannot follow ${id}, which was cancelled`);
+    if (stateOf(parent) === 'cancelled') throw new BadInput(`${task.id} cannot follow ${id}, which was cancelled`);
     parent.followers.push(task.id);
-    task.parents.push({ id, result: parent.state === 'done' ? resultOf(parent) : null });
+    task.parents.push({ id, result: stateOf(parent) === 'done' ? resultOf(parent) : null });
   }
   requeue(task);
 }
@@ -22,7 +25,9 @@ export function follow(decision: Decision, task: Task, parentIds: string[]): voi
 export function waitingOn(decision: Decision, task: Task): string[] {
   return task.followers.filter((id) => {
     const follower = decision.peek(id);
-    return follower?.ending === null && follower.parents.some((parent) => parent.id === task.id && !parent.result);
+    return (
+      follower && !endingOf(follower) && follower.parents.some((parent) => parent.id === task.id && !parent.result)
+    );
   });
 }
 
@@ -33,15 +38,15 @@ export function stuckTasks({ tasks }: Fleet): Set<string> {
     if (parents.some((parent) => !parent.result && !tasks.has(parent.id))) stuck.add(id);
   for (const id of stuck)
     for (const follower of tasks.get(id)?.followers ?? [])
-      if (tasks.get(follower)?.state === 'waiting') stuck.add(follower);
+      if (tasks.get(follower)?.phase.kind === 'waiting') stuck.add(follower);
   return stuck;
 }
 
 /** Passes a parent's ending on. Returns the followers that must now end too, and how. */
 export function tellFollowers(decision: Decision, parent: Task): [Task, Ending][] {
-  if (parent.state === 'escalated') return [];
+  if (stateOf(parent) === 'escalated') return [];
   const followers = waitingOn(decision, parent).map((id) => decision.task(id));
-  if (parent.state === 'cancelled') {
+  if (stateOf(parent) === 'cancelled') {
     const detail = `It follows ${parent.id}, which was cancelled. A retry starts it without that task's work, unless you retry ${parent.id} first.`;
     return followers.map((follower) => [follower, { state: 'escalated', reason: 'dependency_cancelled', detail }]);
   }
@@ -57,8 +62,8 @@ export function catchUpWithParents(decision: Decision, task: Task): void {
   task.parents = task.parents.flatMap((link) => {
     const parent = decision.peek(link.id);
     if (link.result) return [link];
-    if (!parent || parent.state === 'cancelled') return [];
-    return [{ id: link.id, result: parent.state === 'done' ? resultOf(parent) : null }];
+    if (!parent || stateOf(parent) === 'cancelled') return [];
+    return [{ id: link.id, result: stateOf(parent) === 'done' ? resultOf(parent) : null }];
   });
 }
 

@@ -1,16 +1,17 @@
 import type { Decision } from '../decision.ts';
+import { newJob } from '../jobs.ts';
 import { subjects } from '../notice.ts';
 import { listed, oneLine } from '../text/format.ts';
 import { endingNotice } from '../text/notices.ts';
 import { tellFollowers, waitingOn } from './chain.ts';
 import { noteLeftovers } from './leftovers.ts';
-import { owe } from './steps.ts';
-import type { Attempt, Ending, Reason, Task } from './task.ts';
+import type { Ending, Reason, TaskState } from './phase.ts';
+import { DONE, stateOf } from './phase.ts';
+import { saveUnfinished } from './steps.ts';
+import type { Attempt, Task } from './task.ts';
 
 /** Ends a task whose work is saved and whose processes are gone. */
 export function close(decision: Decision, task: Task, ending: Ending): void {
-  task.ending = ending;
-  task.slot = null;
   // An escalated task keeps its worktree, for the person to look at and the next attempt to use.
   const keepsWorktree = ending.state === 'escalated' || (task.work?.unsaved.length ?? 0) > 0;
   if (keepsWorktree && ending.state !== 'escalated' && task.worktree !== null) {
@@ -19,8 +20,14 @@ export function close(decision: Decision, task: Task, ending: Ending): void {
   }
   // One that is merged after it was done may have had a worktree made again for its checks.
   const mayHaveWorktree = task.worktree !== null || (task.spec.merge && task.work !== null);
-  if (mayHaveWorktree && !keepsWorktree) owe(task, { kind: 'release' });
-  else announce(decision, task, ending);
+  if (keepsWorktree || !mayHaveWorktree) announce(decision, task, ending);
+  else
+    task.phase = { kind: 'releasing', job: newJob(task, { kind: 'release' }), ending, shownAs: stateWhileEnding(task) };
+}
+
+/** A task keeps its public state until its ending is announced. */
+function stateWhileEnding(task: Task): TaskState {
+  return task.phase.kind === 'queued' ? 'waiting' : stateOf(task);
 }
 
 export function escalate(decision: Decision, task: Task, reason: Reason, detail: string): void {
@@ -28,7 +35,7 @@ export function escalate(decision: Decision, task: Task, reason: Reason, detail:
 }
 
 export function complete(decision: Decision, task: Task): void {
-  close(decision, task, { state: 'done', reason: null, detail: '' });
+  close(decision, task, DONE);
 }
 
 /** Keeps an agent's question with its attempt, and returns the ending that puts it to a person. */
@@ -39,19 +46,14 @@ export function askPerson(attempt: Attempt, text: string): Ending {
 
 /** Ends a task whose worktree may hold edits that are not saved yet. */
 export function saveAndClose(decision: Decision, task: Task, ending: Ending): void {
-  task.ending = ending;
   // What a failed or interrupted set-up left behind is not work.
-  if (task.worktree !== null && task.attempts.length > 0) owe(task, { kind: 'save', inspect: false });
+  if (task.worktree !== null && task.attempts.length > 0) saveUnfinished(task, stateWhileEnding(task), ending);
   else close(decision, task, ending);
 }
 
 /** The only way into an end state, so that each ending makes exactly one notice. */
 export function announce(decision: Decision, task: Task, ending: Ending): void {
-  task.state = ending.state;
-  task.ending = ending;
-  task.endedAt = decision.now;
-  task.job = null;
-  task.slot = null;
+  task.phase = { kind: 'ended', ending, at: decision.now };
   if (ending.state === 'escalated') task.overall = 'ESCALATE';
   decision.note(task, ending.state, ending.reason ? `${ending.state}: ${ending.reason}` : ending.state);
   if (ending.state !== 'done') decision.count(task, `outcome ${ending.state}`, 1);

@@ -1,8 +1,9 @@
 import type { Decision } from '../decision.ts';
 import { listed, plural } from '../text/format.ts';
+import type { CheckResult } from './checks.ts';
 import { escalate } from './ending.ts';
 import { requeue } from './steps.ts';
-import { type CheckResult, lastWorker, type Task, unresolved } from './task.ts';
+import { lastWorker, type Task, unresolved } from './task.ts';
 
 /** A failure that the gate found by itself, in the shape of a check's result. */
 export function finding(name: string, output: string): CheckResult {

@@ -1,11 +1,13 @@
 import type { Decision } from '../decision.ts';
 import type { Inspection } from '../jobs.ts';
+import { newJob } from '../jobs.ts';
 import { enqueue } from '../merge/queue.ts';
 import { listed } from '../text/format.ts';
+import type { Check, CheckResult } from './checks.ts';
 import { complete, escalate } from './ending.ts';
 import { fail, finding, rejectResults } from './failure.ts';
-import { owe, requeue } from './steps.ts';
-import { type Check, type CheckResult, lastWorker, type Task, type Verdict, type Work } from './task.ts';
+import { requeue, verify } from './steps.ts';
+import { lastWorker, type Task, type Verdict, type Work } from './task.ts';
 
 /** The gate's first stage: the rules that need no command to run. */
 export function judgeChanges(decision: Decision, task: Task, work: Work, inspection: Inspection): void {
@@ -23,7 +25,7 @@ export function judgeChanges(decision: Decision, task: Task, work: Work, inspect
   else if (checks.length === 0) passOn(decision, task);
   else {
     decision.note(task, 'checking', `checking ${work.commit?.slice(0, 10) ?? 'the workspace'}`);
-    owe(task, { kind: 'verify', commit: work.commit, checks });
+    verify(task, work.commit, checks);
   }
 }
 
@@ -67,15 +69,11 @@ function passOn(decision: Decision, task: Task): void {
   if (task.weakened.length > 0)
     escalate(decision, task, 'needs_review', `${lead} person should look: ${listed(task.weakened, 10, '; ')}.`);
   else if (task.gate.reviewer === null) approve(decision, task);
-  else {
-    // The reviewer has an account and limits of its own, so the task goes through dispatch again.
-    task.needs = 'reviewer';
-    requeue(task);
-  }
+  // The reviewer has an account and limits of its own, so the task goes through dispatch again.
+  else requeue(task, 'reviewer');
 }
 
 export function onVerdict(decision: Decision, task: Task, { verdict, reason }: Verdict): void {
-  task.needs = 'worker';
   task.results.push({ ...finding('reviewer', reason), status: verdict === 'pass' ? 'passed' : 'failed' });
   if (verdict === 'fail') fail(decision, task);
   else {
@@ -96,12 +94,7 @@ export function deliver(decision: Decision, task: Task): void {
     escalate(decision, task, 'needs_review', `The work holds a secret: ${listed(task.work.secrets)}. ${advice}`);
     return;
   }
-  if (!task.spec.merge) {
-    complete(decision, task);
-    return;
-  }
-  task.state = 'merging';
-  task.slot = null;
-  if (task.gate.mergeVia === 'pr') owe(task, { kind: 'publish' });
-  else enqueue(decision, task);
+  if (!task.spec.merge) complete(decision, task);
+  else if (task.gate.mergeVia === 'local') enqueue(decision, task);
+  else task.phase = { kind: 'publishing', job: newJob(task, { kind: 'publish' }), ending: null };
 }

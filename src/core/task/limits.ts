@@ -2,6 +2,7 @@ import type { Decision } from '../decision.ts';
 import type { Rules } from '../rules.ts';
 import { dollars, duration } from '../text/format.ts';
 import { escalate } from './ending.ts';
+import { hasEnded } from './phase.ts';
 import type { Task } from './task.ts';
 
 export function timeoutOf(rules: Rules, task: Task): number {
@@ -26,5 +27,5 @@ export function escalateAtLimit(decision: Decision, task: Task): boolean {
   } else if (budget !== null && task.tally.usd >= budget) {
     escalate(decision, task, 'budget', `It has cost ${dollars(task.tally.usd)}; budget_usd is ${dollars(budget)}.`);
   }
-  return task.ending !== null;
+  return hasEnded(task);
 }

@@ -6,18 +6,10 @@ import { plural } from '../text/format.ts';
 import { countAttempt } from './cost.ts';
 import { askPerson, close, complete, escalate } from './ending.ts';
 import { addTasks } from './intake.ts';
-import { owe } from './steps.ts';
-import {
-  type Attempt,
-  isSettled,
-  justBegun,
-  lastWorker,
-  latestAttempt,
-  noWork,
-  runningAttempt,
-  type Task,
-  update,
-} from './task.ts';
+import type { PhaseOf } from './phase.ts';
+import { endingOf, isEscalated, roleOf, stateOf } from './phase.ts';
+import { saveForGate, verify } from './steps.ts';
+import { type Attempt, justBegun, lastWorker, latestAttempt, noWork, type Task } from './task.ts';
 
 /** Stands for whoever left a marker, where no setting says what agent that is. */
 export const UNKNOWN_AGENT = 'unknown';
@@ -26,26 +18,28 @@ export const UNKNOWN_AGENT = 'unknown';
 export type MarkerEffect = 'claim' | 'reopen' | 'wait' | 'spent';
 
 export function effectOf(task: Task, marker: Marker): MarkerEffect {
-  if (isSettled(task)) return reopens(task, marker) ? 'reopen' : 'spent';
-  if (task.state === 'checking' || task.state === 'merging' || task.needs === 'reviewer' || task.ending) return 'wait';
+  const { phase } = task;
+  if (phase.kind === 'ended') return reopens(task, phase, marker) ? 'reopen' : 'spent';
+  const isPastItsAgent = ['checking', 'merging'].includes(stateOf(task)) || roleOf(task) === 'reviewer';
+  if (isPastItsAgent || endingOf(task)) return 'wait';
   const previous = task.attempts.findLast(({ role, endedAt }) => role === 'worker' && endedAt !== null);
   const number = previous ? previous.number + 1 : task.spec.firstAttempt;
   // An attached agent lives through several attempts, and knows only the first one's number.
   const named = task.spec.attached ? number : (marker.attempt ?? number);
   if (named > number) return 'wait';
   if (named < number || marker.writtenAt <= Math.max(task.retriedAt, previous?.endedAt ?? 0)) return 'spent';
-  return runningAttempt(task) && !task.claim ? 'claim' : 'wait';
+  return phase.kind === 'running' && !phase.claim ? 'claim' : 'wait';
 }
 
 /** Work in place can go on after its task has ended: under a later attempt's id, or to fix what escalated. */
-function reopens(task: Task, { name, attempt, writtenAt }: Marker): boolean {
+function reopens(task: Task, { ending, at }: PhaseOf<'ended'>, { name, attempt, writtenAt }: Marker): boolean {
   // Only `heeler retry` gives a task more chances, whatever the attempt is called.
   const hasChances = task.tally.failures < task.gate.maxFailures;
-  if (task.state === 'cancelled' || task.spec.sharedDir === null || !hasChances) return false;
+  if (ending.state === 'cancelled' || task.spec.sharedDir === null || !hasChances) return false;
   const last = lastWorker(task)?.number ?? 0;
   if (attempt !== null && attempt > last && task.attempts.every(({ marker }) => marker !== name)) return true;
-  if (writtenAt <= (task.endedAt as number)) return false;
-  return attempt === null || (task.state === 'escalated' && (attempt === last || task.spec.attached !== null));
+  if (writtenAt <= at) return false;
+  return attempt === null || (ending.state === 'escalated' && (attempt === last || task.spec.attached !== null));
 }
 
 /** `unknown` holds a task for each id that is new to heeler. A marker that is no news changes nothing. */
@@ -65,7 +59,7 @@ export function takeMarkers(decision: Decision, markers: Marker[], unknown: NewT
     else if (effect === 'claim') {
       const task = decision.task(marker.task);
       latestAttempt(task).marker = marker.name;
-      task.claim = { blocked: marker.blocked, text: marker.text };
+      if (task.phase.kind === 'running') task.phase.claim = { blocked: marker.blocked, text: marker.text };
     }
   }
 }
@@ -73,12 +67,13 @@ export function takeMarkers(decision: Decision, markers: Marker[], unknown: NewT
 /** Takes work that heeler did not watch straight to the gate. */
 function judge(decision: Decision, task: Task, marker: Marker): void {
   // An earlier attempt's completion stays open until it is seen.
-  if (task.state === 'escalated' && !marker.isBacklog)
+  if (isEscalated(task) && !marker.isBacklog)
     decision.settle({ subject: subjects.task(task.id), kind: 'escalated', state: 'closed' });
   const attempt = attemptFor(decision, task, marker);
   attempt.marker = marker.name;
   task.owners = marker.isBacklog ? [NOBODY] : task.owners.filter((owner) => owner !== NOBODY);
-  update(task, { state: 'checking', ending: null, endedAt: null, overall: null, needs: 'worker', results: [] });
+  task.overall = null;
+  task.results = [];
   // Nothing is known of what it changed.
   task.work ??= noWork();
   decision.note(task, 'claimed', `${attemptId(task.id, attempt.number)} left a marker file`);
@@ -88,9 +83,8 @@ function judge(decision: Decision, task: Task, marker: Marker): void {
   }
   task.summary = marker.text;
   if (marker.fault) escalate(decision, task, 'check_cannot_run', `Its work could not be checked: ${marker.fault}.`);
-  else if (task.origin) owe(task, { kind: 'save', inspect: true });
-  else if (task.gate.checks.length > 0 && !marker.isBacklog)
-    owe(task, { kind: 'verify', commit: null, checks: task.gate.checks });
+  else if (task.origin) saveForGate(task);
+  else if (task.gate.checks.length > 0 && !marker.isBacklog) verify(task, null, task.gate.checks);
   else {
     task.overall = 'UNCHECKED';
     complete(decision, task);

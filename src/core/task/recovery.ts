@@ -1,10 +1,12 @@
 import { noteFruitless, noteHealthy } from '../account/outage.ts';
 import { type Death, isOutage } from '../death.ts';
 import type { Decision } from '../decision.ts';
+import { required } from '../errors.ts';
 import { attemptId } from '../ids.ts';
 import { backoff } from '../rules.ts';
 import { duration, plural } from '../text/format.ts';
 import { escalate } from './ending.ts';
+import { roleOf } from './phase.ts';
 import { requeue, requeueAfter } from './steps.ts';
 import type { Attempt, Task } from './task.ts';
 import { latestAttempt } from './task.ts';
@@ -12,7 +14,7 @@ import { latestAttempt } from './task.ts';
 /** Answers a death, once the dead attempt's processes are gone and its work is saved. */
 export function recover(decision: Decision, task: Task, changedFiles: boolean): void {
   const attempt = latestAttempt(task);
-  const death = attempt.death as Death;
+  const death = required(attempt.death, `the death of ${task.id}`);
   const remedy = chooseRemedy(decision, task, attempt, death, changedFiles);
   attempt.recovery = remedy.text;
   const who = `${attempt.role === 'worker' ? 'attempt' : 'the reviewer of'} ${attemptId(task.id, attempt.number)}`;
@@ -27,7 +29,7 @@ interface Remedy {
 
 function chooseRemedy(decision: Decision, task: Task, attempt: Attempt, death: Death, changedFiles: boolean): Remedy {
   const { cause, evidence } = death;
-  const again = (text: string): Remedy => ({ text, apply: () => requeue(task) });
+  const again = (text: string): Remedy => ({ text, apply: () => requeue(task, roleOf(task)) });
   if (death.blameless) return again('queued again; this counts toward nothing');
   if (death.conversationLost && attempt.resumed) return again('new attempt in a fresh conversation');
   if (task.spec.attached && attempt.role === 'worker') {

@@ -3,55 +3,55 @@ import type { Decision } from '../decision.ts';
 import { moveTo } from '../hosts/placement.ts';
 import { attemptId } from '../ids.ts';
 import type { ResultOf } from '../jobs.ts';
+import { newJob } from '../jobs.ts';
 import { escalate, saveAndClose } from './ending.ts';
 import { escalateAtLimit } from './limits.ts';
-import { owe, requeue } from './steps.ts';
-import { justBegun, lastWorker, type Slot, type Task } from './task.ts';
+import type { PhaseOf, Role, Slot } from './phase.ts';
+import { roleOf } from './phase.ts';
+import { prepare, requeue } from './steps.ts';
+import { justBegun, lastWorker, type Task } from './task.ts';
 
 export function isRecovery(task: Task): boolean {
   return Boolean(task.attempts.at(-1)?.death);
 }
 
-export function occupy(decision: Decision, task: Task, slot: Slot): void {
-  task.slot = slot;
+/** Takes a queued task out of the line, to run on that agent. */
+export function occupy(decision: Decision, task: Task, agent: string, probe: boolean): void {
+  const slot = { agent, probe, recovering: isRecovery(task) };
   moveTo(task, decision.context.host);
   if (escalateAtLimit(decision, task)) return;
-  if (task.needs === 'reviewer') {
-    task.state = 'checking';
-    begin(decision, task, slot.agent as string);
-  } else {
-    task.state = 'running';
-    owe(task, { kind: 'prepare' });
-  }
+  if (roleOf(task) === 'reviewer') begin(decision, task, 'reviewer', slot);
+  else prepare(task, slot);
 }
 
 export function onPrepared(
   decision: Decision,
   task: Task,
+  { slot, ending }: PhaseOf<'preparing'>,
   { worktree, origin, setupFailure }: ResultOf<'prepared'>,
 ): void {
   task.worktree = worktree;
   task.origin = origin;
   task.behindTarget = false;
-  if (task.ending) saveAndClose(decision, task, task.ending);
+  if (ending) saveAndClose(decision, task, ending);
   else if (setupFailure) {
     task.results = [setupFailure];
     escalate(decision, task, 'setup_failed', `The set-up command failed before the agent started: ${setupFailure.run}`);
-  } else if (task.slot && hasWayClosed(decision, task, task.slot)) requeue(task);
-  else if (!escalateAtLimit(decision, task)) begin(decision, task, task.slot?.agent ?? task.spec.agent);
+  } else if (slot && hasWayClosed(decision, task, slot)) requeue(task);
+  else if (!escalateAtLimit(decision, task)) begin(decision, task, 'worker', slot);
 }
 
 /** Set-up can take minutes, and a pause may have begun meanwhile. */
 function hasWayClosed(decision: Decision, task: Task, { agent, probe }: Slot): boolean {
   const obstacle =
     fleetObstacle(decision.fleet, task, decision.context) ??
-    agentObstacle(decision.fleet, agent as string, decision.context);
+    agentObstacle(decision.fleet, agent ?? task.spec.agent, decision.context);
   const isOwnProbe = probe && obstacle?.until != null && obstacle.until <= decision.now;
   return obstacle !== null && !isOwnProbe;
 }
 
-function begin(decision: Decision, task: Task, agent: string): void {
-  const role = task.needs;
+function begin(decision: Decision, task: Task, role: Role, slot: Slot | null): void {
+  const agent = slot?.agent ?? task.spec.agent;
   const previous = lastWorker(task)?.number ?? task.spec.firstAttempt - 1;
   const number = role === 'worker' ? previous + 1 : previous;
   const resumed = role === 'worker' && task.conversation?.agent === agent;
@@ -66,9 +66,8 @@ function begin(decision: Decision, task: Task, agent: string): void {
     messagesBefore: task.spec.attached ? 0 : task.messages.length,
     ...justBegun(decision.now),
   });
-  task.stoppedFor = null;
-  task.claim = null;
-  owe(task, { kind: role === 'worker' ? 'work' : 'review' });
+  const job = newJob(task, { kind: role === 'worker' ? 'work' : 'review' });
+  task.phase = { kind: 'running', job, slot, ending: null, claim: null, stoppedFor: null };
   const what = `${role === 'worker' ? 'attempt' : 'review of'} ${attemptId(task.id, number)}`;
   decision.note(
     task,

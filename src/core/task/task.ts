@@ -1,41 +1,10 @@
 import type { Death } from '../death.ts';
-import type { Owed } from '../owed.ts';
+import { required } from '../errors.ts';
+import type { Check, CheckResult, Denial, GateConfig } from './checks.ts';
+import type { Phase, Role } from './phase.ts';
 
-export type EndState = 'done' | 'escalated' | 'cancelled';
-export const TASK_STATES = [
-  'queued',
-  'waiting',
-  'running',
-  'checking',
-  'merging',
-  'done',
-  'escalated',
-  'cancelled',
-] as const;
-export type TaskState = (typeof TASK_STATES)[number];
 export type Overall = 'PASS' | 'FAIL' | 'ESCALATE' | 'UNCHECKED' | 'ACCEPTED';
 export type Payer = 'api_key' | 'subscription';
-
-export type Reason =
-  | 'max_failures'
-  | 'max_deaths'
-  | 'max_conflicts'
-  | 'timeout'
-  | 'budget'
-  | 'setup_failed'
-  | 'check_cannot_run'
-  | 'base_failing'
-  | 'needs_review'
-  | 'review_failed'
-  | 'permission_denied'
-  | 'blocked'
-  | 'dependency_cancelled'
-  | 'merge_failed'
-  | 'died'
-  | 'no_schedule_id'
-  | 'cannot_dispatch'
-  | 'cleanup_failed'
-  | 'error';
 
 /** What was asked for. */
 export interface Spec {
@@ -78,51 +47,9 @@ export interface Spec {
   homeCheckout?: string;
 }
 
-export interface Check {
-  name: string;
-  /** Masked if it holds a secret. The command itself is then in `sealed`, which only its home can open. */
-  run: string;
-  sealed?: string;
-  timeout: number;
-  /** The task's own goal, which is expected to fail on the base. */
-  goal: boolean;
-}
-
-/** Read from the user's checkout when the task is added or retried, so that its agent cannot edit it. */
-export interface GateConfig {
-  setup: string | null;
-  /** As a check's `sealed`. */
-  sealedSetup?: string;
-  setupTimeout: number;
-  copy: string[];
-  checks: Check[];
-  protect: string[];
-  reviewer: string | null;
-  maxFailures: number;
-  mergeVia: 'local' | 'pr';
-  remote: string;
-}
-
-export interface CheckResult {
-  name: string;
-  /** Null for a rule of the gate itself, such as `protect`. */
-  run: string | null;
-  status: 'passed' | 'failed' | 'timed_out' | 'cannot_run' | 'fails_on_base';
-  output: string;
-  ms: number;
-  /** Set if it ran confined and did not pass: what its output shows that the sandbox refused. */
-  refusals?: Denial[];
-}
-
 export interface Verdict {
   verdict: 'pass' | 'fail';
   reason: string;
-}
-
-export interface Denial {
-  what: string;
-  /** The line of configuration that would allow it. */
-  allow: string;
 }
 
 export interface Activity {
@@ -140,7 +67,7 @@ export interface Activity {
 /** One run of a worker or a reviewer. */
 export interface Attempt {
   number: number;
-  role: 'worker' | 'reviewer';
+  role: Role;
   agent: string;
   host?: string;
   resumed: boolean;
@@ -230,22 +157,6 @@ export interface ParentResult extends Pick<Spec, 'gitDir' | 'remote' | 'home'> {
   checks: Check[];
 }
 
-/** A place under the concurrency limits, held from dispatch until the gate is through. */
-export interface Slot {
-  /** The agent whose limit it counts against; null once that agent has exited. */
-  agent: string | null;
-  /** The one attempt that may try a paused account. */
-  probe: boolean;
-  /** A replacement that has shown no sign of life yet. */
-  recovering: boolean;
-}
-
-export interface Ending {
-  state: EndState;
-  reason: Reason | null;
-  detail: string;
-}
-
 /** What has been used up since the task was added or last retried. */
 export interface Tally {
   failures: number;
@@ -258,40 +169,18 @@ export interface Tally {
   wasDone: boolean;
 }
 
-export type TaskJob =
-  | { kind: 'backoff' }
-  | { kind: 'prepare' }
-  | { kind: 'work' }
-  /** `inspect` also reads the changes for the gate. */
-  | { kind: 'save'; inspect: boolean }
-  | { kind: 'verify'; commit: string | null; checks: Check[] }
-  | { kind: 'review' }
-  | { kind: 'publish' }
-  | { kind: 'release' };
-
 export interface Task {
   id: string;
   seq: number;
   spec: Spec;
   gate: GateConfig;
   createdAt: number;
-  endedAt: number | null;
 
-  state: TaskState;
+  phase: Phase;
   overall: Overall | null;
-  /** Decided, while jobs may still be owed before it is announced. */
-  ending: Ending | null;
-  job: Owed<TaskJob> | null;
   jobsIssued: number;
   /** Among several hosts: the one that does its jobs and has its worktree. */
   host?: string;
-  slot: Slot | null;
-  /** Which agent the task needs when it is next dispatched. */
-  needs: Attempt['role'];
-  /** Why the running agent was told to stop, if not for a cancellation. */
-  stoppedFor: Death | null;
-  /** What the running agent said through `heeler done` or `heeler blocked`. */
-  claim: { blocked: boolean; text: string } | null;
   /** Lets a client send a request again when it never saw the answer. */
   lastRequest: string | null;
 
@@ -358,15 +247,6 @@ export function justBegun(now: number): Omit<Attempt, 'number' | 'role' | 'agent
   return { startedAt: now, endedAt: null, working: false, editWarnings: 0, ...nothing };
 }
 
-export function hasEnded(task: Task): boolean {
-  return task.state === 'done' || task.state === 'escalated' || task.state === 'cancelled';
-}
-
-/** Ended, with nothing more owed. Only a person's request can change it. */
-export function isSettled(task: Task): boolean {
-  return hasEnded(task) && task.job === null;
-}
-
 export function runningAttempt(task: Task): Attempt | undefined {
   const last = task.attempts.at(-1);
   return last?.endedAt === null ? last : undefined;
@@ -374,14 +254,22 @@ export function runningAttempt(task: Task): Attempt | undefined {
 
 /** For a task that has begun an attempt. */
 export function latestAttempt({ id, attempts }: Task): Attempt {
-  const attempt = attempts.at(-1);
-  if (!attempt) throw new Error(`${id} has no attempt`);
-  return attempt;
+  return required(attempts.at(-1), `an attempt of ${id}`);
 }
 
-/** Sets several fields at once. Unlike `Object.assign`, it has their names and values type-checked. */
-export function update(task: Task, fields: Partial<Task>): void {
-  Object.assign(task, fields);
+/** For a task whose workspace has been prepared. */
+export function originOf({ id, origin }: Task): Origin {
+  return required(origin, `the start of ${id}`);
+}
+
+/** For a task whose work has been saved on a branch. */
+export function commitOf({ id, work }: Task): string {
+  return required(work?.commit, `the commit of ${id}`);
+}
+
+/** For a task in a repository. */
+export function gitDirOf({ id, spec }: Task): string {
+  return required(spec.gitDir, `the repository of ${id}`);
 }
 
 export function lastWorker(task: Task): Attempt | undefined {

@@ -1,5 +1,6 @@
 import { isOutage } from '../death.ts';
-import { type Attempt, type CheckResult, type Message, type Task, unresolved } from '../task/task.ts';
+import type { CheckResult } from '../task/checks.ts';
+import { type Attempt, type Message, type Task, unresolved } from '../task/task.ts';
 import { clip, fenced, listed } from './format.ts';
 import { checkOutcome } from './notices.ts';
 

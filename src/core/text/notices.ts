@@ -1,8 +1,10 @@
 import type { Account, Pause } from '../account/account.ts';
 import { branchOf } from '../ids.ts';
 import { NOBODY } from '../notice.ts';
+import type { CheckResult, Denial } from '../task/checks.ts';
 import { costOf, paidBy } from '../task/cost.ts';
-import { type CheckResult, type Denial, lastWorker, type Task, unresolved, workersOf } from '../task/task.ts';
+import { endingOf, stateOf } from '../task/phase.ts';
+import { lastWorker, type Task, unresolved, workersOf } from '../task/task.ts';
 import { excerpt } from './failures.ts';
 import { clip, costText, dollars, duration, indent, listed, oneLine, plural } from './format.ts';
 
@@ -22,7 +24,7 @@ export function checkOutcome({ name, status }: CheckResult): string {
 
 /** Short enough to act on: the outcome, the evidence, where the work is, and the next command. */
 export function endingNotice(task: Task, waiting: string[]): string {
-  const { state, ending, results } = task;
+  const [{ results }, state, ending] = [task, stateOf(task), endingOf(task)];
   const outcome = state === 'done' ? task.overall : ending?.reason;
   const [firstFailure] = state === 'escalated' ? unresolved(task) : [];
   const unheard = state === 'done' ? task.messages.filter((message) => message.heardBy === null).length : 0;
@@ -63,7 +65,7 @@ export function endingNotice(task: Task, waiting: string[]): string {
 /** An agent that was denied a thing does not try it again, so the cause of an escalation may lie in an earlier attempt. */
 function deniedTo(task: Task): Denial[] {
   const sinceRetry = workersOf(task).filter(({ startedAt }) => startedAt >= task.retriedAt);
-  const attempts = task.state === 'escalated' ? sinceRetry : [lastWorker(task)];
+  const attempts = stateOf(task) === 'escalated' ? sinceRetry : [lastWorker(task)];
   const denials = [
     ...unresolved(task).flatMap(({ refusals }) => refusals ?? []),
     ...attempts.flatMap((attempt) => attempt?.activity?.denials ?? []),
@@ -73,7 +75,7 @@ function deniedTo(task: Task): Denial[] {
 
 /** A command that fails without the work, and does not say why, may have been stopped by its sandbox. */
 function mayNeedMoreRights(task: Task): boolean {
-  const failsWithoutWork = task.ending?.reason === 'setup_failed' || task.ending?.reason === 'base_failing';
+  const failsWithoutWork = endingOf(task)?.reason === 'setup_failed' || endingOf(task)?.reason === 'base_failing';
   return failsWithoutWork && unresolved(task).some(({ refusals }) => refusals?.length === 0);
 }
 
@@ -91,7 +93,9 @@ export function costLine(task: Task): string {
   return `${costText(usd, knownUsd)}${payer[paidBy(task) ?? 'none']}, ${attempts}`;
 }
 
-function leftoverLines({ id, kept, dropped, work, ending }: Task): (string | false)[] {
+function leftoverLines(task: Task): (string | false)[] {
+  const { id, kept, dropped, work } = task;
+  const ending = endingOf(task);
   const suspects = ending?.reason === 'needs_review' ? [] : (work?.suspects ?? []);
   return [
     suspects.length > 0 && `Something looks like a secret in: ${listed(suspects)}`,
@@ -115,9 +119,9 @@ function whereabouts({ id, spec, work, merged }: Task): string {
 }
 
 export function nextStep(task: Task): string {
-  const { id, state, ending, work, merged, spec, gate } = task;
+  const { id, work, merged, spec, gate } = task;
   const heeler = (command: string, rest = ''): string => `heeler ${command} ${id}${rest}`;
-  if (state === 'done') {
+  if (stateOf(task) === 'done') {
     if (merged || !work?.commit || work.fileCount === 0) return heeler('ack');
     const land =
       gate.checks.length > 0 && unresolved(task).length === 0 && spec.target && !spec.readOnly
@@ -126,7 +130,7 @@ export function nextStep(task: Task): string {
     return `${heeler('diff')}, then ${land} and ${heeler('ack')}`;
   }
   const startAgain = `${heeler('accept')}, ${heeler('cancel')}, or ${heeler('retry')} and start its agent again`;
-  switch (ending?.reason) {
+  switch (endingOf(task)?.reason) {
     case 'needs_review':
       return `${heeler('diff')}, then ${heeler('accept')} or ${heeler('retry', ' --note TEXT')}`;
     case 'base_failing':

@@ -1,4 +1,5 @@
 import { attemptId, branchOf } from '../ids.ts';
+import { endingOf, stateOf } from '../task/phase.ts';
 import { type Attempt, type Task, unresolved } from '../task/task.ts';
 import { costText, duration, fenced, indent, oneLine } from './format.ts';
 import { checkOutcome, costLine } from './notices.ts';
@@ -30,12 +31,12 @@ function table(header: string[], rows: (string | number)[][]): string {
 }
 
 function facts(task: Task): string {
-  const { state, overall, ending, work, merged, spec } = task;
+  const { overall, work, merged, spec } = task;
   const activities = task.attempts.flatMap((attempt) => attempt.activity ?? []);
   const tokens = activities.flatMap((activity) => activity.tokens ?? []);
   const total = (side: 'input' | 'output'): number => tokens.reduce((sum, used) => sum + used[side], 0);
   const rows = {
-    Outcome: [state, ending?.reason ?? overall].filter(Boolean).join(', '),
+    Outcome: [stateOf(task), endingOf(task)?.reason ?? overall].filter(Boolean).join(', '),
     Branch: work?.commit && `${branchOf(task.id)} at ${work.commit}`,
     Merged: merged && ('commit' in merged ? `into ${spec.target} at ${merged.commit}` : merged.url),
     Models: [...new Set(activities.flatMap((activity) => activity.models))].join(', '),
@@ -66,7 +67,7 @@ function checks({ results, tally, overall }: Task): string {
 function unresolvedIssues(task: Task): string {
   const failures = unresolved(task).map((result) => `${plain(checkOutcome(result))}:\n\n${fenced(result.output)}`);
   const weakened = task.weakened.map((sign) => `- ${plain(sign)}`).join('\n');
-  return [plain(task.ending?.detail ?? ''), ...failures, weakened].filter(Boolean).join('\n\n');
+  return [plain(endingOf(task)?.detail ?? ''), ...failures, weakened].filter(Boolean).join('\n\n');
 }
 
 function attempts(task: Task): string {

@@ -1,5 +1,6 @@
 import type { Death } from '../death.ts';
-import type { Denial, Payer } from '../task/task.ts';
+import type { Denial } from '../task/checks.ts';
+import type { Payer } from '../task/task.ts';
 
 export interface ToolCall {
   id: string;

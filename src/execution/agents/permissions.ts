@@ -1,4 +1,4 @@
-import type { Denial } from '../../core/task/task.ts';
+import type { Denial } from '../../core/task/checks.ts';
 import type { Permissions } from '../../platform/config/schema.ts';
 import { execute } from '../../platform/system/execute.ts';
 

@@ -1,6 +1,6 @@
 import picomatch from 'picomatch';
 import type { Inspection } from '../../core/jobs.ts';
-import type { Check, GateConfig } from '../../core/task/task.ts';
+import type { Check, GateConfig } from '../../core/task/checks.ts';
 import { blobsOf, type Change, listChanges, pathsOf, readBlobs } from '../../platform/git/changes.ts';
 import type { Git } from '../../platform/git/git.ts';
 import { withoutSlash } from '../../platform/git/paths.ts';

@@ -1,5 +1,5 @@
 import { basename } from 'node:path/posix';
-import type { Check } from '../../core/task/task.ts';
+import type { Check } from '../../core/task/checks.ts';
 import { conventionOf } from './conventions.ts';
 import { reachOf } from './reach.ts';
 import type { FileVersions } from './weakened-tests.ts';

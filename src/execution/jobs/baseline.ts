@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Check, CheckResult } from '../../core/task/task.ts';
+import type { Check, CheckResult } from '../../core/task/checks.ts';
 import { digest, readJson, writeJson } from '../../platform/system/files.ts';
 import { exclusively } from '../../platform/system/locks.ts';
 import { scratchWorktree, withScratchWorktree } from '../workspace/worktree/open.ts';

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { CheckResult } from '../../core/task/task.ts';
+import type { CheckResult } from '../../core/task/checks.ts';
 import { duration } from '../../core/text/format.ts';
 import { newObservation } from '../../core/watchdog/observation.ts';
 import { openCommand } from '../../platform/store/seal.ts';

@@ -1,6 +1,8 @@
+import { required } from '../../core/errors.ts';
 import type { QueueJob, QueueResult } from '../../core/jobs.ts';
 import type { MergeQueue } from '../../core/merge/state.ts';
-import type { Check, Task } from '../../core/task/task.ts';
+import type { Check } from '../../core/task/checks.ts';
+import type { Task } from '../../core/task/task.ts';
 import { advance } from '../../platform/git/advance.ts';
 import type { Home } from '../../platform/system/home.ts';
 import { createAfresh, requireRepository, scratchWorktree } from '../workspace/worktree/open.ts';
@@ -25,7 +27,8 @@ export async function performForBatch(
   if (job.kind === 'integrate') return integrate(worktree, context.task, batch);
   const { home, repository } = worktree;
   const { checkout, target } = context.task.spec;
-  if (job.kind === 'advance') return advance({ home, repository, checkout }, target as string, job.from, job.to);
+  if (job.kind === 'advance')
+    return advance({ home, repository, checkout }, required(target, 'the target'), job.from, job.to);
   return verify(context, worktree, job.commit, job.checks, batch.length === 1 ? (queue.candidate?.tip ?? null) : null);
 }
 

@@ -1,4 +1,5 @@
 import type { Progress } from '../../core/jobs.ts';
+import { claimOf } from '../../core/task/phase.ts';
 import type { Payer, Task } from '../../core/task/task.ts';
 import { messagesDue } from '../../core/text/brief.ts';
 import { costSoFar, type Observation } from '../../core/watchdog/observation.ts';
@@ -44,7 +45,7 @@ export class ProgressReporter {
 
   look({ seen, vitals }: Pick<Watch, 'seen' | 'vitals'>): void {
     const task = this.line.latest();
-    if (task.claim) vitals.claimed ??= vitals.now;
+    if (claimOf(task)) vitals.claimed ??= vitals.now;
     if (this.agent.listens) {
       for (const { id, text } of this.forMail(task))
         this.mailbox.post(

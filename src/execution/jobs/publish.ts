@@ -2,6 +2,8 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { branchOf } from '../../core/ids.ts';
 import type { ResultOf } from '../../core/jobs.ts';
+import { DONE } from '../../core/task/phase.ts';
+import { gitDirOf } from '../../core/task/task.ts';
 import { clip, oneLine } from '../../core/text/format.ts';
 import { report } from '../../core/text/report.ts';
 import { branchRef, Git, gitMarker } from '../../platform/git/git.ts';
@@ -20,7 +22,7 @@ const BODY_CHARACTERS = 65_000;
 export async function publish(context: JobContext): Promise<ResultOf<'published' | 'outdated'>> {
   const { task, dir, callerEnv, mask, resources } = context;
   const { spec, gate, work } = task;
-  const repository = Git.of(resources.home, spec.gitDir as string, callerEnv);
+  const repository = Git.of(resources.home, gitDirOf(task), callerEnv);
   const removed = await removedUnder(repository, task, placeOf(task), await targetTip(repository, task));
   if (removed.length > 0) return { kind: 'outdated' };
 
@@ -44,7 +46,11 @@ export async function publish(context: JobContext): Promise<ResultOf<'published'
   // A file, because a pipe would be cut short if the daemon died, and `gh` would open the request with what it had.
   const body = join(dir, 'body.md');
   await mkdir(dir, PRIVATE_DIRECTORY);
-  await writeFile(body, clip(mask(report({ ...task, state: 'done' })), BODY_CHARACTERS), PRIVATE_FILE);
+  await writeFile(
+    body,
+    clip(mask(report({ ...task, phase: { kind: 'ended', ending: DONE, at: 0 } })), BODY_CHARACTERS),
+    PRIVATE_FILE,
+  );
   const created = await run('gh', ['pr', 'create', ...between, '--title', spec.title, '--body-file', body]);
   return { kind: 'published', url: created.split('\n').at(-1) ?? '' };
 }

@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Death } from '../../core/death.ts';
 import type { AgentResult } from '../../core/jobs.ts';
+import { claimOf } from '../../core/task/phase.ts';
 import type { Attempt } from '../../core/task/task.ts';
 import { latestAttempt } from '../../core/task/task.ts';
 import { type Limits, rule, type Vitals } from '../../core/watchdog/deadlines.ts';
@@ -44,7 +45,7 @@ export class SessionMonitor {
     try {
       for (;;) {
         // Asked before the transcript is read, so that the attempt's record is whole when it ends.
-        const hasClaimed = this.line.latest().claim !== null;
+        const hasClaimed = claimOf(this.line.latest()) !== null;
         await this.look();
         const result = await judge(hasClaimed);
         if (result) return result;

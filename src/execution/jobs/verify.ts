@@ -1,5 +1,5 @@
 import type { ResultOf } from '../../core/jobs.ts';
-import type { Check, CheckResult } from '../../core/task/task.ts';
+import type { Check, CheckResult } from '../../core/task/checks.ts';
 import type { Checker } from '../workspace/workspace.ts';
 import { compareWithBase } from './baseline.ts';
 import { runCheck } from './command.ts';

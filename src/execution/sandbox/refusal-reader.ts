@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import type { Denial } from '../../core/task/task.ts';
+import type { Denial } from '../../core/task/checks.ts';
 import type { Signal } from '../../core/watchdog/signal.ts';
 import { permissionsLine } from '../agents/permissions.ts';
 import type { OutputReader } from '../runs/output.ts';

@@ -1,6 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import type { Denial } from '../../core/task/task.ts';
+import type { Denial } from '../../core/task/checks.ts';
 import { userHome } from '../../platform/system/home.ts';
 import type { Access } from './access.ts';
 import { folderToLinkIn } from './hard-links.ts';

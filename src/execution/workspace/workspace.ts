@@ -1,6 +1,7 @@
 import type { ResultOf } from '../../core/jobs.ts';
+import type { CheckResult } from '../../core/task/checks.ts';
 import type { Leftovers } from '../../core/task/leftovers.ts';
-import type { CheckResult, Task } from '../../core/task/task.ts';
+import type { Task } from '../../core/task/task.ts';
 import type { Change } from '../../platform/git/changes.ts';
 import type { Secrets } from '../../platform/secrets/values.ts';
 import type { Environment, Home } from '../../platform/system/home.ts';

@@ -1,5 +1,6 @@
 import { attemptId, branchOf } from '../../core/ids.ts';
-import { attemptNumber, mayBePushed, type Origin, originAt } from '../../core/task/task.ts';
+import { endingOf, jobOf } from '../../core/task/phase.ts';
+import { attemptNumber, mayBePushed, originAt, originOf } from '../../core/task/task.ts';
 import type { JobContext } from '../../execution/jobs/context.ts';
 import { workspaceContextOf } from '../../execution/jobs/workspace.ts';
 import { dropBranch, readBranches } from '../../execution/workspace/branch/branch.ts';
@@ -69,7 +70,7 @@ export class RemoteBranch {
     const [seen] = await remote.git.resolve([this.seenRef]);
     const tip = await remote.fetch(this.name);
     if (!seen || !tip || tip === seen || !(await remote.git.isAncestor(seen, tip))) return;
-    const { commit } = await saveWork(this.workspace, worktree, this.context.task.origin as Origin);
+    const { commit } = await saveWork(this.workspace, worktree, originOf(this.context.task));
     const message = `Merge what was pushed to ${this.name}`;
     const merged = await worktree.merger.merge(commit, { commit: tip, message, without: [] });
     const { branch } = await readBranches(remote.git, this.context.task);
@@ -81,9 +82,9 @@ export class RemoteBranch {
 
   /** Work that is newer than the task's record, if there may be any: a save whose push failed, or a checkpoint. */
   async newest(isItsHost: boolean): Promise<string | null> {
-    const { worktree, job, attempts, ending } = this.context.task;
-    if (isItsHost && worktree !== null) return (await this.remote.git.resolve([branchRef(this.name)]))[0] ?? null;
-    const isUnsaved = job !== null || attempts.at(-1)?.death || ending?.state === 'cancelled';
+    const { task } = this.context;
+    if (isItsHost && task.worktree !== null) return (await this.remote.git.resolve([branchRef(this.name)]))[0] ?? null;
+    const isUnsaved = jobOf(task) || task.attempts.at(-1)?.death || endingOf(task)?.state === 'cancelled';
     return isUnsaved ? this.remote.fetch(this.name) : null;
   }
 
@@ -120,7 +121,7 @@ export class RemoteBranch {
     const [tree, pushedTree] = await this.remote.git.resolve([`${commit}^{tree}`, `${this.seenRef}^{tree}`]);
     if (tree === pushedTree || commit === task.origin?.tip) return;
     await this.remote.fetch(`${task.spec.target}`);
-    if (!(await this.isFitToPush({ commit, origin: task.origin as Origin, secrets: [], suspects: [] })))
+    if (!(await this.isFitToPush({ commit, origin: originOf(task), secrets: [], suspects: [] })))
       throw new Error(`it rests on a commit that was removed from ${task.spec.target}`);
     await this.push(commit);
   }

@@ -8,7 +8,8 @@ import { branchOf } from '../../core/ids.ts';
 import type { QueueJob, QueueResult, TaskResult } from '../../core/jobs.ts';
 import type { MergeQueue } from '../../core/merge/state.ts';
 import type { Owed } from '../../core/owed.ts';
-import type { TaskJob } from '../../core/task/task.ts';
+import type { TaskJob } from '../../core/task/phase.ts';
+import { jobOf } from '../../core/task/phase.ts';
 import { mergedCommit, type Task } from '../../core/task/task.ts';
 import { listed } from '../../core/text/format.ts';
 import { JobContext, type Resources } from '../../execution/jobs/context.ts';
@@ -99,7 +100,7 @@ export class RemoteJobRunner implements Performer {
     const { id } = context.task;
     return new RemoteBranch(context, {
       host: this.host,
-      isMine: () => engine.catchUp().then(() => engine.fleet.tasks.get(id)?.job?.id === context.id),
+      isMine: () => engine.catchUp().then(() => jobOf(engine.fleet.tasks.get(id))?.id === context.id),
       remark: (text) => engine.submit({ type: 'remark', task: id, text }),
     });
   }

@@ -2,6 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Daemon, taskIfKnown } from '../../app/operations/call.ts';
 import { messageOf } from '../../core/errors.ts';
+import { jobOf } from '../../core/task/phase.ts';
 import type { Task } from '../../core/task/task.ts';
 import { JobContext } from '../../execution/jobs/context.ts';
 import { releaseQueue } from '../../execution/jobs/merge.ts';
@@ -37,8 +38,9 @@ export class Strays {
     }
   }
 
-  private isStray({ id, spec, host, job, worktree }: Task): boolean {
-    const isHeld = host === this.local.name && (job !== null || worktree !== null);
+  private isStray(task: Task): boolean {
+    const { id, spec, host, worktree } = task;
+    const isHeld = host === this.local.name && (jobOf(task) !== null || worktree !== null);
     return !isHeld && spec.remote !== undefined && existsSync(join(this.daemon.home.worktrees, id));
   }
 

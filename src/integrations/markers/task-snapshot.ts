@@ -1,4 +1,5 @@
 import type { Daemon } from '../../app/operations/call.ts';
+import { stateOf } from '../../core/task/phase.ts';
 import type { Attempt, Task } from '../../core/task/task.ts';
 import { workersOf } from '../../core/task/task.ts';
 import type { NoticeRow } from '../../platform/store/notices.ts';
@@ -52,7 +53,7 @@ export async function snapshotsOf({ engine, database }: Daemon, ids: string[]): 
 
 /** The open notices for which a `.done` stands. An escalation of the same attempt overrules one. */
 export function completions({ task, notices }: TaskSnapshot): Told[] {
-  const escalated = task?.state === 'escalated' ? notices.at(-1) : undefined;
+  const escalated = task && stateOf(task) === 'escalated' ? notices.at(-1) : undefined;
   return notices.filter(
     ({ kind, isOpen, attempt }) =>
       kind === 'done' && isOpen && !(escalated && attempt?.marker === escalated.attempt?.marker),

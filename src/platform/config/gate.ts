@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import type { Check, GateConfig } from '../../core/task/task.ts';
+import type { Check, GateConfig } from '../../core/task/checks.ts';
 import { type Findings, findInProject } from './findings.ts';
 import { repoConfigFile } from './load.ts';
 import type { Config } from './schema.ts';

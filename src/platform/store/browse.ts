@@ -1,7 +1,8 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import { sql } from 'kysely';
 import type { NoticeKind } from '../../core/notice.ts';
-import type { Task, TaskState } from '../../core/task/task.ts';
+import type { TaskState } from '../../core/task/phase.ts';
+import type { Task } from '../../core/task/task.ts';
 import type { NoticeRow } from './notices.ts';
 import { type Database, OPEN_STATES } from './tables.ts';
 import { parsed } from './tasks.ts';

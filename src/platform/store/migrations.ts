@@ -3,11 +3,12 @@ import { Refusal } from '../../core/errors.ts';
 import { tables } from './migrations/1-tables.ts';
 import { hosts } from './migrations/2-hosts.ts';
 import { leftovers } from './migrations/3-leftovers.ts';
+import { phases } from './migrations/4-phases.ts';
 import type { Migration } from './migrations/migration.ts';
 import type { Database } from './tables.ts';
 
 /** The format's version is the number of these that have run. Add to the end. */
-const MIGRATIONS: Migration[] = [tables, hosts, leftovers];
+const MIGRATIONS: Migration[] = [tables, hosts, leftovers, phases];
 
 /** Returns the database's format, and refuses one that is newer than this program. */
 export async function formatOf(database: Database): Promise<number> {

@@ -1,7 +1,7 @@
 import { createCipheriv, createDecipheriv, createHmac, randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { Refusal } from '../../core/errors.ts';
-import type { Check, GateConfig } from '../../core/task/task.ts';
+import type { Check, GateConfig } from '../../core/task/checks.ts';
 import { readOrMakeJson } from '../system/files.ts';
 import type { Home } from '../system/home.ts';
 import type { Mask } from '../system/secrets.ts';

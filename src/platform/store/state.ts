@@ -1,7 +1,8 @@
 import { today } from '../../core/account/spend.ts';
 import type { Changes, Ledger, State } from '../../core/fleet.ts';
 import type { Context } from '../../core/rules.ts';
-import { isSettled, type Task } from '../../core/task/task.ts';
+import { endedAtOf, hasEnded, stateOf } from '../../core/task/phase.ts';
+import type { Task } from '../../core/task/task.ts';
 import { maskShapes } from '../system/secrets.ts';
 import { writeNotices } from './notices.ts';
 import { type Database, inBatches, type Tables } from './tables.ts';
@@ -57,10 +58,10 @@ async function writeTasks(transaction: Database, tasks: Task[]): Promise<void> {
     const rows = batch.map((task): Tables['tasks'] => ({
       id: task.id,
       seq: task.seq,
-      state: task.state,
-      live: isSettled(task) ? 0 : 1,
+      state: stateOf(task),
+      live: hasEnded(task) ? 0 : 1,
       team: task.spec.team,
-      ended_at: task.endedAt,
+      ended_at: endedAtOf(task),
       body: JSON.stringify(task),
     }));
     await transaction

@@ -1,6 +1,6 @@
 import type { Kysely } from 'kysely';
 import type { NoticeKind, NoticeState } from '../../core/notice.ts';
-import type { TaskState } from '../../core/task/task.ts';
+import type { TaskState } from '../../core/task/phase.ts';
 
 /** Times are milliseconds since 1970. A `body` is the core's state as JSON; the columns beside it serve queries. */
 export interface Tables {

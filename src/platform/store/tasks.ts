@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import { endedAtOf } from '../../core/task/phase.ts';
 import type { Task } from '../../core/task/task.ts';
 import { type Database, inBatches, OPEN_STATES, type Tables } from './tables.ts';
 
@@ -57,7 +58,7 @@ export async function expiredTasks(
     // The concatenation keeps the planner off the index of states, which would lead it through the whole history.
     .where(sql`state || ''`, 'in', ['done', 'cancelled'])
     .where('ended_at', '<=', endedBefore)
-    .where(sql<boolean>`(ended_at, seq) > (${after?.endedAt ?? 0}, ${after?.seq ?? 0})`)
+    .where(sql<boolean>`(ended_at, seq) > (${(after && endedAtOf(after)) ?? 0}, ${after?.seq ?? 0})`)
     .where('id', 'not in', openNotices);
   return parsed(await query.orderBy('ended_at').orderBy('seq').limit(limit).execute());
 }

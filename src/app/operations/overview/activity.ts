@@ -1,7 +1,8 @@
 import { chooseAgent } from '../../../core/account/availability.ts';
 import { Capacity } from '../../../core/capacity.ts';
-import type { TaskJob } from '../../../core/task/task.ts';
-import { hasEnded, runningAttempt, type Task } from '../../../core/task/task.ts';
+import type { TaskJob } from '../../../core/task/phase.ts';
+import { hasEnded, jobOf, stateOf } from '../../../core/task/phase.ts';
+import { runningAttempt, type Task } from '../../../core/task/task.ts';
 import type { Daemon } from '../call.ts';
 import { hostViews } from '../hosts.ts';
 import { signsOfLife } from '../live.ts';
@@ -49,7 +50,7 @@ export async function activity(daemon: Daemon, { limit }: { limit: number }): Pr
   const signs = await signsOfLife(daemon);
   const view = viewer(daemon);
   const open = [...engine.fleet.tasks.values()].filter((task) => !hasEnded(task)).sort((a, b) => a.seq - b.seq);
-  const queue = [...engine.fleet.line, ...open.filter(({ state }) => state === 'waiting')];
+  const queue = [...engine.fleet.line, ...open.filter((task) => stateOf(task) === 'waiting')];
   const context = engine.context();
   const capacity = new Capacity(engine.fleet, context);
   const hosts = hostViews(engine.fleet);
@@ -62,7 +63,8 @@ export async function activity(daemon: Daemon, { limit }: { limit: number }): Pr
 
   const working = (task: Task): Working => {
     const [seen, sign, attempt] = [view(task), signs.get(task.id), runningAttempt(task)];
-    const step = task.job ? STEPS[task.job.kind] : 'in the merge queue';
+    const job = jobOf(task);
+    const step = job ? STEPS[job.kind] : 'in the merge queue';
     return {
       ...briefOf(seen),
       working_agent: task.attempts.at(-1)?.agent ?? seen.agent,
@@ -80,7 +82,7 @@ export async function activity(daemon: Daemon, { limit }: { limit: number }): Pr
     return { ...briefOf(seen), waits_for: seen.detail ?? `waits for ${slot}` };
   };
   return {
-    working: open.filter(({ state }) => state !== 'queued' && state !== 'waiting').map(working),
+    working: open.filter((task) => !['queued', 'waiting'].includes(stateOf(task))).map(working),
     queue: { total: queue.length, first: queue.slice(0, limit).map(waiting) },
   };
 }

@@ -1,4 +1,5 @@
 import type { NoticeKind } from '../../../core/notice.ts';
+import { isEscalated } from '../../../core/task/phase.ts';
 import { countTasks, oldestOpenNotices } from '../../../platform/store/browse.ts';
 import { findTasks } from '../../../platform/store/tasks.ts';
 import type { Daemon } from '../call.ts';
@@ -44,12 +45,12 @@ async function itemsOf(daemon: Daemon, kinds: NoticeKind[], limit: number): Prom
   const view = viewer(daemon);
   const oldest = rows.map((row): InboxItem => {
     const task = tasks.find(({ id }) => id === row.task_id);
-    const followers = task?.state === 'escalated' ? task.followers : [];
+    const followers = task && isEscalated(task) ? task.followers : [];
     return {
       notice: noticeView(row),
       task: task ? view(task) : null,
       choices: task ? choicesOf(task) : [],
-      holds_up: followers.filter((id) => daemon.engine.fleet.tasks.get(id)?.state === 'waiting'),
+      holds_up: followers.filter((id) => daemon.engine.fleet.tasks.get(id)?.phase.kind === 'waiting'),
     };
   });
   return { total, oldest };

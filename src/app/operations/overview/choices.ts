@@ -1,24 +1,24 @@
 import { hasFailedInQueue, mergeFault } from '../../../core/task/actions.ts';
-import { isSettled, type Task } from '../../../core/task/task.ts';
+import { endingOf, hasEnded, isEscalated, stateOf } from '../../../core/task/phase.ts';
+import type { Task } from '../../../core/task/task.ts';
 
 export const CHOICES = ['retry', 'accept', 'merge', 'tell', 'cancel'] as const;
 export type Choice = (typeof CHOICES)[number];
 
 /** The actions that are worth offering for a task as it stands. The core still has the last word on each. */
 export function choicesOf(task: Task): Choice[] {
-  const { state, ending, work, spec, gate, merged } = task;
-  const isEscalated = state === 'escalated' && isSettled(task);
-
+  const { work, spec, gate, merged } = task;
+  const ending = endingOf(task);
   const hasChanges = (work?.fileCount ?? 0) > 0;
   const awaitsMerge = ending
-    ? (state === 'done' && hasChanges) || (isEscalated && hasFailedInQueue(task))
+    ? (stateOf(task) === 'done' && hasChanges) || (isEscalated(task) && hasFailedInQueue(task))
     : !spec.merge;
   const offered: Record<Choice, boolean> = {
-    retry: isSettled(task),
-    accept: isEscalated && work !== null,
+    retry: hasEnded(task),
+    accept: isEscalated(task) && work !== null,
     merge: awaitsMerge && !merged && mergeFault(spec, gate) === null,
     tell: ending === null,
-    cancel: ending === null || isEscalated,
+    cancel: ending === null || isEscalated(task),
   };
   return CHOICES.filter((choice) => offered[choice]);
 }

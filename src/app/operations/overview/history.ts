@@ -1,4 +1,5 @@
-import type { Task, TaskState } from '../../../core/task/task.ts';
+import type { TaskState } from '../../../core/task/phase.ts';
+import type { Task } from '../../../core/task/task.ts';
 import { searchTasks, tasksEndedSince } from '../../../platform/store/browse.ts';
 import { findTasks } from '../../../platform/store/tasks.ts';
 import { type Daemon, findTask } from '../call.ts';

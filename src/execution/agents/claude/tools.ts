@@ -1,4 +1,4 @@
-import type { Denial } from '../../../core/task/task.ts';
+import type { Denial } from '../../../core/task/checks.ts';
 import type { ToolCall } from '../../../core/watchdog/signal.ts';
 import { denial } from '../permissions.ts';
 import { shellCall, summaryOf, toolCall } from '../tool-call.ts';

@@ -1,4 +1,4 @@
-import type { Origin } from '../../../core/task/task.ts';
+import { originOf } from '../../../core/task/task.ts';
 import type { WorkspaceContext } from '../workspace.ts';
 import { withCapture } from '../worktree/capture.ts';
 import type { Worktree } from '../worktree/worktree.ts';
@@ -10,7 +10,7 @@ import { foreignCommits } from './own-work.ts';
  * machine, which only the final save can put right.
  */
 export function checkpointOf(context: WorkspaceContext, worktree: Worktree, message: string): Promise<string> {
-  const { base, tip } = context.task.origin as Origin;
+  const { base, tip } = originOf(context.task);
   return withCapture(worktree, { message, isInUse: true }, async (capture) => {
     const { commit, state } = capture;
     if (!state.isOnBranch && state.operation) throw new Error(`a ${state.operation} is under way`);

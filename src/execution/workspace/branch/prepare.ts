@@ -107,8 +107,9 @@ async function mergeCleanly({ merger }: Worktree, { onto, incoming }: Merges): P
 
 /** Leaves the conflicts in the files for the agent. The commit that saves its work concludes the last merge. */
 async function leaveConflicts(worktree: Worktree, { onto, incoming }: Merges): Promise<string[]> {
-  const [last, conflicts] = [incoming.at(-1), [] as Conflict[]];
+  const last = incoming.at(-1);
   if (!last) return [];
+  const conflicts: Conflict[] = [];
   let head = onto;
   for (const one of incoming.slice(0, -1)) {
     const { commit, conflict } = await worktree.merger.merge(head, one);

@@ -2,6 +2,7 @@ import { appendFileSync } from 'node:fs';
 import { inheritance } from '../../../core/hosts/lineage.ts';
 import { branchOf } from '../../../core/ids.ts';
 import type { Origin, Task } from '../../../core/task/task.ts';
+import { commitOf, originOf } from '../../../core/task/task.ts';
 import { branchRef, type Git } from '../../../platform/git/git.ts';
 import type { Incoming } from '../../../platform/git/merge.ts';
 import { commitsToLeaveOut } from '../../../platform/git/target.ts';
@@ -25,8 +26,8 @@ export function removedUnder(repository: Git, task: Task, { commit, origin }: Pl
   return commitsToLeaveOut(repository, task, tip, { commit, start: origin.tip, inherited });
 }
 
-export function placeOf({ work, origin }: Task): Placed {
-  return { commit: work?.commit as string, origin: origin as Origin };
+export function placeOf(task: Task): Placed {
+  return { commit: commitOf(task), origin: originOf(task) };
 }
 
 /** Brings the work up to date with the target. If the user has rewritten that, only the work's own changes move over. */

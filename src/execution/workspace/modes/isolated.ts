@@ -1,5 +1,7 @@
 import type { ResultOf } from '../../../core/jobs.ts';
-import { type CheckResult, mergedCommit, type Origin } from '../../../core/task/task.ts';
+import type { CheckResult } from '../../../core/task/checks.ts';
+import { jobOf } from '../../../core/task/phase.ts';
+import { commitOf, mergedCommit, originOf } from '../../../core/task/task.ts';
 import { patch } from '../../../platform/git/changes.ts';
 import { branchRef } from '../../../platform/git/git.ts';
 import { withIndexCopy } from '../../../platform/git/snapshot.ts';
@@ -40,11 +42,7 @@ export class IsolatedWorkspace implements Workspace {
   async save(inspecting: boolean): Promise<Saved> {
     const { context, worktree } = this;
     requireRepository(worktree);
-    const { origin, commit, unmerged, changes, ...found } = await saveWork(
-      context,
-      worktree,
-      context.task.origin as Origin,
-    );
+    const { origin, commit, unmerged, changes, ...found } = await saveWork(context, worktree, originOf(context.task));
     const range = [`${origin.base}...${commit}`];
     const files = changes.slice(0, LISTED_FILES).map(({ path }) => path);
     const work = { ...found, commit, snapshot: commit, files, fileCount: changes.length };
@@ -66,10 +64,10 @@ export class IsolatedWorkspace implements Workspace {
 
   async diff(options: string[]): Promise<string> {
     const { context, worktree } = this;
-    const { origin, work, job } = context.task;
+    const { origin, work } = context.task;
     if (!origin) return '';
     requireRepository(worktree);
-    if (job?.kind !== 'work' || !worktree.exists())
+    if (jobOf(context.task)?.kind !== 'work' || !worktree.exists())
       return patch(worktree.repository, [`${origin.base}...${work?.commit ?? origin.base}`], options);
     const { tree } = await withIndexCopy(context.home, worktree.index, (index) =>
       takeSnapshot(worktree, index, 'all files'),
@@ -105,6 +103,6 @@ export class IsolatedWorkspace implements Workspace {
   }
 
   private get savedCommit(): string {
-    return this.context.task.work?.commit as string;
+    return commitOf(this.context.task);
   }
 }

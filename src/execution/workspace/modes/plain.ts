@@ -2,7 +2,8 @@ import { cp, mkdir } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { Refusal } from '../../../core/errors.ts';
 import type { ResultOf } from '../../../core/jobs.ts';
-import { type CheckResult, noWork, type Origin, originAt } from '../../../core/task/task.ts';
+import type { CheckResult } from '../../../core/task/checks.ts';
+import { noWork, originAt, originOf } from '../../../core/task/task.ts';
 import { fileWatershed } from '../../../platform/system/file-clock.ts';
 import { PRIVATE_DIRECTORY } from '../../../platform/system/home.ts';
 import { walk } from '../../../platform/system/walk.ts';
@@ -31,8 +32,8 @@ export class PlainWorkspace implements Workspace {
 
   async save(inspecting: boolean): Promise<Saved> {
     const { task, isBookkeeping } = this.context;
-    const origin = task.origin as Origin;
-    const changed = { files: [] as string[], directories: [] as string[] };
+    const origin = originOf(task);
+    const changed: Record<'files' | 'directories', string[]> = { files: [], directories: [] };
     let newest = 0;
     for await (const { path, isDirectory, changedAt } of walk(this.dir, /^node_modules$/)) {
       if (changedAt <= Number(origin.base) || isBookkeeping(path)) continue;

@@ -1,6 +1,9 @@
 import { join } from 'node:path';
+import { required } from '../../../core/errors.ts';
 import type { ResultOf } from '../../../core/jobs.ts';
-import { type CheckResult, isSettled, noWork, type Origin, originAt, type Work } from '../../../core/task/task.ts';
+import type { CheckResult } from '../../../core/task/checks.ts';
+import { hasEnded } from '../../../core/task/phase.ts';
+import { noWork, originAt, originOf } from '../../../core/task/task.ts';
 import { listChanges, patch } from '../../../platform/git/changes.ts';
 import { Git, gitEnvironment } from '../../../platform/git/git.ts';
 import { commitTree } from '../../../platform/git/history.ts';
@@ -34,7 +37,7 @@ export class SharedWorkspace implements Workspace {
 
   async save(inspecting: boolean): Promise<Saved> {
     const { task, isBookkeeping, editedByOthers } = this.context;
-    const origin = task.origin as Origin;
+    const origin = originOf(task);
     const tree = await this.snapshot();
     const range = [origin.base, tree];
     const theirs = await editedByOthers();
@@ -56,13 +59,13 @@ export class SharedWorkspace implements Workspace {
   async diff(options: string[]): Promise<string> {
     const { task } = this.context;
     if (!task.origin) return '';
-    const tree = isSettled(task) && task.work ? task.work.snapshot : await this.snapshot();
+    const tree = hasEnded(task) && task.work ? task.work.snapshot : await this.snapshot();
     return patch(this.git, [task.origin.base, tree], options);
   }
 
   withCopy<Result>(review: (copy: ReviewCopy) => Promise<Result>): Promise<Result> {
-    const { origin, work } = this.context.task;
-    const [base, tree] = [(origin as Origin).base, (work as Work).snapshot];
+    const { task } = this.context;
+    const [base, tree] = [originOf(task).base, required(task.work, 'the work').snapshot];
     const commit = (): Promise<string> => commitTree(this.git, tree, [], 'For review');
     return withScratchWorktree(this.context, 'review', commit, ({ dir }) =>
       review({ dir, describeChanges: () => patch(this.git, [base, tree]) }),

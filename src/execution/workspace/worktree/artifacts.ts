@@ -1,6 +1,6 @@
 import { copyFile, cp, mkdir, utimes } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import type { GateConfig } from '../../../core/task/task.ts';
+import type { GateConfig } from '../../../core/task/checks.ts';
 import { listChanges } from '../../../platform/git/changes.ts';
 import { onDisk, PathSet, type RawPath, readable, withoutSlash } from '../../../platform/git/paths.ts';
 import { fileWatershed } from '../../../platform/system/file-clock.ts';

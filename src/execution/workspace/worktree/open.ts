@@ -1,13 +1,14 @@
 import { existsSync } from 'node:fs';
 import { branchOf } from '../../../core/ids.ts';
+import { gitDirOf } from '../../../core/task/task.ts';
 import { repositoryGone } from '../../../platform/git/repository.ts';
 import type { WorkspaceContext } from '../workspace.ts';
 import { createWorktree } from './create.ts';
 import { removeWorktree } from './remove.ts';
 import { type Source, Worktree } from './worktree.ts';
 
-function sourceOf({ task: { spec }, callerEnv }: WorkspaceContext): Source {
-  return { gitDir: spec.gitDir as string, checkout: spec.checkout, env: callerEnv };
+function sourceOf({ task, callerEnv }: WorkspaceContext): Source {
+  return { gitDir: gitDirOf(task), checkout: task.spec.checkout, env: callerEnv };
 }
 
 export function taskWorktree(context: WorkspaceContext): Worktree {

@@ -1,4 +1,4 @@
-import type { CheckResult } from '../../../core/task/task.ts';
+import type { CheckResult } from '../../../core/task/checks.ts';
 import { listed } from '../../../core/text/format.ts';
 import { PathSet, readable } from '../../../platform/git/paths.ts';
 import { listCopies } from '../../../platform/secrets/copied.ts';

@@ -1,6 +1,7 @@
 import type { Marker } from '../../../core/events.ts';
 import { NOBODY } from '../../../core/notice.ts';
 import { effectOf } from '../../../core/task/markers.ts';
+import { stateOf } from '../../../core/task/phase.ts';
 import { lastWorker } from '../../../core/task/task.ts';
 import type { Folder, Stats } from '../folder.ts';
 import { isAbout, type MarkerFile } from '../names.ts';
@@ -58,7 +59,7 @@ export function nextClaim(desk: Desk, snapshot: TaskSnapshot): Claim | { againIn
 function isStanding(file: MarkerFile, snapshot: TaskSnapshot): boolean {
   const { task } = snapshot;
   if (!task) return false;
-  if (file.kind === 'escalate') return task.state === 'escalated' && isAbout(file, task, lastWorker(task));
+  if (file.kind === 'escalate') return stateOf(task) === 'escalated' && isAbout(file, task, lastWorker(task));
   return completions(snapshot).some(({ attempt }) => isAbout(file, task, attempt));
 }
 
@@ -67,7 +68,7 @@ function claimOf({ folder, since }: Desk, { id, task, notices }: TaskSnapshot, f
   const wasNotified = (folder.stat(folder.beside(file, 'done.notified'))?.ctimeMs ?? Infinity) < since;
   const isOld = ctimeMs < since && (mtimeMs < since - BACKLOG_AGE_MS || wasNotified);
   // Touching the marker of an open notice says nothing new, and still does not once that is acknowledged.
-  const isCovered = task?.state === 'done' && ctimeMs <= (notices.at(-1)?.settled_at ?? 0);
+  const isCovered = task && stateOf(task) === 'done' && ctimeMs <= (notices.at(-1)?.settled_at ?? 0);
   return {
     task: id,
     name: file.name,
@@ -109,6 +110,6 @@ function retire({ folder, log }: Desk, { task }: TaskSnapshot, file: Found, { is
   if (task && (isOwn || isTaken)) folder.remove(file);
   else {
     folder.archive(file);
-    log(file.name, `${file.file} is archived: it says nothing new${task ? ` of a task that is ${task.state}` : ''}`);
+    log(file.name, `${file.file} is archived: it says nothing new${task ? ` of a task that is ${stateOf(task)}` : ''}`);
   }
 }

@@ -1,5 +1,6 @@
 import { iso } from '../../../app/operations/views.ts';
 import { noticeId } from '../../../core/ids.ts';
+import { endingOf, stateOf } from '../../../core/task/phase.ts';
 import { type Attempt, lastWorker, type Task, unresolved, workersOf } from '../../../core/task/task.ts';
 import { checkOutcome } from '../../../core/text/notices.ts';
 import { maskDeep, maskShapes } from '../../../platform/system/secrets.ts';
@@ -14,9 +15,9 @@ export function showMarkers(folder: Folder, snapshot: Known): void {
   const name = nameOf(task);
   for (const notice of completions(snapshot)) showCompletion(folder, task, notice);
   const latest = snapshot.notices.at(-1);
-  if (task.state === 'escalated' && latest?.isOpen) showEscalation(folder, task, latest);
+  if (stateOf(task) === 'escalated' && latest?.isOpen) showEscalation(folder, task, latest);
 
-  const isMerging = task.state === 'merging';
+  const isMerging = stateOf(task) === 'merging';
   if (isMerging) folder.write(name, 'done.merging', '');
   else for (const file of folder.of(task.id, 'done.merging')) folder.remove(file);
 
@@ -39,8 +40,8 @@ export function showFailure(folder: Folder, task: Task): void {
 
 /** Its latest verdict is a failure, which a crash may have kept from being shown. */
 export function hasFailed(task: Task): boolean {
-  const reason = task.ending?.reason;
-  const isRedone = task.overall === 'FAIL' && ['queued', 'waiting', 'running'].includes(task.state);
+  const reason = endingOf(task)?.reason;
+  const isRedone = task.overall === 'FAIL' && ['queued', 'waiting', 'running'].includes(stateOf(task));
   return unresolved(task).length > 0 && (isRedone || reason === 'max_failures' || reason === 'cannot_dispatch');
 }
 
@@ -58,12 +59,12 @@ function showEscalation(folder: Folder, task: Task, notice: Told): void {
   const known = find(folder, task, 'escalate', lastWorker(task));
   const size = folder.stat(known)?.size;
   const isTeams = known && size !== undefined && !readContent(folder.path(known), size).isOwn;
-  if (isTeams && task.ending?.reason === 'blocked') return;
+  if (isTeams && endingOf(task)?.reason === 'blocked') return;
   if (isTeams) folder.archive(known);
   const name = known?.name ?? nameOf(task);
   const fields = {
-    reason: task.ending?.reason,
-    detail: task.ending?.detail,
+    reason: endingOf(task)?.reason,
+    detail: endingOf(task)?.detail,
     unresolved: unresolved(task).map(({ name, run, status, output }) => ({ name, run, status, output })),
   };
   folder.write(name, 'escalate', json(task, name, notice, fields));

@@ -1,6 +1,7 @@
 import type { Daemon } from '../../../app/operations/call.ts';
 import type { Changes } from '../../../core/fleet.ts';
 import { NOBODY } from '../../../core/notice.ts';
+import { endingOf, stateOf } from '../../../core/task/phase.ts';
 import type { Task } from '../../../core/task/task.ts';
 import type { AuditRow } from '../../../platform/audit/trail.ts';
 import type { Layout } from '../../../platform/config/marker-layout.ts';
@@ -104,7 +105,7 @@ export class Mirror {
     for (const snapshot of recent) {
       const { task } = snapshot;
       this.latestDeath = Math.max(this.latestDeath, this.logs.addDeaths(task));
-      if (task.attempts.length > 0 && (task.state === 'done' || task.state === 'escalated'))
+      if (task.attempts.length > 0 && (stateOf(task) === 'done' || stateOf(task) === 'escalated'))
         await retryQueue.attempt([task.id], () => completeReport(layout, daemon.audit, snapshot, language));
     }
     await retryQueue.attempt([], async () => this.logs.flush());
@@ -127,7 +128,7 @@ export class Mirror {
       this.failures.set(task.id, [...(this.failures.get(task.id) ?? []), task]);
       this.logs.step(nameOf(task), entry.text);
     }
-    for (const { id, attempts, ending } of tasks) if (attempts.length > 0 || ending) this.retryQueue.add(id);
+    for (const task of tasks) if (task.attempts.length > 0 || endingOf(task)) this.retryQueue.add(task.id);
     this.notices.written(notices.map(({ seq }) => seq));
     if (settled.length > 0) this.noticesReadAt = 0;
     if (settled.length + notices.length > 0) this.retryQueue.wake();

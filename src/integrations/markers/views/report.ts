@@ -1,6 +1,7 @@
 import { appendFileSync, existsSync, mkdirSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { attemptId } from '../../../core/ids.ts';
+import { endingOf, stateOf } from '../../../core/task/phase.ts';
 import { type Task, unresolved, workersOf } from '../../../core/task/task.ts';
 import { fenced, indent, oneLine } from '../../../core/text/format.ts';
 import { checkOutcome } from '../../../core/text/notices.ts';
@@ -125,7 +126,9 @@ function unresolvedIssues(task: Task, words: Words): string {
     return `- ${oneLine(checkOutcome(result), 300)}${output && `\n${indent(fenced(output), '  ')}`}`;
   });
   const reason =
-    task.state === 'escalated' ? [`- ${task.ending?.reason}: ${oneLine(task.ending?.detail ?? '', 2_000)}`] : [];
+    stateOf(task) === 'escalated'
+      ? [`- ${endingOf(task)?.reason}: ${oneLine(endingOf(task)?.detail ?? '', 2_000)}`]
+      : [];
   // Accepting the work leaves its checks as they were, and must not list them again.
   const items = task.overall === 'ACCEPTED' ? [] : [...checks, ...reason];
   return items.length > 0 ? maskShapes([words.unresolved, ...items].join('\n')) : '';

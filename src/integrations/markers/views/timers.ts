@@ -1,7 +1,8 @@
 import { statSync } from 'node:fs';
 import { iso } from '../../../app/operations/views.ts';
 import { attemptId } from '../../../core/ids.ts';
-import { type Attempt, hasEnded, lastWorker, type Task, workersOf } from '../../../core/task/task.ts';
+import { hasEnded, roleOf, stateOf } from '../../../core/task/phase.ts';
+import { type Attempt, lastWorker, type Task, workersOf } from '../../../core/task/task.ts';
 import { isTable, parseJson, readTextFile } from '../../../platform/system/text.ts';
 import { publish } from '../disk.ts';
 import { SIGNATURE, teamIn } from '../inputs/content.ts';
@@ -95,8 +96,8 @@ function statusOf(task: Task, attempt: Attempt): string {
   if (attempt.endedAt === null) return 'running';
   if (attempt.death) return 'died';
   const isLatest = attempt === lastWorker(task);
-  if (isLatest && hasEnded(task)) return task.state === 'done' ? 'completed' : task.state;
-  if (isLatest && (task.state === 'checking' || task.state === 'merging' || task.needs === 'reviewer'))
+  if (isLatest && hasEnded(task)) return stateOf(task) === 'done' ? 'completed' : stateOf(task);
+  if (isLatest && (stateOf(task) === 'checking' || stateOf(task) === 'merging' || roleOf(task) === 'reviewer'))
     return 'checking';
   if (attempt.question !== null) return 'escalated';
   return task.tally.failures > 0 ? 'failed' : 'completed';

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { TASK_STATES } from '../../../core/task/task.ts';
+import { TASK_STATES } from '../../../core/task/phase.ts';
 import type { LogEntry } from '../../../platform/store/task-logs.ts';
 import { listRows, listTasks } from '../../socket/list-tasks.ts';
 import { readLog } from '../follow.ts';

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { Engine } from '../../../app/engine.ts';
 import { noticeId } from '../../../core/ids.ts';
+import { stateOf } from '../../../core/task/phase.ts';
 
 const KEPT_CHARACTERS = 1024 * 1024;
 
@@ -20,7 +21,7 @@ export class Feed {
   constructor(engine: Pick<Engine, 'onChange'>) {
     engine.onChange(({ tasks, notices }) =>
       this.add({
-        tasks: tasks.map(({ id, state }) => ({ id, state })),
+        tasks: tasks.map((task) => ({ id: task.id, state: stateOf(task) })),
         notices: notices.map(({ seq }) => noticeId(seq)),
       }),
     );

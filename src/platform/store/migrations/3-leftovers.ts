@@ -1,12 +1,10 @@
 import type { Database } from '../tables.ts';
 import type { Migration } from './migration.ts';
-
-const PAGE = 500;
+import { rewriteTasks } from './migration.ts';
 
 /** The parts of a task's row that this step reads or writes. The core's types will move on, so it has its own. */
 interface Row {
   id: string;
-  createdAt: number;
   spec: { target: string | null; readOnly: boolean };
   gate: { checks: { run: string }[] };
   origin: { base: string; tip: string | null } | null;
@@ -20,26 +18,10 @@ export const leftovers: Migration = {
   schema: [],
   async rewriteRows(transaction) {
     const handedOn = new Map<string, object>();
-    for (let after = -1; ; ) {
-      const query = transaction.selectFrom('tasks').select(['seq', 'body']).where('seq', '>', after);
-      const page = await query.orderBy('seq').limit(PAGE).execute();
-      if (page.length === 0) return;
-      for (const { seq, body } of page) {
-        const row: Row = JSON.parse(body);
-        const work = row.work && { ...row.work, secrets: [], suspects: [], isPartial: false };
-        const parents = await parentsOf(transaction, row, handedOn);
-        const upgraded = JSON.stringify({
-          ...row,
-          work,
-          parents,
-          kept: [],
-          dropped: [],
-          mergeOrderedAt: row.createdAt,
-        });
-        await transaction.updateTable('tasks').set({ body: upgraded }).where('seq', '=', seq).execute();
-        after = seq;
-      }
-    }
+    await rewriteTasks(transaction, async (row: Row) => {
+      const work = row.work && { ...row.work, secrets: [], suspects: [], isPartial: false };
+      return { ...row, work, parents: await parentsOf(transaction, row, handedOn), kept: [], dropped: [] };
+    });
   },
 };
 
