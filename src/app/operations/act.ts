@@ -1,3 +1,4 @@
+import { LIMITS } from '../../contract/limits.ts';
 import { BadInput, Refusal } from '../../core/errors.ts';
 import type { Action, Order } from '../../core/events.ts';
 import { branchOf } from '../../core/ids.ts';
@@ -14,7 +15,6 @@ import { VAULT_LOCK } from './admission.ts';
 import { type Call, type Daemon, findTask, isHome, maskOf, taskEnvironment } from './call.ts';
 import { freshGate } from './gate.ts';
 import { withFleetAgents } from './hosts.ts';
-import { LIMITS } from './limits.ts';
 import { enlistOrchestrator } from './orchestrator.ts';
 import type { TaskView } from './views.ts';
 import { until, untilSettled, viewsOf } from './wait.ts';

@@ -1,9 +1,9 @@
 import * as z from 'zod/mini';
 import { optional } from 'zod/mini';
+import { LIMITS, tooLarge } from '../../contract/limits.ts';
+import { dollars, flag, integer, longerThanNothing, table, text } from '../../contract/values.ts';
 import { BadInput, messageOf } from '../../core/errors.ts';
 import { parseToml, validate } from '../../platform/config/validate.ts';
-import { dollars, flag, integer, longerThanNothing, table, text } from '../../platform/config/values.ts';
-import { LIMITS, tooLarge } from './limits.ts';
 
 const oneOrMore = z.pipe(
   z.union([text, z.array(text)], 'must be text, or a list of texts'),

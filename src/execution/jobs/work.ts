@@ -6,9 +6,9 @@ import { promptOf } from '../../platform/store/tasks.ts';
 import { digest } from '../../platform/system/files.ts';
 import { MASKED } from '../../platform/system/secrets.ts';
 import { resolveAgent } from '../agents/resolve.ts';
-import { type Assignment, runAgent } from './agent.ts';
+import { type Assignment, runAgent } from '../drivers/process/driver.ts';
+import type { TaskLine } from '../drivers/progress-reporter.ts';
 import type { JobContext } from './context.ts';
-import type { TaskLine } from './progress-reporter.ts';
 import { workspaceOf } from './workspace.ts';
 
 /** The vault lets go of a prompt when its task is done, and the database has only the masked one. */
@@ -35,7 +35,7 @@ export async function work(context: JobContext, line: TaskLine): Promise<AgentRe
   };
   const agent = resolveAgent(config, latestAttempt(task).agent, context.callerEnv);
   if (!agent.adapter.scheduled) return runAgent(context, line, assignment);
-  return (await import('./scheduled/run.ts')).runScheduled(context, line, agent, assignment);
+  return (await import('../../integrations/cokacdir/driver.ts')).runScheduled(context, line, agent, assignment);
 }
 
 export function review(context: JobContext, line: TaskLine): Promise<AgentResult> {

@@ -1,5 +1,5 @@
 import { createReadStream } from 'node:fs';
-import { tooLarge } from '../../app/operations/limits.ts';
+import { tooLarge } from '../../contract/limits.ts';
 import { BadInput, messageOf } from '../../core/errors.ts';
 import { decodeText } from '../../platform/system/text.ts';
 

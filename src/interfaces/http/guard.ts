@@ -2,7 +2,7 @@ import { timingSafeEqual } from 'node:crypto';
 import type { Context, MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { every } from 'hono/combine';
-import { LIMITS } from '../../app/operations/limits.ts';
+import { LIMITS } from '../../contract/limits.ts';
 import { digest } from '../../platform/system/files.ts';
 
 /** Keeps out web pages, which can reach loopback by a cross-site request or by a name that they rebind. */

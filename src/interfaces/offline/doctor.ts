@@ -1,9 +1,9 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { messageOf } from '../../core/errors.ts';
-import { botTeams, doubtAboutKey, examineBot } from '../../execution/agents/cokacdir/examine.ts';
 import { agentsOfInterest, examineAgent } from '../../execution/agents/examine.ts';
 import { examineConfinement } from '../../execution/sandbox/examine.ts';
+import { botTeams, doubtAboutKey, examineBot } from '../../integrations/cokacdir/examine.ts';
 import { channelBot } from '../../platform/config/bots.ts';
 import { withSecrets } from '../../platform/config/channels.ts';
 import { membershipOf } from '../../platform/config/database.ts';

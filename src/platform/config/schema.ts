@@ -1,8 +1,19 @@
 import { availableParallelism } from 'node:os';
 import * as z from 'zod/mini';
 import { optional, prefault } from 'zod/mini';
+import {
+  count,
+  dollars,
+  duration,
+  flag,
+  integer,
+  longerThanNothing,
+  oneOf,
+  table,
+  text,
+  textList,
+} from '../../contract/values.ts';
 import { AGENT_KINDS } from './agent-kinds.ts';
-import { count, dollars, duration, flag, integer, longerThanNothing, oneOf, table, text, textList } from './values.ts';
 
 const permissions = oneOf(['workspace', 'shell', 'full']);
 const workspace = oneOf(['worktree', 'shared']);

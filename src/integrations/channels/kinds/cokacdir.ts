@@ -11,7 +11,7 @@ export const cokacdir: Channel = {
   // Each message starts an agent, and the server looks for them no more often.
   paceMs: () => 5_000,
   async send({ command: [program = 'cokacdir', ...args] = [], bot, cwd, env }, message) {
-    const { Scheduler } = await import('../../../execution/agents/cokacdir/scheduler.ts');
+    const { Scheduler } = await import('../../cokacdir/scheduler.ts');
     const { text, count } = compose(message, ROOM);
     const scheduler = new Scheduler([expandTilde(program), ...args], bot(), { cwd, env });
     await scheduler.runNow(`${text}\n\n${FOR_ORCHESTRATOR} ${HOW_TO_ACT}`);

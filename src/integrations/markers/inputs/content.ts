@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { readdirSync, readFileSync, readlinkSync, realpathSync } from 'node:fs';
-import { LIMITS } from '../../../app/operations/limits.ts';
+import { LIMITS } from '../../../contract/limits.ts';
 import { clip } from '../../../core/text/format.ts';
 import { parseJson } from '../../../platform/system/text.ts';
 import { readPart } from '../disk.ts';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { LIMITS } from '../../../app/operations/limits.ts';
 import type { TaskView } from '../../../app/operations/views.ts';
+import { LIMITS } from '../../../contract/limits.ts';
 import { BadInput } from '../../../core/errors.ts';
 import type { Client } from '../../socket/client.ts';
 import { abridger } from '../abridge.ts';

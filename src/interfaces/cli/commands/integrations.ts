@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
-import { LIMITS } from '../../../app/operations/limits.ts';
+import { LIMITS } from '../../../contract/limits.ts';
 import { messageOf } from '../../../core/errors.ts';
 import { keepMissed } from '../../../execution/sessions/missed.ts';
 import { type HookPayload, parsePayload } from '../../../execution/sessions/payload.ts';

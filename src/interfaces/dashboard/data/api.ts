@@ -1,7 +1,7 @@
 import { type ClientResponse, hc } from 'hono/client';
 import type { z } from 'zod';
+import type * as schemas from '../../../contract/views.ts';
 import type { Api } from '../../http/api/api.ts';
-import type * as schemas from '../../http/api/schemas.ts';
 import { legible } from '../text/legible.ts';
 import { connection } from './connection.ts';
 import { authorization } from './token.ts';

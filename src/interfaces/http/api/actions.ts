@@ -4,10 +4,10 @@ import { createRoute, z } from '@hono/zod-openapi';
 import type { Call, Daemon } from '../../../app/operations/call.ts';
 import { invoke } from '../../../app/operations/service.ts';
 import type { TaskView } from '../../../app/operations/views.ts';
+import { NewTask, Task } from '../../../contract/views.ts';
 import { BadInput } from '../../../core/errors.ts';
 import { expandTilde } from '../../../platform/system/home.ts';
 import { answers, body, router, taskAt, taskParams } from './routing.ts';
-import { NewTask, Task } from './schemas.ts';
 
 /** There is no shell behind a page, so a task that still has its own environment keeps it. */
 async function inOwnEnvironment(daemon: Daemon, id: string, call: Call): Promise<Call> {

@@ -3,11 +3,11 @@ import { type SSEStreamingApi, streamSSE } from 'hono/streaming';
 import type { Daemon } from '../../../app/operations/call.ts';
 import { findWithAttempt, logs } from '../../../app/operations/look.ts';
 import { iso } from '../../../app/operations/views.ts';
+import { Change, LogEntry } from '../../../contract/views.ts';
 import type { LogEntry as StoredEntry } from '../../../platform/store/task-logs.ts';
 import { Alarm } from '../../../platform/system/alarm.ts';
 import { Feed } from './feed.ts';
 import { router, streams, taskParams } from './routing.ts';
-import { Change, LogEntry } from './schemas.ts';
 
 const KEEP_ALIVE_MS = 5_000;
 const RECONNECT_MS = 1_000;

@@ -6,8 +6,8 @@ import { timeline } from '../../../app/operations/overview/history.ts';
 import { invoke } from '../../../app/operations/service.ts';
 import { stats } from '../../../app/operations/stats.ts';
 import { status } from '../../../app/operations/status.ts';
+import { Activity, Attention, Host, Lane, Notice, Stats, Status } from '../../../contract/views.ts';
 import { answers, body, limit, router, span } from './routing.ts';
-import { Activity, Attention, Host, Lane, Notice, Stats, Status } from './schemas.ts';
 
 const whichAgent = { body: body(z.strictObject({ agent: z.string().optional().describe('By default, all') })) };
 

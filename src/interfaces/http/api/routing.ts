@@ -1,10 +1,10 @@
 import { OpenAPIHono, z } from '@hono/zod-openapi';
 import { HTTPException } from 'hono/http-exception';
 import { type Call, type Daemon, findTask } from '../../../app/operations/call.ts';
+import { DURATION_HELP, durationMs } from '../../../contract/duration.ts';
+import { Failure } from '../../../contract/views.ts';
 import { BadInput, messageOf } from '../../../core/errors.ts';
 import type { Task } from '../../../core/task/task.ts';
-import { DURATION_HELP, durationMs } from '../../../platform/config/duration.ts';
-import { Failure } from './schemas.ts';
 
 /** What every route is given. */
 export interface Caller {

@@ -4,9 +4,9 @@ import { report, show } from '../../../app/operations/look.ts';
 import { choicesOf } from '../../../app/operations/overview/choices.ts';
 import { diffStart, logPage } from '../../../app/operations/overview/excerpts.ts';
 import { browse, chain } from '../../../app/operations/overview/history.ts';
+import { AuditRecord, Link, LogEntry, Task, TaskDetail, TaskState } from '../../../contract/views.ts';
 import { entryView } from './events.ts';
 import { answers, limit, router, taskAt, taskParams } from './routing.ts';
-import { AuditRecord, Link, LogEntry, Task, TaskDetail, TaskState } from './schemas.ts';
 
 const search = z.strictObject({
   state: z

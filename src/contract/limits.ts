@@ -1,4 +1,4 @@
-import { BadInput } from '../../core/errors.ts';
+import { BadInput } from '../core/errors.ts';
 
 const MiB = 1024 * 1024;
 

@@ -1,11 +1,11 @@
 import { lstatSync } from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
-import type { FinishedCall } from '../../core/watchdog/observation.ts';
-import { Git } from '../../platform/git/git.ts';
-import { uncommittedFiles } from '../../platform/git/repository.ts';
-import { userHome } from '../../platform/system/home.ts';
-import { isWithin } from '../sandbox/paths.ts';
-import type { JobContext } from './context.ts';
+import type { FinishedCall } from '../../../core/watchdog/observation.ts';
+import { Git } from '../../../platform/git/git.ts';
+import { uncommittedFiles } from '../../../platform/git/repository.ts';
+import { userHome } from '../../../platform/system/home.ts';
+import type { JobContext } from '../../jobs/context.ts';
+import { isWithin } from '../../sandbox/paths.ts';
 
 const MOST_CALLS = 200;
 

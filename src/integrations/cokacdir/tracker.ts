@@ -1,11 +1,11 @@
-import type { Death } from '../../../core/death.ts';
-import { messageOf } from '../../../core/errors.ts';
-import { duration, tail } from '../../../core/text/format.ts';
-import type { RunRecord, Scheduler } from '../../agents/cokacdir/scheduler.ts';
-import { faultInOutput } from '../../agents/faults/last-words.ts';
-import { isStillRunning } from '../../runs/process-table.ts';
-import type { Session } from '../../sessions/sessions.ts';
-import type { SessionMonitor } from '../session-monitor.ts';
+import type { Death } from '../../core/death.ts';
+import { messageOf } from '../../core/errors.ts';
+import { duration, tail } from '../../core/text/format.ts';
+import { faultInOutput } from '../../execution/agents/faults/last-words.ts';
+import type { SessionMonitor } from '../../execution/drivers/session-monitor.ts';
+import { isStillRunning } from '../../execution/runs/process-table.ts';
+import type { Session } from '../../execution/sessions/sessions.ts';
+import type { RunRecord, Scheduler } from './scheduler.ts';
 
 /** The server looks at its schedules this often, so asking more often tells nothing new. */
 const POLL_MS = 5_000;

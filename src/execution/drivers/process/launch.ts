@@ -1,23 +1,23 @@
 import { mkdirSync, statSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import type { Cause } from '../../core/death.ts';
-import { budgetOf } from '../../core/task/limits.ts';
-import { latestAttempt } from '../../core/task/task.ts';
-import { houseRules } from '../../core/text/brief.ts';
-import { findInProject } from '../../platform/config/findings.ts';
-import { reportTemplate } from '../../platform/config/texts.ts';
-import { openGate } from '../../platform/store/seal.ts';
-import { type Environment, type Home, PRIVATE_DIRECTORY } from '../../platform/system/home.ts';
-import { findProgram } from '../../platform/system/programs.ts';
-import { budgetFault } from '../agents/budgets.ts';
-import { type Agent, agentCommand } from '../agents/resolve.ts';
-import type { Launch } from '../runs/keeper.ts';
-import { mailboxOf } from '../runs/mailbox.ts';
-import type { Access } from '../sandbox/access.ts';
-import { makeFolders } from '../sandbox/confine.ts';
-import { isWithin } from '../sandbox/paths.ts';
-import { confined, sandboxTools } from './confinement.ts';
-import type { JobContext } from './context.ts';
+import type { Cause } from '../../../core/death.ts';
+import { budgetOf } from '../../../core/task/limits.ts';
+import { latestAttempt } from '../../../core/task/task.ts';
+import { houseRules } from '../../../core/text/brief.ts';
+import { findInProject } from '../../../platform/config/findings.ts';
+import { reportTemplate } from '../../../platform/config/texts.ts';
+import { openGate } from '../../../platform/store/seal.ts';
+import { type Environment, type Home, PRIVATE_DIRECTORY } from '../../../platform/system/home.ts';
+import { findProgram } from '../../../platform/system/programs.ts';
+import { budgetFault } from '../../agents/budgets.ts';
+import { type Agent, agentCommand } from '../../agents/resolve.ts';
+import { confined, sandboxTools } from '../../jobs/confinement.ts';
+import type { JobContext } from '../../jobs/context.ts';
+import type { Launch } from '../../runs/keeper.ts';
+import { mailboxOf } from '../../runs/mailbox.ts';
+import type { Access } from '../../sandbox/access.ts';
+import { makeFolders } from '../../sandbox/confine.ts';
+import { isWithin } from '../../sandbox/paths.ts';
 
 export class CannotStart extends Error {
   constructor(

@@ -1,6 +1,6 @@
 import { z } from '@hono/zod-openapi';
-import { CHOICES } from '../../../app/operations/overview/choices.ts';
-import { TASK_STATES } from '../../../core/task/phase.ts';
+import { CHOICES } from '../app/operations/overview/choices.ts';
+import { TASK_STATES } from '../core/task/phase.ts';
 
 // The public JSON, as OpenAPI describes it and the page is typed by it. The compiler holds each route's answer to these.
 

@@ -1,7 +1,7 @@
 import type { Death } from '../../core/death.ts';
 import type { AgentResult } from '../../core/jobs.ts';
+import type { JobContext } from '../jobs/context.ts';
 import { isStillRunning } from '../runs/process-table.ts';
-import type { JobContext } from './context.ts';
 import type { TaskLine } from './progress-reporter.ts';
 import { SessionMonitor } from './session-monitor.ts';
 

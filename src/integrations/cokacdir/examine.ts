@@ -1,7 +1,7 @@
-import { BadInput } from '../../../core/errors.ts';
-import { type Bot, channelBot, teamBot } from '../../../platform/config/bots.ts';
-import type { AgentConfig, Config } from '../../../platform/config/schema.ts';
-import type { Environment } from '../../../platform/system/home.ts';
+import { BadInput } from '../../core/errors.ts';
+import { type Bot, channelBot, teamBot } from '../../platform/config/bots.ts';
+import type { AgentConfig, Config } from '../../platform/config/schema.ts';
+import type { Environment } from '../../platform/system/home.ts';
 
 const KEY_FORM = /^[0-9a-f]{16}$/;
 

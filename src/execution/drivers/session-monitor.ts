@@ -10,11 +10,11 @@ import { newObservation } from '../../core/watchdog/observation.ts';
 import { Alarm } from '../../platform/system/alarm.ts';
 import { sizeOf } from '../../platform/system/files.ts';
 import { resolveAgent } from '../agents/resolve.ts';
+import type { JobContext } from '../jobs/context.ts';
 import { onTick, RunClock } from '../runs/clock.ts';
 import { Ingest } from '../sessions/ingest.ts';
 import type { Session } from '../sessions/sessions.ts';
-import { limitsOf, summaryOf } from './agent.ts';
-import type { JobContext } from './context.ts';
+import { limitsOf, summaryOf } from './process/driver.ts';
 import { ProgressReporter, type TaskLine } from './progress-reporter.ts';
 
 /** Follows the session of one attempt through its hooks and its transcript, and carries messages to it. */

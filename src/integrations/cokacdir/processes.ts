@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isStillRunning } from '../../runs/process-table.ts';
-import { ProcessTree, send } from '../../runs/process-tree.ts';
-import type { AgentProcess } from '../../sessions/sessions.ts';
+import { isStillRunning } from '../../execution/runs/process-table.ts';
+import { ProcessTree, send } from '../../execution/runs/process-tree.ts';
+import type { AgentProcess } from '../../execution/sessions/sessions.ts';
 
 const POLITE_WAIT_MS = 3_000;
 const LOOK_MS = 20;

@@ -1,10 +1,10 @@
-import { messageOf } from '../../../core/errors.ts';
-import { oneLine } from '../../../core/text/format.ts';
-import type { Bot } from '../../../platform/config/bots.ts';
-import { type Execution, execute } from '../../../platform/system/execute.ts';
-import type { Environment } from '../../../platform/system/home.ts';
-import { maskFor } from '../../../platform/system/secrets.ts';
-import { parseJson } from '../../../platform/system/text.ts';
+import { messageOf } from '../../core/errors.ts';
+import { oneLine } from '../../core/text/format.ts';
+import type { Bot } from '../../platform/config/bots.ts';
+import { type Execution, execute } from '../../platform/system/execute.ts';
+import type { Environment } from '../../platform/system/home.ts';
+import { maskFor } from '../../platform/system/secrets.ts';
+import { parseJson } from '../../platform/system/text.ts';
 
 const TIMEOUT_MS = 20_000;
 const KEY_ON_STDIN_SINCE = '0.8.1';
