@@ -1,5 +1,4 @@
 import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { build } from 'esbuild';
 import { licenceNotices, packagesIn } from './licences.mjs';
 
@@ -17,20 +16,6 @@ const shared = {
 };
 // Node starts CommonJS in about half the time of an ES module.
 const commonJs = { ...shared, format: 'cjs', outExtension: { '.js': '.cjs' }, supported: { 'dynamic-import': false } };
-
-// esbuild splits by file, so one zod for all would bring the parts that only the HTTP API uses into the idle daemon.
-const ownZodForTheApi = {
-  name: 'zod-of-api',
-  setup({ onResolve, onLoad, resolve }) {
-    const namespace = 'zod-of-api';
-    onResolve({ filter: /^zod($|\/)/ }, async ({ path, importer, kind, resolveDir }) => {
-      if (!/node_modules\/(@hono|@asteasolutions)\//.test(importer)) return undefined;
-      return { namespace, path: (await resolve(path, { kind, resolveDir })).path };
-    });
-    onResolve({ filter: /^\./, namespace }, ({ path, importer }) => ({ namespace, path: join(importer, '..', path) }));
-    onLoad({ filter: /./, namespace }, ({ path }) => ({ contents: readFileSync(path) }));
-  },
-};
 
 rmSync('dist', { recursive: true, force: true });
 const builds = await Promise.all([
@@ -55,7 +40,6 @@ const builds = await Promise.all([
     format: 'esm',
     splitting: true,
     external: ['@photostructure/sqlite', 'pg-native'],
-    plugins: [ownZodForTheApi],
     // For the CommonJS libraries among the bundled ones.
     banner: { js: "import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);" },
     define: { ...define, __dirname: 'import.meta.dirname' },

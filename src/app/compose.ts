@@ -1,6 +1,6 @@
+import type { NoticeView } from '../contract/views.ts';
 import type { Occasion } from '../core/delivery/schedule.ts';
 import { clip, plural } from '../core/text/format.ts';
-import type { NoticeView } from './operations/views.ts';
 
 export interface Message {
   occasion: Occasion | 'trial';

@@ -13,12 +13,11 @@ import { writeDecision } from '../platform/store/state.ts';
 import { Unavailable } from '../platform/store/store.ts';
 import type { Database, Tables } from '../platform/store/tables.ts';
 import { findTasks } from '../platform/store/tasks.ts';
+import { utcOffset } from '../platform/system/clock.ts';
 import { diskShortage } from '../platform/system/disk.ts';
 import { log } from '../platform/system/log.ts';
 
 const RETRY_MS = 1_000;
-/** `setTimeout` fires at once beyond 24 days. */
-const LONGEST_TIMER_MS = 86_400_000;
 
 interface Outcome {
   changes: Changes;
@@ -28,16 +27,18 @@ interface Outcome {
 /** Takes events one at a time: decides, commits, and only then lets anyone see the change. */
 export class Engine {
   readonly fleet = new Fleet();
-  /** Turns what this machine knows into what holds among several. */
-  widen = (local: Context): Context => local;
   private readonly oneAtATime = pLimit(1);
   private readonly listeners = new EventEmitter().setMaxListeners(0);
   private isTickQueued = false;
   private isDispatching = false;
   private catchingUp: Promise<void> | null = null;
-  private timer: NodeJS.Timeout | undefined;
+  private cancelTimer = (): void => {};
 
-  constructor(private readonly resources: Resources) {}
+  /** `widen` turns what this machine knows into what holds for all hosts. */
+  constructor(
+    private readonly resources: Pick<Resources, 'home' | 'settings' | 'store' | 'clock'>,
+    private readonly widen: (local: Context) => Context,
+  ) {}
 
   /** Resolves once the decision is durable. `prompts` are stored in the same transaction. */
   async submit(event: Event, prompts: Tables['prompts'][] = []): Promise<Changes> {
@@ -61,7 +62,7 @@ export class Engine {
         this.tick();
       } catch (error) {
         log(`dispatch failed: ${messageOf(error)}`);
-        this.wakeAt(this.resources.store.now() + RETRY_MS);
+        this.wakeAt(this.resources.clock.now() + RETRY_MS);
       }
     });
   }
@@ -98,12 +99,12 @@ export class Engine {
   }
 
   context(): Context {
-    const { settings, home, store } = this.resources;
+    const { settings, home, clock } = this.resources;
     const fleetWide = settings.current(null);
     const rules = new Map<string, Rules>();
     const local: Context = {
-      now: store.now(),
-      utcOffset: -new Date().getTimezoneOffset() * 60_000,
+      now: clock.now(),
+      utcOffset: utcOffset(),
       concurrency: fleetWide.concurrency,
       dailyBudgetUsd: dailyBudgetOf(fleetWide),
       lowDisk: diskShortage(home.root, fleetWide.min_free_mb),
@@ -174,8 +175,8 @@ export class Engine {
   }
 
   private wakeAt(time: number | null): void {
-    clearTimeout(this.timer);
-    if (time !== null)
-      this.timer = setTimeout(() => this.tick(), Math.min(time - this.resources.store.now() + 1, LONGEST_TIMER_MS));
+    const { clock } = this.resources;
+    this.cancelTimer();
+    if (time !== null) this.cancelTimer = clock.after(time - clock.now() + 1, () => this.tick());
   }
 }

@@ -1,7 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../core/errors.ts';
 import type { Event } from '../core/events.ts';
 import type { Changes } from '../core/fleet.ts';
@@ -11,9 +10,10 @@ import type { Owed } from '../core/owed.ts';
 import type { TaskJob } from '../core/task/phase.ts';
 import { jobOf } from '../core/task/phase.ts';
 import type { Task } from '../core/task/task.ts';
-import type { TaskLine } from '../execution/drivers/progress-reporter.ts';
+import type { TaskLine } from '../execution/drivers/driver.ts';
 import type { Resources } from '../execution/jobs/context.ts';
-import { errorResult, performForQueue, performForTask, taskFailure } from '../execution/jobs/perform.ts';
+import type { Performer } from '../execution/jobs/perform.ts';
+import { errorResult, taskFailure } from '../execution/jobs/perform.ts';
 import { Unavailable } from '../platform/store/store.ts';
 import { log } from '../platform/system/log.ts';
 import type { Engine } from './engine.ts';
@@ -25,7 +25,7 @@ type Job = Owed<TaskJob | QueueJob>;
 type Report = Extract<Event, { type: 'task_result' | 'queue_result' }>;
 
 /** An owed job, with the way to do it. */
-interface Duty {
+interface OwedJob {
   /** The task's id, or the queue's name. */
   owner: string;
   job: Job;
@@ -33,16 +33,6 @@ interface Duty {
   /** What is reported if `perform` throws. */
   fail(error: unknown): Promise<Report>;
 }
-
-/** How jobs are done. Among several hosts, each is wrapped in the fetching and pushing that it needs. */
-export interface Performer {
-  /** This daemon does the jobs of that host. */
-  host?: string;
-  forTask: typeof performForTask;
-  forQueue: typeof performForQueue;
-}
-
-export const LOCAL_PERFORMER: Performer = { forTask: performForTask, forQueue: performForQueue };
 
 /** These run to their end even under `down --kill`: they are what saves the work of the agents that it ends. */
 const SAVING: Job['kind'][] = ['save', 'release'];
@@ -57,8 +47,10 @@ export class Runner {
 
   constructor(
     private readonly engine: Engine,
-    private readonly resources: Resources,
+    private readonly resources: Pick<Resources, 'audit' | 'clock' | 'home' | 'logs'>,
     private readonly performer: Performer,
+    /** This daemon does the jobs of that host. */
+    private readonly host: string | undefined,
   ) {}
 
   /** Starts the jobs that these tasks and queues now owe here, and stops those that they no longer do. */
@@ -68,11 +60,11 @@ export class Runner {
       const task = fleet.tasks.get(id);
       this.changed.emit(`task ${id}`);
       const job = jobOf(task);
-      this.follow(id, task && job && task.host === this.performer.host ? this.taskDuty(task, job) : null);
+      this.follow(id, task && job && task.host === this.host ? this.owedByTask(task, job) : null);
     }
     for (const { key, name } of queues) {
       const queue = fleet.queues.get(key);
-      this.follow(name, queue?.job && queue.host === this.performer.host ? this.queueDuty(queue, queue.job) : null);
+      this.follow(name, queue?.job && queue.host === this.host ? this.owedByQueue(queue, queue.job) : null);
     }
   }
 
@@ -87,14 +79,14 @@ export class Runner {
     while (this.running.size > 0) await Promise.all([...this.running.values()].map(({ done }) => done));
   }
 
-  private follow(owner: string, duty: Duty | null): void {
+  private follow(owner: string, owed: OwedJob | null): void {
     const earlier = this.latest.get(owner);
     // One that is still at work was given up for lost while this host was away.
-    if (earlier !== undefined && earlier !== duty?.job.id) this.running.get(earlier)?.abort.abort();
-    if (duty) this.ensure(duty);
+    if (earlier !== undefined && earlier !== owed?.job.id) this.running.get(earlier)?.abort.abort();
+    if (owed) this.ensure(owed);
   }
 
-  private taskDuty(task: Task, job: Owed<TaskJob>): Duty {
+  private owedByTask(task: Task, job: Owed<TaskJob>): OwedJob {
     const address = { task: task.id, job: job.id };
     const line: TaskLine = {
       latest: () => {
@@ -111,47 +103,47 @@ export class Runner {
     return {
       owner: task.id,
       job,
-      perform: (abort) => this.performer.forTask(this.resources, job, line, abort).then(report),
-      fail: (error) => taskFailure(this.resources, job, error).then(report),
+      perform: (abort) => this.performer.forTask(job, line, abort).then(report),
+      fail: (error) => taskFailure(this.resources.home, job, error).then(report),
     };
   }
 
-  private queueDuty(queue: MergeQueue, job: Owed<QueueJob>): Duty {
+  private owedByQueue(queue: MergeQueue, job: Owed<QueueJob>): OwedJob {
     const batch = (): Task[] => queue.batch.flatMap((id) => this.engine.fleet.tasks.get(id) ?? []);
     const report = (result: QueueResult): Report => ({ type: 'queue_result', queue: queue.key, job: job.id, result });
     return {
       owner: queue.name,
       job,
-      perform: (abort) => this.performer.forQueue(this.resources, job, queue, batch(), abort).then(report),
+      perform: (abort) => this.performer.forQueue(job, queue, batch(), abort).then(report),
       fail: async (error) => report(errorResult(error)),
     };
   }
 
-  private ensure(duty: Duty): void {
-    const { job } = duty;
+  private ensure(owed: OwedJob): void {
+    const { job } = owed;
     const known = this.running.get(job.id);
-    if (!known && this.isHalting && (!SAVING.includes(job.kind) || job.notBefore > this.resources.store.now())) return;
+    if (!known && this.isHalting && (!SAVING.includes(job.kind) || job.notBefore > this.resources.clock.now())) return;
     const abort = known?.abort ?? new AbortController();
     if (job.stop) abort.abort();
-    const done = known?.done ?? this.execute(duty, abort.signal).finally(() => this.forget(duty));
+    const done = known?.done ?? this.execute(owed, abort.signal).finally(() => this.forget(owed));
     this.running.set(job.id, { job, abort, done });
-    this.latest.set(duty.owner, job.id);
+    this.latest.set(owed.owner, job.id);
   }
 
-  private forget({ owner, job }: Duty): void {
+  private forget({ owner, job }: OwedJob): void {
     this.running.delete(job.id);
     if (this.latest.get(owner) === job.id) this.latest.delete(owner);
   }
 
-  private async execute(duty: Duty, abort: AbortSignal): Promise<void> {
-    const { job } = duty;
-    const wait = job.notBefore - this.resources.store.now();
-    if (wait > 0) await sleep(wait, null, { signal: abort }).catch(() => {});
-    const report = await this.reportOf(duty, abort);
+  private async execute(owed: OwedJob, abort: AbortSignal): Promise<void> {
+    const { job } = owed;
+    const wait = job.notBefore - this.resources.clock.now();
+    if (wait > 0) await this.resources.clock.sleep(wait, abort);
+    const report = await this.reportOf(owed, abort);
 
     // A set-up or a check that the halt cut short has found nothing out. It stays owed, and starts afresh next time.
     const isCutShort = this.isHalting && ['prepared', 'verified', 'stopped', 'waited'].includes(report.result.kind);
-    while (!isCutShort && !(await this.tryToReport(report))) await sleep(RETRY_MS);
+    while (!isCutShort && !(await this.tryToReport(report))) await this.resources.clock.sleep(RETRY_MS);
     try {
       // Not through the trash: raw output is unmasked, and must not outlast its run.
       rmSync(join(this.resources.home.jobs, job.id), { recursive: true, force: true });
@@ -160,7 +152,7 @@ export class Runner {
     }
   }
 
-  private async reportOf({ perform, fail }: Duty, abort: AbortSignal): Promise<Report> {
+  private async reportOf({ perform, fail }: OwedJob, abort: AbortSignal): Promise<Report> {
     for (;;) {
       try {
         return await perform(abort);
@@ -169,7 +161,7 @@ export class Runner {
         const isLocked = error instanceof Unavailable || /database is locked/.test(messageOf(error));
         const isDiskFull = this.engine.context().lowDisk !== null;
         if (!(isLocked || isDiskFull) || abort.aborted) return fail(error);
-        do await sleep(RETRY_MS);
+        do await this.resources.clock.sleep(RETRY_MS);
         while (isDiskFull && this.engine.context().lowDisk && !abort.aborted);
       }
     }

@@ -1,15 +1,27 @@
 import * as z from 'zod/mini';
 import { DURATION_HELP, durationMs } from './duration.ts';
 
-/** Written as text, read as milliseconds. */
-export const duration = z.pipe(
-  z.string(DURATION_HELP).check(z.refine((text) => durationMs(text) !== null, DURATION_HELP)),
-  z.transform((text) => durationMs(text) as number),
+export function described<Schema extends z.ZodMiniType>(schema: Schema, description: string): Schema {
+  return schema.check(z.describe(description));
+}
+
+export function option<Schema extends z.ZodMiniType>(schema: Schema, description: string): z.ZodMiniOptional<Schema> {
+  return described(z.optional(schema), description);
+}
+
+export const durationText = z.string(DURATION_HELP).check(z.refine((text) => durationMs(text) !== null, DURATION_HELP));
+export const lastingText = durationText.check(
+  z.refine((text) => durationMs(text) !== 0, 'must be longer than nothing'),
 );
 
-export const longerThanNothing = duration.check(z.refine((ms) => ms > 0, 'must be longer than nothing'));
+const asMilliseconds = z.transform((text: string) => durationMs(text) ?? 0);
 
-export const text = z.string('must be text in quotes').check(
+/** Written as text, read as milliseconds. */
+export const duration = z.pipe(durationText, asMilliseconds);
+export const longerThanNothing = z.pipe(lastingText, asMilliseconds);
+
+export const anyText = z.string('must be text in quotes');
+export const text = anyText.check(
   z.refine((value) => value.trim() !== '', 'must not be empty'),
   z.refine((value) => !value.includes('\0'), 'must not hold a NUL character'),
 );

@@ -2,17 +2,19 @@
 const OUTAGE_CAUSES = ['usage_limit', 'rate_limit', 'network', 'auth', 'billing'] as const;
 export type OutageCause = (typeof OUTAGE_CAUSES)[number];
 
-export type Cause =
-  | OutageCause
-  | 'process_gone'
-  | 'error_crash'
-  | 'heartbeat_stale'
-  | 'tool_loop'
-  | 'context_limit'
-  | 'no_schedule_id'
-  | 'timeout'
-  | 'budget'
-  | 'unknown';
+export const CAUSES = [
+  ...OUTAGE_CAUSES,
+  'process_gone',
+  'error_crash',
+  'heartbeat_stale',
+  'tool_loop',
+  'context_limit',
+  'no_schedule_id',
+  'timeout',
+  'budget',
+  'unknown',
+] as const;
+export type Cause = (typeof CAUSES)[number];
 
 export interface Death {
   cause: Cause;

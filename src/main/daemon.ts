@@ -2,16 +2,23 @@ import { mkdirSync, rmSync, symlinkSync, watch } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Engine } from '../app/engine.ts';
+import type { Membership } from '../app/membership.ts';
 import { pressButton } from '../app/operations/buttons.ts';
-import type { Daemon } from '../app/operations/call.ts';
 import { collectGarbage, forgetStraySecrets } from '../app/operations/gc.ts';
 import { replayMissedHooks } from '../app/operations/hook.ts';
-import { handle } from '../app/operations/service.ts';
-import { LOCAL_PERFORMER, Runner } from '../app/runner.ts';
+import { handle } from '../app/operations/invoke.ts';
+import { answer } from '../app/operations/questions.ts';
+import type { Services } from '../app/operations/services.ts';
+import { Orchestrators } from '../app/orchestrators.ts';
+import { Runner } from '../app/runner.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Changes } from '../core/fleet.ts';
 import { hasEnded, isEscalated } from '../core/task/phase.ts';
+import { watchAttached } from '../execution/drivers/attached.ts';
+import type { Drivers } from '../execution/drivers/driver.ts';
+import { runProcess } from '../execution/drivers/process/driver.ts';
 import type { Resources } from '../execution/jobs/context.ts';
+import { localPerformer } from '../execution/jobs/perform.ts';
 import { Slots } from '../execution/jobs/slots.ts';
 import { Sessions } from '../execution/sessions/sessions.ts';
 import { ChannelSenders } from '../integrations/channels/senders.ts';
@@ -23,6 +30,7 @@ import { Settings } from '../platform/config/settings.ts';
 import { Bulletin } from '../platform/store/bulletin.ts';
 import type { Store } from '../platform/store/store.ts';
 import { Vault } from '../platform/store/vault.ts';
+import type { Clock } from '../platform/system/clock.ts';
 import { type Home, PRIVATE_DIRECTORY } from '../platform/system/home.ts';
 import { cliFile, DAEMON_EXIT, installedAt } from '../platform/system/installation.ts';
 import { log } from '../platform/system/log.ts';
@@ -37,41 +45,58 @@ const SWEEP_MS = 2_000;
 const STOP_TIMEOUT_MS = 3_000;
 const GC = { firstMs: 60_000, everyMs: 3_600_000 };
 
+const DRIVERS: Drivers = {
+  process: runProcess,
+  attached: watchAttached,
+  cokacdir: async (...attempt) => (await import('../integrations/cokacdir/driver.ts')).runScheduled(...attempt),
+};
+
 /** Puts the parts together, takes up what the last daemon left, and serves until it is stopped. */
-export async function runDaemon(home: Home, lock: HomeLock): Promise<void> {
+export async function runDaemon(home: Home, lock: HomeLock, machineClock: Clock): Promise<void> {
   for (const directory of home.directories) mkdirSync(directory, PRIVATE_DIRECTORY);
   const settings = new Settings(home);
-  const { store, joinOthers, restartDue } = await openStore(home, settings);
-  const resources = resourcesOf(home, settings, store, async (event) => void (await engine.submit(event)));
-  const engine: Engine = new Engine(resources);
+  const { store, openMembership, restartDue } = await openStore(home, settings, machineClock);
+  const resources: Resources = {
+    ...resourcesOf(home, settings, store),
+    submit: async (event) => void (await engine.submit(event)),
+    hostEnvironment: () => hosts.environment(),
+  };
+  const engine: Engine = new Engine(resources, (local) => hosts.widen(local));
   const { fleet } = engine;
   await engine.catchUp();
+  const senders = new ChannelSenders(
+    resources,
+    (press) => pressButton(services, press),
+    (channel) => hosts.carries(channel),
+  );
+  const performer = localPerformer(resources, DRIVERS);
+  const hosts: Membership = await openMembership({ ...resources, engine, senders, performer });
 
   const stop = async ({ kill = false, replaced = false }): Promise<never> => {
     engine.setDispatching(false);
     if (kill) await runner.halt();
-    const leave = async (): Promise<unknown> => runner.isIdle && !replaced && cluster?.leave();
+    const leave = async (): Promise<unknown> => runner.isIdle && !replaced && hosts.leave();
     await inTime(Promise.all([resources.audit.flush(), resources.logs.flush(), leave()]));
     // A client that is cut off without a word starts the next daemon, which is what an upgrade wants.
     dismissClients(replaced ? null : { stopped: true });
     await inTime(engine.between(() => store.database.destroy().finally(() => process.exit(DAEMON_EXIT.stopped))));
     return process.exit(DAEMON_EXIT.stopped);
   };
-  const senders = new ChannelSenders(resources, (press) => pressButton(daemon, press));
   const markers = new MarkerSwitch();
-  const http = new LoopbackServer(home, () => daemon);
+  const http = new LoopbackServer(home, () => services);
   const faults = (): string[] => [...senders.faults(), ...markers.faults()];
-  const plugged = { channels: senders, http, cluster: null, faults };
-  const daemon: Daemon = { ...resources, ...plugged, engine, stop, restartDue, startedAt: Date.now() };
-  const cluster = await joinOthers(daemon, senders);
-  daemon.cluster = cluster;
-  const runner = new Runner(engine, daemon, cluster?.remoteJobs ?? LOCAL_PERFORMER);
+  const plugged = { channels: senders, http, hosts, faults, orchestrators: new Orchestrators() };
+  const services: Services = { ...resources, ...plugged, engine, stop, restartDue, startedAt: store.clock.now() };
+  await hosts.join((question) => answer(services, question));
+  const runner = new Runner(engine, resources, hosts.performer, hosts.host);
   await Promise.all([outwaitOldGit(home), removeFinishedJobs(home, fleet)]);
   await upgradeWorktrees(home, fleet);
-  await forgetStraySecrets(daemon);
-  await markers.sync(daemon);
-  const dismissClients = await serve(home, (request, call) =>
-    request.installedAt > installedAt ? stop({ replaced: true }) : handle(daemon, request, call),
+  await forgetStraySecrets(services);
+  await markers.sync(services);
+  const dismissClients = await serve(home, ({ installedAt: theirs, method, params, key, cwd, env }, connection) =>
+    theirs > installedAt
+      ? stop({ replaced: true })
+      : handle(services, method, params, { key, cwd, env, ...connection }),
   );
   for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => void stop({}));
 
@@ -82,13 +107,13 @@ export async function runDaemon(home: Home, lock: HomeLock): Promise<void> {
   });
   runner.sync({ tasks: [...fleet.tasks.values()], queues: [...fleet.queues.values()] });
   engine.setDispatching(true);
-  cluster?.start();
+  hosts.start();
 
   const awake = new KeepAwake();
   const sweep = (): void => {
     if (!lock.isIntact()) process.exit(DAEMON_EXIT.stopped);
     senders.sync();
-    void markers.sync(daemon);
+    void markers.sync(services);
     awake.set(fleet.busy.size > 0 || (!fleet.ledger.held && fleet.tasks.size > 0));
     if (fleet.tasks.size > 0 || fleet.ledger.alarms.length > 0) engine.tick();
   };
@@ -96,9 +121,10 @@ export async function runDaemon(home: Home, lock: HomeLock): Promise<void> {
   setInterval(sweep, SWEEP_MS);
   watch(home.root, (_, file) => (file === 'config.toml' || file === 'daemon.lock') && sweep()).on('error', () => {});
 
-  for (const resuming of [replayMissedHooks(daemon), http.resume()]) resuming.catch((error) => log(messageOf(error)));
+  for (const resuming of [replayMissedHooks(services), http.resume()]) resuming.catch((error) => log(messageOf(error)));
 
-  const collect = (): void => void collectGarbage(daemon, null).catch((error) => log(`gc failed: ${messageOf(error)}`));
+  const collect = (): void =>
+    void collectGarbage(services, null).catch((error) => log(`gc failed: ${messageOf(error)}`));
   setTimeout(collect, GC.firstMs);
   setInterval(collect, GC.everyMs);
 }
@@ -108,10 +134,10 @@ function inTime(work: Promise<unknown>): Promise<unknown> {
   return Promise.race([work.catch(() => {}), sleep(STOP_TIMEOUT_MS)]);
 }
 
-function resourcesOf(home: Home, settings: Settings, store: Store, submit: Resources['submit']): Resources {
+function resourcesOf(home: Home, settings: Settings, store: Store): Omit<Resources, 'submit' | 'hostEnvironment'> {
   rmSync(join(home.bin, 'heeler'), { force: true });
   symlinkSync(cliFile, join(home.bin, 'heeler'));
-  const { database, logs } = store;
+  const { database, logs, clock } = store;
   const checkSlots = new Slots(() => settings.current(null).check_concurrency);
   const audit = new AuditTrail(store);
   const sessions = new Sessions(home, database);
@@ -125,7 +151,7 @@ function resourcesOf(home: Home, settings: Settings, store: Store, submit: Resou
     logs,
     audit,
     sessions,
-    submit,
+    clock,
     checkSlots,
     watches: new Map(),
   };

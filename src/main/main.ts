@@ -1,4 +1,5 @@
 import { messageOf } from '../core/errors.ts';
+import { systemClock } from '../platform/system/clock.ts';
 import { Home } from '../platform/system/home.ts';
 import { DAEMON_EXIT } from '../platform/system/installation.ts';
 import { log } from '../platform/system/log.ts';
@@ -16,7 +17,7 @@ try {
   if (!lock) process.exit(DAEMON_EXIT.alreadyRunning);
   // Loaded only by the winner, so that twenty started at once cost little.
   const { runDaemon } = await import('./daemon.ts');
-  await runDaemon(home, lock);
+  await runDaemon(home, lock, systemClock);
 } catch (error) {
   log(`cannot start: ${messageOf(error)}`);
   process.exit(DAEMON_EXIT.cannotStart);

@@ -1,20 +1,22 @@
-import type { Daemon } from '../app/operations/call.ts';
-import type { ChannelSenders } from '../integrations/channels/senders.ts';
-import type { Cluster } from '../integrations/cluster/cluster.ts';
+import type { Membership } from '../app/membership.ts';
+import { singleHost } from '../app/membership.ts';
+import type { Services } from '../app/operations/services.ts';
+import type { ClusterParts } from '../integrations/cluster/cluster.ts';
 import { checkMayWorkAlone, databaseUrlOf, membershipOf } from '../platform/config/database.ts';
 import type { Settings } from '../platform/config/settings.ts';
 import { openLocalStore } from '../platform/store/sqlite.ts';
 import type { Store } from '../platform/store/store.ts';
+import type { Clock } from '../platform/system/clock.ts';
 import type { Home } from '../platform/system/home.ts';
 
 export interface Opened {
   store: Store;
-  joinOthers(daemon: Daemon, senders: ChannelSenders): Promise<Cluster | null>;
-  restartDue: Daemon['restartDue'];
+  openMembership(parts: ClusterParts): Promise<Membership>;
+  restartDue: Services['restartDue'];
 }
 
 /** The one place where `database` chooses between a single machine and several. */
-export async function openStore(home: Home, settings: Settings): Promise<Opened> {
+export async function openStore(home: Home, settings: Settings, clock: Clock): Promise<Opened> {
   const config = settings.current(null);
   const restartDue = (): string | null =>
     membershipOf(settings.current(null)) === membershipOf(config)
@@ -29,13 +31,17 @@ export async function openStore(home: Home, settings: Settings): Promise<Opened>
     const url = databaseUrlOf(home, config);
     if (url === null) {
       checkMayWorkAlone(home);
-      return { store: await openLocalStore(home), joinOthers: async () => null, restartDue };
+      return {
+        store: await openLocalStore(home, clock),
+        openMembership: async ({ performer }) => singleHost(home, performer),
+        restartDue,
+      };
     }
     const { Cluster, SharedStore } = await import('../integrations/cluster/cluster.ts');
     const store = await new SharedStore(url).open();
     return {
       store,
-      joinOthers: (daemon, senders) => Cluster.join(daemon, senders, store, url, config).catch(explain),
+      openMembership: (parts) => Cluster.open(parts, store, url, config).catch(explain),
       restartDue,
     };
   } catch (error) {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { buildWithBug } from './planted-bug.ts';
+import { buildVariant } from '../support/variant.ts';
 import { describe, playSeries, seedsFrom } from './series.ts';
 
 const SLOW = { timeout: 240_000 };
@@ -32,7 +32,7 @@ test.for([
     /^wrong target: .* has not passed/,
   ],
 ] as const)('a planted bug is caught: %s', SLOW, async ([, [file, right, wrong], fault]) => {
-  const cli = await buildWithBug(file, right, wrong);
+  const cli = await buildVariant(file, right, wrong);
   const isCaught = ({ faults }) => faults.some((text) => fault.test(text));
   // Any change to the acts moves the seed that meets a bug. The search ends at the first that does.
   const outcomes = await playSeries(seedsFrom(1, 100), { cli, isEnough: isCaught });

@@ -2,7 +2,6 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { execute } from '../../src/platform/system/execute.ts';
 import { checks, withModel, world } from '../support/fixtures.ts';
@@ -91,12 +90,13 @@ test('an orchestrator hands out two tasks, idles, is woken, is killed, is escala
   const first = startClaude(w, 'Hand out the work.');
   await expect.poll(() => first.output).toContain('"type":"result"');
   expect((await w.json('ls')).map(({ id, state }) => `${id} ${state}`)).toEqual(['good running', 'bad running']);
-  await sleep(1_000);
   expect(orchestrator.requests).toHaveLength(3);
 
   w.open('go');
   await expect.poll(() => orchestrator.requests.at(-1)).toMatch(/good done \(PASS\)/);
   await expect.poll(() => orchestrator.requests.at(-1)).toMatch(/bad escalated \(max_failures\)/);
+  // It was not asked again until there was news.
+  expect(orchestrator.requests[3]).toMatch(/good done|bad escalated/);
   first.child.kill('SIGKILL');
   const idsOn = (service, occasion: string) =>
     service.accepted

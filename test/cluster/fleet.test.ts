@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { byAttempt, checks, stream, WORK, world } from '../support/fixtures.ts';
 import { hasPostgres } from '../support/postgres.ts';
@@ -173,8 +172,10 @@ describe.skipIf(!hasPostgres)('several machines', () => {
     await a.json('down');
     await b.run('two');
     await expect.poll(() => a.lines('pushed')).toEqual(['a', 'a', 'b', 'b']);
-    await sleep(1_500);
-    expect(a.lines('pushed')).toHaveLength(4);
+    // Any further push of the first two would come before the reminder of a third.
+    await b.run('three');
+    await expect.poll(() => a.lines('pushed').length).toBeGreaterThanOrEqual(6);
+    expect(a.lines('pushed')).toEqual(['a', 'a', 'b', 'b', 'b', 'b']);
   });
 
   test('a remote that refuses a push is named, with its reason, and the work stays', async () => {

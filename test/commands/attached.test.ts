@@ -2,7 +2,6 @@ import { spawn } from 'node:child_process';
 import { appendFileSync } from 'node:fs';
 import { request } from 'node:http';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { checks, world } from '../support/fixtures.ts';
 import { causes, isAlive, type World } from '../support/world.ts';
@@ -155,7 +154,9 @@ test('an agent that waits for its person is not stalled; one that stalls escalat
   const agent = session(w, 's', { HEELER_TASK_ID: 't', CLAUDE_PID: String(process.pid) });
   await agent.prompt('Go.');
   await agent.hook('Notification', { notification_type: 'permission_prompt' });
-  await sleep(3_000);
+  // One that falls silent later shows that the limit has passed.
+  await session(w, 'silent', { HEELER_TASK_ID: 'silent' }).prompt('Go.');
+  await w.ended('silent');
   expect((await w.show('t')).state).toBe('running');
   await agent.prompt('Go on.');
   const task = await w.ended('t');

@@ -1,8 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Webhook } from 'standardwebhooks';
 import { expect, test } from 'vitest';
 import { WORK, world } from '../support/fixtures.ts';
 import * as services from '../support/services.ts';
+import { withSkippingClock } from '../support/variant.ts';
 
 const SECRET = `whsec_${Buffer.from('a secret of more than 24 bytes').toString('base64')}`;
 const TOKEN = '12345:telegram-token-for-tests';
@@ -15,10 +15,19 @@ test('a notice is pushed, repeated, escalated and digested, and keeps its id unt
     { kind: 'webhook', url: ordinary.url, secret: SECRET },
     { kind: 'webhook', url: phone.url, escalation: true },
   ];
-  const w = world({ notify, notices: { remind_after: '2s', max_reminders: 2, digest_every: '2s' } });
+  const w = world({ notify, notices: { remind_after: '1h', max_reminders: 2, digest_every: '1h' } });
+  const skip = await withSkippingClock(w);
+  const anHourLater = async (channel, count: number) => {
+    await skip(3_600_000);
+    await expect.poll(() => channel.accepted.length).toBe(count);
+  };
   await w.run('t');
   await expect.poll(() => w.json('inbox')).toMatchObject([{ state: 'delivered' }]);
-  await expect.poll(() => occasions(phone)).toEqual(['escalation', 'digest']);
+  await anHourLater(ordinary, 2);
+  await anHourLater(ordinary, 3);
+  await anHourLater(phone, 1);
+  await anHourLater(phone, 2);
+  expect(occasions(phone)).toEqual(['escalation', 'digest']);
   await expect.poll(() => occasions(ordinary)).toEqual(['new', 'reminder', 'reminder', 'digest']);
   for (const { raw, headers } of ordinary.accepted) {
     expect(new Webhook(SECRET).verify(raw, headers as Record<string, string>)).toMatchObject({
@@ -28,10 +37,10 @@ test('a notice is pushed, repeated, escalated and digested, and keeps its id unt
   expect(new Set(ordinary.accepted.map(({ headers }) => headers['webhook-id'])).size).toBe(4);
 
   await w.heeler('ack', 't');
-  await sleep(500);
-  const sent = ordinary.accepted.length + phone.accepted.length;
-  await sleep(2_500);
-  expect(ordinary.accepted.length + phone.accepted.length).toBe(sent);
+  await skip(86_400_000);
+  await w.run('next');
+  await expect.poll(() => occasions(ordinary).slice(4)).toEqual(['new']);
+  expect(phone.accepted).toHaveLength(2);
 });
 
 test('a channel that is down is retried across a restart, and holds up no other', async () => {

@@ -30,7 +30,7 @@ test.each([
   expect(await lint({ 'core/task/new.ts': source })).toBe(exit);
 });
 
-const LAYERS = ['core', 'platform', 'execution', 'app', 'integrations', 'interfaces', 'main'];
+const LAYERS = ['core', 'contract', 'platform', 'execution', 'app', 'integrations', 'interfaces', 'main'];
 
 test.each(LAYERS.slice(1).map((upper, index) => [upper, LAYERS[index]]))(
   '%s may import a type from %s, and not the other way round',

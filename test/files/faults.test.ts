@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { byAttempt, checks, stream, WORK, world } from '../support/fixtures.ts';
 import { memoryOf } from '../support/memory.ts';
@@ -57,8 +56,11 @@ test('one completion is found once, however often it is touched and the daemon r
   expect(memory.read('events/task-2.done.notified')).toBe(notified);
   await w.heeler('ack', 'task-2');
   await expect.poll(() => memory.list()).toEqual([]);
-  await sleep(300);
-  expect([chat.accepted.length, (await w.json('inbox', '--all')).length]).toEqual([1, 1]);
+  expect(await w.json('inbox', '--all')).toHaveLength(1);
+  // A repeat would have been sent before this one.
+  memory.write({ 'events/task-3.done': '' });
+  await expect.poll(() => chat.accepted.at(-1).raw).toContain('task-3');
+  expect(chat.accepted).toHaveLength(2);
 });
 
 test('after the reminders somebody else is told, and the digests go on', async () => {

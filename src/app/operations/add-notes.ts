@@ -8,8 +8,8 @@ import { writableFaults } from '../../execution/sandbox/examine.ts';
 import { dailyBudgetOf } from '../../platform/config/schema.ts';
 import { withoutSlash } from '../../platform/git/paths.ts';
 import { uncommittedFiles } from '../../platform/git/repository.ts';
-import type { Daemon } from './call.ts';
 import type { Draft, Source } from './draft.ts';
+import type { Uses } from './services.ts';
 import type { Site } from './site.ts';
 
 /** What the user should know about tasks that have just been added. */
@@ -40,7 +40,7 @@ export async function notesOn(site: Site, allDrafts: Draft[]): Promise<string[]>
 }
 
 export function notesOnAgents(
-  { home, engine, cluster }: Daemon,
+  { home, engine }: Uses<'engine' | 'home'>,
   { config, env, repo }: Source,
   drafts: Draft[],
 ): string[] {
@@ -53,7 +53,7 @@ export function notesOnAgents(
     const notes = [
       !agentCommand(agent, bases) &&
         !presentHosts(engine.fleet).some(({ offer }) => Object.hasOwn(offer.agents, name)) &&
-        `${agent.program} is not installed or not on PATH, so ${cluster ? 'the task waits for a host that has it' : `${name} will pause`}${standInAdvice(config, name, env, bases)}`,
+        `${agent.program} is not installed or not on PATH, so ${engine.fleet.hosts.size > 0 ? 'the task waits for a host that has it' : `${name} will pause`}${standInAdvice(config, name, env, bases)}`,
       agent.adapter.payer(agent.env) === 'api_key' &&
         (isPriced
           ? `an API key in the environment pays for ${name}, up to $${dailyBudgetOf(config)} a day (daily_budget_usd)`
@@ -64,7 +64,7 @@ export function notesOnAgents(
   });
 }
 
-export function notesOnWritable({ home }: Daemon, { config }: Source, drafts: Draft[]): string[] {
+export function notesOnWritable({ home }: Uses<'home'>, { config }: Source, drafts: Draft[]): string[] {
   const places = new Map(drafts.map(({ task }) => [task.spec.checkout, task.spec]));
   return [...new Set([...places.values()].flatMap((place) => writableFaults(home, config, place)))];
 }

@@ -2,21 +2,26 @@ import type { Task } from '../../core/task/task.ts';
 import type { Config } from '../../platform/config/schema.ts';
 import type { Tables } from '../../platform/store/tables.ts';
 import type { Vault } from '../../platform/store/vault.ts';
-import { type Call, type Daemon, maskOf, taskEnvironment } from './call.ts';
+import { type Call, maskOf, taskEnvironment } from './call.ts';
 import type { Draft, Source } from './draft.ts';
+import type { Environments, Uses } from './services.ts';
 
 // How a new task gets in, whether it comes from `add`, a hook or a marker file.
 
 /** Held while an environment is in the vault for a task that the database does not show as live yet. */
 export const VAULT_LOCK = 'vault';
 
-export function sourceOf(daemon: Daemon, call: Call, repo: string, config: Config): Source {
-  const [env, mask] = [taskEnvironment(daemon, call), maskOf(daemon, call)];
-  return { home: daemon.home, repo, config, env, mask, key: call.key, owners: [] };
+export function sourceOf(services: Environments, call: Call, repo: string, config: Config): Source {
+  const [env, mask] = [taskEnvironment(services, call), maskOf(services, call)];
+  return { home: services.home, repo, config, env, mask, key: call.key, owners: [] };
 }
 
 /** Call it under `VAULT_LOCK`. */
-export async function admit({ vault, engine, cluster }: Daemon, { env }: Source, drafts: Draft[]): Promise<Task[]> {
+export async function admit(
+  { vault, engine, store }: Uses<'engine' | 'store' | 'vault'>,
+  { env }: Source,
+  drafts: Draft[],
+): Promise<Task[]> {
   if (drafts.length === 0) return [];
   const ids = drafts.map(({ task }) => task.id);
   try {
@@ -25,7 +30,7 @@ export async function admit({ vault, engine, cluster }: Daemon, { env }: Source,
     return (await engine.submit({ type: 'add', tasks: drafts.map(({ task }) => task) }, promptRows(drafts))).tasks;
   } catch (error) {
     // A remote database may have stored what it could not confirm. If not, `gc` clears the vault.
-    if (!cluster) for (const id of ids) vault.forget(id);
+    if (!store.isRemote) for (const id of ids) vault.forget(id);
     throw error;
   }
 }

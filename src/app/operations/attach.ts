@@ -1,15 +1,17 @@
 import { existsSync } from 'node:fs';
-import { BadInput } from '../../core/errors.ts';
+import type { HookPayload } from '../../contract/hook.ts';
+import { BadInput, required } from '../../core/errors.ts';
 import { splitId } from '../../core/ids.ts';
 import { claimOf, endingOf, jobOf } from '../../core/task/phase.ts';
 import { runningAttempt, type Task } from '../../core/task/task.ts';
 import { briefFile, FOR_ORCHESTRATOR } from '../../execution/sessions/bootstrap-prompt.ts';
-import { claimedTask, type HookPayload, isFromPerson, wordInFile } from '../../execution/sessions/payload.ts';
+import { claimedTask, isFromPerson, wordInFile } from '../../execution/sessions/payload.ts';
 import type { Session } from '../../execution/sessions/sessions.ts';
 import { exclusively } from '../../platform/system/locks.ts';
 import { admit, sourceOf, VAULT_LOCK } from './admission.ts';
-import { type Call, type Daemon, taskEnvironment, taskIfKnown } from './call.ts';
+import { type Call, taskEnvironment, taskIfKnown } from './call.ts';
 import { draftTask } from './draft.ts';
+import type { Environments, TaskRecords, Uses } from './services.ts';
 import { surveySite } from './site.ts';
 import { until } from './wait.ts';
 
@@ -25,13 +27,13 @@ export interface Attachment {
 
 /** Binds the session to the task that it names, if it may have it. Returns why not, where a person should know. */
 export async function bind(
-  daemon: Daemon,
+  services: TaskRecords & Environments & Uses<'clock' | 'sessions' | 'store'>,
   call: Call,
   session: Session,
   payload: HookPayload,
   when: 'early' | 'late',
 ): Promise<string | null> {
-  const { sessions, engine } = daemon;
+  const { sessions, engine } = services;
   const claimed = claimedTask(payload, call.env);
   if (session.isSummoned || (claimed && splitId(claimed.id).task === session.task)) return null;
   if (isFromPerson(payload) && payload.prompt?.includes(FOR_ORCHESTRATOR)) session.isOrchestrator = true;
@@ -46,7 +48,7 @@ export async function bind(
 
   try {
     const prompt = isFromPerson(payload) ? payload.prompt : undefined;
-    const task = await findOrAttach(daemon, call, { id: claimed.id, cwd: session.cwd, prompt, when });
+    const task = await findOrAttach(services, call, { id: claimed.id, cwd: session.cwd, prompt, when });
     const holder = await sessions.of(task.id);
     const isFree = !holder || holder.isWrittenOff;
     if (!task.spec.attached || endingOf(task) || !isFree) return null;
@@ -60,7 +62,11 @@ export async function bind(
 }
 
 /** Binds a run that a scheduler has started for the job. Only the first is wanted, and only while the job lasts. */
-export function bindScheduled({ engine, sessions, home }: Daemon, session: Session, job: string): Promise<boolean> {
+export function bindScheduled(
+  { engine, sessions, home }: Uses<'engine' | 'home' | 'sessions'>,
+  session: Session,
+  job: string,
+): Promise<boolean> {
   return exclusively(`bootstrapPrompt ${job}`, async () => {
     const task = [...engine.fleet.busy.values()].find((each) => jobOf(each)?.id === job);
     if (!task || !existsSync(briefFile(home, job))) return false;
@@ -74,30 +80,43 @@ export function bindScheduled({ engine, sessions, home }: Daemon, session: Sessi
 }
 
 /** The task of that id. One that is new to heeler is made, to be watched where its agent already works. */
-export async function findOrAttach(daemon: Daemon, call: Call, attachment: Attachment): Promise<Task> {
-  const find = (): Promise<Task | undefined> => taskIfKnown(daemon, attachment.id);
+export async function findOrAttach(
+  services: TaskRecords & Environments & Uses<'clock' | 'store'>,
+  call: Call,
+  attachment: Attachment,
+): Promise<Task> {
+  const find = (): Promise<Task | undefined> => taskIfKnown(services, attachment.id);
   const known = await find();
   if (known) return known;
-  const task = await exclusively(VAULT_LOCK, async () => (await find()) ?? create(daemon, call, attachment));
-  await untilAttended(daemon, call, task.id, Date.now() + SNAPSHOT_TIMEOUT_MS);
+  const task = await exclusively(VAULT_LOCK, async () => (await find()) ?? create(services, call, attachment));
+  await untilAttended(services, call, task.id, services.clock.now() + SNAPSHOT_TIMEOUT_MS);
   return task;
 }
 
 /** Until the task has a running attempt, or has ended. */
-export function untilAttended(daemon: Daemon, call: Call, id: string, deadline?: number): Promise<void> {
+export function untilAttended(
+  services: Uses<'clock' | 'engine'>,
+  call: Call,
+  id: string,
+  deadline?: number,
+): Promise<void> {
   const isOver = (): boolean => {
-    const task = daemon.engine.fleet.tasks.get(id);
+    const task = services.engine.fleet.tasks.get(id);
     return !task || (jobOf(task)?.kind === 'work' && runningAttempt(task) !== undefined && claimOf(task) === null);
   };
-  return until(daemon, call, isOver, deadline);
+  return until(services, call, isOver, deadline);
 }
 
-async function create(daemon: Daemon, call: Call, { id, cwd, prompt, when }: Attachment): Promise<Task> {
-  const site = await surveySite(daemon, cwd, taskEnvironment(daemon, call), []);
+async function create(
+  services: Environments & Uses<'engine' | 'store'>,
+  call: Call,
+  { id, cwd, prompt, when }: Attachment,
+): Promise<Task> {
+  const site = await surveySite(services, cwd, taskEnvironment(services, call), []);
   const team = call.env.HEELER_TEAM || wordInFile(cwd, '.bot-team');
   // Its agent is at work where it is, so of its team's settings only the checks hold.
   const teams = Object.fromEntries(Object.entries(site.config.teams).map(([name, { checks }]) => [name, { checks }]));
-  const source = sourceOf(daemon, call, site.git.cwd, { ...site.config, workspace: 'shared', teams });
+  const source = sourceOf(services, call, site.git.cwd, { ...site.config, workspace: 'shared', teams });
   const entry = {
     label: '',
     id,
@@ -108,5 +127,5 @@ async function create(daemon: Daemon, call: Call, { id, cwd, prompt, when }: Att
   const draft = draftTask(source, entry, 0, site);
   draft.task.payer = null;
   draft.task.spec.attached = when;
-  return (await admit(daemon, source, [draft]))[0] as Task;
+  return required((await admit(services, source, [draft]))[0], id);
 }

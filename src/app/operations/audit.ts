@@ -1,37 +1,34 @@
 import { existsSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
+import type { Input } from '../../contract/operations.ts';
+import type { AuditView } from '../../contract/views.ts';
 import { splitId } from '../../core/ids.ts';
-import type { AuditFilter, AuditRow } from '../../platform/audit/trail.ts';
+import type { AuditFilter } from '../../platform/audit/trail.ts';
 import { named } from '../../platform/config/validate.ts';
 import { checkoutRoot } from '../../platform/git/repository.ts';
 import { searchTasks } from '../../platform/store/browse.ts';
-import { type Call, type Daemon, findTask } from './call.ts';
+import { type Call, findTask } from './call.ts';
+import type { TaskRecords, Uses } from './services.ts';
 import { iso } from './views.ts';
 
-export interface AuditView extends Omit<AuditRow, 'id' | 'at'> {
-  schema_version: 2;
-  timestamp: string;
-}
-
 export async function audit(
-  daemon: Daemon,
-  params: { id?: string; file?: string; team?: string; limit: number },
+  services: TaskRecords & Uses<'audit' | 'settings'>,
+  { id, file, team, limit }: Input<'audit'>,
   call: Call,
 ): Promise<AuditView[]> {
-  const { id, file, team, limit } = params;
-  const task = id === undefined || id === 'unknown' ? id : (await findTask(daemon, id)).id;
+  const task = id === undefined || id === 'unknown' ? id : (await findTask(services, id)).id;
   const filter = {
     task,
     attempt: id && splitId(id).attempt !== null ? id : undefined,
     team,
     file: file === undefined ? undefined : locate(file, call.cwd),
   };
-  if (team !== undefined) await refuseUnknownTeam(daemon, team, call.cwd);
-  const calls = await daemon.audit.find({ ...filter, kinds: ['edit', 'command'] }, limit);
+  if (team !== undefined) await refuseUnknownTeam(services, team, call.cwd);
+  const calls = await services.audit.find({ ...filter, kinds: ['edit', 'command'] }, limit);
   // A change stands in for the calls that are not there: of one file, or where none was reported.
   const wantsChanges = file !== undefined || calls.length === 0;
   const reported = new Set(calls.filter(({ outcome }) => outcome === 'ok').map(({ task_id }) => task_id));
-  const changes = wantsChanges ? await daemon.audit.find({ ...filter, kinds: ['change'] }, limit) : [];
+  const changes = wantsChanges ? await services.audit.find({ ...filter, kinds: ['change'] }, limit) : [];
   return [...calls, ...changes.filter(({ task_id }) => !reported.has(task_id))]
     .sort((a, b) => a.at - b.at)
     .slice(-limit)
@@ -40,7 +37,7 @@ export async function audit(
 
 /** A team is known from the settings here, or from a task or a record, which may be another repository's or a marker's. */
 async function refuseUnknownTeam(
-  { database, settings, audit: trail }: Daemon,
+  { database, settings, audit: trail }: Uses<'audit' | 'database' | 'settings'>,
   team: string,
   cwd: string,
 ): Promise<void> {

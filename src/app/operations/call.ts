@@ -3,7 +3,6 @@ import { BadInput, Refusal } from '../../core/errors.ts';
 import { splitId } from '../../core/ids.ts';
 import type { Task } from '../../core/task/task.ts';
 import { clip } from '../../core/text/format.ts';
-import type { Resources } from '../../execution/jobs/context.ts';
 import { ownSecrets, ownSecretsToMask } from '../../platform/config/secrets.ts';
 import { checkoutRoot } from '../../platform/git/repository.ts';
 import { copiedSecretsOfAll } from '../../platform/secrets/copied.ts';
@@ -11,22 +10,7 @@ import { findTasks } from '../../platform/store/tasks.ts';
 import { untied } from '../../platform/system/environment.ts';
 import type { Environment } from '../../platform/system/home.ts';
 import { asSecretVariables, type Mask, maskFor } from '../../platform/system/secrets.ts';
-import type { Engine } from '../engine.ts';
-import type { Channels, Hosts, HttpServer } from './integrations.ts';
-
-export interface Daemon extends Resources {
-  engine: Engine;
-  channels: Channels;
-  http: HttpServer;
-  /** Null on a single machine. */
-  cluster: Hosts | null;
-  startedAt: number;
-  /** What keeps the channels or the marker files from being up to date. */
-  faults(): string[];
-  /** Says so if a setting has changed that only a new daemon follows. */
-  restartDue(): string | null;
-  stop(how: { kill: boolean }): Promise<never>;
-}
+import type { Environments, TaskRecords, Uses } from './services.ts';
 
 /** One request, whichever way it came in. */
 export interface Call {
@@ -59,31 +43,31 @@ export function internalCall(env: Environment): Call {
 }
 
 /** Takes a task's id or one of its attempts'. */
-export async function taskIfKnown({ engine, database }: Daemon, id: string): Promise<Task | undefined> {
+export async function taskIfKnown({ engine, database }: TaskRecords, id: string): Promise<Task | undefined> {
   const wanted = splitId(id).task;
   return engine.fleet.tasks.get(wanted) ?? (await findTasks(database, [wanted]))[0];
 }
 
-export async function findTask(daemon: Daemon, id: string): Promise<Task> {
-  const task = await taskIfKnown(daemon, id);
+export async function findTask(services: TaskRecords, id: string): Promise<Task> {
+  const task = await taskIfKnown(services, id);
   if (!task) throw new BadInput(`there is no task ${JSON.stringify(clip(id, 100))}; \`heeler ls\` lists them`);
   return task;
 }
 
 /** Whether the task's paths are this machine's. */
-export function isHome({ cluster }: Daemon, { spec }: Task): boolean {
-  return spec.home === cluster?.host;
+export function isHome({ hosts }: Uses<'hosts'>, { spec }: Task): boolean {
+  return spec.home === hosts.host;
 }
 
 /** The task or attempt that the caller works on, if it is a worker. */
-export async function workerOf({ sessions }: Daemon, { env, confined }: Call): Promise<string | null> {
+export async function workerOf({ sessions }: Uses<'sessions'>, { env, confined }: Call): Promise<string | null> {
   if (confined?.worker) return confined.worker;
   const session = env.CLAUDE_CODE_SESSION_ID;
   return env.HEELER_ATTEMPT_ID || env.HEELER_TASK_ID || (session && (await sessions.find(session))?.task) || null;
 }
 
-export async function refuseWorker(daemon: Daemon, call: Call, what: string): Promise<void> {
-  const worker = await workerOf(daemon, call);
+export async function refuseWorker(services: Uses<'sessions'>, call: Call, what: string): Promise<void> {
+  const worker = await workerOf(services, call);
   if (worker)
     throw new Refusal(
       `a worker agent cannot ${what}, and this is ${worker}; it has \`heeler done\` and \`heeler blocked\``,
@@ -95,7 +79,10 @@ export async function refuseWorker(daemon: Daemon, call: Call, what: string): Pr
 }
 
 /** What a task's runs get of the caller's environment: neither its ties to a calling agent nor heeler's own secrets. */
-export function taskEnvironment({ home, settings }: Daemon, { env, cwd }: Pick<Call, 'env' | 'cwd'>): Environment {
+export function taskEnvironment(
+  { home, settings }: Uses<'home' | 'settings'>,
+  { env, cwd }: Pick<Call, 'env' | 'cwd'>,
+): Environment {
   const { names, values } = ownSecrets(home, [settings.current(null), settings.current(checkoutRoot(cwd))], env);
   return Object.fromEntries(
     Object.entries(untied(env)).filter(([name, value]) => !names.includes(name) && !values.includes(value ?? '')),
@@ -103,7 +90,7 @@ export function taskEnvironment({ home, settings }: Daemon, { env, cwd }: Pick<C
 }
 
 /** Masks the secrets of the caller, of the task if one is named, of copied files, and of heeler's own channels. */
-export function maskOf({ home, settings, vault }: Daemon, { env }: Pick<Call, 'env'>, task?: string): Mask {
+export function maskOf({ home, settings, vault }: Environments, { env }: Pick<Call, 'env'>, task?: string): Mask {
   let mask: Mask | undefined;
   // Made at its first use, by when `add` has looked for files to copy.
   return (text) => {

@@ -1,3 +1,4 @@
+import type { Status } from '../../contract/views.ts';
 import { agentObstacle, fleetObstacle } from '../../core/account/availability.ts';
 import { jobOf } from '../../core/task/phase.ts';
 import type { Task } from '../../core/task/task.ts';
@@ -5,25 +6,34 @@ import { named } from '../../platform/config/validate.ts';
 import { exclusively } from '../../platform/system/locks.ts';
 import { payerOf } from './act.ts';
 import { VAULT_LOCK } from './admission.ts';
-import { type Call, type Daemon, isHome, taskEnvironment } from './call.ts';
-import { agentNames, agentsOf, type Status, status } from './status.ts';
+import { type Call, isHome, taskEnvironment } from './call.ts';
+import type { Environments, TaskRecords, Uses } from './services.ts';
+import { agentNames, agentsOf, status } from './status.ts';
 
-function knownAgent(daemon: Daemon, agent: string | undefined, cwd: string): string | null {
+function knownAgent(services: Uses<'engine' | 'settings'>, agent: string | undefined, cwd: string): string | null {
   return agent === undefined
     ? null
-    : named(Object.fromEntries(agentNames(daemon, cwd).map((name) => [name, name])), agent, 'agent');
+    : named(Object.fromEntries(agentNames(services, cwd).map((name) => [name, name])), agent, 'agent');
 }
 
-export async function pause(daemon: Daemon, params: { agent?: string }, call: Call): Promise<Status> {
-  await daemon.engine.submit({ type: 'pause', agent: knownAgent(daemon, params.agent, call.cwd) });
-  return status(daemon, {}, call);
+export async function pause(
+  services: TaskRecords & Uses<'faults' | 'home' | 'hosts' | 'restartDue' | 'sessions' | 'settings' | 'startedAt'>,
+  params: { agent?: string },
+  call: Call,
+): Promise<Status> {
+  await services.engine.submit({ type: 'pause', agent: knownAgent(services, params.agent, call.cwd) });
+  return status(services, {}, call);
 }
 
 /** The tasks that have been waiting take the caller's environment, with its new key or login. */
-export async function resume(daemon: Daemon, params: { agent?: string }, call: Call): Promise<Status> {
-  const { engine, vault } = daemon;
-  const agent = knownAgent(daemon, params.agent, call.cwd);
-  const env = taskEnvironment(daemon, call);
+export async function resume(
+  services: TaskRecords & Environments & Uses<'faults' | 'hosts' | 'restartDue' | 'sessions' | 'startedAt'>,
+  params: { agent?: string },
+  call: Call,
+): Promise<Status> {
+  const { engine, vault } = services;
+  const agent = knownAgent(services, params.agent, call.cwd);
+  const env = taskEnvironment(services, call);
   await exclusively(VAULT_LOCK, async () => {
     const context = engine.context();
     const isReleased = (name: string): boolean =>
@@ -32,7 +42,9 @@ export async function resume(daemon: Daemon, params: { agent?: string }, call: C
       (agent ?? task.spec.agent) === task.spec.agent && fleetObstacle(engine.fleet, task, context)?.cause === 'budget';
     const tasks = [...engine.fleet.tasks.values()].filter(
       (task) =>
-        isHome(daemon, task) && jobOf(task)?.kind !== 'work' && (agentsOf(task).some(isReleased) || isOverBudget(task)),
+        isHome(services, task) &&
+        jobOf(task)?.kind !== 'work' &&
+        (agentsOf(task).some(isReleased) || isOverBudget(task)),
     );
     vault.keepEnvironment(
       tasks.map(({ id }) => id),
@@ -41,12 +53,12 @@ export async function resume(daemon: Daemon, params: { agent?: string }, call: C
     await engine.submit({
       type: 'resume',
       agent,
-      payers: Object.fromEntries(tasks.map((task) => [task.id, payerOf(daemon, task, env)])),
+      payers: Object.fromEntries(tasks.map((task) => [task.id, payerOf(services, task, env)])),
     });
   });
-  return status(daemon, {}, call);
+  return status(services, {}, call);
 }
 
-export async function stop(daemon: Daemon, params: { kill: boolean }): Promise<never> {
-  return daemon.stop(params);
+export async function stop(services: Uses<'stop'>, params: { kill: boolean }): Promise<never> {
+  return services.stop(params);
 }

@@ -43,8 +43,8 @@ export function draftTask(source: Source, entry: Entry, index: number, site: Sit
   const team = entry.team === undefined ? undefined : config.teams[entry.team];
   const agent = entry.agent ?? team?.agent ?? config.agent;
   const { adapter, env: agentEnv } = resolveAgent(config, agent, env);
-  if (adapter.scheduled && !team) throw new BadInput(`${agent} runs a task on its team's bot, so give it a --team`);
-  const isShared = !repository || adapter.scheduled || (team?.workspace ?? config.workspace) === 'shared';
+  if (adapter.isBoundToTeam && !team) throw new BadInput(`${agent} runs a task on its team's bot, so give it a --team`);
+  const isShared = !repository || adapter.isBoundToTeam || (team?.workspace ?? config.workspace) === 'shared';
   if (!isShared && repository.head === null) {
     throw new BadInput(`${site.git.cwd} has no commits yet, so there is nothing to start from: make a first commit`);
   }

@@ -1,48 +1,32 @@
 import * as z from 'zod/mini';
-import { optional } from 'zod/mini';
+import { durationMs } from '../../contract/duration.ts';
 import { LIMITS, tooLarge } from '../../contract/limits.ts';
-import { dollars, flag, integer, longerThanNothing, table, text } from '../../contract/values.ts';
+import { NewTask } from '../../contract/new-task.ts';
+import { table } from '../../contract/values.ts';
 import { BadInput, messageOf } from '../../core/errors.ts';
 import { parseToml, validate } from '../../platform/config/validate.ts';
 
-const oneOrMore = z.pipe(
-  z.union([text, z.array(text)], 'must be text, or a list of texts'),
-  z.transform((value) => [value].flat()),
-);
+type RawEntry = Record<string, unknown>;
 
-/** A task as it is asked for: by the flags of `add`, or by a plan's entry with the same names. */
-const entrySchema = table({
-  prompt: z.string('must be text in quotes'),
-  id: optional(z.string('must be text in quotes')),
-  agent: optional(text),
-  team: optional(text),
-  check: optional(oneOrMore),
-  after: optional(oneOrMore),
-  merge: optional(flag),
-  read_only: optional(flag),
-  priority: optional(integer),
-  target: optional(text),
-  host: optional(text),
-  timeout: optional(longerThanNothing),
-  budget_usd: optional(dollars),
-});
-
-export type RawEntry = Record<string, unknown>;
-
-export interface Entry extends z.output<typeof entrySchema> {
+export interface Entry extends Omit<NewTask, 'check' | 'after' | 'timeout'> {
+  check?: string[];
+  after?: string[];
+  timeout?: number;
   /** Names the entry in messages. Empty for a single task. */
   label: string;
-}
-
-export interface Plan {
-  file: string;
-  text: string;
 }
 
 export function readEntry(raw: RawEntry, label: string): Entry {
   // A flag's name has hyphens where a key has underscores.
   const keys = Object.entries(raw).map(([key, value]) => [key.replaceAll('-', '_'), value ?? undefined]);
-  const entry = { ...validate(entrySchema, Object.fromEntries(keys), label), label };
+  const { check = [], after = [], timeout = '', ...rest } = validate(NewTask, Object.fromEntries(keys), label);
+  const entry = {
+    ...rest,
+    check: [check].flat(),
+    after: [after].flat(),
+    timeout: durationMs(timeout) ?? undefined,
+    label,
+  };
   return within(entry, () => {
     if (entry.prompt.trim() === '') throw new BadInput('the prompt is empty');
     if (entry.prompt.includes('\0')) throw new BadInput('the prompt holds a NUL character, so it is not text');
@@ -65,7 +49,7 @@ const planSchema = table({
 });
 
 /** `defaults` are the flags given beside `--plan`. They hold for each entry that does not say otherwise. */
-export function readPlan({ file, text }: Plan, defaults: RawEntry): Entry[] {
+export function readPlan({ file, text }: { file: string; text: string }, defaults: RawEntry): Entry[] {
   const isJson = /\.json$/i.test(file) || (!/\.toml$/i.test(file) && text.trimStart().startsWith('{'));
   const { tasks } = validate(planSchema, isJson ? parsePlanJson(text, file) : parseToml(text, file), file);
   if (tasks.length === 0) throw new BadInput(`${file} holds no tasks`);

@@ -1,6 +1,7 @@
 import { readdirSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
+import type { Input, Output } from '../../contract/operations.ts';
 import { branchOf } from '../../core/ids.ts';
 import { queueKey } from '../../core/merge/state.ts';
 import { isEscalated } from '../../core/task/phase.ts';
@@ -12,28 +13,30 @@ import { deleteTasks, expiredTasks, findTasks, namesHost } from '../../platform/
 import { remove, sizeOf } from '../../platform/system/files.ts';
 import { exclusively } from '../../platform/system/locks.ts';
 import { VAULT_LOCK } from './admission.ts';
-import { type Daemon, isHome } from './call.ts';
+import { isHome } from './call.ts';
+import type { Environments, TaskRecords, Uses } from './services.ts';
 
 const PAGE = 500;
 /** A younger file in the trash may still be in use. */
 const TRASH_GRACE_MS = 600_000;
 const LARGEST_DAEMON_LOG = 10 * 1024 * 1024;
 
-export interface Collected {
-  tasks: number;
-  branches: number;
-  /** Tasks that are old enough to go, but whose worktree holds work that no commit does. */
-  kept: string[];
-}
+type Collected = Output<'gc'>;
 
-export async function gc(daemon: Daemon, { olderThan }: { olderThan?: number }): Promise<Collected> {
-  return collectGarbage(daemon, olderThan ?? null);
+export async function gc(
+  services: TaskRecords & Environments & Uses<'audit' | 'clock' | 'hosts' | 'logs' | 'sessions' | 'store'>,
+  { olderThan }: Input<'gc'>,
+): Promise<Collected> {
+  return collectGarbage(services, olderThan ?? null);
 }
 
 /** Forgets old tasks that are done or cancelled, and acknowledged. It takes no worktree and no unmerged branch. */
-export async function collectGarbage(daemon: Daemon, olderThan: number | null): Promise<Collected> {
-  const { database, home, logs, engine, settings } = daemon;
-  const cutoff = daemon.store.now() - (olderThan ?? settings.current(null).retention);
+export async function collectGarbage(
+  services: TaskRecords & Environments & Uses<'audit' | 'clock' | 'hosts' | 'logs' | 'sessions' | 'store'>,
+  olderThan: number | null,
+): Promise<Collected> {
+  const { database, home, logs, engine, settings } = services;
+  const cutoff = services.clock.now() - (olderThan ?? settings.current(null).retention);
   const collected: Collected = { tasks: 0, branches: 0, kept: [] };
   const merged: MergedBranches = new Map();
   for (let last: Task | undefined; ; ) {
@@ -54,17 +57,17 @@ export async function collectGarbage(daemon: Daemon, olderThan: number | null): 
     });
     collected.tasks += doomed.length;
     await logs.remove(doomed.map(({ id }) => id));
-    for (const task of doomed.filter((one) => isHome(daemon, one))) {
-      if (await dropIfMergedByHand(daemon, task, merged).catch(() => false)) collected.branches += 1;
+    for (const task of doomed.filter((one) => isHome(services, one))) {
+      if (await dropIfMergedByHand(services, task, merged).catch(() => false)) collected.branches += 1;
     }
   }
-  await forgetGoneHosts(daemon, cutoff);
-  await daemon.audit.forget(cutoff);
-  await daemon.sessions.forget(cutoff);
-  await daemon.store.compact();
+  await forgetGoneHosts(services, cutoff);
+  await services.audit.forget(cutoff);
+  await services.sessions.forget(cutoff);
+  await services.store.compact();
   await removeOlder(home.cache, cutoff);
-  await removeOlder(home.trash, Date.now() - TRASH_GRACE_MS);
-  await exclusively(VAULT_LOCK, () => forgetStraySecrets(daemon));
+  await removeOlder(home.trash, services.clock.now() - TRASH_GRACE_MS);
+  await exclusively(VAULT_LOCK, () => forgetStraySecrets(services));
   if (sizeOf(home.daemonLog) > LARGEST_DAEMON_LOG) truncateSync(home.daemonLog);
   return collected;
 }
@@ -72,7 +75,7 @@ export async function collectGarbage(daemon: Daemon, olderThan: number | null): 
 /** By repository and target. Asking git about each task would take a process for each. */
 type MergedBranches = Map<string, Set<string>>;
 
-async function dropIfMergedByHand({ home }: Daemon, task: Task, merged: MergedBranches): Promise<boolean> {
+async function dropIfMergedByHand({ home }: Uses<'home'>, task: Task, merged: MergedBranches): Promise<boolean> {
   const { id, spec, work } = task;
   if (!work?.commit || spec.target === null || mergedCommit(task)) return false;
   const [gitDir, target, key] = [gitDirOf(task), branchRef(spec.target), queueKey(task)];
@@ -83,7 +86,7 @@ async function dropIfMergedByHand({ home }: Daemon, task: Task, merged: MergedBr
   return (await repository().isAncestor(work.commit, target)) && dropBranch(repository(), branch, work.commit);
 }
 
-async function forgetGoneHosts({ engine, database }: Daemon, cutoff: number): Promise<void> {
+async function forgetGoneHosts({ engine, database }: TaskRecords, cutoff: number): Promise<void> {
   for (const { name, isGone, joinedAt, goneAt = joinedAt } of [...engine.fleet.hosts.values()]) {
     if (isGone && goneAt <= cutoff && !(await namesHost(database, name)))
       await engine.submit({ type: 'host', host: name, news: { kind: 'forget' } });
@@ -97,7 +100,7 @@ async function removeOlder(dir: string, cutoff: number): Promise<void> {
 }
 
 /** A crash can come between a change in the database and the vault's following it. */
-export async function forgetStraySecrets({ vault, database, engine }: Daemon): Promise<void> {
+export async function forgetStraySecrets({ vault, database, engine }: TaskRecords & Uses<'vault'>): Promise<void> {
   const notLive = vault.tasks().filter((id) => !engine.fleet.tasks.has(id));
   const escalated = new Set((await findTasks(database, notLive)).filter(isEscalated).map(({ id }) => id));
   for (const id of notLive) if (!escalated.has(id)) vault.forget(id);

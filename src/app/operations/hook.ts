@@ -1,4 +1,6 @@
 import { mkdirSync } from 'node:fs';
+import type { HookPayload } from '../../contract/hook.ts';
+import type { Output } from '../../contract/operations.ts';
 import { messageOf } from '../../core/errors.ts';
 import { claimOf, jobOf } from '../../core/task/phase.ts';
 import type { Task } from '../../core/task/task.ts';
@@ -8,14 +10,15 @@ import { Mailbox } from '../../execution/runs/mailbox.ts';
 import { bootstrappedJob } from '../../execution/sessions/bootstrap-prompt.ts';
 import { Ingest } from '../../execution/sessions/ingest.ts';
 import { agentProcess, replayMissed } from '../../execution/sessions/missed.ts';
-import { type HookPayload, isFromPerson } from '../../execution/sessions/payload.ts';
+import { isFromPerson } from '../../execution/sessions/payload.ts';
 import type { AgentProcess, Session } from '../../execution/sessions/sessions.ts';
 import { sizeOf } from '../../platform/system/files.ts';
 import { PRIVATE_DIRECTORY } from '../../platform/system/home.ts';
 import { log } from '../../platform/system/log.ts';
 import { bind, bindScheduled } from './attach.ts';
-import { type Call, type Daemon, internalCall, maskOf, taskIfKnown } from './call.ts';
+import { type Call, internalCall, maskOf, taskIfKnown } from './call.ts';
 import { noticesAtPrompt } from './orchestrator.ts';
+import type { Environments, TaskRecords, Uses } from './services.ts';
 
 /** The events whose answer can carry words for the model. */
 const HEARD = ['UserPromptSubmit', 'SessionStart', 'PreToolUse', 'PostToolUse', 'PostToolUseFailure', 'PostToolBatch'];
@@ -27,13 +30,6 @@ const UNWANTED = {
 const NO_TASK =
   'this session names no task, so its edits are audited as "unknown"; set HEELER_TASK_ID, or put "Task ID: NAME" in its prompt';
 
-export interface HookAnswer {
-  /** For Claude Code. */
-  output: object | null;
-  /** For a person. */
-  warning: string | null;
-}
-
 interface HookParams {
   payload: HookPayload;
   /** For a hook that found no daemon: how long the transcript was at the time. */
@@ -43,46 +39,56 @@ interface HookParams {
 }
 
 /** Takes one hook of a Claude Code that heeler did not start: a worker's, an orchestrator's, or neither. */
-export function hook(daemon: Daemon, { payload, missedAt, process }: HookParams, call: Call): Promise<HookAnswer> {
-  return daemon.sessions.edit(payload.session_id, async (session, isNew) => {
+export function hook(
+  services: TaskRecords &
+    Environments &
+    Uses<'audit' | 'bulletin' | 'clock' | 'logs' | 'orchestrators' | 'sessions' | 'store'>,
+  { payload, missedAt, process }: HookParams,
+  call: Call,
+): Promise<Output<'hook'>> {
+  return services.sessions.edit(payload.session_id, async (session, isNew) => {
     const event = payload.hook_event_name;
-    const mask = maskOf(daemon, call);
-    let task = await boundTask(daemon, session);
+    const mask = maskOf(services, call);
+    let task = await boundTask(services, session);
     session.cwd = payload.cwd ?? call.cwd;
     session.transcript = payload.transcript_path ?? session.transcript;
     // What a resumed conversation did before heeler knew it, or before this prompt, is no part of the coming task.
     if (isNew && BEFORE_ANY_WORK.includes(event)) session.offset = missedAt ?? sizeOf(payload.transcript_path);
-    if (isFromPerson(payload)) await new Ingest(daemon, session, task, mask).transcript(missedAt);
+    if (isFromPerson(payload)) await new Ingest(services, session, task, mask).transcript(missedAt);
 
     const when = BEFORE_ANY_WORK.includes(event) && missedAt === undefined ? 'early' : 'late';
-    const job = isFromPerson(payload) ? bootstrappedJob(daemon.home, payload.prompt) : null;
-    if (job && !(await bindScheduled(daemon, session, job))) return { output: UNWANTED, warning: null };
-    const refusal = await bind(daemon, call, session, payload, when);
-    if (session.task !== (task?.id ?? null)) task = await boundTask(daemon, session);
-    const ingest = new Ingest(daemon, session, task, mask);
+    const job = isFromPerson(payload) ? bootstrappedJob(services.home, payload.prompt) : null;
+    if (job && !(await bindScheduled(services, session, job))) return { output: UNWANTED, warning: null };
+    const refusal = await bind(services, call, session, payload, when);
+    if (session.task !== (task?.id ?? null)) task = await boundTask(services, session);
+    const ingest = new Ingest(services, session, task, mask);
     await ingest.transcript();
     await ingest.hook(payload);
-    await daemon.audit.flush();
+    await services.audit.flush();
     noteState(session, payload, missedAt === undefined ? await agentProcess(call.env) : process);
 
     const isUnknown = !task && !session.isOrchestrator && !session.isWarnedOfNoTask && /^PostTool/.test(event);
     session.isWarnedOfNoTask ||= isUnknown;
-    const output = missedAt === undefined ? await answer(daemon, call, session, task, payload) : null;
+    const output = missedAt === undefined ? await answer(services, call, session, task, payload) : null;
     return { output, warning: refusal ?? (isUnknown ? NO_TASK : null) };
   });
 }
 
-export function replayMissedHooks(daemon: Daemon): Promise<void> {
-  return replayMissed(daemon.home, ({ payload, env, transcriptBytes, process }) =>
-    hook(daemon, { payload, missedAt: transcriptBytes, process }, internalCall(env)).catch((error) =>
+export function replayMissedHooks(
+  services: TaskRecords &
+    Environments &
+    Uses<'audit' | 'bulletin' | 'clock' | 'logs' | 'orchestrators' | 'sessions' | 'store'>,
+): Promise<void> {
+  return replayMissed(services.home, ({ payload, env, transcriptBytes, process }) =>
+    hook(services, { payload, missedAt: transcriptBytes, process }, internalCall(env)).catch((error) =>
       log(`a missed hook is lost: ${messageOf(error)}`),
     ),
   );
 }
 
-function boundTask(daemon: Daemon, { task }: Session): Promise<Task | undefined> | undefined {
+function boundTask(services: TaskRecords, { task }: Session): Promise<Task | undefined> | undefined {
   // It may have been forgotten by `gc`.
-  return task === null ? undefined : taskIfKnown(daemon, task);
+  return task === null ? undefined : taskIfKnown(services, task);
 }
 
 function noteState(session: Session, payload: HookPayload, process: AgentProcess | null | undefined): void {
@@ -105,7 +111,7 @@ function noteState(session: Session, payload: HookPayload, process: AgentProcess
 }
 
 async function answer(
-  daemon: Daemon,
+  services: TaskRecords & Uses<'bulletin' | 'clock' | 'orchestrators' | 'sessions' | 'settings'>,
   call: Call,
   session: Session,
   task: Task | undefined,
@@ -113,7 +119,7 @@ async function answer(
 ): Promise<object | null> {
   const event = payload.hook_event_name;
   if (payload.agent_id || (event !== 'Stop' && !HEARD.includes(event))) return null;
-  const dir = daemon.sessions.dirOf(session);
+  const dir = services.sessions.dirOf(session);
   const mailbox = new Mailbox(dir);
   const warnings = session.isOrchestrator ? [] : warningsDue(session.seen);
   if (warnings.length > 0) mkdirSync(dir, PRIVATE_DIRECTORY);
@@ -121,8 +127,8 @@ async function answer(
   const words = mailbox.takeUnread();
 
   if (event === 'UserPromptSubmit' && !task && !call.env.HEELER_TASK_ID)
-    words.push(...(await noticesAtPrompt(daemon, session, call)));
-  const live = task && daemon.engine.fleet.tasks.get(task.id);
+    words.push(...(await noticesAtPrompt(services, session, call)));
+  const live = task && services.engine.fleet.tasks.get(task.id);
   const isUnclaimed = live && jobOf(live)?.kind === 'work' && claimOf(live) === null && !session.isSummoned;
   if (
     event === 'Stop' &&

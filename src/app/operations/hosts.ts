@@ -1,20 +1,12 @@
-import { BadInput } from '../../core/errors.ts';
+import type { Input } from '../../contract/operations.ts';
+import type { HostView } from '../../contract/views.ts';
+import { required } from '../../core/errors.ts';
 import type { Fleet } from '../../core/fleet.ts';
 import type { AgentKind } from '../../platform/config/agent-kinds.ts';
 import type { Config } from '../../platform/config/schema.ts';
-import { named } from '../../platform/config/validate.ts';
-import type { Call, Daemon } from './call.ts';
+import type { Call } from './call.ts';
+import type { Uses } from './services.ts';
 import { until } from './wait.ts';
-
-export interface HostView {
-  name: string;
-  state: 'up' | 'draining' | 'gone';
-  /** The tasks that hold one of its slots, and how many slots it has. */
-  running: number;
-  concurrency: number;
-  agents: string[];
-  version: string;
-}
 
 export function hostViews({ hosts, busy }: Fleet): HostView[] {
   return [...hosts.values()]
@@ -29,27 +21,25 @@ export function hostViews({ hosts, busy }: Fleet): HostView[] {
     }));
 }
 
-/** A draining host takes no new attempts. With `wait`, this returns when it has finished all that it had begun. */
 export async function drain(
-  daemon: Daemon,
-  params: { host?: string; isDraining: boolean; wait?: boolean },
+  services: Uses<'clock' | 'engine' | 'hosts'>,
+  params: Input<'drain'>,
   call: Call,
 ): Promise<HostView> {
-  const { engine, cluster, home } = daemon;
-  if (!cluster)
-    throw new BadInput(
-      `this is a single machine: ${home.config} sets no database. \`heeler pause\` holds new attempts`,
-    );
+  const { engine, hosts } = services;
   const { fleet } = engine;
-  const { name } = named(Object.fromEntries(fleet.hosts), params.host ?? cluster.host, 'host');
-  await engine.submit({ type: 'host', host: name, news: { kind: 'drain', isDraining: params.isDraining } });
+  const name = hosts.named(params.host);
+  await engine.submit({ type: 'host', host: name, news: { kind: 'drain', isDraining: params.draining } });
   const isIdle = (): boolean => fleet.owedJobs().every(({ host, job }) => host !== name || job.kind === 'release');
-  if (params.wait) await until(daemon, call, () => isIdle() || fleet.hosts.get(name)?.isGone === true);
-  return hostViews(fleet).find((host) => host.name === name) as HostView;
+  if (params.wait) await until(services, call, () => isIdle() || fleet.hosts.get(name)?.isGone === true);
+  return required(
+    hostViews(fleet).find((host) => host.name === name),
+    `the host ${name}`,
+  );
 }
 
 /** The settings, with the agents that only other hosts have. */
-export function withFleetAgents({ engine }: Daemon, config: Config): Config {
+export function withFleetAgents({ engine }: Uses<'engine'>, config: Config): Config {
   const theirs = [...engine.fleet.hosts.values()].flatMap(({ offer }) =>
     Object.entries(offer.agents).map(([name, kind]) => [name, { kind: kind as AgentKind, command: [name], env: {} }]),
   );

@@ -1,53 +1,54 @@
+import type { Input, Output } from '../../contract/operations.ts';
+import type { NoticeView } from '../../contract/views.ts';
 import { BadInput } from '../../core/errors.ts';
 import { noticeSeq } from '../../core/ids.ts';
 import { findNotice, latestNotices, type NoticeRow, noticesOf, openNotices } from '../../platform/store/notices.ts';
 import { OPEN_STATES } from '../../platform/store/tables.ts';
-import { type Call, type Daemon, findTask } from './call.ts';
-import { type NoticeView, noticeView } from './views.ts';
-import { until } from './wait.ts';
+import { type Call, findTask } from './call.ts';
+import type { TaskRecords, Uses } from './services.ts';
+import { noticeView } from './views.ts';
+import { deadlineOf, until } from './wait.ts';
 
 const HISTORY = 200;
 
 /** Reading never acknowledges. */
 export async function inbox(
-  daemon: Daemon,
-  params: { all?: boolean; wait?: boolean; deadline?: number },
+  services: TaskRecords & Uses<'bulletin' | 'clock'>,
+  params: Input<'inbox'>,
   call: Call,
 ): Promise<NoticeView[]> {
-  const { database, engine } = daemon;
+  const { database, engine } = services;
+  const deadline = deadlineOf(services, params);
   for (;;) {
     const written = engine.fleet.ledger.noticesWritten;
     const open = await openNotices(database);
     const isOver =
-      !params.wait || open.length > 0 || call.closed.aborted || Date.now() >= (params.deadline ?? Infinity);
-    if (params.wait && isOver) await daemon.bulletin.untilViewsAreCurrent();
+      !params.wait || open.length > 0 || call.closed.aborted || services.clock.now() >= (deadline ?? Infinity);
+    if (params.wait && isOver) await services.bulletin.untilViewsAreCurrent();
     if (isOver) return (params.all ? await latestNotices(database, HISTORY) : open).map(noticeView);
-    await until(daemon, call, () => engine.fleet.ledger.noticesWritten > written, params.deadline);
+    await until(services, call, () => engine.fleet.ledger.noticesWritten > written, deadline);
   }
 }
 
 /** Takes notices' and tasks' ids, all or none. Returns the notices that it acknowledged. */
-export async function ack(
-  daemon: Daemon,
-  { ids, all, done }: { ids: string[]; all?: boolean; done?: boolean },
-): Promise<NoticeView[]> {
-  const swept = all || done ? (await openNotices(daemon.database)).filter(({ kind }) => all || kind === 'done') : [];
-  const named = [...swept, ...(await Promise.all(ids.map((id) => noticesNamed(daemon, id)))).flat()];
+export async function ack(services: TaskRecords, { ids, all, done }: Input<'ack'>): Promise<NoticeView[]> {
+  const swept = all || done ? (await openNotices(services.database)).filter(({ kind }) => all || kind === 'done') : [];
+  const named = [...swept, ...(await Promise.all(ids.map((id) => noticesNamed(services, id)))).flat()];
   const open = new Map(named.filter(({ state }) => OPEN_STATES.includes(state)).map((notice) => [notice.seq, notice]));
-  if (open.size > 0) await daemon.engine.submit({ type: 'ack', notices: [...open.keys()] });
+  if (open.size > 0) await services.engine.submit({ type: 'ack', notices: [...open.keys()] });
   return [...open.values()].map((notice) => noticeView({ ...notice, state: 'acked' }));
 }
 
-async function noticesNamed(daemon: Daemon, id: string): Promise<NoticeRow[]> {
+async function noticesNamed(services: TaskRecords, id: string): Promise<NoticeRow[]> {
   const seq = noticeSeq(id);
-  if (seq === null) return noticesOf(daemon.database, (await findTask(daemon, id)).id);
-  const notice = await findNotice(daemon.database, seq);
+  if (seq === null) return noticesOf(services.database, (await findTask(services, id)).id);
+  const notice = await findNotice(services.database, seq);
   if (!notice) throw new BadInput(`there is no notice ${id}; \`heeler inbox\` lists them`);
   return [notice];
 }
 
 /** Sends a trial message on every channel, from the daemon, whose environment is the one that counts. */
-export function tryChannels(daemon: Daemon): Promise<{ name: string; fault: string | null }[]> {
-  daemon.settings.strict(null);
-  return daemon.channels.trial();
+export function tryChannels(services: Uses<'channels' | 'settings'>): Promise<Output<'tryChannels'>> {
+  services.settings.strict(null);
+  return services.channels.trial();
 }

@@ -1,16 +1,21 @@
+import type { Live } from '../../contract/views.ts';
 import type { GateConfig } from '../../core/task/checks.ts';
 import type { Task } from '../../core/task/task.ts';
 import type { Draft } from './draft.ts';
 
 // What the operations need of the parts that plug into the daemon. They import none of those parts.
 
-/** The other machines of a fleet. */
+/** The machines that share the tasks: this one alone, or several. */
 export interface Hosts {
-  /** The name of this one. */
-  readonly host: string;
+  /** The name of this one. A single machine has none, and nor do its tasks. */
+  readonly host: string | undefined;
+  /** Checks a host's name, or gives this one's. */
+  named(name: string | undefined): string;
+  /** Takes in all that any host has answered so far. With `retryUntil`, it waits for a database that is away. */
+  catchUp(retryUntil: AbortSignal | null): Promise<void>;
   /** Undefined if that host is gone, or has not answered in time. */
   ask<Name extends keyof Questions>(
-    host: string,
+    host: string | undefined,
     name: Name,
     params: Questions[Name]['params'],
     timeoutMs: number,
@@ -30,12 +35,6 @@ export interface Questions {
   gate: { params: { id: string; goals?: string[] }; answer: GateConfig };
   live: { params: { id: string }; answer: Live | null };
   signs: { params: object; answer: [task: string, sign: Sign][] };
-}
-
-export interface Live {
-  pid: number | null;
-  silent_ms: number;
-  doing: string | null;
 }
 
 /** What a running agent last did, and how long ago the watchdog saw any sign of life. */

@@ -1,32 +1,25 @@
+import type { Input, Output } from '../../contract/operations.ts';
 import { forgetGrants, issueGrant } from '../../platform/store/grants.ts';
-import { type Call, type Daemon, taskEnvironment } from './call.ts';
+import { type Call, taskEnvironment } from './call.ts';
+import type { Uses } from './services.ts';
 import { iso } from './views.ts';
 
-export async function hookAddress(daemon: Daemon): Promise<{ url: string; token: string }> {
-  const { port, token } = await daemon.http.address();
+export async function hookAddress(services: Uses<'http'>): Promise<Output<'hookAddress'>> {
+  const { port, token } = await services.http.address();
   return { url: `http://127.0.0.1:${port}/hook`, token };
-}
-
-export interface DashboardAddress {
-  /** The token is in the fragment, which a browser sends to no server. */
-  url: string;
-  api: { url: string; token: string; expires_at: string };
-  metrics: { url: string; token: string };
-  /** Works once, so it may stand among a browser's arguments. */
-  launch_url?: string;
 }
 
 /** Whoever holds the address can do all that the caller can, so a worker gets none. */
 export async function dashboardAddress(
-  daemon: Daemon,
-  params: { withTicket: boolean },
+  services: Uses<'home' | 'http' | 'settings'>,
+  params: Input<'dashboardAddress'>,
   call: Call,
-): Promise<DashboardAddress> {
-  const address = await daemon.http.address();
+): Promise<Output<'dashboardAddress'>> {
+  const address = await services.http.address();
   const origin = `http://127.0.0.1:${address.port}`;
-  const caller = { cwd: call.cwd, env: taskEnvironment(daemon, call) };
-  const { token, expiresAt } = issueGrant(daemon.home, { kind: 'token', ...caller });
-  const ticket = params.withTicket && issueGrant(daemon.home, { kind: 'ticket', ...caller }).token;
+  const caller = { cwd: call.cwd, env: taskEnvironment(services, call) };
+  const { token, expiresAt } = issueGrant(services.home, { kind: 'token', ...caller });
+  const ticket = params.withTicket && issueGrant(services.home, { kind: 'ticket', ...caller }).token;
   return {
     url: `${origin}/#token=${token}`,
     api: { url: `${origin}/api`, token, expires_at: iso(expiresAt) },
@@ -35,7 +28,7 @@ export async function dashboardAddress(
   };
 }
 
-export async function revokeDashboards(daemon: Daemon): Promise<{ revoked: true }> {
-  forgetGrants(daemon.home, Infinity);
+export async function revokeDashboards(services: Uses<'home'>): Promise<{ revoked: true }> {
+  forgetGrants(services.home, Infinity);
   return { revoked: true };
 }

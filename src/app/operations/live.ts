@@ -1,23 +1,24 @@
+import type { Live } from '../../contract/views.ts';
 import { presentHosts } from '../../core/hosts/host.ts';
 import { runningAttempt, type Task } from '../../core/task/task.ts';
 import { oneLine, tail } from '../../core/text/format.ts';
 import type { Watch } from '../../execution/runs/watch.ts';
-import type { Daemon } from './call.ts';
-import type { Live, Sign } from './integrations.ts';
+import type { Sign } from './integrations.ts';
+import type { Uses } from './services.ts';
 
 const WORDS = 200;
 /** A host that has just died must not hold up a look at the rest. */
 const TIMEOUT_MS = 1_000;
 
 /** The task's running agent, if there is one, on whichever host. */
-export async function liveOf(daemon: Daemon, task: Task): Promise<Live | null> {
-  const { cluster } = daemon;
+export async function liveOf(services: Uses<'hosts' | 'watches'>, task: Task): Promise<Live | null> {
+  const { hosts } = services;
   const { id, host } = task;
-  if (!cluster || !host || host === cluster.host || !runningAttempt(task)) return liveHere(daemon, { id });
-  return (await cluster.ask(host, 'live', { id }, TIMEOUT_MS)) ?? null;
+  if (host === hosts.host || !runningAttempt(task)) return liveHere(services, { id });
+  return (await hosts.ask(host, 'live', { id }, TIMEOUT_MS)) ?? null;
 }
 
-export async function liveHere({ watches }: Daemon, { id }: { id: string }): Promise<Live | null> {
+export async function liveHere({ watches }: Uses<'watches'>, { id }: { id: string }): Promise<Live | null> {
   const watch = watches.get(id);
   if (!watch) return null;
   const [open] = watch.seen.open;
@@ -29,15 +30,15 @@ export async function liveHere({ watches }: Daemon, { id }: { id: string }): Pro
 }
 
 /** Of all the running agents, by task. */
-export async function signsOfLife(daemon: Daemon): Promise<Map<string, Sign>> {
-  const { cluster, engine } = daemon;
+export async function signsOfLife(services: Uses<'engine' | 'hosts' | 'watches'>): Promise<Map<string, Sign>> {
+  const { hosts, engine } = services;
   const working = new Set([...engine.fleet.owing.values()].map(({ host }) => host));
-  const others = presentHosts(engine.fleet).filter(({ name }) => name !== cluster?.host && working.has(name));
-  const elsewhere = await Promise.all(others.map(({ name }) => cluster?.ask(name, 'signs', {}, TIMEOUT_MS)));
-  return new Map([...signsHere(daemon, {}), ...elsewhere.flatMap((signs) => signs ?? [])]);
+  const others = presentHosts(engine.fleet).filter(({ name }) => name !== hosts.host && working.has(name));
+  const elsewhere = await Promise.all(others.map(({ name }) => hosts.ask(name, 'signs', {}, TIMEOUT_MS)));
+  return new Map([...signsHere(services, {}), ...elsewhere.flatMap((signs) => signs ?? [])]);
 }
 
-export function signsHere({ watches }: Daemon, _: object): [task: string, sign: Sign][] {
+export function signsHere({ watches }: Uses<'watches'>, _: object): [task: string, sign: Sign][] {
   return [...watches].map(([task, watch]) => [task, { doing: doingOf(watch), silentMs: silenceOf(watch) }]);
 }
 

@@ -1,3 +1,5 @@
+import type { Input, Output } from '../../contract/operations.ts';
+import type { DeathView, TaskDetail, TaskView } from '../../contract/views.ts';
 import { BadInput } from '../../core/errors.ts';
 import { splitId } from '../../core/ids.ts';
 import { hasEnded, stateOf, TASK_STATES, type TaskState } from '../../core/task/phase.ts';
@@ -9,40 +11,25 @@ import { noticesOf } from '../../platform/store/notices.ts';
 import type { LogEntry } from '../../platform/store/task-logs.ts';
 import { journalOf, promptOf, tasksWithDeaths } from '../../platform/store/tasks.ts';
 import { maskShapes } from '../../platform/system/secrets.ts';
-import { type Call, type Daemon, findTask } from './call.ts';
-import type { Live } from './integrations.ts';
+import { type Call, findTask } from './call.ts';
 import { liveOf } from './live.ts';
-import {
-  type AttemptView,
-  attemptView,
-  iso,
-  type NoticeView,
-  noticeView,
-  type TaskView,
-  type taskRow,
-  taskView,
-} from './views.ts';
+import { choicesOf } from './overview/choices.ts';
+import type { TaskRecords, Uses } from './services.ts';
+import { attemptView, iso, noticeView, type taskRow, taskView } from './views.ts';
 import { untilSettled } from './wait.ts';
 
 const PAGE = 100;
 const LARGEST_BACKLOG = 16 * 1024 * 1024;
 const STATES = [...TASK_STATES];
 
-export interface ListParams {
-  states?: string[];
-  team?: string;
-  /** How many of the tasks that are done or cancelled to list, the newest. All others are always listed. */
-  finished?: number;
-}
-
 /** Sends pages of tasks, newest first. Returns whether any were left out. */
 export async function list(
-  { engine, database }: Daemon,
-  { states = STATES, team, finished = Infinity }: ListParams,
+  { engine, database }: TaskRecords,
+  { states = STATES, team, finished = Infinity }: Input<'list'>,
   call: Call,
   viewOf: typeof taskView | typeof taskRow = taskView,
 ): Promise<{ more: boolean }> {
-  const unknown = states.find((state) => !STATES.includes(state as TaskState));
+  const unknown = states.find((state) => !STATES.some((known) => known === state));
   if (unknown !== undefined) throw new BadInput(`"${unknown}" is not a state; they are ${STATES.join(', ')}`);
   const context = engine.context();
   const send = (tasks: Task[]): Promise<void> =>
@@ -56,7 +43,7 @@ export async function list(
       const page = await searchTasks(database, { states: stored, team, beforeSeq }, Math.min(PAGE, left + 1));
       await send(page.slice(0, left));
       if (page.length > left || page.length < PAGE) return page.length > left;
-      [left, beforeSeq] = [left - page.length, (page.at(-1) as Task).seq];
+      [left, beforeSeq] = [left - page.length, page.at(-1)?.seq ?? 0];
     }
     return false;
   };
@@ -69,65 +56,52 @@ export async function list(
 
 export type ListPage<View = TaskView> = { seq: number; view: View }[];
 
-export interface TaskDetail extends TaskView {
-  prompt: string;
-  history: { at: string; text: string }[];
-  notices: NoticeView[];
-  /** The running agent, if there is one. */
-  live: Live | null;
-  next: string | null;
-}
-
 /** Refuses the id of an attempt that there never was, and will not be. */
-export async function findWithAttempt(daemon: Daemon, id: string): Promise<Task> {
-  const task = await findTask(daemon, id);
+export async function findWithAttempt(services: TaskRecords, id: string): Promise<Task> {
+  const task = await findTask(services, id);
   const { attempt } = splitId(id);
   if (attempt !== null && hasEnded(task) && !task.attempts.some(({ number }) => number === attempt))
     throw new BadInput(`${task.id} has no attempt ${attempt}`);
   return task;
 }
 
-export async function show(daemon: Daemon, { id }: { id: string }): Promise<TaskDetail> {
-  const { engine, database } = daemon;
-  const task = await findWithAttempt(daemon, id);
+export async function show(
+  services: TaskRecords & Uses<'hosts' | 'watches'>,
+  { id }: { id: string },
+): Promise<TaskDetail> {
+  const { engine, database } = services;
+  const task = await findWithAttempt(services, id);
   return {
     ...taskView(task, engine.fleet, engine.context()),
     prompt: await promptOf(database, task.id),
     history: (await journalOf(database, task.id)).map(({ at, text }) => ({ at: iso(at), text })),
     notices: (await noticesOf(database, task.id)).map(noticeView),
-    live: await liveOf(daemon, task),
+    live: await liveOf(services, task),
+    choices: choicesOf(task),
     next: stateOf(task) === 'done' || stateOf(task) === 'escalated' ? nextStep(task) : null,
   };
 }
 
-/** Sends the entries later than `after`. With `follow`, it goes on until the task has ended. */
 export async function logs(
-  daemon: Daemon,
-  params: { id: string; after: number; follow: boolean },
+  services: TaskRecords & Uses<'clock' | 'logs'>,
+  params: Input<'logs'>,
   call: Call,
 ): Promise<null> {
-  const task = await findWithAttempt(daemon, params.id);
+  const task = await findWithAttempt(services, params.id);
   const isOneAttempt = splitId(params.id).attempt !== null;
   const send = (entries: LogEntry[]): Promise<void> =>
     call.send(entries.filter(({ at, source }) => at > params.after && (!isOneAttempt || source === params.id)));
-  if (!params.follow) await send(await daemon.logs.read(task.id));
+  if (!params.follow) await send(await services.logs.read(task.id));
   else {
     // A reader that cannot keep up misses entries, and costs no memory.
     const onEntries = (entries: LogEntry[]): unknown => call.backlog() < LARGEST_BACKLOG && send(entries);
-    await daemon.logs.follow(task.id, onEntries, untilSettled(daemon, call, [task.id]));
+    await services.logs.follow(task.id, onEntries, untilSettled(services, call, [task.id]));
   }
   return null;
 }
 
-export interface DeathView extends AttemptView {
-  task_id: string;
-  role: 'worker' | 'reviewer';
-  team: string | null;
-}
-
-/** The latest deaths, oldest first. */
-export async function deaths(daemon: Daemon, { id, limit }: { id?: string; limit: number }): Promise<DeathView[]> {
-  const tasks = id === undefined ? await tasksWithDeaths(daemon.database, limit) : [await findTask(daemon, id)];
+export async function deaths(services: TaskRecords, { id, limit }: Input<'deaths'>): Promise<DeathView[]> {
+  const tasks = id === undefined ? await tasksWithDeaths(services.database, limit) : [await findTask(services, id)];
   return tasks
     .flatMap((task) => task.attempts.filter(({ death }) => death).map((attempt) => ({ task, attempt })))
     .sort((a, b) => (a.attempt.endedAt ?? 0) - (b.attempt.endedAt ?? 0))
@@ -140,7 +114,7 @@ export async function deaths(daemon: Daemon, { id, limit }: { id?: string; limit
     }));
 }
 
-export async function report(daemon: Daemon, { id }: { id: string }): Promise<{ id: string; report: string }> {
-  const task = await findTask(daemon, id);
+export async function report(services: TaskRecords, { id }: { id: string }): Promise<Output<'report'>> {
+  const task = await findTask(services, id);
   return { id: task.id, report: maskShapes(reportOf(task)) };
 }

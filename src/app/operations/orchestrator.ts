@@ -1,22 +1,20 @@
-import { afterSuccess, nextPosting, noPostings, type Postings } from '../../core/delivery/schedule.ts';
+import { SESSION_ID } from '../../contract/hook.ts';
+import { afterSuccess, nextPosting } from '../../core/delivery/schedule.ts';
 import { noticeId } from '../../core/ids.ts';
 import { listed, plural } from '../../core/text/format.ts';
 import { findProcess } from '../../execution/runs/process-table.ts';
-import { SESSION_ID } from '../../execution/sessions/payload.ts';
 import type { Session } from '../../execution/sessions/sessions.ts';
 import { checkoutRoot } from '../../platform/git/repository.ts';
 import { markDelivered, type NoticeStub, noticesBySeq, openStubs } from '../../platform/store/notices.ts';
 import { Alarm } from '../../platform/system/alarm.ts';
 import type { Environment } from '../../platform/system/home.ts';
 import { compose, HOW_TO_ACT } from '../compose.ts';
-import { type Call, type Daemon, workerOf } from './call.ts';
+import { type Call, workerOf } from './call.ts';
+import type { TaskRecords, Uses } from './services.ts';
 import { noticeView } from './views.ts';
 
 /** Claude Code passes 10,000 characters from a hook to its model. */
 const ROOM = { limit: 8_500, mostNotices: 50 };
-
-/** What each orchestrator has been told, and the one hook that is waiting to wake it. A new daemon tells it again. */
-const orchestrators = new Map<string, { postings: Postings; waiter: Alarm | null }>();
 
 /** A conversation keeps its id when it is resumed in a new process, and its process when it is cleared. */
 async function namesOf(session: string | undefined, env: Environment): Promise<string[]> {
@@ -28,10 +26,10 @@ async function namesOf(session: string | undefined, env: Environment): Promise<s
 }
 
 /** Notes that the calling Claude Code hands out tasks. Returns the names by which their notices find it. */
-export async function enlistOrchestrator(daemon: Daemon, call: Call): Promise<string[]> {
+export async function enlistOrchestrator(services: Uses<'sessions'>, call: Call): Promise<string[]> {
   const session = call.env.CLAUDE_CODE_SESSION_ID;
-  if (!session || !SESSION_ID.test(session) || (await workerOf(daemon, call))) return [];
-  await daemon.sessions.edit(session, async (known) => Object.assign(known, { isOrchestrator: true }));
+  if (!session || !SESSION_ID.test(session) || (await workerOf(services, call))) return [];
+  await services.sessions.edit(session, async (known) => Object.assign(known, { isOrchestrator: true }));
   return namesOf(session, call.env);
 }
 
@@ -40,7 +38,7 @@ function isOwned({ owners }: NoticeStub, names: string[]): boolean {
 }
 
 async function deliveryText(
-  { database, bulletin }: Daemon,
+  { database, bulletin }: Uses<'bulletin' | 'database'>,
   stubs: { seq: number }[],
   occasion: 'new' | 'reminder',
 ): Promise<{ text: string; count: number }> {
@@ -53,51 +51,45 @@ async function deliveryText(
 }
 
 /** Its own notices, those of its repository and those of no task, in full. Of others, only that they exist. */
-export async function noticesAtPrompt(daemon: Daemon, session: Session, call: Call): Promise<string[]> {
-  const open = await openStubs(daemon.database);
+export async function noticesAtPrompt(
+  services: Uses<'bulletin' | 'clock' | 'database' | 'orchestrators' | 'settings'>,
+  session: Session,
+  call: Call,
+): Promise<string[]> {
+  const open = await openStubs(services.database);
   if (open.length === 0) return [];
   const [names, repo] = [await namesOf(session.id, call.env), checkoutRoot(session.cwd)];
   const isNear = (notice: NoticeStub): boolean =>
     isOwned(notice, names) || notice.repo === null || notice.repo === repo;
   const [near, far] = [open.filter(isNear), open.filter((notice) => !isNear(notice))];
-  const words = near.length > 0 ? [(await deliveryText(daemon, near, 'new')).text] : [];
+  const words = near.length > 0 ? [(await deliveryText(services, near, 'new')).text] : [];
   const others = listed(far.map(({ seq, task_id }) => `${noticeId(seq)} of ${task_id}`));
   if (far.length > 0)
     words.push(
       `heeler: ${plural(far.length, 'notice')} of other repositories, for their own orchestrators: ${others}.`,
     );
 
-  const record = recordOf(names);
+  const record = services.orchestrators.recordOf(names);
   record.postings = afterSuccess(
     record.postings,
     { occasion: 'new', notices: near.slice(0, ROOM.mostNotices) },
     'orchestrator',
-    daemon.settings.current(null).notices,
-    daemon.store.now(),
+    services.settings.current(null).notices,
+    services.clock.now(),
   );
   return words;
 }
 
-function recordOf(names: string[]): { postings: Postings; waiter: Alarm | null } {
-  const key = names.join();
-  const record = orchestrators.get(key) ?? { postings: noPostings(), waiter: null };
-  // The latest goes last, so that the oldest can be dropped.
-  orchestrators.delete(key);
-  orchestrators.set(key, record);
-  for (const oldest of [...orchestrators.keys()].slice(0, -1_000)) orchestrators.delete(oldest);
-  return record;
-}
-
 /** Resolves with the words that should wake the orchestrator, or with null once nothing of its own can come. */
 export async function awaitNotices(
-  daemon: Daemon,
+  services: TaskRecords & Uses<'bulletin' | 'clock' | 'orchestrators' | 'settings'>,
   { session }: { session: string },
   call: Call,
 ): Promise<string | null> {
-  const { engine, database, settings } = daemon;
+  const { engine, database, settings } = services;
   const names = await namesOf(session, call.env);
-  const record = recordOf(names);
-  const alarm = new Alarm(() => daemon.store.now());
+  const record = services.orchestrators.recordOf(names);
+  const alarm = new Alarm(services.clock);
   // Claude Code does not end the waiter of an earlier turn.
   const earlier = record.waiter;
   record.waiter = alarm;
@@ -113,10 +105,14 @@ export async function awaitNotices(
         (notice) => isOwned(notice, names) || (hasTasks && notice.repo === null),
       );
       if (record.waiter !== alarm || call.closed.aborted) return null;
-      const [cadence, now] = [settings.current(null).notices, daemon.store.now()];
+      const [cadence, now] = [settings.current(null).notices, services.clock.now()];
       const next = nextPosting(record.postings, own, 'orchestrator', cadence, now);
       if (!('at' in next)) {
-        const { text, count } = await deliveryText(daemon, next.notices, next.occasion === 'new' ? 'new' : 'reminder');
+        const { text, count } = await deliveryText(
+          services,
+          next.notices,
+          next.occasion === 'new' ? 'new' : 'reminder',
+        );
         record.postings = afterSuccess(
           record.postings,
           { ...next, notices: next.notices.slice(0, count) },

@@ -1,11 +1,12 @@
-import type { Daemon } from './call.ts';
+import type { Resources } from '../../execution/jobs/context.ts';
 import { diffForOtherHost } from './diff.ts';
 import { gateHere } from './gate.ts';
 import type { Questions } from './integrations.ts';
 import { liveHere, signsHere } from './live.ts';
+import type { Uses } from './services.ts';
 
 type Answerer<Name extends keyof Questions> = (
-  daemon: Daemon,
+  services: Resources & Uses<'engine' | 'hosts'>,
   params: Questions[Name]['params'],
 ) => Questions[Name]['answer'] | Promise<Questions[Name]['answer']>;
 
@@ -23,7 +24,10 @@ export interface Question {
 }
 
 /** Answers another host. */
-export async function answer(daemon: Daemon, { name, params }: Question): Promise<unknown> {
-  await daemon.engine.catchUp();
-  return answerers[name](daemon, params);
+export async function answer(
+  services: Resources & Uses<'engine' | 'hosts'>,
+  { name, params }: Question,
+): Promise<unknown> {
+  await services.engine.catchUp();
+  return answerers[name](services, params);
 }

@@ -13,8 +13,6 @@ import { checkGitVersion } from '../../platform/git/version.ts';
 import { listCopies, noteEncryptedFiles } from '../../platform/secrets/copied.ts';
 import type { Environment } from '../../platform/system/home.ts';
 
-type Dependencies = Pick<Resources, 'home' | 'settings'>;
-
 /** A place where tasks are done, as it is when they are added. */
 export interface Site {
   /** The directory that was named: where `add` ran, or a team's `dir`. */
@@ -29,7 +27,7 @@ export interface Site {
 }
 
 export function directoryOfTeam(
-  { home, settings }: Dependencies,
+  { home, settings }: Pick<Resources, 'home' | 'settings'>,
   repo: string,
   team: string | undefined,
 ): string | null {
@@ -41,7 +39,7 @@ export function directoryOfTeam(
 }
 
 export async function surveySite(
-  { home, settings }: Dependencies,
+  { home, settings }: Pick<Resources, 'home' | 'settings'>,
   dir: string,
   env: Environment,
   wanted: string[],

@@ -1,27 +1,12 @@
+import type { Input } from '../../contract/operations.ts';
+import type { Stats, StatsRow } from '../../contract/views.ts';
 import { DAY, today } from '../../core/account/spend.ts';
 import { costFrom } from '../../core/task/cost.ts';
-import { type Dimension, type Total, totalsBy } from '../../platform/store/tallies.ts';
-import type { Daemon } from './call.ts';
+import { type Total, totalsBy } from '../../platform/store/tallies.ts';
+import type { TaskRecords } from './services.ts';
 import { costView, iso } from './views.ts';
 
-export interface StatsRow {
-  /** The agent, the team or the day. Null for tasks with no team, and for the total. */
-  name: string | null;
-  outcomes: Record<string, number>;
-  attempts: number;
-  causes: Record<string, number>;
-  tool_calls: number;
-  /** From a death to the next attempt's start. */
-  mean_recover_ms: number | null;
-  /** From an ending to its acknowledgement. */
-  mean_ack_ms: number | null;
-  cost_usd: number | null;
-  known_cost_usd: number | null;
-}
-
-export type Stats = { since: string; total: StatsRow } & Record<`by_${Dimension}`, StatsRow[]>;
-
-export async function stats({ database, engine }: Daemon, { since }: { since: number }): Promise<Stats> {
+export async function stats({ database, engine }: TaskRecords, { since }: Input<'stats'>): Promise<Stats> {
   const { now, utcOffset } = engine.context();
   const firstDay = today({ now: now - since, utcOffset });
   const dateOf = (day: number): string => iso(day * DAY).slice(0, 10);

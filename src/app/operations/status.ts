@@ -1,3 +1,4 @@
+import type { Status } from '../../contract/views.ts';
 import { agentObstacle, chooseAgent, fleetObstacle, type Obstacle } from '../../core/account/availability.ts';
 import { hasUnpricedWork, spentToday } from '../../core/account/spend.ts';
 import { UNKNOWN_AGENT } from '../../core/task/markers.ts';
@@ -6,38 +7,10 @@ import type { Task } from '../../core/task/task.ts';
 import { checkoutRoot } from '../../platform/git/repository.ts';
 import { countOpenNotices } from '../../platform/store/notices.ts';
 import { version } from '../../platform/system/installation.ts';
-import { type Call, type Daemon, isHome } from './call.ts';
-import { type HostView, hostViews } from './hosts.ts';
+import { type Call, isHome } from './call.ts';
+import { hostViews } from './hosts.ts';
+import type { TaskRecords, Uses } from './services.ts';
 import { iso, rounded, standingOf } from './views.ts';
-
-export interface AgentStatus {
-  name: string;
-  paused: Obstacle['cause'] | null;
-  resume_at: string | null;
-  evidence: string | null;
-  running: number;
-}
-
-export interface Status {
-  pid: number;
-  version: string;
-  home: string;
-  started_at: string;
-  /** This machine's name, and all the fleet's. Null and empty on a single machine. */
-  host: string | null;
-  hosts: HostView[];
-  /** This machine's. */
-  concurrency: number;
-  tasks: Record<string, number>;
-  open_notices: number;
-  agents: AgentStatus[];
-  teams: { name: string; state: 'busy' | 'idle'; tasks: string[] }[];
-  /** Null if an API key has paid for work whose cost is unknown. The budget counts the rest. */
-  spent_today_usd: number | null;
-  known_spent_today_usd: number;
-  daily_budget_usd: number;
-  warnings: string[];
-}
 
 export function agentsOf({ spec, gate, attempts }: Task): string[] {
   return [spec.agent, gate.reviewer ?? [], attempts.at(-1)?.agent ?? []]
@@ -46,7 +19,7 @@ export function agentsOf({ spec, gate, attempts }: Task): string[] {
 }
 
 /** Those configured where the caller is, and those that tasks from anywhere are using or waiting for. */
-export function agentNames({ engine: { fleet }, settings }: Daemon, cwd: string): string[] {
+export function agentNames({ engine: { fleet }, settings }: Uses<'engine' | 'settings'>, cwd: string): string[] {
   const names = new Set(settings.agentNames(checkoutRoot(cwd)));
   for (const { name, pause, held } of fleet.accounts.values()) if (pause || held) names.add(name);
   for (const { offer } of fleet.hosts.values()) for (const name of Object.keys(offer.agents)) names.add(name);
@@ -54,20 +27,24 @@ export function agentNames({ engine: { fleet }, settings }: Daemon, cwd: string)
   return [...names];
 }
 
-export async function status(daemon: Daemon, _: object, { cwd }: Call): Promise<Status> {
-  const { fleet } = daemon.engine;
-  const context = daemon.engine.context();
+export async function status(
+  services: TaskRecords & Uses<'faults' | 'home' | 'hosts' | 'restartDue' | 'sessions' | 'settings' | 'startedAt'>,
+  _: object,
+  { cwd }: Call,
+): Promise<Status> {
+  const { fleet } = services.engine;
+  const context = services.engine.context();
   const tasks: Status['tasks'] = { queued: 0, waiting: 0, running: 0, checking: 0, merging: 0 };
   const repos = new Set([checkoutRoot(cwd)]);
   const heldBack = new Map<string, Obstacle>();
   for (const task of fleet.tasks.values()) {
     const { state } = standingOf(task, fleet, context);
     if (state in tasks) tasks[state] = (tasks[state] ?? 0) + 1;
-    if (isHome(daemon, task)) repos.add(task.spec.repo);
+    if (isHome(services, task)) repos.add(task.spec.repo);
     const obstacle = stateOf(task) === 'queued' && fleetObstacle(fleet, task, context);
     if (obstacle) heldBack.set(chooseAgent(fleet, task, context), obstacle);
   }
-  const agents = agentNames(daemon, cwd).map((name): AgentStatus => {
+  const agents = agentNames(services, cwd).map((name): Status['agents'][number] => {
     const obstacle = agentObstacle(fleet, name, context) ?? heldBack.get(name);
     return {
       name,
@@ -78,35 +55,38 @@ export async function status(daemon: Daemon, _: object, { cwd }: Call): Promise<
     };
   });
   const spent = rounded(spentToday(fleet.ledger, context));
-  const staleSettings = daemon.settings
+  const staleSettings = services.settings
     .faults(repos)
     .map((fault) => `${fault} (work under way keeps its last good settings)`);
   return {
     pid: process.pid,
     version,
-    home: daemon.home.root,
-    started_at: iso(daemon.startedAt),
+    home: services.home.root,
+    started_at: iso(services.startedAt),
     host: context.host ?? null,
     hosts: hostViews(fleet),
     concurrency: context.concurrency,
     tasks,
-    open_notices: await countOpenNotices(daemon.database),
+    open_notices: await countOpenNotices(services.database),
     agents,
-    teams: await teamsOf(daemon, cwd),
+    teams: await teamsOf(services, cwd),
     spent_today_usd: hasUnpricedWork(fleet.ledger, context) ? null : spent,
     known_spent_today_usd: spent,
     daily_budget_usd: context.dailyBudgetUsd,
     warnings: [
       ...staleSettings,
-      ...[daemon.restartDue() ?? []].flat(),
-      ...daemon.faults(),
+      ...[services.restartDue() ?? []].flat(),
+      ...services.faults(),
       ...(context.lowDisk ? [`no new attempt starts: ${context.lowDisk}`] : []),
     ],
   };
 }
 
 /** A team is busy while any of its tasks is being worked on or checked. An agent that waits for its person is not working. */
-async function teamsOf({ engine, settings, sessions }: Daemon, cwd: string): Promise<Status['teams']> {
+async function teamsOf(
+  { engine, settings, sessions }: Uses<'engine' | 'sessions' | 'settings'>,
+  cwd: string,
+): Promise<Status['teams']> {
   const teams = new Map(Object.keys(settings.current(checkoutRoot(cwd)).teams).map((name) => [name, [] as string[]]));
   for (const task of engine.fleet.tasks.values()) {
     const [{ id, spec }, state] = [task, stateOf(task)];

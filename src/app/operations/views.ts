@@ -1,104 +1,19 @@
+import type { AttemptView, CheckView, LogView, NoticeView, TaskView } from '../../contract/views.ts';
 import { taskObstacle } from '../../core/account/availability.ts';
-import type { Cause } from '../../core/death.ts';
 import type { Fleet } from '../../core/fleet.ts';
 import { strandedBy } from '../../core/hosts/placement.ts';
 import { attemptId, branchOf, noticeId } from '../../core/ids.ts';
 import { queueKey } from '../../core/merge/state.ts';
-import type { NoticeKind, NoticeState } from '../../core/notice.ts';
 import type { Context } from '../../core/rules.ts';
-import type { CheckResult } from '../../core/task/checks.ts';
 import { type Cost, costOf, paidBy } from '../../core/task/cost.ts';
-import { endedAtOf, stateOf, type TaskState } from '../../core/task/phase.ts';
-import {
-  type Attempt,
-  mergedCommit,
-  type Overall,
-  type Payer,
-  type Task,
-  workersOf,
-  workingAgent,
-} from '../../core/task/task.ts';
+import { endedAtOf, stateOf } from '../../core/task/phase.ts';
+import { type Attempt, mergedCommit, type Task, workersOf, workingAgent } from '../../core/task/task.ts';
 import { listed } from '../../core/text/format.ts';
 import type { NoticeRow } from '../../platform/store/notices.ts';
+import type { LogEntry } from '../../platform/store/task-logs.ts';
 import { maskShapes } from '../../platform/system/secrets.ts';
 
-// These shapes are the public JSON. Fields may be added, never renamed or removed.
-
-export interface AttemptView {
-  id: string;
-  agent: string;
-  /** Null on a single machine. */
-  host: string | null;
-  cause: Cause | null;
-  evidence: string | null;
-  recovery: string | null;
-  resumed: boolean;
-  /** How often three edits in a row failed. */
-  failed_edit_warnings: number;
-  started_at: string;
-  ended_at: string | null;
-  cost_usd: number | null;
-  tokens: { input: number; output: number } | null;
-}
-
-export interface CheckView extends Pick<CheckResult, 'name' | 'run' | 'output'> {
-  status: CheckResult['status'] | 'not_run';
-  failures: number;
-}
-
-interface Standing {
-  state: TaskState;
-  reason: string | null;
-  /** In words: why it escalated, or what it waits for. */
-  detail: string | null;
-  resume_at: string | null;
-}
-
-export interface TaskView extends Standing {
-  id: string;
-  title: string;
-  overall: Overall | null;
-  retry_count: number;
-  branch: string | null;
-  commit: string | null;
-  worktree: string | null;
-  attempts: AttemptView[];
-  reviews: AttemptView[];
-  checks: CheckView[];
-  /** The one that was assigned, and that of the latest attempt, which may be a fallback. */
-  agent: string;
-  working_agent: string;
-  team: string | null;
-  /** Where it runs or last ran, and where its `worktree` is. Null on a single machine. */
-  host: string | null;
-  attached: boolean;
-  priority: number;
-  repo: string;
-  target: string | null;
-  after: string[];
-  merged_commit: string | null;
-  pull_request: string | null;
-  changed_files: string[];
-  /** What was found in its worktree and is no part of the work. `kept_at` is null for a path that was deleted. */
-  leftovers: { what: string; kept_at: string | null }[];
-  summary: string;
-  messages: { text: string; heard_by: string | null }[];
-  /** Null if any of it is unknown. `known_cost_usd` is then the rest. */
-  cost_usd: number | null;
-  known_cost_usd: number | null;
-  paid_by: Payer | null;
-  created_at: string;
-  ended_at: string | null;
-}
-
-export interface NoticeView {
-  id: string;
-  task_id: string | null;
-  kind: NoticeKind;
-  state: NoticeState;
-  text: string;
-  created_at: string;
-}
+type Standing = Pick<TaskView, 'state' | 'reason' | 'detail' | 'resume_at'>;
 
 export function iso(time: number): string;
 export function iso(time: number | null): string | null;
@@ -249,4 +164,8 @@ export function standingOf(task: Task, fleet: Fleet, context: Context): Standing
 
 export function noticeView({ seq, task_id, kind, state, text, created_at }: NoticeRow): NoticeView {
   return { id: noticeId(seq), task_id, kind, state, text, created_at: iso(created_at) };
+}
+
+export function logView({ at, ...entry }: LogEntry): LogView {
+  return { at: iso(at), cursor: at, ...entry };
 }

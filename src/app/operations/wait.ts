@@ -1,83 +1,88 @@
+import type { Input, Output } from '../../contract/operations.ts';
+import type { TaskView } from '../../contract/views.ts';
 import type { Changes } from '../../core/fleet.ts';
 import { stuckTasks } from '../../core/task/chain.ts';
 import { hasEnded, isEscalated } from '../../core/task/phase.ts';
 import { noticesOf, openStubs } from '../../platform/store/notices.ts';
-import { type Call, type Daemon, findTask } from './call.ts';
-import { type NoticeView, noticeView, type TaskView, taskView } from './views.ts';
+import { fromMachineTime } from '../../platform/system/clock.ts';
+import { type Call, findTask } from './call.ts';
+import type { TaskRecords, Uses } from './services.ts';
+import { noticeView, taskView } from './views.ts';
 
 /** Resolves when `isOver` says so, asking it now and after each change. It also resolves when the time is up. */
 export function until(
-  { engine }: Daemon,
+  { engine, clock }: Uses<'clock' | 'engine'>,
   { closed }: Call,
   isOver: (changes: Changes | null) => boolean,
   deadline?: number,
 ): Promise<void> {
   return new Promise((resolve) => {
-    let timer: NodeJS.Timeout | undefined;
     const finish = (): void => {
       stopListening();
-      clearTimeout(timer);
+      cancelTimer?.();
       closed.removeEventListener('abort', finish);
       resolve();
     };
     const stopListening = engine.onChange((changes) => isOver(changes) && finish());
     closed.addEventListener('abort', finish);
-    // A timer beyond 24 days would fire at once.
-    if (deadline !== undefined) timer = setTimeout(finish, Math.min(deadline - Date.now() + 2, 2 ** 31 - 1));
+    const cancelTimer = deadline === undefined ? null : clock.after(deadline - clock.now() + 2, finish);
     if (closed.aborted || isOver(null)) finish();
   });
 }
 
+export function deadlineOf({ clock }: Uses<'clock'>, { deadline }: { deadline?: number }): number | undefined {
+  return deadline && fromMachineTime(clock, deadline);
+}
+
 /** With `orStuck`, a task counts as settled when it cannot start until a person has dealt with another. */
 export function untilSettled(
-  daemon: Daemon,
+  services: Uses<'clock' | 'engine'>,
   call: Call,
   ids: string[],
   deadline?: number,
   orStuck = false,
 ): Promise<void> {
-  const { fleet } = daemon.engine;
+  const { fleet } = services.engine;
   const open = new Set(ids.filter((id) => fleet.tasks.has(id)));
   const isOver = (changes: Changes | null): boolean => {
     for (const task of changes?.tasks ?? []) if (hasEnded(task)) open.delete(task.id);
     if (orStuck && (changes?.tasks.some(isEscalated) ?? true)) for (const id of stuckTasks(fleet)) open.delete(id);
     return open.size === 0;
   };
-  return until(daemon, call, isOver, deadline);
+  return until(services, call, isOver, deadline);
 }
 
-export async function viewsOf(daemon: Daemon, ids: string[]): Promise<TaskView[]> {
-  const context = daemon.engine.context();
-  return Promise.all(ids.map(async (id) => taskView(await findTask(daemon, id), daemon.engine.fleet, context)));
+export async function viewsOf(services: TaskRecords, ids: string[]): Promise<TaskView[]> {
+  const context = services.engine.context();
+  return Promise.all(ids.map(async (id) => taskView(await findTask(services, id), services.engine.fleet, context)));
 }
 
 /** With no ids, it covers every task that has not ended, and every ending that nobody has acknowledged. */
 export async function wait(
-  daemon: Daemon,
-  params: { ids: string[]; deadline?: number; orStuck?: boolean },
+  services: TaskRecords & Uses<'bulletin' | 'clock'>,
+  params: Input<'wait'> & { orStuck?: boolean },
   call: Call,
 ): Promise<TaskView[]> {
   const isAll = params.ids.length === 0;
   const unseen = async (): Promise<string[]> =>
-    (await openStubs(daemon.database)).flatMap(({ task_id }) => task_id ?? []);
-  const named = isAll ? new Set([...daemon.engine.fleet.tasks.keys(), ...(await unseen())]) : params.ids;
-  const tasks = await Promise.all([...named].map((id) => findTask(daemon, id)));
+    (await openStubs(services.database)).flatMap(({ task_id }) => task_id ?? []);
+  const named = isAll ? new Set([...services.engine.fleet.tasks.keys(), ...(await unseen())]) : params.ids;
+  const tasks = await Promise.all([...named].map((id) => findTask(services, id)));
   const ids = (isAll ? tasks.sort((a, b) => a.seq - b.seq) : tasks).map(({ id }) => id);
-  await untilSettled(daemon, call, ids, params.deadline, params.orStuck ?? isAll);
-  await daemon.bulletin.untilViewsAreCurrent();
-  return viewsOf(daemon, ids);
-}
-
-export interface Result {
-  task: TaskView;
-  notice: NoticeView | null;
+  await untilSettled(services, call, ids, deadlineOf(services, params), params.orStuck ?? isAll);
+  await services.bulletin.untilViewsAreCurrent();
+  return viewsOf(services, ids);
 }
 
 /** Waits for the tasks, and returns each with the notice of its ending. */
-export async function results(daemon: Daemon, params: { ids: string[] }, call: Call): Promise<Result[]> {
-  const withNotice = async (task: TaskView): Promise<Result> => {
-    const notice = (await noticesOf(daemon.database, task.id)).findLast(({ kind }) => kind === task.state);
+export async function results(
+  services: TaskRecords & Uses<'bulletin' | 'clock'>,
+  params: { ids: string[] },
+  call: Call,
+): Promise<Output<'results'>> {
+  const withNotice = async (task: TaskView): Promise<Output<'results'>[number]> => {
+    const notice = (await noticesOf(services.database, task.id)).findLast(({ kind }) => kind === task.state);
     return { task, notice: notice ? noticeView(notice) : null };
   };
-  return Promise.all((await wait(daemon, { ...params, orStuck: params.ids.length > 1 }, call)).map(withNotice));
+  return Promise.all((await wait(services, { ...params, orStuck: params.ids.length > 1 }, call)).map(withNotice));
 }

@@ -1,7 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import type { Input } from '../../contract/operations.ts';
 import { Alarm } from '../../platform/system/alarm.ts';
-import type { Call, Daemon } from './call.ts';
-import { type ListPage, type ListParams, list } from './look.ts';
+import type { Call } from './call.ts';
+import { type ListPage, list } from './look.ts';
+import type { TaskRecords, Uses } from './services.ts';
 import { type TaskRow, taskRow } from './views.ts';
 
 /** However fast the fleet changes, it is listed no more often than this. */
@@ -11,19 +12,23 @@ const SHORTEST_GAP_MS = 100;
 export type WatchItem = ListPage<TaskRow> | { more: boolean };
 
 /** Like `list`, with no more of each task than its line needs. */
-export function listRows(daemon: Daemon, params: ListParams, call: Call): Promise<{ more: boolean }> {
-  return list(daemon, params, call, taskRow);
+export function listRows(services: TaskRecords, params: Input<'list'>, call: Call): Promise<{ more: boolean }> {
+  return list(services, params, call, taskRow);
 }
 
 /** Lists the tasks now and after each change, until the caller has gone. */
-export async function watchList(daemon: Daemon, params: ListParams, call: Call): Promise<null> {
-  const alarm = new Alarm();
-  const stopListening = daemon.engine.onChange(() => alarm.ring());
+export async function watchList(
+  services: TaskRecords & Uses<'clock'>,
+  params: Input<'list'>,
+  call: Call,
+): Promise<null> {
+  const alarm = new Alarm(services.clock);
+  const stopListening = services.engine.onChange(() => alarm.ring());
   call.closed.addEventListener('abort', () => alarm.ring());
   try {
     while (!call.closed.aborted) {
-      await call.send(await listRows(daemon, params, call));
-      await sleep(SHORTEST_GAP_MS);
+      await call.send(await listRows(services, params, call));
+      await services.clock.sleep(SHORTEST_GAP_MS);
       await alarm.sleepUntil(Infinity);
     }
     return null;

@@ -40,15 +40,18 @@ export interface Adapter {
   structured: boolean;
   /** What it says of its spending. Only dollars can be held to a budget. */
   meters: 'dollars' | 'tokens' | null;
-  /** An outside scheduler starts it, in place, so it has no keeper and no command line. */
-  scheduled?: boolean;
+  /** What starts it and watches it. */
+  driver: 'process' | 'cokacdir';
+  /** It belongs to a team, and works in that team's own directory. */
+  isBoundToTeam?: boolean;
   /** It reads its mailbox while it runs. */
   listens: boolean;
   /** The default for `stall_after`, in milliseconds: longer if it prints nothing while it thinks. */
   stallAfter: number;
   /** Makes the reader of one run. A new daemon's reader is given the run's output again. */
   reader(): OutputReader;
-  commandLine(request: LaunchRequest): Promise<string[]>;
+  /** For the process driver. */
+  commandLine?(request: LaunchRequest): Promise<string[]>;
   /** Its standard input, if that is more than the prompt. */
   input?(prompt: string, houseRules: string): string;
   /** Where it keeps its login, transcripts and settings. */

@@ -2,11 +2,11 @@ import type { Death } from '../../core/death.ts';
 import type { AgentResult } from '../../core/jobs.ts';
 import type { JobContext } from '../jobs/context.ts';
 import { isStillRunning } from '../runs/process-table.ts';
-import type { TaskLine } from './progress-reporter.ts';
+import type { TaskLine } from './driver.ts';
 import { SessionMonitor } from './session-monitor.ts';
 
 /** Watches an agent that heeler did not start, until it claims to have finished or dies. It signals no process. */
-export function attend(context: JobContext, line: TaskLine): Promise<AgentResult> {
+export function watchAttached(context: JobContext, line: TaskLine): Promise<AgentResult> {
   // An agent that waits for its person is not stalled.
   const monitor = new SessionMonitor(context, line, (session) => session?.idle === true);
   return monitor.until(async (hasClaimed) => {

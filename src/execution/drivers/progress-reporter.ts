@@ -7,19 +7,12 @@ import { warningsDue } from '../../core/watchdog/warnings.ts';
 import type { Adapter } from '../agents/adapter.ts';
 import { Mailbox } from '../runs/mailbox.ts';
 import type { Watch } from '../runs/watch.ts';
+import type { TaskLine } from './driver.ts';
 
 /** An agent that prints nothing counts as started after this long. */
 const STARTING_MS = 10_000;
 /** Each report is a durable write, so a cost that creeps up is reported in steps. */
 const COST_STEP = { usd: 0.05, ms: 2_000 };
-
-/** A running job's two-way line to its task. */
-export interface TaskLine {
-  latest(): Task;
-  /** Calls the listener when the task has changed. Returns the function that ends the listening. */
-  onChange(listener: () => void): () => void;
-  report(progress: Progress): Promise<unknown>;
-}
 
 /** Carries messages to a running agent, and news of it to the core. */
 export class ProgressReporter {

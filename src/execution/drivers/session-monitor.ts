@@ -14,8 +14,9 @@ import type { JobContext } from '../jobs/context.ts';
 import { onTick, RunClock } from '../runs/clock.ts';
 import { Ingest } from '../sessions/ingest.ts';
 import type { Session } from '../sessions/sessions.ts';
-import { limitsOf, summaryOf } from './process/driver.ts';
-import { ProgressReporter, type TaskLine } from './progress-reporter.ts';
+import type { TaskLine } from './driver.ts';
+import { limitsOf, summaryOf } from './driver.ts';
+import { ProgressReporter } from './progress-reporter.ts';
 
 /** Follows the session of one attempt through its hooks and its transcript, and carries messages to it. */
 export class SessionMonitor {
@@ -40,7 +41,7 @@ export class SessionMonitor {
 
   /** Looks a few times a second and whenever the task changes, until `judge` has a result. */
   async until<Result>(judge: (hasClaimed: boolean) => Promise<Result | null>): Promise<Result> {
-    const alarm = new Alarm();
+    const alarm = new Alarm(this.context.resources.clock);
     const stops = [onTick(() => alarm.ring()), this.line.onChange(() => alarm.ring())];
     try {
       for (;;) {

@@ -73,7 +73,7 @@ function baselineOf(context: JobContext, step: string, check: Check, commit: str
       },
     );
     const fails = result !== null && hasFailed(result);
-    const baseline: Baseline = { fails, isRefused: fails && wasRefused(result), at: context.resources.store.now() };
+    const baseline: Baseline = { fails, isRefused: fails && wasRefused(result), at: context.resources.clock.now() };
     if (!context.abort.aborted) writeJson(file, baseline);
     return baseline;
   });

@@ -14,6 +14,7 @@ import type { Store } from '../../platform/store/store.ts';
 import type { Database } from '../../platform/store/tables.ts';
 import type { TaskLogs } from '../../platform/store/task-logs.ts';
 import type { Vault } from '../../platform/store/vault.ts';
+import type { Clock } from '../../platform/system/clock.ts';
 import { appendJsonLines, readJsonLines } from '../../platform/system/files.ts';
 import { type Environment, type Home, PRIVATE_DIRECTORY } from '../../platform/system/home.ts';
 import { freePort } from '../../platform/system/port.ts';
@@ -28,8 +29,9 @@ const STEPS_FILE = 'steps.jsonl';
 export interface Resources {
   home: Home;
   store: Store;
-  /** The store's. */
+  /** These two are the store's. */
   database: Database;
+  clock: Clock;
   settings: Settings;
   vault: Vault;
   bulletin: Bulletin;
@@ -37,7 +39,7 @@ export interface Resources {
   audit: AuditTrail;
   sessions: Sessions;
   /** Among several hosts: what a task gets that was added on another. */
-  hostEnvironment?(): Environment;
+  hostEnvironment(): Environment | undefined;
   /** Resolves when the core's answer to the event is stored. */
   submit(event: Event): Promise<void>;
   /** Bounds how many checks run at a time. */
@@ -58,7 +60,7 @@ export class JobContext {
     readonly id: string,
     readonly task: Task,
     readonly abort: AbortSignal,
-    env = resources.vault.environment(task.id) ?? resources.hostEnvironment?.(),
+    env = resources.vault.environment(task.id) ?? resources.hostEnvironment(),
   ) {
     this.dir = join(resources.home.jobs, id);
     this.stepsDone = new Map(readJsonLines<[string, unknown]>(join(this.dir, STEPS_FILE)));

@@ -5,9 +5,9 @@ import { reportTemplate, teamInstructions } from '../../platform/config/texts.ts
 import { promptOf } from '../../platform/store/tasks.ts';
 import { digest } from '../../platform/system/files.ts';
 import { MASKED } from '../../platform/system/secrets.ts';
+import type { Agent } from '../agents/resolve.ts';
 import { resolveAgent } from '../agents/resolve.ts';
-import { type Assignment, runAgent } from '../drivers/process/driver.ts';
-import type { TaskLine } from '../drivers/progress-reporter.ts';
+import type { Drivers, TaskLine } from '../drivers/driver.ts';
 import type { JobContext } from './context.ts';
 import { workspaceOf } from './workspace.ts';
 
@@ -19,30 +19,33 @@ async function promptText({ task, resources }: JobContext): Promise<string> {
   return digest(prompt) === task.spec.promptHash || !prompt.includes(MASKED) ? prompt : `${prompt}\n\n${SECRET_GONE}`;
 }
 
-export async function work(context: JobContext, line: TaskLine): Promise<AgentResult> {
+export function work(context: JobContext, line: TaskLine, drivers: Drivers): Promise<AgentResult> {
   const { task, config, resources } = context;
-  const { repo, team } = task.spec;
-  const assignment: Assignment = {
-    workspace: workspaceOf(context).dir,
-    async prompt({ adapter }) {
-      // The other agents get the template with the house rules.
-      const template = adapter.structured ? null : reportTemplate(resources.home, repo, config);
-      const instructions = teamInstructions(resources.home, repo, config, team);
-      const brief = workerBrief(task, await promptText(context), instructions, template);
-      if (config.files) resources.bulletin.emit('dispatched', task, context.mask(brief));
-      return brief;
-    },
+  const { repo, team, attached } = task.spec;
+  const agent = agentOf(context);
+  const prompt = async (): Promise<string> => {
+    // The other agents get the template with the house rules.
+    const template = agent.adapter.structured ? null : reportTemplate(resources.home, repo, config);
+    const instructions = teamInstructions(resources.home, repo, config, team);
+    const brief = workerBrief(task, await promptText(context), instructions, template);
+    resources.bulletin.emit('dispatched', task, () => context.mask(brief));
+    return brief;
   };
-  const agent = resolveAgent(config, latestAttempt(task).agent, context.callerEnv);
-  if (!agent.adapter.scheduled) return runAgent(context, line, assignment);
-  return (await import('../../integrations/cokacdir/driver.ts')).runScheduled(context, line, agent, assignment);
+  const driver = drivers[attached ? 'attached' : agent.adapter.driver];
+  return driver(context, line, { agent, workspace: workspaceOf(context).dir, prompt });
 }
 
-export function review(context: JobContext, line: TaskLine): Promise<AgentResult> {
+export function review(context: JobContext, line: TaskLine, drivers: Drivers): Promise<AgentResult> {
+  const agent = agentOf(context);
   return workspaceOf(context).withCopy(({ dir, describeChanges }) =>
-    runAgent(context, line, {
+    drivers[agent.adapter.driver](context, line, {
+      agent,
       workspace: dir,
       prompt: async () => reviewerBrief(context.task, await promptText(context), await describeChanges()),
     }),
   );
+}
+
+function agentOf({ config, task, callerEnv }: JobContext): Agent {
+  return resolveAgent(config, latestAttempt(task).agent, callerEnv);
 }

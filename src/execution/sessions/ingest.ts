@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import { setImmediate as breathe } from 'node:timers/promises';
+import type { HookCall, HookPayload } from '../../contract/hook.ts';
 import type { Task } from '../../core/task/task.ts';
 import { observeAll } from '../../core/watchdog/observation.ts';
 import { isSignOfLife, type Signal } from '../../core/watchdog/signal.ts';
@@ -13,7 +14,6 @@ import { toolCallOf } from '../agents/claude/tools.ts';
 import type { Resources } from '../jobs/context.ts';
 import { Tail } from '../runs/tail.ts';
 import { cleanSignal, logEntries } from '../runs/transcript.ts';
-import type { HookCall, HookPayload } from './payload.ts';
 import type { Session } from './sessions.ts';
 
 const LONGEST_LINE = 16 * 1024 * 1024;
@@ -26,7 +26,7 @@ export class Ingest {
   private readonly subject: Subject;
 
   constructor(
-    private readonly resources: Resources,
+    private readonly resources: Pick<Resources, 'audit' | 'logs'>,
     private readonly session: Session,
     private readonly task: Task | undefined,
     private readonly mask: Mask,

@@ -1,10 +1,11 @@
 import { mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { HookPayload } from '../../contract/hook.ts';
 import { readJson, sizeOf, writeJson } from '../../platform/system/files.ts';
 import { type Environment, type Home, PRIVATE_DIRECTORY } from '../../platform/system/home.ts';
 import { findProcess } from '../runs/process-table.ts';
-import { claimedTask, type HookPayload, isFromPerson } from './payload.ts';
+import { claimedTask, isFromPerson } from './payload.ts';
 import type { AgentProcess } from './sessions.ts';
 
 const REPLAY_TIMEOUT_MS = 5_000;

@@ -1,41 +1,14 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
+import type { HookPayload } from '../../contract/hook.ts';
+import { isHookPayload } from '../../contract/hook.ts';
 import { BadInput } from '../../core/errors.ts';
 import type { Environment } from '../../platform/system/home.ts';
 import { parseJson, readTextFile } from '../../platform/system/text.ts';
 
-export interface HookCall {
-  tool_name?: string;
-  tool_input?: Record<string, unknown>;
-  tool_use_id?: string;
-  tool_response?: unknown;
-}
-
-/** The parts of a Claude Code hook's payload that heeler reads. */
-export interface HookPayload extends HookCall {
-  session_id: string;
-  hook_event_name: string;
-  cwd?: string;
-  transcript_path?: string;
-  prompt?: string;
-  error?: string;
-  is_interrupt?: boolean;
-  tool_calls?: HookCall[];
-  agent_id?: string;
-  agent_transcript_path?: string;
-  stop_hook_active?: boolean;
-  last_assistant_message?: string;
-  background_tasks?: unknown[];
-  notification_type?: string;
-  source?: string;
-}
-
-/** A session's id becomes a file's name. */
-export const SESSION_ID = /^\w[\w.-]{0,99}$/;
-
 export function parsePayload(text: string): HookPayload {
   const payload = parseJson<HookPayload>(text);
-  if (typeof payload?.hook_event_name !== 'string' || !SESSION_ID.test(String(payload.session_id ?? ''))) {
+  if (!isHookPayload(payload)) {
     throw new BadInput('a hook payload is a JSON object with a session_id and a hook_event_name');
   }
   return payload;

@@ -10,6 +10,8 @@ export interface Destination extends ChannelConfig {
   env: Environment;
   /** For a cokacdir channel. */
   bot(): Bot;
+  /** It lasts as long as the channel's sender. */
+  memory: { newChatId?: number };
 }
 
 /** One way of reaching a person or a program. */

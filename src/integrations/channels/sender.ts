@@ -1,6 +1,6 @@
 import type { Message } from '../../app/compose.ts';
 import type { Press } from '../../app/operations/buttons.ts';
-import { noticeView } from '../../app/operations/views.ts';
+import { iso, noticeView } from '../../app/operations/views.ts';
 import {
   afterFailure,
   afterSuccess,
@@ -33,26 +33,30 @@ const AFTER_OWN_ERROR_MS = 5_000;
 /** How long an address that the service has declared dead is left alone. */
 const DEAD_MS = 365 * 86_400_000;
 
+export type SenderNeeds = Pick<Resources, 'bulletin' | 'clock' | 'database' | 'home' | 'settings'>;
+
 interface ChannelState extends Postings {
   fault: string | null;
 }
 
 /** Carries notices to one channel, at its own pace, so that one that is down holds up no other. */
 export class ChannelSender {
-  private readonly alarm = new Alarm(() => this.resources.store.now());
+  private readonly alarm: Alarm;
   private readonly stopped = new AbortController();
   private readonly channel: Channel;
   private state: ChannelState = { ...noPostings(), fault: null };
+  private readonly memory: Destination['memory'] = {};
   private buttonsFault: string | null = null;
 
   /** `key` changes when the channel's settings do, and its record then starts afresh. */
   constructor(
-    private readonly resources: Resources,
+    private readonly resources: SenderNeeds,
     private readonly config: ChannelConfig,
     readonly name: string,
     private readonly key: string,
   ) {
     this.channel = CHANNELS[config.kind];
+    this.alarm = new Alarm(resources.clock);
   }
 
   start(onPress: (press: Press) => Promise<string>): void {
@@ -72,7 +76,7 @@ export class ChannelSender {
   faults(): string[] {
     const { fault, notBefore } = this.state;
     const outcome =
-      notBefore - this.resources.store.now() > DEAD_MS / 2
+      notBefore - this.resources.clock.now() > DEAD_MS / 2
         ? 'it is off until it is changed, or `heeler doctor --notify` gets through'
         : 'heeler keeps trying';
     return [fault && `the channel ${this.name} fails (${fault}); ${outcome}`, this.buttonsFault].filter(
@@ -88,7 +92,7 @@ export class ChannelSender {
       kind: 'done',
       state: 'acked',
       text: 'This channel works.',
-      created_at: new Date().toISOString(),
+      created_at: iso(this.resources.clock.now()),
     } as const;
     try {
       await this.channel.send(this.destination(), {
@@ -103,7 +107,7 @@ export class ChannelSender {
     await this.keep({
       ...this.state,
       failures: 0,
-      notBefore: this.resources.store.now() + this.channel.paceMs(this.config),
+      notBefore: this.resources.clock.now() + this.channel.paceMs(this.config),
       fault: null,
     });
     this.wake();
@@ -117,8 +121,8 @@ export class ChannelSender {
         // Another host may have carried this channel meanwhile.
         this.state = (await readEntity<ChannelState>(database, 'channel', this.key)) ?? this.state;
         const { notBefore } = this.state;
-        const open = notBefore > this.resources.store.now() ? null : await openStubs(database);
-        const now = this.resources.store.now();
+        const open = notBefore > this.resources.clock.now() ? null : await openStubs(database);
+        const now = this.resources.clock.now();
         const next = open
           ? nextPosting(this.state, open, this.audience, settings.current(null).notices, now)
           : { at: notBefore };
@@ -126,7 +130,7 @@ export class ChannelSender {
         else await this.deliver(next, now);
       } catch {
         // The database is locked or full. Nothing is marked as sent, so nothing is lost.
-        await this.alarm.sleepUntil(this.resources.store.now() + AFTER_OWN_ERROR_MS);
+        await this.alarm.sleepUntil(this.resources.clock.now() + AFTER_OWN_ERROR_MS);
       }
     }
   }
@@ -147,13 +151,13 @@ export class ChannelSender {
     const outcome = await (async () => this.channel.send(this.destination(), message))().catch((error: Error) => error);
     const paced = (postings: Postings): Postings => ({
       ...postings,
-      notBefore: Math.max(postings.notBefore, this.resources.store.now() + this.channel.paceMs(this.config)),
+      notBefore: Math.max(postings.notBefore, this.resources.clock.now() + this.channel.paceMs(this.config)),
     });
     if (outcome instanceof Error) {
       const { retryAfterMs, isFinal } =
         outcome instanceof DeliveryError ? outcome.advice : { retryAfterMs: 0, isFinal: false };
       await this.keep({
-        ...paced(afterFailure(this.state, this.resources.store.now(), isFinal ? DEAD_MS : retryAfterMs)),
+        ...paced(afterFailure(this.state, this.resources.clock.now(), isFinal ? DEAD_MS : retryAfterMs)),
         fault: this.describe(outcome),
       });
       return;
@@ -184,7 +188,7 @@ export class ChannelSender {
     const config = settings.current(null);
     const env = secretEnvironment(home, config.env_file);
     const bot = () => channelBot(config, env, this.config);
-    return { ...withSecrets(home, config, this.config), cwd: home.root, env, bot };
+    return { ...withSecrets(home, config, this.config), cwd: home.root, env, bot, memory: this.memory };
   }
 
   private describe(error: unknown): string {

@@ -1,8 +1,8 @@
 import type { Press } from '../../app/operations/buttons.ts';
-import type { Resources } from '../../execution/jobs/context.ts';
 import type { ChannelConfig, Config } from '../../platform/config/schema.ts';
 import { channelSecrets } from '../../platform/config/secrets.ts';
 import { digest } from '../../platform/system/files.ts';
+import type { SenderNeeds } from './sender.ts';
 import { ChannelSender } from './sender.ts';
 
 /** Keeps one sender for each configured channel. */
@@ -10,12 +10,11 @@ export class ChannelSenders {
   private readonly senders = new Map<string, ChannelSender>();
   private readonly started = new Set<string>();
   private config: Config | undefined;
-  /** Among several hosts that have one channel, only one carries notices to it. */
-  carries = (_key: string): boolean => true;
 
   constructor(
-    private readonly resources: Resources,
+    private readonly resources: SenderNeeds,
     private readonly onPress: (press: Press) => Promise<string>,
+    private readonly carries: (key: string) => boolean,
   ) {}
 
   /** Follows any edit to the settings, or to the secrets that they name. */

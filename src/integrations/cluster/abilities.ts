@@ -1,4 +1,4 @@
-import type { Daemon } from '../../app/operations/call.ts';
+import type { Environments, Uses } from '../../app/operations/services.ts';
 import { messageOf } from '../../core/errors.ts';
 import { needOf } from '../../core/hosts/host.ts';
 import type { Task } from '../../core/task/task.ts';
@@ -22,7 +22,7 @@ export class Abilities {
   private readonly agents = new Map<string, Finding>();
 
   constructor(
-    private readonly daemon: Daemon,
+    private readonly services: Environments & Uses<'engine'>,
     private readonly local: LocalHost,
   ) {}
 
@@ -47,7 +47,7 @@ export class Abilities {
     this.remotes.set(key, { fault, at: performance.now() });
     this.agents.clear();
     this.scouting.delete(key);
-    this.daemon.engine.tick();
+    this.services.engine.tick();
   }
 
   private localFault(task: Task, agent: string): string | null {
@@ -60,7 +60,7 @@ export class Abilities {
   }
 
   private examine(task: Task, worker: string): string | null {
-    const { settings, vault, home, engine } = this.daemon;
+    const { settings, vault, home, engine } = this.services;
     const { spec, gate } = this.local.localise(task);
     const config = settings.current(spec.repo);
     const env = vault.environment(task.id) ?? this.local.environment();

@@ -1,19 +1,23 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { PgBoss } from 'pg-boss';
-import type { Daemon } from '../../app/operations/call.ts';
+import type { Engine } from '../../app/engine.ts';
+import type { Membership } from '../../app/membership.ts';
 import type { Draft } from '../../app/operations/draft.ts';
-import type { Hosts, Questions } from '../../app/operations/integrations.ts';
-import { answer, type Question } from '../../app/operations/questions.ts';
+import type { Questions } from '../../app/operations/integrations.ts';
+import type { Question } from '../../app/operations/questions.ts';
 import { messageOf, Refusal } from '../../core/errors.ts';
 import { commonBudget, isGone, presentHosts } from '../../core/hosts/host.ts';
 import { branchOf } from '../../core/ids.ts';
 import type { Context } from '../../core/rules.ts';
 import { mergedCommit, noWork, type Task } from '../../core/task/task.ts';
+import type { Resources } from '../../execution/jobs/context.ts';
 import { JobContext } from '../../execution/jobs/context.ts';
+import type { Performer } from '../../execution/jobs/perform.ts';
 import { hostNameOf } from '../../platform/config/database.ts';
 import type { Config } from '../../platform/config/schema.ts';
+import { named } from '../../platform/config/validate.ts';
 import { formatOf } from '../../platform/store/migrations.ts';
 import { Unavailable } from '../../platform/store/store.ts';
+import type { Environment } from '../../platform/system/home.ts';
 import { exclusively } from '../../platform/system/locks.ts';
 import { log } from '../../platform/system/log.ts';
 import type { ChannelSenders } from '../channels/senders.ts';
@@ -33,14 +37,22 @@ import { Strays } from './strays.ts';
 
 export { SharedStore } from './shared-store.ts';
 
+const CATCH_UP_AGAIN_MS = 500;
 const ROUND_MS = 2_000;
 const TWIN_TIMEOUT_MS = 750;
 const ROUNDS_PER_TIDYING = 15;
 
+export interface ClusterParts extends Resources {
+  engine: Engine;
+  senders: ChannelSenders;
+  /** That of a single machine. */
+  performer: Performer;
+}
+
 /** This daemon as one host of several. A single machine loads nothing from this folder. */
-export class Cluster implements Hosts {
+export class Cluster implements Membership {
   readonly host: string;
-  readonly remoteJobs: RemoteJobRunner;
+  readonly performer: RemoteJobRunner;
   private readonly local: LocalHost;
   private readonly abilities: Abilities;
   private readonly strays: Strays;
@@ -49,39 +61,31 @@ export class Cluster implements Hosts {
   private hasLeft = false;
 
   private constructor(
-    private readonly daemon: Daemon,
-    private readonly senders: ChannelSenders,
+    private readonly services: ClusterParts,
     private readonly store: SharedStore,
-    boss: PgBoss,
+    private readonly boss: PgBoss,
     host: string,
   ) {
     this.host = host;
-    this.local = new LocalHost(daemon, host);
-    this.abilities = new Abilities(daemon, this.local);
-    this.remoteJobs = new RemoteJobRunner(daemon, this.local);
-    this.strays = new Strays(daemon, this.local, this.remoteJobs);
+    this.local = new LocalHost(services, host);
+    this.abilities = new Abilities(services, this.local);
+    this.performer = new RemoteJobRunner(services, this.local, services.performer);
+    this.strays = new Strays(services, this.local, this.performer);
     this.rpc = new HostRpc(boss);
-    this.presence = new Presence(boss, () => store.now());
+    this.presence = new Presence(boss, store.clock);
   }
 
-  static async join(
-    daemon: Daemon,
-    senders: ChannelSenders,
-    store: SharedStore,
-    url: string,
-    config: Config,
-  ): Promise<Cluster> {
-    const { engine, home } = daemon;
+  static async open(parts: ClusterParts, store: SharedStore, url: string, config: Config): Promise<Cluster> {
     const host = hostNameOf(config);
-    await checkMayJoin(home, host, engine.fleet, store);
-    const boss = await startBoss(url, host, config.host_timeout);
-    const cluster = new Cluster(daemon, senders, store, boss, host);
-    daemon.hostEnvironment = () => cluster.local.environment();
-    engine.widen = (local) => cluster.widen(local);
-    senders.carries = (channel) =>
-      presentHosts(engine.fleet).find(({ offer }) => offer.channels.includes(channel))?.name === host;
+    await checkMayJoin(parts.home, host, parts.engine.fleet, store);
+    return new Cluster(parts, store, await startBoss(url, host, config.host_timeout), host);
+  }
+
+  async join(answer: (question: Question) => Promise<unknown>): Promise<void> {
+    const { host, boss, store } = this;
+    const { engine, home } = this.services;
     // The name may be another machine's, whose heartbeat this one must not go on giving.
-    await cluster.takeName().catch((error) => boss.stop().then(() => Promise.reject(error)));
+    await this.takeName().catch((error) => boss.stop().then(() => Promise.reject(error)));
     recordMembership(home, store);
 
     const homeId = homeIdOf(home);
@@ -101,22 +105,44 @@ export class Cluster implements Hosts {
       (payload) => store.logs.onNotified(payload),
       () => {},
     );
-    await cluster.rpc.serve(host, (question: Question) => answer(daemon, question));
-    return cluster;
+    await this.rpc.serve(host, answer);
   }
 
-  /** Begins the rounds, once the jobs that are still this host's have been taken up. */
+  named(name = this.host): string {
+    return named(Object.fromEntries(this.services.engine.fleet.hosts), name, 'host').name;
+  }
+
+  environment(): Environment {
+    return this.local.environment();
+  }
+
+  carries(channel: string): boolean {
+    return (
+      presentHosts(this.services.engine.fleet).find(({ offer }) => offer.channels.includes(channel))?.name === this.host
+    );
+  }
+
+  async catchUp(retryUntil: AbortSignal | null): Promise<void> {
+    for (;;) {
+      try {
+        return await this.services.engine.catchUp();
+      } catch (error) {
+        if (retryUntil?.aborted ?? true) throw error;
+        await this.services.clock.sleep(CATCH_UP_AGAIN_MS);
+      }
+    }
+  }
+
   start(): void {
-    this.daemon.engine.onChange(({ tasks }) => {
+    this.services.engine.onChange(({ tasks }) => {
       for (const task of tasks) this.strays.consider(task);
     });
     void this.makeRounds();
   }
 
-  /** Lets the others have this host's tasks at once. Only for a host on which nothing is running. */
   async leave(): Promise<void> {
     this.hasLeft = true;
-    await this.daemon.engine.submit({ type: 'host', host: this.host, news: { kind: 'gone' } });
+    await this.services.engine.submit({ type: 'host', host: this.host, news: { kind: 'gone' } });
   }
 
   async bringHere(task: Task): Promise<Task> {
@@ -141,24 +167,24 @@ export class Cluster implements Hosts {
   }
 
   async place(repo: string, drafts: Draft[], known: Task[]): Promise<string[]> {
-    const notes = await place(this.daemon.engine.fleet, this.host, drafts, known);
+    const notes = await place(this.services.engine.fleet, this.host, drafts, known);
     await this.report(repo);
     return notes;
   }
 
   async ask<Name extends keyof Questions>(
-    host: string,
+    host: string | undefined,
     name: Name,
     params: Questions[Name]['params'],
     timeoutMs: number,
   ): Promise<Questions[Name]['answer'] | undefined> {
-    if (isGone(this.daemon.engine.fleet, host)) return undefined;
+    if (host === undefined || isGone(this.services.engine.fleet, host)) return undefined;
     return (await this.rpc.ask(host, { name, params }, timeoutMs)) as never;
   }
 
   /** Two daemons of one name would both do each of its jobs. A copy of a home is told only by the other's answer. */
   private async takeName(): Promise<void> {
-    const { engine, home } = this.daemon;
+    const { engine, home } = this.services;
     await this.rpc.open(this.host);
     const isKnown = engine.fleet.hosts.get(this.host)?.homeId === homeIdOf(home);
     if (isKnown && (await this.ask(this.host, 'there', undefined, TWIN_TIMEOUT_MS)))
@@ -168,15 +194,15 @@ export class Cluster implements Hosts {
 
   private async branchOf(local: Task): Promise<RemoteBranch> {
     if (local.spec.home !== this.host) await this.local.clones.open(`${local.spec.remote}`);
-    return this.remoteJobs.branchOf(
-      new JobContext(this.daemon, `${local.id}+look`, local, new AbortController().signal),
+    return this.performer.branchOf(
+      new JobContext(this.services, `${local.id}+look`, local, new AbortController().signal),
     );
   }
 
-  private widen(local: Context): Context {
+  widen(local: Context): Context {
     return {
       ...local,
-      ...commonBudget(this.daemon.engine.fleet),
+      ...commonBudget(this.services.engine.fleet),
       host: this.host,
       canRun: (task, agent) => this.abilities.faultOf(task, agent) === null,
       rules: (spec) => (spec.home === this.host ? local.rules(spec) : this.local.rulesAtHome(spec)),
@@ -185,12 +211,12 @@ export class Cluster implements Hosts {
 
   /** Tells the others of any change in what this host offers, or that it is back. */
   private report(adding?: string): Promise<void> {
-    const { engine, home } = this.daemon;
+    const { engine, home } = this.services;
     return exclusively('report', async () => {
-      this.senders.sync();
+      this.services.senders.sync();
       const [known, offer, homeId] = [
         engine.fleet.hosts.get(this.host),
-        offerOf(this.daemon, this.local, this.abilities, this.senders.keys(), adding),
+        offerOf(this.services, this.local, this.abilities, this.services.senders.keys(), adding),
         homeIdOf(home),
       ];
       const isKnown =
@@ -206,12 +232,12 @@ export class Cluster implements Hosts {
       if (fault) this.presence.lostTouch();
       if (fault !== lastFault) log(fault || 'the database answers again');
       lastFault = fault;
-      await sleep(ROUND_MS);
+      await this.services.clock.sleep(ROUND_MS);
     }
   }
 
   private async makeRound(isTidying: boolean): Promise<void> {
-    const { engine, database } = this.daemon;
+    const { engine, database } = this.services;
     await formatOf(database).catch((error) => (error instanceof Unavailable ? Promise.reject(error) : giveWay(error)));
     await this.store.setClock();
     await engine.catchUp();

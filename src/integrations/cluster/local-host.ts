@@ -1,4 +1,5 @@
-import { type Daemon, taskEnvironment } from '../../app/operations/call.ts';
+import { taskEnvironment } from '../../app/operations/call.ts';
+import type { Uses } from '../../app/operations/services.ts';
 import type { Rules } from '../../core/rules.ts';
 import type { Spec, Task } from '../../core/task/task.ts';
 import type { Environment } from '../../platform/system/home.ts';
@@ -9,15 +10,15 @@ export class LocalHost {
   readonly clones: Clones;
 
   constructor(
-    private readonly daemon: Daemon,
+    private readonly services: Uses<'engine' | 'home' | 'settings'>,
     readonly name: string,
   ) {
-    this.clones = new Clones(daemon.home, name, () => this.environment());
+    this.clones = new Clones(services.home, name, () => this.environment());
   }
 
   /** What tasks from other hosts get: the daemon's own environment, less heeler's secrets. */
   environment(): Environment {
-    return taskEnvironment(this.daemon, { env: process.env, cwd: this.daemon.home.root });
+    return taskEnvironment(this.services, { env: process.env, cwd: this.services.home.root });
   }
 
   localise(task: Task): Task {
@@ -26,6 +27,6 @@ export class LocalHost {
 
   /** The rules of the checkout in which a task was added, as its host has told them. */
   rulesAtHome({ home, repo }: Pick<Spec, 'home' | 'repo'>): Rules {
-    return this.daemon.engine.fleet.hosts.get(home ?? '')?.offer.rules[repo] ?? this.daemon.settings.current(null);
+    return this.services.engine.fleet.hosts.get(home ?? '')?.offer.rules[repo] ?? this.services.settings.current(null);
   }
 }

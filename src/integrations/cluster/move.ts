@@ -10,6 +10,7 @@ import { LogFiles } from '../../platform/store/log-files.ts';
 import { formatOf, upgradeRows } from '../../platform/store/migrations.ts';
 import { peekAtSqlite } from '../../platform/store/sqlite.ts';
 import { type Database, inBatches, type Tables } from '../../platform/store/tables.ts';
+import { systemClock } from '../../platform/system/clock.ts';
 import type { Home } from '../../platform/system/home.ts';
 import { version } from '../../platform/system/installation.ts';
 import { homeIdOf, recordMembership } from './identity.ts';
@@ -38,7 +39,7 @@ export async function moveHome(home: Home, store: SharedStore): Promise<Moved> {
     for (const table of TABLES) rows[table] = await copy(source, target, table, host);
     await upgradeRows(target, format);
     await copyLogs(home, source, target);
-    const body = JSON.stringify(absentHost(host, homeIdOf(home), store.now()));
+    const body = JSON.stringify(absentHost(host, homeIdOf(home), store.clock.now()));
     await target.insertInto('entities').values({ kind: 'host', name: host, body }).execute();
   });
   recordMembership(home, store);
@@ -86,7 +87,7 @@ function claimed(table: keyof Tables, row: object, host: string): object {
 
 /** The journal's notes are left out, because the shared logs read them from the journal. */
 async function copyLogs(home: Home, source: Database, target: Database): Promise<void> {
-  const files = new LogFiles(home);
+  const files = new LogFiles(home, systemClock);
   for (const tasks of inBatches(await source.selectFrom('tasks').select('id').execute())) {
     let rows: Tables['logs'][] = [];
     for (const [index, { id }] of tasks.entries()) {

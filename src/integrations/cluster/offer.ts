@@ -1,22 +1,23 @@
-import type { Daemon } from '../../app/operations/call.ts';
+import type { Uses } from '../../app/operations/services.ts';
 import { needOf, type Offer } from '../../core/hosts/host.ts';
 import { wantsHost } from '../../core/hosts/placement.ts';
 import type { Rules } from '../../core/rules.ts';
 import { agentCommand, resolveAgent } from '../../execution/agents/resolve.ts';
 import { type Config, dailyBudgetOf } from '../../platform/config/schema.ts';
+import { utcOffset } from '../../platform/system/clock.ts';
 import { version } from '../../platform/system/installation.ts';
 import type { Abilities } from './abilities.ts';
 import type { LocalHost } from './local-host.ts';
 
 /** What this host would say of itself now. `adding` is a checkout in which tasks are about to be added. */
 export function offerOf(
-  daemon: Daemon,
+  services: Uses<'engine' | 'home' | 'settings'>,
   local: LocalHost,
   abilities: Abilities,
   channels: string[],
   adding?: string,
 ): Offer {
-  const { settings, engine, home } = daemon;
+  const { settings, engine, home } = services;
   const { fleet } = engine;
   const config = settings.current(null);
   const repos = new Set(adding === undefined ? [] : [adding]);
@@ -35,7 +36,7 @@ export function offerOf(
     version,
     concurrency: config.concurrency,
     dailyBudgetUsd: dailyBudgetOf(config),
-    utcOffset: -new Date().getTimezoneOffset() * 60_000 || 0,
+    utcOffset: utcOffset(),
     agents: Object.fromEntries(installed.map(([name, { kind }]) => [name, `${kind}`])),
     accounts: Object.fromEntries(withLogin.map((name) => [name, engine.context().accountOf(name)])),
     channels,

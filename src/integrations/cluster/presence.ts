@@ -1,4 +1,5 @@
 import { PgBoss } from 'pg-boss';
+import type { Clock } from '../../platform/system/clock.ts';
 import { connectionOptions, SESSION_SETTINGS } from './postgres.ts';
 
 /** pg-boss calls an instance dead when it has missed this many heartbeats. */
@@ -29,7 +30,7 @@ export class Presence {
 
   constructor(
     private readonly boss: PgBoss,
-    private readonly now: () => number,
+    private readonly clock: Clock,
   ) {}
 
   lostTouch(): void {
@@ -39,8 +40,8 @@ export class Presence {
   async silent(hosts: string[]): Promise<string[]> {
     const instances = await this.boss.getInstances({ limit: MOST_INSTANCES });
     // If this host was frozen or out of touch, the others may have been so with it.
-    if (this.now() - this.lastLookAt > LONGEST_GAP_MS) this.lostTouch();
-    this.lastLookAt = this.now();
+    if (this.clock.now() - this.lastLookAt > LONGEST_GAP_MS) this.lostTouch();
+    this.lastLookAt = this.clock.now();
     this.inTouchSince ??= performance.now();
     const inTouchSeconds = (performance.now() - this.inTouchSince) / 1000;
     return hosts.filter((host) => {

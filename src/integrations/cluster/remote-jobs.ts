@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Daemon } from '../../app/operations/call.ts';
-import type { Performer } from '../../app/runner.ts';
+import type { Uses } from '../../app/operations/services.ts';
 import { messageOf } from '../../core/errors.ts';
 import { inheritance } from '../../core/hosts/lineage.ts';
 import { isReopened } from '../../core/hosts/rescue.ts';
@@ -12,9 +11,10 @@ import type { TaskJob } from '../../core/task/phase.ts';
 import { jobOf } from '../../core/task/phase.ts';
 import { mergedCommit, type Task } from '../../core/task/task.ts';
 import { listed } from '../../core/text/format.ts';
-import type { TaskLine } from '../../execution/drivers/progress-reporter.ts';
-import { JobContext, type Resources } from '../../execution/jobs/context.ts';
-import { performForQueue, performForTask } from '../../execution/jobs/perform.ts';
+import type { TaskLine } from '../../execution/drivers/driver.ts';
+import type { Resources } from '../../execution/jobs/context.ts';
+import { JobContext } from '../../execution/jobs/context.ts';
+import type { Performer } from '../../execution/jobs/perform.ts';
 import { Git, gitEnvironment } from '../../platform/git/git.ts';
 import { listCopies } from '../../platform/secrets/copied.ts';
 import { exclusively } from '../../platform/system/locks.ts';
@@ -29,23 +29,24 @@ export function worktreeLock(name: string): string {
 
 /** Does the same jobs as a single machine does, with the fetching before and the pushing after. */
 export class RemoteJobRunner implements Performer {
-  readonly host: string;
+  private readonly host: string;
 
   constructor(
-    private readonly daemon: Daemon,
+    private readonly services: Resources & Uses<'engine'>,
     private readonly local: LocalHost,
+    private readonly inner: Performer,
   ) {
     this.host = local.name;
   }
 
-  forTask(resources: Resources, job: Owed<TaskJob>, line: TaskLine, abort: AbortSignal): Promise<TaskResult> {
+  forTask(job: Owed<TaskJob>, line: TaskLine, abort: AbortSignal): Promise<TaskResult> {
     const { id, spec } = line.latest();
     const localLine = { ...line, latest: () => this.local.localise(line.latest()) };
-    const perform = (): Promise<TaskResult> => performForTask(resources, job, localLine, abort);
+    const perform = (): Promise<TaskResult> => this.inner.forTask(job, localLine, abort);
     return exclusively(worktreeLock(id), async () => {
       if (job.kind === 'backoff') return perform();
       if (spec.remote && spec.home !== this.host) await this.local.clones.open(spec.remote);
-      const context = new JobContext(resources, job.id, localLine.latest(), abort);
+      const context = new JobContext(this.services, job.id, localLine.latest(), abort);
       if (spec.remote) await this.fetchOwnWork(context, job);
       if (job.kind === 'prepare') await context.once('fetch', () => this.fetchForStart(context));
       if (!spec.remote) return perform();
@@ -68,25 +69,19 @@ export class RemoteJobRunner implements Performer {
     });
   }
 
-  forQueue(
-    resources: Resources,
-    job: Owed<QueueJob>,
-    queue: MergeQueue,
-    batch: Task[],
-    abort: AbortSignal,
-  ): Promise<QueueResult> {
+  forQueue(job: Owed<QueueJob>, queue: MergeQueue, batch: Task[], abort: AbortSignal): Promise<QueueResult> {
     const { gitDir, remote: name } = this.local.clones.placeOf(queue);
     const tasks = batch
       .map((task) => this.local.localise(task))
       .map((task) => ({ ...task, spec: { ...task.spec, gitDir }, gate: { ...task.gate, remote: name } }));
-    const perform = (): Promise<QueueResult> => performForQueue(resources, job, { ...queue, gitDir }, tasks, abort);
+    const perform = (): Promise<QueueResult> => this.inner.forQueue(job, { ...queue, gitDir }, tasks, abort);
     return exclusively(worktreeLock(queue.name), async () => {
       const { reach } = queue;
       const [first] = tasks;
       if (!reach || !first || job.kind === 'release' || job.kind === 'verify') return perform();
       if (reach.home !== this.host) await this.local.clones.open(reach.remote);
-      const { callerEnv } = new JobContext(resources, job.id, first, abort);
-      const remote = new Remote(Git.of(resources.home, gitDir, callerEnv), name, reach.remote);
+      const { callerEnv } = new JobContext(this.services, job.id, first, abort);
+      const remote = new Remote(Git.of(this.services.home, gitDir, callerEnv), name, reach.remote);
       const target = `${first.spec.target}`;
       if (job.kind === 'advance') return this.advance(remote, target, job, queue);
       await remote.fetchTarget(target);
@@ -96,7 +91,7 @@ export class RemoteJobRunner implements Performer {
   }
 
   branchOf(context: JobContext): RemoteBranch {
-    const { engine } = this.daemon;
+    const { engine } = this.services;
     const { id } = context.task;
     return new RemoteBranch(context, {
       host: this.host,
@@ -141,7 +136,7 @@ export class RemoteJobRunner implements Performer {
     const lacking: string[] = [];
     for (const pattern of gate.copy) if ((await listCopies(home, clone, [pattern])).length === 0) lacking.push(pattern);
     const text = `${this.host} has no ${listed(lacking)} to copy; it looks in ${spec.checkout}`;
-    if (lacking.length > 0) await this.daemon.engine.submit({ type: 'remark', task: id, text });
+    if (lacking.length > 0) await this.services.engine.submit({ type: 'remark', task: id, text });
   }
 
   private async withCheckpoints(
@@ -151,7 +146,7 @@ export class RemoteJobRunner implements Performer {
   ): Promise<TaskResult> {
     const over = new AbortController();
     const wait = (): Promise<boolean> =>
-      sleep(this.daemon.settings.current(null).push_every, true, { signal: over.signal }).catch(() => false);
+      sleep(this.services.settings.current(null).push_every, true, { signal: over.signal }).catch(() => false);
     const pushing = (async () => {
       for (let lastFault = ''; await wait(); ) {
         const fault = await branch.checkpoint().then(
@@ -180,7 +175,7 @@ export class RemoteJobRunner implements Performer {
     job: Extract<Owed<QueueJob>, { kind: 'advance' }>,
     { key }: MergeQueue,
   ): Promise<QueueResult> {
-    const { engine } = this.daemon;
+    const { engine } = this.services;
     // After a takeover the commit is here only if it has reached the remote.
     const [isHere] = await remote.git.resolve([`${job.to}^{commit}`]);
     await engine.catchUp();

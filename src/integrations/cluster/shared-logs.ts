@@ -5,6 +5,7 @@ import type { JournalEntry } from '../../core/fleet.ts';
 import { type Database, inBatches, type Tables } from '../../platform/store/tables.ts';
 import { type LogEntry, PART_BYTES, TaskLogs } from '../../platform/store/task-logs.ts';
 import { journalOf } from '../../platform/store/tasks.ts';
+import type { Clock } from '../../platform/system/clock.ts';
 import { maskShapes } from '../../platform/system/secrets.ts';
 
 export const LOGS_CHANNEL = 'heeler_logs';
@@ -25,9 +26,9 @@ export class SharedLogs extends TaskLogs {
 
   constructor(
     private readonly database: Database,
-    now: () => number,
+    clock: Clock,
   ) {
-    super(now);
+    super(clock);
   }
 
   /** Every host hears of the journal, and it is stored already. */

@@ -5,6 +5,8 @@ import { loadState } from '../../platform/store/state.ts';
 import type { Store } from '../../platform/store/store.ts';
 import type { Database } from '../../platform/store/tables.ts';
 import { findTasks } from '../../platform/store/tasks.ts';
+import type { Clock } from '../../platform/system/clock.ts';
+import { systemClock } from '../../platform/system/clock.ts';
 import { maskShapes } from '../../platform/system/secrets.ts';
 import { startAfresh } from './exits.ts';
 import { describeDatabase, OWNER_ADVICE, openPostgres } from './postgres.ts';
@@ -28,6 +30,8 @@ export class SharedStore implements Store {
   readonly name: string;
   readonly database: Database;
   readonly logs: SharedLogs;
+  readonly clock: Clock = { ...systemClock, now: () => this.now() };
+  readonly isRemote = true;
   /** The last decision that this daemon has applied; null before it has read the state. */
   revision: number | null = null;
   private mark = '';
@@ -38,7 +42,7 @@ export class SharedStore implements Store {
   constructor(url: string) {
     this.name = describeDatabase(url);
     this.database = openPostgres(url);
-    this.logs = new SharedLogs(this.database, () => this.now());
+    this.logs = new SharedLogs(this.database, this.clock);
   }
 
   async open(): Promise<this> {
@@ -63,7 +67,7 @@ export class SharedStore implements Store {
   }
 
   /** Never before the last decision, so that no two hosts disagree about which day it is. */
-  now(): number {
+  private now(): number {
     return Math.max(Math.round(performance.now() + this.clockOffset), this.lastDecisionAt);
   }
 

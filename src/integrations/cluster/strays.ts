@@ -1,9 +1,11 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Daemon, taskIfKnown } from '../../app/operations/call.ts';
+import { taskIfKnown } from '../../app/operations/call.ts';
+import type { Uses } from '../../app/operations/services.ts';
 import { messageOf } from '../../core/errors.ts';
 import { jobOf } from '../../core/task/phase.ts';
 import type { Task } from '../../core/task/task.ts';
+import type { Resources } from '../../execution/jobs/context.ts';
 import { JobContext } from '../../execution/jobs/context.ts';
 import { releaseQueue } from '../../execution/jobs/merge.ts';
 import { findTasks } from '../../platform/store/tasks.ts';
@@ -15,7 +17,7 @@ import { type RemoteJobRunner, worktreeLock } from './remote-jobs.ts';
 /** Clears away the worktrees that tasks and merge queues left here when they moved to another host. */
 export class Strays {
   constructor(
-    private readonly daemon: Daemon,
+    private readonly services: Resources & Uses<'engine'>,
     private readonly local: LocalHost,
     private readonly remoteJobs: RemoteJobRunner,
   ) {}
@@ -27,7 +29,7 @@ export class Strays {
 
   /** Finds what moved while the daemon was down, and what could not be pushed before. */
   async sweep(): Promise<void> {
-    const { home, database, engine } = this.daemon;
+    const { home, database, engine } = this.services;
     const names = readdirSync(home.worktrees);
     for (const task of await findTasks(database, names)) this.consider(task);
     for (const queue of engine.fleet.queues.values()) {
@@ -41,15 +43,15 @@ export class Strays {
   private isStray(task: Task): boolean {
     const { id, spec, host, worktree } = task;
     const isHeld = host === this.local.name && (jobOf(task) !== null || worktree !== null);
-    return !isHeld && spec.remote !== undefined && existsSync(join(this.daemon.home.worktrees, id));
+    return !isHeld && spec.remote !== undefined && existsSync(join(this.services.home.worktrees, id));
   }
 
   private clear(id: string): Promise<void> {
     return exclusively(worktreeLock(id), async () => {
-      const task = await taskIfKnown(this.daemon, id);
+      const task = await taskIfKnown(this.services, id);
       if (!task || !this.isStray(task)) return;
       const context = new JobContext(
-        this.daemon,
+        this.services,
         `${id}+stray`,
         this.local.localise(task),
         new AbortController().signal,

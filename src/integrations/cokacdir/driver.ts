@@ -7,8 +7,7 @@ import { houseRules } from '../../core/text/brief.ts';
 import { interrupted, newObservation } from '../../core/watchdog/observation.ts';
 import { postMortem, STOPPED } from '../../execution/agents/faults/post-mortem.ts';
 import { type Agent, agentCommand } from '../../execution/agents/resolve.ts';
-import type { Assignment } from '../../execution/drivers/process/driver.ts';
-import type { TaskLine } from '../../execution/drivers/progress-reporter.ts';
+import type { Assignment, TaskLine } from '../../execution/drivers/driver.ts';
 import { SessionMonitor } from '../../execution/drivers/session-monitor.ts';
 import type { JobContext } from '../../execution/jobs/context.ts';
 import { bootstrapPrompt, briefFile } from '../../execution/sessions/bootstrap-prompt.ts';
@@ -27,13 +26,8 @@ import { type Ending, ScheduleTracker } from './tracker.ts';
 const START_UP_MS = 15_000;
 
 /** Runs the task's current attempt through cokacdir's scheduler, and returns once nothing of it is left. */
-export async function runScheduled(
-  context: JobContext,
-  line: TaskLine,
-  agent: Agent,
-  assignment: Assignment,
-): Promise<AgentResult> {
-  const result = await context.once('result', () => new ScheduledRun(context, line, agent, assignment).perform());
+export async function runScheduled(context: JobContext, line: TaskLine, assignment: Assignment): Promise<AgentResult> {
+  const result = await context.once('result', () => new ScheduledRun(context, line, assignment).perform());
   await unbind(context);
   return result;
 }
@@ -45,15 +39,16 @@ async function unbind({ resources: { sessions }, task }: JobContext): Promise<vo
 
 class ScheduledRun {
   private readonly monitor: SessionMonitor;
+  private readonly agent: Agent;
   private readonly brief: string;
   private knownScheduler: Scheduler | null = null;
 
   constructor(
     private readonly context: JobContext,
     line: TaskLine,
-    private readonly agent: Agent,
     private readonly assignment: Assignment,
   ) {
+    this.agent = assignment.agent;
     this.monitor = new SessionMonitor(context, line, (session) => session === null);
     this.brief = briefFile(context.resources.home, context.id);
   }
@@ -123,7 +118,7 @@ class ScheduledRun {
         { ...task, gate: openGate(resources.home, task.gate) },
         reportTemplate(resources.home, task.spec.repo, config),
       ),
-      await this.assignment.prompt(this.agent),
+      await this.assignment.prompt(),
     ];
     mkdirSync(dir, PRIVATE_DIRECTORY);
     writeFileSync(this.brief, `${sections.join('\n\n')}\n`, PRIVATE_FILE);

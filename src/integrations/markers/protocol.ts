@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Daemon } from '../../app/operations/call.ts';
+import type { Environments, TaskRecords, Uses } from '../../app/operations/services.ts';
 import { splitId } from '../../core/ids.ts';
 import { NOBODY } from '../../core/notice.ts';
 import { untilReplayed } from '../../execution/sessions/missed.ts';
@@ -34,7 +34,7 @@ interface Memory {
  * what happened, so a marker counts once however often it is seen, and a crash at any point is made good by the next.
  */
 export class FileProtocol {
-  private readonly retryQueue = new RetryQueue();
+  private readonly retryQueue: RetryQueue;
   private readonly folder: Folder;
   private readonly mirror: Mirror;
   private isStopped = false;
@@ -43,28 +43,32 @@ export class FileProtocol {
   private readonly held: (() => void)[] = [];
 
   private constructor(
-    private readonly daemon: Daemon,
+    private readonly services: TaskRecords & Environments & Uses<'audit' | 'bulletin' | 'clock'>,
     readonly layout: Layout,
     private memory: Memory,
   ) {
+    this.retryQueue = new RetryQueue(services.clock);
     this.folder = new Folder(
       layout,
-      () => daemon.store.now(),
+      () => services.clock.now(),
       (task) => this.retryQueue.add(task),
     );
-    this.mirror = new Mirror(daemon, layout, this.folder, this.retryQueue, memory.deathsUntil);
+    this.mirror = new Mirror(services, layout, this.folder, this.retryQueue, memory.deathsUntil);
   }
 
-  static async start(daemon: Daemon, layout: Layout): Promise<FileProtocol> {
+  static async start(
+    services: TaskRecords & Environments & Uses<'audit' | 'bulletin' | 'clock'>,
+    layout: Layout,
+  ): Promise<FileProtocol> {
     for (const directory of layout.directories) mkdirSync(directory, { recursive: true });
-    const known = await readEntity<Memory>(daemon.database, 'files', layout.root);
-    const now = daemon.store.now();
+    const known = await readEntity<Memory>(services.database, 'files', layout.root);
+    const now = services.clock.now();
     const memory = known ?? { since: now, isBacklogAnnounced: false, deathsUntil: now };
-    if (!known) await writeEntity(daemon.database, 'files', layout.root, memory);
-    const protocol = new FileProtocol(daemon, layout, memory);
+    if (!known) await writeEntity(services.database, 'files', layout.root, memory);
+    const protocol = new FileProtocol(services, layout, memory);
     protocol.folder.sweep();
     const unfinished = await protocol.mirror.start();
-    for (const id of [...unfinished, ...daemon.engine.fleet.tasks.keys()]) protocol.retryQueue.add(splitId(id).task);
+    for (const id of [...unfinished, ...services.engine.fleet.tasks.keys()]) protocol.retryQueue.add(splitId(id).task);
     protocol.finished = protocol.run();
     return protocol;
   }
@@ -88,8 +92,8 @@ export class FileProtocol {
 
   private async run(): Promise<void> {
     // A marker's task may be one that a missed hook is about to make.
-    await untilReplayed(this.daemon.home);
-    this.daemon.bulletin.on('telling', this.hold);
+    await untilReplayed(this.services.home);
+    this.services.bulletin.on('telling', this.hold);
     while (!this.isStopped) {
       await sleep(GATHER_MS);
       const held = this.held.splice(0);
@@ -100,7 +104,7 @@ export class FileProtocol {
       for (const release of held) release();
       await this.retryQueue.untilDue();
     }
-    this.daemon.bulletin.off('telling', this.hold);
+    this.services.bulletin.off('telling', this.hold);
   }
 
   private readonly hold = (holdUntil: (caughtUp: Promise<unknown>) => void): void => {
@@ -109,7 +113,7 @@ export class FileProtocol {
   };
 
   private async round(ids: string[]): Promise<void> {
-    const { daemon, retryQueue, folder, mirror } = this;
+    const { services, retryQueue, folder, mirror } = this;
     let writers: ReturnType<Desk['writers']> | undefined;
     const desk: Desk = {
       folder,
@@ -123,11 +127,11 @@ export class FileProtocol {
     const claims = { known: [] as Claim[], unknown: [] as Claim[] };
     const acknowledged: number[] = [];
     const settled: TaskSnapshot[] = [];
-    for (const snapshot of await snapshotsOf(daemon, ids)) {
+    for (const snapshot of await snapshotsOf(services, ids)) {
       await retryQueue.attempt([snapshot.id], async () => {
         mirror.showFailure(snapshot);
         const claim = nextClaim(desk, snapshot);
-        if (claim && 'againIn' in claim) retryQueue.add(snapshot.id, Date.now() + claim.againIn);
+        if (claim && 'againIn' in claim) retryQueue.add(snapshot.id, services.clock.now() + claim.againIn);
         else if (claim) claims[snapshot.task ? 'known' : 'unknown'].push(claim);
         else {
           const notices = takeClears(folder, snapshot);
@@ -138,7 +142,7 @@ export class FileProtocol {
     }
 
     await this.submit(claims.known, claims.unknown);
-    if (acknowledged.length > 0) await daemon.engine.submit({ type: 'ack', notices: acknowledged });
+    if (acknowledged.length > 0) await services.engine.submit({ type: 'ack', notices: acknowledged });
     await mirror.show(settled);
   }
 
@@ -148,7 +152,7 @@ export class FileProtocol {
     const ids = claims.map(({ task }) => task);
     await this.retryQueue.attempt(ids, async () => {
       for (const claim of unknown) claim.team ??= this.mirror.timers.teamOf(claim.name, claim.task);
-      await submitClaims(this.daemon, this.layout, known, unknown);
+      await submitClaims(this.services, this.layout, known, unknown);
       for (const { task, name, blocked } of claims) {
         this.mirror.logs.step(name, `${name}.${blocked ? 'escalate' : 'done'} is taken`);
         this.retryQueue.add(task);
@@ -157,7 +161,7 @@ export class FileProtocol {
   }
 
   private async conclude(): Promise<void> {
-    const { database, engine } = this.daemon;
+    const { database, engine } = this.services;
     this.mirror.logs.flush();
     if (this.mirror.latestDeath > this.memory.deathsUntil)
       await this.remember({ deathsUntil: this.mirror.latestDeath });
@@ -169,7 +173,7 @@ export class FileProtocol {
   }
 
   private async remember(facts: Partial<Memory>): Promise<void> {
-    await writeEntity(this.daemon.database, 'files', this.layout.root, { ...this.memory, ...facts });
+    await writeEntity(this.services.database, 'files', this.layout.root, { ...this.memory, ...facts });
     this.memory = { ...this.memory, ...facts };
   }
 }

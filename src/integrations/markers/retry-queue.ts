@@ -1,16 +1,21 @@
 import { messageOf } from '../../core/errors.ts';
 import { Alarm } from '../../platform/system/alarm.ts';
+import type { Clock } from '../../platform/system/clock.ts';
 import { log } from '../../platform/system/log.ts';
 
 const RETRY_MS = 1_000;
 
 /** The tasks whose files are to be looked at, each once however often it is named, and what went wrong last time. */
 export class RetryQueue {
-  private readonly alarm = new Alarm();
+  private readonly alarm: Alarm;
   private readonly entries = new Map<string, { id: string; at: number }>();
   /** When each was last met. */
   private readonly recentFaults = new Map<string, number>();
   private retryAt = Infinity;
+
+  constructor(private readonly clock: Clock) {
+    this.alarm = new Alarm(clock);
+  }
 
   add(id: string, at = 0): void {
     const key = id.toLowerCase();
@@ -26,14 +31,14 @@ export class RetryQueue {
 
   /** The latest that are due, so that news does not wait behind a backlog. */
   take(most: number): string[] {
-    const now = Date.now();
+    const now = this.clock.now();
     const due = [...this.entries].filter(([, { at }]) => at <= now).slice(-most);
     for (const [key] of due) this.entries.delete(key);
     return due.map(([, { id }]) => id);
   }
 
   hasDue(): boolean {
-    return this.nextAt() <= Date.now();
+    return this.nextAt() <= this.clock.now();
   }
 
   async untilDue(): Promise<void> {
@@ -49,14 +54,15 @@ export class RetryQueue {
     } catch (error) {
       const fault = messageOf(error);
       if (!this.recentFaults.has(fault)) log(`marker files: ${fault}`);
-      this.recentFaults.set(fault, Date.now());
-      this.retryAt = Date.now() + RETRY_MS;
+      this.recentFaults.set(fault, this.clock.now());
+      this.retryAt = this.clock.now() + RETRY_MS;
       for (const id of ids) this.add(id, this.retryAt);
     }
   }
 
   faults(): string[] {
-    for (const [fault, at] of this.recentFaults) if (Date.now() - at > 3 * RETRY_MS) this.recentFaults.delete(fault);
+    for (const [fault, at] of this.recentFaults)
+      if (this.clock.now() - at > 3 * RETRY_MS) this.recentFaults.delete(fault);
     return [...this.recentFaults.keys()].slice(0, 3);
   }
 

@@ -1,4 +1,4 @@
-import type { Daemon } from '../../app/operations/call.ts';
+import type { Environments, TaskRecords, Uses } from '../../app/operations/services.ts';
 import { messageOf } from '../../core/errors.ts';
 import { Layout } from '../../platform/config/marker-layout.ts';
 import { exclusively } from '../../platform/system/locks.ts';
@@ -10,9 +10,9 @@ export class MarkerSwitch {
   private startFault: string | null = null;
 
   /** Starts, sweeps or stops it. */
-  sync(daemon: Daemon): Promise<void> {
+  sync(services: TaskRecords & Environments & Uses<'audit' | 'bulletin' | 'clock'>): Promise<void> {
     return exclusively('files', async () => {
-      const layout = Layout.of(daemon.home, daemon.settings.current(null));
+      const layout = Layout.of(services.home, services.settings.current(null));
       if (this.running?.layout.root !== layout?.root) {
         await this.running?.stop();
         this.running = null;
@@ -20,7 +20,7 @@ export class MarkerSwitch {
       this.startFault = null;
       if (!layout) return;
       try {
-        this.running ??= await (await import('./protocol.ts')).FileProtocol.start(daemon, layout);
+        this.running ??= await (await import('./protocol.ts')).FileProtocol.start(services, layout);
         this.running.sweep();
       } catch (error) {
         this.startFault = messageOf(error);

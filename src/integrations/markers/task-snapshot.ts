@@ -1,4 +1,4 @@
-import type { Daemon } from '../../app/operations/call.ts';
+import type { TaskRecords } from '../../app/operations/services.ts';
 import { stateOf } from '../../core/task/phase.ts';
 import type { Attempt, Task } from '../../core/task/task.ts';
 import { workersOf } from '../../core/task/task.ts';
@@ -29,7 +29,7 @@ export function isKnown(snapshot: TaskSnapshot): snapshot is Known {
 }
 
 /** At most a few hundred. */
-export async function snapshotsOf({ engine, database }: Daemon, ids: string[]): Promise<TaskSnapshot[]> {
+export async function snapshotsOf({ engine, database }: TaskRecords, ids: string[]): Promise<TaskSnapshot[]> {
   // Between two decisions, so that a task and its notices agree.
   const { tasks, rows } = await engine.between(async () => {
     const tasks = await findTasks(database, ids);

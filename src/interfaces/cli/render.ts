@@ -1,6 +1,5 @@
-import type { DeathView, TaskDetail } from '../../app/operations/look.ts';
-import type { Status } from '../../app/operations/status.ts';
-import type { AttemptView, NoticeView, TaskRow, TaskView } from '../../app/operations/views.ts';
+import type { TaskRow } from '../../app/operations/views.ts';
+import type { AttemptView, DeathView, NoticeView, Status, TaskDetail, TaskView } from '../../contract/views.ts';
 import { costText, dollars, duration, indent, listed, oneLine, tail } from '../../core/text/format.ts';
 import { gistOf } from '../../core/text/gist.ts';
 import type { LogEntry } from '../../platform/store/task-logs.ts';

@@ -1,6 +1,6 @@
 import { InvalidArgumentError } from 'commander';
-import type { TaskView } from '../../app/operations/views.ts';
 import { DURATION_HELP, durationMs } from '../../contract/duration.ts';
+import type { TaskView } from '../../contract/views.ts';
 import { Home } from '../../platform/system/home.ts';
 import { type CallOptions, Client } from '../socket/client.ts';
 import { remark } from './terminal.ts';

@@ -1,6 +1,7 @@
-import type { ListPage, ListParams } from '../../app/operations/look.ts';
+import type { ListPage } from '../../app/operations/look.ts';
 import type { TaskRow } from '../../app/operations/views.ts';
 import type { WatchItem } from '../../app/operations/watch-list.ts';
+import type { Input } from '../../contract/operations.ts';
 import { clip } from '../../core/text/format.ts';
 import { oldestFirst } from '../socket/list-tasks.ts';
 import { taskLine, taskTable } from './render.ts';
@@ -18,7 +19,7 @@ interface Display {
 }
 
 /** Keeps the listing up to date until it is interrupted. */
-export async function watchTasks(params: ListParams): Promise<void> {
+export async function watchTasks(params: Input<'list'>): Promise<void> {
   const display = process.stdout.isTTY ? screen() : lines();
   const pages: ListPage<TaskRow>[] = [];
   const onItem = (item: WatchItem): void => {

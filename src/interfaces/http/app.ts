@@ -3,8 +3,9 @@ import type { AddressInfo } from 'node:net';
 import { createAdaptorServer } from '@hono/node-server';
 import { Hono } from 'hono';
 import { secureHeaders } from 'hono/secure-headers';
-import { type Daemon, internalCall } from '../../app/operations/call.ts';
-import { hook } from '../../app/operations/hook.ts';
+import { internalCall } from '../../app/operations/call.ts';
+import { invoke } from '../../app/operations/invoke.ts';
+import type { Services } from '../../app/operations/services.ts';
 import { parsePayload } from '../../execution/sessions/payload.ts';
 import { findGrant, redeemTicket } from '../../platform/store/grants.ts';
 import { untied } from '../../platform/system/environment.ts';
@@ -29,11 +30,11 @@ const POLICY = {
 
 /** Listens on loopback, on that port or for 0 on any, and returns the port. */
 export async function listenOnLoopback(
-  daemon: Daemon,
+  services: Services,
   port: number,
   tokens: { hook: string; metrics: string },
 ): Promise<number> {
-  const isGranted = (token: string): boolean => findGrant(daemon.home, token) !== undefined;
+  const isGranted = (token: string): boolean => findGrant(services.home, token) !== undefined;
   // The API and the metrics are loaded when they are first asked for, which keeps the idle daemon small.
   let api: Promise<Pick<Hono, 'fetch'>> | undefined;
   const app = new Hono()
@@ -44,18 +45,18 @@ export async function listenOnLoopback(
       header('cache-control', 'no-store');
     })
     .all('/api/*', wantsToken(isGranted), async ({ req, env }) => {
-      api ??= import('./api/api.ts').then(({ createApi }) => createApi(daemon));
+      api ??= import('./api/api.ts').then(({ createApi }) => createApi(services));
       return (await api).fetch(req.raw, env);
     })
     .post(
       '/redeem',
-      wantsToken((ticket) => findGrant(daemon.home, ticket, 'ticket') !== undefined),
-      ({ req, json }) => json({ token: redeemTicket(daemon.home, tokenOf({ req })) }),
+      wantsToken((ticket) => findGrant(services.home, ticket, 'ticket') !== undefined),
+      ({ req, json }) => json({ token: redeemTicket(services.home, tokenOf({ req })) }),
     )
     .get(
       '/metrics',
       wantsToken((token) => isSame(token, tokens.metrics) || isGranted(token)),
-      async () => (await import('./metrics.ts')).metrics(daemon),
+      async () => (await import('./metrics.ts')).metrics(services),
     )
     .post(
       '/hook',
@@ -68,7 +69,9 @@ export async function listenOnLoopback(
           HEELER_TASK_ID: req.header('x-heeler-task-id'),
           HEELER_TEAM: req.header('x-heeler-team'),
         };
-        return json((await hook(daemon, { payload: parsePayload(await req.text()) }, internalCall(env))).output ?? {});
+        return json(
+          (await invoke(services, 'hook', { payload: parsePayload(await req.text()) }, internalCall(env))).output ?? {},
+        );
       },
     )
     .route('/', page)

@@ -1,6 +1,7 @@
 import { Counter, Gauge, Registry } from 'prom-client';
-import { type Daemon, internalCall } from '../../app/operations/call.ts';
+import { internalCall } from '../../app/operations/call.ts';
 import { signsOfLife } from '../../app/operations/live.ts';
+import type { TaskRecords, Uses } from '../../app/operations/services.ts';
 import { status } from '../../app/operations/status.ts';
 import { countTasks, oldestOpenNotices } from '../../platform/store/browse.ts';
 import { totalsBy } from '../../platform/store/tallies.ts';
@@ -8,7 +9,10 @@ import { totalsBy } from '../../platform/store/tallies.ts';
 type Sample = [value: number, labels?: Record<string, string>];
 
 /** Prometheus's text format. The counters are the stored totals, so a restart does not reset them. */
-export async function metrics(daemon: Daemon): Promise<Response> {
+export async function metrics(
+  services: TaskRecords &
+    Uses<'clock' | 'faults' | 'home' | 'hosts' | 'restartDue' | 'sessions' | 'settings' | 'startedAt' | 'watches'>,
+): Promise<Response> {
   const registry = new Registry();
   const metric = (Kind: typeof Gauge | typeof Counter, name: string, help: string, samples: Sample[]): void => {
     const labelNames = Object.keys(samples[0]?.[1] ?? {});
@@ -17,8 +21,8 @@ export async function metrics(daemon: Daemon): Promise<Response> {
     for (const [value, labels = {}] of samples) made.inc(labels, value);
   };
 
-  const { database } = daemon;
-  const now = await status(daemon, {}, internalCall({}));
+  const { database } = services;
+  const now = await status(services, {}, internalCall({}));
   const tasks = { ...now.tasks, escalated: await countTasks(database, 'escalated') };
   const [oldest] = (await oldestOpenNotices(database, ['done', 'escalated', 'paused', 'blocked'], 1)).rows;
   const gauges: [name: string, help: string, samples: Sample[]][] = [
@@ -29,12 +33,12 @@ export async function metrics(daemon: Daemon): Promise<Response> {
     [
       'oldest_open_notice_seconds',
       'The age of the oldest open notice.',
-      [[oldest ? (Date.now() - oldest.created_at) / 1000 : 0]],
+      [[oldest ? (services.clock.now() - oldest.created_at) / 1000 : 0]],
     ],
     [
       'longest_silence_seconds',
       'The longest time since a running agent showed a sign of life.',
-      [[Math.max(0, ...[...(await signsOfLife(daemon)).values()].map(({ silentMs }) => silentMs)) / 1000]],
+      [[Math.max(0, ...[...(await signsOfLife(services)).values()].map(({ silentMs }) => silentMs)) / 1000]],
     ],
     ['agent_running', 'Running attempts.', now.agents.map(({ name, running }) => [running, { agent: name }])],
     [
@@ -62,8 +66,8 @@ export async function metrics(daemon: Daemon): Promise<Response> {
   ];
   for (const [name, help, tally, label] of counters) {
     const samples = totals.flatMap(({ agent, team, metric: stored, sum }): Sample[] => {
-      const [processTree, member = ''] = stored.split(' ');
-      return processTree === tally ? [[Number(sum), { agent, team, ...(label && { [label]: member }) }]] : [];
+      const [family, member = ''] = stored.split(' ');
+      return family === tally ? [[Number(sum), { agent, team, ...(label && { [label]: member }) }]] : [];
     });
     metric(Counter, name, help, samples);
   }

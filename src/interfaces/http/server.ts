@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
-import type { Daemon } from '../../app/operations/call.ts';
 import type { HttpAddress, HttpServer } from '../../app/operations/integrations.ts';
+import type { Services } from '../../app/operations/services.ts';
 import { forgetGrants } from '../../platform/store/grants.ts';
 import { digest, readJson, writeJson } from '../../platform/system/files.ts';
 import type { Home } from '../../platform/system/home.ts';
@@ -18,7 +18,7 @@ export class LoopbackServer implements HttpServer {
 
   constructor(
     private readonly home: Home,
-    private readonly daemon: () => Daemon,
+    private readonly services: () => Services,
   ) {
     this.file = join(home.secrets, 'http+address.json');
   }
@@ -48,7 +48,7 @@ export class LoopbackServer implements HttpServer {
     };
     const metricsToken = digest(`metrics ${token}`).slice(0, 48);
     const listenOn = (port: number): Promise<number> =>
-      listenOnLoopback(this.daemon(), port, { hook: token, metrics: metricsToken });
+      listenOnLoopback(this.services(), port, { hook: token, metrics: metricsToken });
     const port = await listenOn(wanted).catch(() => listenOn(0));
     writeJson(this.file, { port, token } satisfies StoredAddress);
     forgetGrants(this.home, Date.now());

@@ -1,6 +1,6 @@
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
-import { z } from 'zod';
+import * as z from 'zod/mini';
 import { Home } from '../../platform/system/home.ts';
 import { version } from '../../platform/system/installation.ts';
 import { claimOutcome } from '../socket/claim-outcome.ts';
@@ -16,12 +16,14 @@ function workerTools(client: Client): Record<string, Tool> {
   };
   return {
     done: tool({
+      operation: 'claim',
       description: 'Claim to have finished your task.',
-      input: { summary: z.string().default('') },
+      input: { summary: z._default(z.string(), '') },
       output,
       run: ({ summary }) => claim(false, summary),
     }),
     blocked: tool({
+      operation: 'claim',
       description: 'Hand your task to a person, with a question.',
       input: { text: z.string() },
       output,
@@ -33,12 +35,10 @@ function workerTools(client: Client): Record<string, Tool> {
 export async function serveMcp(): Promise<void> {
   // Claude Code gives its pid to hooks and shells, but not to the servers that it starts.
   const env = process.env.CLAUDECODE ? { ...process.env, CLAUDE_PID: String(process.ppid) } : process.env;
-  const clientIn = (cwd: string): Client => new Client(Home.of(env), env, cwd);
+  const client = new Client(Home.of(env), env, process.cwd());
   const isWorker = Boolean(env.HEELER_ATTEMPT_ID || env.HEELER_TASK_ID);
   const server = new McpServer({ name: 'heeler', version });
-  for (const [name, register] of Object.entries(
-    isWorker ? workerTools(clientIn(process.cwd())) : orchestratorTools(clientIn),
-  ))
+  for (const [name, register] of Object.entries(isWorker ? workerTools(client) : orchestratorTools(client)))
     register(server, name);
   // A `wait` must not outlive its client.
   process.stdin.on('end', () => setTimeout(() => process.exit(), 5_000).unref());

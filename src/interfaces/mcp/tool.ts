@@ -1,30 +1,34 @@
 import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
-import { z } from 'zod';
+import * as z from 'zod/mini';
+import { type Method, OPERATIONS, type Operation } from '../../contract/operations.ts';
 
-export interface ToolDefinition<Input extends z.ZodRawShape, Output extends z.ZodRawShape> {
-  description: string;
+type Shape = z.core.$ZodShape;
+type Fields<Of extends Shape> = z.output<z.ZodMiniObject<Of, z.core.$strict>>;
+
+export interface ToolDefinition<Input extends Shape, Output extends Shape> {
+  /** It gives the tool its description, unless a model needs another, and tells whether the tool only reads. */
+  operation: Method;
+  description?: string;
   input: Input;
   output: Output;
-  readOnly?: boolean;
-  run(input: z.infer<z.ZodObject<Input>>): Promise<z.infer<z.ZodObject<Output>>>;
+  run(input: Fields<Input>): Promise<Fields<Output>>;
 }
 
 export type Tool = (server: McpServer, name: string) => void;
 
 /** A tool with a typed result. A misspelt argument is refused, since dropping `check` would drop a check. */
-export function tool<Input extends z.ZodRawShape, Output extends z.ZodRawShape>(
-  definition: ToolDefinition<Input, Output>,
-): Tool {
-  const { description, input, output, readOnly = false, run } = definition;
-  return (server, name) => {
-    const inputSchema: z.ZodType = z.strictObject(input);
-    server.registerTool(
+export function tool<Input extends Shape, Output extends Shape>(definition: ToolDefinition<Input, Output>): Tool {
+  const { summary, access }: Operation = OPERATIONS[definition.operation];
+  const { operation, description = `${summary}.`, input, output, run } = definition;
+  const annotations = { readOnlyHint: access === 'anyone' && operation !== 'claim' };
+  const inputSchema: z.ZodMiniType = z.strictObject(input);
+  return (server, name) =>
+    void server.registerTool(
       name,
-      { description, inputSchema, outputSchema: z.object(output), annotations: { readOnlyHint: readOnly } },
+      { description, inputSchema, outputSchema: z.object(output), annotations },
       async (args) => {
-        const result = await run(args as z.infer<z.ZodObject<Input>>);
-        return { structuredContent: result, content: [{ type: 'text', text: JSON.stringify(result) }] };
+        const result = await run(args as Fields<Input>);
+        return { structuredContent: { ...result }, content: [{ type: 'text', text: JSON.stringify(result) }] };
       },
     );
-  };
 }

@@ -1,4 +1,4 @@
-import type { TaskView } from '../../app/operations/views.ts';
+import type { TaskView } from '../../contract/views.ts';
 import { indent } from '../../core/text/format.ts';
 
 /** What to tell a worker that has run `done` or `blocked`. */

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
 import { basename } from 'node:path';
-import type { Method, ParamsOf, ResultOf } from '../../app/operations/service.ts';
+import type { Method, Output, ParamsOf } from '../../contract/operations.ts';
 import { BadInput, Refusal } from '../../core/errors.ts';
 import { ownBadge } from '../../platform/system/badge.ts';
 import type { Environment, Home } from '../../platform/system/home.ts';
@@ -45,7 +45,7 @@ export class Client {
     method: Name,
     params: ParamsOf<Name>,
     options: CallOptions<Item> = {},
-  ): Promise<ResultOf<Name>> {
+  ): Promise<Output<Name>> {
     const request = this.request(method, params);
     const reach = (): Promise<Socket> =>
       this.worker && options.onStopped ? this.awaitReturn(options.deadline) : this.connectOrStart();
@@ -53,7 +53,7 @@ export class Client {
     for (let losses = 0; losses < MOST_QUICK_LOSSES; ) {
       const sentAt = Date.now();
       const answer = await exchange(socket, this.signed(request), options.onItem as (item: unknown) => void);
-      if (answer && 'result' in answer) return answer.result as ResultOf<Name>;
+      if (answer && 'result' in answer) return answer.result as Output<Name>;
       if (answer && 'error' in answer) throw answer.badInput ? new BadInput(answer.error) : new Refusal(answer.error);
       if (answer && !options.onStopped) throw new Refusal('the daemon was stopped before it answered');
       if (answer) options.onStopped?.();
@@ -68,13 +68,13 @@ export class Client {
     method: Name,
     params: ParamsOf<Name>,
     timeoutMs: number,
-  ): Promise<ResultOf<Name> | undefined> {
+  ): Promise<Output<Name> | undefined> {
     const socket = await this.connect();
     if (!socket) return undefined;
     socket.setTimeout(timeoutMs, () => socket.destroy());
     const answer = await exchange(socket, this.signed({ ...this.request(method, params), installedAt: 0 }));
     if (answer && 'error' in answer) throw new Refusal(answer.error);
-    return answer && 'result' in answer ? (answer.result as ResultOf<Name>) : undefined;
+    return answer && 'result' in answer ? (answer.result as Output<Name>) : undefined;
   }
 
   /** Stops the daemon, and resolves when it has gone. False if none was running. */

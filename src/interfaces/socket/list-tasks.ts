@@ -1,5 +1,7 @@
-import type { ListPage, ListParams } from '../../app/operations/look.ts';
-import type { TaskRow, TaskView } from '../../app/operations/views.ts';
+import type { ListPage } from '../../app/operations/look.ts';
+import type { TaskRow } from '../../app/operations/views.ts';
+import type { Input } from '../../contract/operations.ts';
+import type { TaskView } from '../../contract/views.ts';
 import type { Client } from './client.ts';
 
 type Listing<View> = { tasks: View[]; more: boolean };
@@ -10,16 +12,20 @@ export function oldestFirst<View>(pages: ListPage<View>[]): View[] {
   return [...found].sort(([a], [b]) => a - b).map(([, view]) => view);
 }
 
-async function gather<View>(client: Client, method: 'list' | 'listRows', params: ListParams): Promise<Listing<View>> {
+async function gather<View>(
+  client: Client,
+  method: 'list' | 'listRows',
+  params: Input<'list'>,
+): Promise<Listing<View>> {
   const pages: ListPage<View>[] = [];
   const { more } = await client.call(method, params, { onItem: (page: ListPage<View>) => pages.push(page) });
   return { tasks: oldestFirst(pages), more };
 }
 
-export function listTasks(client: Client, params: ListParams): Promise<Listing<TaskView>> {
+export function listTasks(client: Client, params: Input<'list'>): Promise<Listing<TaskView>> {
   return gather(client, 'list', params);
 }
 
-export function listRows(client: Client, params: ListParams): Promise<Listing<TaskRow>> {
+export function listRows(client: Client, params: Input<'list'>): Promise<Listing<TaskRow>> {
   return gather(client, 'listRows', params);
 }

@@ -7,6 +7,7 @@ import type { FinishedCall } from '../../core/watchdog/observation.ts';
 import type { Change } from '../git/changes.ts';
 import type { Store } from '../store/store.ts';
 import { type Database, inBatches, type Tables } from '../store/tables.ts';
+import { fromMachineTime } from '../system/clock.ts';
 import { digest } from '../system/files.ts';
 
 /** Each write is durable, so the calls of all agents share one now and then. */
@@ -155,8 +156,7 @@ export class AuditTrail {
   }
 
   private keep(row: AuditRow): void {
-    // From this machine's clock to the fleet's.
-    const at = this.store.now() - Date.now() + row.at;
+    const at = fromMachineTime(this.store.clock, row.at);
     this.waiting.push({ ...row, at, file: row.file && clip(row.file, LONGEST_PATH) });
     this.timer ??= setTimeout(() => {
       this.timer = undefined;

@@ -18,25 +18,26 @@ export function validate<Schema extends z.ZodMiniType>(
   schema: Schema,
   value: unknown,
   source: string,
+  afterKey = ' ',
 ): z.output<Schema> {
   const result = z.safeParse(schema, value, { reportInput: true });
   if (result.success) return result.data;
   const { issues } = result.error;
   // A misspelt key also leaves the right one missing, and is the more useful thing to hear.
   const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? (issues[0] as z.core.$ZodIssue);
-  throw new BadInput(`${source ? `${source}: ` : ''}${describe(issue)}`);
+  throw new BadInput(`${source ? `${source}: ` : ''}${describe(issue, afterKey)}`);
 }
 
-function describe(issue: z.core.$ZodIssue): string {
+function describe(issue: z.core.$ZodIssue, afterKey: string): string {
   if (issue.code === 'unrecognized_keys') {
-    const key = issue.keys[0] as string;
+    const [key = ''] = issue.keys;
     const nearest = closest(key.toLowerCase(), issue.message.split(' '));
     return `unknown key "${pathOf([...issue.path, key])}"; the nearest is "${pathOf([...issue.path, nearest])}"`;
   }
-  if (issue.input === undefined) return `${pathOf(issue.path)} is missing`;
+  if (issue.input === undefined) return `${pathOf(issue.path)}${afterKey}is missing`;
   // What stands in a channel or an agent's environment may be a secret.
   const isPrivate = issue.path.includes('notify') || issue.path.includes('env');
-  return `${pathOf(issue.path) || 'it'} ${issue.message}${isPrivate ? '' : `, not ${clip(JSON.stringify(issue.input), 60)}`}`;
+  return `${pathOf(issue.path) || 'it'}${afterKey}${issue.message}${isPrivate ? '' : `, not ${clip(JSON.stringify(issue.input), 60)}`}`;
 }
 
 function pathOf(path: PropertyKey[]): string {

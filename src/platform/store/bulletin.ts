@@ -3,7 +3,7 @@ import type { Task } from '../../core/task/task.ts';
 
 /** For the views of the database: what no decision of the core reports. */
 export class Bulletin extends EventEmitter<{
-  dispatched: [task: Task, prompt: string];
+  dispatched: [task: Task, prompt: () => string];
   delivered: [notices: number[]];
   /** Someone is about to be told of an ending. A view that is behind holds that up until it has caught up. */
   telling: [holdUntil: (caughtUp: Promise<unknown>) => void];

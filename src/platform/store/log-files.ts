@@ -1,13 +1,17 @@
 import { renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Clock } from '../system/clock.ts';
 import { appendJsonLines, readJsonLines, sizeOf } from '../system/files.ts';
 import type { Home } from '../system/home.ts';
 import { type LogEntry, PART_BYTES, TaskLogs } from './task-logs.ts';
 
 /** The logs of a single machine: two files for each task. */
 export class LogFiles extends TaskLogs {
-  constructor(private readonly home: Home) {
-    super(Date.now);
+  constructor(
+    private readonly home: Home,
+    clock: Clock,
+  ) {
+    super(clock);
   }
 
   async read(task: string): Promise<LogEntry[]> {

@@ -2,6 +2,7 @@ import { appendFileSync } from 'node:fs';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { Kysely, type SqliteDatabase, SqliteDialect, type SqliteStatement, sql } from 'kysely';
 import { asChanges } from '../../core/fleet.ts';
+import type { Clock } from '../system/clock.ts';
 import { type Home, PRIVATE_FILE } from '../system/home.ts';
 import { LogFiles } from './log-files.ts';
 import { migrate } from './migrations.ts';
@@ -14,15 +15,16 @@ const BUSY_TIMEOUT_MS = 1_000;
 const CACHED_STATEMENTS = 200;
 
 /** The store of a single machine, whose one daemon is the only writer. */
-export async function openLocalStore(home: Home): Promise<Store> {
+export async function openLocalStore(home: Home, clock: Clock): Promise<Store> {
   const database = openSqlite(home.database);
   await database.transaction().execute(migrate);
   let isLoaded = false;
   return {
     name: home.database,
     database,
-    logs: new LogFiles(home),
-    now: Date.now,
+    logs: new LogFiles(home, clock),
+    clock,
+    isRemote: false,
     lock: async () => {},
     async news(from) {
       if (isLoaded) return [];

@@ -1,5 +1,6 @@
 import { Refusal } from '../../core/errors.ts';
 import type { Changes, Fleet } from '../../core/fleet.ts';
+import type { Clock } from '../system/clock.ts';
 import type { Database } from './tables.ts';
 import type { TaskLogs } from './task-logs.ts';
 
@@ -12,8 +13,10 @@ export interface Store {
   readonly name: string;
   readonly database: Database;
   readonly logs: TaskLogs;
-  /** The time that all hosts agree on. */
-  now(): number;
+  /** It gives the time that all hosts agree on. */
+  readonly clock: Clock;
+  /** A remote database may have stored what it could not confirm. */
+  readonly isRemote: boolean;
   /** Keeps other hosts from deciding until the transaction ends. */
   lock(transaction: Database): Promise<void>;
   /** What has been decided since this daemon last decided or asked. At first, that is the whole state. */

@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import type { JournalEntry } from '../../core/fleet.ts';
 import { clip } from '../../core/text/format.ts';
+import type { Clock } from '../system/clock.ts';
 import { maskShapes } from '../system/secrets.ts';
 
 /** A task keeps two parts of this size, so the newest output always survives. */
@@ -21,7 +22,7 @@ export abstract class TaskLogs {
   protected readonly followers = new EventEmitter().setMaxListeners(0);
   private lastAt = 0;
 
-  constructor(private readonly now: () => number) {}
+  constructor(private readonly clock: Clock) {}
 
   append(task: string, entries: Omit<LogEntry, 'at'>[]): void {
     if (entries.length === 0) return;
@@ -74,7 +75,7 @@ export abstract class TaskLogs {
   }
 
   private nextTime(): number {
-    this.lastAt = Math.max(this.now(), this.lastAt + 1 / 1024);
+    this.lastAt = Math.max(this.clock.now(), this.lastAt + 1 / 1024);
     return this.lastAt;
   }
 }

@@ -1,3 +1,5 @@
+import type { Clock } from './clock.ts';
+
 /** Timers stand still while the machine sleeps, so a long wait is made of short ones. */
 const LONGEST_SLEEP_MS = 60_000;
 
@@ -6,7 +8,7 @@ export class Alarm {
   private hasRung = false;
   private onRing = (): void => {};
 
-  constructor(private readonly now: () => number = Date.now) {}
+  constructor(private readonly clock: Clock) {}
 
   ring(): void {
     this.hasRung = true;
@@ -16,12 +18,12 @@ export class Alarm {
   /** It may return early. */
   async sleepUntil(time: number): Promise<void> {
     if (!this.hasRung) {
-      let timer: NodeJS.Timeout | undefined;
+      let cancel = (): void => {};
       await new Promise<void>((resolve) => {
         this.onRing = resolve;
-        timer = setTimeout(resolve, Math.min(time - this.now() + 1, LONGEST_SLEEP_MS));
+        cancel = this.clock.after(Math.min(time - this.clock.now() + 1, LONGEST_SLEEP_MS), resolve);
       });
-      clearTimeout(timer);
+      cancel();
     }
     this.hasRung = false;
   }

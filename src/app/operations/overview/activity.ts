@@ -1,13 +1,14 @@
+import type { Activity, Working } from '../../../contract/views.ts';
 import { chooseAgent } from '../../../core/account/availability.ts';
 import { Capacity } from '../../../core/capacity.ts';
 import type { TaskJob } from '../../../core/task/phase.ts';
 import { hasEnded, jobOf, stateOf } from '../../../core/task/phase.ts';
 import { runningAttempt, type Task } from '../../../core/task/task.ts';
-import type { Daemon } from '../call.ts';
 import { hostViews } from '../hosts.ts';
 import { signsOfLife } from '../live.ts';
+import type { Uses } from '../services.ts';
 import { iso } from '../views.ts';
-import { briefOf, type TaskBrief, viewer } from './brief.ts';
+import { briefOf, viewer } from './brief.ts';
 
 const STEPS: Record<TaskJob['kind'], string> = {
   backoff: 'backing off',
@@ -20,35 +21,19 @@ const STEPS: Record<TaskJob['kind'], string> = {
   release: 'clearing up',
 };
 
-export interface Working extends TaskBrief {
-  doing: string;
-  /** When the running attempt began; null while no agent runs. */
-  started_at: string | null;
-  attempts: number;
-  /** Null unless an agent is running. */
-  last_sign_at: string | null;
-}
-
-export interface Waiting extends TaskBrief {
-  waits_for: string;
-}
-
-export interface Activity {
-  working: Working[];
-  /** In the order in which they would start, and then those that wait for more than a slot. */
-  queue: { total: number; first: Waiting[] };
-}
-
 function limitOf(lane: string): string {
   if (lane.startsWith('recoveries ')) return 'other replacements to start';
   return lane.startsWith('directory ') ? 'its directory to be free' : `room under the concurrency of ${lane}`;
 }
 
 /** What each task is doing now, or waits for. */
-export async function activity(daemon: Daemon, { limit }: { limit: number }): Promise<Activity> {
-  const { engine } = daemon;
-  const signs = await signsOfLife(daemon);
-  const view = viewer(daemon);
+export async function activity(
+  services: Uses<'clock' | 'engine' | 'hosts' | 'watches'>,
+  { limit }: { limit: number },
+): Promise<Activity> {
+  const { engine } = services;
+  const signs = await signsOfLife(services);
+  const view = viewer(services);
   const open = [...engine.fleet.tasks.values()].filter((task) => !hasEnded(task)).sort((a, b) => a.seq - b.seq);
   const queue = [...engine.fleet.line, ...open.filter((task) => stateOf(task) === 'waiting')];
   const context = engine.context();
@@ -71,10 +56,10 @@ export async function activity(daemon: Daemon, { limit }: { limit: number }): Pr
       doing: seen.detail ?? (sign?.doing || step),
       started_at: iso(attempt?.startedAt ?? null),
       attempts: seen.attempts.length,
-      last_sign_at: sign ? iso(Date.now() - sign.silentMs) : null,
+      last_sign_at: sign ? iso(services.clock.now() - sign.silentMs) : null,
     };
   };
-  const waiting = (task: Task): Waiting => {
+  const waiting = (task: Task): Activity['queue']['first'][number] => {
     const seen = view(task);
     const lane = isFull(task) ? undefined : capacity.fullLane(task, chooseAgent(engine.fleet, task, context));
     const host = task.spec.pin ?? (hosts.length > 0 && !isFull(task) && 'a host that can take it');

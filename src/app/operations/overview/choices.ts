@@ -1,9 +1,7 @@
+import { Choice } from '../../../contract/views.ts';
 import { hasFailedInQueue, mergeFault } from '../../../core/task/actions.ts';
 import { endingOf, hasEnded, isEscalated, stateOf } from '../../../core/task/phase.ts';
 import type { Task } from '../../../core/task/task.ts';
-
-export const CHOICES = ['retry', 'accept', 'merge', 'tell', 'cancel'] as const;
-export type Choice = (typeof CHOICES)[number];
 
 /** The actions that are worth offering for a task as it stands. The core still has the last word on each. */
 export function choicesOf(task: Task): Choice[] {
@@ -20,5 +18,5 @@ export function choicesOf(task: Task): Choice[] {
     tell: ending === null,
     cancel: ending === null || isEscalated(task),
   };
-  return CHOICES.filter((choice) => offered[choice]);
+  return Choice.options.filter((choice) => offered[choice]);
 }

@@ -1,67 +1,56 @@
+import type { Input, Output } from '../../../contract/operations.ts';
+import type { TaskView } from '../../../contract/views.ts';
 import type { TaskState } from '../../../core/task/phase.ts';
 import type { Task } from '../../../core/task/task.ts';
 import { searchTasks, tasksEndedSince } from '../../../platform/store/browse.ts';
 import { findTasks } from '../../../platform/store/tasks.ts';
-import { type Daemon, findTask } from '../call.ts';
-import type { TaskView } from '../views.ts';
-import { briefOf, type TaskBrief, viewer } from './brief.ts';
+import { findTask } from '../call.ts';
+import type { TaskRecords, Uses } from '../services.ts';
+import { briefOf, viewer } from './brief.ts';
 
 const LONGEST_CHAIN = 25;
 
-export interface BrowseParams {
-  states?: TaskState[];
-  team?: string;
-  text?: string;
-  /** The last task of the page before. */
-  before?: string;
-  limit: number;
-}
-
-/** One page of tasks, newest first. A page with fewer than `limit` is the last. */
-export async function browse(daemon: Daemon, { states, before, limit, ...rest }: BrowseParams): Promise<TaskView[]> {
+export async function browse(
+  services: TaskRecords,
+  { state: states, q: text, team, before, limit }: Input<'browse'>,
+): Promise<TaskView[]> {
   // A queued task whose agent is paused is seen as waiting.
   const stored: TaskState[] | undefined = states?.includes('waiting') ? [...states, 'queued'] : states;
-  const view = viewer(daemon);
+  const view = viewer(services);
   const found: TaskView[] = [];
-  let beforeSeq = before === undefined ? Number.MAX_SAFE_INTEGER : (await findTask(daemon, before)).seq;
+  let beforeSeq = before === undefined ? Number.MAX_SAFE_INTEGER : (await findTask(services, before)).seq;
   for (;;) {
-    const page = await searchTasks(daemon.database, { ...rest, states: stored, beforeSeq }, limit);
+    const page = await searchTasks(services.database, { text, team, states: stored, beforeSeq }, limit);
     found.push(...page.map(view).filter(({ state }) => states?.includes(state) ?? true));
     if (found.length >= limit || page.length < limit) return found.slice(0, limit);
-    beforeSeq = (page.at(-1) as Task).seq;
+    beforeSeq = page.at(-1)?.seq ?? 0;
   }
 }
 
-export interface Lane extends TaskBrief, Pick<TaskView, 'attempts' | 'reviews' | 'ended_at'> {}
-
 /** The tasks that were under way at any time since then: those that have not ended, and then the latest to end. */
 export async function timeline(
-  daemon: Daemon,
-  { since, limit }: { since: number; limit: number },
-): Promise<{ lanes: Lane[]; more: boolean }> {
-  const live = [...daemon.engine.fleet.tasks.values()].filter((task) => task.attempts.length > 0);
-  const ended = await tasksEndedSince(daemon.database, Date.now() - since, limit + 1);
+  services: TaskRecords & Uses<'clock'>,
+  { since, limit }: Input<'timeline'>,
+): Promise<Output<'timeline'>> {
+  const live = [...services.engine.fleet.tasks.values()].filter((task) => task.attempts.length > 0);
+  const ended = await tasksEndedSince(services.database, services.clock.now() - since, limit + 1);
   const tasks = [...new Map([...live, ...ended].map((task) => [task.id, task])).values()];
   const lanes = tasks
     .slice(0, limit)
     .sort((a, b) => b.seq - a.seq)
-    .map(viewer(daemon))
+    .map(viewer(services))
     .map((view) => ({ ...briefOf(view), attempts: view.attempts, reviews: view.reviews, ended_at: view.ended_at }));
   return { lanes, more: tasks.length > limit };
 }
 
-export interface Link extends TaskBrief {
-  after: string[];
-}
-
 /** The task with those that it follows and those that follow it, the nearest of each, in the order of adding. */
-export async function chain(daemon: Daemon, { id }: { id: string }): Promise<Link[]> {
-  const task = await findTask(daemon, id);
+export async function chain(services: TaskRecords, { id }: { id: string }): Promise<Output<'chain'>> {
+  const task = await findTask(services, id);
   const walk = async (neighbours: (from: Task) => string[]): Promise<Task[]> => {
     const reached = new Map<string, Task>();
     for (let edge = [task]; edge.length > 0; ) {
       const ids = edge.flatMap(neighbours).filter((next) => !reached.has(next));
-      edge = await findTasks(daemon.database, ids.slice(0, LONGEST_CHAIN - reached.size));
+      edge = await findTasks(services.database, ids.slice(0, LONGEST_CHAIN - reached.size));
       for (const next of edge) reached.set(next.id, next);
     }
     return [...reached.values()];
@@ -69,7 +58,7 @@ export async function chain(daemon: Daemon, { id }: { id: string }): Promise<Lin
   const earlier = await walk(({ parents }) => parents.map((parent) => parent.id));
   const later = await walk(({ followers }) => followers);
   return [...earlier.sort(bySeq), task, ...later.sort(bySeq)]
-    .map(viewer(daemon))
+    .map(viewer(services))
     .map((view) => ({ ...briefOf(view), after: view.after }));
 }
 

@@ -19,6 +19,7 @@ const PAID_BY_USE = [
 
 export const claude: Adapter = {
   program: 'claude',
+  driver: 'process',
   structured: true,
   meters: 'dollars',
   listens: true,

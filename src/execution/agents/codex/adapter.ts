@@ -18,6 +18,7 @@ const OVERRIDES = [
 
 export const codex: Adapter = {
   program: 'codex',
+  driver: 'process',
   structured: true,
   meters: 'tokens',
   listens: false,

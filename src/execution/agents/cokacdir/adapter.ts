@@ -1,16 +1,16 @@
 import type { Adapter } from '../adapter.ts';
 import { claude } from '../claude/adapter.ts';
 
-/** Claude Code as cokacdir's bot server starts it. `jobs/scheduled/` hands it the work, and follows its hooks. */
+/** Claude Code as cokacdir's bot server starts it. */
 export const cokacdir: Adapter = {
   ...claude,
   program: 'cokacdir',
-  scheduled: true,
+  driver: 'cokacdir',
+  isBoundToTeam: true,
   // Its results stay with the server, so a cost is at best an estimate.
   meters: null,
   // A transcript shows a reply only once it is whole.
   stallAfter: 30 * 60_000,
-  commandLine: () => Promise.reject(new Error('an agent of kind cokacdir cannot review')),
   payer: () => null,
   advice: async () => null,
 };

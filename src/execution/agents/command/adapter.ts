@@ -7,6 +7,7 @@ const RETRY_NOTICE = /\b(retrying|reconnecting)\b/i;
 /** Any program that reads a prompt and exits 0 when it has finished. */
 export const command: Adapter = {
   program: null,
+  driver: 'process',
   structured: false,
   meters: null,
   listens: false,

@@ -10,6 +10,7 @@ const ESCAPED =
 
 export const gemini: Adapter = {
   program: 'gemini',
+  driver: 'process',
   structured: true,
   meters: 'tokens',
   listens: false,

@@ -4,16 +4,13 @@ import { messageOf } from '../../../core/errors.ts';
 import { attemptId } from '../../../core/ids.ts';
 import type { AgentResult } from '../../../core/jobs.ts';
 import { tokensBefore } from '../../../core/task/cost.ts';
-import { timeoutOf } from '../../../core/task/limits.ts';
 import { latestAttempt } from '../../../core/task/task.ts';
 import { clip } from '../../../core/text/format.ts';
-import type { Limits } from '../../../core/watchdog/deadlines.ts';
-import { interrupted, newObservation, type Observation } from '../../../core/watchdog/observation.ts';
+import { interrupted, newObservation } from '../../../core/watchdog/observation.ts';
 import { subjectOf } from '../../../platform/audit/trail.ts';
 import { Layout } from '../../../platform/config/marker-layout.ts';
 import { maskShapes } from '../../../platform/system/secrets.ts';
 import { postMortem } from '../../agents/faults/post-mortem.ts';
-import { type Agent, resolveAgent } from '../../agents/resolve.ts';
 import { readVerdict } from '../../agents/verdict.ts';
 import { accessOf } from '../../jobs/confinement.ts';
 import type { JobContext } from '../../jobs/context.ts';
@@ -22,29 +19,24 @@ import { mailboxOf } from '../../runs/mailbox.ts';
 import { supervise } from '../../runs/supervise.ts';
 import { cleanSignal, logEntries } from '../../runs/transcript.ts';
 import { RefusalReader } from '../../sandbox/refusal-reader.ts';
-import { ProgressReporter, type TaskLine } from '../progress-reporter.ts';
+import type { Assignment, TaskLine } from '../driver.ts';
+import { limitsOf, summaryOf } from '../driver.ts';
+import { ProgressReporter } from '../progress-reporter.ts';
 import { CheckoutChanges } from './checkout-changes.ts';
 import { CannotStart, launchOf } from './launch.ts';
 
 /** How much of a dead attempt's last words the next one is given. */
 const HANDED_OVER = 2_000;
 
-/** Where an agent works, and what it is asked. */
-export interface Assignment {
-  workspace: string;
-  prompt(agent: Agent): Promise<string>;
-}
-
-/** Runs the task's current attempt, as its worker or its reviewer. */
-export async function runAgent(
+/** Starts the agent as a process under a keeper, as the task's worker or its reviewer. */
+export async function runProcess(
   context: JobContext,
   line: TaskLine,
-  { workspace, prompt }: Assignment,
+  { agent, workspace, prompt }: Assignment,
 ): Promise<AgentResult> {
   const { task, resources } = context;
   const attempt = latestAttempt(task);
   const dir = join(context.dir, 'agent');
-  const agent = resolveAgent(context.config, attempt.agent, context.callerEnv);
   const mailbox = mailboxOf(dir);
   const reporter = new ProgressReporter(
     line,
@@ -64,7 +56,7 @@ export async function runAgent(
     dir,
     workspace,
     abort: context.abort,
-    launch: async () => launchOf(context, agent, access, await prompt(agent)),
+    launch: async () => launchOf(context, agent, access, await prompt()),
     blank: newObservation(attempt.resumed ? task.conversation?.totalUsd : 0, tokensBefore(task)),
     limits: () => limitsOf(context, agent),
     reader: new RefusalReader(agent.adapter.reader(), access, () => (isConfined(dir) ? 'heeler' : ownSandbox)),
@@ -109,18 +101,6 @@ export async function runAgent(
     },
     survivors,
   };
-}
-
-export function limitsOf({ config, task }: JobContext, { adapter }: Agent): Limits {
-  const { grace, stall_after = adapter.stallAfter, tool_timeout } = config.watchdog;
-  return {
-    silence: { grace, stallAfter: stall_after, toolTimeout: tool_timeout },
-    timeout: timeoutOf(config, task) - task.tally.ms,
-  };
-}
-
-export function summaryOf({ result, lastSaid, stdout }: Observation): string {
-  return (result?.text || lastSaid || stdout).trim();
 }
 
 /** Whatever keeps an attempt from being started or watched is its death, reported once nothing of it is running. */

@@ -1,6 +1,7 @@
 import { mkdirSync, statSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import type { Cause } from '../../../core/death.ts';
+import { required } from '../../../core/errors.ts';
 import { budgetOf } from '../../../core/task/limits.ts';
 import { latestAttempt } from '../../../core/task/task.ts';
 import { houseRules } from '../../../core/text/brief.ts';
@@ -58,7 +59,10 @@ export async function launchOf(context: JobContext, agent: Agent, access: Access
   // An agent's own sandbox cannot keep a folder closed beneath an open one.
   const isSafe = (dir: string): boolean => tools !== null || !access.guarded.some((closed) => isWithin(closed, dir));
   const hasOwnSandbox = !tools && agent.permissions === 'workspace' && agent.adapter.structured;
-  const argv = await agent.adapter.commandLine({
+  const argv = await required(
+    agent.adapter.commandLine,
+    `the command line of ${name}`,
+  )({
     command,
     runDir,
     mailbox,

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { compose } from '../../../app/compose.ts';
 import type { Press } from '../../../app/operations/buttons.ts';
-import type { NoticeView } from '../../../app/operations/views.ts';
+import type { NoticeView } from '../../../contract/views.ts';
+import { required } from '../../../core/errors.ts';
 import { parseJson } from '../../../platform/system/text.ts';
 import { type Channel, DeliveryError, type Destination } from '../channel.ts';
 import { type PostOptions, post } from '../post.ts';
@@ -16,10 +17,8 @@ interface Update {
 }
 
 /** A group that has become a supergroup has a new id, which Telegram gives in its refusal. */
-const migrations = new Map<string, number>();
-
-function chatOf({ chat_id }: Destination): string | number {
-  return migrations.get(String(chat_id)) ?? (chat_id as string | number);
+function chatOf({ chat_id, memory }: Destination): string | number {
+  return memory.newChatId ?? required(chat_id, 'chat_id');
 }
 
 async function call<Result>(
@@ -55,7 +54,7 @@ export const telegram: Channel = {
       const reply = error instanceof DeliveryError ? error.advice.reply : undefined;
       const newId = parseJson<{ parameters?: { migrate_to_chat_id?: number } }>(reply ?? '')?.parameters
         ?.migrate_to_chat_id;
-      if (newId) migrations.set(String(to.chat_id), newId);
+      if (newId) to.memory.newChatId = newId;
       throw error;
     });
     return count;

@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { keepSecretPrompts, promptRows, sourceOf, VAULT_LOCK } from '../../../app/operations/admission.ts';
-import { type Daemon, internalCall, maskOf } from '../../../app/operations/call.ts';
+import { internalCall, maskOf } from '../../../app/operations/call.ts';
 import { type Draft, draftTask, type Source } from '../../../app/operations/draft.ts';
+import type { Environments, Uses } from '../../../app/operations/services.ts';
 import { directoryOfTeam, type Site, surveySite } from '../../../app/operations/site.ts';
 import { LIMITS } from '../../../contract/limits.ts';
 import { BadInput } from '../../../core/errors.ts';
@@ -17,18 +18,23 @@ import { readTextFile } from '../../../platform/system/text.ts';
 import type { Claim } from './claims.ts';
 
 /** Hands claims to the core, with a task for each of those in `unknown`. Their checks get the daemon's environment. */
-export async function submitClaims(daemon: Daemon, layout: Layout, known: Claim[], unknown: Claim[]): Promise<void> {
-  const { vault, engine, settings } = daemon;
+export async function submitClaims(
+  services: Environments & Uses<'engine'>,
+  layout: Layout,
+  known: Claim[],
+  unknown: Claim[],
+): Promise<void> {
+  const { vault, engine, settings } = services;
   const call = internalCall(process.env);
-  const source = sourceOf(daemon, call, layout.root, settings.current(null));
-  const drafter = new Drafter(daemon, layout, source);
+  const source = sourceOf(services, call, layout.root, settings.current(null));
+  const drafter = new Drafter(services, layout, source);
   const drafts: Draft[] = [];
   for (const claim of unknown) drafts.push(await drafter.draft(claim));
 
   const claims = [...known, ...unknown];
   const markers = claims.map(({ team: _, text, ...marker }) => ({
     ...marker,
-    text: maskOf(daemon, call, marker.task)(text),
+    text: maskOf(services, call, marker.task)(text),
   }));
   await exclusively(VAULT_LOCK, async () => {
     const checked = drafts.filter(({ task }) => task.gate.checks.length > 0);
@@ -46,7 +52,7 @@ class Drafter {
   private readonly sites = new Map<string, Promise<Site>>();
 
   constructor(
-    private readonly daemon: Daemon,
+    private readonly services: Uses<'home' | 'settings'>,
     private readonly layout: Layout,
     private readonly source: Source,
   ) {}
@@ -64,9 +70,11 @@ class Drafter {
   }
 
   private async draftFor(claim: Claim, team: string | undefined): Promise<Draft> {
-    const { daemon, layout, source } = this;
+    const { services, layout, source } = this;
     const settings = team === undefined ? undefined : source.config.teams[team];
-    const site = settings ? await this.site(directoryOfTeam(daemon, layout.root, team) ?? layout.root) : this.nowhere();
+    const site = settings
+      ? await this.site(directoryOfTeam(services, layout.root, team) ?? layout.root)
+      : this.nowhere();
     const prompt = this.promptOf(claim);
     const agent = prompt === null ? undefined : settings?.agent;
     const teams = team && settings ? { [team]: { ...settings, workspace: 'shared' as const } } : {};
@@ -108,7 +116,7 @@ class Drafter {
   }
 
   private site(dir: string): Promise<Site> {
-    const site = this.sites.get(dir) ?? surveySite(this.daemon, dir, this.source.env, []);
+    const site = this.sites.get(dir) ?? surveySite(this.services, dir, this.source.env, []);
     this.sites.set(dir, site);
     return site;
   }

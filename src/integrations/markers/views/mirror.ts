@@ -1,4 +1,4 @@
-import type { Daemon } from '../../../app/operations/call.ts';
+import type { TaskRecords, Uses } from '../../../app/operations/services.ts';
 import type { Changes } from '../../../core/fleet.ts';
 import { NOBODY } from '../../../core/notice.ts';
 import { endingOf, stateOf } from '../../../core/task/phase.ts';
@@ -33,7 +33,7 @@ export class Mirror {
   private noticesReadAt = Date.now();
 
   constructor(
-    private readonly daemon: Daemon,
+    private readonly services: TaskRecords & Uses<'audit' | 'bulletin' | 'settings'>,
     private readonly layout: Layout,
     private readonly folder: Folder,
     private readonly retryQueue: RetryQueue,
@@ -41,15 +41,15 @@ export class Mirror {
   ) {
     this.logs = new Logs(layout, deathsUntil);
     this.timers = new Timers(layout.timers);
-    this.notices = new NoticeSteps(daemon.database);
+    this.notices = new NoticeSteps(services.database);
   }
 
   /** Returns the ids whose files the last daemon may have left behind the times. */
   async start(): Promise<string[]> {
-    const { engine, audit, bulletin } = this.daemon;
+    const { engine, audit, bulletin } = this.services;
     const unfinished = [...(await this.notices.resume()), ...this.timers.open()];
-    const onDispatched = (task: Task, prompt: string): void =>
-      void this.retryQueue.attempt([], async () => showPrompt(this.layout, task, prompt));
+    const onDispatched = (task: Task, prompt: () => string): void =>
+      void this.retryQueue.attempt([], async () => showPrompt(this.layout, task, prompt()));
     const onDelivered = (seqs: number[]): void => {
       this.notices.delivered(seqs);
       this.retryQueue.wake();
@@ -64,7 +64,7 @@ export class Mirror {
   }
 
   stop(): void {
-    this.daemon.audit.witness = null;
+    this.services.audit.witness = null;
     for (const cleanup of this.cleanups) cleanup();
   }
 
@@ -78,7 +78,7 @@ export class Mirror {
     if (isAll) this.noticesReadAt = Date.now();
     for (const steps of inBatches(await this.notices.take(isAll))) {
       const tasks = await findTasks(
-        this.daemon.database,
+        this.services.database,
         steps.flatMap(({ task }) => task ?? []),
       );
       const names = new Map(tasks.map((task) => [task.id, nameOf(task)]));
@@ -97,8 +97,8 @@ export class Mirror {
 
   /** A marker comes last, so that whoever sees it finds the report and the timer complete. */
   async show(snapshots: TaskSnapshot[]): Promise<void> {
-    const { retryQueue, layout, daemon } = this;
-    const language = daemon.settings.current(null).files?.language ?? 'en';
+    const { retryQueue, layout, services } = this;
+    const language = services.settings.current(null).files?.language ?? 'en';
     // Of the time before heeler, nothing is rewritten.
     const recent = snapshots.filter(isKnown).filter(({ task }) => !task.owners.includes(NOBODY));
     const tasks = recent.map(({ task }) => task);
@@ -106,7 +106,7 @@ export class Mirror {
       const { task } = snapshot;
       this.latestDeath = Math.max(this.latestDeath, this.logs.addDeaths(task));
       if (task.attempts.length > 0 && (stateOf(task) === 'done' || stateOf(task) === 'escalated'))
-        await retryQueue.attempt([task.id], () => completeReport(layout, daemon.audit, snapshot, language));
+        await retryQueue.attempt([task.id], () => completeReport(layout, services.audit, snapshot, language));
     }
     await retryQueue.attempt([], async () => this.logs.flush());
     await retryQueue.attempt(

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { TaskView } from '../../../app/operations/views.ts';
+import type { TaskView } from '../../../contract/views.ts';
 import { BadInput } from '../../../core/errors.ts';
 import { leftoverLines, noticeList, taskLine } from '../render.ts';
 import { asMilliseconds, collect, connect, deadlineAfter, EXIT, JSON_FLAG, WAIT_FOR_DAEMON } from '../session.ts';
@@ -88,10 +88,11 @@ export function actCommands(program: Command): void {
   onTask('tell', "send a message to a task's agent")
     .argument('<text>')
     .action(async (id: string, text: string, options: JsonOption) => {
-      const { task, isLive } = await connect().call('tell', { id, text });
-      const outcome = isLive
-        ? 'The running agent gets it after its next tool call.'
-        : 'The next attempt gets it, if there is one.';
+      const { reaches, ...task } = await connect().call('tell', { id, text });
+      const outcome =
+        reaches === 'running_agent'
+          ? 'The running agent gets it after its next tool call.'
+          : 'The next attempt gets it, if there is one.';
       present(options, task, () => `${outcome} \`heeler show ${task.id}\` says when it has.`);
     });
 }

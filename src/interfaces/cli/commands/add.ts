@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import type { TaskView } from '../../../app/operations/views.ts';
 import { LIMITS } from '../../../contract/limits.ts';
+import type { TaskView } from '../../../contract/views.ts';
 import { BadInput } from '../../../core/errors.ts';
 import type { Client } from '../../socket/client.ts';
 import { abridger } from '../abridge.ts';
@@ -70,7 +70,7 @@ async function add(client: Client, argument: string | undefined, options: AddOpt
     planFile === undefined
       ? undefined
       : { file: planFile, text: await readInput(planFile, 'the plan', LIMITS.planBytes) };
-  const { tasks, notes } = await client.call('add', {
+  const { tasks, notes } = await client.call('addPlan', {
     entry: { ...flags, prompt, read_only: readOnly, budget_usd: budgetUsd },
     plan,
   });

@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
-import type { AuditView } from '../../../app/operations/audit.ts';
-import type { Stats, StatsRow } from '../../../app/operations/stats.ts';
+import type { AuditView, Stats, StatsRow } from '../../../contract/views.ts';
 import { costText, duration, oneLine } from '../../../core/text/format.ts';
 import { asCount, asMilliseconds, connect, JSON_FLAG } from '../session.ts';
 import { columns, type JsonOption, present, remark } from '../terminal.ts';
@@ -28,7 +27,7 @@ export function auditCommands(program: Command): void {
     .option('--since <duration>', 'how far back, in whole days (default: 30d)', asMilliseconds)
     .option(...JSON_FLAG)
     .action(async (options: JsonOption & { since?: number }) =>
-      present(options, await connect().call('stats', { since: options.since ?? DEFAULTS.sinceMs }), statsPage),
+      present(options, await connect().call('stats', { since: `${options.since ?? DEFAULTS.sinceMs}ms` }), statsPage),
     );
 }
 

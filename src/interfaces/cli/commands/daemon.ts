@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Collected } from '../../../app/operations/gc.ts';
+import type { Output } from '../../../contract/operations.ts';
 import { listed, plural } from '../../../core/text/format.ts';
 import { statusPage } from '../render.ts';
 import { asMilliseconds, connect, JSON_FLAG } from '../session.ts';
@@ -59,7 +59,7 @@ export function daemonCommands(program: Command): void {
     );
 }
 
-function gcSummary({ tasks, branches, kept }: Collected): string {
+function gcSummary({ tasks, branches, kept }: Output<'gc'>): string {
   const summary = `Forgot ${plural(tasks, 'task')}. Merged branches deleted: ${branches}.`;
   return kept.length > 0 ? `${summary}\nKept, because their worktrees hold unsaved work: ${listed(kept, 20)}` : summary;
 }

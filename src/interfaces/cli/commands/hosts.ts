@@ -13,7 +13,7 @@ export function hostCommands(program: Command): void {
     .action(async (host: string | undefined, options: JsonOption & { wait?: boolean }) =>
       present(
         options,
-        await connect().call('drain', { host, isDraining: true, wait: options.wait }, WAIT_FOR_DAEMON),
+        await connect().call('drain', { host, draining: true, wait: options.wait }, WAIT_FOR_DAEMON),
         ({ name, running }) =>
           `${name} takes no new attempts until \`heeler undrain ${name}\`. It has ${plural(running, 'task')} running.`,
       ),
@@ -26,7 +26,7 @@ export function hostCommands(program: Command): void {
     .action(async (host: string | undefined, options: JsonOption) =>
       present(
         options,
-        await connect().call('drain', { host, isDraining: false }),
+        await connect().call('drain', { host, draining: false }),
         ({ name }) => `${name} takes work again.`,
       ),
     );

@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
+import type { HookPayload } from '../../../contract/hook.ts';
 import { LIMITS } from '../../../contract/limits.ts';
 import { messageOf } from '../../../core/errors.ts';
 import { keepMissed } from '../../../execution/sessions/missed.ts';
-import { type HookPayload, parsePayload } from '../../../execution/sessions/payload.ts';
+import { parsePayload } from '../../../execution/sessions/payload.ts';
 import { RUN_MARKER } from '../../../platform/system/environment.ts';
 import type { Client } from '../../socket/client.ts';
 import { readInput } from '../input.ts';
@@ -48,7 +49,7 @@ export function integrationCommands(program: Command): void {
 
 async function ui(options: JsonOption & { open: boolean; revoke?: boolean }): Promise<void> {
   if (options.revoke) {
-    const outcome = await connect().call('revokeDashboards', undefined);
+    const outcome = await connect().call('revokeDashboards', {});
     return present(options, outcome, () => 'No link or API token works any more. `heeler ui` gives a new one.');
   }
   const { launch_url, ...address } = await connect().call('dashboardAddress', { withTicket: options.open });
@@ -78,7 +79,7 @@ async function awaitNotices(client: Client, { session_id, hook_event_name }: Hoo
 }
 
 async function printHttpHook(): Promise<void> {
-  const { url, token } = await connect().call('hookAddress', undefined);
+  const { url, token } = await connect().call('hookAddress', {});
   const variables = {
     'X-Heeler-Task-Id': 'HEELER_TASK_ID',
     'X-Heeler-Team': 'HEELER_TEAM',

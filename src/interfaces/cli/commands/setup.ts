@@ -84,7 +84,7 @@ async function doctor(options: JsonOption & { notify?: boolean }): Promise<void>
   const findings = await (await offline()).doctor(client.home, process.cwd(), process.env, await client.isRunning());
   const hasBadSettings = findings.some(({ name, status }) => name === 'settings' && status === 'fail');
   if (options.notify && !hasBadSettings) {
-    const trials = await client.call('tryChannels', undefined);
+    const trials = await client.call('tryChannels', {});
     if (trials.length === 0)
       findings.push({ name: 'channels', status: 'fail', detail: `there is no [[notify]] in ${client.home.config}` });
     for (const { name, fault } of trials)

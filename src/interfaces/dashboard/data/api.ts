@@ -1,29 +1,32 @@
-import { type ClientResponse, hc } from 'hono/client';
-import type { z } from 'zod';
-import type * as schemas from '../../../contract/views.ts';
-import type { Api } from '../../http/api/api.ts';
+import type { Output, ParamsOf } from '../../../contract/operations.ts';
+import { ROUTES, type Routed } from '../../../contract/routes.ts';
+import type { Failure } from '../../../contract/views.ts';
 import { legible } from '../text/legible.ts';
 import { connection } from './connection.ts';
 import { authorization } from './token.ts';
-
-export type Shape<Name extends keyof typeof schemas> = z.infer<(typeof schemas)[Name]>;
-
-export const api = hc<Api>('/api', { headers: () => ({ ...authorization(), 'content-type': 'application/json' }) });
-
-type Success<Response> = Response extends ClientResponse<infer Body, 200, 'json'> ? Body : never;
 
 /** Every text from the daemon passes through here, so no view can forget to make it legible. */
 export function parse<Value>(json: string, clean = legible): Value {
   return JSON.parse(json, (_, value) => (typeof value === 'string' ? clean(value) : value));
 }
 
-export async function read<Response extends { ok: boolean; status: number; text(): Promise<string> }>(
-  request: Promise<Response>,
-  clean = legible,
-): Promise<Success<Response>> {
-  const response = await request.catch(() => Promise.reject(new Error('The daemon did not answer.')));
+export async function ask<Name extends Routed>(
+  name: Name,
+  params: ParamsOf<Name>,
+  { clean = legible, headers = {} } = {},
+): Promise<Output<Name>> {
+  const [method, pattern] = ROUTES[name];
+  const given = new Map(Object.entries(params).filter(([, value]) => value !== undefined));
+  const path = pattern.replace('{id}', () => encodeURIComponent(String(given.get('id'))));
+  const fields = [...given].filter(([key]) => !pattern.includes(`{${key}}`));
+  const query = method === 'get' ? `?${new URLSearchParams(fields.map(([key, value]) => [key, String(value)]))}` : '';
+  const response = await fetch(`/api${path}${query}`, {
+    method,
+    headers: { ...authorization(), 'content-type': 'application/json', ...headers },
+    body: method === 'post' ? JSON.stringify(Object.fromEntries(fields)) : undefined,
+  }).catch(() => Promise.reject(new Error('The daemon did not answer.')));
   if (response.status === 401) connection.set('locked');
   const text = await response.text();
-  if (!response.ok) throw new Error(parse<Shape<'Failure'>>(text, clean).error);
+  if (!response.ok) throw new Error(parse<Failure>(text, clean).error);
   return parse(text, clean);
 }

@@ -1,5 +1,5 @@
 import type { Query } from '@tanstack/react-query';
-import type { Shape } from './api.ts';
+import type { ChangeView } from '../../../contract/views.ts';
 import { clock, connection } from './connection.ts';
 import { queryClient } from './queries.ts';
 import { openStream, whileInSight } from './streams.ts';
@@ -61,7 +61,7 @@ export function goLive(): void {
     stream.addEventListener('error', ({ code }) => connection.set(code === 401 ? 'locked' : 'lost'));
     stream.addEventListener('reset', () => refreshAll());
     stream.addEventListener('change', ({ data }) =>
-      refreshAll((JSON.parse(data) as Shape<'Change'>).tasks.map(({ id }) => id)),
+      refreshAll((JSON.parse(data) as ChangeView).tasks.map(({ id }) => id)),
     );
     return stream;
   });

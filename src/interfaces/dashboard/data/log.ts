@@ -1,9 +1,9 @@
 import { type UseQueryResult, useQuery } from '@tanstack/react-query';
 import { useEffect, useState } from 'react';
-import { api, parse, read, type Shape } from './api.ts';
+import type { LogView as Entry } from '../../../contract/views.ts';
+import { ask, parse } from './api.ts';
 import { openStream, whileInSight } from './streams.ts';
 
-type Entry = Shape<'LogEntry'>;
 interface Page {
   entries: Entry[];
   more: boolean;
@@ -29,7 +29,7 @@ function extended({ entries, more }: Page, added: Entry[]): Page {
 export function useLog(id: string, before: string | undefined, isAtWork: boolean): [UseQueryResult<Page>, Page | null] {
   const query = useQuery({
     queryKey: ['log', id, before, isAtWork],
-    queryFn: () => read(api.tasks[':id'].logs.$get({ param: { id }, query: { before } })),
+    queryFn: () => ask('logPage', { id, before: before === undefined ? before : Number(before) }),
     placeholderData: (last) => last,
     gcTime: 0,
     meta: { task: isAtWork ? '' : id },

@@ -1,6 +1,7 @@
 import { infiniteQueryOptions, keepPreviousData, QueryClient, queryOptions } from '@tanstack/react-query';
+import type { TaskView } from '../../../contract/views.ts';
 import { visible } from '../text/legible.ts';
-import { api, read } from './api.ts';
+import { ask } from './api.ts';
 
 declare module '@tanstack/react-query' {
   interface Register {
@@ -25,35 +26,34 @@ const PAGE = 50;
 export const AUDIT_RECORDS = 500;
 /** Signs of life, edits and settings change with no event. */
 const LOOK_AGAIN_MS = 2_000;
-const tasks = api.tasks[':id'];
 
 export const queries = {
-  session: () => queryOptions({ queryKey: ['session'], queryFn: () => read(api.session.$get()), meta: { task: '' } }),
+  session: () => queryOptions({ queryKey: ['session'], queryFn: () => ask('session', {}), meta: { task: '' } }),
   status: () =>
-    queryOptions({ queryKey: ['status'], queryFn: () => read(api.status.$get()), refetchInterval: LOOK_AGAIN_MS * 5 }),
+    queryOptions({ queryKey: ['status'], queryFn: () => ask('status', {}), refetchInterval: LOOK_AGAIN_MS * 5 }),
   attention: (limit: number) =>
     queryOptions({
       queryKey: ['attention', limit],
-      queryFn: () => read(api.attention.$get({ query: { limit: String(limit) } })),
+      queryFn: () => ask('attention', { limit }),
       placeholderData: keepPreviousData,
     }),
   activity: () =>
     queryOptions({
       queryKey: ['activity'],
-      queryFn: () => read(api.activity.$get({ query: {} })),
+      queryFn: () => ask('activity', {}),
       refetchInterval: LOOK_AGAIN_MS,
     }),
   timeline: (since: string) =>
     queryOptions({
       queryKey: ['timeline', since],
-      queryFn: () => read(api.timeline.$get({ query: { since, limit: '250' } })),
+      queryFn: () => ask('timeline', { since, limit: 250 }),
       placeholderData: keepPreviousData,
       meta: { gapMs: 300 },
     }),
   stats: (since: string) =>
     queryOptions({
       queryKey: ['stats', since],
-      queryFn: () => read(api.stats.$get({ query: { since } })),
+      queryFn: () => ask('stats', { since }),
       placeholderData: keepPreviousData,
       refetchInterval: 60_000,
       meta: { gapMs: 300 },
@@ -61,32 +61,37 @@ export const queries = {
   tasks: (filter: { state?: string; q?: string; team?: string }) =>
     infiniteQueryOptions({
       queryKey: ['tasks', filter],
-      queryFn: ({ pageParam }) => read(api.tasks.$get({ query: { ...filter, before: pageParam, limit: `${PAGE}` } })),
+      queryFn: ({ pageParam }) =>
+        ask('browse', {
+          ...filter,
+          state: filter.state?.split(',') as TaskView['state'][],
+          before: pageParam,
+          limit: PAGE,
+        }),
       initialPageParam: undefined as string | undefined,
       getNextPageParam: (page) => page[PAGE - 1]?.id,
       placeholderData: keepPreviousData,
       meta: { gapMs: filter.q ? 2_000 : undefined },
     }),
-  task: (id: string) => queryOptions({ queryKey: ['task', id], queryFn: () => read(tasks.$get({ param: { id } })) }),
-  chain: (id: string) =>
-    queryOptions({ queryKey: ['chain', id], queryFn: () => read(tasks.chain.$get({ param: { id } })) }),
+  task: (id: string) => queryOptions({ queryKey: ['task', id], queryFn: () => ask('show', { id }) }),
+  chain: (id: string) => queryOptions({ queryKey: ['chain', id], queryFn: () => ask('chain', { id }) }),
   diff: (id: string) =>
     queryOptions({
       queryKey: ['diff', id],
-      queryFn: () => read(tasks.diff.$get({ param: { id } }), visible),
+      queryFn: () => ask('diffStart', { id }, { clean: visible }),
       gcTime: 0,
       meta: { task: id, gapMs: LOOK_AGAIN_MS },
     }),
   report: (id: string) =>
     queryOptions({
       queryKey: ['report', id],
-      queryFn: () => read(tasks.report.$get({ param: { id } })),
+      queryFn: () => ask('report', { id }),
       meta: { task: id },
     }),
   audit: (id: string) =>
     queryOptions({
       queryKey: ['audit', id],
-      queryFn: () => read(tasks.audit.$get({ param: { id }, query: { limit: `${AUDIT_RECORDS}` } })),
+      queryFn: () => ask('auditOfTask', { id, limit: AUDIT_RECORDS }),
       meta: { task: id },
     }),
 };

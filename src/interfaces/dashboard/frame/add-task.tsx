@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { navigate } from 'wouter/use-browser-location';
-import { api, read } from '../data/api.ts';
+import { ask } from '../data/api.ts';
 import { queries } from '../data/queries.ts';
 import { Dialog, dialog, Field } from '../parts/dialog.tsx';
 import { toast } from '../parts/toasts.tsx';
@@ -51,9 +51,10 @@ function AddTask(): ReactNode {
       merge: form.has('merge'),
       read_only: form.has('read_only'),
     };
-    const { task, notes } = await read(api.tasks.$post({ json, header: { 'idempotency-key': key } }), (text) =>
-      withFields(legible(text)),
-    );
+    const { task, notes } = await ask('add', json, {
+      headers: { 'idempotency-key': key },
+      clean: (text) => withFields(legible(text)),
+    });
     draft = '';
     for (const note of notes) toast(note, 'warn');
     navigate(`/tasks/${task.id}`);

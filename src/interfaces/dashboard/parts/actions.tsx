@@ -1,12 +1,12 @@
 import { useMutation } from '@tanstack/react-query';
 import { Check, GitMerge, type LucideIcon, MessageSquare, Pause, Play, RotateCw, ThumbsUp, X } from 'lucide-react';
 import type { MouseEvent, ReactNode } from 'react';
-import { api, read, type Shape } from '../data/api.ts';
+import type { InboxItem, NoticeView, TaskView as Task } from '../../../contract/views.ts';
+import { ask } from '../data/api.ts';
 import { Dialog, dialog, Field } from './dialog.tsx';
 import { toast } from './toasts.tsx';
 
-type Task = Shape<'Task'>;
-type Choice = Shape<'InboxItem'>['choices'][number];
+type Choice = InboxItem['choices'][number];
 
 interface Action {
   label: string;
@@ -20,8 +20,6 @@ interface Action {
   run(id: string, note: string): Promise<Task>;
 }
 
-const tasks = api.tasks[':id'];
-
 const ACTIONS: Record<Choice, Action> = {
   retry: {
     label: 'Retry',
@@ -29,14 +27,14 @@ const ACTIONS: Record<Choice, Action> = {
     verb: 'Retry',
     explain: () => 'Its agent goes on from the work so far, with fresh counts and the current settings.',
     note: { label: 'Note for the agent', isRequired: false },
-    run: (id, note) => read(tasks.retry.$post({ param: { id }, json: note.trim() ? { note } : {} })),
+    run: (id, note) => ask('retry', { id, note: note.trim() ? note : undefined }),
   },
   accept: {
     label: 'Accept',
     icon: ThumbsUp,
     verb: 'Accept',
     explain: () => 'Its work is taken as it is, whatever the checks found. If it was to be merged, it goes on to that.',
-    run: (id) => read(tasks.accept.$post({ param: { id } })),
+    run: (id) => ask('accept', { id }),
   },
   merge: {
     label: 'Merge',
@@ -44,7 +42,7 @@ const ACTIONS: Record<Choice, Action> = {
     verb: 'Merge',
     explain: ({ target, ended_at }) =>
       `${ended_at ? 'Its work' : 'Once it is done, its work'} goes through the merge queue, which checks it on the tip of ${target} first.`,
-    run: (id) => read(tasks.merge.$post({ param: { id } })),
+    run: (id) => ask('merge', { id }),
   },
   tell: {
     label: 'Message',
@@ -53,14 +51,14 @@ const ACTIONS: Record<Choice, Action> = {
     send: 'Send',
     explain: () => 'A running agent that listens gets it after its next tool call. Otherwise the next attempt does.',
     note: { label: 'Message', isRequired: true },
-    run: (id, text) => read(tasks.tell.$post({ param: { id }, json: { text } })),
+    run: (id, text) => ask('tell', { id, text }),
   },
   cancel: {
     label: 'Cancel',
     icon: X,
     verb: 'Cancel',
     explain: () => 'It stops, and its work is kept. Tasks that wait for it escalate.',
-    run: (id) => read(tasks.cancel.$post({ param: { id } })),
+    run: (id) => ask('cancel', { id }),
   },
 };
 
@@ -134,8 +132,8 @@ export function QuickAction(props: {
 }
 
 /** It names the notices that are in sight, so one that came a moment ago is not acknowledged unseen. */
-export function Acknowledge({ notices, label }: { notices: Shape<'Notice'>[]; label?: string }): ReactNode {
-  const run = (): Promise<unknown> => read(api.notices.ack.$post({ json: { ids: notices.map(({ id }) => id) } }));
+export function Acknowledge({ notices, label }: { notices: NoticeView[]; label?: string }): ReactNode {
+  const run = (): Promise<unknown> => ask('ack', { ids: notices.map(({ id }) => id) });
   return (
     <QuickAction icon={Check} hotkey={label ? undefined : 'a'} run={run}>
       {label ?? 'Acknowledge'}
@@ -144,7 +142,7 @@ export function Acknowledge({ notices, label }: { notices: Shape<'Notice'>[]; la
 }
 
 export function PauseButton({ agent, isPaused }: { agent?: string; isPaused: boolean }): ReactNode {
-  const run = (): Promise<unknown> => read((isPaused ? api.resume : api.pause).$post({ json: { agent } }));
+  const run = (): Promise<unknown> => ask(isPaused ? 'resume' : 'pause', { agent });
   return (
     <QuickAction icon={isPaused ? Play : Pause} run={run}>
       {isPaused ? 'Resume' : 'Pause'}

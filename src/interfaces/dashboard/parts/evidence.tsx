@@ -1,16 +1,16 @@
 import { CircleCheck, CircleDashed, CircleX } from 'lucide-react';
 import type { ReactNode } from 'react';
+import type { CheckView } from '../../../contract/views.ts';
 import { excerpt } from '../../../core/text/failures.ts';
 import { plural } from '../../../core/text/format.ts';
-import type { Shape } from '../data/api.ts';
 import { inWords } from '../text/words.ts';
 import { Output } from './output.tsx';
 
-export function hasFailed({ status }: Shape<'Check'>): boolean {
+export function hasFailed({ status }: CheckView): boolean {
   return status !== 'passed' && status !== 'not_run';
 }
 
-export function CheckResult({ check }: { check: Shape<'Check'> }): ReactNode {
+export function CheckResult({ check }: { check: CheckView }): ReactNode {
   const { name, run, status, failures, output } = check;
   const [Icon, tone] = hasFailed(check)
     ? [CircleX, 'bad']

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
+import type { TaskBrief } from '../../../contract/views.ts';
 import { dollars } from '../../../core/text/format.ts';
-import type { Shape } from '../data/api.ts';
 import { clock } from '../data/connection.ts';
 import { useSignal } from '../data/signal.ts';
 import { span, standing } from '../text/words.ts';
@@ -15,7 +15,7 @@ export function Badge({ tone, children }: { tone: string; children: ReactNode })
   return <span className={`badge ${tone}`}>{children}</span>;
 }
 
-export function TaskBadge({ task }: { task: Shape<'TaskBrief'> }): ReactNode {
+export function TaskBadge({ task }: { task: TaskBrief }): ReactNode {
   const { label, tone } = standing(task);
   return <Badge tone={tone}>{label}</Badge>;
 }
@@ -29,7 +29,7 @@ export function IdLink({ id }: { id: string }): ReactNode {
 }
 
 /** The title over the id, as one link. */
-export function TaskName({ task, remark }: { task: Shape<'TaskBrief'>; remark?: string }): ReactNode {
+export function TaskName({ task, remark }: { task: TaskBrief; remark?: string }): ReactNode {
   return (
     <Link href={`/tasks/${task.id}`} className="task-name" title={task.title} data-item>
       <span className="title">{task.title}</span>

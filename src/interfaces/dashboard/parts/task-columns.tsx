@@ -1,9 +1,9 @@
-import type { Shape } from '../data/api.ts';
+import type { TaskBrief } from '../../../contract/views.ts';
 import { who } from '../text/words.ts';
 import { Ago, Cost, TaskBadge, TaskName } from './labels.tsx';
 import type { Column } from './table.tsx';
 
-type TaskColumn = Column<Shape<'TaskBrief'>>;
+type TaskColumn = Column<TaskBrief>;
 
 export const TASK: TaskColumn = { name: 'Task', className: 'wide', cell: (task) => <TaskName task={task} /> };
 
@@ -20,7 +20,7 @@ export const AGENT: TaskColumn = {
 };
 
 /** A task that has had no attempt has no cost, which is not the same as an unknown one. */
-export const COST: Column<Shape<'TaskBrief'> & { attempts: number | unknown[] }> = {
+export const COST: Column<TaskBrief & { attempts: number | unknown[] }> = {
   name: 'Cost',
   className: 'figure',
   cell: ({ attempts, ...task }) =>

@@ -1,8 +1,8 @@
+import type { AttemptView, Lane } from '../../../contract/views.ts';
 import { isOutage } from '../../../core/death.ts';
-import type { Shape } from '../data/api.ts';
 import { inWords, standing, type Tone } from './words.ts';
 
-export interface Run extends Shape<'Attempt'> {
+export interface Run extends AttemptView {
   name: string;
   label: string;
   tone: Tone;
@@ -14,8 +14,8 @@ export function toneOf(cause: string): Tone {
 }
 
 /** A task's attempts and reviews in the order of their starts, each with how it ended. */
-export function runsOf(task: Shape<'Lane'>): Run[] {
-  const outcome = (run: Shape<'Attempt'>, isReview: boolean): Pick<Run, 'label' | 'tone'> => {
+export function runsOf(task: Lane): Run[] {
+  const outcome = (run: AttemptView, isReview: boolean): Pick<Run, 'label' | 'tone'> => {
     if (run.cause) return { label: inWords(run.cause), tone: toneOf(run.cause) };
     if (run.ended_at === null) return { label: 'Running', tone: 'busy' };
     if (isReview) return { label: 'Reviewed', tone: 'violet' };

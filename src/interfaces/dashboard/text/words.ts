@@ -1,5 +1,5 @@
+import type { TaskBrief } from '../../../contract/views.ts';
 import { duration } from '../../../core/text/format.ts';
-import type { Shape } from '../data/api.ts';
 
 export type Tone = 'good' | 'bad' | 'warn' | 'busy' | 'violet' | 'orange' | 'pink' | 'quiet';
 
@@ -32,7 +32,7 @@ export function waitInWords(detail: string): string {
   return detail.replace(/^paused: (\w+)$/, (_, cause) => `paused: ${inWords(cause).toLowerCase()}`);
 }
 
-export function standing({ state, overall, reason }: Shape<'TaskBrief'>): { label: string; tone: Tone } {
+export function standing({ state, overall, reason }: TaskBrief): { label: string; tone: Tone } {
   if (state === 'done') return { label: inWords(overall ?? state), tone: overall === 'PASS' ? 'good' : 'warn' };
   if (state === 'escalated') return { label: reason === 'blocked' ? 'Has a question' : 'Escalated', tone: 'bad' };
   const tones = { running: 'busy', checking: 'violet', merging: 'violet' } as Record<string, Tone>;

@@ -2,7 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { Moon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import type { Shape } from '../data/api.ts';
+import type { Activity, Status, Working } from '../../../contract/views.ts';
 import { queries } from '../data/queries.ts';
 import { PauseButton } from '../parts/actions.tsx';
 import { Countdown, Elapsed, LastSign, WithCode } from '../parts/labels.tsx';
@@ -12,7 +12,7 @@ import { ADDED, AGENT, COST, STATE, TASK } from '../parts/task-columns.tsx';
 import { number, waitInWords } from '../text/words.ts';
 import { Agent, Host, Members, Team } from './members.tsx';
 
-const WORKING: Column<Shape<'Working'>>[] = [
+const WORKING: Column<Working>[] = [
   TASK,
   {
     name: 'Doing now',
@@ -34,7 +34,7 @@ const WORKING: Column<Shape<'Working'>>[] = [
   COST,
 ];
 
-const WAITING: Column<Shape<'Activity'>['queue']['first'][number]>[] = [
+const WAITING: Column<Activity['queue']['first'][number]>[] = [
   TASK,
   {
     name: 'Why it waits',
@@ -56,7 +56,7 @@ const WAITING: Column<Shape<'Activity'>['queue']['first'][number]>[] = [
   ADDED,
 ];
 
-function slotsOf({ hosts, concurrency }: Shape<'Status'>): number {
+function slotsOf({ hosts, concurrency }: Status): number {
   const open = hosts.filter(({ state }) => state === 'up');
   return hosts.length > 0 ? open.reduce((slots, host) => slots + host.concurrency, 0) : concurrency;
 }

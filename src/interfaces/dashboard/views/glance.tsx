@@ -1,8 +1,8 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
+import type { Attention, StatsRow } from '../../../contract/views.ts';
 import { costText, dollars, plural } from '../../../core/text/format.ts';
-import type { Shape } from '../data/api.ts';
 import { queries } from '../data/queries.ts';
 import { Cost, LastSign } from '../parts/labels.tsx';
 import { Loaded, Section, Tile } from '../parts/layout.tsx';
@@ -13,12 +13,12 @@ const MOST_AT_WORK = 6;
 export const DONE = ['PASS', 'UNCHECKED', 'ACCEPTED'];
 
 /** What a span of days cost. With no attempt it is nothing, and with no attempt that said, it is unknown. */
-export function TotalCost({ row }: { row: Shape<'StatsRow'> }): ReactNode {
+export function TotalCost({ row }: { row: StatsRow }): ReactNode {
   return <Cost of={row.attempts > 0 ? row : { cost_usd: 0 }} />;
 }
 
 /** The morning's four questions. */
-export function Glance({ attention }: { attention?: Shape<'Attention'> }): ReactNode {
+export function Glance({ attention }: { attention?: Attention }): ReactNode {
   const { data: status } = useQuery(queries.status());
   const total = useQuery(queries.stats('1d')).data?.total;
   const decisions = attention?.decisions.total;

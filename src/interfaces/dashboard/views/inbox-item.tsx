@@ -2,8 +2,8 @@ import { useQuery } from '@tanstack/react-query';
 import { FileDiff } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
+import type { InboxItem, TaskView } from '../../../contract/views.ts';
 import { plural } from '../../../core/text/format.ts';
-import type { Shape } from '../data/api.ts';
 import { queries } from '../data/queries.ts';
 import { Acknowledge, PauseButton, TaskActions } from '../parts/actions.tsx';
 import { CheckResult, hasFailed } from '../parts/evidence.tsx';
@@ -13,7 +13,7 @@ import { inWords, who } from '../text/words.ts';
 
 const MOST_SHOWN = { checks: 2, followers: 5 };
 
-function Byline({ task, children }: { task: Shape<'Task'>; children?: ReactNode }): ReactNode {
+function Byline({ task, children }: { task: TaskView; children?: ReactNode }): ReactNode {
   return (
     <p className="byline">
       <span className="id">{task.id}</span>
@@ -29,7 +29,7 @@ function Byline({ task, children }: { task: Shape<'Task'>; children?: ReactNode 
   );
 }
 
-function DiffLink({ task }: { task: Shape<'Task'> }): ReactNode {
+function DiffLink({ task }: { task: TaskView }): ReactNode {
   return (
     task.changed_files.length > 0 && (
       <Link href={`/tasks/${task.id}/diff`} className="button">
@@ -40,7 +40,7 @@ function DiffLink({ task }: { task: Shape<'Task'> }): ReactNode {
 }
 
 /** Why a task escalated, with all that a decision needs. */
-export function Escalation({ item }: { item: Shape<'InboxItem'> & { task: Shape<'Task'> } }): ReactNode {
+export function Escalation({ item }: { item: InboxItem & { task: TaskView } }): ReactNode {
   const { notice, task, choices, holds_up } = item;
   const last = task.attempts.at(-1);
   const lead = task.reason === 'merge_failed' ? 'merge' : 'retry';
@@ -89,7 +89,7 @@ export function Escalation({ item }: { item: Shape<'InboxItem'> & { task: Shape<
 }
 
 /** A paused agent or a merge that waits. Its notice says what to do. */
-export function Holdup({ item: { notice } }: { item: Shape<'InboxItem'> }): ReactNode {
+export function Holdup({ item: { notice } }: { item: InboxItem }): ReactNode {
   const [headline = '', ...advice] = notice.text.split('\n');
   const agent = useQuery(queries.status()).data?.agents.find(
     ({ name, paused }) => paused && headline.startsWith(`${name} is paused`),
@@ -126,7 +126,7 @@ export function Holdup({ item: { notice } }: { item: Shape<'InboxItem'> }): Reac
   );
 }
 
-export function Success({ item: { notice, task, choices } }: { item: Shape<'InboxItem'> }): ReactNode {
+export function Success({ item: { notice, task, choices } }: { item: InboxItem }): ReactNode {
   if (!task) return null;
   return (
     <li className="success" tabIndex={-1} data-item aria-label={task.id}>

@@ -1,8 +1,9 @@
 import { Pause, Play } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
+import type { HostView, Status } from '../../../contract/views.ts';
 import { listed } from '../../../core/text/format.ts';
-import { api, read, type Shape } from '../data/api.ts';
+import { ask } from '../data/api.ts';
 import { PauseButton, QuickAction } from '../parts/actions.tsx';
 import { Badge, Countdown, IdLink } from '../parts/labels.tsx';
 import { Section } from '../parts/layout.tsx';
@@ -43,7 +44,7 @@ function Member(props: { name: ReactNode; badge: ReactNode; children: ReactNode;
   );
 }
 
-export function Agent({ name, paused, resume_at, evidence, running }: Shape<'Status'>['agents'][number]): ReactNode {
+export function Agent({ name, paused, resume_at, evidence, running }: Status['agents'][number]): ReactNode {
   const [tone, words] = paused
     ? ['warn', `Paused: ${inWords(paused).toLowerCase()}`]
     : running > 0
@@ -73,7 +74,7 @@ export function Agent({ name, paused, resume_at, evidence, running }: Shape<'Sta
   );
 }
 
-export function Team({ name, state, tasks }: Shape<'Status'>['teams'][number]): ReactNode {
+export function Team({ name, state, tasks }: Status['teams'][number]): ReactNode {
   return (
     <Member
       name={<Link href={`/tasks?team=${encodeURIComponent(name)}`}>{name}</Link>}
@@ -90,8 +91,8 @@ export function Team({ name, state, tasks }: Shape<'Status'>['teams'][number]): 
   );
 }
 
-export function Host({ name, state, running, concurrency, agents }: Shape<'Host'>): ReactNode {
-  const run = (): Promise<unknown> => read(api.drain.$post({ json: { host: name, draining: state === 'up' } }));
+export function Host({ name, state, running, concurrency, agents }: HostView): ReactNode {
+  const run = (): Promise<unknown> => ask('drain', { host: name, draining: state === 'up' });
   const action = state !== 'gone' && (
     <QuickAction icon={state === 'up' ? Pause : Play} run={run}>
       {state === 'up' ? 'Drain' : 'Undrain'}

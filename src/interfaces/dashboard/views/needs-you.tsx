@@ -2,8 +2,8 @@ import { useQuery } from '@tanstack/react-query';
 import { CircleCheckBig, Hourglass } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
+import type { Attention } from '../../../contract/views.ts';
 import { plural } from '../../../core/text/format.ts';
-import type { Shape } from '../data/api.ts';
 import { queries } from '../data/queries.ts';
 import { Acknowledge } from '../parts/actions.tsx';
 import { Alert, Empty, Loaded, PageHead, Section } from '../parts/layout.tsx';
@@ -17,7 +17,7 @@ export function NeedsYou(): ReactNode {
   const [limit, setLimit] = useState(LIMITS.first);
   const query = useQuery(queries.attention(limit));
   const warnings = useQuery(queries.status()).data?.warnings ?? [];
-  const more = ({ total, oldest }: Shape<'Attention'>['done']): ReactNode =>
+  const more = ({ total, oldest }: Attention['done']): ReactNode =>
     total > oldest.length && (
       <p className="more">
         The oldest {number(oldest.length)} of {number(total)}.

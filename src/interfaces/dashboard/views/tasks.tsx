@@ -1,8 +1,8 @@
 import { useInfiniteQuery } from '@tanstack/react-query';
 import { ListPlus, SearchX, X } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useEffect, useState } from 'react';
+import type { TaskView } from '../../../contract/views.ts';
 import { useParam } from '../data/address.ts';
-import type { Shape } from '../data/api.ts';
 import { queries } from '../data/queries.ts';
 import { Empty, Loaded, PageHead, Segments } from '../parts/layout.tsx';
 import { type Column, Table } from '../parts/table.tsx';
@@ -19,7 +19,7 @@ const FILTERS = {
   cancelled: 'Cancelled',
 };
 
-const COLUMNS: Column<Shape<'Task'>>[] = [
+const COLUMNS: Column<TaskView>[] = [
   TASK,
   STATE,
   AGENT,

@@ -3,9 +3,9 @@ import { type ScaleTime, scaleTime } from 'd3-scale';
 import { ChartNoAxesGantt } from 'lucide-react';
 import type { CSSProperties, ReactNode } from 'react';
 import { Link } from 'wouter';
+import type { Lane as LaneView } from '../../../contract/views.ts';
 import { duration } from '../../../core/text/format.ts';
 import { useParam } from '../data/address.ts';
-import type { Shape } from '../data/api.ts';
 import { clock } from '../data/connection.ts';
 import { queries } from '../data/queries.ts';
 import { useSignal } from '../data/signal.ts';
@@ -42,7 +42,7 @@ function place(x: Scale, from: number, to: number): CSSProperties {
   return { left: `${x(from)}%`, width: `${x(to) - x(from)}%` };
 }
 
-function Lane({ task, x, now }: { task: Shape<'Lane'>; x: Scale; now: number }): ReactNode {
+function Lane({ task, x, now }: { task: LaneView; x: Scale; now: number }): ReactNode {
   const endOf = (time: string | null): number => (time ? Date.parse(time) : now);
   const runs = runsOf(task);
   const [start = now] = x.domain().map(Number);
@@ -85,7 +85,7 @@ function tickLabel(tick: Date, spanMs: number): string {
 }
 
 /** The axis covers the work, not the whole span, so that a short night still fills it. */
-function Chart({ lanes, spanMs }: { lanes: Shape<'Lane'>[]; spanMs: number }): ReactNode {
+function Chart({ lanes, spanMs }: { lanes: LaneView[]; spanMs: number }): ReactNode {
   const now = Math.max(
     useSignal(clock),
     ...lanes.map(({ ended_at, created_at }) => Date.parse(ended_at ?? created_at)),

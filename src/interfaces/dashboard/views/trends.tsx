@@ -2,17 +2,15 @@ import { useQuery } from '@tanstack/react-query';
 import { ChartColumn } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Bar, BarChart, CartesianGrid, ResponsiveContainer, Tooltip, XAxis, YAxis } from 'recharts';
+import type { StatsRow as Row, Stats } from '../../../contract/views.ts';
 import { dollars, duration } from '../../../core/text/format.ts';
 import { useParam } from '../data/address.ts';
-import type { Shape } from '../data/api.ts';
 import { queries } from '../data/queries.ts';
 import { Empty, Loaded, PageHead, Section, Segments, Tile } from '../parts/layout.tsx';
 import { type Column, Table } from '../parts/table.tsx';
 import { toneOf } from '../text/attempts.ts';
 import { inWords, number, sum } from '../text/words.ts';
 import { DONE, TotalCost } from './glance.tsx';
-
-type Row = Shape<'StatsRow'>;
 
 interface Series {
   name: string;
@@ -125,7 +123,7 @@ interface Day {
 }
 
 /** Every day of the span, so that a quiet one shows as a gap. */
-function daysOf({ since, by_day }: Shape<'Stats'>): Day[] {
+function daysOf({ since, by_day }: Stats): Day[] {
   const now = new Date();
   const today = Date.UTC(now.getFullYear(), now.getMonth(), now.getDate());
   const last = Math.max(today, Date.parse(by_day.at(-1)?.name ?? since));
@@ -138,7 +136,7 @@ function daysOf({ since, by_day }: Shape<'Stats'>): Day[] {
   });
 }
 
-function Figures({ stats }: { stats: Shape<'Stats'> }): ReactNode {
+function Figures({ stats }: { stats: Stats }): ReactNode {
   const { total, by_agent, by_team } = stats;
   const [days, ended] = [daysOf(stats), sum(total.outcomes)];
   if (ended + total.attempts === 0) return <Empty icon={ChartColumn} title="Nothing has ended in this span" />;

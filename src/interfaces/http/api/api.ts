@@ -1,56 +1,55 @@
 import { randomUUID } from 'node:crypto';
+import { Hono } from 'hono';
 import { HTTPException } from 'hono/http-exception';
-import { type Daemon, internalCall } from '../../../app/operations/call.ts';
+import { type Call, findTask, internalCall } from '../../../app/operations/call.ts';
+import { invoke } from '../../../app/operations/invoke.ts';
+import type { Services } from '../../../app/operations/services.ts';
+import { BadInput, messageOf } from '../../../core/errors.ts';
+import type { Task } from '../../../core/task/task.ts';
 import { findGrant } from '../../../platform/store/grants.ts';
 import { digest } from '../../../platform/system/files.ts';
-import { version } from '../../../platform/system/installation.ts';
 import { answerError } from '../errors.ts';
 import { tokenOf } from '../guard.ts';
-import { actionRoutes } from './actions.ts';
-import { eventRoutes } from './events.ts';
-import { fleetRoutes, noticeRoutes } from './fleet.ts';
-import { router, taskAt } from './routing.ts';
-import { taskRoutes } from './tasks.ts';
+import { type Caller, eventRoutes } from './events.ts';
+import { openApiDocument } from './openapi.ts';
+import { bodyOf, queryOf, routedOperations } from './requests.ts';
 
-const routes = router()
-  .route('/', taskRoutes)
-  .route('/', actionRoutes)
-  .route('/', noticeRoutes)
-  .route('/', fleetRoutes);
-
-/** For `hono/client`, which gives the page its types. */
-export type Api = typeof routes;
-
-/** What a generated client calls a route: `getTaskLogs` for GET /api/tasks/{id}/logs. */
-function operationId({ method, path }: { method: string; path: string }): string {
-  const name = path.replace('/api', '').replace('/tasks/{id}', '/task');
-  return method + name.replace(/\/(.)/g, (_, first) => first.toUpperCase());
-}
-
-export function createApi(daemon: Daemon): ReturnType<typeof router> {
-  const api = router();
+export function createApi(services: Services): Hono<Caller> {
+  const api = new Hono<Caller>().basePath('/api');
   api.use(async ({ req, set }, next) => {
     const token = tokenOf({ req });
-    const grant = findGrant(daemon.home, token);
+    const grant = findGrant(services.home, token);
     if (!grant) throw new HTTPException(401, { message: 'the token has just expired' });
     const key = digest(`${token} ${req.path} ${req.header('idempotency-key') ?? randomUUID()}`);
-    set('daemon', daemon);
     set('call', { ...internalCall(grant.env), key, cwd: grant.cwd, closed: req.raw.signal });
-    set('isStillGranted', () => findGrant(daemon.home, token) !== undefined);
-    await daemon.engine.catchUp();
+    set('isStillGranted', () => findGrant(services.home, token) !== undefined);
+    await services.engine.catchUp();
     await next();
   });
-  api.use('/api/tasks/:id/:part/*', ({ req }, next) => taskAt(daemon, req.param('id')).then(next));
-  api.route('/api', routes).route('/api', eventRoutes(daemon));
-  for (const known of api.openAPIRegistry.definitions)
-    if (known.type === 'route') known.route.operationId = operationId(known.route);
-  api.openAPIRegistry.registerComponent('securitySchemes', 'token', { type: 'http', scheme: 'bearer' });
-  api.doc31('/api/openapi.json', {
-    openapi: '3.1.0',
-    info: { title: 'heeler', version, description: '`heeler ui --no-open --json` prints the address and a token.' },
-    security: [{ token: [] }],
-  });
+  api.use('/tasks/:id/*', ({ req }, next) => taskAt(services, req.param('id')).then(next));
+  for (const { name, method, path, input } of routedOperations()) {
+    api.on(method, path.replace('{id}', ':id'), async ({ req, json, var: { call } }) => {
+      const id = req.param('id');
+      const params = { ...(method === 'get' ? queryOf(req.query(), input) : await bodyOf(req)), ...(id && { id }) };
+      const isReopening = id && (name === 'retry' || name === 'merge');
+      const caller = isReopening ? await inOwnEnvironment(services, id, call) : call;
+      return json<object>(await invoke(services, name, params, caller));
+    });
+  }
+  api.route('/', eventRoutes(services));
+  api.get('/openapi.json', ({ json }) => json(openApiDocument()));
   api.notFound(({ json }) => json({ error: 'there is no such route; /api/openapi.json lists them' }, 404));
   api.onError(answerError);
   return api;
+}
+
+function taskAt(services: Services, id: string): Promise<Task> {
+  return findTask(services, id).catch((error) => {
+    throw error instanceof BadInput ? new HTTPException(404, { message: messageOf(error) }) : error;
+  });
+}
+
+/** There is no shell behind a page, so a task that still has its own environment keeps it. */
+async function inOwnEnvironment(services: Services, id: string, call: Call): Promise<Call> {
+  return { ...call, env: services.vault.environment((await taskAt(services, id)).id) ?? call.env };
 }

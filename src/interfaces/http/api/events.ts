@@ -1,87 +1,85 @@
-import { createRoute, z } from '@hono/zod-openapi';
+import { Hono } from 'hono';
 import { type SSEStreamingApi, streamSSE } from 'hono/streaming';
-import type { Daemon } from '../../../app/operations/call.ts';
-import { findWithAttempt, logs } from '../../../app/operations/look.ts';
-import { iso } from '../../../app/operations/views.ts';
-import { Change, LogEntry } from '../../../contract/views.ts';
-import type { LogEntry as StoredEntry } from '../../../platform/store/task-logs.ts';
+import * as z from 'zod/mini';
+import type { Call } from '../../../app/operations/call.ts';
+import { invoke } from '../../../app/operations/invoke.ts';
+import { findWithAttempt } from '../../../app/operations/look.ts';
+import type { Services } from '../../../app/operations/services.ts';
+import { logView } from '../../../app/operations/views.ts';
+import { table } from '../../../contract/values.ts';
+import { ChangeView, LogView } from '../../../contract/views.ts';
+import { validate } from '../../../platform/config/validate.ts';
+import type { LogEntry } from '../../../platform/store/task-logs.ts';
 import { Alarm } from '../../../platform/system/alarm.ts';
 import { Feed } from './feed.ts';
-import { router, streams, taskParams } from './routing.ts';
 
 const KEEP_ALIVE_MS = 5_000;
 const RECONNECT_MS = 1_000;
 
-const resumable = z.object({ 'last-event-id': z.string().optional().describe('Go on after this event') });
-
-export function entryView({ at, ...entry }: StoredEntry): z.infer<typeof LogEntry> {
-  return { at: iso(at), cursor: at, ...entry };
+/** What every route is given. */
+export interface Caller {
+  Variables: { call: Call; isStillGranted: () => boolean };
 }
 
-export function eventRoutes(daemon: Daemon): ReturnType<typeof router> {
-  const feed = new Feed(daemon.engine);
-  const routes = router();
-  routes.openapi(
-    createRoute({
-      method: 'get',
-      path: '/events',
-      summary: 'Every change, as server-sent events',
-      request: { headers: resumable },
-      responses: streams(
-        Change,
-        '`change` names what has changed. `reset` comes first, and wherever changes were lost: read all that you need again. `alive` fills a silence of five seconds.',
-      ),
+export const STREAMS = {
+  changes: {
+    path: '/events',
+    summary: 'Every change, as server-sent events',
+    query: table({}),
+    event: ChangeView,
+    description:
+      '`change` names what has changed. `reset` comes first, and wherever changes were lost: read all that you need again. `alive` fills a silence of five seconds.',
+  },
+  logs: {
+    path: '/tasks/{id}/logs/events',
+    summary: "A task's log as it grows, until the task has ended",
+    query: table({ after: z._default(z.coerce.number('must be a number'), 0) }),
+    event: z.array(LogView),
+    description: '`entries` holds new entries, and `end` says that the task has ended.',
+  },
+};
+
+export function eventRoutes(services: Services): Hono<Caller> {
+  const { engine, clock } = services;
+  const feed = new Feed(engine);
+  const routes = new Hono<Caller>();
+  routes.get('/events', (context) =>
+    streamSSE(context, async (stream) => {
+      const alarm = new Alarm(clock);
+      const stopListening = engine.onChange(() => alarm.ring());
+      stream.onAbort(() => alarm.ring());
+      let seen = context.req.header('last-event-id') ?? '';
+      while (!stream.aborted && context.var.isStillGranted()) {
+        seen = await catchUp(stream, feed, seen);
+        await alarm.sleepUntil(clock.now() + KEEP_ALIVE_MS);
+      }
+      stopListening();
     }),
-    (context) =>
-      streamSSE(context, async (stream) => {
-        const alarm = new Alarm();
-        const stopListening = daemon.engine.onChange(() => alarm.ring());
-        stream.onAbort(() => alarm.ring());
-        let seen = context.req.header('last-event-id') ?? '';
-        while (!stream.aborted && context.var.isStillGranted()) {
-          seen = await catchUp(stream, feed, seen);
-          await alarm.sleepUntil(Date.now() + KEEP_ALIVE_MS);
-        }
-        stopListening();
-      }),
   );
-  routes.openapi(
-    createRoute({
-      method: 'get',
-      path: '/tasks/{id}/logs/events',
-      summary: "A task's log as it grows, until the task has ended",
-      request: {
-        params: taskParams,
-        headers: resumable,
-        query: z.strictObject({ after: z.coerce.number().default(0) }),
-      },
-      responses: streams(z.array(LogEntry), '`entries` holds new entries, and `end` says that the task has ended.'),
-    }),
-    async (context) => {
-      // A bad id is refused while there is still a status to say so with.
-      await findWithAttempt(daemon, context.req.valid('param').id);
-      return streamSSE(context, async (stream) => {
-        const { req, var: caller } = context;
-        const after = Number(req.header('last-event-id')) || req.valid('query').after;
-        let [backlog, sent] = [0, Promise.resolve()];
-        const send = (item: unknown): Promise<void> => {
-          const entries = item as StoredEntry[];
-          if (entries.length === 0 || !caller.isStillGranted()) return sent;
-          const data = JSON.stringify(entries.map(entryView));
-          backlog += data.length;
-          sent = sent.then(async () => {
-            await stream.writeSSE({ event: 'entries', id: String(entries.at(-1)?.at), data, retry: RECONNECT_MS });
-            backlog -= data.length;
-          });
-          return sent;
-        };
-        const call = { ...caller.call, send, backlog: () => backlog };
-        await logs(daemon, { id: req.valid('param').id, after, follow: true }, call);
-        await sent;
-        await stream.writeSSE({ event: 'end', data: '{}' });
-      });
-    },
-  );
+  routes.get('/tasks/:id/logs/events', async (context) => {
+    const { req, var: caller } = context;
+    const id = req.param('id');
+    // Bad input is refused while there is still a status to say so with.
+    const after = Number(req.header('last-event-id')) || validate(STREAMS.logs.query, req.query(), '', ': ').after;
+    await findWithAttempt(services, id);
+    return streamSSE(context, async (stream) => {
+      let [backlog, sent] = [0, Promise.resolve()];
+      const send = (item: unknown): Promise<void> => {
+        const entries = item as LogEntry[];
+        if (entries.length === 0 || !caller.isStillGranted()) return sent;
+        const data = JSON.stringify(entries.map(logView));
+        backlog += data.length;
+        sent = sent.then(async () => {
+          await stream.writeSSE({ event: 'entries', id: String(entries.at(-1)?.at), data, retry: RECONNECT_MS });
+          backlog -= data.length;
+        });
+        return sent;
+      };
+      await invoke(services, 'logs', { id, after, follow: true }, { ...caller.call, send, backlog: () => backlog });
+      await sent;
+      await stream.writeSSE({ event: 'end', data: '{}' });
+    });
+  });
   return routes;
 }
 

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { Engine } from '../../../app/engine.ts';
+import type { ChangeView } from '../../../contract/views.ts';
 import { noticeId } from '../../../core/ids.ts';
 import { stateOf } from '../../../core/task/phase.ts';
 
@@ -39,7 +40,7 @@ export class Feed {
     return isKept ? this.kept.slice(this.kept.length - missed) : null;
   }
 
-  private add(change: object): void {
+  private add(change: ChangeView): void {
     const data = JSON.stringify(change);
     this.count += 1;
     this.kept.push({ id: this.latest, data });

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Status } from '../../../app/operations/status.ts';
+import type { Status } from '../../../contract/views.ts';
 import { openInBrowser } from '../browser.ts';
 import { SHOP } from './agents.ts';
 import type { Stage } from './stage.ts';

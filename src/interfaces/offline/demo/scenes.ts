@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { TaskDetail } from '../../../app/operations/look.ts';
-import type { Status } from '../../../app/operations/status.ts';
+import type { Status, TaskDetail } from '../../../contract/views.ts';
 import { clip, indent } from '../../../core/text/format.ts';
 import type { Stage } from './stage.ts';
 

@@ -1,13 +1,11 @@
 import { Flag, MessageSquareText, MessagesSquare, SquareTerminal, TriangleAlert, Wrench } from 'lucide-react';
 import { memo, type ReactNode, useRef } from 'react';
+import type { LogView as Entry, TaskView } from '../../../../contract/views.ts';
 import { useParam } from '../../data/address.ts';
-import type { Shape } from '../../data/api.ts';
 import { useLog } from '../../data/log.ts';
 import { Empty, Loaded } from '../../parts/layout.tsx';
 import { Output, Prose } from '../../parts/output.tsx';
 import { timeOfDay } from '../../text/words.ts';
-
-type Entry = Shape<'LogEntry'>;
 
 const ICONS = {
   note: Flag,
@@ -72,7 +70,7 @@ function useFollowing(isOn: boolean): (element: HTMLElement | null) => (() => vo
   };
 }
 
-export function Conversation({ task }: { task: Shape<'Task'> }): ReactNode {
+export function Conversation({ task }: { task: TaskView }): ReactNode {
   const [attempt, setAttempt] = useParam('attempt');
   const [before, setBefore] = useParam('before');
   const isAtWork = task.ended_at === null;

@@ -2,8 +2,8 @@ import { useQuery } from '@tanstack/react-query';
 import { FileDiff, RotateCw } from 'lucide-react';
 import { type ReactNode, useMemo, useState } from 'react';
 import { Decoration, Diff, Hunk, markEdits, parseDiff, tokenize } from 'react-diff-view';
+import type { TaskView } from '../../../../contract/views.ts';
 import { plural } from '../../../../core/text/format.ts';
-import type { Shape } from '../../data/api.ts';
 import { queries } from '../../data/queries.ts';
 import { QuickAction } from '../../parts/actions.tsx';
 import { Boundary } from '../../parts/boundary.tsx';
@@ -93,7 +93,7 @@ function Files({ diff, children }: { diff: string; children: ReactNode }): React
   );
 }
 
-export default function TaskDiff({ task }: { task: Shape<'Task'> }): ReactNode {
+export default function TaskDiff({ task }: { task: TaskView }): ReactNode {
   const query = useQuery(queries.diff(task.id));
   return (
     <Loaded query={query}>

@@ -1,14 +1,14 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
+import type { TaskView } from '../../../../contract/views.ts';
 import { listed } from '../../../../core/text/format.ts';
-import type { Shape } from '../../data/api.ts';
 import { queries } from '../../data/queries.ts';
 import { Ago, Cost, TaskBadge, TaskName } from '../../parts/labels.tsx';
 import { Section } from '../../parts/layout.tsx';
 
 const PAYERS = { api_key: 'An API key', subscription: 'A subscription' };
 
-export function Facts({ task }: { task: Shape<'Task'> }): ReactNode {
+export function Facts({ task }: { task: TaskView }): ReactNode {
   const code = (text: string | null | undefined): ReactNode => text && <span className="mono">{text}</span>;
   const facts: Record<string, ReactNode> = {
     Agent: `${task.working_agent}${task.attached ? ', attached' : ''}`,

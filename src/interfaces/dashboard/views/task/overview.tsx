@@ -1,8 +1,8 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
+import type { TaskDetail } from '../../../../contract/views.ts';
 import { duration } from '../../../../core/text/format.ts';
-import type { Shape } from '../../data/api.ts';
 import { queries } from '../../data/queries.ts';
 import { CheckResult } from '../../parts/evidence.tsx';
 import { Badge, Cost, Countdown, Elapsed, LastSign, WithCode } from '../../parts/labels.tsx';
@@ -12,7 +12,7 @@ import { type Run, runsOf } from '../../text/attempts.ts';
 import { inWords, number, timeOfDay, waitInWords, who } from '../../text/words.ts';
 import { Chain, Facts } from './facts.tsx';
 
-type Props = { task: Shape<'TaskDetail'> };
+type Props = { task: TaskDetail };
 
 function Now({ id }: { id: string }): ReactNode {
   const working = useQuery(queries.activity()).data?.working.find((task) => task.id === id);

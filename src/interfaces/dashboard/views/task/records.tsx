@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { ScrollText } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Shape } from '../../data/api.ts';
+import type { AuditView, TaskView } from '../../../../contract/views.ts';
 import { AUDIT_RECORDS, queries } from '../../data/queries.ts';
 import { Badge } from '../../parts/labels.tsx';
 import { Empty, Loaded } from '../../parts/layout.tsx';
@@ -11,7 +11,7 @@ import { inWords, timeOfDay } from '../../text/words.ts';
 
 const LOOK_AGAIN_MS = 3_000;
 
-const COLUMNS: Column<Shape<'AuditRecord'>>[] = [
+const COLUMNS: Column<AuditView>[] = [
   {
     name: 'File or command',
     className: 'wide',
@@ -29,7 +29,7 @@ const COLUMNS: Column<Shape<'AuditRecord'>>[] = [
   { name: 'Time', className: 'figure', cell: ({ timestamp }) => timeOfDay(timestamp) },
 ];
 
-export function Report({ task }: { task: Shape<'Task'> }): ReactNode {
+export function Report({ task }: { task: TaskView }): ReactNode {
   return (
     <Loaded query={useQuery(queries.report(task.id))}>
       {({ report }) => (
@@ -41,7 +41,7 @@ export function Report({ task }: { task: Shape<'Task'> }): ReactNode {
   );
 }
 
-export function Audit({ task }: { task: Shape<'Task'> }): ReactNode {
+export function Audit({ task }: { task: TaskView }): ReactNode {
   const query = useQuery({ ...queries.audit(task.id), refetchInterval: task.state === 'running' && LOOK_AGAIN_MS });
   return (
     <Loaded query={query}>

@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { lazy, type ReactNode, Suspense } from 'react';
 import { Link, Redirect } from 'wouter';
-import type { Shape } from '../../data/api.ts';
+import type { TaskDetail } from '../../../../contract/views.ts';
 import { queries } from '../../data/queries.ts';
 import { Acknowledge, TaskActions } from '../../parts/actions.tsx';
 import { TaskBadge } from '../../parts/labels.tsx';
@@ -18,7 +18,7 @@ const TABS = {
   audit: { name: 'Audit', View: Audit },
 };
 
-function Task({ task, tab }: { task: Shape<'TaskDetail'>; tab: string }): ReactNode {
+function Task({ task, tab }: { task: TaskDetail; tab: string }): ReactNode {
   if (!Object.hasOwn(TABS, tab)) return <Redirect to={`/tasks/${task.id}`} replace />;
   const { View } = TABS[tab as keyof typeof TABS];
   const open = task.notices.filter(({ state }) => state === 'pending' || state === 'delivered');

@@ -1,18 +1,28 @@
-import { cpSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { expect, onTestFinished } from 'vitest';
+import type { World } from './world.ts';
 
 const ROOT = join(import.meta.dirname, '../..');
 
 /** Returns the CLI of a copy of heeler whose daemon has one piece of its source replaced. */
-export async function buildWithBug(file: string, right: string, wrong: string): Promise<string> {
+export async function buildVariant(file: string, right: string, wrong: string): Promise<string> {
   const path = join(ROOT, 'src', file);
   const source = readFileSync(path, 'utf8');
-  expect(source, `the planted bug no longer fits ${file}`).toContain(right);
+  expect(source, `the replacement no longer fits ${file}`).toContain(right);
 
-  const copy = realpathSync(mkdtempSync(join(tmpdir(), 'heeler-bug-')));
+  const copy = realpathSync(mkdtempSync(join(tmpdir(), 'heeler-variant-')));
   onTestFinished(() => rmSync(copy, { recursive: true }));
   for (const name of ['package.json', 'dist']) cpSync(join(ROOT, name), join(copy, name), { recursive: true });
   symlinkSync(join(ROOT, 'node_modules'), join(copy, 'node_modules'));
@@ -36,4 +46,17 @@ export async function buildWithBug(file: string, right: string, wrong: string): 
     ],
   });
   return join(copy, 'dist/heeler.cjs');
+}
+
+/** Gives the world's daemon a clock that the test can move on. Returns the function that does so. */
+export async function withSkippingClock(w: World): Promise<(ms: number) => Promise<void>> {
+  const clock = `(await import('${join(import.meta.dirname, 'skipping-clock.ts')}')).clock`;
+  w.cli = await buildVariant('main/main.ts', 'lock, systemClock', `lock, ${clock}`);
+  return async (ms) => {
+    const request = join(w.home, 'skip');
+    const { pid } = await w.json('status');
+    writeFileSync(request, String(ms));
+    process.kill(pid, 'SIGUSR2');
+    await expect.poll(() => existsSync(request)).toBe(false);
+  };
 }

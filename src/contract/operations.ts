@@ -1,0 +1,312 @@
+import * as z from 'zod/mini';
+import { TASK_STATES } from '../core/task/phase.ts';
+import { DURATION_HELP, durationMs } from './duration.ts';
+import { type HookPayload, isHookPayload } from './hook.ts';
+import { NewTask } from './new-task.ts';
+import { anyText, count, described, duration, flag, oneOf, option, table } from './values.ts';
+import * as views from './views.ts';
+
+export interface Operation {
+  summary: string;
+  input: z.ZodMiniObject;
+  output: z.ZodMiniType;
+  /**
+   * Who may call it. By default no worker may, since one that could acknowledge, retry or accept could hide its own
+   * failure. `unconfined` is for what would be a way out of a sandbox, such as a new task with its own checks.
+   */
+  access?: 'anyone' | 'unconfined';
+  /** Completes "a worker agent cannot". */
+  does?: string;
+}
+
+const { optional } = z;
+const { TaskView, NoticeView, Status } = views;
+const [text, texts] = [anyText, z.array(anyText, 'must be a list of texts')];
+const id = described(text, "A task's id, or one of its attempts'");
+const [nothing, oneTask] = [table({}), table({ id })];
+const [tasks, notices, more] = [z.array(TaskView), z.array(NoticeView), z.object({ more: flag })];
+const whichAgent = table({ agent: option(text, 'By default, all') });
+const deadline = option(z.number(), "When to stop waiting, on the caller's clock");
+const retrying = {
+  note: option(text, 'What the agent should know or do differently'),
+  checks: option(texts, "To replace the task's own checks"),
+};
+const listing = table({
+  states: optional(texts),
+  team: optional(text),
+  finished: option(count, 'How many done and cancelled tasks to list, the newest. All others are always listed'),
+});
+
+function limit(usual: number): z.ZodMiniDefault<typeof count> {
+  return z._default(count.check(z.maximum(1_000, 'must be 1,000 or less')), usual);
+}
+
+function since(usual: string): z.ZodMiniPrefault<typeof duration> {
+  const span = duration.check(z.refine((ms) => ms <= Number(durationMs('36500d')), DURATION_HELP));
+  return described(z.prefault(span, usual), 'How far to look back, such as 12h or 30d');
+}
+
+/** Refused to workers. */
+const deciding = {
+  accept: {
+    summary: "Take an escalated task's work as it is, though the gate did not pass it",
+    does: 'accept a task',
+    input: oneTask,
+    output: TaskView,
+  },
+  ack: {
+    summary: "Acknowledge notices, by their own ids or their tasks'",
+    does: 'acknowledge',
+    input: table({
+      ids: texts.check(z.maxLength(10_000, 'must hold 10,000 or fewer')),
+      all: option(flag, 'Also every open notice'),
+      done: option(flag, 'Also every notice of a task that is done'),
+    }),
+    output: notices,
+  },
+  cancel: {
+    summary: 'Stop a task, or close an escalated one. Its work stays on its branch',
+    does: 'cancel a task',
+    input: oneTask,
+    output: TaskView,
+  },
+  dashboardAddress: {
+    summary: 'Start the HTTP server, and make a token for it',
+    does: 'open the dashboard',
+    input: table({ withTicket: flag }),
+    output: z.object({
+      url: described(text, 'The token is in the fragment, which a browser sends to no server'),
+      api: z.object({ url: text, token: text, expires_at: text }),
+      metrics: z.object({ url: text, token: text }),
+      launch_url: option(text, "Works once, so it may stand among a browser's arguments"),
+    }),
+  },
+  drain: {
+    summary: 'Let a host finish its attempts and take no new ones, or let it take work again',
+    does: 'drain a host',
+    input: table({
+      host: option(text, 'By default, this one'),
+      draining: flag,
+      wait: option(flag, 'Answer only when it has finished them'),
+    }),
+    output: views.HostView,
+  },
+  gc: {
+    summary: 'Forget old tasks that are done or cancelled, and acknowledged',
+    does: 'delete records',
+    input: table({ olderThan: optional(z.number()) }),
+    output: z.object({
+      tasks: z.int(),
+      branches: z.int(),
+      kept: described(texts, 'Tasks that are old enough to go, but whose worktree holds work that no commit does'),
+    }),
+  },
+  merge: {
+    summary: "Merge a task's work into its target branch, if the checks pass on the result",
+    does: 'merge a task',
+    input: oneTask,
+    output: TaskView,
+  },
+  pause: { summary: 'Hold new attempts', does: 'pause an agent', input: whichAgent, output: Status },
+  resume: {
+    summary: "End a pause; the tasks that it held take the caller's environment",
+    does: 'resume an agent',
+    input: whichAgent,
+    output: Status,
+  },
+  retry: {
+    summary: 'Run a task that has ended again, from its work so far. This acknowledges its notice',
+    does: 'retry a task',
+    input: table({ id, ...retrying }),
+    output: TaskView,
+  },
+  retryAll: {
+    summary: 'Retry several tasks, all or none',
+    does: 'retry a task',
+    input: table({ ids: texts, ...retrying }),
+    output: tasks,
+  },
+  revokeDashboards: {
+    summary: 'End every token of the HTTP API',
+    does: "revoke the dashboard's links",
+    input: nothing,
+    output: z.object({ revoked: flag }),
+  },
+  stop: { summary: 'Stop the daemon', does: 'stop the daemon', input: table({ kill: flag }), output: z.never() },
+  tell: {
+    summary: "Send a message to a task's agent",
+    does: 'send messages',
+    input: table({ id, text }),
+    output: z.extend(TaskView, { reaches: z.enum(['running_agent', 'next_attempt']) }),
+  },
+} satisfies Record<string, Operation>;
+
+const notes = described(texts, 'What the user should know, such as files that the task will not see');
+
+const forUnconfined = {
+  add: {
+    summary: 'Add a task',
+    does: 'add tasks',
+    input: table({ ...NewTask.shape, dir: option(text, "The repository, if not the caller's") }),
+    output: z.object({ task: TaskView, notes }),
+  },
+  addPlan: {
+    summary: 'Add the tasks of a plan, all or none. Without a plan, the entry is the one task',
+    does: 'add tasks',
+    input: table({ entry: z.record(text, z.unknown()), plan: optional(table({ file: text, text })) }),
+    output: z.object({ tasks, notes }),
+  },
+  awaitNotices: {
+    summary: 'Wait for the words that should wake an orchestrator; null once nothing of its own can come',
+    does: 'take notices',
+    input: table({ session: text }),
+    output: z.nullable(text),
+  },
+  hook: {
+    summary: 'Take one hook of a Claude Code that heeler did not start',
+    does: 'attach a session',
+    input: table({ payload: z.custom<HookPayload>((value) => isHookPayload(Object(value)), 'is no hook payload') }),
+    output: z.object({
+      output: described(z.nullable(z.unknown()), 'For Claude Code'),
+      warning: described(z.nullable(text), 'For a person'),
+    }),
+  },
+  hookAddress: {
+    summary: 'Start the HTTP server, and give the address of its hook',
+    does: "get the hook's token",
+    input: nothing,
+    output: z.object({ url: text, token: text }),
+  },
+  tryChannels: {
+    summary: 'Send a trial message on every channel',
+    does: 'try the channels',
+    input: nothing,
+    output: z.array(z.object({ name: text, fault: z.nullable(text) })),
+  },
+} satisfies Record<string, Operation>;
+
+const forAnyone = {
+  activity: {
+    summary: 'What each open task is doing, or waits for',
+    input: table({ limit: limit(50) }),
+    output: views.Activity,
+  },
+  attention: {
+    summary: 'The oldest open notices, each with its task',
+    input: table({ limit: limit(20) }),
+    output: views.Attention,
+  },
+  audit: {
+    summary: 'The latest edits and commands, of a task, a file or a team',
+    input: table({ id: optional(id), file: optional(text), team: optional(text), limit: count }),
+    output: z.array(views.AuditView),
+  },
+  auditOfTask: {
+    summary: "A task's latest edits and commands",
+    input: table({ id, limit: limit(500) }),
+    output: z.array(views.AuditView),
+  },
+  browse: {
+    summary: 'A page of tasks, newest first; one with fewer than `limit` is the last',
+    input: table({
+      state: optional(z.array(oneOf(TASK_STATES))),
+      team: optional(text),
+      q: option(
+        text.check(z.maxLength(200, 'must be 200 characters or fewer'), z.regex(/^[^\0]*$/, 'must be text')),
+        'Part of the id or of the start of the prompt',
+      ),
+      before: option(text, 'The id of the last task of the page before'),
+      limit: limit(50),
+    }),
+    output: tasks,
+  },
+  chain: {
+    summary: 'A task with the nearest of those that it follows and of those that follow it',
+    input: oneTask,
+    output: z.array(views.Link),
+  },
+  claim: {
+    summary: "Say that a worker's own task is finished, or blocked",
+    input: table({ id: optional(id), blocked: flag, text }),
+    output: TaskView,
+  },
+  deaths: {
+    summary: 'The latest deaths, oldest first',
+    input: table({ id: optional(id), limit: count }),
+    output: z.array(views.DeathView),
+  },
+  diff: {
+    summary: 'All that a task has changed, with what its agent has not committed yet',
+    input: table({ id, stat: option(flag, 'Only names and sizes') }),
+    output: z.object({ id: text, diff: text }),
+  },
+  diffStart: {
+    summary: 'All that a task has changed, up to 2 MiB of it',
+    input: oneTask,
+    output: z.object({ id: text, diff: text, truncated: flag }),
+  },
+  inbox: {
+    summary: 'The open notices; reading does not acknowledge them',
+    input: table({
+      all: option(flag, 'The latest 200 instead, acknowledged or not'),
+      wait: option(flag, 'Wait until there is one'),
+      deadline,
+    }),
+    output: notices,
+  },
+  list: { summary: 'Send pages of tasks, newest first', input: listing, output: more },
+  listRows: { summary: 'Like `list`, with no more of each task than its line needs', input: listing, output: more },
+  logPage: {
+    summary: "The end of a task's log, oldest entry first",
+    input: table({ id, before: optional(z.number('must be a number')), limit: limit(200) }),
+    output: z.object({ entries: z.array(views.LogView), more: described(flag, 'There are earlier ones') }),
+  },
+  logs: {
+    summary: "Send a task's log entries; with `follow`, until the task has ended",
+    input: table({ id, after: z.number('must be a number'), follow: flag }),
+    output: z.null(),
+  },
+  report: {
+    summary: "A task's Markdown report, which holds its agent's own account",
+    input: oneTask,
+    output: z.object({ id: text, report: text }),
+  },
+  results: {
+    summary: 'Wait for tasks, and give each with the notice of its ending',
+    input: table({ ids: texts }),
+    output: z.array(z.object({ task: TaskView, notice: z.nullable(NoticeView) })),
+  },
+  session: { summary: 'Where this token adds tasks', input: nothing, output: z.object({ dir: text }) },
+  show: { summary: 'A task with its prompt, history and notices', input: oneTask, output: views.TaskDetail },
+  stats: {
+    summary: 'Outcomes, causes of death and cost, by agent, team and day',
+    input: table({ since: since('7d') }),
+    output: views.Stats,
+  },
+  status: { summary: 'The daemon, its agents and teams, and the spend of today', input: nothing, output: Status },
+  timeline: {
+    summary: 'The attempts of the tasks that were under way lately',
+    input: table({ since: since('24h'), limit: limit(100) }),
+    output: z.object({ lanes: z.array(views.Lane), more: flag }),
+  },
+  wait: {
+    summary: 'Wait until tasks have ended. With no ids: all that are under way, or not acknowledged',
+    input: table({ ids: texts, deadline }),
+    output: tasks,
+  },
+  watchList: { summary: 'List the tasks now and after each change', input: listing, output: z.null() },
+} satisfies Record<string, Operation>;
+
+function open<Group extends Record<string, Operation>>(group: Group, access: Operation['access']): Group {
+  return { ...group, ...Object.fromEntries(Object.entries(group).map(([name, one]) => [name, { ...one, access }])) };
+}
+
+/** All that can be asked of heeler. The socket, the HTTP API and MCP offer these, and nothing else. */
+export const OPERATIONS = { ...deciding, ...open(forUnconfined, 'unconfined'), ...open(forAnyone, 'anyone') };
+
+export type Method = keyof typeof OPERATIONS;
+/** As the caller gives it. */
+export type ParamsOf<Name extends Method> = z.input<(typeof OPERATIONS)[Name]['input']>;
+/** As the operation gets it. */
+export type Input<Name extends Method> = z.output<(typeof OPERATIONS)[Name]['input']>;
+export type Output<Name extends Method> = z.output<(typeof OPERATIONS)[Name]['output']>;

@@ -1,0 +1,41 @@
+import type { AgentResult, Progress } from '../../core/jobs.ts';
+import { timeoutOf } from '../../core/task/limits.ts';
+import type { Task } from '../../core/task/task.ts';
+import type { Limits } from '../../core/watchdog/deadlines.ts';
+import type { Observation } from '../../core/watchdog/observation.ts';
+import type { Adapter } from '../agents/adapter.ts';
+import type { Agent } from '../agents/resolve.ts';
+import type { JobContext } from '../jobs/context.ts';
+
+/** Gets one attempt done, and watches it. After a crash it is called again with the same context, and goes on. */
+export type Driver = (context: JobContext, line: TaskLine, assignment: Assignment) => Promise<AgentResult>;
+
+/** An attached task has the driver of that name. Any other has the one that its agent's adapter names. */
+export type Drivers = Record<Adapter['driver'] | 'attached', Driver>;
+
+/** Who works where, and what it is asked. */
+export interface Assignment {
+  agent: Agent;
+  workspace: string;
+  prompt(): Promise<string>;
+}
+
+/** Lets a running job read its task, and report to it. */
+export interface TaskLine {
+  latest(): Task;
+  /** Calls the listener when the task has changed. Returns the function that ends the listening. */
+  onChange(listener: () => void): () => void;
+  report(progress: Progress): Promise<unknown>;
+}
+
+export function limitsOf({ config, task }: JobContext, { adapter }: Agent): Limits {
+  const { grace, stall_after = adapter.stallAfter, tool_timeout } = config.watchdog;
+  return {
+    silence: { grace, stallAfter: stall_after, toolTimeout: tool_timeout },
+    timeout: timeoutOf(config, task) - task.tally.ms,
+  };
+}
+
+export function summaryOf({ result, lastSaid, stdout }: Observation): string {
+  return (result?.text || lastSaid || stdout).trim();
+}
