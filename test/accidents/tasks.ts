@@ -42,7 +42,7 @@ export class Tasks {
 
   async add(entry: { id: string; check: string; merge: boolean; after: string[] }): Promise<void> {
     this.ledger.acts.push(`heeler add ${entry.id}${entry.merge ? ' --merge' : ''} --after [${entry.after}]`);
-    await this.ask('add', { entry: { ...entry, prompt: 'Work', target: 'main' } });
+    await this.ask('add', { ...entry, prompt: 'Work', target: 'main' });
     this.ids.push(entry.id);
   }
 

@@ -229,7 +229,7 @@ test('the feed forgets what is old, and does not pretend to have it', () => {
   const feed = new Feed({ onChange });
   const [[change]] = onChange.mock.calls;
   const ids = Array.from({ length: 30 }, () => {
-    change({ tasks: [{ id: 'x'.repeat(100_000), state: 'queued' }], notices: [] });
+    change({ tasks: [{ id: 'x'.repeat(100_000), phase: { kind: 'queued' } }], notices: [] });
     return feed.latest;
   });
   expect([feed.after(ids[0]), feed.after(`${ids[29]}0`), feed.after('')]).toEqual([null, null, null]);

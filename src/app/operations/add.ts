@@ -27,7 +27,8 @@ export async function add(
   call: Call,
 ): Promise<Output<'add'>> {
   const cwd = resolve(call.cwd, expandTilde(dir));
-  if (!(await stat(cwd).catch(() => null))?.isDirectory()) throw new BadInput(`${cwd} is not a directory`);
+  const stats = await stat(cwd).catch(() => null);
+  if (!stats?.isDirectory()) throw new BadInput(`${cwd} ${stats ? '' : 'does not exist, so it '}is not a directory`);
   const { tasks, notes } = await addPlan(services, { entry }, { ...call, cwd });
   return { task: required(tasks[0], 'the task'), notes };
 }
