@@ -5,18 +5,18 @@ const MOST_REMEMBERED = 1_000;
 
 interface Orchestrator {
   postings: Postings;
-  /** Of the one hook that is waiting to wake it. */
+  /** The alarm of the hook that is waiting to wake the orchestrator. */
   waiter: Alarm | null;
 }
 
-/** What each orchestrator has been told. A new daemon tells it again. */
+/** What has been sent to each orchestrator. It is kept in memory only, so a new daemon sends it again. */
 export class Orchestrators {
   private readonly known = new Map<string, Orchestrator>();
 
   recordOf(names: string[]): Orchestrator {
     const key = names.join();
     const record = this.known.get(key) ?? { postings: noPostings(), waiter: null };
-    // The latest goes last, so that the oldest can be dropped.
+    // Re-insert the key, so that the least recently used entries come first and can be dropped.
     this.known.delete(key);
     this.known.set(key, record);
     for (const oldest of [...this.known.keys()].slice(0, -MOST_REMEMBERED)) this.known.delete(oldest);

@@ -15,7 +15,7 @@ import type { Environments, TaskRecords, Uses } from './services.ts';
 import { surveySite } from './site.ts';
 import { until } from './wait.ts';
 
-/** A hook must not keep its agent waiting, however large the directory of which a snapshot is being taken. */
+/** Limits how long a hook keeps its agent waiting while a large directory is snapshotted. */
 const SNAPSHOT_TIMEOUT_MS = 2_000;
 
 export interface Attachment {
@@ -25,7 +25,7 @@ export interface Attachment {
   when: 'early' | 'late';
 }
 
-/** Binds the session to the task that it names, if it may have it. Returns why not, where a person should know. */
+/** Binds the session to the task that it names, if allowed. Returns a warning for the user, or null. */
 export async function bind(
   services: TaskRecords & Environments & Uses<'clock' | 'sessions' | 'store'>,
   call: Call,
@@ -37,12 +37,12 @@ export async function bind(
   const claimed = claimedTask(payload, call.env);
   if (session.isSummoned || (claimed && splitId(claimed.id).task === session.task)) return null;
   if (isFromPerson(payload) && payload.prompt?.includes(FOR_ORCHESTRATOR)) session.isOrchestrator = true;
-  // A person has turned a finished worker to something else.
+  // The user has given a new prompt to a worker whose task has ended.
   if (session.task !== null && isFromPerson(payload) && !engine.fleet.tasks.has(session.task))
     sessions.bind(session, null);
   const isOrchestrator =
     (session.isOrchestrator || call.env.HEELER_ROLE === 'orchestrator') && !call.env.HEELER_TASK_ID;
-  // The prompt, which comes next, may name a task; and a file or a variable does not overrule a prompt that did.
+  // At SessionStart, wait for the prompt, which may name a task. A file or variable never replaces a binding.
   const isOverruled = !claimed?.isFirm && (session.task !== null || payload.hook_event_name === 'SessionStart');
   if (!claimed || isOrchestrator || isOverruled) return null;
 
@@ -61,7 +61,7 @@ export async function bind(
   }
 }
 
-/** Binds a run that a scheduler has started for the job. Only the first is wanted, and only while the job lasts. */
+/** Binds a run that a scheduler started for the job. Refuses a second run, and one whose job has ended. */
 export function bindScheduled(
   { engine, sessions, home }: Uses<'engine' | 'home' | 'sessions'>,
   session: Session,
@@ -79,7 +79,7 @@ export function bindScheduled(
   });
 }
 
-/** The task of that id. One that is new to heeler is made, to be watched where its agent already works. */
+/** Finds the task with that id. For an unknown id, creates an attached task in the agent's directory. */
 export async function findOrAttach(
   services: TaskRecords & Environments & Uses<'clock' | 'store'>,
   call: Call,
@@ -93,7 +93,7 @@ export async function findOrAttach(
   return task;
 }
 
-/** Until the task has a running attempt, or has ended. */
+/** Waits until the task has a running attempt, or has ended. */
 export function untilAttended(
   services: Uses<'clock' | 'engine'>,
   call: Call,
@@ -114,7 +114,7 @@ async function create(
 ): Promise<Task> {
   const site = await surveySite(services, cwd, taskEnvironment(services, call), []);
   const team = call.env.HEELER_TEAM || wordInFile(cwd, '.bot-team');
-  // Its agent is at work where it is, so of its team's settings only the checks hold.
+  // The agent is already running, so only the checks in its team's settings apply.
   const teams = Object.fromEntries(Object.entries(site.config.teams).map(([name, { checks }]) => [name, { checks }]));
   const source = sourceOf(services, call, site.git.cwd, { ...site.config, workspace: 'shared', teams });
   const entry = {

@@ -25,7 +25,7 @@ export async function audit(
   };
   if (team !== undefined) await refuseUnknownTeam(services, team, call.cwd);
   const calls = await services.audit.find({ ...filter, kinds: ['edit', 'command'] }, limit);
-  // A change stands in for the calls that are not there: of one file, or where none was reported.
+  // Records of changed files are added for a query by file, or if no tool calls were reported.
   const wantsChanges = file !== undefined || calls.length === 0;
   const reported = new Set(calls.filter(({ outcome }) => outcome === 'ok').map(({ task_id }) => task_id));
   const changes = wantsChanges ? await services.audit.find({ ...filter, kinds: ['change'] }, limit) : [];
@@ -35,7 +35,7 @@ export async function audit(
     .map(({ id: _, at, ...row }) => ({ schema_version: 2, timestamp: iso(at), ...row }));
 }
 
-/** A team is known from the settings here, or from a task or a record, which may be another repository's or a marker's. */
+/** A team also counts as known if a task or audit record names it, since it may be from another repository. */
 async function refuseUnknownTeam(
   { database, settings, audit: trail }: Uses<'audit' | 'database' | 'settings'>,
   team: string,

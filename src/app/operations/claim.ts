@@ -9,8 +9,8 @@ import { type Call, findTask, refuseWorker, taskEnvironment, workerOf } from './
 import type { Environments, TaskRecords, Uses } from './services.ts';
 
 /**
- * `heeler done` and `heeler blocked`. A worker may speak for its own task alone. An attached worker waits here for
- * the gate, since nobody else can tell it the result.
+ * `heeler done` and `heeler blocked`. A worker may report only on its own task. An attached worker waits here for
+ * the checks, because there is no other way to give it the result.
  */
 export async function claim(
   services: TaskRecords & Environments & Uses<'clock' | 'sessions' | 'store'>,
@@ -23,7 +23,7 @@ export async function claim(
   if (!id) throw new BadInput('this is not a worker (HEELER_TASK_ID is not set), so name the task');
   if (params.id && splitId(params.id).task !== splitId(id).task)
     throw new Refusal(`this worker is ${own}, and cannot speak for ${params.id}`);
-  // An id that was only typed may be mistyped, so it makes no task. Nor does a confined caller.
+  // An id given as an argument may be mistyped, so it never creates a task. A confined caller cannot create one.
   const task = await (own && !call.confined
     ? findOrAttach(services, call, { id, cwd: call.cwd, prompt: undefined, when: 'late' })
     : findTask(services, id));
@@ -33,7 +33,7 @@ export async function claim(
   if (!task.spec.attached) await submit(services, call, task, action);
   else {
     if (task.lastRequest !== call.key) await untilAttended(services, call, task.id);
-    // If it has ended meanwhile, that is the answer.
+    // If the task has ended meanwhile, just return its state.
     if (services.engine.fleet.tasks.has(task.id)) {
       services.vault.keepEnvironment([task.id], taskEnvironment(services, call));
       await submit(services, call, task, action);

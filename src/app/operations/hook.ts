@@ -20,7 +20,7 @@ import { type Call, internalCall, maskOf, taskIfKnown } from './call.ts';
 import { noticesAtPrompt } from './orchestrator.ts';
 import type { Environments, TaskRecords, Uses } from './services.ts';
 
-/** The events whose answer can carry words for the model. */
+/** The hook events whose answer can add text to the model's context. */
 const HEARD = ['UserPromptSubmit', 'SessionStart', 'PreToolUse', 'PostToolUse', 'PostToolUseFailure', 'PostToolBatch'];
 const BEFORE_ANY_WORK = ['SessionStart', 'UserPromptSubmit'];
 const UNWANTED = {
@@ -32,13 +32,13 @@ const NO_TASK =
 
 interface HookParams {
   payload: HookPayload;
-  /** For a hook that found no daemon: how long the transcript was at the time. */
+  /** For a replayed hook: the transcript's size when the hook ran. */
   missedAt?: number;
-  /** And which process its agent was then, since a pid may be another's by now. */
+  /** For a replayed hook: the agent's process at that time, since its pid may have been reused. */
   process?: AgentProcess | null;
 }
 
-/** Takes one hook of a Claude Code that heeler did not start: a worker's, an orchestrator's, or neither. */
+/** Handles one hook call from a Claude Code session that heeler did not start. */
 export function hook(
   services: TaskRecords &
     Environments &
@@ -52,7 +52,7 @@ export function hook(
     let task = await boundTask(services, session);
     session.cwd = payload.cwd ?? call.cwd;
     session.transcript = payload.transcript_path ?? session.transcript;
-    // What a resumed conversation did before heeler knew it, or before this prompt, is no part of the coming task.
+    // Skip the existing transcript of a resumed conversation: it does not belong to the new task.
     if (isNew && BEFORE_ANY_WORK.includes(event)) session.offset = missedAt ?? sizeOf(payload.transcript_path);
     if (isFromPerson(payload)) await new Ingest(services, session, task, mask).transcript(missedAt);
 
@@ -87,7 +87,7 @@ export function replayMissedHooks(
 }
 
 function boundTask(services: TaskRecords, { task }: Session): Promise<Task | undefined> | undefined {
-  // It may have been forgotten by `gc`.
+  // `gc` may have deleted the task.
   return task === null ? undefined : taskIfKnown(services, task);
 }
 
@@ -106,7 +106,7 @@ function noteState(session: Session, payload: HookPayload, process: AgentProcess
   if (event !== 'Notification' && event !== 'SessionEnd' && event !== 'SubagentStop')
     session.hasStopped = event === 'Stop';
   if (session.isSummoned && event === 'Stop') session.seen.background = payload.background_tasks?.length ?? 0;
-  // A run that cokacdir started is one process. A person may open its conversation in another, which is not heeler's to end.
+  // Keep the process that cokacdir started. A user may reopen the conversation in another, which must not be killed.
   if (process && !(session.isSummoned && session.process)) session.process = process;
 }
 

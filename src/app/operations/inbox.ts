@@ -11,7 +11,7 @@ import { deadlineOf, until } from './wait.ts';
 
 const HISTORY = 200;
 
-/** Reading never acknowledges. */
+/** Lists notices without acknowledging them. */
 export async function inbox(
   services: TaskRecords & Uses<'bulletin' | 'clock'>,
   params: Input<'inbox'>,
@@ -30,7 +30,7 @@ export async function inbox(
   }
 }
 
-/** Takes notices' and tasks' ids, all or none. Returns the notices that it acknowledged. */
+/** Acknowledges notices by notice or task id; one unknown id fails the whole call. Returns those acknowledged. */
 export async function ack(services: TaskRecords, { ids, all, done }: Input<'ack'>): Promise<NoticeView[]> {
   const swept = all || done ? (await openNotices(services.database)).filter(({ kind }) => all || kind === 'done') : [];
   const named = [...swept, ...(await Promise.all(ids.map((id) => noticesNamed(services, id)))).flat()];
@@ -47,7 +47,7 @@ async function noticesNamed(services: TaskRecords, id: string): Promise<NoticeRo
   return [notice];
 }
 
-/** Sends a trial message on every channel, from the daemon, whose environment is the one that counts. */
+/** Sends a test message on every channel. The daemon does it, because real messages use its environment. */
 export function tryChannels(services: Uses<'channels' | 'settings'>): Promise<Output<'tryChannels'>> {
   services.settings.strict(null);
   return services.channels.trial();

@@ -7,7 +7,7 @@ import type { Sign } from './integrations.ts';
 import type { Uses } from './services.ts';
 
 const WORDS = 200;
-/** A host that has just died must not hold up a look at the rest. */
+/** Keeps a host that has just died from delaying the answer. */
 const TIMEOUT_MS = 1_000;
 
 /** The task's running agent, if there is one, on whichever host. */
@@ -29,7 +29,7 @@ export async function liveHere({ watches }: Uses<'watches'>, { id }: { id: strin
   };
 }
 
-/** Of all the running agents, by task. */
+/** What each running agent is doing and how long it has been silent, by task id. */
 export async function signsOfLife(services: Uses<'engine' | 'hosts' | 'watches'>): Promise<Map<string, Sign>> {
   const { hosts, engine } = services;
   const working = new Set([...engine.fleet.owing.values()].map(({ host }) => host));

@@ -47,7 +47,7 @@ export async function list(
     }
     return false;
   };
-  // A task that ends meanwhile is sent twice and never missed. The later copy is the newer.
+  // Live tasks go first, so one that ends meanwhile is sent twice instead of being missed.
   await send([...engine.fleet.tasks.values()].filter(({ spec }) => team === undefined || spec.team === team));
   if (states.includes('escalated')) await sendStored(['escalated'], Infinity);
   const closed = STATES.filter((state) => (state === 'done' || state === 'cancelled') && states.includes(state));
@@ -56,7 +56,7 @@ export async function list(
 
 export type ListPage<View = TaskView> = { seq: number; view: View }[];
 
-/** Refuses the id of an attempt that there never was, and will not be. */
+/** Finds the task, and refuses an attempt number that an ended task never had. */
 export async function findWithAttempt(services: TaskRecords, id: string): Promise<Task> {
   const task = await findTask(services, id);
   const { attempt } = splitId(id);
@@ -93,7 +93,7 @@ export async function logs(
     call.send(entries.filter(({ at, source }) => at > params.after && (!isOneAttempt || source === params.id)));
   if (!params.follow) await send(await services.logs.read(task.id));
   else {
-    // A reader that cannot keep up misses entries, and costs no memory.
+    // Drop entries for a slow reader instead of buffering them without limit.
     const onEntries = (entries: LogEntry[]): unknown => call.backlog() < LARGEST_BACKLOG && send(entries);
     await services.logs.follow(task.id, onEntries, untilSettled(services, call, [task.id]));
   }

@@ -16,7 +16,7 @@ import { noticeView } from './views.ts';
 /** Claude Code passes 10,000 characters from a hook to its model. */
 const ROOM = { limit: 8_500, mostNotices: 50 };
 
-/** A conversation keeps its id when it is resumed in a new process, and its process when it is cleared. */
+/** Both names are needed: resuming keeps the session id but not the process, and clearing does the opposite. */
 async function namesOf(session: string | undefined, env: Environment): Promise<string[]> {
   const process = await findProcess(Number(env.CLAUDE_PID));
   return [
@@ -25,7 +25,7 @@ async function namesOf(session: string | undefined, env: Environment): Promise<s
   ].filter((name) => typeof name === 'string');
 }
 
-/** Notes that the calling Claude Code hands out tasks. Returns the names by which their notices find it. */
+/** Marks the calling Claude Code session as an orchestrator. Returns the owner names for its tasks. */
 export async function enlistOrchestrator(services: Uses<'sessions'>, call: Call): Promise<string[]> {
   const session = call.env.CLAUDE_CODE_SESSION_ID;
   if (!session || !SESSION_ID.test(session) || (await workerOf(services, call))) return [];
@@ -50,7 +50,7 @@ async function deliveryText(
   return { text: `${text}\n\n${HOW_TO_ACT}`, count };
 }
 
-/** Its own notices, those of its repository and those of no task, in full. Of others, only that they exist. */
+/** The session's own notices, its repository's, and those with no task, in full. Others are listed by id only. */
 export async function noticesAtPrompt(
   services: Uses<'bulletin' | 'clock' | 'database' | 'orchestrators' | 'settings'>,
   session: Session,
@@ -80,7 +80,7 @@ export async function noticesAtPrompt(
   return words;
 }
 
-/** Resolves with the words that should wake the orchestrator, or with null once nothing of its own can come. */
+/** Resolves with the text that wakes the orchestrator, or with null once no notice for it can come. */
 export async function awaitNotices(
   services: TaskRecords & Uses<'bulletin' | 'clock' | 'orchestrators' | 'settings'>,
   { session }: { session: string },
@@ -90,7 +90,7 @@ export async function awaitNotices(
   const names = await namesOf(session, call.env);
   const record = services.orchestrators.recordOf(names);
   const alarm = new Alarm(services.clock);
-  // Claude Code does not end the waiter of an earlier turn.
+  // Claude Code leaves the waiting hook of an earlier turn running, so end it here.
   const earlier = record.waiter;
   record.waiter = alarm;
   earlier?.ring();

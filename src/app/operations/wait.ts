@@ -9,7 +9,7 @@ import { type Call, findTask } from './call.ts';
 import type { TaskRecords, Uses } from './services.ts';
 import { noticeView, taskView } from './views.ts';
 
-/** Resolves when `isOver` says so, asking it now and after each change. It also resolves when the time is up. */
+/** Resolves when `isOver` is true, checked now and after each change, or at the deadline or a disconnect. */
 export function until(
   { engine, clock }: Uses<'clock' | 'engine'>,
   { closed }: Call,
@@ -34,7 +34,7 @@ export function deadlineOf({ clock }: Uses<'clock'>, { deadline }: { deadline?: 
   return deadline && fromMachineTime(clock, deadline);
 }
 
-/** With `orStuck`, a task counts as settled when it cannot start until a person has dealt with another. */
+/** With `orStuck`, stops waiting for a task that cannot start until a person deals with another task. */
 export function untilSettled(
   services: Uses<'clock' | 'engine'>,
   call: Call,

@@ -6,7 +6,7 @@ export interface Pause {
   since: number;
   /** Null: until `heeler resume`. */
   until: number | null;
-  /** `until` is the agent's own word, so the pause then lifts for all. Otherwise one probe goes first. */
+  /** The agent reported `until`, so all tasks resume then. Otherwise a single probe attempt runs first. */
   stated: boolean;
   strikes: number;
   announced: boolean;
@@ -15,7 +15,7 @@ export interface Pause {
 /** What all the tasks on one agent share: its login, its limits and its health. */
 export interface Account {
   name: string;
-  /** `heeler pause NAME` or `heeler resume NAME`; null follows the fleet. */
+  /** Set by `heeler pause NAME` and `heeler resume NAME`. Null means the fleet-wide setting applies. */
   held: boolean | null;
   pause: Pause | null;
   /** The tasks whose attempts have died in a row without progress. */

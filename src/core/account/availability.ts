@@ -37,7 +37,7 @@ export function mayProbe(fleet: Fleet, agent: string, context: Context): boolean
   return ![...fleet.busy.values()].map(slotOf).some((slot) => slot?.probe && slot.agent === agent);
 }
 
-/** What holds a task back whichever agent it is given. */
+/** An obstacle that applies to the task on every agent. */
 export function fleetObstacle(fleet: Fleet, task: Task, context: Context): Obstacle | null {
   if (context.lowDisk) return { cause: 'low_disk', until: null };
   const isOverBudget = task.payer === 'api_key' && isOverDailyBudget(fleet.ledger, context);

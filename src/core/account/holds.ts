@@ -8,7 +8,7 @@ export function pause(decision: Decision, agent: string | null): void {
   setHeld(decision, agent, true);
 }
 
-/** Releases a hold, and any pause too: the person says that its cause is gone. */
+/** Ends a manual hold and any automatic pause, since the user says that the cause is gone. */
 export function resume(decision: Decision, agent: string | null, payers: Record<string, Payer | null>): void {
   for (const [id, payer] of Object.entries(payers)) {
     const task = decision.peek(id);

@@ -8,10 +8,10 @@ import { pauseNotice } from '../text/notices.ts';
 import type { Pause } from './account.ts';
 
 const BREAKER_TASKS = 3;
-/** A rate limit or a network fault is worth a notice once it has outlasted this many tries, or this long. */
+/** A rate limit or a network fault gets a notice only after this many tries, or this much time. */
 const LASTING = { strikes: 4, ms: 10 * 60_000 };
 
-/** The graver cause wins when attempts that were already running bring different news. */
+/** When running attempts die of different causes, the one with the higher number is kept. */
 const GRAVITY: Record<Pause['cause'], number> = {
   breaker: 0,
   network: 1,
@@ -28,7 +28,7 @@ export function noteOutage(decision: Decision, task: Task, agent: string, cause:
   if (isNews) strike(decision, task, name, cause, death);
 }
 
-/** An attempt died with nothing to show. Three tasks in a row like that point at the agent, not at the tasks. */
+/** Records a death without progress. If three tasks in a row die so, the agent is the likely cause. */
 export function noteFruitless(decision: Decision, task: Task, agent: string, death: Death): void {
   const account = decision.account(decision.context.accountOf(agent));
   if (account.pause) {
@@ -39,7 +39,7 @@ export function noteFruitless(decision: Decision, task: Task, agent: string, dea
   if (account.fruitless.length >= BREAKER_TASKS) strike(decision, task, account.name, 'breaker', death);
 }
 
-/** Only a probe can lift a pause: an attempt that began before it proves nothing about now. */
+/** Only a probe lifts a pause: an attempt that began before the pause does not show that the fault is gone. */
 export function noteHealthy(decision: Decision, task: Task, agent: string): void {
   const name = decision.context.accountOf(agent);
   const slot = slotOf(task);
@@ -85,7 +85,7 @@ function strike(decision: Decision, task: Task, agent: string, cause: Pause['cau
   decision.notify({ kind: 'paused', subject, task: null, text: pauseNotice(account, pause, decision.now) });
 }
 
-/** Adds up to a quarter. The clock's last digits stand in for chance, which the core does not have. */
+/** Adds up to 25%. The core has no randomness, so the low digits of the time are used instead. */
 function jittered(delay: number, now: number): number {
   return Math.round(delay * (1 + (now % 251) / 1000));
 }

@@ -33,7 +33,7 @@ export function noteUnpricedWork(decision: Decision): void {
     decision.ledger().unpricedDay = today(decision.context);
 }
 
-/** Whether API keys have paid for more today than `spentToday` knows of. */
+/** Whether API keys were used today for work of unknown cost, which `spentToday` leaves out. */
 export function hasUnpricedWork(ledger: Ledger, context: Context): boolean {
   return ledger.unpricedDay === today(context);
 }

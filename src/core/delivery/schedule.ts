@@ -10,20 +10,20 @@ export interface OpenNotice {
   created_at: number;
 }
 
-/** Who is being told: an ordinary channel, one for escalations, or an orchestrator, which gets no digest. */
+/** The receiver: an ordinary channel, one for escalations, or an orchestrator, which gets no digest. */
 export type Audience = 'ordinary' | 'escalation' | 'orchestrator';
 
 export type Occasion = 'new' | 'reminder' | 'escalation' | 'digest';
 
 /**
  * What one receiver has been sent. A notice is in round 0 when it is written, and one round further after each
- * `remind_after`. Notices pass through a round in the order of their numbers, so one number for each round says all.
+ * `remind_after`. Notices are sent in order, so it is enough to store the last one sent in each round.
  */
 export interface Postings {
   /** For each round, the last notice that was sent in it. */
   sent: number[];
   lastDigestAt: number;
-  /** Nothing is sent before this: the service's pace, or a backoff. */
+  /** Nothing is sent before this time, because of the service's rate limit or a backoff. */
   notBefore: number;
   failures: number;
 }
@@ -69,7 +69,7 @@ export function nextPosting(
     open[0] && audience !== 'orchestrator'
       ? Math.max(staleAt(open[0]), postings.lastDigestAt + cadence.digest_every)
       : Infinity;
-  // Only news is urgent. A repeat waits a moment, so that notices which came together stay together.
+  // New notices go at once. Reminders wait a moment, so that those due together share one message.
   const sendAt = (notice: OpenNotice): number => dueAt(notice) + (dueAt(notice) > notice.created_at ? GATHER_MS : 0);
   const at = Math.max(
     postings.notBefore,
@@ -93,7 +93,7 @@ export function afterSuccess(
 ): Postings {
   const after = { ...postings, sent: [...postings.sent], failures: 0 };
   if (posting.occasion === 'digest') return { ...after, lastDigestAt: now };
-  // A receiver that was away is told once, and not once for each round that it missed.
+  // Mark every round that is due as sent, so that a receiver that was down gets one message and not one per round.
   for (const round of roundsOf(audience, cadence)) {
     const last = posting.notices.findLast((notice) => timeOf(notice, round, cadence) <= now);
     after.sent[round] = Math.max(after.sent[round] ?? 0, last?.seq ?? 0);
@@ -101,7 +101,7 @@ export function afterSuccess(
   return after;
 }
 
-/** `retryAfter` is the service's own word, if it gave one. */
+/** `retryAfter` is the delay that the service asked for, if any. */
 export function afterFailure(postings: Postings, now: number, retryAfter = 0): Postings {
   const backoff = Math.min(RETRY.firstMs * 2 ** Math.min(postings.failures, 20), RETRY.longestMs);
   return { ...postings, failures: postings.failures + 1, notBefore: now + Math.max(backoff, retryAfter) };

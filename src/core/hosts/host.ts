@@ -1,7 +1,7 @@
 import type { Context, Rules } from '../rules.ts';
 import type { Task } from '../task/task.ts';
 
-/** What a host says of itself. It holds no secret. */
+/** What a host reports about itself. It contains no secrets. */
 export interface Offer {
   version: string;
   concurrency: number;
@@ -15,19 +15,19 @@ export interface Offer {
   channels: string[];
   /** The rules of the checkouts in which tasks were added there, so that every host decides alike. */
   rules: Record<string, Rules>;
-  /** Why it cannot take the tasks that have a need. */
+  /** Why it cannot take certain tasks, by their `needOf` key. */
   declines: Record<string, string>;
 }
 
 /** One machine of several. On a single machine there is none. */
 export interface Host {
   name: string;
-  /** Tells two homes apart that claim one name. */
+  /** Distinguishes two homes that use the same host name. */
   homeId: string;
   joinedAt: number;
   isGone: boolean;
   goneAt?: number;
-  /** Only in the change that removes it. */
+  /** Set only in the change that deletes the host. */
   isForgotten?: true;
   isDraining: boolean;
   offer: Offer;
@@ -58,14 +58,14 @@ export function presentHosts(fleet: WithHosts): Host[] {
     .sort((a, b) => a.joinedAt - b.joinedAt || (a.name < b.name ? -1 : 1));
 }
 
-/** One day and one budget hold for all, whatever each machine's settings and time zone. */
+/** All hosts use the lowest daily budget, and the time zone of the longest-serving host. */
 export function commonBudget(fleet: WithHosts): Partial<Pick<Context, 'dailyBudgetUsd' | 'utcOffset'>> {
   const offers = presentHosts(fleet).map((host) => host.offer);
   const dailyBudgetUsd = Math.min(...offers.map((offer) => offer.dailyBudgetUsd));
   return offers[0] ? { dailyBudgetUsd, utcOffset: offers[0].utcOffset } : {};
 }
 
-/** Names all that a host must have to work on the task. Many tasks have one need. */
+/** A key for everything that a host needs in order to run the task. Many tasks share one key. */
 export function needOf({ spec, gate }: Task): string {
   return [spec.home, spec.repo, spec.remote, spec.target, spec.agent, spec.team, gate.reviewer].join('\n');
 }

@@ -3,7 +3,7 @@ import type { Parent, ParentResult, Spec } from '../task/task.ts';
 /** Where a task's commits can be found. */
 type Source = Pick<Spec, 'gitDir' | 'remote' | 'home'>;
 
-/** Whether a task can start from commits that were made at `source`. Two hosts may have one path for different things. */
+/** Whether a task can start from commits made at `source`. Equal paths on two hosts are not one repository. */
 export function canInherit(spec: Source, source: Source): boolean {
   const isSameCheckout = source.gitDir === spec.gitDir && (source.home ?? spec.home) === spec.home;
   return isSameCheckout || Boolean(spec.remote && source.remote && bare(spec.remote) === bare(source.remote));
@@ -15,8 +15,8 @@ export interface Inherited extends ParentResult {
 }
 
 /**
- * The work that a task takes in at its start. From another repository only a summary carries over. What was merged into
- * the same target comes with that, or has been removed by the user.
+ * The parents' commits that a task starts from. A parent in another repository passes on only its summary. Work
+ * merged into the same target is left out: the target has it, unless the user removed it.
  */
 export function inheritance(spec: Spec, parents: Parent[]): Inherited[] {
   return parents.flatMap(({ id, result }) => {
@@ -27,7 +27,7 @@ export function inheritance(spec: Spec, parents: Parent[]): Inherited[] {
   });
 }
 
-/** One host clones over SSH and another over HTTPS, with or without ".git", and both mean one repository. */
+/** Normalises a remote URL, so that its SSH and HTTPS forms, with or without ".git", are equal. */
 function bare(url: string): string {
   const [, server = '', path = url] =
     /^\w+:\/\/(?:[^/]*@)?([^/:]*)(?::\d+)?(\/.*)$/.exec(url) ?? /^(?:[^/:]*@)?([^/:]+):(.*)$/.exec(url) ?? [];

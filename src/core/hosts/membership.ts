@@ -30,7 +30,7 @@ function isNeeded({ tasks, queues }: Fleet, name: string): boolean {
   );
 }
 
-/** One notice stands while any task has no host to go to. */
+/** Keeps one notice open while there are tasks that no host can take. */
 export function warnOfStranded(decision: Decision): void {
   const byReason = new Map<string, string[]>();
   for (const task of decision.fleet.tasks.values()) {

@@ -7,7 +7,7 @@ import { isGone, isOpen, needOf } from './host.ts';
 
 const FIRST_LOOK_MS = 1_000;
 
-/** Each host fills its own slots. A task keeps to the host that has its worktree for as long as that can work on it. */
+/** Whether this host may start the task. A task stays on the host with its worktree while that host can run it. */
 export function mayTake(fleet: Fleet, task: Task, agent: string, { host, canRun, accountOf, now }: Context): boolean {
   if (host === undefined) return true;
   const holder = task.worktree === null ? undefined : fleet.hosts.get(task.host ?? '');
@@ -17,7 +17,7 @@ export function mayTake(fleet: Fleet, task: Task, agent: string, { host, canRun,
   return owner === host && isOpen(fleet.hosts.get(host)) && canRun(task, agent);
 }
 
-/** The host that a task was added on has its `copy` files and its user's environment, so it must not lose a race. */
+/** The host where a task was added gets the first chance, since it has the `copy` files and the environment. */
 function firstLooker(fleet: Fleet, task: Task, now: number): string | undefined {
   const home = fleet.hosts.get(task.spec.home ?? '');
   if (!home || !isOpen(home) || task.attempts.length > 0 || now >= task.createdAt + FIRST_LOOK_MS) return undefined;
@@ -32,7 +32,7 @@ export function endOfFirstLook(fleet: Fleet, now: number): number[] {
   return task ? [task.createdAt + FIRST_LOOK_MS] : [];
 }
 
-/** A worktree and a conversation stay behind, and the work follows through the remote. */
+/** The worktree and the conversation stay on the old host. The commits travel through the remote. */
 export function moveTo(task: Task, host: string | undefined): void {
   if (task.host !== host) leaveBehind(task);
   task.host = host;
@@ -49,7 +49,7 @@ export function wantsHost(fleet: Fleet, task: Task): boolean {
   return kind === 'merging' ? isGone(fleet, fleet.queues.get(queueKey(task))?.host) : kind === 'queued';
 }
 
-/** Why no host will go on with the task until a person has done something, if that is so. */
+/** Why no host can take the task without a person's help, or null if one can. */
 export function strandedBy(fleet: Fleet, task: Task): string | null {
   if (fleet.hosts.size === 0 || !wantsHost(fleet, task)) return null;
   const need = needOf(task);

@@ -14,7 +14,7 @@ import { runningAttempt, type Task } from '../task/task.ts';
 import { isGone } from './host.ts';
 import { leaveBehind, mayTake, moveTo } from './placement.ts';
 
-/** Deals with one job that a gone host owes, and returns whether there was one. Its result, if it comes, is stale. */
+/** Takes over one job of a host that is gone, and returns whether there was one. A late result is ignored. */
 export function rescue(decision: Decision): boolean {
   const { fleet } = decision;
   if (![...fleet.hosts.values()].some((host) => host.isGone)) return false;
@@ -26,7 +26,7 @@ export function rescue(decision: Decision): boolean {
 function rescueTask(decision: Decision, seen: Task): boolean {
   const job = required(jobOf(seen), `the job of ${seen.id}`);
   const ending = endingOf(seen);
-  // The host may return, and nobody else can do the work.
+  // A pinned task cannot run elsewhere, so it waits for its host to return.
   if (seen.spec.pin !== undefined && !ending) return false;
   const isPushed = job.kind === 'verify' || job.kind === 'publish' || (job.kind === 'save' && isReopened(seen));
   if (!ending && isPushed) return adopt(decision, seen);
@@ -48,7 +48,7 @@ function rescueTask(decision: Decision, seen: Task): boolean {
   return true;
 }
 
-/** A person has set it going again, and no agent has worked on it since. */
+/** Whether a person retried or accepted the task, and no agent has worked on it since. */
 export function isReopened({ overall, attempts, retriedAt }: Task): boolean {
   return overall === 'ACCEPTED' || attempts.every(({ startedAt }) => startedAt < retriedAt);
 }
@@ -58,7 +58,7 @@ function loss(decision: Decision, task: Task, agent: string): Death {
   return { cause: 'process_gone', evidence: `the host ${task.host} stopped answering` };
 }
 
-/** Work that has been pushed needs no agent again, only a place to be checked. */
+/** Moves pushed work to this host, where it only needs to be checked. */
 function adopt(decision: Decision, seen: Task): boolean {
   const { fleet, context } = decision;
   if (!mayTake(fleet, seen, seen.spec.agent, context) || new Capacity(fleet, context).isFull()) return false;
@@ -72,14 +72,14 @@ function adopt(decision: Decision, seen: Task): boolean {
 function rescueQueue(decision: Decision, { key, job, batch, waiting }: MergeQueue): boolean {
   if (!job) return false;
   const tasks = [...batch, ...waiting].flatMap((id) => decision.peek(id) ?? []);
-  // One that is pinned to a gone host waits, but must not hold up the rest.
+  // Skip tasks that are pinned to a gone host, so that they do not block the queue.
   const first = tasks.find(({ spec }) => !isGone(decision.fleet, spec.pin)) ?? tasks[0];
   const isCalledOff = job.stop && job.kind !== 'advance' && job.kind !== 'release';
   const isAble = first && mayTake(decision.fleet, { ...first, worktree: null }, first.spec.agent, decision.context);
   if (first && !isAble && !isCalledOff) return false;
   const queue = decision.queue(key);
   if (isAble) queue.host = decision.context.host;
-  // Only the remote knows whether the last push arrived.
+  // Repeat the job, since only the remote knows whether the last push arrived.
   if (job.kind === 'advance') queue.job = { ...newJob(queue, job), stop: job.stop };
   else onQueueResult(decision, queue, { kind: job.kind === 'release' ? 'released' : 'moved' });
   return true;

@@ -26,7 +26,7 @@ export interface Vitals {
 }
 
 export type Ruling =
-  /** Holds only once the worktree and the processes have been looked at. */
+  /** `silent` is final only after the worktree and the processes have been checked for activity. */
   { kind: 'silent'; death: Death } | { kind: 'dead'; death: Death } | { kind: 'lingering' };
 
 /** Whether the run must be ended now, and why. */

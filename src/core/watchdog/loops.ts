@@ -4,7 +4,7 @@ export const WARN_AT = 5;
 export const STOP_AT = 10;
 const LONGEST_CYCLE = 4;
 
-/** One finished call. Two beats are equal when both the call and its result are. */
+/** One finished call. The fingerprint covers both the call and its result. */
 export interface Beat {
   fingerprint: string;
   summary: string;
@@ -16,13 +16,13 @@ export interface Loop {
 }
 
 export function remember(beats: Beat[], call: ToolCall, result: string): Beat[] {
-  // A poll that waits between its calls is no loop.
+  // Polling with a wait between calls does not count as a loop.
   if (call.waits) return [];
   const beat = { fingerprint: `${call.fingerprint} ${result}`, summary: `${call.tool} ${call.summary}` };
   return [...beats.slice(1 - STOP_AT * LONGEST_CYCLE), beat];
 }
 
-/** The cycle of a few calls that the latest beats repeat most often. */
+/** The most repeated cycle at the end of the call history. */
 export function longestLoop(beats: Beat[]): Loop {
   let loop: Loop = { repeats: 0, calls: [] };
   for (let length = 1; length <= LONGEST_CYCLE; length++) {

@@ -19,7 +19,7 @@ export interface Observation {
   beats: Beat[];
   /** How often a loop has reached the length that earns a warning. */
   loopWarnings: { count: number; text: string };
-  /** Edits that have failed in a row, and how often that has come to three. */
+  /** How many edits have failed in a row. Every third failure adds one to `editWarnings`. */
   failedEdits: number;
   lastEditAt: number;
   editWarnings: number;
@@ -33,7 +33,7 @@ export interface Observation {
   /** Exact up to the last result, and estimated from tokens since. Null while the agent has named no cost. */
   cost: { exact: number; estimated: number } | null;
   conversationUsd: number;
-  /** The latest few, since subagents' replies interleave. */
+  /** The usage of the last few replies. One is not enough, since subagents' replies interleave. */
   replies: Usage[];
   activity: Activity;
 }
@@ -63,7 +63,7 @@ export function newObservation(conversationUsd = 0, tokens: Activity['tokens'] =
   };
 }
 
-/** A result is not the last while background work may yet wake the agent. */
+/** A result is not final while background work is pending, because that can restart the agent. */
 export function hasFinalResult({ result, background }: Observation): boolean {
   return result !== null && background === 0;
 }
@@ -90,7 +90,7 @@ export function observeAll(seen: Observation, signals: Signal[]): FinishedCall[]
   });
 }
 
-/** Calls that will never return. They may have had their effect all the same. */
+/** Marks calls that will never return. They may still have had an effect. */
 export function interrupted(open: ToolCall[]): FinishedCall[] {
   return open.map((call) => ({ ...call, outcome: 'interrupted' }));
 }
@@ -144,7 +144,7 @@ export function observe(seen: Observation, signal: Signal): void {
   if (isSignOfLife(signal)) seen.trouble = null;
 }
 
-/** A 429 that follows word of a used-up plan is that same limit, less well described. */
+/** A 429 that follows a usage limit is treated as that same limit. */
 function limitStillStanding(earlier: Death | null, later: Death): Partial<Death> {
   const isSameLimit =
     earlier?.cause === 'usage_limit' && (later.cause === 'rate_limit' || later.cause === 'usage_limit');
@@ -191,7 +191,7 @@ function estimate(usage: Usage | undefined): number {
 }
 
 function onResult(seen: Observation, end: AgentEnd): void {
-  // The event before a failed result often knows the cause better than the result does.
+  // The error event before a failed result often gives a more exact cause than the result.
   const { trouble } = seen;
   const knowsBetter = trouble && end.failure && (end.failure.cause === 'error_crash' || trouble.resetAt !== undefined);
   const failure = knowsBetter ? trouble : end.failure;

@@ -11,9 +11,9 @@ export interface ToolCall {
   fingerprint: string;
   /** The file that it edits, if it does. */
   edits: string | null;
-  /** The shell command that it runs, if it runs one. Cleaning keeps only those that belong in the audit. */
+  /** The shell command, if any. `cleanSignal` removes those that are not audited. */
   command: string | null;
-  /** It lets time pass, as a poll does. */
+  /** The call waits on purpose, as `sleep` does. */
   waits: boolean;
 }
 
@@ -39,7 +39,7 @@ export interface AgentEnd {
   conversationUsd?: number;
 }
 
-/** What an adapter makes of its agent's output. Everything after the adapter is the same for every agent. */
+/** An adapter's translation of its agent's output. All code after the adapter is shared by every agent. */
 export type Signal =
   | { type: 'started'; conversation: string | null; model: string | null; payer: Payer | null }
   | { type: 'thinking' }

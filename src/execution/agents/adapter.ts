@@ -9,10 +9,9 @@ import type { AgentFolder } from '../sandbox/agent-folder.ts';
 export interface LaunchRequest {
   /** The program's path, with any arguments from the agent's `command`. */
   command: string[];
-  /** A private directory that lasts as long as the run, which can only read it. */
+  /** A private directory that exists as long as the run. The run can read it but not write to it. */
   runDir: string;
   mailbox: string;
-  /** The directory that it works in. */
   workspace: string;
   env: Environment;
   model: string | null;
@@ -20,13 +19,13 @@ export interface LaunchRequest {
   permissions: Permissions;
   /** The folders beside its workspace that it may edit. */
   writable: string[];
-  /** What its own sandbox must let commands write too. */
+  /** Cache folders that the agent's own sandbox must also leave writable. */
   caches: string[];
   /** Command lines, and programs with any arguments, that it may run under "workspace" permissions. */
   allowed: { commands: string[]; programs: string[] };
   /** The conversation to go on with. */
   resume: string | null;
-  /** How to work under heeler, for an agent that takes such rules apart from its prompt. */
+  /** Instructions for working under heeler, passed separately from the prompt if the agent supports that. */
   houseRules: string;
   budgetUsd: number | null;
   wantsVerdict: boolean;
@@ -38,7 +37,7 @@ export interface Adapter {
   program: string | null;
   /** It reports tool calls and a result as events, and can resume a conversation. */
   structured: boolean;
-  /** What it says of its spending. Only dollars can be held to a budget. */
+  /** The unit in which it reports spending. Only dollars can be checked against a budget. */
   meters: 'dollars' | 'tokens' | null;
   /** What starts it and watches it. */
   driver: 'process' | 'cokacdir';
@@ -58,12 +57,12 @@ export interface Adapter {
   folder?(env: Environment): AgentFolder;
   /** Who would pay for a run in this environment, if that can be told beforehand. */
   payer(env: Environment): Payer | null;
-  /** A death that its own exit status or standard error tells of better than its events do. */
+  /** Finds the cause of a death from the exit status or standard error, where the events do not show it. */
   diagnose?(exit: number, seen: Observation, endedAt: number): Death | null;
-  /** It cuts the time at which a usage limit lifts down to a multiple of this many milliseconds. */
+  /** The agent rounds the reset time of a usage limit down to a multiple of this many milliseconds. */
   resetsRoundedTo?: number;
   /** Removes what the program leaves in a workspace when it is killed. */
   tidy?(workspace: string, gitDir: string | null): void;
-  /** What would hold it back on this machine, for `heeler doctor`. */
+  /** A warning for `heeler doctor` about what limits the agent on this machine. */
   advice?(env: Environment, permissions: Permissions): Promise<string | null>;
 }

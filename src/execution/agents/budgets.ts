@@ -13,8 +13,8 @@ export function withFallbacks(config: Config, names: (string | null | undefined)
 }
 
 /**
- * Why a dollar budget that the user has set cannot be kept if the agent runs, or null if all can. An agent that uses
- * tokens and names no cost would spend unseen. The default daily budget is nobody's request, so it refuses nothing.
+ * Why a dollar budget that the user set cannot be enforced for this agent, or null. That is so if the agent reports
+ * tokens but no cost. The default daily budget is ignored here, because the user did not ask for it.
  */
 export function budgetFault(config: Config, name: string, agent: Agent, taskBudget: number | null): string | null {
   const { adapter, settings, env } = agent;
@@ -25,7 +25,7 @@ export function budgetFault(config: Config, name: string, agent: Agent, taskBudg
   return `${name} reports tokens but no cost, so ${key} cannot be kept. Remove it, or set outside_budgets = true under [agents.${name}] to let ${name} work without a dollar limit`;
 }
 
-/** The same for every agent that a task may meet. */
+/** The first `budgetFault` among these agents and their fallbacks. */
 export function budgetFaultAmong(
   config: Config,
   env: Environment,

@@ -18,7 +18,7 @@ export function withParts(commands: string[]): string[] {
 
 const trials = new Map<string, Promise<string | null>>();
 
-/** Where user namespaces are forbidden, an agent would still wrap every command, and every command would fail. */
+/** Tests bubblewrap. Where user namespaces are forbidden, an agent would still use it and every command fail. */
 export function bubblewrapFault(program: string): Promise<string | null> {
   const trial = trials.get(program) ?? tryBubblewrap(program);
   trials.set(program, trial);
@@ -29,7 +29,7 @@ async function tryBubblewrap(program: string): Promise<string | null> {
   const args = ['--ro-bind', '/', '/', '--unshare-all', '--proc', '/proc', '/bin/sh', '-c', ':'];
   const { exit, stderr } = await execute(program, args, { cwd: '/', env: {} });
   if (exit === 0) return null;
-  // The user may fix it while this daemon lives.
+  // A failure is not cached, since the user may fix it while the daemon runs.
   trials.delete(program);
   return `bubblewrap does not work here (${stderr.trim()})`;
 }

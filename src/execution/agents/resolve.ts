@@ -33,13 +33,13 @@ export function agentCommand({ program, settings, env }: Agent, bases: string[])
   return path === null ? null : [path, ...(settings.command?.slice(1) ?? [])];
 }
 
-/** A built-in agent that is installed, if the default agent is not. heeler never hands work to it unasked. */
+/** An installed built-in agent to suggest if the default one is missing. It is never used automatically. */
 export function standIn(config: Config, env: Environment, bases: string[]): string | null {
   const isInstalled = (name: string): boolean => agentCommand(resolveAgent(config, name, env), bases) !== null;
   return isBuiltIn(config.agent) && !isInstalled(config.agent) ? (BUILT_IN_AGENTS.find(isInstalled) ?? null) : null;
 }
 
-/** What to add to the news that this agent is not installed. */
+/** Text to append to the message that this agent is not installed. */
 export function standInAdvice(config: Config, name: string, env: Environment, bases: string[]): string {
   const other = name === config.agent && standIn(config, env, bases);
   return other ? `; ${other} is installed, and agent = "${other}" in heeler.toml would use it` : '';

@@ -7,7 +7,7 @@ export function fingerprintOf(text: string): string {
   return digest(text).slice(0, 16);
 }
 
-/** The command alone tells calls apart, since a model words its description anew each time. */
+/** The fingerprint uses only the command, since the model writes a different description each time. */
 export function shellCall(id: string, tool: string, command: string): ToolCall {
   const fingerprint = fingerprintOf(`${tool} ${command}`);
   return { id, tool, summary: command, fingerprint, edits: null, command, waits: WAITING_COMMAND.test(command) };

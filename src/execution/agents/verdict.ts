@@ -8,7 +8,7 @@ export const VERDICT_SCHEMA = {
   required: ['verdict', 'reason'],
 };
 
-/** The reviewer's structured answer or, failing that, the last line that it wrote. Anything unclear is no verdict. */
+/** Reads the reviewer's structured answer or else its last line. Null if that is not a valid verdict. */
 export function readVerdict(structured: unknown, text: string): Verdict | null {
   const lastLine =
     text

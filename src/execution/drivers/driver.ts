@@ -7,13 +7,12 @@ import type { Adapter } from '../agents/adapter.ts';
 import type { Agent } from '../agents/resolve.ts';
 import type { JobContext } from '../jobs/context.ts';
 
-/** Gets one attempt done, and watches it. After a crash it is called again with the same context, and goes on. */
+/** Runs and watches one attempt. After a daemon crash it is called again with the same context, and resumes. */
 export type Driver = (context: JobContext, line: TaskLine, assignment: Assignment) => Promise<AgentResult>;
 
-/** An attached task has the driver of that name. Any other has the one that its agent's adapter names. */
+/** An attached task uses the `attached` driver. Other tasks use the one that their agent's adapter names. */
 export type Drivers = Record<Adapter['driver'] | 'attached', Driver>;
 
-/** Who works where, and what it is asked. */
 export interface Assignment {
   agent: Agent;
   workspace: string;

@@ -11,10 +11,10 @@ import type { TaskLine } from './driver.ts';
 
 /** An agent that prints nothing counts as started after this long. */
 const STARTING_MS = 10_000;
-/** Each report is a durable write, so a cost that creeps up is reported in steps. */
+/** Each report is a durable write, so small increases in cost are reported together. */
 const COST_STEP = { usd: 0.05, ms: 2_000 };
 
-/** Carries messages to a running agent, and news of it to the core. */
+/** Delivers messages to a running agent, and reports its progress to the core. */
 export class ProgressReporter {
   private readonly mailbox: Mailbox;
   private readonly inPrompt: number[];
@@ -52,7 +52,7 @@ export class ProgressReporter {
   }
 
   progress(seen: Observation, hasFinished: boolean): Progress {
-    // A prompt that no model has answered may be lost with its conversation.
+    // Messages in the prompt count as read only once the model has replied, since the conversation may be lost.
     const hasReadPrompt = seen.working || hasFinished || !this.agent.structured;
     const byMail = this.forMail(this.line.latest()).filter(({ id }) => this.mailbox.isRead(String(id)));
     return {
@@ -83,7 +83,7 @@ export class ProgressReporter {
       .then(() => {
         this.reported = { progress, at: now };
       })
-      // The next look reports again.
+      // The next call of `look` reports again.
       .catch(() => {})
       .finally(() => {
         this.isReporting = false;

@@ -27,10 +27,10 @@ export class SessionMonitor {
   private readonly clock = new RunClock(0);
   private reporter: { session: string; current: ProgressReporter } | null = null;
   private lastSigns = '';
-  /** Time that is not running time. */
+  /** Time spent waiting, which does not count as running time. */
   private waitedMs = 0;
 
-  /** `isWaiting` says when the agent is neither working nor at fault for that. */
+  /** `isWaiting` is true while the agent is idle for a valid reason, which is then not a stall. */
   constructor(
     private readonly context: JobContext,
     private readonly line: TaskLine,
@@ -45,7 +45,7 @@ export class SessionMonitor {
     const stops = [onTick(() => alarm.ring()), this.line.onChange(() => alarm.ring())];
     try {
       for (;;) {
-        // Asked before the transcript is read, so that the attempt's record is whole when it ends.
+        // Checked before the transcript is read, so that everything before the claim is recorded.
         const hasClaimed = claimOf(this.line.latest()) !== null;
         await this.look();
         const result = await judge(hasClaimed);
@@ -100,7 +100,7 @@ export class SessionMonitor {
     return {
       kind: 'ran',
       ...progress,
-      // Only its transcript tells of its cost, and only its hooks name that.
+      // The cost comes from the transcript, whose path is known only if a hook has run.
       unpriced: progress.usd === null && (progress.working || death === null || death.cause === 'no_schedule_id'),
       death: death && { silentMs: this.silentMs, ...death },
       ranMs: this.vitals.now - this.waitedMs,
@@ -136,7 +136,7 @@ export class SessionMonitor {
     const { resources, task, dir } = this.context;
     const id = session?.id ?? '';
     if (this.reporter?.session !== id) {
-      // Who pays for it is not heeler's to know or to limit.
+      // heeler did not start this session, so it does not know who pays and applies no budget.
       const agent = { listens: session !== null, structured: true, payer: null };
       this.reporter = {
         session: id,

@@ -21,7 +21,7 @@ export class RunClock {
   }
 }
 
-/** Many runs take turns at the ticks, in shifts that still give each a turn within a second. */
+/** With many runs, each is checked only at every second or third tick, which is still once a second. */
 const SHIFTS = { runs: 100, most: 3 };
 
 const listeners = new Set<(isItsTurn: boolean) => void>();

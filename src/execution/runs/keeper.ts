@@ -55,7 +55,7 @@ export class Keeper {
     const file = join(dir, 'birthmark.json');
     const known = readJson<RunMarker & { startedAt: number }>(file);
     const runMarker = known ?? { marker: randomUUID(), born: uptime(), startedAt: Date.now() };
-    // Before anything is started, so that a crash can leave no process that cannot be found.
+    // Written before anything starts, so that every process can still be found after a crash.
     if (!known) writeJson(file, runMarker);
     this.marker = runMarker.marker;
     this.startedAt = runMarker.startedAt;
@@ -69,7 +69,7 @@ export class Keeper {
     return existsSync(join(dir, 'pid'));
   }
 
-  /** Ends whatever was started in the directory. Returns the processes that would not go. */
+  /** Ends the run in the directory. Returns the processes that could not be killed. */
   static async abandon(dir: string): Promise<number[]> {
     if (!Keeper.hasStarted(dir)) return [];
     const keeper = new Keeper(dir);
@@ -78,7 +78,7 @@ export class Keeper {
   }
 
   start({ argv, cwd, env, input }: Launch): void {
-    // A keeper that the last daemon started may be about to use these, so none is written over.
+    // A keeper that the previous daemon started may be about to use these files, so they are not overwritten.
     if (!existsSync(join(this.dir, 'out'))) writeFileSync(join(this.dir, 'in'), input, PRIVATE_FILE);
     for (const name of ['out', 'err']) writeFileSync(join(this.dir, name), '', { ...PRIVATE_FILE, flag: 'a' });
     const options = {
@@ -92,7 +92,7 @@ export class Keeper {
     child.on('error', () => this.adopt()).on('exit', () => this.adopt());
   }
 
-  /** Takes over from whoever started it. A run that has not begun by now never will. */
+  /** Starts following a keeper that may already be running. If none has started, prevents it from starting. */
   adopt(): void {
     if (!Keeper.hasStarted(this.dir) && this.fence()) this.finish();
     else if (this.numberIn('exit') !== null || !existsSync(join(this.dir, 'alive'))) this.finish();
@@ -106,12 +106,12 @@ export class Keeper {
     }
   }
 
-  /** macOS raises no event when a FIFO's writer goes, so an adopted keeper is also looked at from time to time. */
+  /** macOS raises no event when a FIFO's writer closes it, so an adopted keeper is also polled. */
   probe(): void {
     if (this.fifo && !isHeld(this.fifo.descriptor)) this.finish();
   }
 
-  /** Holds the command still, so that it writes nothing while `work` runs. */
+  /** Suspends the command, so that it writes nothing while `work` runs. */
   whilePaused(work: () => void): void {
     this.signalGroup('SIGSTOP');
     try {
@@ -121,12 +121,12 @@ export class Keeper {
     }
   }
 
-  /** The command's own process, as against those that it started. */
+  /** The pid of the command itself, not of its descendants. */
   async commandPid(): Promise<number | null> {
     return this.processTree.commandAmong(await this.processTree.members())?.pid ?? null;
   }
 
-  /** Asks the command to stop, then kills all that is left of the run. Returns the processes that would not go. */
+  /** Sends SIGTERM to the command, then kills the rest of the run. Returns the processes that survived. */
   async end(): Promise<number[]> {
     const pid = this.hasEnded ? null : await this.commandPid();
     if (pid !== null) {
@@ -155,7 +155,7 @@ export class Keeper {
       .on('error', () => {})
       .on('close', () => this.finish())
       .resume();
-    // The last daemon may have died while it held the command still.
+    // The previous daemon may have died while the command was suspended.
     this.signalGroup('SIGCONT');
   }
 
@@ -176,7 +176,7 @@ export class Keeper {
   }
 }
 
-/** Reading a FIFO that has a writer would block; reading one that has none gives its end. */
+/** Whether the FIFO has a writer. With one, a non-blocking read throws; without one, it returns 0. */
 function isHeld(descriptor: number): boolean {
   try {
     return readSync(descriptor, Buffer.alloc(1)) > 0;

@@ -4,19 +4,19 @@ import { readJson, writeJson } from '../../platform/system/files.ts';
 import { Keeper } from './keeper.ts';
 
 /**
- * The way to speak to a running agent. A letter is a file that holds one JSON string; the
- * agent's side renames it from `.unread` to `.read`. It needs no pipe, so it outlasts the daemon.
+ * Delivers messages to a running agent. A message is a file that holds one JSON string, and the agent's hook
+ * renames it from `.unread` to `.read`. Unlike a pipe, this survives a restart of the daemon.
  */
 export class Mailbox {
   constructor(private readonly dir: string) {}
 
-  /** Posting a letter again does nothing. Letters are read in the order of their names. */
+  /** Posting the same name again does nothing. Messages are read in the order of their names. */
   post(name: string, text: string): void {
     const unread = this.fileOf(name, 'unread');
     if (!existsSync(unread) && !this.isRead(name)) writeJson(unread, text);
   }
 
-  /** For an agent whose hooks reach the daemon: the daemon reads the letters out to it. */
+  /** Returns the unread messages and marks them as read, for an agent whose hooks call the daemon. */
   takeUnread(): string[] {
     const names = existsSync(this.dir)
       ? readdirSync(this.dir)
@@ -39,7 +39,7 @@ export class Mailbox {
   }
 }
 
-/** Apart from the keeper's files, because the agent must write here. A run that release 0.1 started has no such folder. */
+/** A separate folder, because the agent must write to it. Runs started by release 0.1 do not have it. */
 export function mailboxOf(runDir: string): string {
   const dir = join(runDir, 'mail');
   return existsSync(dir) || !Keeper.hasStarted(runDir) ? dir : runDir;

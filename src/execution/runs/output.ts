@@ -24,7 +24,7 @@ export interface OutputReader {
 
 export interface OutputOptions {
   reader: OutputReader;
-  /** Makes a signal fit to keep: masked, and of bounded size. */
+  /** Masks secrets in a signal and limits its size. */
   clean(signal: Signal): Signal;
   /** Gets each signal once, even across daemons. */
   record(signals: Signal[]): void;
@@ -51,7 +51,7 @@ export class RunOutput {
     this.seen = readJson<Observation>(join(dir, 'seen.json')) ?? blank;
     const offsets = readIfPresent(join(dir, 'cursor'))?.trim().split(' ') ?? [];
     this.cursor = openSync(join(dir, 'cursor'), constants.O_WRONLY | constants.O_CREAT, PRIVATE_FILE.mode);
-    // Claims its place on the disk now, so that a full disk cannot stop the reading later.
+    // Allocate the cursor file now, so that a full disk cannot stop the reading later.
     if (offsets.length < STREAMS.length) this.saveCursor();
     for (const [index, stream] of STREAMS.entries()) {
       const end = Math.min(Number(offsets[index] ?? 0), this.tails[stream].size());
@@ -65,7 +65,7 @@ export class RunOutput {
     for (const stream of STREAMS) {
       const size = this.tails[stream].size();
       const signals = this.readPiece(stream, size, hasExited);
-      // A row of progress dots never ends its line.
+      // Progress dots have no newline, but still count as a sign of life.
       const isDots = !signals && size > this.sizes[stream] && this.options.reader.framing === 'text';
       this.sizes[stream] = size;
       alive ||= isDots || (signals?.some(isSignOfLife) ?? false);
@@ -96,7 +96,7 @@ export class RunOutput {
     return signals;
   }
 
-  /** Both streams at once, so that the saved observation stands for all that is no longer on disk. */
+  /** Truncates both files together, so that the saved observation covers everything that was removed. */
   private reclaim(): void {
     for (const stream of STREAMS) {
       const tail = this.tails[stream];
@@ -123,7 +123,7 @@ export class RunOutput {
   }
 }
 
-/** Agent programs change weekly. An event of a shape that the adapter never met is kept as plain output. */
+/** Agents change their formats often, so an event that the adapter cannot read is kept as plain output. */
 function readSafely(reader: OutputReader, text: string, stream: Stream): Signal[] {
   try {
     return reader.read(text, stream);

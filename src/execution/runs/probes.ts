@@ -1,12 +1,12 @@
 import { walk } from '../../platform/system/walk.ts';
 import type { ProcessTree } from './process-tree.ts';
 
-/** Below this, a process is only waking up to look around. */
+/** CPU use below this counts as idle. */
 const REAL_CPU = { share: 0.05, ms: 30 };
 /** A stall must be acted on within a second, so a huge tree is only partly searched. */
 const SEARCH_MS = 600;
 
-/** Tells whether the processes that an agent started, as against the agent itself, have been working. */
+/** Tells whether an agent's descendants have used CPU. The agent's own use does not count. */
 export class CpuProbe {
   private last = { at: 0, ms: 0 };
 

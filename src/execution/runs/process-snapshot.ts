@@ -11,7 +11,7 @@ let next: Promise<ProcessEntry[]> | null = null;
 let restedAt = -Infinity;
 
 /**
- * The process table, read after this call. All who ask meanwhile share that reading, so that the cost of many runs
+ * The process table, read after this call. Concurrent callers share one reading, so that the cost of many runs
  * that end together does not grow with the square of their number.
  */
 export function processSnapshot(): Promise<ProcessEntry[]> {

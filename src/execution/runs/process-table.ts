@@ -17,7 +17,7 @@ export interface ProcessEntry {
   /** Used by the children that it has waited for. */
   childCpuMs: number;
   hasInEnvironment(assignment: string): boolean;
-  /** The runs that its environment names. It is read once, however many ask. */
+  /** The run markers in its environment. The result is cached. */
   markers(): string[];
   /** The badge of the sandbox that it is in, if any. */
   badge(): Stats | null;
@@ -91,7 +91,7 @@ function readStat(pid: string): string {
   }
 }
 
-/** A process can end between two reads, or be another user's. Any other failure must not pass for its absence. */
+/** Null if the process has ended or is another user's. Other errors are thrown, since it may still exist. */
 function unlessGone<Value>(read: () => Value): Value | null {
   try {
     return read();

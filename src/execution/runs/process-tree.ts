@@ -16,12 +16,12 @@ type Identity = Pick<ProcessEntry, 'pid' | 'start'>;
 
 /** Every process that a run has started: by its mark, by its process group, by descent, or by having been seen. */
 export class ProcessTree {
-  /** The keeper's process group. Set only once the keeper has been seen alive, since a stale pid may be a stranger's. */
+  /** The keeper's process group. Set only once the keeper has been seen alive, since an old pid may be reused. */
   group: number | null = null;
   /** The start of each process that has been seen, by pid. */
   private known: Map<number, string>;
 
-  /** No process that was born before `bornSince` is a member. `founders` are known to be. */
+  /** Processes started before `bornSince` are never members. `founders` are known to be members. */
   constructor(
     private readonly bornSince: number,
     private readonly isMarked: (entry: ProcessEntry) => boolean,
@@ -45,7 +45,7 @@ export class ProcessTree {
   }
 
   async members(): Promise<ProcessEntry[]> {
-    // A worker's `heeler done` may have started this very daemon.
+    // Exclude the daemon itself, which a worker's `heeler done` may have started.
     const young = (await processSnapshot()).filter(
       (entry) => entry.born >= this.bornSince && entry.pid !== process.pid && entry.pid !== process.ppid,
     );
@@ -59,7 +59,7 @@ export class ProcessTree {
     return [...members];
   }
 
-  /** Kills until none is left, since one may fork as it dies. Returns those that would not go. */
+  /** Kills repeatedly until none is left, since a process may fork meanwhile. Returns those that survived. */
   async kill(): Promise<number[]> {
     const deadline = performance.now() + KILL_TIMEOUT_MS;
     for (let pause = 1; ; pause = Math.min(pause * 2, 100)) {
@@ -79,6 +79,6 @@ export function send(pid: number, signal: NodeJS.Signals): void {
   try {
     process.kill(pid, signal);
   } catch {
-    // It has gone already, or is not ours to signal. The next look at the table tells which.
+    // The process has ended, or may not be signalled. The next reading of the table shows which.
   }
 }

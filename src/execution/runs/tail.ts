@@ -6,15 +6,15 @@ const SLICE_BYTES = 256 * 1024;
 
 /** Reads a file that another process appends to, in pieces that end at a line's end. */
 export class Tail {
-  /** How far the file has been handed on. */
+  /** How many bytes of the file have been returned. */
   offset = 0;
   private readonly descriptor: number;
   /** How far beyond `offset` it is known to hold no newline, so that a long line is searched once. */
   private searched = 0;
-  /** The rest of a line that has been cut is of no use whole, so it is handed on in small parts. */
+  /** The current line was too long and has been split, so the rest of it is returned in small parts. */
   private isCut = false;
 
-  /** A line longer than `longestLine` is handed on in parts. */
+  /** A line longer than `longestLine` is returned in parts. */
   constructor(
     path: string,
     private readonly longestLine: number,
@@ -50,7 +50,7 @@ export class Tail {
     this.searched = 0;
   }
 
-  /** Frees the disk of what has been handed on, and keeps the rest. The writer must be held still. */
+  /** Removes the part of the file that has been read. The writer must be suspended. */
   dropRead(): void {
     const rest = this.bytes(this.offset, this.size());
     ftruncateSync(this.descriptor);

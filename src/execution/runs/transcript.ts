@@ -4,7 +4,7 @@ import { auditedCommand } from '../../platform/audit/commands.ts';
 import type { LogEntry } from '../../platform/store/task-logs.ts';
 import { type Mask, maskDeep } from '../../platform/system/secrets.ts';
 
-/** Masks first and cuts after, so that no half of a secret is left. Paths are made relative to the workspace. */
+/** Masks before truncating, so that no part of a secret remains. Makes paths relative to the workspace. */
 export function cleanSignal(raw: Signal, mask: Mask, workspace: string): Signal {
   if (raw.type === 'thinking' || raw.type === 'used') return raw;
   const signal = maskDeep(raw, mask);

@@ -7,7 +7,7 @@ import type { Keeper } from './keeper.ts';
 import type { RunOutput } from './output.ts';
 import { CpuProbe, newestChange } from './probes.ts';
 
-/** One failed probe proves nothing, but a probe that always fails must not shield a stall for ever. */
+/** A few failed probes delay the verdict of a stall, but repeated failures must not prevent it. */
 const FAILED_PROBES_FORGIVEN = 2;
 
 export interface WatchOptions {
@@ -74,7 +74,7 @@ export class Watch {
       const watcher = watch(this.dir, (_, file) => file !== 'cursor' && this.read()).on('error', () => {});
       this.cleanups.push(() => watcher.close());
     } catch {
-      // The machine has run out of watches. Each tick reads too.
+      // No more file watches are available. The output is still read at each tick.
     }
   }
 
@@ -93,7 +93,7 @@ export class Watch {
         this.updateTime();
         if (alive) this.vitals.lastOutput = this.vitals.now;
         this.look();
-        // One piece at a time, so that a flood starves nothing else.
+        // Yield between pieces, so that heavy output does not block the event loop.
         if (more) setImmediate(step);
         else this.isReading = false;
       } catch (error) {
@@ -120,7 +120,7 @@ export class Watch {
     if (!silence || this.seen.open.length > 0) return false;
     const interval = Math.min(Math.min(silence.stallAfter, silence.grace) / 5, 30_000);
     const { now, since, lastOutput } = this.vitals;
-    // On the wall clock's beat, so that one reading of the process table serves all runs.
+    // Aligned to the wall clock, so that all runs share one reading of the process table.
     return now - Math.max(this.cpu.sampledAt, lastOutput ?? since) > Date.now() % interval;
   }
 

@@ -4,10 +4,10 @@ import type { Home } from '../../platform/system/home.ts';
 const BRIEF = 'brief.md';
 const BOOTSTRAP_PROMPT = /^heeler has a task for you\. Read (.+\/([^/]+)\/brief\.md) and do all that it says\.$/m;
 
-/** It stands in the prompt that wakes an orchestrator, whose notices may quote any task's id. */
+/** Marks the prompt that wakes an orchestrator, so that task ids in its notices do not bind it to a task. */
 export const FOR_ORCHESTRATOR = 'You are the orchestrator of these tasks.';
 
-/** Holds the whole prompt of a scheduled run. It is there only while the run is wanted. */
+/** The file with the full prompt of a scheduled run. It is deleted when the run is no longer wanted. */
 export function briefFile(home: Home, job: string): string {
   return join(home.jobs, job, BRIEF);
 }
@@ -17,7 +17,7 @@ export function bootstrapPrompt(attempt: string, brief: string): string {
   return `Task ID: ${attempt}\nheeler has a task for you. Read ${brief} and do all that it says.`;
 }
 
-/** The job that this home's daemon sent the prompt for, if it did. */
+/** The job id in a bootstrap prompt from this home's daemon, or null for any other prompt. */
 export function bootstrappedJob(home: Home, prompt: string | undefined): string | null {
   const [, file, job] = BOOTSTRAP_PROMPT.exec(prompt ?? '') ?? [];
   return job && file === briefFile(home, job) ? job : null;

@@ -21,7 +21,7 @@ const REMEMBERED = 600;
 /** In a batch, only the text says that a call failed. */
 const FAILED_IN_BATCH = /^(<tool_use_error>|Exit code \d|Claude requested permissions|This (Bash )?command .*approval)/;
 
-/** Takes in what a session did, from its hooks and its transcript alike, and each thing once. */
+/** Records what a session did. An event that is in both a hook and the transcript is recorded once. */
 export class Ingest {
   private readonly subject: Subject;
 

@@ -53,7 +53,7 @@ export async function keepMissed(home: Home, payload: HookPayload, env: Environm
   writeJson(fileOf(namesTask ? `${Date.now()}` : hook_event_name === 'SessionEnd' ? 'over' : 'latest'), missed);
 }
 
-/** In the order in which they happened, for each session. Each is forgotten once it has been handled. */
+/** Replays the missed hooks of each session in order, and deletes each after it is handled. */
 export async function replayMissed(home: Home, handle: (missed: MissedHook) => Promise<unknown>): Promise<void> {
   for (const name of missedFiles(home)) {
     const missed = readJson<MissedHook>(join(home.sessions, name));
@@ -62,7 +62,7 @@ export async function replayMissed(home: Home, handle: (missed: MissedHook) => P
   }
 }
 
-/** For those that must not judge a session by what was known of it when the last daemon went. */
+/** Waits until missed hooks are replayed, so that a session is not judged by outdated state. */
 export async function untilReplayed(home: Home): Promise<void> {
   const deadline = performance.now() + REPLAY_TIMEOUT_MS;
   while (missedFiles(home).length > 0 && performance.now() < deadline) await sleep(20);

@@ -16,7 +16,7 @@ export function parsePayload(text: string): HookPayload {
 
 const ID_IN_PROMPT = /(?:\bTask[ _]ID|작업 ?ID)[*\s]*[:：][*`\s]*([A-Za-z0-9][\w-]*(?:\.[\w-]+)*)/i;
 
-/** What a wake-up or a finished background command puts in the user's place. It may quote anything. */
+/** Whether this is a user's prompt. Claude Code also submits notifications as prompts, and they may quote any id. */
 export function isFromPerson({ hook_event_name, prompt }: HookPayload): boolean {
   return hook_event_name === 'UserPromptSubmit' && !/^\s*<(task-notification|system-reminder)/.test(String(prompt));
 }
@@ -34,7 +34,7 @@ export function taskOfPlace(cwd: string | undefined, env: Environment): string |
   return wordInFile(cwd, '.task_id') ?? env.COKACDIR_TASK_ID;
 }
 
-/** The id of the task that the agent says it works on. `isFirm` if it came with this very agent or prompt. */
+/** The task id that the session gives. `isFirm` if it is from the prompt or `HEELER_TASK_ID`. */
 export function claimedTask(payload: HookPayload, env: Environment): { id: string; isFirm: boolean } | null {
   const firm =
     env.HEELER_TASK_ID || (isFromPerson(payload) && ID_IN_PROMPT.exec(String(payload.prompt).normalize())?.[1]);

@@ -19,25 +19,25 @@ export interface Session {
   transcript: string | null;
   /** How much of the transcript has been read. */
   offset: number;
-  /** It has handed out tasks, so an id that it quotes is not its own. */
+  /** It has added tasks, so a task id in its prompts does not make it a worker. */
   isOrchestrator: boolean;
   task: string | null;
-  /** The attempt that `seen` is of. */
+  /** The attempt that `seen` describes. */
   attempt: number | null;
   seen: Observation;
-  /** The latest calls and results, which a hook and the transcript may both report. */
+  /** Digests of recent calls and results, to skip those that both a hook and the transcript report. */
   known: string[];
   /** How many signs of life it has given. */
   signs: number;
-  /** It waits for its person. */
+  /** It is waiting for the user. */
   idle: boolean;
   hasEnded: boolean;
-  /** Its death has been reported. It holds its task no longer, unless it is heard from again. */
+  /** Its death has been reported. Another session may take its task, unless it sends a hook again. */
   isWrittenOff: boolean;
   process: AgentProcess | null;
   /** heeler had a scheduler start it, for the task that it is bound to. */
   isSummoned?: boolean;
-  /** Its latest turn has ended of its own accord. */
+  /** Its latest turn ended normally. */
   hasStopped?: boolean;
   /** It has been reminded to claim completion since the last prompt. */
   isReminded: boolean;
@@ -76,7 +76,7 @@ export class Sessions {
     return this.attended.get(task);
   }
 
-  /** From now on, and until `leave`, every edit of the task's session is made to the one that `attending` gives. */
+  /** Keeps the task's session in memory until `leave`, so that edits change the object that `attending` returns. */
   async attend(task: string): Promise<void> {
     const holder = await this.of(task);
     if (holder && !holder.isWrittenOff)
@@ -101,7 +101,7 @@ export class Sessions {
     });
   }
 
-  /** For a change that others must see before its edit is over. */
+  /** Call this directly if others must see a change before its `edit` ends. */
   async store(session: Session): Promise<void> {
     const row = { task_id: session.task, updated_at: Date.now(), body: JSON.stringify(session) };
     await this.database
@@ -111,7 +111,7 @@ export class Sessions {
       .execute();
   }
 
-  /** It is the session's mailbox, and its being there tells the per-tool hook that the session is bound. */
+  /** The session's mailbox. The per-tool hook checks that it exists to learn whether the session is bound. */
   dirOf({ id }: Pick<Session, 'id'>): string {
     return join(this.home.sessions, id);
   }

@@ -5,12 +5,12 @@ import type { ChannelConfig } from '../../platform/config/schema.ts';
 import type { Environment } from '../../platform/system/home.ts';
 
 export interface Destination extends ChannelConfig {
-  /** Where a command runs, and with what. */
+  /** The directory and environment for a command. */
   cwd: string;
   env: Environment;
   /** For a cokacdir channel. */
   bot(): Bot;
-  /** It lasts as long as the channel's sender. */
+  /** State that is kept between messages. */
   memory: { newChatId?: number };
 }
 
@@ -18,7 +18,7 @@ export interface Destination extends ChannelConfig {
 export interface Channel {
   /** The least time between two messages. It is also the window in which notices are gathered into one. */
   paceMs(channel: ChannelConfig): number;
-  /** Returns how many of the notices, from the first, the message had room for. */
+  /** Returns how many of the notices fitted in the message. */
   send(to: Destination, message: Message): Promise<number>;
   /** Receives button presses until `stop` fires. `onPress` returns what to tell the person. */
   listen?(to: Destination, onPress: (press: Press) => Promise<string>, stop: AbortSignal): Promise<void>;

@@ -30,7 +30,7 @@ const CHANNELS: Record<ChannelConfig['kind'], Channel> = { command, webhook, tel
 
 const MOST_PER_MESSAGE = 200;
 const AFTER_OWN_ERROR_MS = 5_000;
-/** How long an address that the service has declared dead is left alone. */
+/** How long to stop sending after the service says that the address is permanently invalid. */
 const DEAD_MS = 365 * 86_400_000;
 
 export type SenderNeeds = Pick<Resources, 'bulletin' | 'clock' | 'database' | 'home' | 'settings'>;
@@ -39,7 +39,7 @@ interface ChannelState extends Postings {
   fault: string | null;
 }
 
-/** Carries notices to one channel, at its own pace, so that one that is down holds up no other. */
+/** Sends notices to one channel. Each channel has its own sender, so one that is down delays no other. */
 export class ChannelSender {
   private readonly alarm: Alarm;
   private readonly stopped = new AbortController();
@@ -48,7 +48,7 @@ export class ChannelSender {
   private readonly memory: Destination['memory'] = {};
   private buttonsFault: string | null = null;
 
-  /** `key` changes when the channel's settings do, and its record then starts afresh. */
+  /** `key` changes with the channel's settings, which resets its stored state. */
   constructor(
     private readonly resources: SenderNeeds,
     private readonly config: ChannelConfig,
@@ -84,7 +84,7 @@ export class ChannelSender {
     );
   }
 
-  /** Returns why it failed, or null. Getting through also revives a channel that was given up. */
+  /** Sends a test message, and returns the error or null. Success re-enables a disabled channel. */
   async trial(): Promise<string | null> {
     const notice = {
       id: 'n-0',
@@ -118,7 +118,7 @@ export class ChannelSender {
     const { database, settings } = this.resources;
     while (!this.stopped.signal.aborted) {
       try {
-        // Another host may have carried this channel meanwhile.
+        // Another host may have sent on this channel meanwhile.
         this.state = (await readEntity<ChannelState>(database, 'channel', this.key)) ?? this.state;
         const { notBefore } = this.state;
         const open = notBefore > this.resources.clock.now() ? null : await openStubs(database);

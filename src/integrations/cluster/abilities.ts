@@ -6,10 +6,9 @@ import { agentCommand, resolveAgent } from '../../execution/agents/resolve.ts';
 import { maskShapes } from '../../platform/system/secrets.ts';
 import type { LocalHost } from './local-host.ts';
 
-/** How long a finding stands. A remote is asked less often than this machine's own disk. */
+/** How long a result is cached. A remote is checked less often than the local disk. */
 const STALE_MS = { local: 2_000, remote: 15_000 };
 
-/** Null stands for no fault. */
 interface Finding {
   fault: string | null;
   at: number;
@@ -26,13 +25,13 @@ export class Abilities {
     private readonly local: LocalHost,
   ) {}
 
-  /** Why it cannot, null if it can, and undefined while it is still looking. */
+  /** Why this host cannot run the task, null if it can, and undefined while the remote is being checked. */
   faultOf(task: Task, agent: string): string | null | undefined {
     if (task.spec.home === this.local.name) return this.localFault(task, agent);
     const key = `${task.spec.remote} ${task.spec.target}`;
     const reach = this.remotes.get(key);
     const fault = reach && (reach.fault ?? this.localFault(task, agent));
-    // What is missing may be in a heeler.toml that has been pushed since.
+    // Fetch again after a fault, since a newly pushed heeler.toml may fix it.
     const isStale = !reach || (fault !== null && isOlder(reach, STALE_MS.remote));
     if (isStale && !this.scouting.has(key)) void this.scout(key, task);
     return fault;

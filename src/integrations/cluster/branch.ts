@@ -18,7 +18,6 @@ import { Remote } from './remote.ts';
 
 type Pushable = Placed & Pick<SavedWork, 'secrets' | 'suspects'>;
 
-/** What a branch needs to know of the fleet. */
 export interface Custody {
   host: string;
   /** Asks the database whether this host still has the job. */
@@ -64,7 +63,7 @@ export class RemoteBranch {
     await git.run(['branch', '--quiet', '--force', '--no-track', this.name, tip]);
   }
 
-  /** Takes into the worktree what a person has pushed on top of the work. The next push sets anything else aside. */
+  /** Merges in commits that a person pushed on top of the work. If that fails, the next push moves them aside. */
   async takeInPushed(): Promise<void> {
     const { remote, worktree } = this;
     const [seen] = await remote.git.resolve([this.seenRef]);
@@ -100,8 +99,8 @@ export class RemoteBranch {
   }
 
   /**
-   * A host that has lost the task must not overwrite its successor's work. So the database is asked after the branch
-   * was seen, and the push holds only if the branch has not moved since.
+   * A host that has lost the task must not overwrite the next host's work. So ownership is checked after reading the
+   * branch, and the push succeeds only if the branch has not moved since.
    */
   private async push(commit: string): Promise<void> {
     const { git } = this.remote;
@@ -113,7 +112,7 @@ export class RemoteBranch {
     if (seen === commit) await git.run(['update-ref', this.seenRef, commit]);
   }
 
-  /** Pushes the files as they are now, and disturbs nothing, since the agent is at work. */
+  /** Pushes the current files without changing the worktree, since the agent is still working in it. */
   async checkpoint(): Promise<void> {
     const { task } = this.context;
     const message = `Work in progress on ${attemptId(task.id, attemptNumber(task))}`;
@@ -133,7 +132,7 @@ export class RemoteBranch {
     await this.remote.git.run(['update-ref', '-d', this.seenRef]);
   }
 
-  /** Clears away a worktree that the task has left behind here. Work in it that the remote lacks gets a side branch. */
+  /** Removes the worktree of a task that moved to another host. Unpushed work is saved on a side branch. */
   async salvage(): Promise<void> {
     const { worktree, context, remote } = this;
     const { origin, work } = context.task;

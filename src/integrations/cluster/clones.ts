@@ -12,7 +12,7 @@ import { Remote } from './remote.ts';
 
 const ORIGIN = 'origin';
 
-/** This host's stand-ins for the checkouts of other hosts. Each has the target branch checked out, for its heeler.toml. */
+/** Local clones for tasks added on other hosts. Each has the target branch checked out, for its heeler.toml. */
 export class Clones {
   constructor(
     private readonly home: Home,

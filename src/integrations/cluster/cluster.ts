@@ -45,7 +45,7 @@ const ROUNDS_PER_TIDYING = 15;
 export interface ClusterParts extends Resources {
   engine: Engine;
   senders: ChannelSenders;
-  /** That of a single machine. */
+  /** The performer that a single machine uses. */
   performer: Performer;
 }
 
@@ -84,7 +84,7 @@ export class Cluster implements Membership {
   async join(answer: (question: Question) => Promise<unknown>): Promise<void> {
     const { host, boss, store } = this;
     const { engine, home } = this.services;
-    // The name may be another machine's, whose heartbeat this one must not go on giving.
+    // If the name is another machine's, stop sending heartbeats under it.
     await this.takeName().catch((error) => boss.stop().then(() => Promise.reject(error)));
     recordMembership(home, store);
 
@@ -182,7 +182,7 @@ export class Cluster implements Membership {
     return (await this.rpc.ask(host, { name, params }, timeoutMs)) as never;
   }
 
-  /** Two daemons of one name would both do each of its jobs. A copy of a home is told only by the other's answer. */
+  /** Two daemons with one name would both run its jobs. A copied home has the same id, so ask if one is running. */
   private async takeName(): Promise<void> {
     const { engine, home } = this.services;
     await this.rpc.open(this.host);

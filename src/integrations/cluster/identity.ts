@@ -14,7 +14,7 @@ export function homeIdOf(home: Home): string {
   return readOrMakeJson(home.identity, randomUUID);
 }
 
-/** From now on this home does not start without its database. */
+/** Records the shared database, so that this home refuses to start without it. */
 export function recordMembership(home: Home, { name }: SharedStore): void {
   if (readJson(home.fleet) !== name) writeJson(home.fleet, name, { flush: true });
 }

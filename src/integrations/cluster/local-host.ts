@@ -5,7 +5,7 @@ import type { Spec, Task } from '../../core/task/task.ts';
 import type { Environment } from '../../platform/system/home.ts';
 import { Clones } from './clones.ts';
 
-/** This machine, as the tasks of other hosts meet it. */
+/** This machine's clones, environment and rules for running the tasks of other hosts. */
 export class LocalHost {
   readonly clones: Clones;
 
@@ -16,7 +16,7 @@ export class LocalHost {
     this.clones = new Clones(services.home, name, () => this.environment());
   }
 
-  /** What tasks from other hosts get: the daemon's own environment, less heeler's secrets. */
+  /** The environment for tasks from other hosts: the daemon's own, without heeler's secrets. */
   environment(): Environment {
     return taskEnvironment(this.services, { env: process.env, cwd: this.services.home.root });
   }
@@ -25,7 +25,7 @@ export class LocalHost {
     return this.clones.localise(task, this.rulesAtHome(task.spec));
   }
 
-  /** The rules of the checkout in which a task was added, as its host has told them. */
+  /** The rules of the checkout in which a task was added, as its host reported them. */
   rulesAtHome({ home, repo }: Pick<Spec, 'home' | 'repo'>): Rules {
     return this.services.engine.fleet.hosts.get(home ?? '')?.offer.rules[repo] ?? this.services.settings.current(null);
   }

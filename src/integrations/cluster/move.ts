@@ -16,7 +16,7 @@ import { version } from '../../platform/system/installation.ts';
 import { homeIdOf, recordMembership } from './identity.ts';
 import type { SharedStore } from './shared-store.ts';
 
-/** A task comes before all that refers to it. */
+/** `tasks` comes first, because other tables refer to it. */
 const TABLES = ['tasks', 'prompts', 'entities', 'journal', 'notices', 'audit', 'tallies', 'sessions'] as const;
 /** A prompt may be 4 MiB. */
 const PAGE_ROWS: Partial<Record<keyof Tables, number>> = { prompts: 20 };
@@ -46,7 +46,7 @@ export async function moveHome(home: Home, store: SharedStore): Promise<Moved> {
   return { database: store.name, host, rows };
 }
 
-/** Its tasks now go by this name, so the home must not join under another. */
+/** Reserves the host name that the moved tasks now refer to, so that the home cannot join under another. */
 function absentHost(name: string, homeId: string, joinedAt: number): Host {
   const nothing = { agents: {}, accounts: {}, channels: [], rules: {}, declines: {} };
   const offer = { version, concurrency: 0, dailyBudgetUsd: 0, utcOffset: 0, ...nothing };
@@ -72,7 +72,7 @@ async function copy(source: Database, target: Database, table: (typeof TABLES)[n
   }
 }
 
-/** What was begun on one machine is finished there, as it was begun: from the local branch, and merged into that. */
+/** Assigns tasks and merge queues to this host, so that they keep using its local branches. */
 function claimed(table: keyof Tables, row: object, host: string): object {
   const { kind, body } = row as Tables['entities'];
   if (table === 'tasks') {

@@ -9,7 +9,7 @@ import { version } from '../../platform/system/installation.ts';
 import type { Abilities } from './abilities.ts';
 import type { LocalHost } from './local-host.ts';
 
-/** What this host would say of itself now. `adding` is a checkout in which tasks are about to be added. */
+/** This host's current offer. `adding` is a checkout in which tasks are about to be added. */
 export function offerOf(
   services: Uses<'engine' | 'home' | 'settings'>,
   local: LocalHost,
@@ -40,7 +40,7 @@ export function offerOf(
     agents: Object.fromEntries(installed.map(([name, { kind }]) => [name, `${kind}`])),
     accounts: Object.fromEntries(withLogin.map((name) => [name, engine.context().accountOf(name)])),
     channels,
-    // Those of earlier checkouts stay, for a task that is retried on another host.
+    // Keep the rules of earlier checkouts, for a task that is retried on another host.
     rules: {
       ...fleet.hosts.get(local.name)?.offer.rules,
       ...Object.fromEntries([...repos].map((repo) => [repo, rulesOf(settings.current(repo))])),

@@ -12,7 +12,7 @@ import { trackingRef } from '../../platform/git/target.ts';
 import { holdsSecret } from '../../platform/store/seal.ts';
 import { maskShapes } from '../../platform/system/secrets.ts';
 
-/** How work on one target branch can leave this machine. */
+/** The remote through which other hosts can get the work, or why there is none. */
 type Route = { url: string; note: string | null } | { url: null; why: string };
 
 /** Gives each new task its remote, or pins it here if it cannot travel. Returns what the user should know. */
@@ -79,7 +79,7 @@ async function routeOf(git: Git, { sharedDir, target }: Spec, remote: string): P
   return { url, note: unpushed > 0 ? note : null };
 }
 
-/** Without a login, since each host uses its own, and with a path made absolute. */
+/** Removes credentials from a URL, since each host uses its own, and makes a path absolute. */
 function shareable(url: string, checkout: string): string {
   if (!/^[^/]+:/.test(url)) return resolve(checkout, url);
   return url.replace(/^(https?:\/\/)[^/]*@/i, '$1').replace(/^(\w+:\/\/[^/:@]*):[^/]*@/, '$1@');

@@ -17,7 +17,7 @@ export const OWNER_ADVICE = "make that role the database's owner";
 const NO_PRIVILEGE = '42501';
 
 /**
- * A host that is cut off or frozen in mid-decision must not hold up the others for long. These are set once connected,
+ * Keeps a host that disconnects or freezes during a decision from holding the lock for long. Set after connecting,
  * because PgBouncer refuses a connection that names them.
  */
 export const SESSION_SETTINGS = `set idle_in_transaction_session_timeout = '10s';

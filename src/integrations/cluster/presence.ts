@@ -4,7 +4,7 @@ import { connectionOptions, SESSION_SETTINGS } from './postgres.ts';
 
 /** pg-boss calls an instance dead when it has missed this many heartbeats. */
 const BEATS = 3;
-/** It keeps up to twenty past lives of each host. */
+/** pg-boss keeps up to twenty earlier instances of each host. */
 const MOST_INSTANCES = 100_000;
 const LONGEST_GAP_MS = 8_000;
 
@@ -39,14 +39,14 @@ export class Presence {
 
   async silent(hosts: string[]): Promise<string[]> {
     const instances = await this.boss.getInstances({ limit: MOST_INSTANCES });
-    // If this host was frozen or out of touch, the others may have been so with it.
+    // If this host was frozen or disconnected, the others may have been too.
     if (this.clock.now() - this.lastLookAt > LONGEST_GAP_MS) this.lostTouch();
     this.lastLookAt = this.clock.now();
     this.inTouchSince ??= performance.now();
     const inTouchSeconds = (performance.now() - this.inTouchSince) / 1000;
     return hosts.filter((host) => {
       const lives = instances.filter(({ name }) => name === host);
-      // While the database was away nobody could answer, so each host is first given the time to.
+      // No host could send heartbeats while the database was down, so give each time to resume.
       return lives.every(({ live, heartbeatSeconds }) => !live && inTouchSeconds > heartbeatSeconds * (BEATS - 1));
     });
   }

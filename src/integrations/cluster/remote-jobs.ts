@@ -22,7 +22,7 @@ import { RemoteBranch } from './branch.ts';
 import type { LocalHost } from './local-host.ts';
 import { Remote } from './remote.ts';
 
-/** Held while anything works in the worktree of that name, so that a new job waits for a lost one to end. */
+/** The lock for work in that worktree. It makes a new job wait for an abandoned one to end. */
 export function worktreeLock(name: string): string {
   return `worktree ${name}`;
 }
@@ -100,12 +100,12 @@ export class RemoteJobRunner implements Performer {
     });
   }
 
-  /** The branch may have moved on the remote: on another host, or by a person's hand since the task ended. */
+  /** Fetches the task's branch, which another host or a person may have changed on the remote. */
   private async fetchOwnWork(context: JobContext, { kind }: TaskJob): Promise<void> {
     const { task } = context;
     if (task.attempts.length === 0 || kind === 'work' || kind === 'release') return;
     const branch = this.branchOf(context);
-    // A save whose worktree was removed under it has the agent's commits on the local branch alone.
+    // If the worktree was removed before a save, only the local branch has the agent's commits, so keep it.
     const isAway = task.worktree === null || (!branch.worktree.exists() && (kind === 'prepare' || isReopened(task)));
     if (isAway) await context.once('arrive', () => branch.arrive());
     else if (isReopened(task) && (kind === 'prepare' || kind === 'save'))
@@ -128,7 +128,7 @@ export class RemoteJobRunner implements Performer {
     await branch.remote.fetchMissing(inherited);
   }
 
-  /** Ignored files do not travel, and a check that fails for want of one would not say why. */
+  /** Notes which `copy` files this host lacks, since a check that fails without one would not say why. */
   private async tellOfLackingCopies(context: JobContext): Promise<void> {
     const { id, spec, gate } = context.task;
     const { home } = context.resources;
@@ -168,7 +168,7 @@ export class RemoteJobRunner implements Performer {
     }
   }
 
-  /** The push holds only if the remote's branch is still at `from`, so two hosts cannot both advance it. */
+  /** The push succeeds only if the remote's branch is still at `from`, so two hosts cannot both advance it. */
   private async advance(
     remote: Remote,
     target: string,

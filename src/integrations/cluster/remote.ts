@@ -48,7 +48,7 @@ export class Remote {
   async fetchMissing(wanted: Wanted[]): Promise<void> {
     const missing = await this.missing(wanted);
     for (const branch of new Set(missing.map((one) => one.branch))) await this.fetch(branch);
-    // A branch goes when it is merged. Most remotes then give its commit by name.
+    // A merged branch is deleted, but most remotes still allow fetching its commit by hash.
     for (const commit of new Set((await this.missing(missing)).map((one) => one.commit)))
       await this.git.attempt([...FETCH, '--', this.address, commit]);
   }
@@ -75,7 +75,7 @@ export class Remote {
     );
     const verdict = verdictOf(outcome);
     if (verdict === undefined) return true;
-    // The second is a push that another overtook on its way.
+    // The last two messages mean that another push arrived during this one.
     if (/stale info|failed to update ref|incorrect old value/.test(verdict) && (await this.fetch(branch)) !== expected)
       return false;
     const said = outcome.stderr.match(/^remote: .*\S/gm)?.join(' ') ?? '';
@@ -93,7 +93,7 @@ export class Remote {
     return wanted.filter((_, index) => !found[index]);
   }
 
-  /** `isAnswer` tells a failure that is the remote's answer from a remote that is out of reach. */
+  /** Runs git with retries. `isAnswer` identifies a failure that the remote returned, which is not retried. */
   private async reach(args: string[], ref: string, isAnswer: (execution: Execution) => unknown): Promise<Execution> {
     for (let tries = 0; ; tries++) {
       // Two commands that move one tracking ref would fail on its lock.

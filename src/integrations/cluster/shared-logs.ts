@@ -10,7 +10,7 @@ import { maskShapes } from '../../platform/system/secrets.ts';
 
 export const LOGS_CHANNEL = 'heeler_logs';
 const FLUSH_MS = 250;
-/** What an entry takes beside its text. */
+/** The size of an entry without its text. */
 const ENTRY_BYTES = 70;
 
 type Batch = Tables['logs'];
@@ -20,7 +20,7 @@ export class SharedLogs extends TaskLogs {
   private readonly oneAtATime = pLimit(1);
   private readonly writer = randomUUID();
   private waiting = new Map<string, { entries: LogEntry[]; bytes: number }>();
-  /** How much each task has been given since its log was last cut to size. */
+  /** The bytes written for each task since its log was last trimmed. */
   private readonly grown = new Map<string, number>();
   private timer: NodeJS.Timeout | undefined;
 
@@ -31,7 +31,7 @@ export class SharedLogs extends TaskLogs {
     super(clock);
   }
 
-  /** Every host hears of the journal, and it is stored already. */
+  /** Only informs followers: the journal is already stored, and every host receives it. */
   override note(journal: JournalEntry[]): void {
     for (const entry of journal) this.tell(entry.task, [asNote(entry)]);
   }

@@ -15,9 +15,9 @@ import { SharedLogs } from './shared-logs.ts';
 export const DECISIONS_CHANNEL = 'heeler_decisions';
 /** Any number that no other program is likely to lock: "heeler" in ASCII. */
 const LOCK = 0x6865656c6572;
-/** A host that has missed more reads the whole state again. */
+/** A host that has missed more decisions than this reloads the whole state. */
 const KEPT_DECISIONS = 2_000;
-/** A decision begins with its time, which tells it from another that has been given its number. */
+/** A decision's JSON begins with its time. This prefix shows whether a revision number has been reused. */
 const MARK_LENGTH = 20;
 const MARK = sql<string>`substr(body, 1, ${sql.lit(MARK_LENGTH)})`;
 const MOST_SKEW_MS = 1_000;
@@ -35,7 +35,7 @@ export class SharedStore implements Store {
   /** The last decision that this daemon has applied; null before it has read the state. */
   revision: number | null = null;
   private mark = '';
-  /** From this machine's steady clock, which no setting of the time can move. */
+  /** Added to this machine's monotonic clock, which changes to the system time do not affect. */
   private clockOffset = 0;
   private lastDecisionAt = 0;
 
@@ -71,7 +71,7 @@ export class SharedStore implements Store {
     return Math.max(Math.round(performance.now() + this.clockOffset), this.lastDecisionAt);
   }
 
-  /** The database's clock is the fleet's. A difference that the round trip could explain is left alone. */
+  /** Synchronises with the database's clock. Ignores a difference that the round trip could explain. */
   async setClock(): Promise<void> {
     const asked = performance.now();
     const { rows } = await sql<{ now: number }>`select extract(epoch from clock_timestamp()) * 1000 as now`.execute(
@@ -152,7 +152,7 @@ export class SharedStore implements Store {
         )
       ).map((task) => [task.id, task]),
     );
-    // One that `gc` has taken since was done or cancelled.
+    // A task that `gc` has deleted since was done or cancelled.
     const settled = missing.map((task) => stored.get(task.id) ?? { ...task, state: 'done' as const, job: null });
     const last = await database
       .selectFrom('decisions')

@@ -22,7 +22,7 @@ import { endAgent } from './processes.ts';
 import { Scheduler, SchedulerFault } from './scheduler.ts';
 import { type Ending, ScheduleTracker } from './tracker.ts';
 
-/** How long a run that the last daemon may have scheduled is given to report, before another is. */
+/** How long to wait for a run that the previous daemon may have scheduled, before scheduling another. */
 const START_UP_MS = 15_000;
 
 /** Runs the task's current attempt through cokacdir's scheduler, and returns once nothing of it is left. */
@@ -55,7 +55,7 @@ class ScheduledRun {
 
   async perform(): Promise<AgentResult> {
     const { context, agent, monitor } = this;
-    // Written down before any signal is sent, so that a new daemon does not take heeler's doing for a death.
+    // Recorded before any signal is sent, so that a new daemon does not mistake heeler's own kill for a death.
     const { death, response } = await context.once('ending', () => this.follow());
     const survivors = await this.cleanUp();
     const seen = monitor.session?.seen ?? newObservation();
@@ -77,7 +77,7 @@ class ScheduledRun {
     let isAdopted = true;
     await context.once('brief', async () => {
       isAdopted = false;
-      // An attempt that an error cut short has not cleaned up.
+      // Clean up after an earlier attempt that ended with an error.
       await this.endAgent();
       await unbind(context);
       await this.writeBrief();
@@ -96,7 +96,7 @@ class ScheduledRun {
       if (id === null) return { death: STOPPED };
       tracker = new ScheduleTracker(scheduler, id, monitor);
     } catch (error) {
-      // Its bot is the team's own, so this must not pause the agent, which other teams share.
+      // Only this team's bot is at fault, so use a cause that does not pause the agent for other teams.
       if (error instanceof BadInput || error instanceof SchedulerFault)
         return { death: { cause: 'unknown', evidence: context.mask(error.message), needsPerson: true } };
       throw error;
@@ -150,17 +150,17 @@ class ScheduledRun {
     if (waiting) return waiting;
     const timeoutMs = Math.min(START_UP_MS, monitor.limits.silence?.grace ?? 0);
     await monitor.until(async () => monitor.session || context.abort.aborted || monitor.vitals.now >= timeoutMs);
-    // One that has started has left the list, and its id with it.
+    // A schedule leaves the list when it starts, so its id can no longer be found.
     return monitor.session ? 'unknown' : null;
   }
 
-  /** Returns the processes that would not go. */
+  /** Returns the processes that could not be killed. */
   private async cleanUp(): Promise<number[]> {
-    // From here on, a run that starts is turned away.
+    // Without this file, the hook blocks any run that starts later.
     rmSync(this.brief, { force: true });
     const survivors = await this.endAgent();
     await this.step('removing the schedule', async () => this.scheduler()?.withdraw(this.brief));
-    // One more look takes in the end of its transcript.
+    // Read the end of the transcript.
     await this.monitor.until(async () => true);
     return survivors;
   }
@@ -172,7 +172,7 @@ class ScheduledRun {
     return agent ? ((await this.step('ending the agent', () => endAgent(session.id, agent))) ?? [agent.pid]) : [];
   }
 
-  /** A step of the clean-up that fails is recorded, and skips no other. */
+  /** Logs a failed clean-up step instead of throwing, so that the other steps still run. */
   private step<Result>(name: string, work: () => Promise<Result>): Promise<Result | null> {
     return work().catch((error) => {
       this.log('fault', `${name} failed: ${this.context.mask(messageOf(error))}`);

@@ -11,7 +11,7 @@ export function botTeams({ teams, agents, agent: usual }: Config): Map<string, A
   return new Map(pairs.flatMap(([name, agent]) => (agent?.kind === 'cokacdir' ? [[name, agent]] : [])));
 }
 
-/** cokacdir takes any key without complaint, so this is the only chance to hear of a wrong one beforehand. */
+/** cokacdir accepts any key without an error, so its format is checked here. */
 export function doubtAboutKey({ key }: Bot): string | null {
   if (KEY_FORM.test(key)) return null;
   return "is not 16 hex digits in lower case, so no bot may pick its work up. A key is the start of the SHA-256 of the bot's token, and not the token";
@@ -29,7 +29,7 @@ export function examineBot(config: Config, secrets: Environment, team: string): 
       const other = find();
       return other.key === bot.key && other.chat === bot.chat;
     } catch (error) {
-      // That one has a finding of its own.
+      // The other bot's error is reported separately.
       if (error instanceof BadInput) return false;
       throw error;
     }

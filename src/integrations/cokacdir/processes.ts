@@ -9,14 +9,14 @@ const LOOK_MS = 20;
 /** A Claude Code that has no keeper: itself, its descendants, and those that detached with its session's id. */
 function processTreeOf(session: string, agent: AgentProcess): ProcessTree {
   const marks = [`CLAUDE_CODE_SESSION_ID=${session}`, `CLAUDE_PID=${agent.pid}`];
-  // A chat may go on in one session, and what its earlier turns started is not this run's.
+  // A chat may reuse one session, so exclude processes that its earlier turns started.
   return new ProcessTree(agent.born ?? 0, (entry) => marks.every((mark) => entry.hasInEnvironment(mark)), [agent]);
 }
 
-/** Asks the agent to stop, then kills all that is left of it. Returns the processes that would not go. */
+/** Sends SIGTERM to the agent, then kills all its processes. Returns those that survived. */
 export async function endAgent(session: string, agent: AgentProcess): Promise<number[]> {
   const processTree = processTreeOf(session, agent);
-  // While it lives, its descendants can still be traced to it.
+  // Record its descendants now, while they can still be found through their parent.
   await processTree.members();
   if (await isStillRunning(agent)) send(agent.pid, 'SIGTERM');
   const deadline = performance.now() + POLITE_WAIT_MS;

@@ -32,7 +32,7 @@ export class Scheduler {
 
   /** Returns the schedule's id. The prompt must fit one chat message, and not start with "--". */
   async runNow(prompt: string): Promise<string> {
-    // A time that has passed fires at once. Unlike now, this one has passed in every zone, and no clock change skips it.
+    // A past time runs at once. Noon two days ago is past in every zone, and daylight saving never skips it.
     const past = `${new Date(Date.now() - 2 * DAY_MS).toISOString().slice(0, 10)} 12:00:00`;
     return (await this.ask<{ id: string }>('--cron', prompt, '--at', past, '--once')).id;
   }
@@ -49,7 +49,7 @@ export class Scheduler {
     return answer?.history.at(-1) ?? null;
   }
 
-  /** Removes those of them that have not started. It never stops a run. */
+  /** Removes the waiting schedules whose prompt holds the text. It never stops a run. */
   async withdraw(text: string): Promise<void> {
     for (const id of await this.waiting(text)) await this.ask('--cron-remove', id);
   }

@@ -15,7 +15,7 @@ const LAST_WORDS_MS = 30_000;
 /** How a run ended. A null `death` is a claim to have finished. */
 export interface Ending {
   death: Death | null;
-  /** Its last message, where only cokacdir has heard it. */
+  /** The run's last message from cokacdir's record, used if no hook reported it. */
   response?: string;
 }
 
@@ -33,7 +33,7 @@ export class ScheduleTracker {
     private readonly monitor: SessionMonitor,
   ) {}
 
-  /** Null while there is more to come. */
+  /** Null if the run has not ended. */
   ending(hasClaimed: boolean): Promise<Ending | null> {
     const { session } = this.monitor;
     if (session) return this.ofRunning(session, hasClaimed);
@@ -63,7 +63,7 @@ export class ScheduleTracker {
     return { death: { ...death, evidence, needsPerson: true } };
   }
 
-  /** From outside, a run that has yet to report looks just like one that was lost. Only time tells them apart. */
+  /** A run that has sent no hook yet cannot be told from a lost one, so it counts as lost after `grace`. */
   private async ofUnreported(): Promise<Ending | null> {
     const { vitals, limits } = this.monitor;
     const grace = limits.silence?.grace ?? 0;
@@ -73,7 +73,7 @@ export class ScheduleTracker {
       if ((await this.scheduler.waiting()).includes(this.id)) this.waitingAt = vitals.now;
       else {
         const record = await this.scheduler.record(this.id);
-        // Its hooks may have come meanwhile, and they know more.
+        // Hooks may have arrived meanwhile, and they give more detail than the record.
         await this.monitor.look();
         if (this.monitor.session) return null;
         if (record) return endingOf(record);
@@ -90,14 +90,14 @@ export class ScheduleTracker {
     return { death: { cause: 'no_schedule_id', evidence, needsPerson: true } };
   }
 
-  /** A busy chat is no fault, so the schedule stays until the timeout. But a person hears of it long before. */
+  /** The chat may just be busy, so the schedule stays until the timeout. The user is notified after `grace`. */
   private async ofWaiting(grace: number): Promise<Ending | null> {
     const { vitals, limits } = this.monitor;
     const why = (limit: string): string =>
       `schedule ${this.id} has waited ${duration(vitals.now)} (${limit}): cokacdir's server is down, its chat is busy, or the key is wrong`;
     if (vitals.now >= limits.timeout) return { death: { cause: 'timeout', evidence: why('timeout') } };
     if (vitals.now >= grace && !this.hasToldOfWait) {
-      // If it cannot be stored, the next look tells again.
+      // If the report fails, it is retried at the next poll.
       this.hasToldOfWait = await this.monitor.reportOverdue(why('grace')).then(
         () => true,
         () => false,

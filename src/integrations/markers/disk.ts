@@ -2,7 +2,7 @@ import { closeSync, existsSync, mkdirSync, openSync, readSync, renameSync, write
 import { basename, dirname, join } from 'node:path';
 import { readIfPresent } from '../../platform/system/files.ts';
 
-/** A reader sees the old text or the new, never a part. A file that says so already is not touched. */
+/** Writes a file atomically. Does nothing if it already has this text. */
 export function publish(path: string, text: string): void {
   if (readIfPresent(path) === text) return;
   const draft = join(dirname(path), '.heeler-draft');

@@ -25,14 +25,14 @@ export class Folder {
     private readonly onInput: (task: string) => void,
   ) {}
 
-  /** Catches up with what no event told of: the time before this daemon, a flood, a directory that was replaced. */
+  /** Finds changes that no watch event reported: before startup, after an overflow, or in a replaced directory. */
   sweep(): void {
     const { events } = this.layout;
     mkdirSync(events, { recursive: true });
     const { ino, ctimeMs } = statSync(events);
     if (ino !== this.watching?.inode) this.watch(ino);
     if (ctimeMs === this.listedAt) return;
-    // A change in the very tick of the file clock that is read here would not show as another.
+    // File times are coarse, so a very recent ctime may hide a later change. In that case list again next time.
     this.listedAt = Date.now() - ctimeMs > 1_000 ? ctimeMs : 0;
     const present = new Set(readdirSync(events));
     for (const file of this.listed) if (!present.has(file)) this.note(file, false);
@@ -94,7 +94,7 @@ export class Folder {
 
   private onEvent(file: string): void {
     try {
-      // The directory itself has gone, and the next may get its inode.
+      // The directory itself was removed. Close the watcher now, since a new directory may reuse the inode.
       if (file === 'events') this.close();
       this.note(file, lstatSync(this.path({ file }), { throwIfNoEntry: false }) !== undefined);
     } catch {

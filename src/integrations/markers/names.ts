@@ -27,7 +27,7 @@ export function parseName(file: string): MarkerFile | null {
   return { file, name, kind: kind.toLowerCase() as Kind, ...parts };
 }
 
-/** A file can be called what no task can, in Korean say. Its claim counts all the same. */
+/** A file name may not be a valid task id, for example in Korean. Such a name gets a generated id. */
 function safeId(id: string): string {
   try {
     return isMadeUp(id) ? id : parseOutsideId(`${id}.1`).task;

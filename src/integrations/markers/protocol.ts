@@ -16,10 +16,10 @@ import { RetryQueue } from './retry-queue.ts';
 import { snapshotsOf, type TaskSnapshot } from './task-snapshot.ts';
 import { Mirror } from './views/mirror.ts';
 
-/** Changes that come together are handled together. It also parts two rounds on the file system's coarse clock. */
+/** Groups changes that arrive together. It also gives two rounds different file timestamps. */
 const GATHER_MS = 15;
 const MOST_PER_ROUND = 250;
-/** A directory that cannot be written must not keep a notice from its reader. */
+/** The longest that a notice waits for the files, which may be impossible to write. */
 const LONGEST_HOLD_MS = 2_000;
 
 /** What the database remembers of one directory. */
@@ -30,8 +30,8 @@ interface Memory {
 }
 
 /**
- * Keeps the directory and the database in step, task by task. A round compares the two as they stand, and never asks
- * what happened, so a marker counts once however often it is seen, and a crash at any point is made good by the next.
+ * Keeps the directory and the database consistent, task by task. Each round compares their current state instead of
+ * handling events, so a marker counts only once, and the next round repairs whatever a crash interrupted.
  */
 export class FileProtocol {
   private readonly retryQueue: RetryQueue;
@@ -39,7 +39,7 @@ export class FileProtocol {
   private readonly mirror: Mirror;
   private isStopped = false;
   private finished = Promise.resolve();
-  /** Those who wait for the next round. */
+  /** Callbacks to run after the next round. */
   private readonly held: (() => void)[] = [];
 
   private constructor(
@@ -91,7 +91,7 @@ export class FileProtocol {
   }
 
   private async run(): Promise<void> {
-    // A marker's task may be one that a missed hook is about to make.
+    // Replaying a missed hook may create a marker's task, so that comes first.
     await untilReplayed(this.services.home);
     this.services.bulletin.on('telling', this.hold);
     while (!this.isStopped) {

@@ -5,11 +5,11 @@ import { log } from '../../platform/system/log.ts';
 
 const RETRY_MS = 1_000;
 
-/** The tasks whose files are to be looked at, each once however often it is named, and what went wrong last time. */
+/** The tasks whose files need checking, without duplicates, and the recent errors. */
 export class RetryQueue {
   private readonly alarm: Alarm;
   private readonly entries = new Map<string, { id: string; at: number }>();
-  /** When each was last met. */
+  /** When each error last occurred. */
   private readonly recentFaults = new Map<string, number>();
   private retryAt = Infinity;
 
@@ -29,7 +29,7 @@ export class RetryQueue {
     this.alarm.ring();
   }
 
-  /** The latest that are due, so that news does not wait behind a backlog. */
+  /** Takes the newest due ids, so that new changes do not wait behind a backlog. */
   take(most: number): string[] {
     const now = this.clock.now();
     const due = [...this.entries].filter(([, { at }]) => at <= now).slice(-most);
@@ -47,7 +47,7 @@ export class RetryQueue {
     await this.alarm.sleepUntil(at);
   }
 
-  /** If the work fails, these tasks come up again, and hold up no others. */
+  /** If `work` fails, records the error and queues these tasks again for later. */
   async attempt(ids: string[], work: () => Promise<void>): Promise<void> {
     try {
       await work();

@@ -28,7 +28,7 @@ export function isKnown(snapshot: TaskSnapshot): snapshot is Known {
   return snapshot.task !== undefined;
 }
 
-/** At most a few hundred. */
+/** Takes at most a few hundred ids, since they go in one query. */
 export async function snapshotsOf({ engine, database }: TaskRecords, ids: string[]): Promise<TaskSnapshot[]> {
   // Between two decisions, so that a task and its notices agree.
   const { tasks, rows } = await engine.between(async () => {
@@ -51,7 +51,7 @@ export async function snapshotsOf({ engine, database }: TaskRecords, ids: string
   });
 }
 
-/** The open notices for which a `.done` stands. An escalation of the same attempt overrules one. */
+/** The open notices that should have a `.done` file. An escalation of the same attempt cancels one. */
 export function completions({ task, notices }: TaskSnapshot): Told[] {
   const escalated = task && stateOf(task) === 'escalated' ? notices.at(-1) : undefined;
   return notices.filter(

@@ -15,7 +15,7 @@ import { page } from './page.ts';
 
 const [NONE, SELF] = [["'none'"], ["'self'"]];
 
-/** Should an agent's text ever pass for markup, it could still run nothing and load nothing. */
+/** Even if an agent's text were rendered as HTML, it could not run scripts or load anything. */
 const POLICY = {
   defaultSrc: NONE,
   scriptSrc: SELF,

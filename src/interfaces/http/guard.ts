@@ -5,7 +5,7 @@ import { every } from 'hono/combine';
 import { LIMITS } from '../../contract/limits.ts';
 import { digest } from '../../platform/system/files.ts';
 
-/** Keeps out web pages, which can reach loopback by a cross-site request or by a name that they rebind. */
+/** Blocks other web pages, which could reach loopback by a cross-site request or by DNS rebinding. */
 export const loopbackOnly: MiddlewareHandler = async ({ req, json }, next) => {
   const [host = '', origin] = [req.header('host'), req.header('origin')];
   if (!/^(127\.0\.0\.1|localhost):\d+$/.test(host)) return json({ error: 'the Host must be loopback' }, 403);
@@ -22,7 +22,7 @@ export function isSame(given: string, expected: string): boolean {
   return timingSafeEqual(Buffer.from(digest(given)), Buffer.from(digest(expected)));
 }
 
-/** Lets on a request whose token `opens` the route, and whose body, if any, is JSON of a bounded size. */
+/** Accepts a request only if `opens` accepts its token, and its body, if any, is JSON within the size limit. */
 export function wantsToken(opens: (token: string) => boolean): MiddlewareHandler {
   return every(
     async ({ req, json }, next) => {

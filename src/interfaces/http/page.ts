@@ -4,7 +4,7 @@ import { Hono } from 'hono';
 
 const root = join(__dirname, 'dashboard');
 
-/** The dashboard's own files. They hold no data, so they want no token. */
+/** The dashboard's static files. They hold no data, so they need no token. */
 export const page = new Hono()
   .get('/assets/*', serveStatic({ root, rewriteRequestPath: (path) => path.slice('/assets'.length) }), ({ json }) =>
     json({ error: 'there is no such file' }, 404),

@@ -11,7 +11,7 @@ const FORGET_GRANTS_EVERY_MS = 3_600_000;
 
 type StoredAddress = Pick<HttpAddress, 'port' | 'token'>;
 
-/** HTTP is off until someone asks for its address. That address is kept, because it is in their settings and links. */
+/** HTTP starts when its address is first requested. The address is stored, since settings and links contain it. */
 export class LoopbackServer implements HttpServer {
   private readonly file: string;
   private listening: HttpAddress | undefined;

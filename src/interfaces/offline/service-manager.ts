@@ -108,7 +108,7 @@ async function runAll(commands: string[][], env: Environment): Promise<void> {
   }
 }
 
-/** `stopDaemon` makes way for the service's own daemon, which adopts any running agents. */
+/** `stopDaemon` stops the current daemon. The service's daemon then adopts any running agents. */
 export async function installService(
   home: Home,
   env: Environment,
@@ -134,7 +134,7 @@ export async function installService(
 
 export async function uninstallService(home: Home, env: Environment): Promise<ServiceChange> {
   const { file, disable } = definitionFor(home, env);
-  // It fails if the service is not there, which is the very state that is wanted.
+  // This fails if the service is not installed, which is fine.
   await runAll(disable, env).catch(() => {});
   for (const path of [file, home.service]) rmSync(path, { force: true });
   return { file, text: `Removed ${file}. Any agents are still running, and the next command starts the daemon.` };

@@ -11,7 +11,7 @@ import { onLines, type Reply, type Request } from './protocol.ts';
 const START = { timeoutMs: 60_000, pollMs: 4, againMs: 200 };
 /** A socket's path may be about this long on every system. */
 const LONGEST_SOCKET_PATH = 100;
-/** A request that the daemon dies on at once, again and again, may be what kills it. */
+/** Limits resending, since the request itself may be what crashes the daemon. */
 const MOST_QUICK_LOSSES = 20;
 
 type Answer = Exclude<Reply, { item: unknown }>;
@@ -20,15 +20,15 @@ export interface CallOptions<Item> {
   onItem?(item: Item): void;
   /** Called if the user stops the daemon meanwhile. The call then waits for its return, and does not start it. */
   onStopped?(): void;
-  /** When to give up waiting for that return. */
+  /** When to stop waiting for the daemon to return. */
   deadline?: number;
 }
 
 const sleep = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
 
-/** Reaches the daemon, starts it if need be, and carries a request across a crash or an upgrade. */
+/** Connects to the daemon, starts it if needed, and resends a request after a crash or an upgrade. */
 export class Client {
-  /** Set inside a sandbox of this home's. A daemon that was started there would be confined too. */
+  /** Set inside one of this home's sandboxes, where no daemon may be started because it would be confined too. */
   private readonly worker: string | undefined;
 
   constructor(
@@ -82,7 +82,7 @@ export class Client {
     // Only a running daemon can end the agents, and they may have outlived the last one.
     const socket = kill && existsSync(this.home.jobs) ? await this.connectOrStart() : await this.connect();
     if (!socket) return false;
-    // Whichever copy of heeler is running, it is to stop and not to be replaced.
+    // `installedAt: 0` keeps an older daemon from treating this request as an upgrade.
     const answer = await exchange(
       socket,
       this.signed({ ...this.request('stop', { kill }), installedAt: 0 }),
@@ -105,7 +105,7 @@ export class Client {
   private request(method: string, params: unknown): Request {
     const key = `${process.pid}-${Date.now()}-${Math.random()}`;
     const { cwd, env, worker } = this;
-    // A confined caller must not make the daemon give way, since it cannot start the next one.
+    // A confined caller must not trigger an upgrade, since it cannot start the new daemon.
     return { method, params, key, cwd, env, worker, installedAt: worker ? 0 : installedAt };
   }
 
@@ -136,7 +136,7 @@ export class Client {
       if (this.worker || Date.now() < starting.next) continue;
       starting.next = Infinity;
       const { startDaemon } = await import('./start.ts');
-      // One that lost to another daemon tries again later, since the other may have been on its way out.
+      // If another daemon was running, try again later, since that one may have been shutting down.
       void startDaemon(this.home, this.env).then((failure) =>
         Object.assign(starting, { failure, next: Date.now() + START.againMs }),
       );

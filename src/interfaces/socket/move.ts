@@ -6,7 +6,7 @@ import type { Environment } from '../../platform/system/home.ts';
 import { moveCommand } from '../../platform/system/installation.ts';
 import type { Client } from './client.ts';
 
-/** Has the program that holds the database drivers do the move. It first only looks, so a bad URL stops no daemon. */
+/** Runs the move in the program that has the database drivers. It checks first, so a bad URL stops no daemon. */
 export async function moveHome(client: Client, env: Environment, url: string): Promise<Moved> {
   const { home } = client;
   if (!existsSync(home.database)) throw new Refusal(`there is nothing to move: ${home.database} does not exist`);

@@ -25,7 +25,7 @@ export async function serve(home: Home, handler: Handler): Promise<(reply: Reply
     socket.on('data', () => socket.bytesRead > LARGEST_REQUEST && socket.destroy());
     onLines(socket, (line) => void answer(socket, line, socketKey, handler));
   });
-  // The daemon's directory is its home, and this short name keeps a long home within the limit on a socket's path.
+  // The daemon runs in its home, so a relative name works, and stays within the length limit of socket paths.
   const name = basename(home.socket);
   rmSync(name, { force: true });
   await once(server.listen({ path: name, backlog: 4096 }), 'listening');

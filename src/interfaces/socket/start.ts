@@ -12,7 +12,7 @@ const MOST_CRASHES = 20;
 /** The mode bit of a directory such as /tmp. */
 const STICKY = 0o1000;
 
-/** Starts the daemon again when it is killed, at once, and when it crashes, a bounded number of times. */
+/** Restarts the daemon: at once after a SIGKILL, and a limited number of times after a crash. */
 const GUARDIAN = `crashes=0
 while [ $crashes -lt ${MOST_CRASHES} ]; do
   "$@"; status=$?
@@ -51,7 +51,7 @@ export function startDaemon(home: Home, env: Environment): Promise<Error | null>
   prepareHome(home);
   const log = openSync(home.daemonLog, 'a', PRIVATE_FILE.mode);
   const throughService: string[] = existsSync(home.service) ? JSON.parse(readFileSync(home.service, 'utf8')) : [];
-  // If the service manager cannot be reached, as over some ssh sessions, the guardian stands in.
+  // If the service manager cannot be reached, as in some ssh sessions, use the guardian instead.
   const script = throughService.length > 0 ? `${quote(throughService)} && exit 0\n${GUARDIAN}` : GUARDIAN;
   const guardian = spawn('/bin/sh', ['-c', script, 'heeler-guardian', ...daemonCommand], {
     cwd: home.root,

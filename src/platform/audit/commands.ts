@@ -19,7 +19,7 @@ const THAT_MATTER = [
 
 const MATTERS = new RegExp(`${START}(?:${THAT_MATTER.join('|')})(?![\\w./-])`);
 
-/** The command as the audit keeps it, or null if it changes nothing that matters. */
+/** The command as the audit stores it, or null if it is not an audited kind of command. */
 export function auditedCommand(command: string): string | null {
   // The pattern backtracks, so it is given lines of a bounded length.
   const lines = command.replaceAll('\\\n', ' ').split(/\n|&&/);

@@ -10,7 +10,7 @@ import { type Database, inBatches, type Tables } from '../store/tables.ts';
 import { fromMachineTime } from '../system/clock.ts';
 import { digest } from '../system/files.ts';
 
-/** Each write is durable, so the calls of all agents share one now and then. */
+/** Each write is durable and therefore slow, so records are written in batches. */
 const FLUSH_MS = 500;
 const MOST_CHANGES = 10_000;
 /** PostgreSQL refuses to index more than about 2,700 bytes. */
@@ -18,7 +18,7 @@ const LONGEST_PATH = 800;
 
 export type AuditRow = Tables['audit'];
 
-/** Whose doing a record is. */
+/** The task that a record belongs to. */
 export type Subject = Pick<AuditRow, 'task_id' | 'attempt_id' | 'team' | 'repo'>;
 
 export function subjectOf(task: Task): Subject {
@@ -39,9 +39,9 @@ export interface AuditFilter {
   kinds: AuditRow['kind'][];
 }
 
-/** The record of each file edit, and of each shell command that changes something that matters. */
+/** The record of each file edit, and of each shell command that `auditedCommand` selects. */
 export class AuditTrail {
-  /** Is shown each record that is new, in the transaction that stores it. After a crash it may see one again. */
+  /** Called with new records, in the transaction that stores them. After a crash it may get a record again. */
   witness: ((rows: AuditRow[], transaction: Database) => Promise<void>) | null = null;
   private readonly oneAtATime = pLimit(1);
   private waiting: AuditRow[] = [];
@@ -53,7 +53,7 @@ export class AuditTrail {
     this.database = store.database;
   }
 
-  /** `run` and a call's id name it. Adding it again changes nothing. */
+  /** `run` and the call's id identify a record, so adding it again changes nothing. */
   add(subject: Subject, run: string, calls: FinishedCall[]): void {
     for (const { id, tool, edits: file, command, outcome, at = Date.now() } of calls) {
       if (file === null && command === null) continue;
@@ -70,7 +70,7 @@ export class AuditTrail {
     }
   }
 
-  /** Files can be changed through the shell, and some agents report no calls at all. Each version is kept once. */
+  /** Records changed files, since shell edits and some agents report no edit calls. Each version is kept once. */
   addChanges(subject: Subject, changes: Change[]): void {
     for (const { path: file, after } of changes.slice(0, MOST_CHANGES)) {
       this.keep({
@@ -114,7 +114,7 @@ export class AuditTrail {
       .where('kind', 'in', kinds)
       .orderBy('at', 'desc')
       .limit(limit);
-    // Spelt as in the index of calls, which passes over the changes of agents that report none.
+    // This must match the condition of the partial index on calls, or the index is not used.
     if (!kinds.includes('change')) query = query.where((eb) => eb('kind', '<>', sql.lit('change')));
     if (task !== undefined) query = query.where('task_id', '=', task);
     if (attempt !== undefined) query = query.where('attempt_id', '=', attempt);
@@ -149,7 +149,7 @@ export class AuditTrail {
     return new Set(edits.flatMap(({ file }) => (file === null || own.has(file) ? [] : file)));
   }
 
-  /** Deletes old records, unless their task is still remembered. */
+  /** Deletes old records, unless their task still exists. */
   async forget(before: number): Promise<void> {
     const remembered = this.database.selectFrom('tasks').select('id');
     await this.database.deleteFrom('audit').where('at', '<=', before).where('task_id', 'not in', remembered).execute();

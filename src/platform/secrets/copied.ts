@@ -38,7 +38,7 @@ function noteHolders(home: Home, checkout: Git, paths: RawPath[]): void {
   }
 }
 
-/** The values are read afresh and never stored. A worktree's copy may have an older one than the checkout. */
+/** The values are read each time and never stored. Both copies are read, since the worktree's may be older. */
 export function copiedSecrets(home: Home, checkout: string, worktree: string): Secrets {
   const paths = holdersOfSecrets(home)[checkout] ?? [];
   return secretsIn(paths.flatMap((path) => [join(checkout, path), join(worktree, path)]));
@@ -53,7 +53,7 @@ function listOf(home: Home): string {
   return join(home.secrets, 'copied+files.json');
 }
 
-/** By checkout. */
+/** The paths of files that hold secrets, by checkout. */
 function holdersOfSecrets(home: Home): Record<string, string[]> {
   return readJson(listOf(home)) ?? {};
 }

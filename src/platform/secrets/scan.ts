@@ -10,15 +10,15 @@ const OVERLAP = 8_192;
 const MOST_FINDS = 200;
 const LOG = ['log', '--patch', '-c', '--unified=0', '--text', '--no-renames', '--no-ext-diff', '--no-textconv'];
 
-/** Text that gives a secret away, with the secret's name. A value that only has a secret's shape has none. */
+/** Each text found, with the secret's name. The name is null if the text only looks like a secret. */
 type Finds = Map<string, string | null>;
 
 export interface Leaks {
   /** Known secrets in the commit's files, such as "GH_TOKEN in settings.ini". */
   secrets: string[];
-  /** The files in which something has only the shape of one. */
+  /** The files with text that only looks like a secret. */
   suspects: string[];
-  /** An earlier commit or a message holds one that the files do not. */
+  /** An earlier commit or a commit message holds a secret that the final files do not. */
   isInHistory: boolean;
 }
 
@@ -65,7 +65,7 @@ class Scanner {
   }
 }
 
-/** The commit holds only a pointer, so the pointer stands for the secret. */
+/** Finds are keyed by LFS object id, because the commit holds only that pointer and not the secret. */
 async function findInLfsFiles(gitDir: string, oids: Set<string>, secrets: Secrets): Promise<Finds> {
   const finds: Finds = new Map();
   for (const oid of [...oids].filter((each) => existsSync(lfsFile(gitDir, each)))) {
@@ -76,7 +76,7 @@ async function findInLfsFiles(gitDir: string, oids: Set<string>, secrets: Secret
   return finds;
 }
 
-/** A file of the commit for each of these texts that it holds, or has in its name. They go by standard input, which `ps` does not show. */
+/** Finds a file whose content or name holds each text. The texts go by standard input, which `ps` does not show. */
 async function locate(repository: Git, commit: string, texts: string[]): Promise<Map<string, string>> {
   if (texts.length === 0) return new Map();
   const args = ['grep', '--text', '--only-matching', '--null', '--fixed-strings', '-f', '-', commit, '--'];

@@ -7,7 +7,7 @@ import type { NoticeRow } from './notices.ts';
 import { type Database, OPEN_STATES } from './tables.ts';
 import { parsed } from './tasks.ts';
 
-// Bounded looks at a history of any length.
+// Queries that read a limited part of the history, however long it is.
 
 export interface Search {
   states?: TaskState[];
@@ -18,7 +18,7 @@ export interface Search {
 }
 
 const SEARCHED_CHARACTERS = 500;
-/** SQLite holds up the daemon while it reads, so prompts are searched this many at a time. */
+/** SQLite blocks the daemon while it reads, so prompts are searched this many at a time. */
 const STRETCH = 1_000;
 
 /** Newest first. */

@@ -1,14 +1,14 @@
 import { EventEmitter } from 'node:events';
 import type { Task } from '../../core/task/task.ts';
 
-/** For the views of the database: what no decision of the core reports. */
+/** Events for the views of the database, such as marker files, that are not part of any core decision. */
 export class Bulletin extends EventEmitter<{
   dispatched: [task: Task, prompt: () => string];
   delivered: [notices: number[]];
-  /** Someone is about to be told of an ending. A view that is behind holds that up until it has caught up. */
+  /** An ending is about to be reported. A view that is outdated delays that until it is up to date. */
   telling: [holdUntil: (caughtUp: Promise<unknown>) => void];
 }> {
-  /** Whoever is told of an ending may look at its files at once. */
+  /** Call this before reporting an ending, since the receiver may read the task's files at once. */
   async untilViewsAreCurrent(): Promise<void> {
     const holds: Promise<unknown>[] = [];
     this.emit('telling', (caughtUp) => holds.push(caughtUp));

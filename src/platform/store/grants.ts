@@ -7,7 +7,7 @@ import type { Environment, Home } from '../system/home.ts';
 const LIFETIMES_MS = { token: 30 * 86_400_000, ticket: 120_000 };
 const PREFIX = 'grant+';
 
-/** What the holder of an API token acts as: the `heeler ui` command that asked for it. */
+/** The holder of an API token acts with the directory and environment of the `heeler ui` that requested it. */
 export interface Grant {
   /** A browser's arguments can be read by any process, so it is given a ticket, which it trades once for a token. */
   kind: keyof typeof LIFETIMES_MS;

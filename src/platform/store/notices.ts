@@ -27,7 +27,7 @@ export function noticesOf(database: Database, task: string): Promise<NoticeRow[]
   return database.selectFrom('notices').selectAll().where('task_id', '=', task).orderBy('seq').execute();
 }
 
-/** Returns how long each ending that this acknowledges had to wait. */
+/** Writes and settles notices. Returns how long each acknowledged ending had been open. */
 export async function writeNotices(
   transaction: Database,
   { settled, notices }: Changes,
@@ -71,14 +71,14 @@ export async function writeNotices(
 
 export type NoticeStub = Pick<NoticeRow, 'seq' | 'created_at' | 'owners' | 'repo' | 'task_id'>;
 
-/** Enough to tell which open notices are due where, without their texts. A backlog's are due nowhere. */
+/** The open notices without their texts, for scheduling. Those of a marker backlog are never sent. */
 export function openStubs(database: Database): Promise<NoticeStub[]> {
   const query = database.selectFrom('notices').select(['seq', 'created_at', 'owners', 'repo', 'task_id']);
   const pushed = query.where(({ eb, or }) => or([eb('owners', 'is', null), eb('owners', '!=', ` ${NOBODY} `)]));
   return pushed.where('state', 'in', OPEN_STATES).orderBy('seq').execute();
 }
 
-/** At most a few hundred. */
+/** Takes at most a few hundred numbers, since they go in one query. */
 export function noticesBySeq(database: Database, seqs: number[]): Promise<NoticeRow[]> {
   return database.selectFrom('notices').selectAll().where('seq', 'in', seqs).orderBy('seq').execute();
 }

@@ -15,7 +15,7 @@ export interface Store {
   readonly logs: TaskLogs;
   /** It gives the time that all hosts agree on. */
   readonly clock: Clock;
-  /** A remote database may have stored what it could not confirm. */
+  /** With a remote database, a commit may have succeeded even though it reported an error. */
   readonly isRemote: boolean;
   /** Keeps other hosts from deciding until the transaction ends. */
   lock(transaction: Database): Promise<void>;

@@ -13,7 +13,7 @@ export interface Tables {
     ended_at: number | null;
     body: string;
   };
-  /** Apart from the tasks, because a prompt can be large and a task is rewritten at every step. */
+  /** Separate from `tasks`, because a prompt can be large and a task is rewritten at every step. */
   prompts: { task_id: string; text: string };
   entities: { kind: 'account' | 'queue' | 'host' | 'ledger' | 'channel' | 'files'; name: string; body: string };
   journal: { task_id: string; seq: number; at: number; type: string; text: string };
@@ -29,7 +29,7 @@ export interface Tables {
     repo: string | null;
     agent: string | null;
     team: string | null;
-    /** Each between spaces. */
+    /** Owner names, each with a space before and after it. */
     owners: string | null;
   };
   audit: {

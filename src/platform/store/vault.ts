@@ -8,7 +8,7 @@ import type { Environment, Home } from '../system/home.ts';
 export class Vault {
   constructor(private readonly home: Home) {}
 
-  /** The tasks of a plan share one file through hard links, so each can let go of it alone. */
+  /** The tasks of a plan share one file through hard links, so each task's link can be deleted separately. */
   keepEnvironment(tasks: string[], env: Environment): void {
     const original = join(this.home.trash, randomUUID());
     writeJson(original, env, { flush: true });

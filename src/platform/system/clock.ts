@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
-/** The time by which the daemon decides and waits. Only what is compared with a file's time reads the machine's own. */
+/** The daemon's source of time. Only code that compares with file times reads the machine's clock directly. */
 export interface Clock {
   now(): number;
   /** Calls back after that long, or after 24 days if that is sooner. Returns the function that cancels it. */

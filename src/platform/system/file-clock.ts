@@ -4,8 +4,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Home, PRIVATE_FILE } from './home.ts';
 
 /**
- * A time that parts all files changed so far from all that are changed later. Files are stamped by a coarser clock
- * than `Date.now`, so it is read from a file, and this returns once that clock has moved on.
+ * Returns a time that separates earlier file changes from later ones. File times come from a coarser clock than
+ * `Date.now`, so it is read from a file, and this returns only once that clock has advanced.
  */
 export async function fileWatershed(home: Home): Promise<number> {
   const file = join(home.cache, 'clock');

@@ -20,7 +20,7 @@ export function readIfPresent(path: string): string | null {
   return existsSync(path) ? readFileSync(path, 'utf8') : null;
 }
 
-/** Follows no link. Undefined if nothing is there, as when a file stands in the place of one of its folders. */
+/** `lstat`, but undefined if the path does not exist, also when one of its parents is a file. */
 export function statOf(path: PathLike): Stats | undefined {
   try {
     return lstatSync(path, { throwIfNoEntry: false });
@@ -41,13 +41,13 @@ export function readJson<Value>(path: string): Value | undefined {
   return text ? (JSON.parse(text) as Value) : undefined;
 }
 
-/** A reader sees the old value or the new, never a part. `flush` also makes it outlast a power cut. */
+/** Writes atomically. With `flush`, the file also survives a power cut. */
 export function writeJson(path: string, value: unknown, { flush = false } = {}): void {
   writeFileSync(`${path}.tmp`, JSON.stringify(value), { ...PRIVATE_FILE, flush });
   renameSync(`${path}.tmp`, path);
 }
 
-/** What the file holds. The first call makes that, and it then outlasts a power cut. */
+/** Reads the file. If it is missing, creates it durably with the value from `make`. */
 export function readOrMakeJson<Value>(path: string, make: () => Value): Value {
   const known = readJson<Value>(path);
   if (known) return known;

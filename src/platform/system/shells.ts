@@ -9,7 +9,7 @@ import { Capture, cannotStart, type ExecuteOptions, type Execution, LIMITS } fro
 import type { Environment } from './home.ts';
 
 const IDLE_MS = 3_000;
-/** A burst of commands shares this many shells. One that runs for longer gives up its place, so it holds up no other. */
+/** At most this many commands run at once. One that takes longer than `ms` stops counting toward the limit. */
 const BURST = { shells: Math.max(8, availableParallelism()), ms: 250 };
 const ROOM_FOR_ERRORS = 1024 * 1024;
 const NOT_FOUND = 127;
@@ -99,7 +99,7 @@ class Shell {
         capture.end();
         reject(new Error(`${program} did not finish: ${error.message}`));
       };
-      // The shell runs nothing until the braces close, so a crash cannot leave it half a command.
+      // The shell runs nothing until the braces close, so a partly written command is never run.
       this.child.stdin.write(
         `{ heeler_said=$(${command}); printf '${this.mark}%s %s\\000${this.mark}' $? "$heeler_said"; } 3>&1\n`,
       );

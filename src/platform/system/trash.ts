@@ -7,7 +7,7 @@ import { statOf } from './files.ts';
 import type { Home } from './home.ts';
 import { exclusively } from './locks.ts';
 
-/** What is discarded within this time goes with one process. */
+/** Paths discarded within this time are deleted by one `rm` process. */
 const GATHER_MS = 200;
 const MOST_ARGUMENTS = 200;
 

@@ -8,7 +8,7 @@ import { noticeView } from '../views.ts';
 import { viewer } from './brief.ts';
 import { choicesOf } from './choices.ts';
 
-/** The open notices with their evidence: those that need a decision apart from those that report a success. */
+/** The open notices with their evidence, split into those that need a decision and those that report success. */
 export async function attention(services: TaskRecords, { limit }: { limit: number }): Promise<Attention> {
   return {
     decisions: await itemsOf(services, ['escalated', 'paused', 'blocked'], limit),

@@ -8,7 +8,7 @@ export function briefOf(view: TaskView): TaskBrief {
   return TaskBrief.parse(view);
 }
 
-/** Views any number of tasks as of one moment. */
+/** Returns a function that makes task views, all for the same moment. */
 export function viewer({ engine }: Uses<'engine'>): (task: Task) => TaskView {
   const context = engine.context();
   return (task) => taskView(task, engine.fleet, context);

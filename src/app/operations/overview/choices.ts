@@ -3,7 +3,7 @@ import { hasFailedInQueue, mergeFault } from '../../../core/task/actions.ts';
 import { endingOf, hasEnded, isEscalated, stateOf } from '../../../core/task/phase.ts';
 import type { Task } from '../../../core/task/task.ts';
 
-/** The actions that are worth offering for a task as it stands. The core still has the last word on each. */
+/** The actions to offer for a task in its current state. The core may still refuse them. */
 export function choicesOf(task: Task): Choice[] {
   const { work, spec, gate, merged } = task;
   const ending = endingOf(task);

@@ -7,7 +7,7 @@ import { logs } from '../look.ts';
 import type { TaskRecords, Uses } from '../services.ts';
 import { logView } from '../views.ts';
 
-/** What a page takes in without a pause. */
+/** The most that the dashboard can render without freezing. */
 const ROOM = { logCharacters: 256 * 1024, diffCharacters: 2 * 1024 * 1024 };
 
 /** The latest entries before that time, oldest first. */

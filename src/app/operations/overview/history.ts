@@ -14,7 +14,7 @@ export async function browse(
   services: TaskRecords,
   { state: states, q: text, team, before, limit }: Input<'browse'>,
 ): Promise<TaskView[]> {
-  // A queued task whose agent is paused is seen as waiting.
+  // A task that is stored as queued is shown as waiting while its agent is paused.
   const stored: TaskState[] | undefined = states?.includes('waiting') ? [...states, 'queued'] : states;
   const view = viewer(services);
   const found: TaskView[] = [];
@@ -27,7 +27,7 @@ export async function browse(
   }
 }
 
-/** The tasks that were under way at any time since then: those that have not ended, and then the latest to end. */
+/** The tasks that were active in the last `since` ms: unfinished ones first, then the most recently ended. */
 export async function timeline(
   services: TaskRecords & Uses<'clock'>,
   { since, limit }: Input<'timeline'>,
@@ -43,7 +43,7 @@ export async function timeline(
   return { lanes, more: tasks.length > limit };
 }
 
-/** The task with those that it follows and those that follow it, the nearest of each, in the order of adding. */
+/** The task with its nearest ancestors and descendants, in the order in which they were added. */
 export async function chain(services: TaskRecords, { id }: { id: string }): Promise<Output<'chain'>> {
   const task = await findTask(services, id);
   const walk = async (neighbours: (from: Task) => string[]): Promise<Task[]> => {

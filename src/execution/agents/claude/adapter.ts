@@ -71,7 +71,7 @@ async function commandLine(request: LaunchRequest): Promise<string[]> {
     ...['--settings', settings, '--append-system-prompt-file', rules],
     ...option('--resume', request.resume),
     ...option('--model', request.model),
-    // heeler holds the budget itself. This holds it while the daemon is down.
+    // heeler enforces the budget itself. This flag enforces it while the daemon is down.
     ...option('--max-budget-usd', request.budgetUsd === null ? null : Math.max(request.budgetUsd, 0.0001).toFixed(4)),
     ...option('--json-schema', request.wantsVerdict ? JSON.stringify(VERDICT_SCHEMA) : null),
   ];

@@ -6,7 +6,7 @@ import { type Block, type ClaudeEvent, textOf } from './stream.ts';
 import { denialOf, toolCallOf } from './tools.ts';
 import { usageOf } from './usage.ts';
 
-/** Most lines are these, and all that they say is that the model is writing. */
+/** Most lines start like this. They only show that the model is writing, so they are not parsed. */
 const DELTA = '{"type":"stream_event","event":{"type":"content_block_delta"';
 
 export function readEvent(line: string, stream: 'out' | 'err'): Signal[] {
@@ -31,7 +31,7 @@ export function readEvent(line: string, stream: 'out' | 'err'): Signal[] {
     case 'result':
       return readResult(event);
     default:
-      // Among them `tool_progress`, which ticks whether or not the tool is getting anywhere.
+      // This includes `tool_progress`, which is sent even when the tool is stuck.
       return [];
   }
 }
@@ -60,7 +60,7 @@ function readSystem(event: ClaudeEvent): Signal[] {
 
 function readReply(event: ClaudeEvent): Signal[] {
   const { message } = event;
-  // The program's own report of a failed request, dressed as a reply.
+  // Claude Code reports a failed request in the form of a model reply.
   if (event.error || message?.model === '<synthetic>') {
     const trouble = event.error ? faultOf(event, textOf(message?.content)) : null;
     return trouble ? [{ type: 'troubled', trouble }] : [];
@@ -94,7 +94,7 @@ function readResult(event: ClaudeEvent): Signal[] {
       denial: denialOf(denial.tool_name ?? 'a tool', denial.tool_input ?? {}),
     }),
   );
-  // `total_cost_usd` takes in the conversation's earlier runs.
+  // `total_cost_usd` includes the conversation's earlier runs.
   const models = event.model_usage_since_last_result && Object.values(event.model_usage_since_last_result);
   const usd = models?.reduce((sum, model) => sum + (model.costUSD ?? 0), 0);
   const text = event.result ?? '';

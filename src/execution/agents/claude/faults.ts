@@ -2,7 +2,7 @@ import type { Cause, Death } from '../../../core/death.ts';
 import { causeOfStatus, classify } from '../faults/classify.ts';
 import type { ClaudeEvent, FaultFields } from './stream.ts';
 
-/** Codes that settle the cause whatever the text says. */
+/** Error codes that determine the cause, whatever the message says. */
 const DECISIVE: Record<string, Cause> = {
   usage_limit_reached: 'usage_limit',
   connection_failed: 'network',
@@ -14,11 +14,11 @@ const DECISIVE: Record<string, Cause> = {
   aborted_tools: 'process_gone',
   authentication_failed: 'auth',
   billing_error: 'billing',
-  // Every task on the agent would meet it, and only a person can fix it.
+  // Treated as `auth`: it affects every task on the agent, and only a person can fix it.
   model_not_found: 'auth',
 };
 
-/** A used-up plan, from the structured events alone. A warning, or a 429 with no reset time, is not one. */
+/** Detects a usage limit from the structured fields only. A warning, or a 429 with no reset time, is not one. */
 export function limitOf(event: FaultFields, evidence = "the plan's usage limit is reached"): Death | null {
   const info = event.rate_limit_info ?? event.api_error_params?.rate_limit_info;
   const isRejected = info?.status === 'rejected' && !info.isUsingOverage;
@@ -26,7 +26,7 @@ export function limitOf(event: FaultFields, evidence = "the plan's usage limit i
   return resetsAt ? { cause: 'usage_limit', evidence, resetAt: resetsAt * 1000 } : null;
 }
 
-/** The structured fields come first, but a 429 alone cannot tell a busy server from a used-up plan or purse. */
+/** Prefers the structured fields, but needs the text to tell whether a 429 is load, a usage limit or billing. */
 export function faultOf(event: FaultFields, evidence: string): Death | null {
   const limit = limitOf(event, evidence);
   if (limit) return limit;
@@ -40,7 +40,7 @@ export function faultOf(event: FaultFields, evidence: string): Death | null {
   return cause ? { cause, evidence } : null;
 }
 
-/** Neither `subtype` nor the exit status tells: every API failure is a "success", and some exit 0. */
+/** `subtype` and the exit status are not enough: API failures have the subtype "success", and some exit 0. */
 export function failureOf(event: ClaudeEvent): Death | null {
   const evidence =
     event.errors?.join('; ') || event.result || event.terminal_reason || event.subtype || 'an error result';

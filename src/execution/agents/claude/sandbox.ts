@@ -15,7 +15,7 @@ export async function sandboxFault(env: Environment): Promise<string | null> {
 }
 
 /**
- * While a sandboxed command runs, empty read-only files stand in for the settings that it may not create. A killed
+ * While a sandboxed command runs, empty read-only files block the settings files that it may not create. A killed
  * Claude Code leaves them: they would be committed, and `config.lock` would block `git config`.
  */
 export function removePlaceholders(workspace: string, gitDir: string | null): void {

@@ -3,8 +3,8 @@ import { withParts } from '../permissions.ts';
 import { sandboxFault } from './sandbox.ts';
 
 /**
- * Hands the model the oldest unread letter in the run's mailbox, unless a subagent is asking. It is `sh` so that it
- * adds next to nothing to a tool call.
+ * Gives the model the oldest unread message in the run's mailbox, unless the hook is a subagent's. It is written in
+ * `sh` because it runs after every tool call and must be fast.
  */
 const MAIL_HOOK = `cd "$1" || exit 0
 set -- "$2" mail-*.unread
@@ -16,7 +16,7 @@ command -p cat "$2" && printf '}}' && command -p mv "$2" "\${2%.unread}.read"`;
 /** What heeler's plugin offers a worker, if the user has installed it. */
 const WORKER_TOOLS = ['mcp__plugin_heeler_heeler__done', 'mcp__plugin_heeler_heeler__blocked'];
 
-/** One wrongly typed key makes Claude Code drop this whole file in silence, so tests run it on the real program. */
+/** Claude Code silently ignores the whole file if one key has the wrong type, so tests use the real program. */
 export async function settingsFor(request: LaunchRequest): Promise<object> {
   const { mailbox, permissions, allowed, env, writable, caches } = request;
   const mailOn = (event: string): object[] => [
@@ -31,7 +31,7 @@ export async function settingsFor(request: LaunchRequest): Promise<object> {
 
   const patterns = [...withParts(allowed.commands), ...allowed.programs.map((program) => `${program} *`)];
   const allow = patterns.map((pattern) => `Bash(${pattern.replace(/[\\()]/g, '\\$&')})`);
-  // Inside the sandbox these would have no network and no way to the daemon.
+  // The allowed commands run outside the sandbox, because inside they cannot reach the network or the daemon.
   const sandbox = {
     enabled: true,
     autoAllowBashIfSandboxed: true,

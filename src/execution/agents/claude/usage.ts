@@ -2,8 +2,8 @@ import type { Usage } from '../../../core/watchdog/signal.ts';
 import type { TokenUsage } from './stream.ts';
 
 /**
- * Dollars per million input tokens, as Claude Code 2.1 counts them. They only estimate a run until its result gives
- * the exact cost, which a killed run never does.
+ * Dollars per million input tokens, as in Claude Code 2.1. They give an estimate until the result reports the exact
+ * cost. A killed run has no result.
  */
 const INPUT_PRICES: Record<string, number> = { fable: 8, opus: 4, sonnet: 2, haiku: 0.1 };
 const UNKNOWN_MODEL_PRICE = 4;

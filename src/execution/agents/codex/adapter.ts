@@ -12,7 +12,7 @@ const OVERRIDES = [
   'approval_policy="never"',
   // A login shell would replace the task's PATH, on which `heeler` and the project's tools are found.
   'allow_login_shell=false',
-  // Else it waits for the network for ever, and holds a slot.
+  // Otherwise Codex waits for the network forever, and occupies a slot.
   'features.unbounded_connection_retries=false',
 ];
 

@@ -60,7 +60,7 @@ export class CodexReader implements OutputReader {
   private complete(item: Item): Signal[] {
     const called = this.begin(item);
     this.begun.delete(item.id);
-    // Only a warning, whatever its name.
+    // Despite its name, an `error` item is only a warning.
     if (item.type === 'error') return [{ type: 'complained', text: `${item.message}\n`, alive: false }];
     if (item.type === 'agent_message') {
       this.answer = item.text ?? '';

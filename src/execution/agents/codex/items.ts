@@ -20,14 +20,14 @@ export interface Item {
   query?: string;
 }
 
-/** The calls that an item stands for: none if it is no tool's, and one for each file of a patch. */
+/** The tool calls in an item. A patch gives one for each file. */
 export function callsOf(item: Item): ToolCall[] {
   const { id, tool = '' } = item;
   switch (item.type) {
     case 'command_execution':
       return [shellCall(id, 'shell', unwrapped(item.command ?? ''))];
     case 'file_change':
-      // The patch itself is not shown, so ten edits of one file must not pass for the same edit.
+      // Codex does not show the patch, so the id is included to keep edits of one file from looking like a loop.
       return (item.changes ?? []).map(({ path }, index) =>
         toolCall(`${id}.${index}`, 'apply_patch', { summary: path, input: [id, path], edits: true }),
       );

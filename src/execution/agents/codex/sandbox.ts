@@ -12,8 +12,8 @@ export function sandboxOptions({ permissions, caches, writable }: LaunchRequest)
   if (permissions === 'shell') return ['--sandbox', 'danger-full-access'];
   return [
     ...['--sandbox', 'workspace-write'],
-    // No command can be let out of the sandbox for one run, and without this it has no socket at all: no package
-    // registry, no test server on loopback and no way to the daemon.
+    // Codex cannot exempt single commands from the sandbox, and without this they could not open any socket: to a
+    // package registry, a local test server or the daemon.
     ...['-c', 'sandbox_workspace_write.network_access=true'],
     ...[...caches, ...writable].flatMap((dir) => ['--add-dir', dir]),
   ];
@@ -25,7 +25,7 @@ export async function sandboxAdvice(env: Environment): Promise<string | null> {
   return fault && `${fault}, so its sandbox can run no command; permissions = "shell" does without one`;
 }
 
-/** While a sandboxed command runs, empty folders stand in for those that it may not create. A killed Codex leaves them. */
+/** Codex creates empty folders to keep sandboxed commands from creating them, and leaves them if it is killed. */
 export function removePlaceholders(workspace: string): void {
   for (const name of PLACEHOLDERS) removeIfEmpty(join(workspace, name));
 }

@@ -7,7 +7,7 @@ export const cokacdir: Adapter = {
   program: 'cokacdir',
   driver: 'cokacdir',
   isBoundToTeam: true,
-  // Its results stay with the server, so a cost is at best an estimate.
+  // Only cokacdir's server sees the final result, so the exact cost is not known.
   meters: null,
   // A transcript shows a reply only once it is whole.
   stallAfter: 30 * 60_000,

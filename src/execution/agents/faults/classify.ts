@@ -1,10 +1,10 @@
 import type { Cause } from '../../../core/death.ts';
 
-/** An HTTP status where it stands as one: after a word such as "error" or "status", not as any number. */
+/** Matches an HTTP status only after a word such as "error" or "status", so that other numbers do not count. */
 const status = (codes: string): string => `(error|status|code|http|rejected)\\W{1,4}(${codes})\\b`;
 const anyOf = (...patterns: string[]): RegExp => new RegExp(patterns.join('|'), 'i');
 
-/** The first that matches wins, so each comes before the kinds whose words it borrows. */
+/** The first match wins, so specific patterns come before general ones that use the same words. */
 const KINDS: [Cause, RegExp][] = [
   [
     'error_crash',
@@ -19,7 +19,7 @@ const KINDS: [Cause, RegExp][] = [
       'exceeds? the maximum (number of tokens|context)',
     ),
   ],
-  // The same words name a short squeeze and a used-up window. Only the wait tells them apart.
+  // "Quota will reset" is used for rate limits and usage limits alike. A wait of seconds means a rate limit.
   ['rate_limit', anyOf('not your usage limit', 'quota will reset (after|in) [\\d.]+ ?m?s\\b')],
   ['usage_limit', anyOf('out of (extra )?usage.{0,20}\\bresets?\\b')],
   [
@@ -102,7 +102,7 @@ const KINDS: [Cause, RegExp][] = [
   ],
 ];
 
-/** A message that says when work can go on is a window, even if it also offers more for money. */
+/** A message that gives a reset time is a usage limit, even if it also offers to sell credits. */
 const NAMES_A_WINDOW = /usage limit.{0,200}try again (at|in)\b/is;
 
 /** The cause that an agent program's own error message names. Never give it what a model or a tool wrote. */

@@ -1,7 +1,7 @@
 import type { Death } from '../../../core/death.ts';
 import { classify } from './classify.ts';
 
-/** Test results, commits, access logs and a model's prose, which may speak of errors and be none. */
+/** Lines that may mention errors without being the program's own: test results, commits, logs and model text. */
 const NOT_ITS_OWN =
   /^\s*([✓✔√]|(not )?ok\b|PASS|FAIL|test\b|Tests?:|\[\S+ [0-9a-f]{7,}\]|\d+ files? changed|[\d.]+ - |(I|We)(['’]\w+)? |(Done|Note|Added|Fixed|Updated|Implemented)\b|This (file|change|commit)\b)/;
 /** How a program's error message begins, where it is mixed in with all else that the program prints. */
@@ -9,7 +9,7 @@ const OPENS_AS_ERROR =
   /^\W*((api )?\w*error\b|fatal|panic|failed to|you(['’]ve|['’]re| have| are)\b|your (organi|workspace|access|account|credit)|claude (ai )?usage|([\w-]+ ){0,2}limit reached|credit balance|usage (limit|credits)|quota|invalid api|not logged|stream disc|exceeded retry|no capacity|prompt is too|the input token|attempt \d|codex ran)/i;
 const LAST_LINES = 15;
 
-/** A bug in the program itself. Its message names variables and files, which may be called anything. */
+/** A bug in the program itself. Its message is not classified, since names in it could match by accident. */
 const PROGRAMMING_ERROR =
   /^\s*(Type|Reference|Syntax|Range|Name|Key|Attribute|Import|ModuleNotFound|Index|Assertion|FileNotFound)Error\b(?!.*fetch failed)/;
 const STACK_FRAME = /^\s+at .*:\d+|^\s*File ".*", line \d+|^Traceback/;
@@ -22,7 +22,7 @@ export interface LastWords {
   stderr: string;
 }
 
-/** The fault that a plain program's last words name, if they are its own and name one. `taskId` names nothing. */
+/** The fault named at the end of a plain program's output. `taskId` is removed, as it could match by accident. */
 export function faultInOutput({ stdout, stderr }: LastWords, taskId = ''): Death | null {
   const printed = ownLines(stdout);
   const start = printed.findIndex((line) => OPENS_AS_ERROR.test(line));

@@ -7,7 +7,7 @@ import type { RunOutcome } from '../../runs/supervise.ts';
 import type { Adapter } from '../adapter.ts';
 import { faultInOutput } from './last-words.ts';
 
-/** A busy server that names a longer wait has been misread, and backing off is the safer answer. */
+/** A longer wait after a rate limit or network fault is probably misparsed, so the usual backoff is used. */
 const LONGEST_PASSING_WAIT_MS = 6 * 3_600_000;
 
 export const STOPPED: Death = { cause: 'process_gone', evidence: 'heeler stopped it', blameless: true };
@@ -35,7 +35,7 @@ export async function postMortem(
 function deathOf(adapter: Adapter, { seen, exit, stopped, endedAt }: RunOutcome, taskId: string): Death | null {
   const { result } = seen;
   if (stopped?.kind === 'dead' || stopped?.kind === 'silent') return stopped.death;
-  // A plain program that is told to stop may well exit 0, which is then no claim.
+  // A plain program may exit 0 when it is stopped, which does not mean that it finished.
   if (stopped?.kind === 'lingering' || (stopped && hasFinalResult(seen))) return result?.failure ?? null;
   if (stopped) return STOPPED;
   const known = (exit === null ? null : adapter.diagnose?.(exit, seen, endedAt)) ?? result?.failure;
@@ -43,7 +43,7 @@ function deathOf(adapter: Adapter, { seen, exit, stopped, endedAt }: RunOutcome,
 
   const signal =
     exit === null ? undefined : Object.entries(constants.signals).find(([, number]) => number === exit - 128)?.[0];
-  // Its result stands even if it was killed on the way out.
+  // A final result counts even if the process was killed afterwards.
   if (hasFinalResult(seen) && (exit === null || signal)) return null;
   if (exit === null) return { cause: 'process_gone', evidence: 'it vanished with its keeper' };
   const named = faultInOutput(seen, taskId);

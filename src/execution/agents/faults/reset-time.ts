@@ -51,10 +51,10 @@ function readMoment(phrase: string, now: DateTime): number | null {
     ({ index, start }) =>
       index <= 1 && (start.isCertain('hour') || start.isCertain('day') || start.isCertain('weekday')),
   );
-  // The language that understands most of the phrase; English among equals.
+  // Take the language that parses the longest part of the phrase. English wins a tie.
   const start = readings.sort((a, b) => b.text.length - a.text.length)[0]?.start;
   if (!start) return null;
-  // "5 PM PST" is today or tomorrow by the day that it is there.
+  // For a time such as "5 PM PST", today or tomorrow must be decided in that zone.
   const offset = start.isCertain('timezoneOffset') ? start.get('timezoneOffset') : null;
   if (offset !== null && offset !== now.offset)
     return readMoment(phrase, now.setZone(FixedOffsetZone.instance(offset)));

@@ -40,7 +40,7 @@ export const gemini: Adapter = {
 
 /**
  * Gemini CLI runs a prompt that begins with a slash as a command, and rewrites `@Test` to the path of any file with
- * "Test" in its name. It honours a backslash there, but passes it on to the model.
+ * "Test" in its name. A backslash before the `@` prevents that, but the model sees the backslash.
  */
 function input(prompt: string, houseRules: string): string {
   const text = rulesThenPrompt(prompt, houseRules);
@@ -50,7 +50,7 @@ function input(prompt: string, houseRules: string): string {
 async function commandLine(request: LaunchRequest): Promise<string[]> {
   return [
     ...request.command,
-    // Each worktree is a folder that it has never been told to trust.
+    // Every worktree is a new folder, which Gemini CLI would not trust.
     ...['--output-format', 'stream-json', '--skip-trust'],
     ...policyOptions(request),
     ...request.writable.map((dir) => `--include-directories=${dir}`),

@@ -16,7 +16,7 @@ interface GeminiEvent extends ToolEvent {
   stats?: { input_tokens?: number; output_tokens?: number; total_tokens?: number };
 }
 
-/** Printed at every start, and would bury the line that says why it stopped. */
+/** Lines printed at every start. They are removed, so that they do not hide the real error. */
 const CHATTER = /^(Warning: (256-color|True color)|YOLO mode|Ripgrep is not|\[STARTUP\]).*\n?/gm;
 /** Far more than a model writes in one reply. */
 const LONGEST_SPEECH = 1_000_000;
@@ -24,10 +24,10 @@ const LONGEST_SPEECH = 1_000_000;
 export class GeminiReader implements OutputReader {
   readonly framing = 'lines';
   private readonly open = new Map<string, ToolCall>();
-  /** A reply comes in pieces. It is passed on whole, so that a secret cannot slip through in halves. */
+  /** A reply arrives in pieces. They are joined, because masking would miss a secret that is split in two. */
   private speech = '';
   private hasReplied = false;
-  /** Why it is about to stop, which its result will not say. */
+  /** The failure from an `error` event, which the result does not repeat. */
   private givenUp: Death | null = null;
 
   read(text: string, stream: 'out' | 'err'): Signal[] {
@@ -86,7 +86,7 @@ export class GeminiReader implements OutputReader {
     ];
   }
 
-  /** It reports success, and exits 0, after a loop and after a prompt that it found too long to send. */
+  /** Gemini CLI reports success and exits 0 even after a loop, or when the prompt was too long to send. */
   private failureOf({ status, error, stats }: GeminiEvent): Death | null {
     if (error?.message) return faultOf(error.message);
     if (this.givenUp) return this.givenUp;

@@ -4,10 +4,10 @@ import type { Signal } from '../../../core/watchdog/signal.ts';
 import { causeOfStatus, classify } from '../faults/classify.ts';
 
 const EXIT = { notSignedIn: 41, badInput: 42 };
-/** A failed request makes it exit with the HTTP status modulo 256, which is no signal however much it looks like one. */
+/** After a failed request Gemini CLI exits with the HTTP status modulo 256, which can look like a signal. */
 const STATUSES = [400, 401, 402, 403, 404, 408, 429, 500, 502, 503, 504];
 const RETRY = /^Attempt \d+ failed.*/gm;
-/** Added to any 429. It speaks of quotas and of /auth, whatever the cause. */
+/** Gemini CLI appends this to every 429. It mentions quotas and /auth whatever the cause, so it is removed. */
 const STOCK_ADVICE = /\n(Please wait and try again later|Possible quota limitations).*/s;
 
 export function faultOf(message: string): Death {
@@ -15,7 +15,7 @@ export function faultOf(message: string): Death {
   return { cause: classify(evidence) ?? 'error_crash', evidence };
 }
 
-/** Retries show on standard error alone. It retries no fault that lasts, whatever the words. */
+/** Retries appear only on standard error. Gemini CLI retries only temporary faults, whatever the message says. */
 export function retriesIn(log: string): Signal[] {
   return [...log.matchAll(RETRY)].map(([evidence]) => {
     const isBusy = /^Attempt \d+ failed(:| with (status|429|5xx))/.test(evidence) && classify(evidence) !== 'network';
@@ -23,7 +23,7 @@ export function retriesIn(log: string): Signal[] {
   });
 }
 
-/** A result has only the server's words. The status is in the exit code, and the kind of quota on standard error. */
+/** The result has only the server's message. The status is in the exit code, and the quota on standard error. */
 export function diagnose(exit: number, { result, stderr }: Observation, endedAt: number): Death | null {
   const lastLines = stderr.trim().split('\n').slice(-3).join('\n');
   if (exit === EXIT.notSignedIn) return { cause: 'auth', evidence: result?.failure?.evidence ?? lastLines };

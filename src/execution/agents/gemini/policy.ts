@@ -11,13 +11,13 @@ import { SHELL } from './tools.ts';
 const ONLY_LOOK = ['cat', 'grep', 'head', 'ls', 'pwd', 'tail', 'wc', 'git diff', 'git log', 'git show', 'git status'];
 const NO_MCP_TOOLS = { toolName: '*', mcpName: '*', decision: 'deny' };
 
-/** It judges each part of a command without its redirections. */
+/** Gemini CLI matches each part of a command separately, without its redirections. */
 function prefixesOf(commands: string[]): string[] {
   const bare = withParts(commands).map((part) => part.replace(/\s+[\d&]?[<>].*/s, ''));
   return [...new Set([...commands, ...bare])];
 }
 
-/** Left to itself, a headless Gemini CLI has no tool that writes, and still ends in success. */
+/** Without a policy, headless Gemini CLI has no tool that can write, and still reports success. */
 export function policyOptions({ permissions, allowed, runDir, env, workspace }: LaunchRequest): string[] {
   // Any other mode denies `rm -r` and `cd /tmp`, whatever the rules allow.
   const mode = ['--approval-mode', permissions === 'workspace' ? 'auto_edit' : 'yolo'];

@@ -5,7 +5,7 @@ import { fingerprintOf, shellCall, summaryOf, toolCall } from '../tool-call.ts';
 export const SHELL = 'run_shell_command';
 const EDITING_TOOLS = ['write_file', 'replace'];
 const TELLING_FIELDS = ['command', 'file_path', 'pattern', 'dir_path', 'query', 'prompt'];
-/** It shows how a command ended only if the command printed nothing. */
+/** Gemini CLI shows how a command ended only if the command printed nothing. */
 const SILENT_FAILURE = /^Command (exited with code|terminated by signal|cancelled|was automatically cancelled)/;
 
 export interface ToolEvent {
@@ -30,7 +30,7 @@ export function readToolResult({ id, tool, summary }: ToolCall, { status, output
   // A command's `success` says that it ran, whatever its exit status.
   const ok = tool === SHELL && !hasFailed ? null : !hasFailed;
   const returned: Signal = { type: 'returned', id, ok, text, fingerprint: fingerprintOf(text) };
-  // A tool that is denied outright is hidden from the model.
+  // A tool that is always denied is hidden from the model, so calling it gives `tool_not_registered`.
   const isHidden = error?.type === 'tool_not_registered' && [SHELL, ...EDITING_TOOLS].includes(tool);
   if (error?.type !== 'policy_violation' && !isHidden) return [returned];
   return [returned, { type: 'denied', denial: denial(`${tool}: ${summary}`, tool === SHELL ? 'shell' : 'full') }];

@@ -43,7 +43,7 @@ export class CheckoutChanges {
     }
   }
 
-  /** The files, from the top of the checkout. */
+  /** The changed files, relative to the checkout. */
   async since(startedAt: number): Promise<string[]> {
     const git = new Git(this.checkout, this.context.callerEnv);
     // The attempt's outcome stands even if the checkout cannot be read.

@@ -25,7 +25,7 @@ import { ProgressReporter } from '../progress-reporter.ts';
 import { CheckoutChanges } from './checkout-changes.ts';
 import { CannotStart, launchOf } from './launch.ts';
 
-/** How much of a dead attempt's last words the next one is given. */
+/** How many characters of a dead attempt's last message are passed to the next attempt. */
 const HANDED_OVER = 2_000;
 
 /** Starts the agent as a process under a keeper, as the task's worker or its reviewer. */
@@ -74,7 +74,7 @@ export async function runProcess(
   try {
     agent.adapter.tidy?.(workspace, task.spec.gitDir);
   } catch (error) {
-    // The attempt's outcome stands, and its work is still to be saved.
+    // This must not fail the attempt, whose work has yet to be saved.
     resources.logs.append(task.id, [
       { source: 'heeler', kind: 'fault', text: `tidying up failed: ${messageOf(error)}` },
     ]);
@@ -103,7 +103,7 @@ export async function runProcess(
   };
 }
 
-/** Whatever keeps an attempt from being started or watched is its death, reported once nothing of it is running. */
+/** Turns an error in starting or watching an attempt into a death, after ending its processes. */
 export async function failedAttempt(jobDir: string, error: unknown): Promise<AgentResult> {
   const death: Death = {
     cause: error instanceof CannotStart ? error.cause : 'unknown',

@@ -7,7 +7,7 @@ const SLACK_ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>':
 export const slack: Channel = {
   paceMs: () => 1_000,
   async send({ url = '' }, message) {
-    // The entities disarm <!channel> and <@user>.
+    // Escaping prevents mentions such as <!channel> and <@user>.
     const { text, count } = compose(message, {
       limit: 3_000,
       disarm: (raw) => raw.replace(/[&<>]/g, (sign) => SLACK_ENTITIES[sign] ?? sign),
@@ -29,10 +29,10 @@ export const discord: Channel = {
       disarm: (raw) => raw.replace(/[\\*_~`|<>#]|\](?=\()/g, '\\$&'),
     });
     const address = new URL(url);
-    // Without this, a message that was not saved looks as if it was.
+    // Without this, Discord reports success even for a message that it did not save.
     address.searchParams.set('wait', 'true');
     const body = { content: text, allowed_mentions: { parse: [] }, flags: DISCORD_SUPPRESS_EMBEDS };
-    // Going on after these gets the sender's address blocked.
+    // Discord blocks the IP address of a sender that keeps retrying after these statuses.
     await post(address.href, JSON.stringify(body), { final: [401, 403, 404] });
     return count;
   },
@@ -45,7 +45,7 @@ export const ntfy: Channel = {
   async send({ url = '', token }, message) {
     // A longer message would become an attachment.
     const { text, count } = compose(message, { limit: 4_000, measure: (raw) => Buffer.byteLength(raw) });
-    // JSON goes to the root and names its topic. Unlike a header, it carries any language.
+    // ntfy takes JSON at the root URL, with the topic in the body. Unlike headers, JSON can hold any characters.
     const address = new URL(url.replace(/\/+$/, ''));
     const topic = decodeURIComponent(address.pathname.split('/').at(-1) ?? '');
     const priority = message.occasion === 'escalation' ? NTFY_PRIORITY.urgent : NTFY_PRIORITY.usual;

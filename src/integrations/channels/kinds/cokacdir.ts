@@ -8,7 +8,7 @@ const ROOM = { limit: 3_200, disarm: (text: string): string => text.replaceAll('
 
 /** Wakes an orchestrator that runs under cokacdir, by scheduling a run whose prompt holds the notices. */
 export const cokacdir: Channel = {
-  // Each message starts an agent, and the server looks for them no more often.
+  // Each message starts an agent, and cokacdir's server polls only this often.
   paceMs: () => 5_000,
   async send({ command: [program = 'cokacdir', ...args] = [], bot, cwd, env }, message) {
     const { Scheduler } = await import('../../cokacdir/scheduler.ts');

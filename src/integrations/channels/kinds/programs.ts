@@ -26,7 +26,7 @@ export const command: Channel = {
   },
 };
 
-/** As Standard Webhooks 1.0 has it. */
+/** Follows the Standard Webhooks 1.0 specification. */
 export const webhook: Channel = {
   paceMs: () => 1_000,
   async send({ url = '', secret }, message) {

@@ -16,7 +16,7 @@ interface Update {
   callback_query?: { id: string; data?: string; message?: { chat?: { id: number; username?: string } } };
 }
 
-/** A group that has become a supergroup has a new id, which Telegram gives in its refusal. */
+/** A group that becomes a supergroup gets a new id, which Telegram reports in an error reply. */
 function chatOf({ chat_id, memory }: Destination): string | number {
   return memory.newChatId ?? required(chat_id, 'chat_id');
 }
@@ -94,6 +94,6 @@ async function answer(
     isOurChat && notice
       ? await onPress({ action: action as Press['action'], notice })
       : 'heeler takes no orders from this chat.';
-  // A press from before the daemon started is too old to answer, and has had its effect all the same.
+  // Answering fails for a press from before the daemon started. Its action has been done anyway.
   await call(to, 'answerCallbackQuery', { callback_query_id: query.id, text: text.slice(0, 200) }).catch(() => {});
 }

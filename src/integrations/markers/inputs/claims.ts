@@ -9,9 +9,9 @@ import { completions, type TaskSnapshot } from '../task-snapshot.ts';
 import { isClearOf } from './clears.ts';
 import { type Content, readContent } from './content.ts';
 
-/** A file is made first and filled afterwards. */
+/** How long to wait after a change, since a file is created first and written afterwards. */
 const SETTLE_MS = 50;
-/** One that is plainly unfinished is looked at again, and in the end taken as it is. */
+/** A file that looks incomplete is checked again until the timeout, and then accepted as it is. */
 const UNFINISHED = { lookMs: 100, timeoutMs: 10_000 };
 const BACKLOG_AGE_MS = 86_400_000;
 
@@ -33,8 +33,8 @@ interface Found extends MarkerFile {
 }
 
 /**
- * Goes through a task's `.done` and `.escalate` files, oldest attempt first, and clears away those that are spent.
- * Returns the first that is news, or how soon one that is still being written should be looked at again.
+ * Goes through a task's `.done` and `.escalate` files, oldest attempt first, and removes those already handled.
+ * Returns the first new one, or how soon to check again one that is still being written.
  */
 export function nextClaim(desk: Desk, snapshot: TaskSnapshot): Claim | { againIn: number } | null {
   const { folder } = desk;
@@ -55,7 +55,7 @@ export function nextClaim(desk: Desk, snapshot: TaskSnapshot): Claim | { againIn
   return null;
 }
 
-/** It shows an ending that still holds. */
+/** Whether the file describes an ending that is still current. */
 function isStanding(file: MarkerFile, snapshot: TaskSnapshot): boolean {
   const { task } = snapshot;
   if (!task) return false;
@@ -67,7 +67,7 @@ function claimOf({ folder, since }: Desk, { id, task, notices }: TaskSnapshot, f
   const { ctimeMs, mtimeMs } = file.stats;
   const wasNotified = (folder.stat(folder.beside(file, 'done.notified'))?.ctimeMs ?? Infinity) < since;
   const isOld = ctimeMs < since && (mtimeMs < since - BACKLOG_AGE_MS || wasNotified);
-  // Touching the marker of an open notice says nothing new, and still does not once that is acknowledged.
+  // A marker that was touched before its notice was acknowledged is not a new claim.
   const isCovered = task && stateOf(task) === 'done' && ctimeMs <= (notices.at(-1)?.settled_at ?? 0);
   return {
     task: id,
@@ -82,7 +82,7 @@ function claimOf({ folder, since }: Desk, { id, task, notices }: TaskSnapshot, f
   };
 }
 
-/** What the scripts had counted before heeler heard of the task, under any of its attempts' ids. */
+/** The failures that the user's scripts counted before heeler knew the task, under any attempt id. */
 function failuresSoFar(folder: Folder, id: string): number {
   const counts = folder.of(id, 'retry_count').map((file) => {
     const { text } = readContent(folder.path(file), folder.stat(file)?.size ?? 0);
@@ -96,12 +96,12 @@ function unfinished(desk: Desk, file: Found, { isCutShort }: Content): { againIn
   if (Math.abs(age) < SETTLE_MS) return { againIn: SETTLE_MS - age };
   if (Math.abs(age) >= UNFINISHED.timeoutMs) return null;
   const { files, at } = desk.writers();
-  // It may have been opened since that look, or finished since it was read.
+  // It may have been opened after the writers were listed, or have grown since it was read.
   const hasMoved = (age > 0 && file.stats.ctimeMs > at) || desk.folder.stat(file)?.size !== file.stats.size;
   return isCutShort || hasMoved || files.has(file.file) ? { againIn: UNFINISHED.lookMs } : null;
 }
 
-/** A team's words go only if the database has them. */
+/** Deletes the file if heeler wrote it or has stored its text. Otherwise archives it. */
 function retire({ folder, log }: Desk, { task }: TaskSnapshot, file: Found, { isOwn }: Content): void {
   const isTaken = task?.attempts.some(
     ({ marker, endedAt }) => marker === file.name && file.stats.mtimeMs < (endedAt ?? 0) + 1,

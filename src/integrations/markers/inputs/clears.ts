@@ -7,12 +7,12 @@ const CLOCK_GRAIN_MS = 20;
 /** Two files that were written or copied together may be stamped in either order. */
 const TOGETHER_MS = 1_000;
 
-/** An acknowledgement that was left over from an earlier ending has not seen this one. */
+/** Whether `clear` acknowledges this marker, and is not left over from an earlier ending. */
 export function isClearOf(clear: Stats | undefined, marker: Stats): boolean {
   return clear !== undefined && clear.mtimeMs >= marker.mtimeMs - TOGETHER_MS;
 }
 
-/** Returns the notices that the task's `.done.clear` files acknowledge, and archives those that have done their work. */
+/** Returns the notices that the task's `.done.clear` files acknowledge, and archives files no longer needed. */
 export function takeClears(folder: Folder, snapshot: TaskSnapshot): number[] {
   return folder.of(snapshot.id, 'done.clear').flatMap((file) => {
     const clear = folder.stat(file);
@@ -22,7 +22,7 @@ export function takeClears(folder: Folder, snapshot: TaskSnapshot): number[] {
       ({ isOpen, kind, created_at }) =>
         isOpen && (clear.ctimeMs >= created_at - CLOCK_GRAIN_MS || (kind === 'done' && done && isClearOf(clear, done))),
     );
-    // Beside a claim that is still being checked, it waits for the verdict.
+    // Keep the file while its `.done` is still being checked.
     if (seen.length === 0 && !(done && isClearOf(clear, done))) {
       if (!done) folder.remove(folder.beside(file, 'done.notified'));
       folder.archive(file);
@@ -31,7 +31,7 @@ export function takeClears(folder: Folder, snapshot: TaskSnapshot): number[] {
   });
 }
 
-/** An attempt that has an ending of its own names that one alone. */
+/** The notices of the attempt that the file names or, if it has none, all of the task's. */
 function noticesNamed(file: MarkerFile, { task, notices }: TaskSnapshot): TaskSnapshot['notices'] {
   const own = notices.filter(({ attempt }) => task && file.attempt !== null && isAbout(file, task, attempt));
   return own.length > 0 ? own : notices;

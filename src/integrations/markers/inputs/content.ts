@@ -7,23 +7,23 @@ import { readPart } from '../disk.ts';
 
 const LARGEST = 1024 * 1024;
 const TEXT_FIELDS = ['summary', 'question', 'reason', 'message'];
-/** JSON that a shell script has pasted together is often broken, which must not spare the work its team's checks. */
+/** Finds the team in invalid JSON, which shell scripts often write, so that the team's checks still run. */
 const TEAM_FIELD = /"team(?:_id)?"\s*:\s*"([^"\n]+)"/;
-/** It stands in each marker that heeler writes, so that none is read back as a team's. */
+/** Included in each marker that heeler writes, so that it is not read back as a team's claim. */
 export const SIGNATURE = { written_by: 'heeler' };
 
 export interface Content {
   text: string;
   team: string | undefined;
   isOwn: boolean;
-  /** It breaks off inside a character or inside JSON. */
+  /** It ends in the middle of a character or of JSON. */
   isCutShort: boolean;
 }
 
-/** A marker may hold anything, and counts whatever it holds. */
+/** Accepts any content: a marker counts even if its text is malformed. */
 export function readContent(path: string, size: number): Content {
   const bytes = readPart(path, 0, Math.min(size, LARGEST));
-  // That is how Windows PowerShell's `>` writes.
+  // Windows PowerShell's `>` writes UTF-16.
   const encoding = bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8';
   const raw = new TextDecoder(encoding).decode(bytes).replaceAll('\r\n', '\n').trim();
   const isJson = raw.startsWith('{');
@@ -39,7 +39,7 @@ export function readContent(path: string, size: number): Content {
   };
 }
 
-/** Text in another encoding is whole, though it is no UTF-8. */
+/** True only for UTF-8 that is cut off at the end, not for text in another encoding. */
 function endsInsideCharacter(bytes: Uint8Array): boolean {
   return (
     !isUtf8(bytes) && quietly(() => new TextDecoder('utf-8', { fatal: true }).decode(bytes, { stream: true })) !== null

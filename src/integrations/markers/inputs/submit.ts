@@ -47,7 +47,7 @@ export async function submitClaims(
   });
 }
 
-/** Makes a task of work that is over, from what the files say of it. */
+/** Creates a task for finished work that heeler knows only from marker files. */
 class Drafter {
   private readonly sites = new Map<string, Promise<Site>>();
 
@@ -57,7 +57,7 @@ class Drafter {
     private readonly source: Source,
   ) {}
 
-  /** One team's broken settings hide nobody's completion: that claim escalates, and says why. */
+  /** If the team's settings are invalid, drafts the task without them. The claim then escalates with that error. */
   async draft(claim: Claim): Promise<Draft> {
     const team = claim.isBacklog ? undefined : teamNamed(this.source.config, claim.team);
     try {
@@ -121,7 +121,7 @@ class Drafter {
     return site;
   }
 
-  /** With no team there is nothing to check, so no checkout is asked, and no fault in its settings can hold a claim up. */
+  /** The site for a claim with no team. It has no checks, so the checkout and its settings are not read. */
   private nowhere(): Site {
     const { root: dir } = this.layout;
     const found = { setup: null, checks: [] };
@@ -135,7 +135,7 @@ class Drafter {
     };
   }
 
-  /** As another dispatcher has left it, if it has. */
+  /** The prompt file that another dispatcher wrote, if any. */
   private promptOf({ name, task }: Claim): string | null {
     const file = [name, task].map((id) => join(this.layout.prompts, `${id}.md`)).find((path) => existsSync(path));
     try {
@@ -146,7 +146,7 @@ class Drafter {
   }
 }
 
-/** Scripts call one team `dev1` here and `dev1-team` there. */
+/** Finds a team, ignoring case and a `-team` suffix, since scripts use both `dev1` and `dev1-team`. */
 function teamNamed({ teams }: Config, name: string | undefined): string | undefined {
   const stem = (team: string): string => team.toLowerCase().replace(/-team$/, '');
   if (name === undefined || Object.hasOwn(teams, name)) return name;

@@ -12,17 +12,17 @@ import { maskShapes } from '../../../platform/system/secrets.ts';
 import { readPart } from '../disk.ts';
 import { nameOf } from '../names.ts';
 
-/** More than one daemon can have written and not lived to record. */
+/** More than a daemon can have logged without recording it before a crash. */
 const TAIL_BYTES = 1024 * 1024;
 
-/** A file of lines that is only ever added to. What cannot be written now goes with the next lines. */
+/** An append-only file of lines. Lines that cannot be written are retried at the next flush. */
 class LineLog {
   private waiting: string[] = [];
   private tail: string | undefined;
 
   constructor(private readonly path: string) {}
 
-  /** Whether the last daemon's final lines hold the text. */
+  /** Whether the text is in the last lines that the previous daemon wrote. */
   hasInherited(text: string): boolean {
     this.tail ??= this.end(TAIL_BYTES);
     return this.tail.includes(text);
@@ -67,7 +67,7 @@ export class Logs {
     this.steps.add(`[${new Date().toISOString()}] ${oneLine(`${name}: ${text}`, 500)}`);
   }
 
-  /** Returns the time of the latest that is new, or 0. */
+  /** Returns the time of the latest new death, or 0. */
   addDeaths(task: Task): number {
     let latest = 0;
     for (const attempt of workersOf(task)) {
@@ -83,7 +83,7 @@ export class Logs {
 
   addAudit({ at, ...row }: AuditRow, task: Task | undefined): void {
     const attempt = task && workersOf(task).find(({ number }) => number === splitId(row.attempt_id ?? '').attempt);
-    // As in `heeler audit`, a change stands in for the calls of an agent that reports none.
+    // As in `heeler audit`, changed files are logged only for an agent that reports no tool calls.
     const isReported = Object.keys(attempt?.activity?.callsByTool ?? {}).length > 0;
     if ((row.kind === 'change' && isReported) || this.audit.hasInherited(row.id)) return;
     const task_id = task ? nameOf(task, attempt) : row.task_id;

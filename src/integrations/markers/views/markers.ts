@@ -22,7 +22,7 @@ export function showMarkers(folder: Folder, snapshot: Known): void {
   else for (const file of folder.of(task.id, 'done.merging')) folder.remove(file);
 
   const counted = find(folder, task, 'retry_count', lastWorker(task));
-  // Until heeler has judged it, the count is the scripts'.
+  // Leave the count that the user's scripts wrote until heeler has a count of its own.
   if (task.tally.failures > 0 || (counted && task.retriedAt > 0))
     folder.write(name, 'retry_count', `${task.tally.failures}\n`);
 }
@@ -38,7 +38,7 @@ export function showFailure(folder: Folder, task: Task): void {
   folder.write(nameOf(task, attempt), 'retry_count', `${task.tally.failures}\n`);
 }
 
-/** Its latest verdict is a failure, which a crash may have kept from being shown. */
+/** Whether the latest verdict is a failure. Used to write the files that a crash left unwritten. */
 export function hasFailed(task: Task): boolean {
   const reason = endingOf(task)?.reason;
   const isRedone = task.overall === 'FAIL' && ['queued', 'waiting', 'running'].includes(stateOf(task));

@@ -18,10 +18,10 @@ import { showPrompt } from './prompts.ts';
 import { completeReport } from './report.ts';
 import { Timers } from './timers.ts';
 
-/** Another machine's delivery raises no event here. */
+/** A delivery by another host raises no event here, so notices are also polled. */
 const SWEEP_NOTICES_MS = 10_000;
 
-/** Hears what happens to tasks, and writes the files that show it. */
+/** Listens for changes to tasks, and writes the files that show them. */
 export class Mirror {
   readonly logs: Logs;
   readonly timers: Timers;
@@ -44,7 +44,7 @@ export class Mirror {
     this.notices = new NoticeSteps(services.database);
   }
 
-  /** Returns the ids whose files the last daemon may have left behind the times. */
+  /** Returns the ids whose files the previous daemon may have left outdated. */
   async start(): Promise<string[]> {
     const { engine, audit, bulletin } = this.services;
     const unfinished = [...(await this.notices.resume()), ...this.timers.open()];
@@ -99,7 +99,7 @@ export class Mirror {
   async show(snapshots: TaskSnapshot[]): Promise<void> {
     const { retryQueue, layout, services } = this;
     const language = services.settings.current(null).files?.language ?? 'en';
-    // Of the time before heeler, nothing is rewritten.
+    // Reports, timers and logs are not written for work from before heeler was started.
     const recent = snapshots.filter(isKnown).filter(({ task }) => !task.owners.includes(NOBODY));
     const tasks = recent.map(({ task }) => task);
     for (const snapshot of recent) {

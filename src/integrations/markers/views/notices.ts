@@ -23,7 +23,7 @@ export class NoticeSteps {
 
   constructor(private readonly database: Database) {}
 
-  /** Takes up those that are open. Returns their tasks. */
+  /** Starts following the open notices. Returns their task ids. */
   async resume(): Promise<string[]> {
     const rows = await this.openRows();
     for (const { seq, state } of rows) this.open.set(seq, state);

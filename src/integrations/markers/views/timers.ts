@@ -11,13 +11,13 @@ import { nameOf } from '../names.ts';
 type Table = Record<string, unknown>;
 type Entries = Record<string, Table | undefined>;
 
-/** `task-timers.json`, which other programs write too. Its entries stand at the top, or under `tasks`. */
+/** `task-timers.json`, which other programs write too. Its entries are at the top level, or under `tasks`. */
 export class Timers {
   private cached: { stamp: string; document: Table } | null = null;
 
   constructor(private readonly path: string) {}
 
-  /** Another dispatcher's entry says whose task it is. */
+  /** The team in the entry that another dispatcher wrote for one of these ids. */
   teamOf(...ids: string[]): string | undefined {
     const entries = this.readable();
     return ids.map((id) => teamIn(entries[id])).find(Boolean);
@@ -80,7 +80,7 @@ function entriesOf(document: Table): Entries {
 }
 
 function entryOf(task: Task, attempt: Attempt, id: string, known: Table | undefined): Table {
-  // Of work that heeler did not watch, only its dispatcher knows when it began.
+  // If heeler did not watch the work, keep the start time that its dispatcher wrote.
   const isUnwatched = attempt.activity === null && attempt.marker !== undefined && attempt.endedAt !== null;
   return {
     task_id: id,

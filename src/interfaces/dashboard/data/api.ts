@@ -5,7 +5,7 @@ import { legible } from '../text/legible.ts';
 import { connection } from './connection.ts';
 import { authorization } from './token.ts';
 
-/** Every text from the daemon passes through here, so no view can forget to make it legible. */
+/** Parses JSON and cleans every string in it, so that no view has to. */
 export function parse<Value>(json: string, clean = legible): Value {
   return JSON.parse(json, (_, value) => (typeof value === 'string' ? clean(value) : value));
 }

@@ -5,12 +5,12 @@ import { queryClient } from './queries.ts';
 import { openStream, whileInSight } from './streams.ts';
 
 const GAP_MS = 50;
-/** The daemon speaks every five seconds, so one that has said nothing for this long is frozen. */
+/** The daemon sends an event every five seconds, so this much silence means that it is frozen. */
 const SILENCE_MS = 12_000;
 
 const [outdated, refreshing] = [new Set<Query>(), new Set<Query>()];
 
-/** Any number of changes cost one reading at a time, and the last reading begins after the last change. */
+/** Refetches one request at a time, and makes sure that the last request starts after the last change. */
 async function refresh(query: Query): Promise<void> {
   outdated.add(query);
   if (refreshing.has(query)) return;
@@ -20,7 +20,7 @@ async function refresh(query: Query): Promise<void> {
   while (outdated.delete(query)) {
     const start = Date.now();
     await queryClient.invalidateQueries(only);
-    // A slow reading earns as long a rest, so that a page cannot keep the daemon busy.
+    // Pause as long as the request took, so that a page cannot keep the daemon busy.
     const rest = Math.max(query.meta?.gapMs ?? GAP_MS, Date.now() - start);
     await new Promise((resolve) => setTimeout(resolve, rest));
   }

@@ -9,9 +9,9 @@ interface Page {
   more: boolean;
 }
 
-/** Of a log that keeps growing, the page holds the end. */
+/** How much of the end of a growing log is kept. */
 const KEPT = { entries: 1_000, characters: 512 * 1024 };
-/** A flood of output is drawn this often. */
+/** New output is rendered at most this often. */
 const DRAW_MS = 100;
 
 function extended({ entries, more }: Page, added: Entry[]): Page {

@@ -6,7 +6,7 @@ import { ask } from './api.ts';
 declare module '@tanstack/react-query' {
   interface Register {
     queryMeta: {
-      /** The least time between two readings that changes ask for. */
+      /** The least time between two refetches that changes cause. */
       gapMs?: number;
       /** Only this task's changes outdate it. */
       task?: string;
@@ -14,7 +14,7 @@ declare module '@tanstack/react-query' {
   }
 }
 
-// `always`, because loopback is there when the network is not.
+// `always`, because loopback works even when the browser is offline.
 export const queryClient = new QueryClient({
   defaultOptions: {
     queries: { staleTime: Infinity, retry: false, networkMode: 'always', gcTime: 60_000 },
@@ -24,7 +24,7 @@ export const queryClient = new QueryClient({
 
 const PAGE = 50;
 export const AUDIT_RECORDS = 500;
-/** Signs of life, edits and settings change with no event. */
+/** Signs of life, edits and settings change without an event, so they are polled. */
 const LOOK_AGAIN_MS = 2_000;
 
 export const queries = {

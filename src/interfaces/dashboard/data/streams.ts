@@ -3,7 +3,7 @@ import { authorization } from './token.ts';
 
 /** A browser has six connections to the daemon for all of its windows. Streams may keep three of them. */
 const LOCKS = ['stream 1', 'stream 2', 'stream 3'];
-/** Any further stream takes turns, and goes on each time from where it was. */
+/** Further streams connect only briefly and repeatedly, resuming from their last event. */
 const TURN = { openMs: 500, restMs: 1_000 };
 
 /** The browser's own EventSource cannot send a token. */
@@ -31,7 +31,7 @@ async function follow(open: () => EventSource, ended: AbortSignal): Promise<void
   }
 }
 
-/** A tab that is out of sight holds no connection. Returns the function that ends it. */
+/** Keeps the stream open only while the tab is visible. Returns the function that ends it. */
 export function whileInSight(open: () => EventSource): () => void {
   let sight = new AbortController();
   const onChange = (): void => {

@@ -5,7 +5,7 @@ export function authorization(): { authorization: string } {
   return { authorization: `Bearer ${sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY) ?? ''}` };
 }
 
-/** Moves the token out of the address, so that a link that is copied or shown gives nothing away. */
+/** Removes the token from the URL, so that copying or showing the URL does not leak it. */
 export async function takeToken(): Promise<void> {
   // A link that is pasted into an open tab changes only the fragment.
   addEventListener('hashchange', () => /^#(token|ticket)=/.test(location.hash) && location.reload());

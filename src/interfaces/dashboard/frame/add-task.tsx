@@ -7,7 +7,7 @@ import { Dialog, dialog, Field } from '../parts/dialog.tsx';
 import { toast } from '../parts/toasts.tsx';
 import { legible } from '../text/legible.ts';
 
-/** A prompt takes long to write, and one press of Escape must not lose it. */
+/** Kept outside the dialog, so that pressing Escape does not lose the prompt. */
 let draft = '';
 
 const FIELDS: Record<string, string> = {
@@ -21,7 +21,7 @@ const FIELDS: Record<string, string> = {
   '--id': 'Id',
 };
 
-/** The daemon speaks of flags. Those in a command or a quotation stay as they are. */
+/** Replaces CLI flags in the daemon's message with this form's labels, except inside quotes or backticks. */
 function withFields(message: string): string {
   return message.replace(/`[^`]*`|"[^"]*"|(?<!\S)--[a-z-]+/g, (word) => (FIELDS[word] ? `“${FIELDS[word]}”` : word));
 }
@@ -33,7 +33,7 @@ export function askForTask(): void {
 function AddTask(): ReactNode {
   const { data: status } = useQuery(queries.status());
   const { data: session } = useQuery(queries.session());
-  // Sending again, after an answer was lost, adds nothing twice.
+  // The idempotency key: resubmitting after a lost response does not add the task twice.
   const [key] = useState(() => crypto.randomUUID());
 
   const run = async (form: FormData): Promise<void> => {

@@ -33,7 +33,7 @@ export function showKeys(): void {
   );
 }
 
-/** Where the focus was, for when its item has been dealt with and is gone. */
+/** The index of the focused item, so that the focus can resume there after the item is removed. */
 let place = 0;
 
 function step(by: 1 | -1): void {
@@ -64,7 +64,7 @@ const KEYS: Record<string, () => void> = {
   '?': showKeys,
 };
 
-/** With a Korean or Cyrillic layout, a letter's key is known by its place. */
+/** With a Korean or Cyrillic layout, uses the physical key instead of the character. */
 function nameOf({ key, code }: KeyboardEvent): string {
   return code.startsWith('Key') && !/^[ -~]$/.test(key) ? code.slice(3).toLowerCase() : key;
 }

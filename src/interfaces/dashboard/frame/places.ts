@@ -1,6 +1,5 @@
 import { Activity, ChartColumn, ChartNoAxesGantt, Inbox, List } from 'lucide-react';
 
-/** In the order of the morning's questions. */
 export const PLACES = [
   { path: '/', name: 'Needs you', icon: Inbox },
   { path: '/fleet', name: 'Fleet', icon: Activity },

@@ -13,7 +13,7 @@ interface Action {
   icon: LucideIcon;
   /** The dialog's title and its button. */
   verb: string;
-  /** Its button, where the verb will not do. */
+  /** The button's label, if it differs from the default. */
   send?: string;
   explain(task: Task): string;
   note?: { label: string; isRequired: boolean };
@@ -62,7 +62,7 @@ const ACTIONS: Record<Choice, Action> = {
   },
 };
 
-/** To retry a task that asks a question is to answer it. With no answer, its agent would only ask again. */
+/** Replaces Retry for a task that asked a question. The note is required, or the agent would ask again. */
 const ANSWER: Action = {
   ...ACTIONS.retry,
   label: 'Answer',
@@ -112,7 +112,7 @@ export function TaskActions({ task, choices, lead }: { task: Task; choices: Choi
   });
 }
 
-/** For what needs no second thought. */
+/** A button that acts at once, without a confirmation dialog. */
 export function QuickAction(props: {
   icon: LucideIcon;
   hotkey?: string;
@@ -120,7 +120,7 @@ export function QuickAction(props: {
   children: ReactNode;
 }): ReactNode {
   const { mutate, isPending } = useMutation({ mutationFn: props.run, onError: ({ message }) => toast(message, 'bad') });
-  // The second half of a double click would hit whatever has moved into its place.
+  // Ignore the second click of a double click, which may land on a button that has just moved here.
   const onClick = ({ detail }: MouseEvent): void => {
     if (detail < 2 && !isPending) mutate();
   };
@@ -131,7 +131,7 @@ export function QuickAction(props: {
   );
 }
 
-/** It names the notices that are in sight, so one that came a moment ago is not acknowledged unseen. */
+/** Acknowledges only the displayed notices, so that one that has just arrived is not acknowledged unread. */
 export function Acknowledge({ notices, label }: { notices: NoticeView[]; label?: string }): ReactNode {
   const run = (): Promise<unknown> => ask('ack', { ids: notices.map(({ id }) => id) });
   return (

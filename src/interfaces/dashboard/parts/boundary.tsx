@@ -1,6 +1,6 @@
 import { Component, type ReactNode } from 'react';
 
-/** Shows `instead` if what is within cannot be drawn. */
+/** Shows `instead` if rendering the children throws. */
 export class Boundary extends Component<{ instead: ReactNode; children: ReactNode }, { hasFailed: boolean }> {
   override state = { hasFailed: false };
 

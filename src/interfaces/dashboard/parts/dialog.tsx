@@ -4,7 +4,7 @@ import { Signal, useSignal } from '../data/signal.ts';
 import { Alert } from './layout.tsx';
 import { toast } from './toasts.tsx';
 
-/** The one dialog that is open. It lives above the views, so it outlasts the card that opened it. */
+/** The open dialog. It is global, so it stays open if the card that opened it disappears. */
 export const dialog = new Signal<ReactNode>(null);
 
 export function Dialogs(): ReactNode {
@@ -18,7 +18,7 @@ interface Props {
   children: ReactNode;
 }
 
-/** What was typed stays in it if the daemon refuses. */
+/** Stays open with its input if the daemon refuses the action. */
 export function Dialog({ title, action, children }: Props): ReactNode {
   const element = useRef<HTMLDialogElement>(null);
   useEffect(() => element.current?.showModal(), []);

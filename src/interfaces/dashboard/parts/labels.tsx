@@ -41,7 +41,7 @@ export function TaskName({ task, remark }: { task: TaskBrief; remark?: string })
   );
 }
 
-/** A cost that nobody reported is not nothing, and one that is known in part is only a floor. */
+/** Shows an unreported cost as unknown instead of zero, and a partly known cost as a lower bound. */
 export function Cost({ of, unknown = 'unknown' }: { of: Spending; unknown?: string }): ReactNode {
   if (of.cost_usd !== null) return dollars(of.cost_usd);
   if (!of.known_cost_usd) return <span className="muted">{unknown}</span>;

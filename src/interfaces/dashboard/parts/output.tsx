@@ -3,7 +3,7 @@ import { number } from '../text/words.ts';
 import { Boundary } from './boundary.tsx';
 
 const CHARACTERS_A_LINE = 200;
-/** Beyond either, parsing could hold up the page: its time grows with the square of the marks. */
+/** Longer Markdown is shown as plain text, because parsing time is quadratic in the number of marks. */
 const MOST_MARKDOWN = { characters: 50_000, marks: 3_000 };
 
 const Markdown = lazy(() => import('./markdown.tsx'));
@@ -14,7 +14,7 @@ interface Props {
   keep?: 'start' | 'end';
   /** What to show at first, instead of the start or the end. */
   gist?: string;
-  /** Set as running text, not as a terminal's. */
+  /** Use the normal font instead of the terminal style. */
   plain?: boolean;
 }
 
@@ -33,7 +33,7 @@ export function Output({ text, lines = 12, keep = 'end', gist, plain }: Props): 
       {isOpen ? 'Show less' : `Show all ${number(whole.length)} characters`}
     </button>
   );
-  // It stands where the text was cut, so that an end does not pass for the whole.
+  // The button goes where the text was cut, so that it is clear that a part is missing.
   return (
     <div className={plain ? 'output plain' : 'output'}>
       {keep === 'end' && toggle}

@@ -12,7 +12,7 @@ function dismiss(id: number): void {
   toasts.set(toasts.value.filter((shown) => shown.id !== id));
 }
 
-/** Only good news goes away by itself. */
+/** Only `good` toasts disappear automatically. */
 export function toast(text: string, tone: 'good' | 'warn' | 'bad' = 'good'): void {
   const id = ++count;
   toasts.set([...toasts.value.filter((shown) => shown.text !== text).slice(-3), { id, text, tone }]);

@@ -40,7 +40,7 @@ function filePatch(text: string): FilePatch {
   };
 }
 
-/** Git quotes an unusual name. The escapes of control characters stay, since they are what can be read. */
+/** Removes git's quotes from a name. Escaped control characters stay escaped, so that they are visible. */
 function unquoted(name: string): string {
   return name.startsWith('"') ? name.slice(1, -1).replace(/\\(["\\])/g, '$1') : name;
 }

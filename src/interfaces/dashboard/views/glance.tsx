@@ -12,12 +12,12 @@ const MOST_AT_WORK = 6;
 
 export const DONE = ['PASS', 'UNCHECKED', 'ACCEPTED'];
 
-/** What a span of days cost. With no attempt it is nothing, and with no attempt that said, it is unknown. */
+/** The cost of a range of days: zero with no attempts, and unknown if no attempt reported one. */
 export function TotalCost({ row }: { row: StatsRow }): ReactNode {
   return <Cost of={row.attempts > 0 ? row : { cost_usd: 0 }} />;
 }
 
-/** The morning's four questions. */
+/** The four summary tiles of the start page. */
 export function Glance({ attention }: { attention?: Attention }): ReactNode {
   const { data: status } = useQuery(queries.status());
   const total = useQuery(queries.stats('1d')).data?.total;

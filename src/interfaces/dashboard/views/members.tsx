@@ -50,7 +50,7 @@ export function Agent({ name, paused, resume_at, evidence, running }: Status['ag
     : running > 0
       ? ['busy', 'Working']
       : ['quiet', 'Idle'];
-  // These end when the setting or the disk changes, and not on a word.
+  // These pauses end when the budget or the free space changes, so Resume would have no effect.
   const canAct = paused !== 'budget' && paused !== 'low_disk';
   return (
     <Member

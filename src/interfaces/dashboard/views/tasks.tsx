@@ -44,7 +44,7 @@ export function Tasks(): ReactNode {
   const query = useInfiniteQuery(
     queries.tasks({ state: state || undefined, team: team || undefined, q: q.trim() || undefined }),
   );
-  // What is in sight may still be the answer to fewer letters, so the focus waits for the right one.
+  // After Enter, move the focus only once the results are for the full search text.
   const [isLeaving, setLeaving] = useState(false);
   const isAnswered = typed === null && !query.isPlaceholderData && !query.isPending;
   useEffect(() => {

@@ -84,7 +84,7 @@ function tickLabel(tick: Date, spanMs: number): string {
   return spanMs < 300_000 ? time : time.slice(0, 5);
 }
 
-/** The axis covers the work, not the whole span, so that a short night still fills it. */
+/** The axis covers only the time with activity, so that a short period of work still fills it. */
 function Chart({ lanes, spanMs }: { lanes: LaneView[]; spanMs: number }): ReactNode {
   const now = Math.max(
     useSignal(clock),

@@ -49,7 +49,7 @@ function taskAt(services: Services, id: string): Promise<Task> {
   });
 }
 
-/** There is no shell behind a page, so a task that still has its own environment keeps it. */
+/** An HTTP request has no shell environment, so the task keeps its own if that is still stored. */
 async function inOwnEnvironment(services: Services, id: string, call: Call): Promise<Call> {
   return { ...call, env: services.vault.environment((await taskAt(services, id)).id) ?? call.env };
 }

@@ -16,7 +16,6 @@ import { Feed } from './feed.ts';
 const KEEP_ALIVE_MS = 5_000;
 const RECONNECT_MS = 1_000;
 
-/** What every route is given. */
 export interface Caller {
   Variables: { call: Call; isStillGranted: () => boolean };
 }
@@ -59,7 +58,7 @@ export function eventRoutes(services: Services): Hono<Caller> {
   routes.get('/tasks/:id/logs/events', async (context) => {
     const { req, var: caller } = context;
     const id = req.param('id');
-    // Bad input is refused while there is still a status to say so with.
+    // Validate before the stream starts, while an error status can still be sent.
     const after = Number(req.header('last-event-id')) || validate(STREAMS.logs.query, req.query(), '', ': ').after;
     await findWithAttempt(services, id);
     return streamSSE(context, async (stream) => {
@@ -83,7 +82,7 @@ export function eventRoutes(services: Services): Hono<Caller> {
   return routes;
 }
 
-/** Each reader takes events at its own pace, so a slow one costs no memory. Returns the last that it was sent. */
+/** Sends the events after `seen` and returns the last id. Readers share one feed, so a slow one needs no buffer. */
 async function catchUp(stream: SSEStreamingApi, feed: Feed, seen: string): Promise<string> {
   const [events, { latest }] = [feed.after(seen), feed];
   if (events === null) await stream.writeSSE({ event: 'reset', id: latest, data: '{}', retry: RECONNECT_MS });

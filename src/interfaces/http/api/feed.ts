@@ -13,7 +13,7 @@ export interface FeedEvent {
 
 /** The latest changes, numbered, so that a reader can go on from where it broke off. */
 export class Feed {
-  /** Tells this daemon's numbers from an earlier one's. */
+  /** Distinguishes this daemon's event ids from those of an earlier daemon. */
   private readonly epoch = randomBytes(4).toString('hex');
   private readonly kept: FeedEvent[] = [];
   private characters = 0;

@@ -24,7 +24,7 @@ export function routedOperations(): RoutedOperation[] {
   });
 }
 
-/** As input, so that an answer with a new field still fits the schema that a client has. */
+/** Uses the input form, which allows extra fields, so that adding a field does not break clients. */
 export function jsonSchemaOf(schema: z.ZodMiniType): JsonSchema {
   const { $schema, ...rest } = z.toJSONSchema(schema, { io: 'input' });
   return rest;

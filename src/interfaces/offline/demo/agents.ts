@@ -1,4 +1,4 @@
-/** What the agents of the dashboard's demo do. They speak as Claude Code does, so that they have steps and a cost. */
+/** The agents of the dashboard's demo. They print Claude Code's event format, so that they have steps and a cost. */
 
 const HELPERS = String.raw`cat >/dev/null
 calls=0

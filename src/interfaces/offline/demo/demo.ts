@@ -7,7 +7,7 @@ export async function demo(say: (text: string) => void, { ui, open }: { ui?: boo
   const stage = new Stage(say);
   const leave = (): void => void stage.strike().finally(() => process.exit(130));
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, leave);
-  // The CLI's own answer to a closed pipe is to exit at once, which would leave the scratch daemon running.
+  // The CLI normally exits at once on a closed pipe, which would leave the demo's daemon running.
   process.stdout.removeAllListeners('error').on('error', () => {});
   try {
     if (ui) return await playNightShift(stage, open);

@@ -68,7 +68,7 @@ export class Stage {
     );
   }
 
-  /** Runs a command where the audience sees it. Of a prompt, only the title is shown. */
+  /** Runs a command and prints it with its output. Only the first line of a prompt is shown. */
   async show(args: string[], expectedExit = 0): Promise<void> {
     this.say(`\n$ heeler ${quote(args.map((arg) => arg.split('\n')[0] ?? '')).replaceAll('\\=', '=')}`);
     const { stdout, stderr } = await this.heeler(args, expectedExit);
@@ -97,7 +97,7 @@ export class Stage {
   }
 
   private async heeler(args: string[], expectedExit: number): Promise<Execution> {
-    // Any command would start the daemon again.
+    // After clean-up has begun, never run another command, since it would start the daemon again.
     if (this.striking) await new Promise(() => {});
     return this.run(process.execPath, [cliFile, ...args], expectedExit);
   }

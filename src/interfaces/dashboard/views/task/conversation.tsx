@@ -15,7 +15,7 @@ const ICONS = {
   output: SquareTerminal,
   fault: TriangleAlert,
 };
-/** So near the end, the reader is taken to be following it. */
+/** Within this distance of the end, the page scrolls along with new entries. */
 const FOLLOWING_PX = 160;
 
 /** A program prints in pieces, which read better as one block. */

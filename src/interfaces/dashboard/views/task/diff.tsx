@@ -13,7 +13,7 @@ import { Output } from '../../parts/output.tsx';
 import { type FilePatch, splitPatch } from '../../text/patch.ts';
 import { number } from '../../text/words.ts';
 
-/** What is drawn before anyone asks, in characters of the patch. */
+/** How much is expanded initially, in characters of the patch. */
 const OPEN_AT_FIRST = { file: 20_000, all: 80_000 };
 const MOST_FILES = 500;
 const LARGEST_DRAWN = 300_000;
