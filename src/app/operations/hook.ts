@@ -30,6 +30,10 @@ const UNWANTED = {
 const NO_TASK =
   'this session names no task, so its edits are audited as "unknown"; set HEELER_TASK_ID, or put "Task ID: NAME" in its prompt';
 
+type HookServices = TaskRecords &
+  Environments &
+  Uses<'audit' | 'bulletin' | 'clock' | 'logs' | 'orchestrators' | 'sessions' | 'store'>;
+
 interface HookParams {
   payload: HookPayload;
   /** For a replayed hook: the transcript's size when the hook ran. */
@@ -40,9 +44,7 @@ interface HookParams {
 
 /** Handles one hook call from a Claude Code session that heeler did not start. */
 export function hook(
-  services: TaskRecords &
-    Environments &
-    Uses<'audit' | 'bulletin' | 'clock' | 'logs' | 'orchestrators' | 'sessions' | 'store'>,
+  services: HookServices,
   { payload, missedAt, process }: HookParams,
   call: Call,
 ): Promise<Output<'hook'>> {
@@ -74,11 +76,7 @@ export function hook(
   });
 }
 
-export function replayMissedHooks(
-  services: TaskRecords &
-    Environments &
-    Uses<'audit' | 'bulletin' | 'clock' | 'logs' | 'orchestrators' | 'sessions' | 'store'>,
-): Promise<void> {
+export function replayMissedHooks(services: HookServices): Promise<void> {
   return replayMissed(services.home, ({ payload, env, transcriptBytes, process }) =>
     hook(services, { payload, missedAt: transcriptBytes, process }, internalCall(env)).catch((error) =>
       log(`a missed hook is lost: ${messageOf(error)}`),
@@ -111,7 +109,7 @@ function noteState(session: Session, payload: HookPayload, process: AgentProcess
 }
 
 async function answer(
-  services: TaskRecords & Uses<'bulletin' | 'clock' | 'orchestrators' | 'sessions' | 'settings'>,
+  services: HookServices,
   call: Call,
   session: Session,
   task: Task | undefined,

@@ -3,6 +3,7 @@ import { presentHosts } from '../../core/hosts/host.ts';
 import { runningAttempt, type Task } from '../../core/task/task.ts';
 import { oneLine, tail } from '../../core/text/format.ts';
 import type { Watch } from '../../execution/runs/watch.ts';
+import { lastLineOf } from '../../platform/system/text.ts';
 import type { Sign } from './integrations.ts';
 import type { Uses } from './services.ts';
 
@@ -45,11 +46,8 @@ export function signsHere({ watches }: Uses<'watches'>, _: object): [task: strin
 function doingOf({ seen }: Watch): string {
   const [call] = seen.open;
   if (seen.trouble) return oneLine(`retrying: ${seen.trouble.evidence}`, WORDS);
-  const lastLine = (text: string): string =>
-    tail(text.trimEnd(), WORDS * 4)
-      .split('\n')
-      .at(-1) ?? '';
-  return oneLine(call ? `${call.tool} ${call.summary}` : seen.lastSaid || lastLine(seen.stdout), WORDS);
+  const lastOutput = lastLineOf(tail(seen.stdout.trimEnd(), WORDS * 4));
+  return oneLine(call ? `${call.tool} ${call.summary}` : seen.lastSaid || lastOutput, WORDS);
 }
 
 function silenceOf({ vitals }: Watch): number {

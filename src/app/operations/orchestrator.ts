@@ -1,5 +1,5 @@
 import { SESSION_ID } from '../../contract/hook.ts';
-import { afterSuccess, nextPosting } from '../../core/delivery/schedule.ts';
+import { afterSuccess, nextPosting, type Posting } from '../../core/delivery/schedule.ts';
 import { noticeId } from '../../core/ids.ts';
 import { listed, plural } from '../../core/text/format.ts';
 import { findProcess } from '../../execution/runs/process-table.ts';
@@ -70,13 +70,9 @@ export async function noticesAtPrompt(
     );
 
   const record = services.orchestrators.recordOf(names);
-  record.postings = afterSuccess(
-    record.postings,
-    { occasion: 'new', notices: near.slice(0, ROOM.mostNotices) },
-    'orchestrator',
-    services.settings.current(null).notices,
-    services.clock.now(),
-  );
+  const sent: Posting = { occasion: 'new', notices: near.slice(0, ROOM.mostNotices) };
+  const cadence = services.settings.current(null).notices;
+  record.postings = afterSuccess(record.postings, sent, 'orchestrator', cadence, services.clock.now());
   return words;
 }
 
@@ -108,18 +104,10 @@ export async function awaitNotices(
       const [cadence, now] = [settings.current(null).notices, services.clock.now()];
       const next = nextPosting(record.postings, own, 'orchestrator', cadence, now);
       if (!('at' in next)) {
-        const { text, count } = await deliveryText(
-          services,
-          next.notices,
-          next.occasion === 'new' ? 'new' : 'reminder',
-        );
-        record.postings = afterSuccess(
-          record.postings,
-          { ...next, notices: next.notices.slice(0, count) },
-          'orchestrator',
-          cadence,
-          now,
-        );
+        const occasion = next.occasion === 'new' ? 'new' : 'reminder';
+        const { text, count } = await deliveryText(services, next.notices, occasion);
+        const sent = { ...next, notices: next.notices.slice(0, count) };
+        record.postings = afterSuccess(record.postings, sent, 'orchestrator', cadence, now);
         return text;
       }
       if (next.at === Infinity && !hasTasks) return null;

@@ -35,7 +35,10 @@ export function warnOfStranded(decision: Decision): void {
   const byReason = new Map<string, string[]>();
   for (const task of decision.fleet.tasks.values()) {
     const reason = strandedBy(decision.fleet, task);
-    if (reason !== null) (byReason.get(reason) ?? byReason.set(reason, []).get(reason))?.push(task.id);
+    if (reason === null) continue;
+    const ids = byReason.get(reason) ?? [];
+    ids.push(task.id);
+    byReason.set(reason, ids);
   }
   const lines = [...byReason].slice(0, 10).map(([reason, ids]) => `No host can go on with ${listed(ids)} (${reason}).`);
   const advice = 'The work goes on by itself once a host can take it. `heeler status` lists the hosts.';

@@ -1,6 +1,6 @@
 import type { Verdict } from '../../core/task/task.ts';
 import { clip } from '../../core/text/format.ts';
-import { parseJson } from '../../platform/system/text.ts';
+import { lastLineOf, parseJson } from '../../platform/system/text.ts';
 
 export const VERDICT_SCHEMA = {
   type: 'object',
@@ -10,12 +10,7 @@ export const VERDICT_SCHEMA = {
 
 /** Reads the reviewer's structured answer or else its last line. Null if that is not a valid verdict. */
 export function readVerdict(structured: unknown, text: string): Verdict | null {
-  const lastLine =
-    text
-      .trim()
-      .replace(/\n```$/, '')
-      .split('\n')
-      .at(-1) ?? '';
+  const lastLine = lastLineOf(text.trim().replace(/\n```$/, ''));
   const { verdict, reason } = (structured ?? parseJson(lastLine) ?? {}) as Record<string, unknown>;
   if (verdict !== 'pass' && verdict !== 'fail') return null;
   return { verdict, reason: typeof reason === 'string' ? clip(reason, 8_000) : '' };

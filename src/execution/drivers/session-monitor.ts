@@ -3,10 +3,9 @@ import { join } from 'node:path';
 import type { Death } from '../../core/death.ts';
 import type { AgentResult } from '../../core/jobs.ts';
 import { claimOf } from '../../core/task/phase.ts';
-import type { Attempt } from '../../core/task/task.ts';
-import { latestAttempt } from '../../core/task/task.ts';
+import { type Attempt, latestAttempt } from '../../core/task/task.ts';
 import { type Limits, rule, type Vitals } from '../../core/watchdog/deadlines.ts';
-import { newObservation } from '../../core/watchdog/observation.ts';
+import { newObservation, type Observation } from '../../core/watchdog/observation.ts';
 import { Alarm } from '../../platform/system/alarm.ts';
 import { sizeOf } from '../../platform/system/files.ts';
 import { resolveAgent } from '../agents/resolve.ts';
@@ -14,8 +13,7 @@ import type { JobContext } from '../jobs/context.ts';
 import { onTick, RunClock } from '../runs/clock.ts';
 import { Ingest } from '../sessions/ingest.ts';
 import type { Session } from '../sessions/sessions.ts';
-import type { TaskLine } from './driver.ts';
-import { limitsOf, summaryOf } from './driver.ts';
+import { limitsOf, summaryOf, type TaskLine } from './driver.ts';
 import { ProgressReporter } from './progress-reporter.ts';
 
 /** Follows the session of one attempt through its hooks and its transcript, and carries messages to it. */
@@ -67,7 +65,11 @@ export class SessionMonitor {
     const isWaiting = this.isWaiting(session);
     if (isWaiting) this.waitedMs += vitals.now - before;
     if (session && (isWaiting || this.showsLife(session))) vitals.lastOutput = vitals.now;
-    this.currentReporter().look({ seen: session?.seen ?? newObservation(), vitals });
+    this.currentReporter().look({ seen: this.seen, vitals });
+  }
+
+  get seen(): Observation {
+    return this.session?.seen ?? newObservation();
   }
 
   get limits(): Limits {
@@ -80,12 +82,9 @@ export class SessionMonitor {
 
   /** The deadline that it has passed, if any. */
   overdue(): Death | null {
-    const { limits } = this;
-    const ruling = rule(
-      this.session?.seen ?? newObservation(),
-      { ...this.vitals, claimed: null },
-      { ...limits, timeout: limits.timeout + this.waitedMs },
-    );
+    const limits = this.limits;
+    const timeout = limits.timeout + this.waitedMs;
+    const ruling = rule(this.seen, { ...this.vitals, claimed: null }, { ...limits, timeout });
     return ruling && ruling.kind !== 'lingering' ? ruling.death : null;
   }
 
@@ -95,7 +94,7 @@ export class SessionMonitor {
   }
 
   result(death: Death | null): AgentResult {
-    const seen = this.session?.seen ?? newObservation();
+    const { seen } = this;
     const progress = this.currentReporter().progress(seen, true);
     return {
       kind: 'ran',
@@ -147,10 +146,9 @@ export class SessionMonitor {
   }
 
   private showsLife(session: Session): boolean {
-    const beat = statSync(join(this.context.resources.sessions.dirOf(session), 'beat'), {
-      throwIfNoEntry: false,
-    })?.mtimeMs;
-    const [before, now] = [this.lastSigns, `${session.signs} ${beat}`];
+    const heartbeatFile = join(this.context.resources.sessions.dirOf(session), 'beat');
+    const touchedAt = statSync(heartbeatFile, { throwIfNoEntry: false })?.mtimeMs;
+    const [before, now] = [this.lastSigns, `${session.signs} ${touchedAt}`];
     this.lastSigns = now;
     return now !== before;
   }

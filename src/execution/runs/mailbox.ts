@@ -18,12 +18,9 @@ export class Mailbox {
 
   /** Returns the unread messages and marks them as read, for an agent whose hooks call the daemon. */
   takeUnread(): string[] {
-    const names = existsSync(this.dir)
-      ? readdirSync(this.dir)
-          .filter((name) => name.endsWith('.unread'))
-          .sort()
-      : [];
-    return names.map((name) => {
+    if (!existsSync(this.dir)) return [];
+    const names = readdirSync(this.dir).filter((name) => name.endsWith('.unread'));
+    return names.sort().map((name) => {
       const text = readJson<string>(join(this.dir, name)) ?? '';
       renameSync(join(this.dir, name), join(this.dir, name.replace(/unread$/, 'read')));
       return text;

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { setImmediate as breathe } from 'node:timers/promises';
 import type { HookCall, HookPayload } from '../../contract/hook.ts';
+import { required } from '../../core/errors.ts';
 import type { Task } from '../../core/task/task.ts';
 import { observeAll } from '../../core/watchdog/observation.ts';
 import { isSignOfLife, type Signal } from '../../core/watchdog/signal.ts';
@@ -51,13 +52,10 @@ export class Ingest {
     const stats = path ? statSync(path, { throwIfNoEntry: false }) : undefined;
     if (!path || !stats?.isFile() || stats.size <= from) return Math.min(from, stats?.size ?? from);
     const tail = new Tail(path, LONGEST_LINE, 'r');
+    const end = Math.min(upTo, stats.size);
     try {
       tail.skipTo(from);
-      for (
-        let text = tail.next(Math.min(upTo, stats.size), false);
-        text !== null;
-        text = tail.next(Math.min(upTo, stats.size), false)
-      ) {
+      for (let text = tail.next(end, false); text !== null; text = tail.next(end, false)) {
         const turns = text.split('\n').filter((line) => /"type": ?"(user|assistant)"/.test(line));
         this.signals(turns.flatMap((line) => readEvent(line, 'out')).filter(({ type }) => type !== 'printed'));
         await breathe();
@@ -77,24 +75,23 @@ export class Ingest {
     if (signals.some(isSignOfLife)) session.signs += 1;
     // A call that returns shows that the person has answered whatever it was waiting for.
     if (signals.some(({ type }) => type === 'returned')) session.idle = false;
-    if (this.task) resources.logs.append(this.task.id, logEntries(subject.attempt_id as string, signals));
+    if (this.task) resources.logs.append(this.task.id, logEntries(required(subject.attempt_id, 'attempt'), signals));
   }
 
   private isNew(signal: Signal): boolean {
-    const name =
-      signal.type === 'called'
-        ? signal.call.id
-        : signal.type === 'returned'
-          ? signal.id
-          : signal.type === 'said'
-            ? signal.text
-            : null;
+    const name = identityOf(signal);
     if (name === null) return true;
     const key = digest(`${signal.type} ${name}`).slice(0, 10);
     if (this.session.known.includes(key)) return false;
     this.session.known = [...this.session.known.slice(1 - REMEMBERED), key];
     return true;
   }
+}
+
+function identityOf(signal: Signal): string | null {
+  if (signal.type === 'called') return signal.call.id;
+  if (signal.type === 'returned') return signal.id;
+  return signal.type === 'said' ? signal.text : null;
 }
 
 function signalsOf(payload: HookPayload): Signal[] {

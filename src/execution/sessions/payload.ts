@@ -1,7 +1,6 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { HookPayload } from '../../contract/hook.ts';
-import { isHookPayload } from '../../contract/hook.ts';
+import { type HookPayload, isHookPayload } from '../../contract/hook.ts';
 import { BadInput } from '../../core/errors.ts';
 import type { Environment } from '../../platform/system/home.ts';
 import { parseJson, readTextFile } from '../../platform/system/text.ts';
@@ -22,11 +21,10 @@ export function isFromPerson({ hook_event_name, prompt }: HookPayload): boolean 
 }
 
 export function wordInFile(dir: string | undefined, name: string): string | undefined {
-  const file = dir && join(dir, name);
-  return (
-    (file && statSync(file, { throwIfNoEntry: false })?.isFile() && readTextFile(file).trim().split(/\s/)[0]) ||
-    undefined
-  );
+  if (!dir) return undefined;
+  const file = join(dir, name);
+  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return undefined;
+  return readTextFile(file).trim().split(/\s/)[0] || undefined;
 }
 
 /** The task that a launcher has named for whoever works in this directory or environment. */

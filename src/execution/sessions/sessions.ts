@@ -55,10 +55,9 @@ export class Sessions {
 
   async find(id: string): Promise<Session | undefined> {
     const inMemory = [...this.attended.values()].find((session) => session.id === id);
-    const row = inMemory
-      ? undefined
-      : await this.database.selectFrom('sessions').select('body').where('id', '=', id).executeTakeFirst();
-    return inMemory ?? (row && JSON.parse(row.body));
+    if (inMemory) return inMemory;
+    const row = await this.database.selectFrom('sessions').select('body').where('id', '=', id).executeTakeFirst();
+    return row && JSON.parse(row.body);
   }
 
   /** The session that was last bound to the task, and still is. */
@@ -140,14 +139,6 @@ export class Sessions {
 }
 
 function newSession(id: string): Session {
-  const flags = {
-    isOrchestrator: false,
-    idle: false,
-    hasEnded: false,
-    isWrittenOff: false,
-    isReminded: false,
-    isWarnedOfNoTask: false,
-  };
   return {
     id,
     cwd: '/',
@@ -159,6 +150,11 @@ function newSession(id: string): Session {
     known: [],
     signs: 0,
     process: null,
-    ...flags,
+    isOrchestrator: false,
+    idle: false,
+    hasEnded: false,
+    isWrittenOff: false,
+    isReminded: false,
+    isWarnedOfNoTask: false,
   };
 }

@@ -104,12 +104,7 @@ export class ChannelSender {
     } catch (error) {
       return this.describe(error);
     }
-    await this.keep({
-      ...this.state,
-      failures: 0,
-      notBefore: this.resources.clock.now() + this.channel.paceMs(this.config),
-      fault: null,
-    });
+    await this.saveState({ ...this.state, failures: 0, notBefore: 0 }, null);
     this.wake();
     return null;
   }
@@ -140,34 +135,25 @@ export class ChannelSender {
   }
 
   private async deliver({ occasion, notices: due }: Posting, now: number): Promise<void> {
-    const { database, settings } = this.resources;
-    await this.resources.bulletin.untilViewsAreCurrent();
+    const { database, settings, bulletin, clock } = this.resources;
+    await bulletin.untilViewsAreCurrent();
     const seqs = due.slice(0, MOST_PER_MESSAGE).map(({ seq }) => seq);
     const notices = (await noticesBySeq(database, seqs)).map(noticeView);
     const id = digest(
       JSON.stringify([this.key, occasion, seqs, this.state.sent, this.state.lastDigestAt, notices[0]?.created_at]),
     ).slice(0, 32);
     const message: Message = { occasion, notices, total: due.length, id };
-    const outcome = await (async () => this.channel.send(this.destination(), message))().catch((error: Error) => error);
-    const paced = (postings: Postings): Postings => ({
-      ...postings,
-      notBefore: Math.max(postings.notBefore, this.resources.clock.now() + this.channel.paceMs(this.config)),
-    });
-    if (outcome instanceof Error) {
-      const { retryAfterMs, isFinal } =
-        outcome instanceof DeliveryError ? outcome.advice : { retryAfterMs: 0, isFinal: false };
-      await this.keep({
-        ...paced(afterFailure(this.state, this.resources.clock.now(), isFinal ? DEAD_MS : retryAfterMs)),
-        fault: this.describe(outcome),
-      });
-      return;
+    let count: number;
+    try {
+      count = await this.channel.send(this.destination(), message);
+    } catch (error) {
+      const advice = error instanceof DeliveryError ? error.advice : {};
+      const delay = advice.isFinal ? DEAD_MS : advice.retryAfterMs;
+      return this.saveState(afterFailure(this.state, clock.now(), delay), this.describe(error));
     }
-    const sent = { occasion, notices: due.slice(0, outcome) };
-    await this.keep({
-      ...paced(afterSuccess(this.state, sent, this.audience, settings.current(null).notices, now)),
-      fault: null,
-    });
-    await markDelivered(database, this.resources.bulletin, seqs.slice(0, outcome));
+    const sent = { occasion, notices: due.slice(0, count) };
+    await this.saveState(afterSuccess(this.state, sent, this.audience, settings.current(null).notices, now), null);
+    await markDelivered(database, bulletin, seqs.slice(0, count));
   }
 
   private async listen(onPress: (press: Press) => Promise<string>): Promise<void> {
@@ -178,9 +164,12 @@ export class ChannelSender {
     }
   }
 
-  private keep(state: ChannelState): Promise<void> {
-    this.state = state;
-    return writeEntity(this.resources.database, 'channel', this.key, state);
+  /** Stores the result of a send, and delays the next one by the channel's rate limit. */
+  private saveState(postings: Postings, fault: string | null): Promise<void> {
+    const { clock, database } = this.resources;
+    const notBefore = Math.max(postings.notBefore, clock.now() + this.channel.paceMs(this.config));
+    this.state = { ...postings, notBefore, fault };
+    return writeEntity(database, 'channel', this.key, this.state);
   }
 
   private destination(): Destination {

@@ -2,8 +2,7 @@ import type { Press } from '../../app/operations/buttons.ts';
 import type { ChannelConfig, Config } from '../../platform/config/schema.ts';
 import { channelSecrets } from '../../platform/config/secrets.ts';
 import { digest } from '../../platform/system/files.ts';
-import type { SenderNeeds } from './sender.ts';
-import { ChannelSender } from './sender.ts';
+import { ChannelSender, type SenderNeeds } from './sender.ts';
 
 /** Keeps one sender for each configured channel. */
 export class ChannelSenders {

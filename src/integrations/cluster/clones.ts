@@ -30,7 +30,7 @@ export class Clones {
   /** Makes the clone if there is none. It starts empty, and each fetch brings what is needed. */
   async open(url: string): Promise<Remote> {
     const dir = this.dirOf(url);
-    const git = new Git(dir, gitEnvironment(this.home, this.env()));
+    const git = this.gitIn(dir);
     await exclusively(dir, async () => {
       if (existsSync(dir)) return;
       const draft = join(this.home.trash, randomUUID());
@@ -51,14 +51,12 @@ export class Clones {
     const dir = this.dirOf(url);
     return exclusively(dir, () => {
       rmSync(join(dir, '.git/index.lock'), { force: true });
-      return new Git(dir, gitEnvironment(this.home, this.env())).run([
-        'checkout',
-        '--quiet',
-        '--force',
-        '--detach',
-        commit,
-      ]);
+      return this.gitIn(dir).run(['checkout', '--quiet', '--force', '--detach', commit]);
     });
+  }
+
+  private gitIn(dir: string): Git {
+    return new Git(dir, gitEnvironment(this.home, this.env()));
   }
 
   /** The task with this host's paths, and the limits that its own host sets. */

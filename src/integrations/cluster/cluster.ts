@@ -10,7 +10,6 @@ import { branchOf } from '../../core/ids.ts';
 import type { Context } from '../../core/rules.ts';
 import { mergedCommit, noWork, type Task } from '../../core/task/task.ts';
 import type { Resources } from '../../execution/jobs/context.ts';
-import { JobContext } from '../../execution/jobs/context.ts';
 import type { Performer } from '../../execution/jobs/perform.ts';
 import { hostNameOf } from '../../platform/config/database.ts';
 import type { Config } from '../../platform/config/schema.ts';
@@ -194,9 +193,7 @@ export class Cluster implements Membership {
 
   private async branchOf(local: Task): Promise<RemoteBranch> {
     if (local.spec.home !== this.host) await this.local.clones.open(`${local.spec.remote}`);
-    return this.performer.branchOf(
-      new JobContext(this.services, `${local.id}+look`, local, new AbortController().signal),
-    );
+    return this.performer.branchOutsideJob(local, 'look');
   }
 
   widen(local: Context): Context {
@@ -214,11 +211,9 @@ export class Cluster implements Membership {
     const { engine, home } = this.services;
     return exclusively('report', async () => {
       this.services.senders.sync();
-      const [known, offer, homeId] = [
-        engine.fleet.hosts.get(this.host),
-        offerOf(this.services, this.local, this.abilities, this.services.senders.keys(), adding),
-        homeIdOf(home),
-      ];
+      const known = engine.fleet.hosts.get(this.host);
+      const offer = offerOf(this.services, this.local, this.abilities, this.services.senders.keys(), adding);
+      const homeId = homeIdOf(home);
       const isKnown =
         known?.homeId === homeId && !known.isGone && JSON.stringify(known.offer) === JSON.stringify(offer);
       if (!isKnown && !this.hasLeft)

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { PgBoss } from 'pg-boss';
-import { BadInput, messageOf, Refusal } from '../../core/errors.ts';
+import { BadInput, messageOf, Refusal, required } from '../../core/errors.ts';
 
 const POLL_MS = 10;
 const KEPT_SECONDS = 300;
@@ -32,7 +32,7 @@ export class HostRpc {
 
   /** Undefined if the host has not answered in time. */
   async ask(host: string, question: object, timeoutMs: number): Promise<unknown> {
-    const id = (await this.boss.send(queueOf(host), asText(question))) as string;
+    const id = required(await this.boss.send(queueOf(host), asText(question)), "the question's id");
     try {
       for (const deadline = performance.now() + timeoutMs; performance.now() < deadline; await sleep(POLL_MS)) {
         const [job] = await this.boss.findJobs(queueOf(host), { id });

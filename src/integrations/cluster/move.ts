@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import { Refusal } from '../../core/errors.ts';
+import { Refusal, required } from '../../core/errors.ts';
 import type { Host } from '../../core/hosts/host.ts';
 import type { MergeQueue } from '../../core/merge/state.ts';
 import { homed } from '../../core/task/intake.ts';
@@ -68,7 +68,8 @@ async function copy(source: Database, target: Database, table: (typeof TABLES)[n
       .insertInto(table)
       .values(rows as never)
       .execute();
-    [count, after] = [count + rows.length, page.rows.at(-1)?.position as number];
+    count += rows.length;
+    after = required(page.rows.at(-1), 'the last row').position;
   }
 }
 

@@ -7,13 +7,11 @@ import { branchOf } from '../../core/ids.ts';
 import type { QueueJob, QueueResult, TaskResult } from '../../core/jobs.ts';
 import type { MergeQueue } from '../../core/merge/state.ts';
 import type { Owed } from '../../core/owed.ts';
-import type { TaskJob } from '../../core/task/phase.ts';
-import { jobOf } from '../../core/task/phase.ts';
+import { jobOf, type TaskJob } from '../../core/task/phase.ts';
 import { mergedCommit, type Task } from '../../core/task/task.ts';
 import { listed } from '../../core/text/format.ts';
 import type { TaskLine } from '../../execution/drivers/driver.ts';
-import type { Resources } from '../../execution/jobs/context.ts';
-import { JobContext } from '../../execution/jobs/context.ts';
+import { JobContext, type Resources } from '../../execution/jobs/context.ts';
 import type { Performer } from '../../execution/jobs/perform.ts';
 import { Git, gitEnvironment } from '../../platform/git/git.ts';
 import { listCopies } from '../../platform/secrets/copied.ts';
@@ -90,7 +88,12 @@ export class RemoteJobRunner implements Performer {
     });
   }
 
-  branchOf(context: JobContext): RemoteBranch {
+  /** For work on a task's branch that no job asks for. */
+  branchOutsideJob(task: Task, purpose: string): RemoteBranch {
+    return this.branchOf(new JobContext(this.services, `${task.id}+${purpose}`, task, new AbortController().signal));
+  }
+
+  private branchOf(context: JobContext): RemoteBranch {
     const { engine } = this.services;
     const { id } = context.task;
     return new RemoteBranch(context, {
@@ -154,9 +157,7 @@ export class RemoteJobRunner implements Performer {
           (error) => context.mask(messageOf(error)),
         );
         if (fault && fault !== lastFault)
-          context.resources.logs.append(context.task.id, [
-            { source: 'heeler', kind: 'fault', text: `the work so far is not pushed: ${fault}` },
-          ]);
+          context.resources.logs.appendOwn(context.task.id, 'fault', `the work so far is not pushed: ${fault}`);
         lastFault = fault;
       }
     })();

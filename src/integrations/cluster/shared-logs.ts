@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { sql } from 'kysely';
 import pLimit from 'p-limit';
+import { required } from '../../core/errors.ts';
 import type { JournalEntry } from '../../core/fleet.ts';
 import { type Database, inBatches, type Tables } from '../../platform/store/tables.ts';
 import { type LogEntry, PART_BYTES, TaskLogs } from '../../platform/store/task-logs.ts';
@@ -83,7 +84,7 @@ export class SharedLogs extends TaskLogs {
     }
     let dropped = 0;
     if (held.bytes > 2 * PART_BYTES)
-      while (held.bytes > PART_BYTES) held.bytes -= sizeOf(held.entries[dropped++] as LogEntry);
+      while (held.bytes > PART_BYTES) held.bytes -= sizeOf(required(held.entries[dropped++], 'a log entry'));
     held.entries.splice(0, dropped);
     this.timer ??= setTimeout(() => {
       this.timer = undefined;

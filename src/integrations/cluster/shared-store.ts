@@ -1,12 +1,12 @@
 import { sql } from 'kysely';
+import { required } from '../../core/errors.ts';
 import { asChanges, type Changes, type Fleet } from '../../core/fleet.ts';
 import { formatOf, migrate } from '../../platform/store/migrations.ts';
 import { loadState } from '../../platform/store/state.ts';
 import type { Store } from '../../platform/store/store.ts';
 import type { Database } from '../../platform/store/tables.ts';
 import { findTasks } from '../../platform/store/tasks.ts';
-import type { Clock } from '../../platform/system/clock.ts';
-import { systemClock } from '../../platform/system/clock.ts';
+import { type Clock, systemClock } from '../../platform/system/clock.ts';
 import { maskShapes } from '../../platform/system/secrets.ts';
 import { startAfresh } from './exits.ts';
 import { describeDatabase, OWNER_ADVICE, openPostgres } from './postgres.ts';
@@ -78,7 +78,7 @@ export class SharedStore implements Store {
       this.database,
     );
     const trip = performance.now() - asked;
-    const offset = Math.round((rows[0]?.now as number) - asked - trip / 2);
+    const offset = Math.round(required(rows[0], "the database's time").now - asked - trip / 2);
     if (Math.abs(offset - this.clockOffset) > trip + 2) this.clockOffset = offset;
     // The database's own clock has been set back.
     if (this.lastDecisionAt > asked + trip + offset + MOST_SKEW_MS) this.lastDecisionAt = 0;
@@ -144,14 +144,8 @@ export class SharedStore implements Store {
     const state = await loadState(database);
     const live = new Set(state.tasks.map(({ id }) => id));
     const missing = [...fleet.tasks.values()].filter(({ id }) => !live.has(id));
-    const stored = new Map(
-      (
-        await findTasks(
-          database,
-          missing.map(({ id }) => id),
-        )
-      ).map((task) => [task.id, task]),
-    );
+    const missingIds = missing.map(({ id }) => id);
+    const stored = new Map((await findTasks(database, missingIds)).map((task) => [task.id, task]));
     // A task that `gc` has deleted since was done or cancelled.
     const settled = missing.map((task) => stored.get(task.id) ?? { ...task, state: 'done' as const, job: null });
     const last = await database

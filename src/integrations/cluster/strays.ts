@@ -6,7 +6,6 @@ import { messageOf } from '../../core/errors.ts';
 import { jobOf } from '../../core/task/phase.ts';
 import type { Task } from '../../core/task/task.ts';
 import type { Resources } from '../../execution/jobs/context.ts';
-import { JobContext } from '../../execution/jobs/context.ts';
 import { releaseQueue } from '../../execution/jobs/merge.ts';
 import { findTasks } from '../../platform/store/tasks.ts';
 import { exclusively } from '../../platform/system/locks.ts';
@@ -50,13 +49,7 @@ export class Strays {
     return exclusively(worktreeLock(id), async () => {
       const task = await taskIfKnown(this.services, id);
       if (!task || !this.isStray(task)) return;
-      const context = new JobContext(
-        this.services,
-        `${id}+stray`,
-        this.local.localise(task),
-        new AbortController().signal,
-      );
-      await this.remoteJobs.branchOf(context).salvage();
+      await this.remoteJobs.branchOutsideJob(this.local.localise(task), 'stray').salvage();
     });
   }
 }

@@ -4,7 +4,7 @@ import { attemptId } from '../../core/ids.ts';
 import type { AgentResult } from '../../core/jobs.ts';
 import { attemptNumber } from '../../core/task/task.ts';
 import { houseRules } from '../../core/text/brief.ts';
-import { interrupted, newObservation } from '../../core/watchdog/observation.ts';
+import { interrupted } from '../../core/watchdog/observation.ts';
 import { postMortem, STOPPED } from '../../execution/agents/faults/post-mortem.ts';
 import { type Agent, agentCommand } from '../../execution/agents/resolve.ts';
 import type { Assignment, TaskLine } from '../../execution/drivers/driver.ts';
@@ -58,7 +58,7 @@ class ScheduledRun {
     // Recorded before any signal is sent, so that a new daemon does not mistake heeler's own kill for a death.
     const { death, response } = await context.once('ending', () => this.follow());
     const survivors = await this.cleanUp();
-    const seen = monitor.session?.seen ?? newObservation();
+    const { seen } = monitor;
     context.resources.audit.add(subjectOf(context.task), monitor.session?.id ?? '', interrupted(seen.open));
     const result = monitor.result(death);
     const stopped = result.death && ({ kind: 'dead', death: result.death } as const);
@@ -139,7 +139,8 @@ class ScheduledRun {
 
   private async register(scheduler: Scheduler): Promise<string> {
     const id = await scheduler.runNow(bootstrapPrompt(this.attemptId, this.brief));
-    this.log('note', `${this.attemptId} waits for cokacdir's server, as schedule ${id}`);
+    const text = `${this.attemptId} waits for cokacdir's server, as schedule ${id}`;
+    this.context.resources.logs.appendOwn(this.context.task.id, 'note', text);
     return id;
   }
 
@@ -174,17 +175,14 @@ class ScheduledRun {
 
   /** Logs a failed clean-up step instead of throwing, so that the other steps still run. */
   private step<Result>(name: string, work: () => Promise<Result>): Promise<Result | null> {
+    const { resources, task, mask } = this.context;
     return work().catch((error) => {
-      this.log('fault', `${name} failed: ${this.context.mask(messageOf(error))}`);
+      resources.logs.appendOwn(task.id, 'fault', `${name} failed: ${mask(messageOf(error))}`);
       return null;
     });
   }
 
   private get attemptId(): string {
     return attemptId(this.context.task.id, attemptNumber(this.context.task));
-  }
-
-  private log(kind: 'note' | 'fault', text: string): void {
-    this.context.resources.logs.append(this.context.task.id, [{ source: 'heeler', kind, text }]);
   }
 }

@@ -1,4 +1,4 @@
-import { BadInput } from '../../core/errors.ts';
+import { BadInput, required } from '../../core/errors.ts';
 import { type Bot, channelBot, teamBot } from '../../platform/config/bots.ts';
 import type { AgentConfig, Config } from '../../platform/config/schema.ts';
 import type { Environment } from '../../platform/system/home.ts';
@@ -20,7 +20,7 @@ export function doubtAboutKey({ key }: Bot): string | null {
 /** What `heeler doctor` says of a team's bot. `secrets` holds the keys. */
 export function examineBot(config: Config, secrets: Environment, team: string): ['ok' | 'warn', string] {
   const teams = botTeams(config);
-  const bot = teamBot(config, secrets, team, teams.get(team) as AgentConfig);
+  const bot = teamBot(config, secrets, team, required(teams.get(team), `the agent of ${team}`));
   const doubt = doubtAboutKey(bot);
   if (doubt) return ['warn', `its key ${doubt}`];
 

@@ -28,3 +28,12 @@ export function readPart(path: string, from: number, length: number): Buffer {
     closeSync(descriptor);
   }
 }
+
+/** Null if `read` throws. */
+export function orNull<Value>(read: () => Value): Value | null {
+  try {
+    return read();
+  } catch {
+    return null;
+  }
+}

@@ -22,7 +22,9 @@ const MOST_PER_ROUND = 250;
 /** The longest that a notice waits for the files, which may be impossible to write. */
 const LONGEST_HOLD_MS = 2_000;
 
-/** What the database remembers of one directory. */
+export type MarkerServices = TaskRecords & Environments & Uses<'audit' | 'bulletin' | 'clock'>;
+
+/** What the database stores about one directory. */
 interface Memory {
   since: number;
   isBacklogAnnounced: boolean;
@@ -43,7 +45,7 @@ export class FileProtocol {
   private readonly held: (() => void)[] = [];
 
   private constructor(
-    private readonly services: TaskRecords & Environments & Uses<'audit' | 'bulletin' | 'clock'>,
+    private readonly services: MarkerServices,
     readonly layout: Layout,
     private memory: Memory,
   ) {
@@ -56,10 +58,7 @@ export class FileProtocol {
     this.mirror = new Mirror(services, layout, this.folder, this.retryQueue, memory.deathsUntil);
   }
 
-  static async start(
-    services: TaskRecords & Environments & Uses<'audit' | 'bulletin' | 'clock'>,
-    layout: Layout,
-  ): Promise<FileProtocol> {
+  static async start(services: MarkerServices, layout: Layout): Promise<FileProtocol> {
     for (const directory of layout.directories) mkdirSync(directory, { recursive: true });
     const known = await readEntity<Memory>(services.database, 'files', layout.root);
     const now = services.clock.now();
@@ -124,7 +123,7 @@ export class FileProtocol {
         return writers;
       },
     };
-    const claims = { known: [] as Claim[], unknown: [] as Claim[] };
+    const claims: Record<'known' | 'unknown', Claim[]> = { known: [], unknown: [] };
     const acknowledged: number[] = [];
     const settled: TaskSnapshot[] = [];
     for (const snapshot of await snapshotsOf(services, ids)) {

@@ -1,8 +1,7 @@
-import type { Environments, TaskRecords, Uses } from '../../app/operations/services.ts';
 import { messageOf } from '../../core/errors.ts';
 import { Layout } from '../../platform/config/marker-layout.ts';
 import { exclusively } from '../../platform/system/locks.ts';
-import type { FileProtocol } from './protocol.ts';
+import type { FileProtocol, MarkerServices } from './protocol.ts';
 
 /** Runs the marker-file protocol while the settings ask for it. Its code is loaded only then. */
 export class MarkerSwitch {
@@ -10,7 +9,7 @@ export class MarkerSwitch {
   private startFault: string | null = null;
 
   /** Starts, sweeps or stops it. */
-  sync(services: TaskRecords & Environments & Uses<'audit' | 'bulletin' | 'clock'>): Promise<void> {
+  sync(services: MarkerServices): Promise<void> {
     return exclusively('files', async () => {
       const layout = Layout.of(services.home, services.settings.current(null));
       if (this.running?.layout.root !== layout?.root) {

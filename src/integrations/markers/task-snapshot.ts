@@ -1,7 +1,6 @@
 import type { TaskRecords } from '../../app/operations/services.ts';
 import { stateOf } from '../../core/task/phase.ts';
-import type { Attempt, Task } from '../../core/task/task.ts';
-import { workersOf } from '../../core/task/task.ts';
+import { type Attempt, type Task, workersOf } from '../../core/task/task.ts';
 import type { NoticeRow } from '../../platform/store/notices.ts';
 import { OPEN_STATES } from '../../platform/store/tables.ts';
 import { findTasks } from '../../platform/store/tasks.ts';

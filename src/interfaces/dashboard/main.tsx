@@ -1,5 +1,6 @@
 import { QueryClientProvider } from '@tanstack/react-query';
 import { createRoot } from 'react-dom/client';
+import { required } from '../../core/errors.ts';
 import { goLive } from './data/live.ts';
 import { queryClient } from './data/queries.ts';
 import { takeToken } from './data/token.ts';
@@ -8,7 +9,7 @@ import './styles/index.css';
 
 await takeToken();
 goLive();
-createRoot(document.getElementById('root') as HTMLElement).render(
+createRoot(required(document.getElementById('root'), '#root')).render(
   <QueryClientProvider client={queryClient}>
     <App />
   </QueryClientProvider>,

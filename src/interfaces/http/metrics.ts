@@ -25,21 +25,16 @@ export async function metrics(
   const now = await status(services, {}, internalCall({}));
   const tasks = { ...now.tasks, escalated: await countTasks(database, 'escalated') };
   const [oldest] = (await oldestOpenNotices(database, ['done', 'escalated', 'paused', 'blocked'], 1)).rows;
+  const oldestAgeMs = oldest ? services.clock.now() - oldest.created_at : 0;
+  const silences = [...(await signsOfLife(services)).values()].map(({ silentMs }) => silentMs);
+  const silenceMs = Math.max(0, ...silences);
   const gauges: [name: string, help: string, samples: Sample[]][] = [
     ['info', 'The version of the daemon.', [[1, { version: now.version }]]],
     ['tasks', 'Tasks that are open or escalated.', Object.entries(tasks).map(([state, count]) => [count, { state }])],
     ['concurrency', 'How many tasks may run at once.', [[now.concurrency]]],
     ['open_notices', 'Notices that nobody has acknowledged.', [[now.open_notices]]],
-    [
-      'oldest_open_notice_seconds',
-      'The age of the oldest open notice.',
-      [[oldest ? (services.clock.now() - oldest.created_at) / 1000 : 0]],
-    ],
-    [
-      'longest_silence_seconds',
-      'The longest time since a running agent showed a sign of life.',
-      [[Math.max(0, ...[...(await signsOfLife(services)).values()].map(({ silentMs }) => silentMs)) / 1000]],
-    ],
+    ['oldest_open_notice_seconds', 'The age of the oldest open notice.', [[oldestAgeMs / 1000]]],
+    ['longest_silence_seconds', 'The longest time since a running agent showed a sign of life.', [[silenceMs / 1000]]],
     ['agent_running', 'Running attempts.', now.agents.map(({ name, running }) => [running, { agent: name }])],
     [
       'agent_paused',

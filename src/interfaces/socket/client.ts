@@ -83,19 +83,13 @@ export class Client {
     const socket = kill && existsSync(this.home.jobs) ? await this.connectOrStart() : await this.connect();
     if (!socket) return false;
     // `installedAt: 0` keeps an older daemon from treating this request as an upgrade.
-    const answer = await exchange(
-      socket,
-      this.signed({ ...this.request('stop', { kill }), installedAt: 0 }),
-      undefined,
-      true,
-    );
+    const request = this.signed({ ...this.request('stop', { kill }), installedAt: 0 });
+    const answer = await exchange(socket, request, undefined, true);
     if (answer && 'error' in answer) throw new Refusal(answer.error);
+    if (answer) return true;
     // Without an answer it died instead, and its guardian is starting it again.
-    return answer
-      ? true
-      : this.connectOrStart()
-          .then((again) => again.destroy())
-          .then(() => this.stop(kill));
+    (await this.connectOrStart()).destroy();
+    return this.stop(kill);
   }
 
   async isRunning(): Promise<boolean> {

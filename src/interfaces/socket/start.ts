@@ -7,6 +7,7 @@ import { BadInput, messageOf, Refusal } from '../../core/errors.ts';
 import { untied } from '../../platform/system/environment.ts';
 import { type Environment, type Home, PRIVATE_DIRECTORY, PRIVATE_FILE } from '../../platform/system/home.ts';
 import { DAEMON_EXIT, daemonCommand } from '../../platform/system/installation.ts';
+import { lastLineOf } from '../../platform/system/text.ts';
 
 const MOST_CRASHES = 20;
 /** The mode bit of a directory such as /tmp. */
@@ -64,7 +65,7 @@ export function startDaemon(home: Home, env: Environment): Promise<Error | null>
   return new Promise((resolve) => {
     guardian.on('error', resolve).on('exit', (status) => {
       if (status === DAEMON_EXIT.alreadyRunning || status === DAEMON_EXIT.stopped) return resolve(null);
-      const lastLine = readFileSync(home.daemonLog, 'utf8').trim().split('\n').at(-1) ?? '';
+      const lastLine = lastLineOf(readFileSync(home.daemonLog, 'utf8').trim());
       return resolve(
         new Refusal(`the daemon did not start: ${lastLine.replace(/^.*?cannot start: /, '')} (see ${home.daemonLog})`),
       );

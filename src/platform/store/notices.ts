@@ -44,9 +44,8 @@ export async function writeNotices(
         ? [(which.kind ? open.where('kind', '=', which.kind) : open).where('subject', '=', which.subject)]
         : [...inBatches(which.seqs)].map((batch) => open.where('seq', 'in', batch));
     for (const update of updates) {
-      for (const { kind, agent, team, created_at } of await update
-        .returning(['kind', 'agent', 'team', 'created_at'])
-        .execute()) {
+      const rows = await update.returning(['kind', 'agent', 'team', 'created_at']).execute();
+      for (const { kind, agent, team, created_at } of rows) {
         if (agent !== null && kind !== 'blocked')
           waits.push({ agent, team, metric: 'ack_ms', value: now - created_at });
       }

@@ -35,10 +35,14 @@ export abstract class TaskLogs {
     this.tell(task, stamped);
   }
 
+  /** Appends one entry from heeler itself. */
+  appendOwn(task: string, kind: 'note' | 'fault', text: string): void {
+    this.append(task, [{ source: 'heeler', kind, text }]);
+  }
+
   /** Takes what has just been written to the journal. */
   note(journal: JournalEntry[]): void {
-    for (const { task, text } of journal)
-      this.append(task, [{ source: 'heeler', kind: 'note', text: maskShapes(text) }]);
+    for (const { task, text } of journal) this.appendOwn(task, 'note', maskShapes(text));
   }
 
   /** Passes on what the log holds, and then what is added, until `end` resolves. */

@@ -11,11 +11,19 @@ export function parsed(rows: { body: string }[]): Task[] {
 export async function findTasks(database: Database, ids: string[]): Promise<Task[]> {
   const found: Task[] = [];
   for (const batch of inBatches([...new Set(ids.map((id) => id.toLowerCase()))])) {
-    found.push(
-      ...parsed(await database.selectFrom('tasks').select('body').where(sql`lower(id)`, 'in', batch).execute()),
-    );
+    const rows = await database.selectFrom('tasks').select('body').where(sql`lower(id)`, 'in', batch).execute();
+    found.push(...parsed(rows));
   }
   return found;
+}
+
+/** The tasks that these rows refer to, by id. */
+export async function tasksOfRows(
+  database: Database,
+  rows: { task_id: string | null }[],
+): Promise<Map<string | null, Task>> {
+  const ids = rows.flatMap(({ task_id }) => task_id ?? []);
+  return new Map((await findTasks(database, ids)).map((task) => [task.id, task]));
 }
 
 export async function promptOf(database: Database, id: string): Promise<string> {
@@ -34,10 +42,7 @@ export async function tasksWithDeaths(database: Database, limit: number): Promis
     .where('type', '=', 'death')
     .orderBy('at', 'desc')
     .limit(limit);
-  return findTasks(
-    database,
-    (await deaths.execute()).map((death) => death.task_id),
-  );
+  return [...(await tasksOfRows(database, await deaths.execute())).values()];
 }
 
 /** Tasks that are done or cancelled, ended before that time, and have no open notice. In the order of ending. */

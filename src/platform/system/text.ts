@@ -18,6 +18,10 @@ export function readTextFile(path: string): string {
   }
 }
 
+export function lastLineOf(text: string): string {
+  return text.slice(text.lastIndexOf('\n') + 1);
+}
+
 /** For text that may or may not be JSON, such as a line of another program's output. */
 export function parseJson<Value>(text: string): Value | null {
   try {

@@ -14,7 +14,7 @@ export function changeTime({ ctimeMs, mtimeMs, birthtimeMs }: Stats): number {
   return Math.min(ctimeMs, Math.max(mtimeMs, birthtimeMs));
 }
 
-export function entryAt(path: string): Entry | null {
+function entryAt(path: string): Entry | null {
   const stats = statOf(path);
   return stats ? { path, isDirectory: stats.isDirectory(), changedAt: changeTime(stats) } : null;
 }

@@ -1,8 +1,7 @@
 import type { Activity, Working } from '../../../contract/views.ts';
 import { chooseAgent } from '../../../core/account/availability.ts';
 import { Capacity } from '../../../core/capacity.ts';
-import type { TaskJob } from '../../../core/task/phase.ts';
-import { hasEnded, jobOf, stateOf } from '../../../core/task/phase.ts';
+import { hasEnded, jobOf, stateOf, type TaskJob } from '../../../core/task/phase.ts';
 import { runningAttempt, type Task } from '../../../core/task/task.ts';
 import { hostViews } from '../hosts.ts';
 import { signsOfLife } from '../live.ts';

@@ -2,7 +2,7 @@ import type { Attention, InboxItem } from '../../../contract/views.ts';
 import type { NoticeKind } from '../../../core/notice.ts';
 import { isEscalated } from '../../../core/task/phase.ts';
 import { countTasks, oldestOpenNotices } from '../../../platform/store/browse.ts';
-import { findTasks } from '../../../platform/store/tasks.ts';
+import { tasksOfRows } from '../../../platform/store/tasks.ts';
 import type { TaskRecords } from '../services.ts';
 import { noticeView } from '../views.ts';
 import { viewer } from './brief.ts';
@@ -19,13 +19,10 @@ export async function attention(services: TaskRecords, { limit }: { limit: numbe
 
 async function itemsOf(services: TaskRecords, kinds: NoticeKind[], limit: number): Promise<Attention['done']> {
   const { rows, total } = await oldestOpenNotices(services.database, kinds, limit);
-  const tasks = await findTasks(
-    services.database,
-    rows.flatMap(({ task_id }) => task_id ?? []),
-  );
+  const tasks = await tasksOfRows(services.database, rows);
   const view = viewer(services);
   const oldest = rows.map((row): InboxItem => {
-    const task = tasks.find(({ id }) => id === row.task_id);
+    const task = tasks.get(row.task_id);
     const followers = task && isEscalated(task) ? task.followers : [];
     return {
       notice: noticeView(row),

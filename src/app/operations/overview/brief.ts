@@ -1,5 +1,4 @@
-import type { TaskView } from '../../../contract/views.ts';
-import { TaskBrief } from '../../../contract/views.ts';
+import { TaskBrief, type TaskView } from '../../../contract/views.ts';
 import type { Task } from '../../../core/task/task.ts';
 import type { Uses } from '../services.ts';
 import { taskView } from '../views.ts';

@@ -1,4 +1,5 @@
 import type { Input, Output } from '../../../contract/operations.ts';
+import { required } from '../../../core/errors.ts';
 import type { Resources } from '../../../execution/jobs/context.ts';
 import type { LogEntry } from '../../../platform/store/task-logs.ts';
 import type { Call } from '../call.ts';
@@ -22,8 +23,9 @@ export async function logPage(
   const all = batches.flat().filter(({ at }) => at < before);
   const entries: LogEntry[] = [];
   for (let room = ROOM.logCharacters; room > 0 && entries.length < limit && all.length > 0; ) {
-    entries.unshift(all.pop() as LogEntry);
-    room -= entries[0]?.text.length ?? 0;
+    const entry = required(all.pop(), 'a log entry');
+    entries.unshift(entry);
+    room -= entry.text.length;
   }
   return { entries: entries.map(logView), more: all.length > 0 };
 }

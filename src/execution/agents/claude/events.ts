@@ -97,13 +97,13 @@ function readResult(event: ClaudeEvent): Signal[] {
   // `total_cost_usd` includes the conversation's earlier runs.
   const models = event.model_usage_since_last_result && Object.values(event.model_usage_since_last_result);
   const usd = models?.reduce((sum, model) => sum + (model.costUSD ?? 0), 0);
-  const text = event.result ?? '';
-  const end = {
+  const result: Signal = {
+    type: 'result',
     failure: failureOf(event),
-    text,
+    text: event.result ?? '',
     structured: event.structured_output,
     usd,
     conversationUsd: event.total_cost_usd,
   };
-  return [...denials, { type: 'result', ...end }];
+  return [...denials, result];
 }

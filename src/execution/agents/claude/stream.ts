@@ -6,7 +6,6 @@ export interface ClaudeEvent extends FaultFields {
   timestamp?: string;
   model?: string;
   apiKeySource?: string;
-  parent_tool_use_id?: string | null;
   message?: { id?: string; model?: string; content?: string | Block[]; usage?: TokenUsage };
   event?: { type?: string; usage?: TokenUsage };
   api_message_id?: string;

@@ -10,9 +10,8 @@ const UNKNOWN_MODEL_PRICE = 4;
 const TIMES_INPUT = { output: 5, cacheRead: 0.05, cacheWrite: 1.25 };
 
 export function usageOf(reply = '', model = '', tokens: TokenUsage): Usage {
-  const price =
-    (Object.entries(INPUT_PRICES).find(([processTree]) => model.includes(processTree))?.[1] ?? UNKNOWN_MODEL_PRICE) /
-    1e6;
+  const listed = Object.entries(INPUT_PRICES).find(([family]) => model.includes(family));
+  const price = (listed?.[1] ?? UNKNOWN_MODEL_PRICE) / 1e6;
   const {
     input_tokens: fresh = 0,
     cache_read_input_tokens: read = 0,

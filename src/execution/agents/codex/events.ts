@@ -1,3 +1,4 @@
+import { required } from '../../../core/errors.ts';
 import { type Signal, WHOLE_CONVERSATION } from '../../../core/watchdog/signal.ts';
 import { parseJson } from '../../../platform/system/text.ts';
 import type { OutputReader } from '../../runs/output.ts';
@@ -32,9 +33,9 @@ export class CodexReader implements OutputReader {
       case 'thread.started':
         return [{ type: 'started', conversation: event.thread_id ?? null, model: null, payer: null }];
       case 'item.started':
-        return this.begin(event.item as Item);
+        return this.begin(required(event.item, 'the item'));
       case 'item.completed':
-        return this.complete(event.item as Item);
+        return this.complete(required(event.item, 'the item'));
       case 'error':
         return [readError(event.message ?? '')];
       case 'turn.completed': {

@@ -19,8 +19,7 @@ import { mailboxOf } from '../../runs/mailbox.ts';
 import { supervise } from '../../runs/supervise.ts';
 import { cleanSignal, logEntries } from '../../runs/transcript.ts';
 import { RefusalReader } from '../../sandbox/refusal-reader.ts';
-import type { Assignment, TaskLine } from '../driver.ts';
-import { limitsOf, summaryOf } from '../driver.ts';
+import { type Assignment, limitsOf, summaryOf, type TaskLine } from '../driver.ts';
 import { ProgressReporter } from '../progress-reporter.ts';
 import { CheckoutChanges } from './checkout-changes.ts';
 import { CannotStart, launchOf } from './launch.ts';
@@ -75,9 +74,7 @@ export async function runProcess(
     agent.adapter.tidy?.(workspace, task.spec.gitDir);
   } catch (error) {
     // This must not fail the attempt, whose work has yet to be saved.
-    resources.logs.append(task.id, [
-      { source: 'heeler', kind: 'fault', text: `tidying up failed: ${messageOf(error)}` },
-    ]);
+    resources.logs.appendOwn(task.id, 'fault', `tidying up failed: ${messageOf(error)}`);
   }
 
   const { seen, survivors } = outcome;
@@ -110,7 +107,8 @@ export async function failedAttempt(jobDir: string, error: unknown): Promise<Age
     evidence: maskShapes(messageOf(error)),
   };
   const survivors = await Keeper.abandon(join(jobDir, 'agent'));
-  const nothing = {
+  return {
+    kind: 'ran',
     working: false,
     usd: null,
     payer: null,
@@ -120,6 +118,8 @@ export async function failedAttempt(jobDir: string, error: unknown): Promise<Age
     verdict: null,
     conversation: null,
     ranMs: 0,
+    death,
+    activity: newObservation().activity,
+    survivors,
   };
-  return { kind: 'ran', ...nothing, death, activity: newObservation().activity, survivors };
 }

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, readlinkSync, realpathSync } from 'node:fs';
 import { LIMITS } from '../../../contract/limits.ts';
 import { clip } from '../../../core/text/format.ts';
 import { parseJson } from '../../../platform/system/text.ts';
-import { readPart } from '../disk.ts';
+import { orNull, readPart } from '../disk.ts';
 
 const LARGEST = 1024 * 1024;
 const TEXT_FIELDS = ['summary', 'question', 'reason', 'message'];
@@ -42,7 +42,7 @@ export function readContent(path: string, size: number): Content {
 /** True only for UTF-8 that is cut off at the end, not for text in another encoding. */
 function endsInsideCharacter(bytes: Uint8Array): boolean {
   return (
-    !isUtf8(bytes) && quietly(() => new TextDecoder('utf-8', { fatal: true }).decode(bytes, { stream: true })) !== null
+    !isUtf8(bytes) && orNull(() => new TextDecoder('utf-8', { fatal: true }).decode(bytes, { stream: true })) !== null
   );
 }
 
@@ -64,21 +64,13 @@ export function beingWritten(dir: string): Set<string> {
   const names = new Set<string>();
   for (const pid of process.platform === 'linux' ? readdirSync('/proc').filter(Number) : []) {
     // A process may have gone, or be another user's.
-    for (const descriptor of quietly(() => readdirSync(`/proc/${pid}/fd`)) ?? []) {
-      const path = quietly(() => readlinkSync(`/proc/${pid}/fd/${descriptor}`));
+    for (const descriptor of orNull(() => readdirSync(`/proc/${pid}/fd`)) ?? []) {
+      const path = orNull(() => readlinkSync(`/proc/${pid}/fd/${descriptor}`));
       if (!path?.startsWith(prefix)) continue;
       // The last octal digit of its flags is the mode, and 0 is for reading.
-      const info = quietly(() => readFileSync(`/proc/${pid}/fdinfo/${descriptor}`, 'utf8'));
+      const info = orNull(() => readFileSync(`/proc/${pid}/fdinfo/${descriptor}`, 'utf8'));
       if (/^flags:\s*\d*[12]$/m.test(info ?? '')) names.add(path.slice(prefix.length));
     }
   }
   return names;
-}
-
-function quietly<Value>(read: () => Value): Value | null {
-  try {
-    return read();
-  } catch {
-    return null;
-  }
 }

@@ -15,6 +15,7 @@ import { checkoutRoot } from '../../../platform/git/repository.ts';
 import { sizeOf } from '../../../platform/system/files.ts';
 import { exclusively } from '../../../platform/system/locks.ts';
 import { readTextFile } from '../../../platform/system/text.ts';
+import { orNull } from '../disk.ts';
 import type { Claim } from './claims.ts';
 
 /** Hands claims to the core, with a task for each of those in `unknown`. Their checks get the daemon's environment. */
@@ -138,11 +139,8 @@ class Drafter {
   /** The prompt file that another dispatcher wrote, if any. */
   private promptOf({ name, task }: Claim): string | null {
     const file = [name, task].map((id) => join(this.layout.prompts, `${id}.md`)).find((path) => existsSync(path));
-    try {
-      return (file && sizeOf(file) <= LIMITS.promptBytes && readTextFile(file).replaceAll('\0', '').trim()) || null;
-    } catch {
-      return null;
-    }
+    if (!file) return null;
+    return orNull(() => sizeOf(file) <= LIMITS.promptBytes && readTextFile(file).replaceAll('\0', '').trim()) || null;
   }
 }
 

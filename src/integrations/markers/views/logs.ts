@@ -1,9 +1,9 @@
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { iso } from '../../../app/operations/views.ts';
+import { required } from '../../../core/errors.ts';
 import { splitId } from '../../../core/ids.ts';
-import type { Attempt, Task } from '../../../core/task/task.ts';
-import { workersOf } from '../../../core/task/task.ts';
+import { type Attempt, type Task, workersOf } from '../../../core/task/task.ts';
 import { oneLine } from '../../../core/text/format.ts';
 import type { AuditRow } from '../../../platform/audit/trail.ts';
 import type { Layout } from '../../../platform/config/marker-layout.ts';
@@ -96,7 +96,7 @@ export class Logs {
 }
 
 function deathLine(task: Task, attempt: Attempt): string {
-  const { cause, evidence, silentMs = 0 } = attempt.death as NonNullable<Attempt['death']>;
+  const { cause, evidence, silentMs = 0 } = required(attempt.death, 'the death');
   const age = Math.round(silentMs / 1_000);
   return JSON.stringify({
     task_id: nameOf(task, attempt),

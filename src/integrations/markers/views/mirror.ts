@@ -6,7 +6,7 @@ import type { Task } from '../../../core/task/task.ts';
 import type { AuditRow } from '../../../platform/audit/trail.ts';
 import type { Layout } from '../../../platform/config/marker-layout.ts';
 import { type Database, inBatches } from '../../../platform/store/tables.ts';
-import { findTasks } from '../../../platform/store/tasks.ts';
+import { tasksOfRows } from '../../../platform/store/tasks.ts';
 import type { Folder } from '../folder.ts';
 import { nameOf } from '../names.ts';
 import type { RetryQueue } from '../retry-queue.ts';
@@ -77,14 +77,11 @@ export class Mirror {
     const isAll = this.areNoticesDue();
     if (isAll) this.noticesReadAt = Date.now();
     for (const steps of inBatches(await this.notices.take(isAll))) {
-      const tasks = await findTasks(
-        this.services.database,
-        steps.flatMap(({ task }) => task ?? []),
-      );
-      const names = new Map(tasks.map((task) => [task.id, nameOf(task)]));
-      for (const { task, text } of steps) {
-        this.logs.step(names.get(task ?? '') ?? 'heeler', text);
-        if (task !== null) this.retryQueue.add(task);
+      const tasks = await tasksOfRows(this.services.database, steps);
+      for (const { task_id, text } of steps) {
+        const task = tasks.get(task_id);
+        this.logs.step(task ? nameOf(task) : 'heeler', text);
+        if (task_id !== null) this.retryQueue.add(task_id);
       }
     }
   }
@@ -135,15 +132,8 @@ export class Mirror {
   }
 
   private async showAudit(rows: AuditRow[], transaction: Database): Promise<void> {
-    const tasks = await findTasks(
-      transaction,
-      rows.map(({ task_id }) => task_id),
-    );
-    for (const row of rows)
-      this.logs.addAudit(
-        row,
-        tasks.find(({ id }) => id === row.task_id),
-      );
+    const tasks = await tasksOfRows(transaction, rows);
+    for (const row of rows) this.logs.addAudit(row, tasks.get(row.task_id));
     await this.retryQueue.attempt([], async () => this.logs.flush());
   }
 }

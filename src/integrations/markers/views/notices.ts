@@ -4,7 +4,7 @@ import { noticesBySeq } from '../../../platform/store/notices.ts';
 import { type Database, inBatches, OPEN_STATES } from '../../../platform/store/tables.ts';
 
 export interface Step {
-  task: string | null;
+  task_id: string | null;
   text: string;
 }
 
@@ -59,8 +59,7 @@ export class NoticeSteps {
             : (sent.has(seq) || state === 'delivered') && WORDS.delivered,
           !OPEN_STATES.includes(state) && WORDS[state],
         ];
-        for (const word of words)
-          if (word) steps.push({ task: task_id, text: `notice ${noticeId(seq)} (${kind}) ${word}` });
+        for (const word of words) if (word) steps.push({ task_id, text: `notice ${noticeId(seq)} (${kind}) ${word}` });
         if (OPEN_STATES.includes(state)) this.open.set(seq, state);
         else this.open.delete(seq);
       }

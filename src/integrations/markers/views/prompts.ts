@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { attemptId } from '../../../core/ids.ts';
-import type { Attempt, Task } from '../../../core/task/task.ts';
-import { latestAttempt, workersOf } from '../../../core/task/task.ts';
+import { type Attempt, latestAttempt, type Task, workersOf } from '../../../core/task/task.ts';
 import type { Layout } from '../../../platform/config/marker-layout.ts';
 import { readIfPresent } from '../../../platform/system/files.ts';
 import { moveInto, publish } from '../disk.ts';

@@ -4,7 +4,7 @@ import { attemptId } from '../../../core/ids.ts';
 import { hasEnded, roleOf, stateOf } from '../../../core/task/phase.ts';
 import { type Attempt, lastWorker, type Task, workersOf } from '../../../core/task/task.ts';
 import { isTable, parseJson, readTextFile } from '../../../platform/system/text.ts';
-import { publish } from '../disk.ts';
+import { orNull, publish } from '../disk.ts';
 import { SIGNATURE, teamIn } from '../inputs/content.ts';
 import { nameOf } from '../names.ts';
 
@@ -53,11 +53,7 @@ export class Timers {
   }
 
   private readable(): Entries {
-    try {
-      return entriesOf(this.read());
-    } catch {
-      return {};
-    }
+    return orNull(() => entriesOf(this.read())) ?? {};
   }
 
   private read(): Table {

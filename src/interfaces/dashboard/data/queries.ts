@@ -1,4 +1,6 @@
-import { infiniteQueryOptions, keepPreviousData, QueryClient, queryOptions } from '@tanstack/react-query';
+import { infiniteQueryOptions, keepPreviousData, QueryClient, type UseQueryOptions } from '@tanstack/react-query';
+import type { Output, ParamsOf } from '../../../contract/operations.ts';
+import type { Routed } from '../../../contract/routes.ts';
 import type { TaskView } from '../../../contract/views.ts';
 import { visible } from '../text/legible.ts';
 import { ask } from './api.ts';
@@ -27,37 +29,21 @@ export const AUDIT_RECORDS = 500;
 /** Signs of life, edits and settings change without an event, so they are polled. */
 const LOOK_AGAIN_MS = 2_000;
 
+type Query<Name extends Routed> = UseQueryOptions<Output<Name>>;
+
+function queryOf<Name extends Routed>(name: Name, params: ParamsOf<Name>, options?: Partial<Query<Name>>): Query<Name> {
+  return { queryKey: [name, params], queryFn: () => ask(name, params), ...options };
+}
+
 export const queries = {
-  session: () => queryOptions({ queryKey: ['session'], queryFn: () => ask('session', {}), meta: { task: '' } }),
-  status: () =>
-    queryOptions({ queryKey: ['status'], queryFn: () => ask('status', {}), refetchInterval: LOOK_AGAIN_MS * 5 }),
-  attention: (limit: number) =>
-    queryOptions({
-      queryKey: ['attention', limit],
-      queryFn: () => ask('attention', { limit }),
-      placeholderData: keepPreviousData,
-    }),
-  activity: () =>
-    queryOptions({
-      queryKey: ['activity'],
-      queryFn: () => ask('activity', {}),
-      refetchInterval: LOOK_AGAIN_MS,
-    }),
+  session: () => queryOf('session', {}, { meta: { task: '' } }),
+  status: () => queryOf('status', {}, { refetchInterval: LOOK_AGAIN_MS * 5 }),
+  attention: (limit: number) => queryOf('attention', { limit }, { placeholderData: keepPreviousData }),
+  activity: () => queryOf('activity', {}, { refetchInterval: LOOK_AGAIN_MS }),
   timeline: (since: string) =>
-    queryOptions({
-      queryKey: ['timeline', since],
-      queryFn: () => ask('timeline', { since, limit: 250 }),
-      placeholderData: keepPreviousData,
-      meta: { gapMs: 300 },
-    }),
+    queryOf('timeline', { since, limit: 250 }, { placeholderData: keepPreviousData, meta: { gapMs: 300 } }),
   stats: (since: string) =>
-    queryOptions({
-      queryKey: ['stats', since],
-      queryFn: () => ask('stats', { since }),
-      placeholderData: keepPreviousData,
-      refetchInterval: 60_000,
-      meta: { gapMs: 300 },
-    }),
+    queryOf('stats', { since }, { placeholderData: keepPreviousData, refetchInterval: 60_000, meta: { gapMs: 300 } }),
   tasks: (filter: { state?: string; q?: string; team?: string }) =>
     infiniteQueryOptions({
       queryKey: ['tasks', filter],
@@ -73,25 +59,14 @@ export const queries = {
       placeholderData: keepPreviousData,
       meta: { gapMs: filter.q ? 2_000 : undefined },
     }),
-  task: (id: string) => queryOptions({ queryKey: ['task', id], queryFn: () => ask('show', { id }) }),
-  chain: (id: string) => queryOptions({ queryKey: ['chain', id], queryFn: () => ask('chain', { id }) }),
-  diff: (id: string) =>
-    queryOptions({
-      queryKey: ['diff', id],
-      queryFn: () => ask('diffStart', { id }, { clean: visible }),
-      gcTime: 0,
-      meta: { task: id, gapMs: LOOK_AGAIN_MS },
-    }),
-  report: (id: string) =>
-    queryOptions({
-      queryKey: ['report', id],
-      queryFn: () => ask('report', { id }),
-      meta: { task: id },
-    }),
-  audit: (id: string) =>
-    queryOptions({
-      queryKey: ['audit', id],
-      queryFn: () => ask('auditOfTask', { id, limit: AUDIT_RECORDS }),
-      meta: { task: id },
-    }),
+  task: (id: string) => queryOf('show', { id }),
+  chain: (id: string) => queryOf('chain', { id }),
+  diff: (id: string): Query<'diffStart'> => ({
+    queryKey: ['diff', id],
+    queryFn: () => ask('diffStart', { id }, { clean: visible }),
+    gcTime: 0,
+    meta: { task: id, gapMs: LOOK_AGAIN_MS },
+  }),
+  report: (id: string) => queryOf('report', { id }, { meta: { task: id } }),
+  audit: (id: string) => queryOf('auditOfTask', { id, limit: AUDIT_RECORDS }, { meta: { task: id } }),
 };

@@ -20,11 +20,17 @@ export function TaskBadge({ task }: { task: TaskBrief }): ReactNode {
   return <Badge tone={tone}>{label}</Badge>;
 }
 
-export function IdLink({ id }: { id: string }): ReactNode {
+/** Links to the first `most` tasks, and the number of the rest. */
+export function IdLinks({ ids, most }: { ids: string[]; most: number }): ReactNode {
   return (
-    <Link href={`/tasks/${id}`} className="id">
-      {id}
-    </Link>
+    <>
+      {ids.slice(0, most).map((id) => (
+        <Link key={id} href={`/tasks/${id}`} className="id">
+          {id}
+        </Link>
+      ))}
+      {ids.length > most && `and ${ids.length - most} more`}
+    </>
   );
 }
 

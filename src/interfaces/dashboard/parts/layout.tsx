@@ -1,5 +1,4 @@
-import type { LucideIcon } from 'lucide-react';
-import { CircleAlert } from 'lucide-react';
+import { CircleAlert, type LucideIcon } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
 import { connection } from '../data/connection.ts';
 import { Signal, useSignal } from '../data/signal.ts';

@@ -35,7 +35,7 @@ export function waitInWords(detail: string): string {
 export function standing({ state, overall, reason }: TaskBrief): { label: string; tone: Tone } {
   if (state === 'done') return { label: inWords(overall ?? state), tone: overall === 'PASS' ? 'good' : 'warn' };
   if (state === 'escalated') return { label: reason === 'blocked' ? 'Has a question' : 'Escalated', tone: 'bad' };
-  const tones = { running: 'busy', checking: 'violet', merging: 'violet' } as Record<string, Tone>;
+  const tones: Record<string, Tone> = { running: 'busy', checking: 'violet', merging: 'violet' };
   return { label: inWords(state), tone: tones[state] ?? 'quiet' };
 }
 

@@ -7,7 +7,7 @@ import { plural } from '../../../core/text/format.ts';
 import { queries } from '../data/queries.ts';
 import { Acknowledge, PauseButton, TaskActions } from '../parts/actions.tsx';
 import { CheckResult, hasFailed } from '../parts/evidence.tsx';
-import { Ago, Badge, Cost, Countdown, IdLink, TaskBadge, WithCode } from '../parts/labels.tsx';
+import { Ago, Badge, Cost, Countdown, IdLinks, TaskBadge, WithCode } from '../parts/labels.tsx';
 import { Output } from '../parts/output.tsx';
 import { inWords, who } from '../text/words.ts';
 
@@ -72,10 +72,7 @@ export function Escalation({ item }: { item: InboxItem & { task: TaskView } }): 
       {holds_up.length > 0 && (
         <p className="ids muted">
           It holds up
-          {holds_up.slice(0, MOST_SHOWN.followers).map((id) => (
-            <IdLink key={id} id={id} />
-          ))}
-          {holds_up.length > MOST_SHOWN.followers && `and ${holds_up.length - MOST_SHOWN.followers} more`}
+          <IdLinks ids={holds_up} most={MOST_SHOWN.followers} />
         </p>
       )}
       <footer className="buttons">

@@ -5,7 +5,7 @@ import type { HostView, Status } from '../../../contract/views.ts';
 import { listed } from '../../../core/text/format.ts';
 import { ask } from '../data/api.ts';
 import { PauseButton, QuickAction } from '../parts/actions.tsx';
-import { Badge, Countdown, IdLink } from '../parts/labels.tsx';
+import { Badge, Countdown, IdLinks } from '../parts/labels.tsx';
 import { Section } from '../parts/layout.tsx';
 import { inWords, number } from '../text/words.ts';
 
@@ -82,10 +82,7 @@ export function Team({ name, state, tasks }: Status['teams'][number]): ReactNode
     >
       <span className="ids">
         {tasks.length === 0 && 'No task at work'}
-        {tasks.slice(0, MOST_IDS).map((id) => (
-          <IdLink key={id} id={id} />
-        ))}
-        {tasks.length > MOST_IDS && `and ${tasks.length - MOST_IDS} more`}
+        <IdLinks ids={tasks} most={MOST_IDS} />
       </span>
     </Member>
   );
