@@ -26,7 +26,7 @@ export const HOW_TO_ACT =
 export interface Medium {
   limit: number;
   /** Escapes the service's markup. */
-  disarm?(text: string): string;
+  escapeMarkup?(text: string): string;
   /** How the service counts length, if not in UTF-16 units. */
   measure?(text: string): number;
   mostNotices?: number;
@@ -34,13 +34,13 @@ export interface Medium {
 
 /** Fits notices into one chat message: whole if there is room, then shortened, and then only as many as fit. */
 export function compose({ occasion, notices, total }: Message, medium: Medium): { text: string; count: number } {
-  const { limit, disarm = (text) => text, measure = (text) => text.length } = medium;
+  const { limit, escapeMarkup = (text) => text, measure = (text) => text.length } = medium;
   const render = (count: number, characters: number): string => {
     const bodies = notices
       .slice(0, count)
       .map(({ id, text }) => `[${id}] ${clip(characters > 0 ? text : (text.split('\n')[0] ?? ''), characters || 160)}`);
     const rest = total > count ? [`and ${total - count} more in heeler inbox`] : [];
-    return disarm(
+    return escapeMarkup(
       [HEADINGS[occasion](plural(total, 'notice')), ...bodies, ...rest].join(characters > 0 ? '\n\n' : '\n'),
     );
   };

@@ -43,7 +43,7 @@ export async function bind(
   const isOrchestrator =
     (session.isOrchestrator || call.env.HEELER_ROLE === 'orchestrator') && !call.env.HEELER_TASK_ID;
   // At SessionStart, wait for the prompt, which may name a task. A file or variable never replaces a binding.
-  const isOverruled = !claimed?.isFirm && (session.task !== null || payload.hook_event_name === 'SessionStart');
+  const isOverruled = !claimed?.isExplicit && (session.task !== null || payload.hook_event_name === 'SessionStart');
   if (!claimed || isOrchestrator || isOverruled) return null;
 
   try {

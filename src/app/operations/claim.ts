@@ -2,7 +2,7 @@ import type { Input } from '../../contract/operations.ts';
 import type { TaskView } from '../../contract/views.ts';
 import { BadInput, Refusal } from '../../core/errors.ts';
 import { splitId } from '../../core/ids.ts';
-import { taskOfPlace } from '../../execution/sessions/payload.ts';
+import { taskFromLauncher } from '../../execution/sessions/payload.ts';
 import { message, submit, viewOf } from './act.ts';
 import { findOrAttach, untilAttended } from './attach.ts';
 import { type Call, findTask, refuseWorker, taskEnvironment, workerOf } from './call.ts';
@@ -18,7 +18,7 @@ export async function claim(
   call: Call,
 ): Promise<TaskView> {
   const worker = await workerOf(services, call);
-  const own = worker ?? (params.id ? undefined : taskOfPlace(call.cwd, call.env));
+  const own = worker ?? (params.id ? undefined : taskFromLauncher(call.cwd, call.env));
   const id = own || params.id;
   if (!id) throw new BadInput('this is not a worker (HEELER_TASK_ID is not set), so name the task');
   if (params.id && splitId(params.id).task !== splitId(id).task)

@@ -21,7 +21,14 @@ import { noticesAtPrompt } from './orchestrator.ts';
 import type { Environments, TaskRecords, Uses } from './services.ts';
 
 /** The hook events whose answer can add text to the model's context. */
-const HEARD = ['UserPromptSubmit', 'SessionStart', 'PreToolUse', 'PostToolUse', 'PostToolUseFailure', 'PostToolBatch'];
+const CONTEXT_EVENTS = [
+  'UserPromptSubmit',
+  'SessionStart',
+  'PreToolUse',
+  'PostToolUse',
+  'PostToolUseFailure',
+  'PostToolBatch',
+];
 const BEFORE_ANY_WORK = ['SessionStart', 'UserPromptSubmit'];
 const UNWANTED = {
   decision: 'block',
@@ -116,7 +123,7 @@ async function answer(
   payload: HookPayload,
 ): Promise<object | null> {
   const event = payload.hook_event_name;
-  if (payload.agent_id || (event !== 'Stop' && !HEARD.includes(event))) return null;
+  if (payload.agent_id || (event !== 'Stop' && !CONTEXT_EVENTS.includes(event))) return null;
   const dir = services.sessions.dirOf(session);
   const mailbox = new Mailbox(dir);
   const warnings = session.isOrchestrator ? [] : warningsDue(session.seen);

@@ -12,7 +12,7 @@ const BREAKER_TASKS = 3;
 const LASTING = { strikes: 4, ms: 10 * 60_000 };
 
 /** When running attempts die of different causes, the one with the higher number is kept. */
-const GRAVITY: Record<Pause['cause'], number> = {
+const SEVERITY: Record<Pause['cause'], number> = {
   breaker: 0,
   network: 1,
   rate_limit: 1,
@@ -23,20 +23,20 @@ const GRAVITY: Record<Pause['cause'], number> = {
 
 export function noteOutage(decision: Decision, task: Task, agent: string, cause: OutageCause, death: Death): void {
   const name = decision.context.accountOf(agent);
-  const standing = decision.peekAccount(name).pause;
-  const isNews = !standing || slotOf(task)?.probe || GRAVITY[cause] > GRAVITY[standing.cause];
-  if (isNews) strike(decision, task, name, cause, death);
+  const current = decision.peekAccount(name).pause;
+  const shouldExtend = !current || slotOf(task)?.probe || SEVERITY[cause] > SEVERITY[current.cause];
+  if (shouldExtend) extendPause(decision, task, name, cause, death);
 }
 
 /** Records a death without progress. If three tasks in a row die so, the agent is the likely cause. */
 export function noteFruitless(decision: Decision, task: Task, agent: string, death: Death): void {
   const account = decision.account(decision.context.accountOf(agent));
   if (account.pause) {
-    if (slotOf(task)?.probe) strike(decision, task, account.name, account.pause.cause, death);
+    if (slotOf(task)?.probe) extendPause(decision, task, account.name, account.pause.cause, death);
     return;
   }
   if (!account.fruitless.includes(task.id)) account.fruitless.push(task.id);
-  if (account.fruitless.length >= BREAKER_TASKS) strike(decision, task, account.name, 'breaker', death);
+  if (account.fruitless.length >= BREAKER_TASKS) extendPause(decision, task, account.name, 'breaker', death);
 }
 
 /** Only a probe lifts a pause: an attempt that began before the pause does not show that the fault is gone. */
@@ -58,7 +58,7 @@ export function liftPause(decision: Decision, agent: string): void {
   decision.settle({ subject: subjects.agent(agent), state: 'closed' });
 }
 
-function strike(decision: Decision, task: Task, agent: string, cause: Pause['cause'], death: Death): void {
+function extendPause(decision: Decision, task: Task, agent: string, cause: Pause['cause'], death: Death): void {
   const account = decision.account(agent);
   const earlier = account.pause;
   const strikes = (earlier?.strikes ?? 0) + 1;
@@ -72,13 +72,13 @@ function strike(decision: Decision, task: Task, agent: string, cause: Pause['cau
       statedEnd ?? (needsPerson ? null : decision.now + jittered(backoff(decision.rules(task), strikes), decision.now)),
     stated: statedEnd !== null && cause !== 'rate_limit',
     strikes,
-    announced: earlier?.announced === true && GRAVITY[earlier.cause] === GRAVITY[cause],
+    announced: earlier?.announced === true && SEVERITY[earlier.cause] === SEVERITY[cause],
   };
   account.pause = pause;
 
-  const isPassing = cause === 'rate_limit' || cause === 'network';
+  const isTemporary = cause === 'rate_limit' || cause === 'network';
   const hasLasted = strikes >= LASTING.strikes || (pause.until ?? decision.now) - pause.since >= LASTING.ms;
-  if (pause.announced || (isPassing && !hasLasted && !earlier?.announced)) return;
+  if (pause.announced || (isTemporary && !hasLasted && !earlier?.announced)) return;
   pause.announced = true;
   const subject = subjects.agent(agent);
   decision.settle({ subject, state: 'closed' });

@@ -5,7 +5,7 @@ import { jobOf } from '../task/phase.ts';
 import type { Task } from '../task/task.ts';
 import { isGone, isOpen, needOf } from './host.ts';
 
-const FIRST_LOOK_MS = 1_000;
+const HOME_PRIORITY_MS = 1_000;
 
 /** Whether this host may start the task. A task stays on the host with its worktree while that host can run it. */
 export function mayTake(fleet: Fleet, task: Task, agent: string, { host, canRun, accountOf, now }: Context): boolean {
@@ -13,14 +13,14 @@ export function mayTake(fleet: Fleet, task: Task, agent: string, { host, canRun,
   const holder = task.worktree === null ? undefined : fleet.hosts.get(task.host ?? '');
   const itsAccount = holder?.offer.accounts[agent] ?? agent;
   const isHeldUp = itsAccount !== accountOf(agent) && fleet.accounts.get(itsAccount)?.pause;
-  const owner = task.spec.pin ?? (isOpen(holder) && !isHeldUp ? task.host : (firstLooker(fleet, task, now) ?? host));
+  const owner = task.spec.pin ?? (isOpen(holder) && !isHeldUp ? task.host : (preferredHost(fleet, task, now) ?? host));
   return owner === host && isOpen(fleet.hosts.get(host)) && canRun(task, agent);
 }
 
 /** The host where a task was added gets the first chance, since it has the `copy` files and the environment. */
-function firstLooker(fleet: Fleet, task: Task, now: number): string | undefined {
+function preferredHost(fleet: Fleet, task: Task, now: number): string | undefined {
   const home = fleet.hosts.get(task.spec.home ?? '');
-  if (!home || !isOpen(home) || task.attempts.length > 0 || now >= task.createdAt + FIRST_LOOK_MS) return undefined;
+  if (!home || !isOpen(home) || task.attempts.length > 0 || now >= task.createdAt + HOME_PRIORITY_MS) return undefined;
   const running = [...fleet.busy.values()].filter(({ host }) => host === home.name).length;
   return running < home.offer.concurrency && !home.offer.declines[needOf(task)] ? home.name : undefined;
 }
@@ -28,8 +28,8 @@ function firstLooker(fleet: Fleet, task: Task, now: number): string | undefined 
 /** When a queued task next becomes free to go to any host. */
 export function endOfFirstLook(fleet: Fleet, now: number): number[] {
   if (fleet.hosts.size < 2) return [];
-  const task = fleet.line.find(({ createdAt }) => now < createdAt + FIRST_LOOK_MS);
-  return task ? [task.createdAt + FIRST_LOOK_MS] : [];
+  const task = fleet.line.find(({ createdAt }) => now < createdAt + HOME_PRIORITY_MS);
+  return task ? [task.createdAt + HOME_PRIORITY_MS] : [];
 }
 
 /** The worktree and the conversation stay on the old host. The commits travel through the remote. */

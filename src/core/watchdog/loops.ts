@@ -5,7 +5,7 @@ export const STOP_AT = 10;
 const LONGEST_CYCLE = 4;
 
 /** One finished call. The fingerprint covers both the call and its result. */
-export interface Beat {
+export interface CallRecord {
   fingerprint: string;
   summary: string;
 }
@@ -15,26 +15,26 @@ export interface Loop {
   calls: string[];
 }
 
-export function remember(beats: Beat[], call: ToolCall, result: string): Beat[] {
+export function remember(history: CallRecord[], call: ToolCall, result: string): CallRecord[] {
   // Polling with a wait between calls does not count as a loop.
   if (call.waits) return [];
-  const beat = { fingerprint: `${call.fingerprint} ${result}`, summary: `${call.tool} ${call.summary}` };
-  return [...beats.slice(1 - STOP_AT * LONGEST_CYCLE), beat];
+  const record = { fingerprint: `${call.fingerprint} ${result}`, summary: `${call.tool} ${call.summary}` };
+  return [...history.slice(1 - STOP_AT * LONGEST_CYCLE), record];
 }
 
 /** The most repeated cycle at the end of the call history. */
-export function longestLoop(beats: Beat[]): Loop {
+export function longestLoop(history: CallRecord[]): Loop {
   let loop: Loop = { repeats: 0, calls: [] };
   for (let length = 1; length <= LONGEST_CYCLE; length++) {
     let matched = length;
     while (
-      matched < beats.length &&
-      beats.at(-matched - 1)?.fingerprint === beats.at(length - matched - 1)?.fingerprint
+      matched < history.length &&
+      history.at(-matched - 1)?.fingerprint === history.at(length - matched - 1)?.fingerprint
     ) {
       matched++;
     }
-    const repeats = Math.floor(Math.min(matched, beats.length) / length);
-    if (repeats > loop.repeats) loop = { repeats, calls: beats.slice(-length).map((beat) => beat.summary) };
+    const repeats = Math.floor(Math.min(matched, history.length) / length);
+    if (repeats > loop.repeats) loop = { repeats, calls: history.slice(-length).map((record) => record.summary) };
   }
   return loop;
 }

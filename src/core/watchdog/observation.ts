@@ -1,7 +1,7 @@
 import type { Death } from '../death.ts';
 import type { Activity, Payer } from '../task/task.ts';
 import { clip, tail } from '../text/format.ts';
-import { type Beat, longestLoop, loopWarning, remember, WARN_AT } from './loops.ts';
+import { type CallRecord, longestLoop, loopWarning, remember, WARN_AT } from './loops.ts';
 import { type AgentEnd, isSignOfLife, type Signal, type ToolCall, type Usage, WHOLE_CONVERSATION } from './signal.ts';
 
 const KEPT = { summary: 20_000, output: 8_000, files: 200, tools: 100, denials: 20, openCalls: 200, replies: 16 };
@@ -16,7 +16,7 @@ export interface Observation {
   working: boolean;
   open: ToolCall[];
   background: number;
-  beats: Beat[];
+  beats: CallRecord[];
   /** How often a loop has reached the length that earns a warning. */
   loopWarnings: { count: number; text: string };
   /** How many edits have failed in a row. Every third failure adds one to `editWarnings`. */
@@ -135,7 +135,7 @@ export function observe(seen: Observation, signal: Signal): void {
       break;
     case 'retrying':
     case 'troubled':
-      seen.trouble = { ...signal.trouble, ...limitStillStanding(seen.trouble, signal.trouble) };
+      seen.trouble = { ...signal.trouble, ...continuedUsageLimit(seen.trouble, signal.trouble) };
       break;
     case 'result':
       onResult(seen, signal);
@@ -145,7 +145,7 @@ export function observe(seen: Observation, signal: Signal): void {
 }
 
 /** A 429 that follows a usage limit is treated as that same limit. */
-function limitStillStanding(earlier: Death | null, later: Death): Partial<Death> {
+function continuedUsageLimit(earlier: Death | null, later: Death): Partial<Death> {
   const isSameLimit =
     earlier?.cause === 'usage_limit' && (later.cause === 'rate_limit' || later.cause === 'usage_limit');
   return isSameLimit ? { cause: 'usage_limit', resetAt: later.resetAt ?? earlier.resetAt } : {};
@@ -193,8 +193,8 @@ function estimate(usage: Usage | undefined): number {
 function onResult(seen: Observation, end: AgentEnd): void {
   // The error event before a failed result often gives a more exact cause than the result.
   const { trouble } = seen;
-  const knowsBetter = trouble && end.failure && (end.failure.cause === 'error_crash' || trouble.resetAt !== undefined);
-  const failure = knowsBetter ? trouble : end.failure;
+  const isMoreExact = trouble && end.failure && (end.failure.cause === 'error_crash' || trouble.resetAt !== undefined);
+  const failure = isMoreExact ? trouble : end.failure;
   seen.result = { ...end, failure, text: clip(end.text, KEPT.summary) };
   seen.open = [];
   const { conversationUsd: total } = end;

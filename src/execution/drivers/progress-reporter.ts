@@ -48,7 +48,7 @@ export class ProgressReporter {
       for (const [name, text] of warningsDue(seen)) this.mailbox.post(name, text);
     }
     const hasStarted = vitals.lastOutput !== null || vitals.now >= STARTING_MS;
-    if (hasStarted && !this.isReporting) this.reportIfNews(this.progress(seen, false), vitals.now);
+    if (hasStarted && !this.isReporting) this.reportIfChanged(this.progress(seen, false), vitals.now);
   }
 
   progress(seen: Observation, hasFinished: boolean): Progress {
@@ -69,12 +69,12 @@ export class ProgressReporter {
     return task.messages.filter(({ id, heardBy }) => this.isWorker && heardBy === null && !this.inPrompt.includes(id));
   }
 
-  private reportIfNews(progress: Progress, now: number): void {
+  private reportIfChanged(progress: Progress, now: number): void {
     const last = this.reported;
     if (last) {
       const spent = Math.abs((progress.usd ?? 0) - (last.progress.usd ?? 0));
-      const isCostNews = spent >= COST_STEP.usd || (spent > 0 && now - last.at >= COST_STEP.ms);
-      if (!isCostNews && JSON.stringify({ ...progress, usd: 0 }) === JSON.stringify({ ...last.progress, usd: 0 }))
+      const hasCostChanged = spent >= COST_STEP.usd || (spent > 0 && now - last.at >= COST_STEP.ms);
+      if (!hasCostChanged && JSON.stringify({ ...progress, usd: 0 }) === JSON.stringify({ ...last.progress, usd: 0 }))
         return;
     }
     this.isReporting = true;

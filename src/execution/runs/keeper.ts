@@ -23,7 +23,7 @@ trap : HUP INT TERM
 "$@" <"$d/in" >>"$d/out" 2>>"$d/err" 9>&-
 echo $? >"$d/exit"`;
 
-const POLITE_WAIT_MS = 3_000;
+const SIGTERM_WAIT_MS = 3_000;
 
 export interface Launch {
   argv: string[];
@@ -94,7 +94,7 @@ export class Keeper {
 
   /** Starts following a keeper that may already be running. If none has started, prevents it from starting. */
   adopt(): void {
-    if (!Keeper.hasStarted(this.dir) && this.fence()) this.finish();
+    if (!Keeper.hasStarted(this.dir) && this.preventStart()) this.finish();
     else if (this.numberIn('exit') !== null || !existsSync(join(this.dir, 'alive'))) this.finish();
     else {
       const descriptor = openSync(join(this.dir, 'alive'), constants.O_RDONLY | constants.O_NONBLOCK);
@@ -131,14 +131,14 @@ export class Keeper {
     const pid = this.hasEnded ? null : await this.commandPid();
     if (pid !== null) {
       send(pid, 'SIGTERM');
-      await Promise.race([this.ended, sleep(POLITE_WAIT_MS, null, { ref: false })]);
+      await Promise.race([this.ended, sleep(SIGTERM_WAIT_MS, null, { ref: false })]);
     }
     const survivors = await this.processTree.kill();
     this.finish();
     return survivors;
   }
 
-  private fence(): boolean {
+  private preventStart(): boolean {
     try {
       writeFileSync(join(this.dir, 'pid'), '', { ...PRIVATE_FILE, flag: 'wx' });
       return true;

@@ -1,4 +1,4 @@
-import { setImmediate as breathe, setTimeout as sleep } from 'node:timers/promises';
+import { setTimeout as sleep, setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { listProcesses, type ProcessEntry } from './process-table.ts';
 
 /**
@@ -21,7 +21,7 @@ export function processSnapshot(): Promise<ProcessEntry[]> {
 
 async function take(): Promise<ProcessEntry[]> {
   const rest = restedAt - performance.now();
-  await (rest > 0 ? sleep(rest) : breathe());
+  await (rest > 0 ? sleep(rest) : yieldToEventLoop());
   next = null;
   const start = performance.now();
   const table = await listProcesses();

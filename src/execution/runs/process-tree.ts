@@ -21,13 +21,13 @@ export class ProcessTree {
   /** The start of each process that has been seen, by pid. */
   private known: Map<number, string>;
 
-  /** Processes started before `bornSince` are never members. `founders` are known to be members. */
+  /** Processes started before `bornSince` are never members. `knownMembers` are known to be members. */
   constructor(
     private readonly bornSince: number,
     private readonly isMarked: (entry: ProcessEntry) => boolean,
-    founders: Identity[] = [],
+    knownMembers: Identity[] = [],
   ) {
-    this.known = startsOf(founders);
+    this.known = startsOf(knownMembers);
   }
 
   /** The badge of a confined run also finds a process that has detached and cleared its environment. */

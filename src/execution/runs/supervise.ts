@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import type { Ruling } from '../../core/watchdog/deadlines.ts';
 import type { Observation } from '../../core/watchdog/observation.ts';
 import { readJson, writeJson } from '../../platform/system/files.ts';
@@ -49,7 +49,7 @@ export async function supervise(run: Run): Promise<RunOutcome> {
     output = new RunOutput(run.dir, run.blank, { ...run, whilePaused: (work) => keeper.whilePaused(work) });
     const watched = await watchToEnd(run, keeper, output);
     const survivors = await keeper.end();
-    while (output.advance(true).more) await breathe();
+    while (output.advance(true).more) await yieldToEventLoop();
     const endedAt = statSync(join(run.dir, 'exit'), { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
     return { exit: await keeper.ended, ...watched, seen: output.seen, endedAt: Math.round(endedAt), survivors };
   } catch (error) {

@@ -8,7 +8,7 @@ import type { RunOutput } from './output.ts';
 import { CpuProbe, newestChange } from './probes.ts';
 
 /** A few failed probes delay the verdict of a stall, but repeated failures must not prevent it. */
-const FAILED_PROBES_FORGIVEN = 2;
+const FAILED_PROBES_ALLOWED = 2;
 
 export interface WatchOptions {
   workspace: string;
@@ -39,13 +39,13 @@ export class Watch {
     // While no daemon watched, the run is only known to have been running up to its last output.
     const written = ['out', 'err'].map((name) => statSync(join(dir, name)));
     const now = Math.max(0, ...written.map(({ mtimeMs }) => mtimeMs - keeper.startedAt));
-    const hasSpoken = written.some(({ size }) => size > 0);
+    const hasOutput = written.some(({ size }) => size > 0);
     this.clock = new RunClock(now);
     this.cpu = new CpuProbe(keeper.processTree);
     this.vitals = {
       now,
       since: now,
-      lastOutput: hasSpoken ? now : null,
+      lastOutput: hasOutput ? now : null,
       lastFileChange: null,
       lastCpu: null,
       claimed: null,
@@ -138,7 +138,7 @@ export class Watch {
       this.failedProbes += 1;
     }
     this.isProbing = false;
-    if (!isOverdue || (this.failedProbes > 0 && this.failedProbes <= FAILED_PROBES_FORGIVEN)) return;
+    if (!isOverdue || (this.failedProbes > 0 && this.failedProbes <= FAILED_PROBES_ALLOWED)) return;
     this.updateTime();
     const ruling = rule(this.seen, vitals, this.options.limits());
     if (ruling) this.outcome.resolve(ruling);

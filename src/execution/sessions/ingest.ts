@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import type { HookCall, HookPayload } from '../../contract/hook.ts';
 import { required } from '../../core/errors.ts';
 import type { Task } from '../../core/task/task.ts';
@@ -58,7 +58,7 @@ export class Ingest {
       for (let text = tail.next(end, false); text !== null; text = tail.next(end, false)) {
         const turns = text.split('\n').filter((line) => /"type": ?"(user|assistant)"/.test(line));
         this.signals(turns.flatMap((line) => readEvent(line, 'out')).filter(({ type }) => type !== 'printed'));
-        await breathe();
+        await yieldToEventLoop();
       }
       return tail.offset;
     } finally {

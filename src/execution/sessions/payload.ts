@@ -28,14 +28,14 @@ export function wordInFile(dir: string | undefined, name: string): string | unde
 }
 
 /** The task that a launcher has named for whoever works in this directory or environment. */
-export function taskOfPlace(cwd: string | undefined, env: Environment): string | undefined {
+export function taskFromLauncher(cwd: string | undefined, env: Environment): string | undefined {
   return wordInFile(cwd, '.task_id') ?? env.COKACDIR_TASK_ID;
 }
 
-/** The task id that the session gives. `isFirm` if it is from the prompt or `HEELER_TASK_ID`. */
-export function claimedTask(payload: HookPayload, env: Environment): { id: string; isFirm: boolean } | null {
-  const firm =
+/** The task id that the session gives. `isExplicit` if it is from the prompt or `HEELER_TASK_ID`. */
+export function claimedTask(payload: HookPayload, env: Environment): { id: string; isExplicit: boolean } | null {
+  const explicit =
     env.HEELER_TASK_ID || (isFromPerson(payload) && ID_IN_PROMPT.exec(String(payload.prompt).normalize())?.[1]);
-  const id = firm || taskOfPlace(payload.cwd, env);
-  return id ? { id, isFirm: Boolean(firm) } : null;
+  const id = explicit || taskFromLauncher(payload.cwd, env);
+  return id ? { id, isExplicit: Boolean(explicit) } : null;
 }

@@ -17,7 +17,7 @@ interface Finding {
 /** Finds out which tasks this host can work on: it must reach their remote, and have their agents. */
 export class Abilities {
   private readonly remotes = new Map<string, Finding>();
-  private readonly scouting = new Set<string>();
+  private readonly checking = new Set<string>();
   private readonly agents = new Map<string, Finding>();
 
   constructor(
@@ -33,19 +33,19 @@ export class Abilities {
     const fault = reach && (reach.fault ?? this.localFault(task, agent));
     // Fetch again after a fault, since a newly pushed heeler.toml may fix it.
     const isStale = !reach || (fault !== null && isOlder(reach, STALE_MS.remote));
-    if (isStale && !this.scouting.has(key)) void this.scout(key, task);
+    if (isStale && !this.checking.has(key)) void this.checkRemote(key, task);
     return fault;
   }
 
-  private async scout(key: string, { spec }: Task): Promise<void> {
-    this.scouting.add(key);
+  private async checkRemote(key: string, { spec }: Task): Promise<void> {
+    this.checking.add(key);
     const fault = await this.local.clones.refresh(`${spec.remote}`, `${spec.target}`).then(
       () => null,
       (error) => maskShapes(messageOf(error)),
     );
     this.remotes.set(key, { fault, at: performance.now() });
     this.agents.clear();
-    this.scouting.delete(key);
+    this.checking.delete(key);
     this.services.engine.tick();
   }
 

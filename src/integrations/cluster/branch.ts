@@ -18,7 +18,7 @@ import { Remote } from './remote.ts';
 
 type Pushable = Placed & Pick<SavedWork, 'secrets' | 'suspects'>;
 
-export interface Custody {
+export interface JobOwnership {
   host: string;
   /** Asks the database whether this host still has the job. */
   isMine(): Promise<boolean>;
@@ -35,7 +35,7 @@ export class RemoteBranch {
 
   constructor(
     private readonly context: JobContext,
-    private readonly custody: Custody,
+    private readonly ownership: JobOwnership,
   ) {
     const { id, spec, gate } = context.task;
     this.name = branchOf(id);
@@ -59,7 +59,7 @@ export class RemoteBranch {
     // A person may have added commits since the task ended.
     if (own && (await git.isAncestor(tip, own))) return;
     if (own && !(await git.isAncestor(own, tip)))
-      await keepCommit(this.worktree, own, `an older ${this.name} on ${this.custody.host}`);
+      await keepCommit(this.worktree, own, `an older ${this.name} on ${this.ownership.host}`);
     await git.run(['branch', '--quiet', '--force', '--no-track', this.name, tip]);
   }
 
@@ -105,8 +105,8 @@ export class RemoteBranch {
   private async push(commit: string): Promise<void> {
     const { git } = this.remote;
     let [seen = null] = await git.resolve([this.seenRef]);
-    for (let isStrange = false; seen !== commit && (await this.custody.isMine()); isStrange = true) {
-      if (isStrange && seen && !(await git.isAncestor(seen, commit))) await this.setAside(seen);
+    for (let isRetry = false; seen !== commit && (await this.ownership.isMine()); isRetry = true) {
+      if (isRetry && seen && !(await git.isAncestor(seen, commit))) await this.setAside(seen);
       seen = (await this.remote.push(this.name, commit, seen)) ? commit : await this.remote.fetch(this.name);
     }
     if (seen === commit) await git.run(['update-ref', this.seenRef, commit]);
@@ -144,7 +144,7 @@ export class RemoteBranch {
     const [tree, pushedTree] = await remote.git.resolve([`${commit}^{tree}`, `${this.seenRef}^{tree}`]);
     const isSafe = tree === pushedTree || commit === base;
     if (!isSafe && !(await this.isFitToPush(saved)))
-      await keepCommit(worktree, commit, `work on ${this.custody.host} that is not fit to be pushed`);
+      await keepCommit(worktree, commit, `work on ${this.ownership.host} that is not fit to be pushed`);
     else if (!isSafe && commit !== work?.commit) await this.setAside(commit);
     await removeWorktree(worktree);
     await dropBranch(remote.git, (await readBranches(remote.git, context.task)).branch, commit);
@@ -152,8 +152,8 @@ export class RemoteBranch {
   }
 
   private async setAside(commit: string): Promise<void> {
-    const side = `${this.name}+${this.custody.host}-${commit.slice(0, 10)}`;
+    const side = `${this.name}+${this.ownership.host}-${commit.slice(0, 10)}`;
     await this.remote.push(side, commit, null);
-    await this.custody.remark(`work that was not carried on is kept on the branch ${side}`);
+    await this.ownership.remark(`work that was not carried on is kept on the branch ${side}`);
   }
 }

@@ -22,7 +22,7 @@ import { log } from '../../platform/system/log.ts';
 import type { ChannelSenders } from '../channels/senders.ts';
 import { Abilities } from './abilities.ts';
 import type { RemoteBranch } from './branch.ts';
-import { giveWay } from './exits.ts';
+import { exitWithoutRestart } from './exits.ts';
 import { HostRpc } from './host-rpc.ts';
 import { adviceForCopy, checkMayJoin, homeIdOf, recordMembership } from './identity.ts';
 import { LocalHost } from './local-host.ts';
@@ -38,7 +38,7 @@ export { SharedStore } from './shared-store.ts';
 
 const CATCH_UP_AGAIN_MS = 500;
 const ROUND_MS = 2_000;
-const TWIN_TIMEOUT_MS = 750;
+const SAME_NAME_TIMEOUT_MS = 750;
 const ROUNDS_PER_TIDYING = 15;
 
 export interface ClusterParts extends Resources {
@@ -90,7 +90,7 @@ export class Cluster implements Membership {
     const homeId = homeIdOf(home);
     engine.onChange(({ hosts }) => {
       if (hosts.some(({ name }) => name === host) && (engine.fleet.hosts.get(host)?.homeId ?? homeId) !== homeId)
-        giveWay(`another machine has taken the name "${host}" while this one was away`);
+        exitWithoutRestart(`another machine has taken the name "${host}" while this one was away`);
     });
     const catchUp = (): void => void engine.catchUp().catch(() => {});
     const listener = boss.getDb();
@@ -186,7 +186,7 @@ export class Cluster implements Membership {
     const { engine, home } = this.services;
     await this.rpc.open(this.host);
     const isKnown = engine.fleet.hosts.get(this.host)?.homeId === homeIdOf(home);
-    if (isKnown && (await this.ask(this.host, 'there', undefined, TWIN_TIMEOUT_MS)))
+    if (isKnown && (await this.ask(this.host, 'there', undefined, SAME_NAME_TIMEOUT_MS)))
       throw new Refusal(`another daemon is at work as the host "${this.host}". ${adviceForCopy(home)}`);
     await this.report();
   }
@@ -233,7 +233,9 @@ export class Cluster implements Membership {
 
   private async makeRound(isTidying: boolean): Promise<void> {
     const { engine, database } = this.services;
-    await formatOf(database).catch((error) => (error instanceof Unavailable ? Promise.reject(error) : giveWay(error)));
+    await formatOf(database).catch((error) =>
+      error instanceof Unavailable ? Promise.reject(error) : exitWithoutRestart(error),
+    );
     await this.store.setClock();
     await engine.catchUp();
     await this.report();

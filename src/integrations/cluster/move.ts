@@ -63,7 +63,7 @@ async function copy(source: Database, target: Database, table: (typeof TABLES)[n
     const page = await sql<{ position: number }>`select rowid as position, * from ${sql.table(table)}
       where rowid > ${after} order by rowid limit ${PAGE_ROWS[table] ?? 500}`.execute(source);
     if (page.rows.length === 0) return count;
-    const rows = page.rows.map(({ position: _, ...row }) => claimed(table, row, host));
+    const rows = page.rows.map(({ position: _, ...row }) => assignedToHost(table, row, host));
     await target
       .insertInto(table)
       .values(rows as never)
@@ -74,7 +74,7 @@ async function copy(source: Database, target: Database, table: (typeof TABLES)[n
 }
 
 /** Assigns tasks and merge queues to this host, so that they keep using its local branches. */
-function claimed(table: keyof Tables, row: object, host: string): object {
+function assignedToHost(table: keyof Tables, row: object, host: string): object {
   const { kind, body } = row as Tables['entities'];
   if (table === 'tasks') {
     const task: Task = JSON.parse(body);

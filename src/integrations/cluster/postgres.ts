@@ -12,7 +12,7 @@ import type { Database } from '../../platform/store/tables.ts';
 
 const POOL_SIZE = 4;
 /** Lost connections, a server that is stopping or short of something, a timeout and a deadlock. */
-const PASSING_FAULT = /^(08|53|57|25P03|40)/;
+const TEMPORARY_FAULT = /^(08|53|57|25P03|40)/;
 export const OWNER_ADVICE = "make that role the database's owner";
 const NO_PRIVILEGE = '42501';
 
@@ -80,7 +80,7 @@ function guarded(name: string, client: pg.PoolClient): PostgresPoolClient {
     } catch (error) {
       if (error instanceof pg.DatabaseError && error.code === NO_PRIVILEGE)
         throw new Error(`${name}: ${error.message}; ${OWNER_ADVICE}`);
-      if (error instanceof pg.DatabaseError && !PASSING_FAULT.test(error.code ?? '')) throw error;
+      if (error instanceof pg.DatabaseError && !TEMPORARY_FAULT.test(error.code ?? '')) throw error;
       isBroken = true;
       const fault = unreachable(name, error as Error);
       throw text === 'commit'

@@ -3,7 +3,7 @@ import type { Clock } from '../../platform/system/clock.ts';
 import { connectionOptions, SESSION_SETTINGS } from './postgres.ts';
 
 /** pg-boss calls an instance dead when it has missed this many heartbeats. */
-const BEATS = 3;
+const MAX_MISSED = 3;
 /** pg-boss keeps up to twenty earlier instances of each host. */
 const MOST_INSTANCES = 100_000;
 const LONGEST_GAP_MS = 8_000;
@@ -16,7 +16,7 @@ export async function startBoss(url: string, host: string, timeoutMs: number): P
     schedule: false,
     useListenNotify: true,
     instanceName: host,
-    instanceHeartbeatSeconds: Math.round(timeoutMs / 1000 / BEATS),
+    instanceHeartbeatSeconds: Math.round(timeoutMs / 1000 / MAX_MISSED),
   });
   await boss.getDb().setSessionStatements?.([SESSION_SETTINGS]);
   // It retries by itself, and the daemon's own queries report a database that is away.
@@ -45,9 +45,11 @@ export class Presence {
     this.inTouchSince ??= performance.now();
     const inTouchSeconds = (performance.now() - this.inTouchSince) / 1000;
     return hosts.filter((host) => {
-      const lives = instances.filter(({ name }) => name === host);
+      const ofHost = instances.filter(({ name }) => name === host);
       // No host could send heartbeats while the database was down, so give each time to resume.
-      return lives.every(({ live, heartbeatSeconds }) => !live && inTouchSeconds > heartbeatSeconds * (BEATS - 1));
+      return ofHost.every(
+        ({ live, heartbeatSeconds }) => !live && inTouchSeconds > heartbeatSeconds * (MAX_MISSED - 1),
+      );
     });
   }
 }

@@ -53,7 +53,7 @@ export class RemoteJobRunner implements Performer {
         context.task.worktree === null &&
         (job.kind === 'prepare' || job.kind === 'verify')
       )
-        await context.once('lacking', () => this.tellOfLackingCopies(context));
+        await context.once('lacking', () => this.reportMissingCopies(context));
       const branch = this.branchOf(context);
       // The work is saved even if the remote is away.
       if (job.kind === 'save' || job.kind === 'publish') await branch.remote.fetch(`${spec.target}`).catch(() => {});
@@ -132,7 +132,7 @@ export class RemoteJobRunner implements Performer {
   }
 
   /** Notes which `copy` files this host lacks, since a check that fails without one would not say why. */
-  private async tellOfLackingCopies(context: JobContext): Promise<void> {
+  private async reportMissingCopies(context: JobContext): Promise<void> {
     const { id, spec, gate } = context.task;
     const { home } = context.resources;
     const clone = new Git(spec.checkout, gitEnvironment(home, context.callerEnv));

@@ -34,7 +34,7 @@ export class SharedLogs extends TaskLogs {
 
   /** Only informs followers: the journal is already stored, and every host receives it. */
   override note(journal: JournalEntry[]): void {
-    for (const entry of journal) this.tell(entry.task, [asNote(entry)]);
+    for (const entry of journal) this.notifyFollowers(entry.task, [asNote(entry)]);
   }
 
   async read(task: string): Promise<LogEntry[]> {
@@ -55,7 +55,7 @@ export class SharedLogs extends TaskLogs {
     if (id.startsWith(this.writer) || this.followers.listenerCount(`task ${task}`) === 0) return;
     this.oneAtATime(async () => {
       const batch = await this.database.selectFrom('logs').select('body').where('id', '=', id).executeTakeFirst();
-      if (batch) this.tell(task, JSON.parse(batch.body));
+      if (batch) this.notifyFollowers(task, JSON.parse(batch.body));
     }).catch(() => {});
   }
 

@@ -8,7 +8,7 @@ import type { Database } from '../../platform/store/tables.ts';
 import { findTasks } from '../../platform/store/tasks.ts';
 import { type Clock, systemClock } from '../../platform/system/clock.ts';
 import { maskShapes } from '../../platform/system/secrets.ts';
-import { startAfresh } from './exits.ts';
+import { exitForRestart } from './exits.ts';
 import { describeDatabase, OWNER_ADVICE, openPostgres } from './postgres.ts';
 import { SharedLogs } from './shared-logs.ts';
 
@@ -99,7 +99,7 @@ export class SharedStore implements Store {
       .execute();
     if (rows[0] && rows[0].revision > Math.max(revision, 1)) return this.reload(database, fleet);
     if (revision > 0 && rows.shift()?.body !== this.mark)
-      startAfresh(`${this.name} has lost its latest changes, as after a restore or a failover`);
+      exitForRestart(`${this.name} has lost its latest changes, as after a restore or a failover`);
     this.revision = revision + rows.length;
     this.mark = rows.at(-1)?.body.slice(0, MARK_LENGTH) ?? this.mark;
     const decisions = rows.map(({ body }): Changes & { at: number } => JSON.parse(body));

@@ -34,11 +34,11 @@ export function examineBot(config: Config, secrets: Environment, team: string): 
       throw error;
     }
   };
-  const twin = [...teams].find(([name, agent]) => name !== team && isSame(() => teamBot(config, secrets, name, agent)));
+  const same = [...teams].find(([name, agent]) => name !== team && isSame(() => teamBot(config, secrets, name, agent)));
   const wakesOrchestrator = config.notify.some(
     (channel) => channel.kind === 'cokacdir' && isSame(() => channelBot(config, secrets, channel)),
   );
-  const other = twin?.[0] ?? (wakesOrchestrator && 'the orchestrator');
+  const other = same?.[0] ?? (wakesOrchestrator && 'the orchestrator');
   if (other) return ['warn', `it has the key and the chat of ${other}, so one bot would do the work of both`];
   return ['ok', `it has a key, and works in chat ${bot.chat}`];
 }

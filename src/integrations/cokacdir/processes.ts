@@ -3,7 +3,7 @@ import { isStillRunning } from '../../execution/runs/process-table.ts';
 import { ProcessTree, send } from '../../execution/runs/process-tree.ts';
 import type { AgentProcess } from '../../execution/sessions/sessions.ts';
 
-const POLITE_WAIT_MS = 3_000;
+const SIGTERM_WAIT_MS = 3_000;
 const LOOK_MS = 20;
 
 /** A Claude Code that has no keeper: itself, its descendants, and those that detached with its session's id. */
@@ -19,7 +19,7 @@ export async function endAgent(session: string, agent: AgentProcess): Promise<nu
   // Record its descendants now, while they can still be found through their parent.
   await processTree.members();
   if (await isStillRunning(agent)) send(agent.pid, 'SIGTERM');
-  const deadline = performance.now() + POLITE_WAIT_MS;
+  const deadline = performance.now() + SIGTERM_WAIT_MS;
   while (performance.now() < deadline && (await isStillRunning(agent))) await sleep(LOOK_MS);
   return processTree.kill();
 }

@@ -10,7 +10,7 @@ import type { RunRecord, Scheduler } from './scheduler.ts';
 /** The server looks at its schedules this often, so asking more often tells nothing new. */
 const POLL_MS = 5_000;
 /** After its claim, a run may still be writing its last message to the chat. */
-const LAST_WORDS_MS = 30_000;
+const LAST_MESSAGE_MS = 30_000;
 
 /** How a run ended. A null `death` is a claim to have finished. */
 export interface Ending {
@@ -25,7 +25,7 @@ export class ScheduleTracker {
   private waitingAt = 0;
   private askedAt = -Infinity;
   private fault: string | null = null;
-  private hasToldOfWait = false;
+  private hasReportedWait = false;
 
   constructor(
     private readonly scheduler: Scheduler,
@@ -47,13 +47,13 @@ export class ScheduleTracker {
       if (hasClaimed || session.hasStopped) return { death: null };
       if (session.seen.trouble) return { death: session.seen.trouble };
       const record = await this.scheduler.record(this.id);
-      const told = record && endingOf(record);
-      const isNamed = told && told.death?.cause !== 'error_crash';
-      return isNamed ? told : { death: { cause: 'process_gone', evidence: 'its process has gone' } };
+      const recorded = record && endingOf(record);
+      const isNamed = recorded && recorded.death?.cause !== 'error_crash';
+      return isNamed ? recorded : { death: { cause: 'process_gone', evidence: 'its process has gone' } };
     }
 
     const { now, since, lastOutput } = monitor.vitals;
-    const isSilent = session.seen.open.length === 0 && now - Math.max(since, lastOutput ?? 0) >= LAST_WORDS_MS;
+    const isSilent = session.seen.open.length === 0 && now - Math.max(since, lastOutput ?? 0) >= LAST_MESSAGE_MS;
     const death = monitor.overdue();
     if (hasClaimed) return isSilent || death ? { death: null } : null;
     if (!death) return null;
@@ -96,9 +96,9 @@ export class ScheduleTracker {
     const why = (limit: string): string =>
       `schedule ${this.id} has waited ${duration(vitals.now)} (${limit}): cokacdir's server is down, its chat is busy, or the key is wrong`;
     if (vitals.now >= limits.timeout) return { death: { cause: 'timeout', evidence: why('timeout') } };
-    if (vitals.now >= grace && !this.hasToldOfWait) {
+    if (vitals.now >= grace && !this.hasReportedWait) {
       // If the report fails, it is retried at the next poll.
-      this.hasToldOfWait = await this.monitor.reportOverdue(why('grace')).then(
+      this.hasReportedWait = await this.monitor.reportOverdue(why('grace')).then(
         () => true,
         () => false,
       );

@@ -8,7 +8,7 @@ import type { Layout } from '../../platform/config/marker-layout.ts';
 import { readEntity, writeEntity } from '../../platform/store/state.ts';
 import { OPEN_STATES } from '../../platform/store/tables.ts';
 import { Folder } from './folder.ts';
-import { type Claim, type Desk, nextClaim } from './inputs/claims.ts';
+import { type Claim, type ClaimContext, nextClaim } from './inputs/claims.ts';
 import { takeClears } from './inputs/clears.ts';
 import { beingWritten } from './inputs/content.ts';
 import { submitClaims } from './inputs/submit.ts';
@@ -25,7 +25,7 @@ const LONGEST_HOLD_MS = 2_000;
 export type MarkerServices = TaskRecords & Environments & Uses<'audit' | 'bulletin' | 'clock'>;
 
 /** What the database stores about one directory. */
-interface Memory {
+interface DirectoryState {
   since: number;
   isBacklogAnnounced: boolean;
   deathsUntil: number;
@@ -47,7 +47,7 @@ export class FileProtocol {
   private constructor(
     private readonly services: MarkerServices,
     readonly layout: Layout,
-    private memory: Memory,
+    private memory: DirectoryState,
   ) {
     this.retryQueue = new RetryQueue(services.clock);
     this.folder = new Folder(
@@ -60,7 +60,7 @@ export class FileProtocol {
 
   static async start(services: MarkerServices, layout: Layout): Promise<FileProtocol> {
     for (const directory of layout.directories) mkdirSync(directory, { recursive: true });
-    const known = await readEntity<Memory>(services.database, 'files', layout.root);
+    const known = await readEntity<DirectoryState>(services.database, 'files', layout.root);
     const now = services.clock.now();
     const memory = known ?? { since: now, isBacklogAnnounced: false, deathsUntil: now };
     if (!known) await writeEntity(services.database, 'files', layout.root, memory);
@@ -113,8 +113,8 @@ export class FileProtocol {
 
   private async round(ids: string[]): Promise<void> {
     const { services, retryQueue, folder, mirror } = this;
-    let writers: ReturnType<Desk['writers']> | undefined;
-    const desk: Desk = {
+    let writers: ReturnType<ClaimContext['writers']> | undefined;
+    const context: ClaimContext = {
       folder,
       since: this.memory.since,
       log: (name, text) => mirror.logs.step(name, text),
@@ -129,7 +129,7 @@ export class FileProtocol {
     for (const snapshot of await snapshotsOf(services, ids)) {
       await retryQueue.attempt([snapshot.id], async () => {
         mirror.showFailure(snapshot);
-        const claim = nextClaim(desk, snapshot);
+        const claim = nextClaim(context, snapshot);
         if (claim && 'againIn' in claim) retryQueue.add(snapshot.id, services.clock.now() + claim.againIn);
         else if (claim) claims[snapshot.task ? 'known' : 'unknown'].push(claim);
         else {
@@ -171,7 +171,7 @@ export class FileProtocol {
     await this.remember({ isBacklogAnnounced: true });
   }
 
-  private async remember(facts: Partial<Memory>): Promise<void> {
+  private async remember(facts: Partial<DirectoryState>): Promise<void> {
     await writeEntity(this.services.database, 'files', this.layout.root, { ...this.memory, ...facts });
     this.memory = { ...this.memory, ...facts };
   }

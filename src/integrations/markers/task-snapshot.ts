@@ -6,7 +6,7 @@ import { OPEN_STATES } from '../../platform/store/tables.ts';
 import { findTasks } from '../../platform/store/tasks.ts';
 
 /** The notice of an ending, and the attempt that it is about. */
-export interface Told extends NoticeRow {
+export interface EndingNotice extends NoticeRow {
   attempt: Attempt | undefined;
   isOpen: boolean;
 }
@@ -16,14 +16,14 @@ export interface TaskSnapshot {
   id: string;
   /** Undefined if the id is new to heeler. */
   task: Task | undefined;
-  notices: Told[];
+  notices: EndingNotice[];
 }
 
-export interface Known extends TaskSnapshot {
+export interface KnownSnapshot extends TaskSnapshot {
   task: Task;
 }
 
-export function isKnown(snapshot: TaskSnapshot): snapshot is Known {
+export function isKnown(snapshot: TaskSnapshot): snapshot is KnownSnapshot {
   return snapshot.task !== undefined;
 }
 
@@ -51,7 +51,7 @@ export async function snapshotsOf({ engine, database }: TaskRecords, ids: string
 }
 
 /** The open notices that should have a `.done` file. An escalation of the same attempt cancels one. */
-export function completions({ task, notices }: TaskSnapshot): Told[] {
+export function completions({ task, notices }: TaskSnapshot): EndingNotice[] {
   const escalated = task && stateOf(task) === 'escalated' ? notices.at(-1) : undefined;
   return notices.filter(
     ({ kind, isOpen, attempt }) =>

@@ -32,8 +32,8 @@ function hasOtherUses(home: Home): boolean {
   const isShared =
     home.root === homedir() || ((statSync(home.root, { throwIfNoEntry: false })?.mode ?? 0) & STICKY) !== 0;
   // A hook may have written to `sessions` before any daemon ran.
-  const hasNamesakes = home.directories.some((dir) => dir !== home.sessions && holdsFiles(dir));
-  return (isShared || hasNamesakes) && !existsSync(home.lock) && !existsSync(home.database);
+  const hasFilesInOwnFolders = home.directories.some((dir) => dir !== home.sessions && holdsFiles(dir));
+  return (isShared || hasFilesInOwnFolders) && !existsSync(home.lock) && !existsSync(home.database);
 }
 
 export function prepareHome(home: Home): void {

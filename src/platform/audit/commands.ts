@@ -4,7 +4,7 @@ const LONGEST_BYTES = 500;
 const START = String.raw`(?:^|[;&|(\x60\n]|\b(?:then|do|else)\s|-c\s+['"])\s*(?:(?:\w+=\S*|sudo|env|time|nohup|exec|xargs|npx|bunx|timeout\s+\S+|(?:uv|poetry|pipenv)\s+run|(?:bundle|pnpm)\s+exec|python[\d.]*\s+-m)\s+(?:-\S+\s+)*)*(?:[\w.~/-]*/)?`;
 const OPTIONS = String.raw`(?:\s+-\S+(?:\s+[^\s-]\S*)??)*`;
 
-const THAT_MATTER = [
+const AUDITED_COMMANDS = [
   String.raw`git${OPTIONS}\s+(?:commit|push|merge|pull|rebase|reset|revert|cherry-pick|am|clean)`,
   String.raw`gh\s+(?:pr\s+(?:create|merge)|release\s+create)`,
   String.raw`(?:npm|pnpm|yarn|bun)${OPTIONS}\s+(?:i|ci|install|add|remove|rm|uninstall|update|upgrade|publish|t|(?:run\s+)?(?:test|build|deploy|release)[\w:-]*)`,
@@ -17,13 +17,13 @@ const THAT_MATTER = [
   'docker(?:-compose)?|podman|kubectl|helm|terraform|tofu',
 ];
 
-const MATTERS = new RegExp(`${START}(?:${THAT_MATTER.join('|')})(?![\\w./-])`);
+const AUDITED = new RegExp(`${START}(?:${AUDITED_COMMANDS.join('|')})(?![\\w./-])`);
 
 /** The command as the audit stores it, or null if it is not an audited kind of command. */
 export function auditedCommand(command: string): string | null {
   // The pattern backtracks, so it is given lines of a bounded length.
   const lines = command.replaceAll('\\\n', ' ').split(/\n|&&/);
-  if (!lines.some((line) => MATTERS.test(line.slice(0, 1_000)))) return null;
+  if (!lines.some((line) => AUDITED.test(line.slice(0, 1_000)))) return null;
   const { read } = new TextEncoder().encodeInto(command, new Uint8Array(LONGEST_BYTES));
   return command.slice(0, read);
 }

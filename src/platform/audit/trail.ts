@@ -42,7 +42,7 @@ export interface AuditFilter {
 /** The record of each file edit, and of each shell command that `auditedCommand` selects. */
 export class AuditTrail {
   /** Called with new records, in the transaction that stores them. After a crash it may get a record again. */
-  witness: ((rows: AuditRow[], transaction: Database) => Promise<void>) | null = null;
+  onStored: ((rows: AuditRow[], transaction: Database) => Promise<void>) | null = null;
   private readonly oneAtATime = pLimit(1);
   private waiting: AuditRow[] = [];
   private timer: NodeJS.Timeout | undefined;
@@ -96,8 +96,8 @@ export class AuditTrail {
             .insertInto('audit')
             .values(batch)
             .onConflict((conflict) => conflict.doNothing());
-          const { witness } = this;
-          if (witness) await witness(await insert.returningAll().execute(), transaction);
+          const { onStored } = this;
+          if (onStored) await onStored(await insert.returningAll().execute(), transaction);
           else await insert.execute();
         }
       });

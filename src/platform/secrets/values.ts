@@ -10,7 +10,7 @@ export type Secrets = Map<string, string>;
 const HARMLESS_NAME =
   /PUBLI(C|SHABLE)|KEYBOARD|KEYWORD|KEYMAP|TOKENIZ|^GPG_KEY$|(PATH|FILE|DIR|NAME|TYPE|HEADER|PREFIX|ALGORITHM|BACKEND|ENDPOINT|UR[LI]|TTL|TIMEOUT|EXPIRY)$/i;
 /** A name that says no more than "key", as `SORT_KEY` does, may hold any identifier. */
-const TELLING_NAME = /TOKEN|SECRET|PASS|PWD|PAT|CREDENTIAL|API|ACCESS|PRIVATE|AUTH|SIGN|CRYPT/i;
+const CLEAR_SECRET_NAME = /TOKEN|SECRET|PASS|PWD|PAT|CREDENTIAL|API|ACCESS|PRIVATE|AUTH|SIGN|CRYPT/i;
 const IDENTIFIER = /^[A-Za-z_.:-]{1,24}$/;
 const ORDINARY_VALUE = [
   /^([A-Z]?[a-z]{1,14}|[A-Z]{1,14})$/,
@@ -42,7 +42,7 @@ export function secretsAmong(pairs: [name: string, value: string | undefined][])
 
 function namedSecrets(name: string, value: string): string[] {
   if (!SECRET_NAME.test(name) || HARMLESS_NAME.test(name)) return [];
-  if (!TELLING_NAME.test(name) && IDENTIFIER.test(value)) return [];
+  if (!CLEAR_SECRET_NAME.test(name) && IDENTIFIER.test(value)) return [];
   const lines = value.trim().split(/\r?\n/);
   return lines.map((line) => line.trim()).filter((line) => lines.length === 1 || line.length >= SHORTEST_LINE);
 }

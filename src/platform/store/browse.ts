@@ -1,4 +1,4 @@
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { sql } from 'kysely';
 import type { NoticeKind } from '../../core/notice.ts';
 import type { TaskState } from '../../core/task/phase.ts';
@@ -19,17 +19,17 @@ export interface Search {
 
 const SEARCHED_CHARACTERS = 500;
 /** SQLite blocks the daemon while it reads, so prompts are searched this many at a time. */
-const STRETCH = 1_000;
+const SEARCH_BATCH = 1_000;
 
 /** Newest first. */
 export async function searchTasks(database: Database, search: Search, limit: number): Promise<Task[]> {
   if (!search.text) return pageOf(database, search, limit);
   const found: Task[] = [];
-  for (let { beforeSeq } = search; ; await breathe()) {
+  for (let { beforeSeq } = search; ; await yieldToEventLoop()) {
     const older = database.selectFrom('tasks').select('seq').where('seq', '<', beforeSeq).orderBy('seq', 'desc');
     const last = await older
       .limit(1)
-      .offset(STRETCH - 1)
+      .offset(SEARCH_BATCH - 1)
       .executeTakeFirst();
     found.push(...(await pageOf(database, { ...search, beforeSeq }, limit - found.length, last?.seq)));
     if (!last || found.length === limit) return found;

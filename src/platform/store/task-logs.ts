@@ -32,7 +32,7 @@ export abstract class TaskLogs {
       text: clip(entry.text, ENTRY_CHARACTERS),
     }));
     this.keep(task, stamped);
-    this.tell(task, stamped);
+    this.notifyFollowers(task, stamped);
   }
 
   /** Appends one entry from heeler itself. */
@@ -74,7 +74,7 @@ export abstract class TaskLogs {
 
   protected abstract keep(task: string, entries: LogEntry[]): void;
 
-  protected tell(task: string, entries: LogEntry[]): void {
+  protected notifyFollowers(task: string, entries: LogEntry[]): void {
     this.followers.emit(`task ${task}`, entries);
   }
 

@@ -56,7 +56,7 @@ class Shell {
   private readonly child: ChildProcessByStdio<Writable, Readable, null>;
   /** Ends a command's output. Its exit status and error text follow, and then this again. */
   private readonly mark = randomUUID();
-  private retirement: NodeJS.Timeout | undefined;
+  private idleTimer: NodeJS.Timeout | undefined;
   private onOutput: (chunk: Buffer) => void = () => {};
   private onGone: (error: Error) => void = () => {};
 
@@ -83,7 +83,7 @@ class Shell {
 
   async run(program: string, command: string, { timeout, onOutput }: ShellOptions): Promise<Execution> {
     idle.delete(this);
-    clearTimeout(this.retirement);
+    clearTimeout(this.idleTimer);
     const output = await new Promise<Buffer>((resolve, reject) => {
       const capture = new Capture(program, this.child, timeout, reject);
       const ending = `\0${this.mark}`;
@@ -105,7 +105,7 @@ class Shell {
       );
     });
     idle.add(this);
-    this.retirement = setTimeout(() => this.retire(), IDLE_MS).unref();
+    this.idleTimer = setTimeout(() => this.close(), IDLE_MS).unref();
 
     const end = output.lastIndexOf(this.mark, -this.mark.length - 1);
     const [, exit, stderr = ''] =
@@ -113,7 +113,7 @@ class Shell {
     return { exit: Number(exit), stdout: output.subarray(0, end), stderr: stderr.slice(-LIMITS.errorCharacters) };
   }
 
-  private retire(): void {
+  private close(): void {
     idle.delete(this);
     this.child.stdin.end();
   }

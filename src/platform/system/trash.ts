@@ -11,20 +11,20 @@ import { exclusively } from './locks.ts';
 const GATHER_MS = 200;
 const MOST_ARGUMENTS = 200;
 
-const doomed: string[] = [];
+const discarded: string[] = [];
 
 /** Frees a path at once, however large it is, and deletes its contents in the background. */
 export function discard(home: Home, path: PathLike): void {
   if (!statOf(path)) return;
   const place = join(home.trash, randomUUID());
   renameSync(path, place);
-  if (doomed.push(place) === 1) void exclusively(home.trash, deleteDoomed);
+  if (discarded.push(place) === 1) void exclusively(home.trash, deleteDiscarded);
 }
 
 /** Node's own `rm` costs the daemon seconds and tens of megabytes for a large worktree. */
-async function deleteDoomed(): Promise<void> {
+async function deleteDiscarded(): Promise<void> {
   await sleep(GATHER_MS);
-  for (const paths = doomed.splice(0); paths.length > 0; ) {
+  for (const paths = discarded.splice(0); paths.length > 0; ) {
     const args = ['-c', 'command -p rm -rf -- "$@"', 'heeler-trash', ...paths.splice(0, MOST_ARGUMENTS)];
     // Whatever is left, the next `gc` tries again.
     await execute('/bin/sh', args, { cwd: '/', env: {} }).catch(() => {});

@@ -17,13 +17,13 @@ const EXCEPTION = /^[\w.]*(Error|Exception)\b/;
 /** A path or a file's name, but not a command such as /login. */
 const PATH = /(?<![^\s("'])(?!\/login\b)(?:[\w.~-]*\/[^\s"')]*|[\w-]+\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|sh)\b)/g;
 
-export interface LastWords {
+export interface PlainOutput {
   stdout: string;
   stderr: string;
 }
 
 /** The fault named at the end of a plain program's output. `taskId` is removed, as it could match by accident. */
-export function faultInOutput({ stdout, stderr }: LastWords, taskId = ''): Death | null {
+export function faultInOutput({ stdout, stderr }: PlainOutput, taskId = ''): Death | null {
   const printed = ownLines(stdout);
   const start = printed.findIndex((line) => OPENS_AS_ERROR.test(line));
   for (const lines of [ownLines(stderr), start === -1 ? [] : printed.slice(start)]) {

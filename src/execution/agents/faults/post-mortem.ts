@@ -26,10 +26,10 @@ export async function postMortem(
   if (!isOutage(death.cause) || death.cause === 'auth' || death.resetAt !== undefined) return found;
   const { readResetTime } = await import('./reset-time.ts');
   const resetAt = readResetTime(death.evidence, outcome.endedAt, env.TZ);
-  const isPassing = death.cause === 'rate_limit' || death.cause === 'network';
-  if (resetAt === null || (isPassing && resetAt - outcome.endedAt > LONGEST_PASSING_WAIT_MS)) return found;
+  const isTemporary = death.cause === 'rate_limit' || death.cause === 'network';
+  if (resetAt === null || (isTemporary && resetAt - outcome.endedAt > LONGEST_PASSING_WAIT_MS)) return found;
   // Starting too soon would meet the same limit again, with a second notice.
-  return { ...found, resetAt: resetAt + (isPassing ? 0 : (adapter.resetsRoundedTo ?? 0)) };
+  return { ...found, resetAt: resetAt + (isTemporary ? 0 : (adapter.resetsRoundedTo ?? 0)) };
 }
 
 function deathOf(adapter: Adapter, { seen, exit, stopped, endedAt }: RunOutcome, taskId: string): Death | null {
@@ -52,6 +52,6 @@ function deathOf(adapter: Adapter, { seen, exit, stopped, endedAt }: RunOutcome,
     if (result || !adapter.structured) return null;
     return seen.trouble ?? named ?? { cause: 'unknown', evidence: 'it exited 0 without a result' };
   }
-  const lastWords = tail(seen.stderr.trim() || seen.stdout.trim(), 300);
-  return named ?? seen.trouble ?? { cause: 'error_crash', evidence: `exit ${exit}${lastWords && `: ${lastWords}`}` };
+  const lastOutput = tail(seen.stderr.trim() || seen.stdout.trim(), 300);
+  return named ?? seen.trouble ?? { cause: 'error_crash', evidence: `exit ${exit}${lastOutput && `: ${lastOutput}`}` };
 }

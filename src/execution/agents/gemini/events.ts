@@ -17,22 +17,22 @@ interface GeminiEvent extends ToolEvent {
 }
 
 /** Lines printed at every start. They are removed, so that they do not hide the real error. */
-const CHATTER = /^(Warning: (256-color|True color)|YOLO mode|Ripgrep is not|\[STARTUP\]).*\n?/gm;
+const STARTUP_NOISE = /^(Warning: (256-color|True color)|YOLO mode|Ripgrep is not|\[STARTUP\]).*\n?/gm;
 /** Far more than a model writes in one reply. */
-const LONGEST_SPEECH = 1_000_000;
+const LONGEST_REPLY = 1_000_000;
 
 export class GeminiReader implements OutputReader {
   readonly framing = 'lines';
   private readonly open = new Map<string, ToolCall>();
   /** A reply arrives in pieces. They are joined, because masking would miss a secret that is split in two. */
-  private speech = '';
+  private reply = '';
   private hasReplied = false;
   /** The failure from an `error` event, which the result does not repeat. */
-  private givenUp: Death | null = null;
+  private fatalError: Death | null = null;
 
   read(text: string, stream: 'out' | 'err'): Signal[] {
     if (stream === 'err')
-      return [{ type: 'complained', text: text.replace(CHATTER, ''), alive: false }, ...retriesIn(text)];
+      return [{ type: 'complained', text: text.replace(STARTUP_NOISE, ''), alive: false }, ...retriesIn(text)];
     const event = parseJson<GeminiEvent>(text);
     switch (event?.type) {
       case undefined:
@@ -42,13 +42,13 @@ export class GeminiReader implements OutputReader {
       case 'message':
         if (event.role !== 'assistant') return [];
         this.hasReplied = true;
-        if (this.speech.length < LONGEST_SPEECH) this.speech += event.content ?? '';
+        if (this.reply.length < LONGEST_REPLY) this.reply += event.content ?? '';
         return [{ type: 'thinking' }];
       case 'tool_use': {
         const call = callOf(event);
         this.hasReplied = true;
         this.open.set(call.id, call);
-        return [...this.endSpeech(), { type: 'called', call }];
+        return [...this.endReply(), { type: 'called', call }];
       }
       case 'tool_result': {
         const call = this.open.get(event.tool_id ?? '');
@@ -64,23 +64,24 @@ export class GeminiReader implements OutputReader {
     }
   }
 
-  private endSpeech(): Signal[] {
-    const text = this.speech;
-    this.speech = '';
+  private endReply(): Signal[] {
+    const text = this.reply;
+    this.reply = '';
     return text ? [{ type: 'said', text }] : [];
   }
 
   private readError({ severity, message = '' }: GeminiEvent): Signal[] {
-    if (/^Loop detected/.test(message)) this.givenUp = { cause: 'tool_loop', evidence: `Gemini CLI says: ${message}` };
-    else if (severity === 'error') this.givenUp = faultOf(message);
+    if (/^Loop detected/.test(message))
+      this.fatalError = { cause: 'tool_loop', evidence: `Gemini CLI says: ${message}` };
+    else if (severity === 'error') this.fatalError = faultOf(message);
     return [{ type: 'complained', text: `${message}\n`, alive: false }];
   }
 
   private readResult(event: GeminiEvent): Signal[] {
     const { input_tokens: input = 0, output_tokens: output = 0 } = event.stats ?? {};
-    const text = this.speech;
+    const text = this.reply;
     return [
-      ...this.endSpeech(),
+      ...this.endReply(),
       { type: 'used', usage: { reply: 'all', input, output } },
       { type: 'result', failure: this.failureOf(event), text },
     ];
@@ -89,7 +90,7 @@ export class GeminiReader implements OutputReader {
   /** Gemini CLI reports success and exits 0 even after a loop, or when the prompt was too long to send. */
   private failureOf({ status, error, stats }: GeminiEvent): Death | null {
     if (error?.message) return faultOf(error.message);
-    if (this.givenUp) return this.givenUp;
+    if (this.fatalError) return this.fatalError;
     if (status !== 'success') return faultOf('an error result');
     if (this.hasReplied || stats?.total_tokens) return null;
     return {

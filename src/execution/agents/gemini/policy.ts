@@ -8,7 +8,7 @@ import { ownPolicies } from './settings.ts';
 import { SHELL } from './tools.ts';
 
 /** Without these, `npm test | tail` would be denied. */
-const ONLY_LOOK = ['cat', 'grep', 'head', 'ls', 'pwd', 'tail', 'wc', 'git diff', 'git log', 'git show', 'git status'];
+const READ_ONLY = ['cat', 'grep', 'head', 'ls', 'pwd', 'tail', 'wc', 'git diff', 'git log', 'git show', 'git status'];
 const NO_MCP_TOOLS = { toolName: '*', mcpName: '*', decision: 'deny' };
 
 /** Gemini CLI matches each part of a command separately, without its redirections. */
@@ -35,6 +35,6 @@ function shellRules({ commands, programs }: LaunchRequest['allowed']): object[] 
   const commandPrefix = [...prefixesOf(commands), ...programs];
   return [
     { ...allow, commandPrefix, allowRedirection: true, allowCommandSubstitution: true },
-    { ...allow, commandPrefix: ONLY_LOOK },
+    { ...allow, commandPrefix: READ_ONLY },
   ];
 }

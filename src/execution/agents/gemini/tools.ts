@@ -4,7 +4,7 @@ import { fingerprintOf, shellCall, summaryOf, toolCall } from '../tool-call.ts';
 
 export const SHELL = 'run_shell_command';
 const EDITING_TOOLS = ['write_file', 'replace'];
-const TELLING_FIELDS = ['command', 'file_path', 'pattern', 'dir_path', 'query', 'prompt'];
+const SUMMARY_FIELDS = ['command', 'file_path', 'pattern', 'dir_path', 'query', 'prompt'];
 /** Gemini CLI shows how a command ended only if the command printed nothing. */
 const SILENT_FAILURE = /^Command (exited with code|terminated by signal|cancelled|was automatically cancelled)/;
 
@@ -18,7 +18,7 @@ export interface ToolEvent {
 }
 
 export function callOf({ tool_id = '', tool_name = 'unknown', parameters: input = {} }: ToolEvent): ToolCall {
-  const summary = summaryOf(input, TELLING_FIELDS);
+  const summary = summaryOf(input, SUMMARY_FIELDS);
   if (tool_name === SHELL) return shellCall(tool_id, SHELL, summary);
   const waits = /(^|_)wait|^read_background_output$/.test(tool_name);
   return toolCall(tool_id, tool_name, { summary, input, edits: EDITING_TOOLS.includes(tool_name), waits });

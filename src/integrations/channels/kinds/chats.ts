@@ -10,7 +10,7 @@ export const slack: Channel = {
     // Escaping prevents mentions such as <!channel> and <@user>.
     const { text, count } = compose(message, {
       limit: 3_000,
-      disarm: (raw) => raw.replace(/[&<>]/g, (sign) => SLACK_ENTITIES[sign] ?? sign),
+      escapeMarkup: (raw) => raw.replace(/[&<>]/g, (sign) => SLACK_ENTITIES[sign] ?? sign),
     });
     await post(url, JSON.stringify({ text, mrkdwn: false, unfurl_links: false, unfurl_media: false }), {
       final: [403, 404, 410],
@@ -26,7 +26,7 @@ export const discord: Channel = {
   async send({ url = '' }, message) {
     const { text, count } = compose(message, {
       limit: 2_000,
-      disarm: (raw) => raw.replace(/[\\*_~`|<>#]|\](?=\()/g, '\\$&'),
+      escapeMarkup: (raw) => raw.replace(/[\\*_~`|<>#]|\](?=\()/g, '\\$&'),
     });
     const address = new URL(url);
     // Without this, Discord reports success even for a message that it did not save.

@@ -4,7 +4,7 @@ import { expandTilde } from '../../../platform/system/home.ts';
 import type { Channel } from '../channel.ts';
 
 /** cokacdir first posts the whole prompt to the chat, and drops the run if that is over 4,096 characters. */
-const ROOM = { limit: 3_200, disarm: (text: string): string => text.replaceAll('\0', '') };
+const ROOM = { limit: 3_200, escapeMarkup: (text: string): string => text.replaceAll('\0', '') };
 
 /** Wakes an orchestrator that runs under cokacdir, by scheduling a run whose prompt holds the notices. */
 export const cokacdir: Channel = {

@@ -19,7 +19,7 @@ export interface Claim extends Marker {
   team: string | undefined;
 }
 
-export interface Desk {
+export interface ClaimContext {
   folder: Folder;
   /** When heeler first saw this directory. */
   since: number;
@@ -36,34 +36,39 @@ interface Found extends MarkerFile {
  * Goes through a task's `.done` and `.escalate` files, oldest attempt first, and removes those already handled.
  * Returns the first new one, or how soon to check again one that is still being written.
  */
-export function nextClaim(desk: Desk, snapshot: TaskSnapshot): Claim | { againIn: number } | null {
-  const { folder } = desk;
+export function nextClaim(context: ClaimContext, snapshot: TaskSnapshot): Claim | { againIn: number } | null {
+  const { folder } = context;
   const found = [...folder.of(snapshot.id, 'done'), ...folder.of(snapshot.id, 'escalate')]
     .flatMap((file): Found[] => {
       const stats = folder.stat(file);
       return stats ? [{ ...file, stats }] : [];
     })
     .sort((a, b) => (a.attempt ?? 0) - (b.attempt ?? 0) || b.stats.mtimeMs - a.stats.mtimeMs);
-  for (const file of found.filter((each) => !isStanding(each, snapshot))) {
+  for (const file of found.filter((each) => !isCurrent(each, snapshot))) {
     const content = readContent(folder.path(file), file.stats.size);
-    const claim = claimOf(desk, snapshot, file, content);
+    const claim = claimOf(context, snapshot, file, content);
     const isSeen = claim.isBacklog && isClearOf(folder.stat(folder.beside(file, 'done.clear')), file.stats);
     const effect = isSeen ? 'spent' : snapshot.task ? effectOf(snapshot.task, claim) : 'reopen';
-    if (content.isOwn || effect === 'spent') retire(desk, snapshot, file, content);
-    else if (effect !== 'wait') return unfinished(desk, file, content) ?? claim;
+    if (content.isOwn || effect === 'spent') retire(context, snapshot, file, content);
+    else if (effect !== 'wait') return unfinished(context, file, content) ?? claim;
   }
   return null;
 }
 
 /** Whether the file describes an ending that is still current. */
-function isStanding(file: MarkerFile, snapshot: TaskSnapshot): boolean {
+function isCurrent(file: MarkerFile, snapshot: TaskSnapshot): boolean {
   const { task } = snapshot;
   if (!task) return false;
   if (file.kind === 'escalate') return stateOf(task) === 'escalated' && isAbout(file, task, lastWorker(task));
   return completions(snapshot).some(({ attempt }) => isAbout(file, task, attempt));
 }
 
-function claimOf({ folder, since }: Desk, { id, task, notices }: TaskSnapshot, file: Found, content: Content): Claim {
+function claimOf(
+  { folder, since }: ClaimContext,
+  { id, task, notices }: TaskSnapshot,
+  file: Found,
+  content: Content,
+): Claim {
   const { ctimeMs, mtimeMs } = file.stats;
   const wasNotified = (folder.stat(folder.beside(file, 'done.notified'))?.ctimeMs ?? Infinity) < since;
   const isOld = ctimeMs < since && (mtimeMs < since - BACKLOG_AGE_MS || wasNotified);
@@ -91,18 +96,18 @@ function failuresSoFar(folder: Folder, id: string): number {
   return Math.max(0, ...counts);
 }
 
-function unfinished(desk: Desk, file: Found, { isCutShort }: Content): { againIn: number } | null {
-  const age = desk.folder.now() - file.stats.ctimeMs;
+function unfinished(context: ClaimContext, file: Found, { isCutShort }: Content): { againIn: number } | null {
+  const age = context.folder.now() - file.stats.ctimeMs;
   if (Math.abs(age) < SETTLE_MS) return { againIn: SETTLE_MS - age };
   if (Math.abs(age) >= UNFINISHED.timeoutMs) return null;
-  const { files, at } = desk.writers();
+  const { files, at } = context.writers();
   // It may have been opened after the writers were listed, or have grown since it was read.
-  const hasMoved = (age > 0 && file.stats.ctimeMs > at) || desk.folder.stat(file)?.size !== file.stats.size;
+  const hasMoved = (age > 0 && file.stats.ctimeMs > at) || context.folder.stat(file)?.size !== file.stats.size;
   return isCutShort || hasMoved || files.has(file.file) ? { againIn: UNFINISHED.lookMs } : null;
 }
 
 /** Deletes the file if heeler wrote it or has stored its text. Otherwise archives it. */
-function retire({ folder, log }: Desk, { task }: TaskSnapshot, file: Found, { isOwn }: Content): void {
+function retire({ folder, log }: ClaimContext, { task }: TaskSnapshot, file: Found, { isOwn }: Content): void {
   const isTaken = task?.attempts.some(
     ({ marker, endedAt }) => marker === file.name && file.stats.mtimeMs < (endedAt ?? 0) + 1,
   );

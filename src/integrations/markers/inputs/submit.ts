@@ -39,10 +39,10 @@ export async function submitClaims(
   }));
   await exclusively(VAULT_LOCK, async () => {
     const checked = drafts.filter(({ task }) => task.gate.checks.length > 0);
-    const needy = [...known.map(({ task }) => task), ...checked.map(({ task }) => task.id)].filter(
+    const withoutEnvironment = [...known.map(({ task }) => task), ...checked.map(({ task }) => task.id)].filter(
       (id) => !vault.environment(id),
     );
-    if (needy.length > 0) vault.keepEnvironment(needy, source.env);
+    if (withoutEnvironment.length > 0) vault.keepEnvironment(withoutEnvironment, source.env);
     keepSecretPrompts(vault, checked);
     await engine.submit({ type: 'markers', markers, unknown: drafts.map(({ task }) => task) }, promptRows(drafts));
   });
@@ -75,7 +75,7 @@ class Drafter {
     const settings = team === undefined ? undefined : source.config.teams[team];
     const site = settings
       ? await this.site(directoryOfTeam(services, layout.root, team) ?? layout.root)
-      : this.nowhere();
+      : this.siteWithoutTeam();
     const prompt = this.promptOf(claim);
     const agent = prompt === null ? undefined : settings?.agent;
     const teams = team && settings ? { [team]: { ...settings, workspace: 'shared' as const } } : {};
@@ -101,14 +101,19 @@ class Drafter {
         firstAttempt: claim.attempt ?? 1,
         numbered: claim.attempt !== null,
         fromMarker: true,
-        lacks: agent ? undefined : this.lackOf(claim, team, settings?.agent, prompt),
+        lacks: agent ? undefined : this.missingFor(claim, team, settings?.agent, prompt),
       },
       gate: { ...gate, checks: settings?.checks.length ? gate.checks : [], reviewer: null },
     };
     return { ...draft, task };
   }
 
-  private lackOf({ name }: Claim, team: string | undefined, agent: string | undefined, prompt: string | null): string {
+  private missingFor(
+    { name }: Claim,
+    team: string | undefined,
+    agent: string | undefined,
+    prompt: string | null,
+  ): string {
     const lacks = [
       prompt === null && `there is no prompt in ${join(this.layout.prompts, `${name}.md`)}`,
       !agent && (team === undefined ? 'it has no team in the settings' : `teams.${team}.agent is not set`),
@@ -123,7 +128,7 @@ class Drafter {
   }
 
   /** The site for a claim with no team. It has no checks, so the checkout and its settings are not read. */
-  private nowhere(): Site {
+  private siteWithoutTeam(): Site {
     const { root: dir } = this.layout;
     const found = { setup: null, checks: [] };
     return {

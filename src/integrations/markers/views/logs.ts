@@ -23,7 +23,7 @@ class LineLog {
   constructor(private readonly path: string) {}
 
   /** Whether the text is in the last lines that the previous daemon wrote. */
-  hasInherited(text: string): boolean {
+  wasLoggedEarlier(text: string): boolean {
     this.tail ??= this.end(TAIL_BYTES);
     return this.tail.includes(text);
   }
@@ -74,7 +74,7 @@ export class Logs {
       if (!attempt.death || attempt.death.blameless || (attempt.endedAt ?? 0) <= this.deathsUntil) continue;
       const line = deathLine(task, attempt);
       const key = `${task.id} ${attempt.number} ${attempt.endedAt}`;
-      if (!this.loggedDeaths.has(key) && !this.deaths.hasInherited(line)) this.deaths.add(line);
+      if (!this.loggedDeaths.has(key) && !this.deaths.wasLoggedEarlier(line)) this.deaths.add(line);
       this.loggedDeaths.add(key);
       latest = Math.max(latest, attempt.endedAt ?? 0);
     }
@@ -85,7 +85,7 @@ export class Logs {
     const attempt = task && workersOf(task).find(({ number }) => number === splitId(row.attempt_id ?? '').attempt);
     // As in `heeler audit`, changed files are logged only for an agent that reports no tool calls.
     const isReported = Object.keys(attempt?.activity?.callsByTool ?? {}).length > 0;
-    if ((row.kind === 'change' && isReported) || this.audit.hasInherited(row.id)) return;
+    if ((row.kind === 'change' && isReported) || this.audit.wasLoggedEarlier(row.id)) return;
     const task_id = task ? nameOf(task, attempt) : row.task_id;
     this.audit.add(JSON.stringify({ schema_version: 2, timestamp: iso(at), ...row, task_id }));
   }

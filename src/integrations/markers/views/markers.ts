@@ -7,10 +7,10 @@ import { maskDeep, maskShapes } from '../../../platform/system/secrets.ts';
 import type { Folder } from '../folder.ts';
 import { readContent, SIGNATURE } from '../inputs/content.ts';
 import { isAbout, type Kind, type MarkerFile, nameOf } from '../names.ts';
-import { completions, type Known, type Told } from '../task-snapshot.ts';
+import { completions, type EndingNotice, type KnownSnapshot } from '../task-snapshot.ts';
 
 /** Brings a task's files in `events/` up to date. Doing so twice changes nothing. */
-export function showMarkers(folder: Folder, snapshot: Known): void {
+export function showMarkers(folder: Folder, snapshot: KnownSnapshot): void {
   const { task } = snapshot;
   const name = nameOf(task);
   for (const notice of completions(snapshot)) showCompletion(folder, task, notice);
@@ -45,7 +45,7 @@ export function hasFailed(task: Task): boolean {
   return unresolved(task).length > 0 && (isRedone || reason === 'max_failures' || reason === 'cannot_dispatch');
 }
 
-function showCompletion(folder: Folder, task: Task, notice: Told): void {
+function showCompletion(folder: Folder, task: Task, notice: EndingNotice): void {
   const claim = find(folder, task, 'done', notice.attempt);
   const name = claim?.name ?? nameOf(task, notice.attempt);
   const has = (kind: Kind): MarkerFile | undefined => folder.of(task.id, kind).find((file) => file.name === name);
@@ -55,12 +55,12 @@ function showCompletion(folder: Folder, task: Task, notice: Told): void {
     folder.write(name, 'done.notified', `${new Date().toISOString()} ${noticeId(notice.seq)}\n`);
 }
 
-function showEscalation(folder: Folder, task: Task, notice: Told): void {
+function showEscalation(folder: Folder, task: Task, notice: EndingNotice): void {
   const known = find(folder, task, 'escalate', lastWorker(task));
   const size = folder.stat(known)?.size;
-  const isTeams = known && size !== undefined && !readContent(folder.path(known), size).isOwn;
-  if (isTeams && endingOf(task)?.reason === 'blocked') return;
-  if (isTeams) folder.archive(known);
+  const isFromTeam = known && size !== undefined && !readContent(folder.path(known), size).isOwn;
+  if (isFromTeam && endingOf(task)?.reason === 'blocked') return;
+  if (isFromTeam) folder.archive(known);
   const name = known?.name ?? nameOf(task);
   const fields = {
     reason: endingOf(task)?.reason,
@@ -74,7 +74,7 @@ function find(folder: Folder, task: Task, kind: Kind, attempt: Attempt | undefin
   return folder.of(task.id, kind).find((file) => isAbout(file, task, attempt));
 }
 
-function json(task: Task, name: string, notice: Told, fields: object): string {
+function json(task: Task, name: string, notice: EndingNotice, fields: object): string {
   const { overall, spec, tally } = task;
   const facts = { task_id: name, team: spec.team, overall, retry_count: tally.failures, ...fields };
   const origin = { notice: noticeId(notice.seq), timestamp: iso(notice.created_at), ...SIGNATURE };

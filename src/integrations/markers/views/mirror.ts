@@ -55,7 +55,7 @@ export class Mirror {
       this.retryQueue.wake();
     };
     bulletin.on('dispatched', onDispatched).on('delivered', onDelivered);
-    audit.witness = (rows, transaction) => this.showAudit(rows, transaction);
+    audit.onStored = (rows, transaction) => this.showAudit(rows, transaction);
     this.cleanups.push(
       engine.onChange((changes) => this.onChange(changes)),
       () => bulletin.off('dispatched', onDispatched).off('delivered', onDelivered),
@@ -64,7 +64,7 @@ export class Mirror {
   }
 
   stop(): void {
-    this.services.audit.witness = null;
+    this.services.audit.onStored = null;
     for (const cleanup of this.cleanups) cleanup();
   }
 

@@ -10,7 +10,7 @@ import type { Layout } from '../../../platform/config/marker-layout.ts';
 import { readIfPresent } from '../../../platform/system/files.ts';
 import { maskShapes } from '../../../platform/system/secrets.ts';
 import { nameOf } from '../names.ts';
-import type { Known } from '../task-snapshot.ts';
+import type { KnownSnapshot } from '../task-snapshot.ts';
 import { promptFile } from './prompts.ts';
 
 const MOST_RECORDS = 100_000;
@@ -46,7 +46,7 @@ interface Use {
 export async function completeReport(
   layout: Layout,
   audit: AuditTrail,
-  { task, notices }: Known,
+  { task, notices }: KnownSnapshot,
   language: Language,
 ): Promise<void> {
   const words = WORDS[language];

@@ -2,7 +2,7 @@ import type { Query } from '@tanstack/react-query';
 import type { ChangeView } from '../../../contract/views.ts';
 import { clock, connection } from './connection.ts';
 import { queryClient } from './queries.ts';
-import { openStream, whileInSight } from './streams.ts';
+import { openStream, whileVisible } from './streams.ts';
 
 const GAP_MS = 50;
 /** The daemon sends an event every five seconds, so this much silence means that it is frozen. */
@@ -55,7 +55,7 @@ export function goLive(): void {
     clearTimeout(silence);
     if (connection.value !== 'lost') clock.set(Date.now());
   });
-  whileInSight(() => {
+  whileVisible(() => {
     const stream = openStream('/events', seen);
     for (const name of ['alive', 'reset', 'change']) stream.addEventListener(name, onSign);
     stream.addEventListener('error', ({ code }) => connection.set(code === 401 ? 'locked' : 'lost'));

@@ -2,7 +2,7 @@ import { type UseQueryResult, useQuery } from '@tanstack/react-query';
 import { useEffect, useState } from 'react';
 import type { LogView as Entry } from '../../../contract/views.ts';
 import { ask, parse } from './api.ts';
-import { openStream, whileInSight } from './streams.ts';
+import { openStream, whileVisible } from './streams.ts';
 
 interface Page {
   entries: Entry[];
@@ -41,7 +41,7 @@ export function useLog(id: string, before: string | undefined, isAtWork: boolean
   useEffect(() => {
     if (!start || !isGrowing) return undefined;
     let [page, timer] = [start, 0];
-    const stop = whileInSight(() => {
+    const stop = whileVisible(() => {
       const stream = openStream(`/tasks/${id}/logs/events`, String(page.entries.at(-1)?.cursor ?? ''));
       stream.addEventListener('end', () => stream.close());
       stream.addEventListener('entries', ({ data }) => {

@@ -32,17 +32,17 @@ async function follow(open: () => EventSource, ended: AbortSignal): Promise<void
 }
 
 /** Keeps the stream open only while the tab is visible. Returns the function that ends it. */
-export function whileInSight(open: () => EventSource): () => void {
-  let sight = new AbortController();
+export function whileVisible(open: () => EventSource): () => void {
+  let visibility = new AbortController();
   const onChange = (): void => {
-    sight.abort();
-    sight = new AbortController();
-    if (!document.hidden) void follow(open, sight.signal);
+    visibility.abort();
+    visibility = new AbortController();
+    if (!document.hidden) void follow(open, visibility.signal);
   };
   onChange();
   document.addEventListener('visibilitychange', onChange);
   return () => {
     document.removeEventListener('visibilitychange', onChange);
-    sight.abort();
+    visibility.abort();
   };
 }

@@ -30,7 +30,7 @@ export function CheckResult({ check }: { check: CheckView }): ReactNode {
         </span>
         {run && run !== name && <code>{run}</code>}
       </p>
-      {output && <Output text={output} gist={excerpt(output)} />}
+      {output && <Output text={output} preview={excerpt(output)} />}
     </div>
   );
 }

@@ -13,13 +13,13 @@ interface Props {
   lines?: number;
   keep?: 'start' | 'end';
   /** What to show at first, instead of the start or the end. */
-  gist?: string;
+  preview?: string;
   /** Use the normal font instead of the terminal style. */
   plain?: boolean;
 }
 
 /** A program's output. Of a long one it shows the start or the end, until the rest is asked for. */
-export function Output({ text, lines = 12, keep = 'end', gist, plain }: Props): ReactNode {
+export function Output({ text, lines = 12, keep = 'end', preview, plain }: Props): ReactNode {
   const [isOpen, setOpen] = useState(false);
   const whole = text.trimEnd();
   const room = lines * CHARACTERS_A_LINE;
@@ -27,7 +27,7 @@ export function Output({ text, lines = 12, keep = 'end', gist, plain }: Props): 
     keep === 'end'
       ? whole.slice(-room).split('\n').slice(-lines).join('\n')
       : whole.slice(0, room).split('\n').slice(0, lines).join('\n');
-  const part = gist && edge !== whole ? gist : edge;
+  const part = preview && edge !== whole ? preview : edge;
   const toggle = part !== whole && (
     <button type="button" className="link" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
       {isOpen ? 'Show less' : `Show all ${number(whole.length)} characters`}

@@ -86,7 +86,7 @@ export function Escalation({ item }: { item: InboxItem & { task: TaskView } }): 
 }
 
 /** A paused agent or a merge that waits. Its notice says what to do. */
-export function Holdup({ item: { notice } }: { item: InboxItem }): ReactNode {
+export function Blocker({ item: { notice } }: { item: InboxItem }): ReactNode {
   const [headline = '', ...advice] = notice.text.split('\n');
   const agent = useQuery(queries.status()).data?.agents.find(
     ({ name, paused }) => paused && headline.startsWith(`${name} is paused`),

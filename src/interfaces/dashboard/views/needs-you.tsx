@@ -9,7 +9,7 @@ import { Acknowledge } from '../parts/actions.tsx';
 import { Alert, Empty, Loaded, PageHead, Section } from '../parts/layout.tsx';
 import { number } from '../text/words.ts';
 import { AtWork, Glance } from './glance.tsx';
-import { Escalation, Holdup, Success } from './inbox-item.tsx';
+import { Blocker, Escalation, Success } from './inbox-item.tsx';
 
 const LIMITS = { first: 20, most: 1_000 };
 
@@ -64,7 +64,7 @@ export function NeedsYou(): ReactNode {
                       task && item.notice.kind === 'escalated' ? (
                         <Escalation key={item.notice.id} item={{ ...item, task }} />
                       ) : (
-                        <Holdup key={item.notice.id} item={{ ...item, task }} />
+                        <Blocker key={item.notice.id} item={{ ...item, task }} />
                       ),
                     )}
                   </div>

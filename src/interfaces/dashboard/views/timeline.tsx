@@ -57,7 +57,7 @@ function Lane({ task, x, now }: { task: LaneView; x: Scale; now: number }): Reac
         {runs.map((run, index) => {
           const [from, to] = [Date.parse(run.started_at), Math.max(endOf(run.ended_at), Date.parse(run.started_at))];
           const waited = from - Date.parse(runs[index - 1]?.ended_at ?? task.created_at);
-          const story = `${run.name} on ${who(run)}: ${run.label}. From ${timeOfDay(from)} for ${duration(to - from)}, after a wait of ${duration(Math.max(0, waited))}.`;
+          const description = `${run.name} on ${who(run)}: ${run.label}. From ${timeOfDay(from)} for ${duration(to - from)}, after a wait of ${duration(Math.max(0, waited))}.`;
           return (
             to >= start && (
               <Link
@@ -65,8 +65,8 @@ function Lane({ task, x, now }: { task: LaneView; x: Scale; now: number }): Reac
                 href={`/tasks/${task.id}/conversation?attempt=${run.id}`}
                 className={`bar ${run.tone}`}
                 style={place(x, from, to)}
-                title={story}
-                aria-label={story}
+                title={description}
+                aria-label={description}
               >
                 <span>{run.label}</span>
               </Link>

@@ -46,7 +46,7 @@ export class Stage {
     GIT_CONFIG_NOSYSTEM: '1',
   };
 
-  private striking: Promise<unknown> | undefined;
+  private cleaningUp: Promise<unknown> | undefined;
 
   constructor(readonly say: (text: string) => void) {}
 
@@ -91,14 +91,14 @@ export class Stage {
     return (await this.run('git', args, 0)).stdout.toString();
   }
 
-  strike(): Promise<unknown> {
-    this.striking ??= this.heeler(['down', '--kill'], 0).finally(() => remove(this.root));
-    return this.striking;
+  cleanUp(): Promise<unknown> {
+    this.cleaningUp ??= this.heeler(['down', '--kill'], 0).finally(() => remove(this.root));
+    return this.cleaningUp;
   }
 
   private async heeler(args: string[], expectedExit: number): Promise<Execution> {
     // After clean-up has begun, never run another command, since it would start the daemon again.
-    if (this.striking) await new Promise(() => {});
+    if (this.cleaningUp) await new Promise(() => {});
     return this.run(process.execPath, [cliFile, ...args], expectedExit);
   }
 

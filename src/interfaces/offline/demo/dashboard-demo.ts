@@ -26,7 +26,7 @@ const AT_WORK = 4;
 const MOST_CHORES = 50;
 
 /** Keeps a scripted fleet at work behind the dashboard. It never returns. */
-export async function playNightShift(stage: Stage, open: boolean): Promise<never> {
+export async function playDashboardDemo(stage: Stage, open: boolean): Promise<never> {
   await stage.build({ ...SHOP, '../plan.json': JSON.stringify({ tasks: PLAN }) });
   await stage.json('add', '--plan', '../plan.json');
   const { url, launch_url } = await stage.client().call('dashboardAddress', { withTicket: open });
