@@ -1,7 +1,7 @@
 import { messageOf } from '../core/errors.ts';
 import { systemClock } from '../platform/system/clock.ts';
+import { DAEMON_EXIT } from '../platform/system/daemon-exit.ts';
 import { Home } from '../platform/system/home.ts';
-import { DAEMON_EXIT } from '../platform/system/installation.ts';
 import { log } from '../platform/system/log.ts';
 import { lockHome } from './lock.ts';
 

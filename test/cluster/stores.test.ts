@@ -1,4 +1,6 @@
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { Fleet } from '../../src/core/fleet.ts';
+import { SharedStore } from '../../src/integrations/cluster/shared-store.ts';
 import { freePort } from '../../src/platform/system/port.ts';
 import { byAttempt, checks, stream, WORK, world } from '../support/fixtures.ts';
 import { hasPostgres, Postgres } from '../support/postgres.ts';
@@ -99,3 +101,25 @@ describe.for(['SQLite', 'PostgreSQL'])('on %s', (store) => {
     expect(stdout.length).toBeLessThan(14_000_000);
   });
 });
+
+test.skipIf(!hasPostgres)(
+  'a host that has missed many decisions drops a task that has ended and been forgotten',
+  async () => {
+    const url = postgres.createDatabase();
+    const w = world({ database: url });
+    await w.add('t', `gate go; ${WORK}`);
+    const [store, fleet] = [await new SharedStore(url).open(), new Fleet()];
+    onTestFinished(() => store.database.destroy());
+    const catchUp = async () => {
+      for (const changes of await store.news(store.database, fleet)) fleet.apply(changes);
+      return [...fleet.tasks.keys()];
+    };
+    expect(await catchUp()).toEqual(['t']);
+    w.open('go');
+    await w.ended('t');
+    await w.json('ack', 't');
+    await w.json('gc', '--older-than', '0s');
+    await store.database.deleteFrom('decisions').where('revision', '<=', store.revision).execute();
+    expect(await catchUp()).toEqual([]);
+  },
+);

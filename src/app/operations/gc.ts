@@ -1,6 +1,6 @@
 import { readdirSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Input, Output } from '../../contract/operations.ts';
 import { branchOf } from '../../core/ids.ts';
 import { queueKey } from '../../core/merge/state.ts';
@@ -44,7 +44,7 @@ export async function collectGarbage(
     if (page.length === 0) break;
     last = page.at(-1);
     // SQLite answers without a wait, so nothing else would get a turn.
-    await breathe();
+    await nextTurn();
     collected.kept.push(...page.filter(({ worktree }) => worktree !== null).map(({ id }) => id));
     const doomed = await engine.exclusively(async (transaction) => {
       const settled = page.filter(({ id, worktree }) => worktree === null && !engine.fleet.tasks.has(id));

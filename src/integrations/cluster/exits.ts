@@ -1,5 +1,5 @@
 import { messageOf } from '../../core/errors.ts';
-import { DAEMON_EXIT } from '../../platform/system/installation.ts';
+import { DAEMON_EXIT } from '../../platform/system/daemon-exit.ts';
 import { log } from '../../platform/system/log.ts';
 
 /** Exits without a restart. The agents keep running, and the next daemon adopts them. */

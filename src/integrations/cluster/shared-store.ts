@@ -1,6 +1,8 @@
 import { sql } from 'kysely';
 import { required } from '../../core/errors.ts';
 import { asChanges, type Changes, type Fleet } from '../../core/fleet.ts';
+import { DONE } from '../../core/task/phase.ts';
+import type { Task } from '../../core/task/task.ts';
 import { formatOf, migrate } from '../../platform/store/migrations.ts';
 import { loadState } from '../../platform/store/state.ts';
 import type { Store } from '../../platform/store/store.ts';
@@ -147,7 +149,8 @@ export class SharedStore implements Store {
     const missingIds = missing.map(({ id }) => id);
     const stored = new Map((await findTasks(database, missingIds)).map((task) => [task.id, task]));
     // A task that `gc` has deleted since was done or cancelled.
-    const settled = missing.map((task) => stored.get(task.id) ?? { ...task, state: 'done' as const, job: null });
+    const phase = { kind: 'ended', ending: DONE, at: this.now() } as const;
+    const settled = missing.map((task): Task => stored.get(task.id) ?? { ...task, phase });
     const last = await database
       .selectFrom('decisions')
       .select(['revision', MARK.as('mark')])

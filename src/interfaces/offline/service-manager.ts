@@ -2,10 +2,11 @@ import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { BadInput, messageOf, Refusal } from '../../core/errors.ts';
+import { DAEMON_EXIT } from '../../platform/system/daemon-exit.ts';
 import { execute } from '../../platform/system/execute.ts';
 import { digest, writeJson } from '../../platform/system/files.ts';
 import { type Environment, Home } from '../../platform/system/home.ts';
-import { DAEMON_EXIT, daemonCommand } from '../../platform/system/installation.ts';
+import { daemonCommand } from '../../platform/system/installation.ts';
 import { prepareHome } from '../socket/start.ts';
 
 /** How one service manager is told about the daemon. */

@@ -4,9 +4,10 @@ import { chmodSync, closeSync, existsSync, mkdirSync, openSync, readdirSync, rea
 import { homedir } from 'node:os';
 import { quote } from 'shell-quote';
 import { BadInput, messageOf, Refusal } from '../../core/errors.ts';
+import { DAEMON_EXIT } from '../../platform/system/daemon-exit.ts';
 import { untied } from '../../platform/system/environment.ts';
 import { type Environment, type Home, PRIVATE_DIRECTORY, PRIVATE_FILE } from '../../platform/system/home.ts';
-import { DAEMON_EXIT, daemonCommand } from '../../platform/system/installation.ts';
+import { daemonCommand } from '../../platform/system/installation.ts';
 import { lastLineOf } from '../../platform/system/text.ts';
 
 const MOST_CRASHES = 20;

@@ -14,6 +14,3 @@ export const moveCommand = [process.execPath, join(__dirname, 'move.js')];
 
 /** The copy that was installed last wins, whatever its version, so upgrades and downgrades both take effect. */
 export const installedAt = Math.floor(statSync(daemonFile).mtimeMs);
-
-/** How the daemon tells whoever started it why it ended. */
-export const DAEMON_EXIT = { stopped: 0, cannotStart: 3, alreadyRunning: 4, crashed: 70 };
