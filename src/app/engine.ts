@@ -107,6 +107,7 @@ export class Engine {
       utcOffset: utcOffset(),
       concurrency: fleetWide.concurrency,
       dailyBudgetUsd: dailyBudgetOf(fleetWide),
+      poolBytes: fleetWide.pool_mb * 2 ** 20,
       lowDisk: diskShortage(home.root, fleetWide.min_free_mb),
       accountOf: (agent) => [agent, fleetWide.agents[agent]?.login ?? []].flat().join('@'),
       canRun: () => true,

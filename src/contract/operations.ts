@@ -183,6 +183,12 @@ const forUnconfined = {
     input: nothing,
     output: z.array(z.object({ name: text, fault: z.nullable(text) })),
   },
+  tryGate: {
+    summary: 'Run the set-up and the checks on the target, and again with the sources broken',
+    does: 'try the gate',
+    input: nothing,
+    output: z.array(z.object({ name: text, status: z.enum(['ok', 'warn', 'fail']), detail: text })),
+  },
 } satisfies Record<string, Operation>;
 
 const forAnyone = {

@@ -5,6 +5,7 @@ import type { Event } from './events.ts';
 import type { Changes, Fleet } from './fleet.ts';
 import { onHostNews, warnOfStranded } from './hosts/membership.ts';
 import { onQueueResult } from './merge/batch.ts';
+import { evict } from './pool/leases.ts';
 import type { Context } from './rules.ts';
 import { act } from './task/actions.ts';
 import { onProgress } from './task/attempt.ts';
@@ -56,6 +57,9 @@ function route(decision: Decision, event: Event): void {
       break;
     case 'survey':
       warnOfStranded(decision);
+      break;
+    case 'evict':
+      evict(decision, ({ since }) => since <= event.idleSince);
       break;
     case 'remark':
       if (decision.peek(event.task)) decision.note(decision.task(event.task), 'remark', event.text);

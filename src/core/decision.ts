@@ -17,12 +17,13 @@ export class Decision {
   private readonly accounts = new Map<string, Account>();
   private readonly queues = new Map<string, MergeQueue>();
   private editedLedger: Ledger | null = null;
-  private readonly records: Pick<Changes, 'hosts' | 'journal' | 'counts' | 'settled' | 'notices'> = {
+  private readonly records: Pick<Changes, 'hosts' | 'journal' | 'counts' | 'settled' | 'notices' | 'evicted'> = {
     hosts: [],
     journal: [],
     counts: [],
     settled: [],
     notices: [],
+    evicted: [],
   };
 
   constructor(
@@ -105,6 +106,10 @@ export class Decision {
 
   settle(notices: Changes['settled'][number]): void {
     this.records.settled.push(notices);
+  }
+
+  evict(names: string[]): void {
+    this.records.evicted.push(...names);
   }
 
   changes(): Changes {

@@ -9,6 +9,7 @@ import { isGone } from './hosts/host.ts';
 import { endOfFirstLook, mayTake } from './hosts/placement.ts';
 import { rescue } from './hosts/rescue.ts';
 import { subjects } from './notice.ts';
+import { evict } from './pool/leases.ts';
 import type { Context } from './rules.ts';
 import { stopAgent } from './task/attempt.ts';
 import { jobOf } from './task/phase.ts';
@@ -21,6 +22,7 @@ export function dispatch(decision: Decision): void {
   const { lowDisk, host } = decision.context;
   if (isGone(decision.fleet, host) || liftExpiredPauses(decision) || rescue(decision)) return;
   enforceDailyBudget(decision);
+  if (lowDisk) evict(decision, () => true);
   setAlarm(decision, subjects.disk(host), lowDisk && lowDiskNotice(host ? `on ${host}, ${lowDisk}` : lowDisk));
   fillSlots(decision);
 }

@@ -59,6 +59,8 @@ export type Event =
   | { type: 'host'; host: string; news: HostNews }
   /** Look for tasks that no host can take. It reads them all, so it is no part of a tick. */
   | { type: 'survey' }
+  /** Gives up this host's workspaces that have been idle since that time or earlier. */
+  | { type: 'evict'; idleSince: number }
   /** A line for the task's history. */
   | { type: 'remark'; task: string; text: string }
   | { type: 'leftovers'; task: string; leftovers: Leftovers }

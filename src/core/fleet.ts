@@ -5,6 +5,7 @@ import type { QueueJob } from './jobs.ts';
 import type { MergeQueue } from './merge/state.ts';
 import type { Notice } from './notice.ts';
 import type { Owed } from './owed.ts';
+import type { Pool } from './pool/state.ts';
 import type { TaskJob } from './task/phase.ts';
 import { hasEnded, jobOf, slotOf } from './task/phase.ts';
 import type { Task } from './task/task.ts';
@@ -21,6 +22,7 @@ export interface Ledger {
   unpricedDay?: number;
   /** The subjects of the fleet-wide troubles that have a notice. */
   alarms: string[];
+  pool: Pool;
 }
 
 export interface JournalEntry {
@@ -54,12 +56,14 @@ export interface Changes {
     | { seqs: number[]; state: 'acked' }
   )[];
   notices: Notice[];
+  /** The workspaces that have left the pool, and are to be deleted. */
+  evicted: string[];
 }
 
 export type State = Pick<Changes, 'tasks' | 'accounts' | 'queues' | 'hosts' | 'ledger'>;
 
 export function asChanges(state: State): Changes {
-  return { ...state, journal: [], counts: [], settled: [], notices: [] };
+  return { ...state, journal: [], counts: [], settled: [], notices: [], evicted: [] };
 }
 
 export function isEmpty({ ledger, ...lists }: Changes): boolean {
@@ -72,7 +76,14 @@ export class Fleet {
   readonly accounts = new Map<string, Account>();
   readonly queues = new Map<string, MergeQueue>();
   readonly hosts = new Map<string, Host>();
-  ledger: Ledger = { tasksAdded: 0, noticesWritten: 0, held: false, spend: { day: 0, usd: 0 }, alarms: [] };
+  ledger: Ledger = {
+    tasksAdded: 0,
+    noticesWritten: 0,
+    held: false,
+    spend: { day: 0, usd: 0 },
+    alarms: [],
+    pool: { made: 0, idle: [] },
+  };
   /** The queued tasks, in the order in which they should start. */
   readonly line: Task[] = [];
   /** The tasks that hold a slot. */
@@ -98,6 +109,13 @@ export class Fleet {
   owedJobs(): { job: Owed<TaskJob | QueueJob>; host?: string }[] {
     const ofTasks = [...this.owing.values()].map((task) => ({ job: jobOf(task), host: task.host }));
     return [...ofTasks, ...this.queues.values()].flatMap(({ job, host }) => (job ? { job, host } : []));
+  }
+
+  /** The names of the pool's workspaces that are idle or leased. */
+  pooledNames(): Set<string> {
+    const ofJobs = this.owedJobs().map(({ job }) => ('lease' in job ? job.lease : null));
+    const leases = [...this.ledger.pool.idle, ...ofJobs, ...[...this.tasks.values()].map(({ lease }) => lease)];
+    return new Set(leases.flatMap((lease) => lease?.name ?? []));
   }
 
   private put(task: Task): void {

@@ -1,14 +1,16 @@
 import type { Death } from './death.ts';
+import type { Trial, TrialResult } from './gate/trial.ts';
 import type { Owed } from './owed.ts';
-import type { Check, CheckResult } from './task/checks.ts';
+import type { Lease } from './pool/state.ts';
+import type { CheckResult, GateConfig } from './task/checks.ts';
 import type { TaskJob } from './task/phase.ts';
 import type { Activity, Origin, Payer, Verdict, Work } from './task/task.ts';
 
 export type QueueJob =
   | { kind: 'integrate' }
-  | { kind: 'verify'; commit: string; checks: Check[] }
+  | { kind: 'verify'; trial: Trial; lease: Lease }
   | { kind: 'advance'; from: string; to: string }
-  /** Removes the queue's worktree, once the queue has been idle for a while. */
+  /** Deletes the ref of the queue's merge commit, once the queue has been idle for a while. */
   | { kind: 'release' };
 
 /** What is known of an agent's run so far. */
@@ -27,7 +29,13 @@ export interface Progress {
   overdue?: string;
 }
 
-export interface AgentResult extends Progress {
+/** Of a job that had a lease. */
+interface LeaseResult {
+  /** The size of the workspace, if it has been left in the pool. */
+  pooledBytes?: number;
+}
+
+export interface AgentResult extends Progress, LeaseResult {
   kind: 'ran';
   /** Null if the agent claims to have finished. */
   death: Death | null;
@@ -59,6 +67,8 @@ export interface Integration {
   conflicts: { task: string; files: string[] }[];
   /** The tasks that were left out, because the user has removed some of their work from the target. */
   undone: string[];
+  /** The tasks that were left out, because the target's gate has changed since theirs was read. */
+  regated: { task: string; gate: GateConfig }[];
   /** The commits of other tasks that the candidate holds, because their followers are in it. */
   carried: string[];
 }
@@ -68,11 +78,11 @@ export type JobResult =
   | { kind: 'prepared'; worktree: string | null; origin: Origin; setupFailure: CheckResult | null }
   | AgentResult
   | { kind: 'saved'; worktree: string | null; origin: Origin; work: Work; inspection: Inspection | null }
-  | { kind: 'verified'; results: CheckResult[] }
+  | ({ kind: 'verified' } & TrialResult & LeaseResult)
   | { kind: 'published'; url: string }
   /** The work rests on a commit that the user has removed from the target, so it was not published. */
   | { kind: 'outdated' }
-  | { kind: 'released' }
+  | ({ kind: 'released' } & LeaseResult)
   | Integration
   | { kind: 'advanced' }
   | { kind: 'moved' }

@@ -17,6 +17,8 @@ export interface Context {
   utcOffset: number;
   concurrency: number;
   dailyBudgetUsd: number;
+  /** How much room the idle workspaces of this host may take. */
+  poolBytes: number;
   /** Why the machine can take no more work, if it cannot. */
   lowDisk: string | null;
   rules(spec: Pick<Spec, 'repo' | 'home'>): Rules;

@@ -19,8 +19,11 @@ import type { Drivers } from '../execution/drivers/driver.ts';
 import { runProcess } from '../execution/drivers/process/driver.ts';
 import type { Resources } from '../execution/jobs/context.ts';
 import { localPerformer } from '../execution/jobs/perform.ts';
-import { Slots } from '../execution/jobs/slots.ts';
+import { CheckSlots } from '../execution/jobs/slots.ts';
+import { removeGateTrials } from '../execution/jobs/try-gate.ts';
 import { Sessions } from '../execution/sessions/sessions.ts';
+import { writePythonHook } from '../execution/workspace/environment/python-hook.ts';
+import { sweepPool } from '../execution/workspace/worktree/pool.ts';
 import { ChannelSenders } from '../integrations/channels/senders.ts';
 import { MarkerSwitch } from '../integrations/markers/switch.ts';
 import { LoopbackServer } from '../interfaces/http/server.ts';
@@ -35,6 +38,7 @@ import { DAEMON_EXIT } from '../platform/system/daemon-exit.ts';
 import { type Home, PRIVATE_DIRECTORY } from '../platform/system/home.ts';
 import { cliFile, installedAt } from '../platform/system/installation.ts';
 import { log } from '../platform/system/log.ts';
+import { discard } from '../platform/system/trash.ts';
 import { KeepAwake } from './awake.ts';
 import { outwaitOldGit, removeFinishedJobs } from './leftovers.ts';
 import type { HomeLock } from './lock.ts';
@@ -92,6 +96,8 @@ export async function runDaemon(home: Home, lock: HomeLock, machineClock: Clock)
   const runner = new Runner(engine, resources, hosts.performer, hosts.host);
   await Promise.all([outwaitOldGit(home), removeFinishedJobs(home, fleet)]);
   await upgradeWorktrees(home, fleet);
+  sweepPool(home, fleet);
+  removeGateTrials(home);
   await forgetStraySecrets(services);
   await markers.sync(services);
   const dismissClients = await serve(home, ({ installedAt: theirs, method, params, key, cwd, env }, connection) =>
@@ -138,8 +144,9 @@ function inTime(work: Promise<unknown>): Promise<unknown> {
 function resourcesOf(home: Home, settings: Settings, store: Store): Omit<Resources, 'submit' | 'hostEnvironment'> {
   rmSync(join(home.bin, 'heeler'), { force: true });
   symlinkSync(cliFile, join(home.bin, 'heeler'));
+  writePythonHook(home);
   const { database, logs, clock } = store;
-  const checkSlots = new Slots(() => settings.current(null).check_concurrency);
+  const checkSlots = new CheckSlots(() => settings.current(null).check_concurrency);
   const audit = new AuditTrail(store);
   const sessions = new Sessions(home, database);
   return {
@@ -159,7 +166,8 @@ function resourcesOf(home: Home, settings: Settings, store: Store): Omit<Resourc
 }
 
 /** Brings the files that follow the database up to date. */
-function record({ logs, vault }: Resources, { journal, tasks }: Changes): void {
+function record({ home, logs, vault }: Resources, { journal, tasks, evicted }: Changes): void {
+  for (const name of evicted) discard(home, join(home.pool, name));
   logs.note(journal);
   for (const task of tasks) if (hasEnded(task) && !isEscalated(task)) vault.forget(task.id);
 }

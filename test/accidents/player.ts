@@ -15,7 +15,7 @@ import { isInQueueCheck, type Task, type Tasks } from './tasks.ts';
 import { Visit } from './visit.ts';
 
 const MOST_ORDERS = 3;
-const MOST_TURNS = 60;
+const MOST_TURNS = 150;
 
 export interface Stage {
   random: Random;
@@ -32,6 +32,7 @@ export class Player {
   private readonly bases = new Map<string, string[]>();
   /** Closed tasks that the user wants nothing more from. */
   private readonly finished = new Set<string>();
+  private readonly outcomes = new Map<string, boolean>();
   private orders = 0;
   /** False while a blocked merge may go on at any moment. */
   private isCalm = true;
@@ -56,7 +57,8 @@ export class Player {
 
   private hasTurn({ id, state, reason, run }: Task): boolean {
     if (run) return true;
-    return state === 'merging' ? !this.isCalm : reason !== 'dependency' && !this.finished.has(id);
+    if (state === 'merging') return !this.isCalm && reason === 'blocked';
+    return ['done', 'escalated', 'cancelled'].includes(state) && !this.finished.has(id);
   }
 
   private playTurn(task: Task): Promise<void> {
@@ -101,7 +103,11 @@ export class Player {
     await this.maybeActInWorkspace(0.15, task, ACTS.besideCheck);
     await this.maybeActInCheckout(0.25, task);
     if (random.chance(0.03)) return tasks.cancel(task.id);
-    if (random.chance(0.15)) return this.end(run, 'exit 1');
+    // Most failures come again when the check is repeated.
+    const attempt = `${task.id} ${run.role} ${seen.output}`;
+    const fails = random.chance(0.1) ? random.chance(0.3) : (this.outcomes.get(attempt) ?? random.chance(0.15));
+    if (!this.outcomes.has(attempt)) this.outcomes.set(attempt, fails);
+    if (fails) return this.end(run, 'exit 1');
 
     if (seen.ok) ledger.passed.add(`${run.role} ${seen.output}`);
     const pass = () => this.passAndAwaitMerge(run);

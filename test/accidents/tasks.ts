@@ -97,6 +97,10 @@ export class Tasks {
 
   private isWaiting(task: Task, all: Task[]): boolean {
     if (task.run || task.reason === 'dependency') return true;
+    // A check that is to run alone waits for those under way, and later ones wait for it.
+    const isCheckUnderWay = all.some(({ run }) => run && run.role !== 'agent' && run.role !== 'setup');
+    const isOneAlone = all.some(({ detail }) => detail?.endsWith('alone'));
+    if (task.state !== 'running' && task.state !== 'queued' && isCheckUnderWay && isOneAlone) return true;
     if (task.state !== 'merging') return false;
     return all.some(isInQueueCheck) || (task.reason === 'blocked' && Date.now() > this.unblockingUntil);
   }

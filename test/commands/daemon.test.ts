@@ -200,7 +200,7 @@ test('secrets reach the agent, and are in nothing that heeler keeps or shows', a
   }
   expect(
     [w.home, join(w.home, 'daemon.sock'), ...kept].filter(
-      (path) => !path.endsWith('config.toml') && statSync(path).mode & 0o077,
+      (path) => !/config\.toml$|\/pool\/.+/.test(path) && statSync(path).mode & 0o077,
     ),
   ).toEqual([]);
 });

@@ -71,13 +71,13 @@ test('what cannot run escalates at once, and is not blamed on the agent', async 
   expect(await w.ended('b')).toMatchObject({ state: 'done', changed_files: ['b.txt'] });
 });
 
-test('a failing base is found once, spends no attempts, and a retry takes in its repair', async () => {
+test('a failing base is run twice for all tasks, spends no attempts, and a retry takes in its repair', async () => {
   const w = world({ gate: { checks: checks('ls *.txt >/dev/null || echo base >>"$OUT/runs"; test -f repaired') } });
   await Promise.all([w.add('a'), w.add('b')]);
   expect(await w.json('wait', 'a', 'b')).toMatchObject(
     Array(2).fill({ reason: 'base_failing', retry_count: 0, attempts: [{}] }),
   );
-  expect(w.lines('runs')).toEqual(['base']);
+  expect(w.lines('runs')).toEqual(['base', 'base']);
   expect(await w.run('goal', byAttempt(WORK, 'touch repaired'), '--check', 'test')).toMatchObject({
     overall: 'PASS',
     retry_count: 1,
@@ -120,7 +120,7 @@ test('passing by a weakened check needs review, and accept takes it as it is', a
   expect((await w.heeler('accept', 't')).status).toBe(1);
 });
 
-test('copy and setup provide files once, and neither they nor what checks leave are committed', async () => {
+test('copy and setup provide files, and neither they nor what checks leave are committed', async () => {
   const w = world(
     {
       copy: ['.env', 'conf/*.local'],
@@ -143,7 +143,7 @@ test('copy and setup provide files once, and neither they nor what checks leave 
     'test $HEELER_ATTEMPT = 2',
   );
   expect(task).toMatchObject({ overall: 'PASS', retry_count: 1, changed_files: ['t.txt'] });
-  expect([w.lines('setups'), w.git('log', '--all', '--oneline', '--', '.env')]).toEqual([['run'], '']);
+  expect([w.lines('setups'), w.git('log', '--all', '--oneline', '--', '.env')]).toEqual([['run', 'run'], '']);
 });
 
 test("the agent's own file in a directory that the set-up made is committed", async () => {

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { byAttempt, checks, WORK, world } from '../support/fixtures.ts';
@@ -35,7 +35,7 @@ test('many tasks land, and the target only ever points at a tree that passed', a
 });
 
 test('waiting tasks are checked together, and a culprit is found by halving', async () => {
-  const check = `case $PWD in *merge+*) echo run >>"$OUT/merge-checks";; esac; ! { test -f t5.txt && test -f rival; }`;
+  const check = `case $PWD in *warm+*) echo run >>"$OUT/merge-checks";; esac; ! { test -f t5.txt && test -f rival; }`;
   const w = world({ concurrency: 16, gate: { max_failures: 1, checks: checks(check) } });
   w.write({ 't0.txt': 'in the way' });
   w.script('default', `[ $HEELER_TASK_ID = t0 ] || gate go; ${WORK}`);
@@ -129,7 +129,7 @@ test('a commit made while the checks run is kept, and checked with the work', as
   const w = world({
     gate: {
       checks: checks(
-        `${COUNTED}; case $PWD in *merge+*) touch "$OUT/merging"; while [ ! -e "$OUT/go" ]; do sleep 0.05; done;; esac`,
+        `${COUNTED}; case $PWD in *warm+*) touch "$OUT/merging"; while [ ! -e "$OUT/go" ]; do sleep 0.05; done;; esac`,
       ),
     },
   });
@@ -313,11 +313,12 @@ test('merge refuses a branch with commits made by hand, and takes up work that f
   await expect.poll(() => w.git('worktree', 'list').split('\n')).toHaveLength(1);
 });
 
-test("what a merge that was cut short left in the queue's worktree does not block the next", async () => {
+test('what a merge that was cut short left in its leased worktree does not block the next', async () => {
   const w = world({ ...MERGING, setup: 'true' });
   for (const id of ['a', 'b']) await w.run(id);
   w.commit({ meanwhile: '' });
   await w.heeler('merge', 'a');
-  w.write({ 'b.txt': 'half written' }, join(w.home, 'worktrees/merge+1'));
+  for (const name of readdirSync(join(w.home, 'pool')))
+    w.write({ 'b.txt': 'half written' }, join(w.home, 'worktrees', name));
   expect(await w.json('merge', 'b')).toMatchObject({ state: 'done', merged_commit: w.git('rev-parse', 'main') });
 });

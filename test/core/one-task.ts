@@ -19,6 +19,9 @@ export const GATE: GateConfig = {
   maxFailures: 2,
   mergeVia: 'local',
   remote: 'origin',
+  tools: [],
+  sources: {},
+  environment: '',
 };
 
 const SPEC: Spec = {
@@ -46,6 +49,7 @@ const CONTEXT: Context = {
   utcOffset: 0,
   concurrency: 1,
   dailyBudgetUsd: 100,
+  poolBytes: 100,
   lowDisk: null,
   accountOf: (agent) => agent,
   canRun: () => true,
@@ -80,7 +84,8 @@ export class OneTask {
   /** The state, and in brackets the job that is owed or the reason of the ending. */
   get phase(): string {
     const [state, job, ending] = [stateOf(this.task), jobOf(this.task), endingOf(this.task)];
-    const detail = job?.kind ?? (state === 'merging' ? this.queue?.job?.kind : ending?.reason);
+    const owed = job ?? (state === 'merging' ? this.queue?.job : null);
+    const detail = owed?.trial?.side === 'base' ? 'verify the base' : (owed?.kind ?? ending?.reason);
     return detail ? `${state} (${detail})` : state;
   }
 

@@ -40,6 +40,7 @@ const integrated = (more) => (one: OneTask) =>
   one.reportForQueue({
     kind: 'integrated',
     undone: [],
+    regated: [],
     tip: 'tip',
     commit: 'merge',
     sameTree: [],
@@ -48,7 +49,12 @@ const integrated = (more) => (one: OneTask) =>
     ...more,
   });
 
-const verified = (status) => (one: OneTask) => one.report({ kind: 'verified', results: [checked(status)] });
+const trial = (status) => ({ kind: 'verified', setupFailure: null, runs: [{ ...checked(status), at: 0 }] }) as const;
+const verified =
+  (...statuses) =>
+  (one: OneTask) => {
+    for (const status of statuses) one.report(trial(status));
+  };
 
 const EVENTS: Record<string, (one: OneTask) => void> = {
   tick: (one) => one.submit({ type: 'tick' }),
@@ -65,8 +71,9 @@ const EVENTS: Record<string, (one: OneTask) => void> = {
   'saved a secret': saved({ secrets: ['KEY'] }),
   'saved a weakened test': saved({}, { weakened: ['a test is skipped'] }),
   'checks pass': verified('passed'),
-  'checks fail': verified('failed'),
-  'base fails': verified('fails_on_base'),
+  'a run fails': verified('failed'),
+  'checks fail': verified('failed', 'failed', 'passed'),
+  'base fails': verified('failed', 'failed', 'failed', 'failed'),
   'check cannot run': verified('cannot_run'),
   published: (one) => one.report({ kind: 'published', url: 'url' }),
   outdated: (one) => one.report({ kind: 'outdated' }),
@@ -76,8 +83,12 @@ const EVENTS: Record<string, (one: OneTask) => void> = {
   integrated: integrated({}),
   'fast-forward': integrated({ sameTree: ['t'] }),
   conflict: integrated({ conflicts: [{ task: 't', files: ['a'] }] }),
-  'merge passes': (one) => one.reportForQueue({ kind: 'verified', results: [checked('passed')] }),
-  'merge fails': (one) => one.reportForQueue({ kind: 'verified', results: [checked('failed')] }),
+  'merge passes': (one) => one.reportForQueue(trial('passed')),
+  'merge fails': (one) => {
+    for (const status of ['failed', 'failed', 'passed']) one.reportForQueue(trial(status));
+  },
+  'gate changed': integrated({ regated: [{ task: 't', gate: GATE }] }),
+  'work was removed': integrated({ undone: ['t'] }),
   'target moved': (one) => one.reportForQueue({ kind: 'moved' }),
   'queue released': (one) => one.reportForQueue({ kind: 'released' }),
   advanced: (one) => one.reportForQueue({ kind: 'advanced' }),
@@ -158,6 +169,8 @@ describe('a task', () => {
     ['checking (save)', 'saved a secret', 'queued'],
     ['checking (save)', 'saved a weakened test, checks pass', 'escalated (needs_review)'],
     ['checking (verify)', 'checks pass', 'checking (release)'],
+    ['checking (verify)', 'a run fails', 'checking (verify)'],
+    ['checking (verify)', 'a run fails, a run fails', 'checking (verify the base)'],
     ['checking (verify)', 'checks fail', 'queued'],
     ['checking (verify)', `checks fail, ${CHECKING}, checks fail`, 'escalated (max_failures)'],
     ['checking (verify)', 'base fails', 'escalated (base_failing)'],
@@ -209,6 +222,8 @@ describe('a task that is merged', () => {
       ['merging (integrate)', 'integrated', 'merging (verify)'],
       ['merging (integrate)', 'fast-forward', 'merging (advance)'],
       ['merging (integrate)', 'conflict', 'queued'],
+      ['merging (integrate)', 'gate changed', 'checking (save)'],
+      ['merging (integrate)', 'work was removed', 'escalated (merge_failed)'],
       ['merging (integrate)', `conflict, ${PASSED}, queue released, conflict`, 'escalated (max_conflicts)'],
       ['merging (verify)', 'merge passes', 'merging (advance)'],
       ['merging (verify)', 'merge fails', 'queued'],

@@ -87,7 +87,9 @@ export class Auditor {
       `${task.id} is done with ${task.overall}`,
     );
     const passed = this.machine.passed.get(task.work?.commit ?? '');
-    const isChecked = task.gate.checks.length > 0 && task.gate.checks.every(({ run }) => passed?.has(run));
+    // An answer that has changed nothing meets only its own goals.
+    const due = task.gate.checks.filter(({ goal }) => goal || !task.spec.readOnly || task.work?.fileCount !== 0);
+    const isChecked = due.length > 0 && due.every(({ run }) => passed?.has(run));
     ensure(
       task.overall !== 'PASS' || isChecked,
       2,
@@ -143,8 +145,24 @@ export class Auditor {
     ensure(task.payer !== 'api_key' || !isSpent, 6, `${task.id} started on a key that has paid $${usd} today`);
   }
 
+  private checkLeases(fleet: Fleet, context: Context): void {
+    const { idle } = fleet.ledger.pool;
+    const leases = [
+      ...idle,
+      ...[...this.tasks.values()].map(({ lease }) => lease),
+      ...fleet.owedJobs().map(({ job }) => job.lease),
+    ];
+    const names = leases.flatMap((lease) => lease?.name ?? []);
+    ensure(new Set(names).size === names.length, 5, 'a workspace has two holders');
+    const here = idle.filter(({ host }) => host === context.host);
+    ensure(here.reduce((sum, { bytes }) => sum + bytes, 0) <= context.poolBytes, 6, 'the pool is over its size');
+    const ofOnePlace = here.filter(({ place }) => place === here[0].place);
+    ensure(ofOnePlace.length <= context.concurrency + 1, 6, 'the pool holds too many workspaces');
+  }
+
   /** Something must be going to happen to every task that has not ended. */
   checkNoneForgotten(fleet: Fleet, context: Context): void {
+    this.checkLeases(fleet, context);
     const busy = [...fleet.busy.values()];
     const here = busy.filter(({ host }) => host === context.host).length;
     ensure(here <= context.concurrency, 6, `${here} tasks hold slots`);

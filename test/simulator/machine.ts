@@ -1,8 +1,9 @@
+import type { Run } from '../../src/core/gate/trial.ts';
 import type { AgentResult, JobResult, QueueJob } from '../../src/core/jobs.ts';
 import type { MergeQueue } from '../../src/core/merge/state.ts';
 import type { Owed } from '../../src/core/owed.ts';
 import type { Check, CheckResult } from '../../src/core/task/checks.ts';
-import type { TaskJob } from '../../src/core/task/phase.ts';
+import type { JobOf, TaskJob } from '../../src/core/task/phase.ts';
 import { noWork, type Origin, type Task } from '../../src/core/task/task.ts';
 import { newObservation } from '../../src/core/watchdog/observation.ts';
 import type { Random } from '../support/random.ts';
@@ -29,6 +30,7 @@ export class Machine {
   private readonly heads = new Map<string, string>();
   private readonly contents = new Map<string, string[]>();
   private readonly tips = new Set<string>();
+  private readonly failureRates = new Map<string, number>();
   private tip = 'root';
   private serial = 0;
 
@@ -77,7 +79,7 @@ export class Machine {
       case 'save':
         return this.brief(now, () => this.save(task, job.inspect));
       case 'verify':
-        return this.brief(now, (stopped) => this.verify(job.commit as string, job.checks, stopped));
+        return this.brief(now, (stopped) => this.verify(job, id, stopped));
       case 'publish':
         ensure(!task.work?.secrets.length, 5, `a secret of ${id} was pushed`);
         return this.brief(now, () => (this.fault(0.2) ? { kind: 'outdated' } : { kind: 'published', url: id }));
@@ -86,7 +88,7 @@ export class Machine {
           ensure(!this.alive.has(id), 4, `the worktree of ${id} was removed under its agent`);
           ensure(!this.worktrees.get(id)?.unsaved, 5, `the worktree of ${id} was removed with unsaved work`);
           this.worktrees.delete(id);
-          return { kind: 'released' };
+          return { kind: 'released', pooledBytes: task.lease && !task.lease.wasShown ? this.pooledBytes() : undefined };
         });
     }
   }
@@ -94,18 +96,21 @@ export class Machine {
   startForQueue(queue: MergeQueue, job: Owed<QueueJob>, batch: Task[], now: number): Activity {
     const finish = (stopped: boolean): JobResult => {
       if (job.kind === 'release') return { kind: 'released' };
-      if (job.kind === 'verify') return this.verify(job.commit, job.checks, stopped);
+      if (job.kind === 'verify') return this.verify(job, queue.name, stopped);
       if (job.kind === 'advance') return this.advance(job.from, job.to, batch);
-      const clashing = queue.batch.filter(() => this.fault(0.15));
+      const regated = batch.filter(() => this.fault(0.03));
+      const merged = queue.batch.filter((id) => !regated.some((task) => task.id === id));
+      const clashing = merged.filter(() => this.fault(0.15));
       const fastForward = batch.length === 1 && batch[0].origin?.base === this.tip;
       const commit = fastForward ? (batch[0].work?.commit as string) : `merge${++this.serial}`;
       this.contents.set(
         commit,
-        queue.batch.filter((id) => !clashing.includes(id)),
+        merged.filter((id) => !clashing.includes(id)),
       );
       return {
         kind: 'integrated',
         undone: [],
+        regated: regated.map(({ id, gate }) => ({ task: id, gate })),
         tip: this.tip,
         commit,
         sameTree: fastForward ? queue.batch : [],
@@ -139,6 +144,7 @@ export class Machine {
         ranMs: ms,
         activity: newObservation().activity,
         survivors: [],
+        ...(kind === 'review' && { pooledBytes: this.pooledBytes() }),
       };
     };
     return { doneAt: now + ms, finish, agent };
@@ -149,7 +155,7 @@ export class Machine {
     const worktree = this.worktrees.get(id);
     if (worktree?.unsaved) this.heads.set(id, `commit${++this.serial}`);
     if (worktree) worktree.unsaved = false;
-    const commit = this.heads.get(id) ?? 'root';
+    const commit = this.headOf(id);
     const [secrets, suspects] = [this.fault(0.02) ? ['s'] : [], this.fault(0.02) ? ['s'] : []];
     const inspection = {
       protected: this.fault(0.03) ? ['p'] : [],
@@ -169,16 +175,47 @@ export class Machine {
     return { name, run, status, output: '', ms: 1 };
   }
 
-  private verify(commit: string, checks: Check[], stopped: boolean): JobResult {
-    const failure = () =>
-      this.random.pick(['failed', 'failed', 'failed', 'failed', 'timed_out', 'cannot_run', 'fails_on_base'] as const);
+  private pooledBytes(): number | undefined {
+    return this.fault(0.1) ? undefined : this.random.between(1, 60);
+  }
+
+  /** A check on a commit always passes, always fails or is flaky. Now and then one passes without proving anything. */
+  private run(commit: string, check: Check): Run {
+    const key = `${commit} ${check.run}`;
+    const isBase = commit === 'root' || this.tips.has(commit) || commit.startsWith('user');
+    const usual = this.fault(check.goal && isBase ? 0.9 : 0.15) ? 1 : 0;
+    const failureRate = this.failureRates.get(key) ?? (this.fault(0.1) ? 0.4 : usual);
+    this.failureRates.set(key, failureRate);
+    if (this.fault(failureRate)) {
+      const status = this.random.pick(['failed', 'failed', 'failed', 'failed', 'timed_out', 'cannot_run'] as const);
+      return { ...this.result(check, status), at: 0, hasCollided: this.fault(0.1) };
+    }
+    const passed = { ...this.result(check, 'passed'), at: 0, ranTests: true };
+    if (!isBase && check.goal && this.fault(0.05)) return { ...passed, ranTests: false };
+    if (commit.startsWith('commit') && this.fault(0.03)) return { ...passed, edits: { [commit]: 1 } };
+    this.passed.set(commit, new Set([...(this.passed.get(commit) ?? []), check.run]));
+    return passed;
+  }
+
+  private verify({ trial, lease }: JobOf<'verify'>, owner: string, stopped: boolean): JobResult {
+    const pooledBytes = lease ? this.pooledBytes() : undefined;
+    if (trial.commit && this.fault(0.02)) {
+      const setupFailure = {
+        ...this.result({ name: 'setup', run: 'setup' }, 'failed'),
+        at: 0,
+        isOffline: this.fault(0.3),
+      };
+      return { kind: 'verified', setupFailure, runs: [], pooledBytes };
+    }
     // A stopped job reports only the checks that it got through.
-    const results = checks
+    const runs = trial.checks
       .slice(0, stopped ? 1 : undefined)
-      .map((check) => this.result(check, this.fault(0.2) ? failure() : 'passed'));
-    const passed = results.filter(({ status }) => status === 'passed').map(({ run }) => run as string);
-    this.passed.set(commit, new Set([...(this.passed.get(commit) ?? []), ...passed]));
-    return { kind: 'verified', results };
+      .map((check) => this.run(trial.commit ?? this.headOf(owner), check));
+    return { kind: 'verified', setupFailure: null, runs, pooledBytes };
+  }
+
+  headOf(id: string): string {
+    return this.heads.get(id) ?? 'root';
   }
 
   private advance(from: string, to: string, batch: Task[]): JobResult {
@@ -187,7 +224,7 @@ export class Machine {
     if (this.tip !== from) return { kind: 'moved' };
     if (this.fault(0.3)) return { kind: 'blocked', why: 'simulated' };
     const unchecked = batch.flatMap((task) => task.gate.checks).find(({ run }) => !this.passed.get(to)?.has(run));
-    ensure(!unchecked, 2, `the target was advanced to ${to}, on which ${unchecked?.run} has not passed`);
+    ensure(!unchecked || to === from, 2, `the target was advanced to ${to}, on which ${unchecked?.run} has not passed`);
     ensure(!batch.some(({ work }) => work?.secrets.length), 5, `a secret was merged in ${to}`);
     this.tip = to;
     this.tips.add(to);

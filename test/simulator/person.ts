@@ -42,6 +42,7 @@ export class Person {
       { type: 'pause', agent },
       { type: 'resume', agent, payers: {} },
       { type: 'resume', agent, payers: {} },
+      { type: 'evict', idleSince: now },
       { type: 'ack', notices: notices.map(({ seq }) => seq) },
     ]);
   }
@@ -89,7 +90,7 @@ export class Person {
     const earlier = this.added++;
     const checks = ['a', 'b']
       .slice(0, random.between(0, 2))
-      .map((run) => ({ name: run, run, timeout: 1, goal: false }));
+      .map((run) => ({ name: run, run, timeout: 1, goal: random.chance(0.3) }));
     const gate: GateConfig = {
       setup: random.chance(0.2) ? 'setup' : null,
       setupTimeout: 1,
@@ -100,6 +101,9 @@ export class Person {
       maxFailures: 3,
       mergeVia: random.chance(0.1) ? 'pr' : 'local',
       remote: 'origin',
+      tools: [],
+      sources: {},
+      environment: random.chance(0.2) ? 'other' : '',
     };
     const place = { repo: '', checkout: '', gitDir: 'git', sharedDir: null, target: 'main', addedOn: 'root' };
     const limits = {
@@ -109,12 +113,13 @@ export class Person {
       budgetUsd: null,
       priority: random.between(0, 2),
     };
+    const readOnly = random.chance(0.1);
     const who = { agent: random.pick(AGENTS), team: random.chance(0.2) ? 'solo' : null };
     const spec = {
       title: '',
       promptHash: '',
-      readOnly: false,
-      merge: !limits.attached && checks.length > 0 && random.chance(0.6),
+      readOnly,
+      merge: !limits.attached && !readOnly && checks.length > 0 && random.chance(0.6),
       ...place,
       ...limits,
       ...who,

@@ -165,6 +165,7 @@ class Simulation {
       utcOffset: 0,
       concurrency: this.concurrency,
       dailyBudgetUsd: 15,
+      poolBytes: 150,
       lowDisk: this.lowDisk,
       rules: () => this.rules,
     };

@@ -65,6 +65,16 @@ test.each([
     'if (needsPerson || pause.announced ||',
   ],
   [2, 'only the first check counts', 'task/gate.ts', 'task.results = results;', 'task.results = results.slice(0, 1);'],
+  [2, 'a goal that runs no test passes', 'gate/judge-check.ts', 'check.goal || onBase?.ranTests', 'false'],
+  [
+    2,
+    'a flaky base excuses work that never passes',
+    'gate/judge-check.ts',
+    "&& !hasTimedOut ? 'work' : result",
+    "? { ...result, status: 'flaky' } : result",
+  ],
+  [5, 'a leased workspace stays idle too', 'pool/leases.ts', 'idle !== best', 'true'],
+  [6, 'the pool outgrows its room', 'pool/leases.ts', 'room -= idle.bytes;', ''],
   [2, 'a merge is not checked again', 'merge/batch.ts', 'sameTree.includes(task.id) &&', ''],
   [
     3,

@@ -47,7 +47,7 @@ describe.each(['isolated', 'shared', 'plain'] as const)('a workspace that is %s'
       await undoEdits();
       return [{ name: readFileSync(join(dir, 'new.txt'), 'utf8'), status: 'passed' }];
     });
-    expect(results).toEqual([{ name: 'work', status: 'passed' }]);
+    expect(results).toEqual({ setupFailure: null, runs: [{ name: 'work', status: 'passed' }] });
     expect((await save()).work.files).toEqual(['new.txt']);
   });
 
@@ -56,7 +56,7 @@ describe.each(['isolated', 'shared', 'plain'] as const)('a workspace that is %s'
     await prepare();
     await write({ 'new.txt': 'work' });
     const before = await save();
-    const seen = await open().withCopy(async ({ dir, describeChanges }) => {
+    const seen = await open().withCopy({ name: 'warm+1' }, async ({ dir, describeChanges }) => {
       const text = readFileSync(join(dir, 'new.txt'), 'utf8');
       writeFileSync(join(dir, 'new.txt'), 'spoilt');
       return [text, await describeChanges()];

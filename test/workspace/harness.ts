@@ -23,6 +23,7 @@ export function taskIn(mode: keyof typeof MODES, w = unusedWorld()) {
     id: 't',
     spec: { title: 'A title', checkout: w.repo, firstAttempt: 1, ...MODES[mode](w) },
     gate: { setup: null, copy: [], checks: [], protect: ['golden.txt'] },
+    lease: null,
     ...{ phase: { kind: 'checking' }, origin: null, work: null, merged: null, summary: '', retriedAt: 0 },
     ...{ attempts: [], parents: [], kept: [] },
   };

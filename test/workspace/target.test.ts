@@ -31,6 +31,19 @@ test.each(['status', 'heeler merge'])(
   },
 );
 
+test('a user whose switch to the target has read its old tip gets its new files', async () => {
+  const w = gitWorld();
+  w.git('switch', '--quiet', '--create', 'feature');
+  // The hook asks where the branch is checked out just before git moves it.
+  const racing = `#!/bin/sh
+    [ "$1 $2" = 'for-each-ref --format=%(worktreepath)' ] && rm "$OUT/armed" 2>/dev/null || exec /usr/bin/git "$@"
+    /usr/bin/git "$@"; cd '${w.repo}'; env -i HOME="$HOME" /usr/bin/git switch -q main`;
+  w.write({ git: racing }, join(w.root, 'bin'));
+  w.env.GIT_EXEC_PATH = join(w.root, 'bin');
+  await w.run('t', undefined, '--target', 'main', '--merge', '--check', 'touch "$OUT/armed"');
+  expect(sh(w, 'git branch --show-current; git status --porcelain; ls')).toBe('main\nREADME.md\nt.txt');
+});
+
 test('a user who switches to the target at the last moment gets its new files', async () => {
   const w = gitWorld();
   w.git('switch', '--quiet', '--create', 'feature');
@@ -282,7 +295,7 @@ test("a removed commit does not come back with a person's commit on the task's o
 test('a task that waits to be merged has landed once its follower has', async () => {
   const w = gitWorld();
   await w.run('parent', undefined, '--check', 'true');
-  await w.add('child', undefined, '--after', 'parent', '--merge', '--check', `case $PWD in *merge+*) ${HOLD};; esac`);
+  await w.add('child', undefined, '--after', 'parent', '--merge', '--check', `case $PWD in *warm+*) ${HOLD};; esac`);
   await held(w);
   const merging = w.start(['merge', 'parent', '--json']);
   await expect.poll(async () => (await w.show('parent')).state).toBe('merging');

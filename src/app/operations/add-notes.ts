@@ -14,14 +14,16 @@ import type { Site } from './site.ts';
 
 /** What the user should know about tasks that have just been added. */
 export async function notesOn(site: Site, allDrafts: Draft[]): Promise<string[]> {
-  const { git, found, config } = site;
+  const { git, config } = site;
+  const { found } = site.gate;
   const drafts = allDrafts.filter((draft) => draft.site === site);
   const inWorktree = drafts.some(({ task }) => task.spec.sharedDir === null);
   const findings = [
     inWorktree && found.setup && `set-up \`${found.setup}\``,
     ...found.checks.map(({ run }) => `check \`${run}\``),
   ].filter(Boolean);
-  const isSeenAnyway = (path: string): boolean => path === 'heeler.toml' || config.copy.includes(withoutSlash(path));
+  const isSeenAnyway = (path: string): boolean =>
+    /(^|\/)(heeler\.toml|CLAUDE\.local\.md)$/.test(path) || config.copy.includes(withoutSlash(path));
   // The tasks are accepted already, so a failure here must not look like a refusal.
   const unseen = inWorktree ? (await uncommittedFiles(git).catch(() => [])).filter((path) => !isSeenAnyway(path)) : [];
   const notes = [
@@ -33,7 +35,7 @@ export async function notesOn(site: Site, allDrafts: Draft[]): Promise<string[]>
     drafts.some(({ task }) => task.spec.gitDir === null) &&
       `${git.cwd} is not in a git repository, so the agent works in it directly`,
     drafts.some(({ task }) => (task.spec.sharedDir ?? git.cwd) !== site.dir) &&
-      `the agent and the checks run at the top of the repository, not in ${site.dir}`,
+      `the agent, and the checks that have no dir, run at the top of the repository, not in ${site.dir}`,
     unseen.length > 0 && `the task will not see these uncommitted changes: ${listed(unseen, 10)}`,
   ];
   return notes.filter((note) => typeof note === 'string');

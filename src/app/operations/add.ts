@@ -94,11 +94,12 @@ async function surveySites(
 ): Promise<Map<string | undefined, Site>> {
   reportTemplate(services.home, repo, config);
   const [byTeam, byDir] = [new Map<string | undefined, Site>(), new Map<string, Site>()];
+  const targets = [...new Set(entries.flatMap(({ target }) => target ?? []))];
   for (const entry of entries) {
     if (byTeam.has(entry.team)) continue;
     const dir = within(entry, () => directoryOfTeam(services, repo, entry.team)) ?? cwd;
     teamInstructions(services.home, repo, config, entry.team ?? null);
-    const site = byDir.get(dir) ?? (await surveySite(services, dir, env, branchesAtStake(entries)));
+    const site = byDir.get(dir) ?? (await surveySite(services, dir, env, branchesAtStake(entries), targets));
     if (site.config.gate.reviewer) named(config.agents, site.config.gate.reviewer, 'agent');
     byDir.set(dir, site);
     byTeam.set(entry.team, site);

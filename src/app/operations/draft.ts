@@ -7,6 +7,7 @@ import { oneLine } from '../../core/text/format.ts';
 import { budgetFaultAmong } from '../../execution/agents/budgets.ts';
 import { resolveAgent } from '../../execution/agents/resolve.ts';
 import { buildGate } from '../../platform/config/gate.ts';
+import { refuseFaultyGate } from '../../platform/config/gate-faults.ts';
 import type { Config } from '../../platform/config/schema.ts';
 import { sealGate } from '../../platform/store/seal.ts';
 import { digest } from '../../platform/system/files.ts';
@@ -79,11 +80,9 @@ export function draftTask(source: Source, entry: Entry, index: number, site: Sit
     timeout: entry.timeout ?? null,
     budgetUsd: entry.budget_usd ?? null,
   };
-  const gate = sealGate(
-    source.home,
-    buildGate(site.config, site.found, team?.checks ?? [], entry.check ?? []),
-    source.mask,
-  );
+  const gateSource = site.gatesOfTargets.get(spec.target ?? '') ?? site.gate;
+  const gate = sealGate(source.home, buildGate(gateSource, env, team?.checks ?? [], entry.check ?? []), source.mask);
+  if (!isShared) refuseFaultyGate(gate, gateSource.project);
   const fault = spec.merge && mergeFault(spec, gate);
   if (fault) throw new BadInput(`--merge is refused: ${fault}`);
   const unkept = budgetFaultAmong(config, env, [agent, gate.reviewer], spec.budgetUsd ?? config.budget_usd ?? null);

@@ -7,6 +7,7 @@ import { queueKey } from '../../core/merge/state.ts';
 import { isEscalated } from '../../core/task/phase.ts';
 import { gitDirOf, mergedCommit, type Task } from '../../core/task/task.ts';
 import { dropBranch, readBranches } from '../../execution/workspace/branch/branch.ts';
+import { sweepPool } from '../../execution/workspace/worktree/pool.ts';
 import { branchRef, Git } from '../../platform/git/git.ts';
 import { branchesMergedInto } from '../../platform/git/repository.ts';
 import { deleteTasks, expiredTasks, findTasks, namesHost } from '../../platform/store/tasks.ts';
@@ -19,6 +20,7 @@ import type { Environments, TaskRecords, Uses } from './services.ts';
 const PAGE = 500;
 /** A younger file in the trash may still be in use. */
 const TRASH_GRACE_MS = 600_000;
+const LONGEST_IDLE_MS = 86_400_000;
 const LARGEST_DAEMON_LOG = 10 * 1024 * 1024;
 
 type Collected = Output<'gc'>;
@@ -27,6 +29,7 @@ export async function gc(
   services: TaskRecords & Environments & Uses<'audit' | 'clock' | 'hosts' | 'logs' | 'sessions' | 'store'>,
   { olderThan }: Input<'gc'>,
 ): Promise<Collected> {
+  await services.engine.submit({ type: 'evict', idleSince: services.clock.now() });
   return collectGarbage(services, olderThan ?? null);
 }
 
@@ -62,6 +65,8 @@ export async function collectGarbage(
     }
   }
   await forgetGoneHosts(services, cutoff);
+  await engine.submit({ type: 'evict', idleSince: services.clock.now() - LONGEST_IDLE_MS });
+  sweepPool(home, engine.fleet);
   await services.audit.forget(cutoff);
   await services.sessions.forget(cutoff);
   await services.store.compact();

@@ -22,6 +22,7 @@ import { browse, chain, timeline } from './overview/history.ts';
 import type { Services } from './services.ts';
 import { stats } from './stats.ts';
 import { status } from './status.ts';
+import { tryGate } from './try-gate.ts';
 import { results, wait } from './wait.ts';
 import { listRows, watchList } from './watch-list.ts';
 
@@ -33,7 +34,7 @@ type Handler<Name extends Method> = (
 
 const handlers: { [Name in Method]: Handler<Name> } = {
   ...{ accept, cancel, merge, retry, retryAll, tell, add, addPlan, claim, hook },
-  ...{ ack, awaitNotices, inbox, tryChannels, results, wait },
+  ...{ ack, awaitNotices, inbox, tryChannels, tryGate, results, wait },
   ...{ dashboardAddress, hookAddress, revokeDashboards, drain, gc, pause, resume, stop },
   ...{ deaths, diff, list, listRows, logs, report, show, stats, status, watchList },
   ...{ activity, attention, browse, chain, diffStart, logPage, timeline, audit, auditOfTask: audit },

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { BadInput } from '../../core/errors.ts';
 import type { Resources } from '../../execution/jobs/context.ts';
-import type { Findings } from '../../platform/config/findings.ts';
-import { standInFindings } from '../../platform/config/gate.ts';
+import type { GateSource } from '../../platform/config/gate-source.ts';
+import { gateOfBranch, gateOfCheckout } from '../../platform/config/gate-source.ts';
 import { settingPath } from '../../platform/config/load.ts';
 import type { Config } from '../../platform/config/schema.ts';
 import { named } from '../../platform/config/validate.ts';
@@ -21,9 +21,11 @@ export interface Site {
   repository: Repository | null;
   /** Those of the branches that were asked about which exist. */
   branches: Set<string>;
-  /** The settings of this checkout, which give the gate. */
+  /** The settings of this checkout. */
   config: Config;
-  found: Pick<Findings, 'setup' | 'checks'>;
+  gate: GateSource;
+  /** Those of the targets that were asked about, and are not checked out. */
+  gatesOfTargets: Map<string, GateSource>;
 }
 
 export function directoryOfTeam(
@@ -43,17 +45,27 @@ export async function surveySite(
   dir: string,
   env: Environment,
   wanted: string[],
+  targets: string[] = [],
 ): Promise<Site> {
   const checkout = checkoutRoot(dir);
   const config = settings.strict(checkout);
   const git = new Git(checkout, gitEnvironment(home, env));
   // Outside git the second fails, and the first says why if that is a fault.
+  const place = { home, git, config, folders: [relative(checkout, dir)] };
+  const reading = gateOfCheckout(place);
+  // It is awaited below, unless the repository has a fault, which says more.
+  reading.catch(() => {});
   const [repository, tips] = await Promise.all([
     inspectRepository(git),
     git.resolve(wanted.map(branchRef)).catch(() => []),
     existsSync(join(checkout, '.git')) && checkGitVersion(git),
   ]);
-  if (repository) await Promise.all([listCopies(home, git, config.copy), noteEncryptedFiles(home, git)]);
   const branches = new Set(wanted.filter((_, index) => tips[index]));
-  return { dir, git, repository, branches, config, found: standInFindings(config, checkout) };
+  const gate = await reading;
+  const gatesOfTargets = new Map<string, GateSource>();
+  for (const target of targets.filter((name) => branches.has(name) && name !== repository?.branch))
+    gatesOfTargets.set(target, await gateOfBranch(place, target));
+  const copies = [gate, ...gatesOfTargets.values()].flatMap((source) => source.config.copy);
+  if (repository) await Promise.all([listCopies(home, git, copies), noteEncryptedFiles(home, git)]);
+  return { dir, git, repository, branches, config, gate, gatesOfTargets };
 }

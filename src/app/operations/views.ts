@@ -5,8 +5,9 @@ import { strandedBy } from '../../core/hosts/placement.ts';
 import { attemptId, branchOf, noticeId } from '../../core/ids.ts';
 import { queueKey } from '../../core/merge/state.ts';
 import type { Context } from '../../core/rules.ts';
+import { keyOf } from '../../core/task/checks.ts';
 import { type Cost, costOf, paidBy } from '../../core/task/cost.ts';
-import { endedAtOf, stateOf } from '../../core/task/phase.ts';
+import { endedAtOf, jobOf, stateOf } from '../../core/task/phase.ts';
 import { type Attempt, mergedCommit, type Task, workersOf, workingAgent } from '../../core/task/task.ts';
 import { listed } from '../../core/text/format.ts';
 import type { NoticeRow } from '../../platform/store/notices.ts';
@@ -119,11 +120,12 @@ export function taskRow(task: Task, fleet: Fleet, context: Context): TaskRow {
 }
 
 function checksOf({ results, gate, tally }: Task): CheckView[] {
-  const notRun = gate.checks.filter((check) => !results.some(({ run }) => run === check.run));
+  const notRun = gate.checks.filter((check) => !results.some((result) => keyOf(result) === keyOf(check)));
   return [...results, ...notRun.map((check) => ({ ...check, status: 'not_run' as const, output: '' }))].map(
-    ({ name, run, status, output }) => ({
+    ({ name, run, dir, status, output }) => ({
       name: maskShapes(name),
       run: run && maskShapes(run),
+      dir: dir ?? null,
       status,
       output,
       failures: tally.failuresByCheck[name] ?? 0,
@@ -146,6 +148,10 @@ export function standingOf(task: Task, fleet: Fleet, context: Context): Standing
   if (parents.length > 0) return standing('dependency', `waits for ${listed(parents)}`);
   const blocked = phase.kind === 'merging' && fleet.queues.get(queueKey(task))?.blocked;
   if (blocked) return standing('blocked', `the merge waits: ${blocked}`);
+
+  const job = phase.kind === 'merging' ? fleet.queues.get(queueKey(task))?.job : jobOf(task);
+  if (job?.kind === 'verify' && job.trial.alone)
+    return standing(null, `${maskShapes(job.trial.checks.at(-1)?.name ?? '')} has failed, and is run again, alone`);
 
   const stranded = strandedBy(fleet, task);
   if (stranded !== null) {

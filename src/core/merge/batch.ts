@@ -1,13 +1,20 @@
 import type { Decision } from '../decision.ts';
 import { required } from '../errors.ts';
+import { addToEvidence } from '../gate/evidence.ts';
+import { judge } from '../gate/judge.ts';
+import type { Evidence, Trial, TrialResult } from '../gate/trial.ts';
+import { noEvidence } from '../gate/trial.ts';
 import { type Integration, newJob, type QueueJob, type QueueResult, tryAgain } from '../jobs.ts';
 import { subjects } from '../notice.ts';
 import type { Owed } from '../owed.ts';
-import { distinct, inheritedChecks } from '../task/chain.ts';
-import type { CheckResult } from '../task/checks.ts';
+import { endLeaseOf, lease } from '../pool/leases.ts';
+import { inheritedChecks } from '../task/chain.ts';
+import type { Check, CheckResult } from '../task/checks.ts';
+import { distinct, isFailure, keyOf } from '../task/checks.ts';
 import { complete, escalate, saveAndClose } from '../task/ending.ts';
 import { rejectResults, sendBackConflict } from '../task/failure.ts';
 import { endingOf } from '../task/phase.ts';
+import { regate } from '../task/steps.ts';
 import type { Task } from '../task/task.ts';
 import { blockedNotice } from '../text/notices.ts';
 import { startBatch, unblock } from './queue.ts';
@@ -20,11 +27,12 @@ const LOOK_AGAIN_MS = 1_000;
 export function onQueueResult(decision: Decision, queue: MergeQueue, result: QueueResult): void {
   const job = required(queue.job, `the job of ${queue.name}`);
   queue.job = null;
+  endLeaseOf(decision, job, result);
   if (job.kind === 'release' && queue.waiting.length === 0) return;
   if (result.kind === 'advanced') land(decision, queue);
   else if (job.stop || result.kind === 'moved') putBack(decision, queue, queue.batch);
   else if (result.kind === 'integrated') onIntegrated(decision, queue, result);
-  else if (result.kind === 'verified') onVerified(decision, queue, result.results);
+  else if (job.kind === 'verify' && result.kind === 'verified') onVerified(decision, queue, job.trial, result);
   else if (result.kind === 'blocked') block(decision, queue, job, result.why);
   else if (result.kind === 'error' && tryAgain(queue, job, decision.now)) queue.job = job;
   else if (result.kind === 'error') {
@@ -43,8 +51,12 @@ function putBack(decision: Decision, queue: MergeQueue, ids: string[]): void {
 }
 
 function onIntegrated(decision: Decision, queue: MergeQueue, integration: Integration): void {
-  const { tip, commit, sameTree, conflicts, undone, carried } = integration;
-  queue.batch = queue.batch.filter((id) => !undone.includes(id));
+  const { tip, commit, sameTree, conflicts, undone, regated, carried } = integration;
+  queue.batch = queue.batch.filter((id) => !undone.includes(id) && regated.every(({ task }) => task !== id));
+  for (const { task, gate } of regated) {
+    decision.note(decision.task(task), 'checking', "the target's gate has changed, so the work is checked again");
+    regate(decision.task(task), gate);
+  }
   for (const task of undone.map((id) => decision.task(id))) {
     const detail = `Part of its work has been on ${task.spec.target}, and was removed. Merge it again only if you want that back.`;
     escalate(decision, task, 'merge_failed', detail);
@@ -62,16 +74,26 @@ function onIntegrated(decision: Decision, queue: MergeQueue, integration: Integr
   queue.batch = queue.batch.filter((id) => !clashing.has(id));
   if (queue.batch.length === 0) return;
 
-  queue.candidate = { tip, commit, carried };
+  queue.candidate = { tip, commit, carried, evidence: null };
   const tasks = queue.batch.map((id) => decision.read(id));
   const checks = distinct(tasks.flatMap((task) => [...inheritedChecks(task), ...task.gate.checks]));
   const hasPassed = (task: Task): boolean =>
     task.overall === 'PASS' &&
     sameTree.includes(task.id) &&
-    checks.every(({ run }) => task.results.some((result) => result.run === run && result.status === 'passed'));
+    checks.every((check) =>
+      task.results.some((result) => keyOf(result) === keyOf(check) && holds(task, check, result)),
+    );
+  // Whether a check is skipped depends on the tip that the changes are measured from.
+  const holds = ({ origin }: Task, { paths }: Check, result: CheckResult): boolean =>
+    result.status === 'skipped' ? origin?.tip === tip && paths !== undefined : !isFailure(result);
   // The target may hold the work already, as part of a follower's.
   if (commit === tip || tasks.some(hasPassed)) advance(queue);
-  else queue.job = newJob(queue, { kind: 'verify', commit, checks });
+  else {
+    const trustedAfter = Math.max(...tasks.map(({ retriedAt }) => retriedAt));
+    const subject = tasks.length > 1 ? 'batch' : 'merge';
+    const facts = { commit, base: tip, changedSince: tip, subject, startedAt: decision.now, trustedAfter } as const;
+    goOnChecking(decision, queue, noEvidence(checks, facts));
+  }
 }
 
 function candidateOf({ candidate, name }: MergeQueue): NonNullable<MergeQueue['candidate']> {
@@ -83,8 +105,26 @@ function advance(queue: MergeQueue): void {
   queue.job = newJob(queue, { kind: 'advance', from: tip, to: commit });
 }
 
-function onVerified(decision: Decision, queue: MergeQueue, results: CheckResult[]): void {
-  if (results.every((result) => result.status === 'passed')) {
+function onVerified(decision: Decision, queue: MergeQueue, trial: Trial, result: TrialResult): void {
+  const evidence = required(candidateOf(queue).evidence, `the evidence of ${queue.name}`);
+  addToEvidence(evidence, trial, result);
+  goOnChecking(decision, queue, evidence);
+}
+
+function goOnChecking(decision: Decision, queue: MergeQueue, evidence: Evidence): void {
+  candidateOf(queue).evidence = evidence;
+  const next = judge(evidence);
+  if (Array.isArray(next)) onResults(decision, queue, next);
+  else {
+    const leased = lease(decision, decision.read(queue.batch[0] ?? ''), queue.host);
+    queue.job = newJob(queue, { kind: 'verify', trial: next, lease: leased });
+  }
+}
+
+function onResults(decision: Decision, queue: MergeQueue, results: CheckResult[]): void {
+  if (!results.some(isFailure)) {
+    for (const flake of results.filter(({ status }) => status === 'flaky'))
+      noteFlake(decision.task(queue.batch[0] ?? ''), flake);
     advance(queue);
     return;
   }
@@ -96,6 +136,10 @@ function onVerified(decision: Decision, queue: MergeQueue, results: CheckResult[
     else
       escalate(decision, task, 'merge_failed', `It was accepted, but ${task.spec.target} takes only work that passes.`);
   });
+}
+
+function noteFlake(task: Task, flake: CheckResult): void {
+  task.results = [...task.results.filter((result) => keyOf(result) !== keyOf(flake)), flake];
 }
 
 /** A batch of one has found its culprit. A larger one is split. */
@@ -119,7 +163,7 @@ function block(decision: Decision, queue: MergeQueue, job: Owed<QueueJob>, why: 
 
 /** A cancellation that arrived while the target was being advanced came too late. */
 function land(decision: Decision, queue: MergeQueue): void {
-  const { commit, carried = [] } = candidateOf(queue);
+  const { commit, carried } = candidateOf(queue);
   unblock(decision, queue);
   queue.suspects = Math.max(0, queue.suspects - queue.batch.length);
   // To merge these again later would bring their work back, if the user had removed it by then.

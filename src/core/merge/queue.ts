@@ -7,8 +7,7 @@ import { gitDirOf } from '../task/task.ts';
 import { type MergeQueue, queueKey } from './state.ts';
 
 const LARGEST_BATCH = 64;
-/** A worktree that has been set up is worth keeping for the next batch. */
-const IDLE_MS = { setUp: 60_000, plain: 1_000 };
+const IDLE_MS = 1_000;
 
 export function enqueue(decision: Decision, task: Task): void {
   const key = queueKey(task);
@@ -17,8 +16,7 @@ export function enqueue(decision: Decision, task: Task): void {
   const name = `merge+${decision.fleet.queues.size + 1}`;
   const { home, remote } = task.spec;
   const reach = home && remote ? { home, remote, name: task.gate.remote } : undefined;
-  const queue = decision.queue(key, { key, name, gitDir: gitDirOf(task), reach, idleMs: 0, ...idle });
-  queue.idleMs = task.gate.setup === null ? IDLE_MS.plain : IDLE_MS.setUp;
+  const queue = decision.queue(key, { key, name, gitDir: gitDirOf(task), reach, ...idle });
   queue.waiting.push(task.id);
   task.phase = { kind: 'merging', ending: null };
   decision.note(task, 'merging', `waiting to merge into ${task.spec.target}`);
@@ -45,9 +43,9 @@ export function startBatch(decision: Decision, queue: MergeQueue): void {
   const size = queue.suspects > 0 ? Math.ceil(queue.suspects / 2) : LARGEST_BATCH;
   const setupOf = (id: string | undefined): string => {
     const task = decision.peek(id ?? '');
-    return JSON.stringify([task?.gate.setup, task?.gate.copy, task?.spec.pin]);
+    return JSON.stringify([task?.gate.setup, task?.gate.copy, task?.gate.environment, task?.spec.pin]);
   };
-  // A batch shares one worktree, so it shares one set-up and one host.
+  // A batch is checked in one worktree, with one set-up and one environment, on one host.
   const stranger = queue.waiting.slice(0, size).findIndex((id) => setupOf(id) !== setupOf(queue.waiting[0]));
   queue.batch = queue.waiting.splice(0, stranger === -1 ? size : stranger);
   queue.candidate = null;
@@ -58,7 +56,7 @@ export function startBatch(decision: Decision, queue: MergeQueue): void {
     queue.job = newJob(queue, { kind: 'integrate' });
   } else {
     queue.suspects = 0;
-    queue.job = newJob(queue, { kind: 'release' }, decision.now + queue.idleMs);
+    queue.job = newJob(queue, { kind: 'release' }, decision.now + IDLE_MS);
     unblock(decision, queue);
   }
 }

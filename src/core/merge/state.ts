@@ -1,3 +1,4 @@
+import type { Evidence } from '../gate/trial.ts';
 import type { QueueJob } from '../jobs.ts';
 import type { Owed } from '../owed.ts';
 import type { Task } from '../task/task.ts';
@@ -5,22 +6,20 @@ import type { Task } from '../task/task.ts';
 /** The one writer of a target branch. */
 export interface MergeQueue {
   key: string;
-  /** Names its jobs and its worktree. */
+  /** Names its jobs. */
   name: string;
   gitDir: string;
   /** Among several hosts: the one that does its jobs. */
   host?: string;
   /** Among several hosts: the host whose `gitDir` that is, and the remote with its name there. */
   reach?: { home: string; remote: string; name: string };
-  /** How long it keeps its worktree when it has nothing to do. */
-  idleMs: number;
   waiting: string[];
   /** The tasks that are being tried together. */
   batch: string[];
   /** How many at the front of `waiting` are known to include one that fails. */
   suspects: number;
   /** The batch on top of the target's tip. */
-  candidate: { tip: string; commit: string; carried?: string[] } | null;
+  candidate: { tip: string; commit: string; carried: string[]; evidence: Evidence | null } | null;
   /** Why the target cannot be advanced just now. */
   blocked: string | null;
   job: Owed<QueueJob> | null;

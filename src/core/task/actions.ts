@@ -3,11 +3,12 @@ import { Refusal } from '../errors.ts';
 import type { Action, Order } from '../events.ts';
 import { withdraw } from '../merge/queue.ts';
 import { NOBODY, subjects } from '../notice.ts';
-import { catchUpWithParents } from './chain.ts';
+import { catchUpWithParents, inheritsUninspected } from './chain.ts';
+import { isSameGate } from './checks.ts';
 import { saveAndClose } from './ending.ts';
 import { deliver } from './gate.ts';
 import { endingOf, hasEnded, isEscalated, type Reason, stateOf } from './phase.ts';
-import { requeue, saveForGate } from './steps.ts';
+import { regate, requeue, saveForGate } from './steps.ts';
 import { emptyTally, latestAttempt, mergedCommit, type Task } from './task.ts';
 
 type ActionOf<Kind> = Extract<Action, { kind: Kind }>;
@@ -101,8 +102,11 @@ function merge(decision: Decision, task: Task, { gate }: ActionOf<'merge'>): voi
       throw new Refusal(`${task.id} was added without a check; merge it when it is done`);
     return;
   }
-  task.gate = gate;
-  deliver(decision, task);
+  if (task.work && (!isSameGate(task.gate, gate) || inheritsUninspected(task))) regate(task, gate);
+  else {
+    task.gate = gate;
+    deliver(decision, task);
+  }
 }
 
 export function hasFailedInQueue(task: Task): boolean {

@@ -4,9 +4,11 @@ import type { Fleet } from '../fleet.ts';
 import { inheritance } from '../hosts/lineage.ts';
 import { clip } from '../text/format.ts';
 import type { Check } from './checks.ts';
+import { distinct } from './checks.ts';
 import type { Ending } from './phase.ts';
 import { endingOf, stateOf } from './phase.ts';
 import { requeue } from './steps.ts';
+import type { Inspector } from './task.ts';
 import { mergedCommit, type ParentResult, type Task } from './task.ts';
 
 const SUMMARY_CHARACTERS = 4_000;
@@ -80,15 +82,25 @@ export function resultOf(parent: Task): ParentResult {
     start: origin?.tip ?? null,
     mergedInto: mergedCommit(parent) ? spec.target : null,
     checks: distinct([...inheritedChecks(parent), ...(spec.readOnly ? [] : gate.checks)]),
+    inspectedBy: inspectorOf(parent),
   };
+}
+
+function inspectorOf(parent: Task): Inspector | null {
+  if (parent.overall === 'ACCEPTED') return 'person';
+  const hasReadAll = parent.spec.merge || !inheritsUninspected(parent);
+  return parent.gate.checks.length > 0 && hasReadAll ? parent.gate.protect : null;
+}
+
+/** Whether some of the work that the task has taken in got past a weaker gate than the task's own. */
+export function inheritsUninspected({ spec, parents, gate }: Task): boolean {
+  return inheritance(spec, parents).some(
+    ({ inspectedBy }) =>
+      inspectedBy !== 'person' && !(inspectedBy && gate.protect.every((path) => inspectedBy.includes(path))),
+  );
 }
 
 /** The checks of all the work that would reach the target with this task's. */
 export function inheritedChecks({ spec, parents }: Task): Check[] {
   return inheritance(spec, parents).flatMap(({ checks }) => checks);
-}
-
-/** One check for each command. The last has its way. */
-export function distinct(checks: Check[]): Check[] {
-  return [...new Map(checks.map((check) => [check.run, check])).values()];
 }

@@ -18,8 +18,9 @@ export function close(decision: Decision, task: Task, ending: Ending): void {
     const what = `the worktree, because no commit can hold ${listed(task.work?.unsaved ?? [])}`;
     noteLeftovers(decision, task, { kept: [{ what, place: task.worktree }], dropped: [] });
   }
+  if (keepsWorktree && task.lease) task.lease.wasShown = true;
   // One that is merged after it was done may have had a worktree made again for its checks.
-  const mayHaveWorktree = task.worktree !== null || (task.spec.merge && task.work !== null);
+  const mayHaveWorktree = task.worktree !== null || task.lease !== null || (task.spec.merge && task.work !== null);
   if (keepsWorktree || !mayHaveWorktree) announce(decision, task, ending);
   else
     task.phase = { kind: 'releasing', job: newJob(task, { kind: 'release' }), ending, shownAs: stateWhileEnding(task) };

@@ -10,13 +10,19 @@ export function finding(name: string, output: string): CheckResult {
   return { name, run: null, status: 'failed', output, ms: 0 };
 }
 
+export function setupFault({ run, isOffline }: CheckResult, when: string): string {
+  return `The set-up command failed ${when}${isOffline ? ', because it cannot reach the network' : ''}: ${run}`;
+}
+
 /** Acts on the task's results unless all of them passed. Only what the agent can fix goes back to it. */
 export function rejectResults(decision: Decision, task: Task): boolean {
   const named = (status: CheckResult['status']): string[] =>
     task.results.filter((result) => result.status === status).map((result) => result.name);
   const [cannotRun, failsOnBase] = [named('cannot_run'), named('fails_on_base')];
   const confined = task.results.filter(({ status, refusals }) => status === 'cannot_run' && refusals?.length);
-  if (confined.length > 0) {
+  const offline = task.results.find(({ status, isOffline }) => status === 'cannot_run' && isOffline);
+  if (offline) escalate(decision, task, 'setup_failed', setupFault(offline, 'for the checks'));
+  else if (confined.length > 0) {
     const names = listed(confined.map(({ name }) => name));
     escalate(
       decision,

@@ -1,17 +1,28 @@
 import type { Decision } from '../decision.ts';
+import { addToEvidence } from '../gate/evidence.ts';
+import { judge } from '../gate/judge.ts';
+import type { Evidence, TrialResult } from '../gate/trial.ts';
+import { noEvidence } from '../gate/trial.ts';
 import type { Inspection } from '../jobs.ts';
 import { newJob } from '../jobs.ts';
 import { enqueue } from '../merge/queue.ts';
+import { lease } from '../pool/leases.ts';
 import { listed } from '../text/format.ts';
 import type { Check, CheckResult } from './checks.ts';
 import { complete, escalate } from './ending.ts';
 import { fail, finding, rejectResults } from './failure.ts';
-import { requeue, verify } from './steps.ts';
-import { lastWorker, type Task, type Verdict, type Work } from './task.ts';
+import type { PhaseOf } from './phase.ts';
+import { slotOf } from './phase.ts';
+import { requeue } from './steps.ts';
+import type { Attempt } from './task.ts';
+import { lastWorker, type Task, type Verdict, type Work, workersOf } from './task.ts';
+
+const READING_TOOLS = /^(Read|Grep|Glob|LS|TodoWrite|WebFetch|WebSearch|read_file|list_directory|glob|grep_search)$/;
 
 /** The gate's first stage: the rules that need no command to run. */
 export function judgeChanges(decision: Decision, task: Task, work: Work, inspection: Inspection): void {
-  const isUnchanged = work.fileCount === 0 && task.spec.attached !== 'late' && !task.spec.fromMarker;
+  const isStartKnown = task.spec.attached !== 'late' && !task.spec.fromMarker;
+  const isUnchanged = isStartKnown && (work.fileCount === 0 || hasOnlyRead(task));
   task.weakened = [...work.suspects.map((path) => `${path} holds what looks like a secret`), ...inspection.weakened];
   if (task.origin) task.origin.hasNewConflicts = false;
   task.results = findings(task, work, inspection, isUnchanged);
@@ -25,8 +36,16 @@ export function judgeChanges(decision: Decision, task: Task, work: Work, inspect
   else if (checks.length === 0) passOn(decision, task);
   else {
     decision.note(task, 'checking', `checking ${work.commit?.slice(0, 10) ?? 'the workspace'}`);
-    verify(task, work.commit, checks);
+    startChecks(decision, task, work.commit, checks);
   }
+}
+
+/** In place, a change may be someone else's. It is, if every agent has reported its calls and none of them writes. */
+function hasOnlyRead(task: Task): boolean {
+  const isIdle = ({ activity }: Attempt): boolean =>
+    Boolean(activity?.models.length) &&
+    Object.keys(activity?.callsByTool ?? {}).every((tool) => READING_TOOLS.test(tool));
+  return task.spec.sharedDir !== null && workersOf(task).every(isIdle);
 }
 
 function findings(task: Task, work: Work, inspection: Inspection, isUnchanged: boolean): CheckResult[] {
@@ -57,10 +76,34 @@ function findings(task: Task, work: Work, inspection: Inspection, isUnchanged: b
   return task.summary.trim() === '' ? [finding('answer', 'The task asks for an answer, and none was given.')] : [];
 }
 
-export function onVerified(decision: Decision, task: Task, results: CheckResult[]): void {
+/** The gate's second stage. `commit` is null for work in place. */
+export function startChecks(decision: Decision, task: Task, commit: string | null, checks: Check[]): void {
+  const origin = commit === null ? null : task.origin;
+  const facts = { commit, base: origin?.base ?? null, changedSince: origin?.tip ?? null, subject: 'task' } as const;
+  goOnChecking(decision, task, noEvidence(checks, { ...facts, startedAt: decision.now, trustedAfter: task.retriedAt }));
+}
+
+export function onVerified(decision: Decision, task: Task, phase: PhaseOf<'checking'>, result: TrialResult): void {
+  addToEvidence(phase.evidence, phase.job.trial, result);
+  goOnChecking(decision, task, phase.evidence);
+}
+
+function goOnChecking(decision: Decision, task: Task, evidence: Evidence): void {
+  const next = judge(evidence);
+  if (Array.isArray(next)) {
+    onResults(decision, task, next);
+    return;
+  }
+  const leased = next.side === 'base' ? lease(decision, task, task.host) : null;
+  const job = newJob(task, { kind: 'verify', trial: next, lease: leased });
+  task.phase = { kind: 'checking', job, slot: slotOf(task), ending: null, evidence };
+}
+
+function onResults(decision: Decision, task: Task, results: CheckResult[]): void {
   task.results = results;
   if (rejectResults(decision, task)) return;
-  decision.note(task, 'passed', `passed ${listed(results.map((result) => result.name))}`);
+  const passed = results.filter(({ status }) => status !== 'skipped').map(({ name }) => name);
+  decision.note(task, 'passed', passed.length > 0 ? `passed ${listed(passed)}` : 'no check applies to its files');
   passOn(decision, task);
 }
 
@@ -83,7 +126,7 @@ export function onVerdict(decision: Decision, task: Task, { verdict, reason }: V
 }
 
 function approve(decision: Decision, task: Task): void {
-  task.overall = task.results.some((result) => result.run !== null) ? 'PASS' : 'UNCHECKED';
+  task.overall = task.results.some(({ run, status }) => run !== null && status !== 'skipped') ? 'PASS' : 'UNCHECKED';
   deliver(decision, task);
 }
 

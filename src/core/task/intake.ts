@@ -21,7 +21,7 @@ export function homed(spec: Spec, home: string | undefined): Spec {
   return home === undefined ? spec : { ...spec, home, pin: spec.remote ? spec.pin : home };
 }
 
-function newTask({ id, spec, gate, payer, owners }: NewTask, seq: number, now: number): Task {
+export function newTask({ id, spec, gate, payer, owners }: NewTask, seq: number, now: number): Task {
   return {
     id,
     seq,
@@ -42,6 +42,7 @@ function newTask({ id, spec, gate, payer, owners }: NewTask, seq: number, now: n
     messages: [],
     summary: '',
     worktree: null,
+    lease: null,
     origin: null,
     behindTarget: false,
     work: null,

@@ -5,10 +5,11 @@ import { NOBODY, subjects } from '../notice.ts';
 import { plural } from '../text/format.ts';
 import { countAttempt } from './cost.ts';
 import { askPerson, close, complete, escalate } from './ending.ts';
+import { startChecks } from './gate.ts';
 import { addTasks } from './intake.ts';
 import type { PhaseOf } from './phase.ts';
 import { endingOf, isEscalated, roleOf, stateOf } from './phase.ts';
-import { saveForGate, verify } from './steps.ts';
+import { saveForGate } from './steps.ts';
 import { type Attempt, justBegun, lastWorker, latestAttempt, noWork, type Task } from './task.ts';
 
 /** Stands for whoever left a marker, where no setting says what agent that is. */
@@ -54,8 +55,8 @@ export function takeMarkers(decision: Decision, markers: Marker[], unknown: NewT
       const task = decision.task(marker.task);
       // The work at hand is checked in any case, so one chance is left.
       task.tally.failures = Math.min(marker.failures ?? 0, task.gate.maxFailures - 1);
-      judge(decision, task, marker);
-    } else if (effect === 'reopen') judge(decision, decision.task(marker.task), marker);
+      checkClaimedWork(decision, task, marker);
+    } else if (effect === 'reopen') checkClaimedWork(decision, decision.task(marker.task), marker);
     else if (effect === 'claim') {
       const task = decision.task(marker.task);
       latestAttempt(task).marker = marker.name;
@@ -65,7 +66,7 @@ export function takeMarkers(decision: Decision, markers: Marker[], unknown: NewT
 }
 
 /** Takes work that heeler did not watch straight to the gate. */
-function judge(decision: Decision, task: Task, marker: Marker): void {
+function checkClaimedWork(decision: Decision, task: Task, marker: Marker): void {
   // An earlier attempt's completion stays open until it is seen.
   if (isEscalated(task) && !marker.isBacklog)
     decision.settle({ subject: subjects.task(task.id), kind: 'escalated', state: 'closed' });
@@ -84,7 +85,7 @@ function judge(decision: Decision, task: Task, marker: Marker): void {
   task.summary = marker.text;
   if (marker.fault) escalate(decision, task, 'check_cannot_run', `Its work could not be checked: ${marker.fault}.`);
   else if (task.origin) saveForGate(task);
-  else if (task.gate.checks.length > 0 && !marker.isBacklog) verify(task, null, task.gate.checks);
+  else if (task.gate.checks.length > 0 && !marker.isBacklog) startChecks(decision, task, null, task.gate.checks);
   else {
     task.overall = 'UNCHECKED';
     complete(decision, task);

@@ -1,6 +1,7 @@
 import type { Death } from '../death.ts';
+import type { Evidence, Trial } from '../gate/trial.ts';
 import type { Owed } from '../owed.ts';
-import type { Check } from './checks.ts';
+import type { Lease } from '../pool/state.ts';
 
 export type EndState = 'done' | 'escalated' | 'cancelled';
 /** The public names of the phases. */
@@ -62,8 +63,9 @@ export type TaskJob =
   | { kind: 'work' }
   /** `inspect` also reads the changes for the gate. */
   | { kind: 'save'; inspect: boolean }
-  | { kind: 'verify'; commit: string | null; checks: Check[] }
-  | { kind: 'review' }
+  /** A trial of the work has no lease: it is made in the task's own workspace. */
+  | { kind: 'verify'; trial: Trial; lease: Lease | null }
+  | { kind: 'review'; lease: Lease | null }
   | { kind: 'publish' }
   | { kind: 'release' };
 
@@ -95,7 +97,7 @@ export type Phase =
       stoppedFor: Death | null;
     }
   | { kind: 'saving'; job: JobOf<'save'>; slot: Slot | null; ending: Ending | null; shownAs: TaskState }
-  | { kind: 'checking'; job: JobOf<'verify'>; slot: Slot | null; ending: Ending | null }
+  | { kind: 'checking'; job: JobOf<'verify'>; slot: Slot | null; ending: Ending | null; evidence: Evidence }
   | { kind: 'publishing'; job: JobOf<'publish'>; ending: Ending | null }
   /** In a merge queue, which owes the jobs. */
   | { kind: 'merging'; ending: Ending | null }

@@ -2,6 +2,7 @@ import type { Decision } from '../decision.ts';
 import { required } from '../errors.ts';
 import type { ResultOf, TaskResult } from '../jobs.ts';
 import { tryAgain } from '../jobs.ts';
+import { endLeaseOf, giveBack } from '../pool/leases.ts';
 import { onAgentEnded } from './attempt.ts';
 import { announce, close, complete, escalate, saveAndClose } from './ending.ts';
 import { sendBackConflict } from './failure.ts';
@@ -16,10 +17,14 @@ import type { Task } from './task.ts';
 export function onTaskResult(decision: Decision, task: Task, result: TaskResult): void {
   const { phase } = task;
   const ending = endingOf(task);
+  if ('job' in phase) endLeaseOf(decision, phase.job, result);
   if (result.kind === 'error') onError(decision, task, result.message);
   else if (phase.kind === 'running' && result.kind === 'ran') onAgentEnded(decision, task, phase, result);
   else if (phase.kind === 'preparing' && result.kind === 'prepared') onPrepared(decision, task, phase, result);
   else if (phase.kind === 'releasing' && result.kind === 'released') {
+    if (task.lease) giveBack(decision, task.lease, result.pooledBytes);
+    task.lastLease = task.lease?.name;
+    task.lease = null;
     task.worktree = null;
     announce(decision, task, phase.ending);
   } else if (result.kind === 'saved') onSaved(decision, task, result);
@@ -27,7 +32,7 @@ export function onTaskResult(decision: Decision, task: Task, result: TaskResult)
     task.merged = { url: result.url };
     complete(decision, task);
   } else if (ending) saveAndClose(decision, task, ending);
-  else if (result.kind === 'verified') onVerified(decision, task, result.results);
+  else if (phase.kind === 'checking' && result.kind === 'verified') onVerified(decision, task, phase, result);
   else if (result.kind === 'outdated') onOutdated(decision, task);
   else requeue(task, roleOf(task));
 }

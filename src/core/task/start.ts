@@ -4,11 +4,14 @@ import { moveTo } from '../hosts/placement.ts';
 import { attemptId } from '../ids.ts';
 import type { ResultOf } from '../jobs.ts';
 import { newJob } from '../jobs.ts';
+import { lease } from '../pool/leases.ts';
 import { escalate, saveAndClose } from './ending.ts';
+import { setupFault } from './failure.ts';
 import { escalateAtLimit } from './limits.ts';
-import type { PhaseOf, Role, Slot } from './phase.ts';
+import type { JobOf, PhaseOf, Role, Slot } from './phase.ts';
 import { roleOf } from './phase.ts';
 import { prepare, requeue } from './steps.ts';
+import type { TaskLease } from './task.ts';
 import { justBegun, lastWorker, type Task } from './task.ts';
 
 export function isRecovery(task: Task): boolean {
@@ -21,7 +24,17 @@ export function occupy(decision: Decision, task: Task, agent: string, probe: boo
   moveTo(task, decision.context.host);
   if (escalateAtLimit(decision, task)) return;
   if (roleOf(task) === 'reviewer') begin(decision, task, 'reviewer', slot);
-  else prepare(task, slot);
+  else {
+    // Work that travels is looked for under its task's name, on every host.
+    const needsWorktree = task.worktree === null && task.spec.sharedDir === null && !task.spec.remote;
+    if (needsWorktree) task.lease ??= leaseForTask(decision, task);
+    prepare(task, slot);
+  }
+}
+
+function leaseForTask(decision: Decision, task: Task): TaskLease {
+  const leased = lease(decision, task, task.host, task.lastLease);
+  return { ...leased, folder: task.gate.setup === null ? task.id : leased.name };
 }
 
 export function onPrepared(
@@ -36,7 +49,7 @@ export function onPrepared(
   if (ending) saveAndClose(decision, task, ending);
   else if (setupFailure) {
     task.results = [setupFailure];
-    escalate(decision, task, 'setup_failed', `The set-up command failed before the agent started: ${setupFailure.run}`);
+    escalate(decision, task, 'setup_failed', setupFault(setupFailure, 'before the agent started'));
   } else if (slot && hasWayClosed(decision, task, slot)) requeue(task);
   else if (!escalateAtLimit(decision, task)) begin(decision, task, 'worker', slot);
 }
@@ -66,7 +79,7 @@ function begin(decision: Decision, task: Task, role: Role, slot: Slot | null): v
     messagesBefore: task.spec.attached ? 0 : task.messages.length,
     ...justBegun(decision.now),
   });
-  const job = newJob(task, { kind: role === 'worker' ? 'work' : 'review' });
+  const job = role === 'worker' ? newJob(task, { kind: 'work' }) : reviewJob(decision, task);
   task.phase = { kind: 'running', job, slot, ending: null, claim: null, stoppedFor: null };
   const what = `${role === 'worker' ? 'attempt' : 'review of'} ${attemptId(task.id, number)}`;
   decision.note(
@@ -74,4 +87,8 @@ function begin(decision: Decision, task: Task, role: Role, slot: Slot | null): v
     'started',
     `${what} started on ${agent}${task.host ? ` at ${task.host}` : ''}${resumed ? ', in the same conversation' : ''}`,
   );
+}
+
+function reviewJob(decision: Decision, task: Task): JobOf<'review'> {
+  return newJob(task, { kind: 'review', lease: task.spec.gitDir === null ? null : lease(decision, task, task.host) });
 }

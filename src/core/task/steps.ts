@@ -1,6 +1,6 @@
 import type { Decision } from '../decision.ts';
 import { newJob } from '../jobs.ts';
-import type { Check } from './checks.ts';
+import type { GateConfig } from './checks.ts';
 import { type Ending, type Role, roleOf, type Slot, slotOf, type TaskState } from './phase.ts';
 import type { Task } from './task.ts';
 
@@ -32,7 +32,9 @@ export function saveUnfinished(task: Task, shownAs: TaskState, ending: Ending | 
   task.phase = { kind: 'saving', job, slot: slotOf(task), ending, shownAs };
 }
 
-export function verify(task: Task, commit: string | null, checks: Check[]): void {
-  const job = newJob(task, { kind: 'verify', commit, checks });
-  task.phase = { kind: 'checking', job, slot: slotOf(task), ending: null };
+/** Takes work that has passed one gate through another. What a person has accepted stays accepted. */
+export function regate(task: Task, gate: GateConfig): void {
+  task.gate = gate;
+  if (task.overall !== 'ACCEPTED') task.overall = null;
+  saveForGate(task);
 }

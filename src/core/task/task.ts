@@ -1,6 +1,8 @@
 import type { Death } from '../death.ts';
 import { required } from '../errors.ts';
+import type { Lease } from '../pool/state.ts';
 import type { Check, CheckResult, Denial, GateConfig } from './checks.ts';
+import { isFailure } from './checks.ts';
 import type { Phase, Role } from './phase.ts';
 
 export type Overall = 'PASS' | 'FAIL' | 'ESCALATE' | 'UNCHECKED' | 'ACCEPTED';
@@ -155,7 +157,12 @@ export interface ParentResult extends Pick<Spec, 'gitDir' | 'remote' | 'home'> {
   mergedInto: string | null;
   /** The checks that bind the work in that commit, with those of any work that it has inherited. */
   checks: Check[];
+  /** The gate that has read that commit's changes; null if they have not all been read. */
+  inspectedBy: Inspector | null;
 }
+
+/** A gate's protected paths, or `person` for work that was accepted. */
+export type Inspector = string[] | 'person';
 
 /** What has been used up since the task was added or last retried. */
 export interface Tally {
@@ -167,6 +174,13 @@ export interface Tally {
   usd: number;
   /** It has ended done, so a merge that follows is no second success. */
   wasDone: boolean;
+}
+
+export interface TaskLease extends Lease {
+  /** The name of its worktree. What a set-up makes may hold absolute paths, so only one with none is renamed. */
+  folder: string;
+  /** A person has been shown the worktree, and may still write there. It does not go back to the pool. */
+  wasShown?: true;
 }
 
 export interface Task {
@@ -195,6 +209,10 @@ export interface Task {
   summary: string;
 
   worktree: string | null;
+  /** Null if its worktree does not come from the pool. */
+  lease: TaskLease | null;
+  /** The pool's workspace that it had last. An agent finds its conversation by the folder. */
+  lastLease?: string;
   origin: Origin | null;
   /** The next attempt starts by taking in the target's tip. */
   behindTarget: boolean;
@@ -267,6 +285,10 @@ export function commitOf({ id, work }: Task): string {
   return required(work?.commit, `the commit of ${id}`);
 }
 
+export function worktreeNameOf({ id, lease }: Task): string {
+  return lease?.folder ?? id;
+}
+
 /** For a task in a repository. */
 export function gitDirOf({ id, spec }: Task): string {
   return required(spec.gitDir, `the repository of ${id}`);
@@ -296,5 +318,5 @@ export function mergedCommit({ merged }: Task): string | null {
 }
 
 export function unresolved(task: Task): CheckResult[] {
-  return task.results.filter((result) => result.status !== 'passed');
+  return task.results.filter(isFailure);
 }

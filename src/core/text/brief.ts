@@ -72,7 +72,11 @@ function whyAgain(task: Task, { death }: Attempt): string {
 
 function failureReport(result: CheckResult): string {
   if (result.run === null) return `${checkOutcome(result)}: ${result.output}`;
-  return `The check ${checkOutcome(result)}.\n${fenced(`$ ${result.run}\n${result.output}`)}`;
+  return `The check ${checkOutcome(result)}.\n${fenced(`$ ${commandOf(result)}\n${result.output}`)}`;
+}
+
+function commandOf({ run, dir }: Pick<CheckResult, 'run' | 'dir'>): string {
+  return dir ? `cd ${dir} && ${run}` : `${run}`;
 }
 
 function keptReport({ kept }: Task, previous: Attempt): string | null {
@@ -94,7 +98,7 @@ function reportRule(template: string): string {
 
 /** How to work under heeler, for agents that take such rules apart from the prompt. */
 export function houseRules({ spec, gate }: Task, reportTemplate: string | null): string {
-  const checks = gate.checks.map((check) => `- ${check.run}`).join('\n');
+  const checks = gate.checks.map((check) => `- ${commandOf(check)}`).join('\n');
   const rules = [
     'You are working unattended under heeler, a supervisor. Nobody will answer a question in this conversation.',
     'If you cannot go on without a decision, run `heeler blocked "your question"` and stop.',
@@ -102,7 +106,7 @@ export function houseRules({ spec, gate }: Task, reportTemplate: string | null):
     spec.sharedDir === null &&
       'Stay on this branch. You need not commit your changes: heeler commits them when you finish. Commits of other branches are left out of your work, and you cannot push.',
     checks &&
-      `When you finish, heeler runs these checks itself:\n${checks}\nDo not delete, skip or weaken tests to make them pass.`,
+      `When you finish, heeler runs these checks itself, with CI=true unless that is set:\n${checks}\nDo not delete, skip or weaken tests to make them pass.`,
     gate.protect.length > 0 && `Do not change these paths: ${gate.protect.join(', ')}`,
     reportTemplate
       ? reportRule(reportTemplate)

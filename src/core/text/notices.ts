@@ -12,6 +12,8 @@ const KEPT_SHOWN = 5;
 
 const STATUS_WORDS: Record<CheckResult['status'], string> = {
   passed: 'passed',
+  flaky: 'is flaky: it failed, and then passed',
+  skipped: 'skipped',
   failed: 'failed',
   timed_out: 'timed out',
   cannot_run: 'could not run',
@@ -80,7 +82,8 @@ function mayNeedMoreRights(task: Task): boolean {
 }
 
 /** A marker that misspells its team is spared that team's checks, which its reader must be able to see. */
-function whyUnchecked({ spec, owners }: Task): string {
+function whyUnchecked({ spec, owners, results }: Task): string {
+  if (results.some(({ status }) => status === 'skipped')) return ": it changes no file in any check's paths";
   if (!spec.fromMarker || owners.includes(NOBODY)) return '';
   if (spec.team === null) return ': neither its marker nor task-timers.json names a team';
   return `: the settings have no checks for a team ${JSON.stringify(oneLine(spec.team, 100))}`;

@@ -1,9 +1,8 @@
-import picomatch from 'picomatch';
 import type { Inspection } from '../../core/jobs.ts';
 import type { Check, GateConfig } from '../../core/task/checks.ts';
+import { pathMatcher } from '../../platform/config/gate-faults.ts';
 import { blobsOf, type Change, listChanges, pathsOf, readBlobs } from '../../platform/git/changes.ts';
 import type { Git } from '../../platform/git/git.ts';
-import { withoutSlash } from '../../platform/git/paths.ts';
 import { conventionOf, occurrences } from './conventions.ts';
 import { RECIPE_FILES, reachOf } from './reach.ts';
 import { isRunnerSettings, weakenedRunners } from './weakened-runners.ts';
@@ -13,10 +12,7 @@ const CONFLICT_MARKER = /^(<{7}|>{7}) /gm;
 const MOST_LISTED = 100;
 
 export function protectedAmong(paths: string[], protect: string[]): string[] {
-  // A pattern that names a directory protects all that is in it.
-  const patterns = protect.map(withoutSlash).flatMap((pattern) => [pattern, `${pattern}/**`]);
-  const isProtected = picomatch(patterns, { dot: true });
-  return [...new Set(paths)].filter((path) => isProtected(path)).slice(0, MOST_LISTED);
+  return [...new Set(paths)].filter(pathMatcher(protect)).slice(0, MOST_LISTED);
 }
 
 /** All that a task has changed. `range` names it to git. */

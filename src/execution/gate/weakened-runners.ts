@@ -38,7 +38,7 @@ const SELECTION: [file: RegExp, words: RegExp][] = [
 const GATE_FILE = 'heeler.toml';
 
 export function isRunnerSettings(path: string): boolean {
-  return path === GATE_FILE || SELECTION.some(([file]) => file.test(basename(path)));
+  return basename(path) === GATE_FILE || SELECTION.some(([file]) => file.test(basename(path)));
 }
 
 export interface RunnerEvidence {
@@ -77,7 +77,7 @@ function isRewritten(file: FileVersions): boolean {
 }
 
 function changesSelection(file: FileVersions): boolean {
-  if (file.path === GATE_FILE || file.oldPath === GATE_FILE) return true;
+  if ([file.path, file.oldPath].some((path) => basename(path) === GATE_FILE)) return true;
   const words = SELECTION.find(([name]) => name.test(basename(file.path)))?.[1];
   return words !== undefined && addedLines(file).some(({ line, list }) => words.test(line) || words.test(list));
 }

@@ -1,73 +1,123 @@
+import { existsSync, writeFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { CheckResult } from '../../core/task/checks.ts';
+import { quote } from 'shell-quote';
+import type { Run, Trial } from '../../core/gate/trial.ts';
+import type { Check } from '../../core/task/checks.ts';
+import { keyOf, SETUP } from '../../core/task/checks.ts';
 import { duration } from '../../core/text/format.ts';
 import { newObservation } from '../../core/watchdog/observation.ts';
 import { openCommand } from '../../platform/store/seal.ts';
+import { digest, sizeOf } from '../../platform/system/files.ts';
+import type { Environment } from '../../platform/system/home.ts';
+import { PRIVATE_FILE } from '../../platform/system/home.ts';
 import { digestOutput } from '../gate/digest-output.ts';
+import { foundNoNetwork, foundPortInUse, ranTests } from '../gate/read-output.ts';
 import { isConfined, Keeper } from '../runs/keeper.ts';
 import { supervise } from '../runs/supervise.ts';
 import { cleanSignal, logEntries } from '../runs/transcript.ts';
 import { refusalsIn } from '../sandbox/refusals.ts';
-import { accessOf, confined, sandboxTools } from './confinement.ts';
+import { forChecks } from '../workspace/environment/isolate.ts';
+import { accessOf, confined, environmentIn, sandboxTools } from './confinement.ts';
 import type { JobContext } from './context.ts';
 
 /** What `sh` exits with when a command cannot be executed or found. */
 const CANNOT_RUN = [126, 127];
+/** A check that prints more than this has run something. */
+const LONGEST_SUMMARY_SEARCH = 8 * 1024 * 1024;
 
-export interface Command {
-  name: string;
-  run: string;
-  sealed?: string;
-  timeout: number;
+export type Command = Pick<Check, 'name' | 'run' | 'sealed' | 'timeout' | 'dir'>;
+
+export async function runSetup(context: JobContext, step: string, workspace: string): Promise<Run> {
+  const { setup, sealedSetup: sealed, setupTimeout: timeout } = context.task.gate;
+  const env = environmentIn(context, workspace, context.callerEnv);
+  const run = await runCommand(context, step, { name: SETUP, run: `${setup}`, sealed, timeout }, workspace, env);
+  return { ...run, isOffline: foundNoNetwork(run.output) };
+}
+
+/** Runs a check, within the bound on checks at a time. */
+export async function runCheck(
+  context: JobContext,
+  step: string,
+  check: Command,
+  workspace: string,
+  alone: Trial['alone'],
+): Promise<Run> {
+  const { resources, task, abort } = context;
+  const repository = task.spec.gitDir ?? task.spec.checkout;
+  const collisionMark = join(resources.home.cache, `collides-${digest(`${repository} ${keyOf(check)}`).slice(0, 32)}`);
+  const request = { repository, alone: alone ?? (existsSync(collisionMark) ? 'repository' : undefined) };
+  // One that an earlier daemon started is running already, and must be watched at once.
+  const release = await resources.checkSlots.take(request, abort, Keeper.hasStarted(join(context.dir, step)));
+  const env = forChecks(environmentIn(context, workspace, context.callerEnv));
+  const run = await runCommand(context, step, check, workspace, env).finally(release);
+  if (run.hasCollided) writeFileSync(collisionMark, '', PRIVATE_FILE);
+  return run;
 }
 
 /** Runs a set-up or a check under a keeper. `step` names the run within its job. */
-export function runCommand(context: JobContext, step: string, command: Command, cwd: string): Promise<CheckResult> {
-  return context.once(step, async () => {
+function runCommand(
+  context: JobContext,
+  step: string,
+  command: Command,
+  workspace: string,
+  env: Environment,
+): Promise<Run> {
+  return context.once(step, async (): Promise<Run> => {
+    const { home, clock, logs } = context.resources;
     const dir = join(context.dir, step);
-    const access = accessOf(context, { runDir: dir, workspace: cwd, env: context.callerEnv });
+    const access = accessOf(context, { runDir: dir, workspace, env });
+    const at = clock.now();
     const { exit, stopped, ranMs, survivors } = await supervise({
       dir,
-      workspace: cwd,
+      workspace,
       abort: context.abort,
       launch: async () =>
         confined(context, await sandboxTools(context), access, {
-          argv: ['/bin/sh', '-c', `exec 2>&1\n${openCommand(context.resources.home, command)}`],
-          cwd,
-          env: { ...context.callerEnv, ...(await context.runVariables()) },
+          argv: ['/bin/sh', '-c', await scriptOf(openCommand(home, command), command.dir)],
+          cwd: workspace,
+          env: { ...env, ...(await context.runVariables()) },
           input: '',
         }),
       blank: newObservation(),
       limits: () => ({ silence: null, timeout: command.timeout }),
       reader: { framing: 'text', read: (text) => [{ type: 'printed', text }] },
-      clean: (signal) => cleanSignal(signal, context.mask, cwd),
-      record: (signals) =>
-        context.resources.logs.append(context.task.id, logEntries(context.mask(command.name), signals)),
+      clean: (signal) => cleanSignal(signal, context.mask, workspace),
+      record: (signals) => logs.append(context.task.id, logEntries(context.mask(command.name), signals)),
     });
     if (survivors.length > 0)
       throw new Error(`${command.name} left processes that could not be ended: ${survivors.join(', ')}`);
     if (exit === null && !stopped) throw new Error(`${command.name} vanished before it finished`);
 
-    const result = { name: command.name, run: command.run, ms: Math.round(ranMs) };
-    if (exit === 0 && !stopped) return { ...result, status: 'passed', output: '' };
+    const result = { name: command.name, run: command.run, dir: command.dir, ms: Math.round(ranMs), at };
+    const read = (name: string): Promise<string> => readFile(join(dir, name), 'utf8');
+    if (exit === 0 && !stopped) {
+      const isReadable = sizeOf(join(dir, 'out')) <= LONGEST_SUMMARY_SEARCH;
+      return {
+        ...result,
+        status: 'passed',
+        output: '',
+        ranTests: isReadable ? ranTests(await read('out')) : undefined,
+      };
+    }
 
     // `err` holds something only if the command could not be started.
-    const [out, err] = await Promise.all(['out', 'err'].map((name) => readFile(join(dir, name), 'utf8')));
-    const printed = context.mask(`${out}${err}`);
+    const printed = context.mask(`${await read('out')}${await read('err')}`);
     const ending = stopped ? `killed after ${duration(ranMs)}` : `exit status ${exit}`;
     return {
       ...result,
       status: stopped ? 'timed_out' : CANNOT_RUN.includes(exit ?? 0) ? 'cannot_run' : 'failed',
       output: `${digestOutput(printed)}\n[${ending}]`.trim(),
+      hasCollided: !stopped && foundPortInUse(printed),
       ...(isConfined(dir) && { refusals: refusalsIn(printed, access) }),
     };
   });
 }
 
-/** Like `runCommand`, within the bound on checks at a time. */
-export async function runCheck(context: JobContext, step: string, check: Command, cwd: string): Promise<CheckResult> {
-  // One that an earlier daemon started is running already, and must be watched at once.
-  const release = await context.resources.checkSlots.take(context.abort, Keeper.hasStarted(join(context.dir, step)));
-  return runCommand(context, step, check, cwd).finally(release);
+async function scriptOf(command: string, dir: string | undefined): Promise<string> {
+  // The parser is loaded only for a command that may need it.
+  const script = command.includes('|')
+    ? (await import('../gate/pipelines.ts')).withStatusBeforeFilters(command)
+    : command;
+  return ['exec 2>&1', ...(dir ? [`cd ${quote([`./${dir}`])} || exit 1`] : []), script].join('\n');
 }

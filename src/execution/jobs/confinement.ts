@@ -1,10 +1,13 @@
 import { attemptId } from '../../core/ids.ts';
 import { attemptNumber } from '../../core/task/task.ts';
+import type { Environment } from '../../platform/system/home.ts';
 import type { Launch } from '../runs/keeper.ts';
-import { Access, type RunRequest } from '../sandbox/access.ts';
+import { Access, foldersOf, type RunRequest } from '../sandbox/access.ts';
 import type { Tools } from '../sandbox/bubblewrap.ts';
 import { confine } from '../sandbox/confine.ts';
+import { realPath } from '../sandbox/paths.ts';
 import { trySandbox } from '../sandbox/trial.ts';
+import { isolated } from '../workspace/environment/isolate.ts';
 import type { JobContext } from './context.ts';
 
 /** What a run of the job's task may write and read. */
@@ -12,6 +15,17 @@ export function accessOf(context: JobContext, run: Pick<RunRequest, 'runDir' | '
   const { spec } = context.task;
   const isShared = run.workspace === spec.sharedDir;
   return new Access({ home: context.resources.home, config: context.config, place: spec, isShared, ...run });
+}
+
+/** The environment of a run of the job's task in that directory. */
+export function environmentIn({ task, resources }: JobContext, workspace: string, env: Environment): Environment {
+  const { spec, gate } = task;
+  if (workspace === spec.sharedDir) return env;
+  const { home } = resources;
+  const checkouts = foldersOf({ ...spec, repo: spec.checkout }, home).filter(
+    (dir) => dir !== realPath(`${spec.gitDir}`),
+  );
+  return isolated(env, { home, workspace, checkouts, tools: gate.tools });
 }
 
 /** Null if the task's runs are not to be confined, or cannot be on this machine. */

@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Event } from '../../core/events.ts';
 import { attemptId } from '../../core/ids.ts';
-import { attemptNumber, type Task } from '../../core/task/task.ts';
+import { attemptNumber, type Task, worktreeNameOf } from '../../core/task/task.ts';
 import type { AuditTrail } from '../../platform/audit/trail.ts';
 import type { Config } from '../../platform/config/schema.ts';
 import { ownSecretsToMask } from '../../platform/config/secrets.ts';
@@ -21,7 +21,7 @@ import { freePort } from '../../platform/system/port.ts';
 import { asSecretVariables, type Mask, maskFor } from '../../platform/system/secrets.ts';
 import type { Watch } from '../runs/watch.ts';
 import type { Sessions } from '../sessions/sessions.ts';
-import type { Slots } from './slots.ts';
+import type { CheckSlots } from './slots.ts';
 
 const STEPS_FILE = 'steps.jsonl';
 
@@ -43,7 +43,7 @@ export interface Resources {
   /** Resolves when the core's answer to the event is stored. */
   submit(event: Event): Promise<void>;
   /** Bounds how many checks run at a time. */
-  checkSlots: Slots;
+  checkSlots: CheckSlots;
   /** The agents that are being watched, by task. */
   watches: Map<string, Watch>;
 }
@@ -86,7 +86,7 @@ export class JobContext {
   secrets(cleared = this.config.gate.not_secret): Secrets {
     const { home } = this.resources;
     const all = [
-      ...copiedSecrets(home, this.task.spec.checkout, join(home.worktrees, this.task.id)),
+      ...copiedSecrets(home, this.task.spec.checkout, join(home.worktrees, worktreeNameOf(this.task))),
       ...secretsAmong(this.environments().flatMap((env) => Object.entries(env))),
     ];
     const harmless = new Set(all.filter(([, name]) => cleared.includes(name)).map(([value]) => value));

@@ -1,12 +1,14 @@
 import { inheritance } from '../../core/hosts/lineage.ts';
 import type { Integration } from '../../core/jobs.ts';
+import { isSameGate } from '../../core/task/checks.ts';
 import type { Task } from '../../core/task/task.ts';
 import { readCommits } from '../../platform/git/copies.ts';
 import type { Git } from '../../platform/git/git.ts';
-import type { Incoming } from '../../platform/git/merge.ts';
+import { type Incoming, Merger } from '../../platform/git/merge.ts';
 import { heldOf, lostFromTarget, targetTip } from '../../platform/git/target.ts';
+import { rereadGate } from '../gate/reread.ts';
 import { placeOf, removedUnder } from '../workspace/branch/take-in.ts';
-import type { Worktree } from '../workspace/worktree/worktree.ts';
+import type { JobContext } from './context.ts';
 
 /** Holds the queue's merge commit, so that the user's `git gc` does not take it while it is checked. */
 export function candidateRef(queue: string): string {
@@ -14,16 +16,25 @@ export function candidateRef(queue: string): string {
 }
 
 /** Merges a batch onto the target's tip, as a commit that no branch holds yet. */
-export async function integrate(worktree: Worktree, first: Task, batch: Task[]): Promise<Integration> {
-  const { repository, merger, name } = worktree;
+export async function integrate(
+  context: JobContext,
+  repository: Git,
+  name: string,
+  batch: Task[],
+): Promise<Integration> {
+  const first = context.task;
+  const merger = new Merger(context.resources.home, repository, first.spec.checkout);
   const tip = await targetTip(repository, first);
   const firstOrder = Math.min(...batch.map(({ mergeOrderedAt }) => mergeOrderedAt));
-  const hasLostCommits = (await lostFromTarget(repository, first, tip, firstOrder)).size > 0;
+  const [lost, regated] = await Promise.all([
+    lostFromTarget(repository, first, tip, firstOrder),
+    changedGates(context, repository, batch, tip),
+  ]);
   const conflicts: Integration['conflicts'] = [];
   const undone: string[] = [];
   const removed = new Map<string, string[]>();
   let head = tip;
-  for (const task of batch) {
+  for (const task of batch.filter(({ id }) => regated.every((other) => other.task !== id))) {
     const { id, spec, parents } = task;
     const placed = placeOf(task);
     // Most tasks of a batch began at one commit.
@@ -31,7 +42,7 @@ export async function integrate(worktree: Worktree, first: Task, batch: Task[]):
     const without = removed.get(foundation) ?? (await removedUnder(repository, task, placed, tip));
     removed.set(foundation, without);
     const incoming = { commit: placed.commit, message: `Merge ${id}: ${spec.title}`, without, copyOnto: tip };
-    if (hasLostCommits && (await isUndone(worktree, task, tip, incoming))) {
+    if (lost.size > 0 && (await isUndone(repository, merger, task, tip, incoming))) {
       undone.push(id);
       continue;
     }
@@ -41,7 +52,7 @@ export async function integrate(worktree: Worktree, first: Task, batch: Task[]):
   }
 
   const carried = await inheritedUnder(repository, batch, head, tip);
-  const integrated = { kind: 'integrated', tip, commit: head, conflicts, undone, carried } as const;
+  const integrated = { kind: 'integrated', tip, commit: head, conflicts, undone, regated, carried } as const;
   const own = batch.filter(({ work }) => work?.commit === head);
   if (own.length > 0) return { ...integrated, sameTree: own.map(({ id }) => id) };
   const [[tree, ...trees]] = await Promise.all([
@@ -52,9 +63,34 @@ export async function integrate(worktree: Worktree, first: Task, batch: Task[]):
   return { ...integrated, sameTree };
 }
 
+/** A check that has reached the target since a task was added binds that task too. */
+async function changedGates(
+  context: JobContext,
+  repository: Git,
+  batch: Task[],
+  tip: string,
+): Promise<Integration['regated']> {
+  const files = [...new Set(['heeler.toml', ...batch.flatMap(({ gate }) => Object.keys(gate.sources))])];
+  const blobs = await repository.resolve(files.map((file) => `${tip}:${file}`));
+  const { resources, callerEnv: env, mask } = context;
+  const changed: Integration['regated'] = [];
+  // Work that travels may be on a host that has neither the checkout nor the settings that its gate came from.
+  for (const task of batch.filter(({ spec }) => !spec.remote)) {
+    if (files.every((file, index) => (task.gate.sources[file] ?? null) === blobs[index])) continue;
+    const gate = await rereadGate(task, { ...resources, env, mask });
+    if (gate.checks.length > 0 && !isSameGate(gate, task.gate)) changed.push({ task: task.id, gate });
+  }
+  return changed;
+}
+
 /** Whether the merge would bring back some of the task's own work, which the user has removed since ordering it. */
-async function isUndone(worktree: Worktree, task: Task, tip: string, { commit, without }: Incoming): Promise<boolean> {
-  const { repository, merger } = worktree;
+async function isUndone(
+  repository: Git,
+  merger: Merger,
+  task: Task,
+  tip: string,
+  { commit, without }: Incoming,
+): Promise<boolean> {
   const lost = await lostFromTarget(repository, task, tip, task.mergeOrderedAt);
   const held = await heldOf(repository, lost, commit, tip);
   if (held.length === 0) return false;

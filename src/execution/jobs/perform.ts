@@ -13,7 +13,7 @@ import { JobContext, type Resources } from './context.ts';
 import { performForBatch, releaseQueue } from './merge.ts';
 import { publish } from './publish.ts';
 import { save } from './save.ts';
-import { verifyTask } from './verify.ts';
+import { verify } from './verify.ts';
 import { review, work } from './work.ts';
 import { workspaceOf } from './workspace.ts';
 
@@ -33,13 +33,10 @@ export function localPerformer(resources: Resources, drivers: Drivers): Performe
     prepare: (context) => workspaceOf(context).prepare(),
     work: (context, _, line) => work(context, line, drivers),
     save: (context, { inspect }) => save(context, inspect),
-    verify: (context, { commit, checks }) => verifyTask(context, commit, checks),
-    review: (context, _, line) => review(context, line, drivers),
+    verify: (context, { trial, lease }) => verify(context, trial, lease),
+    review: (context, { lease }, line) => review(context, lease, line, drivers),
     publish: async (context) => (context.abort.aborted ? { kind: 'stopped' } : publish(context)),
-    release: (context) =>
-      workspaceOf(context)
-        .release()
-        .then(() => ({ kind: 'released' })),
+    release: (context) => workspaceOf(context).release(),
   };
   const perform = <Each extends Kind>(
     kind: Each,

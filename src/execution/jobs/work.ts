@@ -1,4 +1,5 @@
 import type { AgentResult } from '../../core/jobs.ts';
+import type { Lease } from '../../core/pool/state.ts';
 import { latestAttempt } from '../../core/task/task.ts';
 import { reviewerBrief, workerBrief } from '../../core/text/brief.ts';
 import { reportTemplate, teamInstructions } from '../../platform/config/texts.ts';
@@ -8,6 +9,7 @@ import { MASKED } from '../../platform/system/secrets.ts';
 import type { Agent } from '../agents/resolve.ts';
 import { resolveAgent } from '../agents/resolve.ts';
 import type { Drivers, TaskLine } from '../drivers/driver.ts';
+import { pooledBytes } from '../workspace/worktree/pool.ts';
 import type { JobContext } from './context.ts';
 import { workspaceOf } from './workspace.ts';
 
@@ -35,15 +37,21 @@ export function work(context: JobContext, line: TaskLine, drivers: Drivers): Pro
   return driver(context, line, { agent, workspace: workspaceOf(context).dir, prompt });
 }
 
-export function review(context: JobContext, line: TaskLine, drivers: Drivers): Promise<AgentResult> {
+export async function review(
+  context: JobContext,
+  lease: Lease | null,
+  line: TaskLine,
+  drivers: Drivers,
+): Promise<AgentResult> {
   const agent = agentOf(context);
-  return workspaceOf(context).withCopy(({ dir, describeChanges }) =>
+  const result = await workspaceOf(context).withCopy(lease, ({ dir, describeChanges }) =>
     drivers[agent.adapter.driver](context, line, {
       agent,
       workspace: dir,
       prompt: async () => reviewerBrief(context.task, await promptText(context), await describeChanges()),
     }),
   );
+  return { ...result, pooledBytes: pooledBytes(context.resources.home, lease) };
 }
 
 function agentOf({ config, task, callerEnv }: JobContext): Agent {

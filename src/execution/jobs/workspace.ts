@@ -1,7 +1,7 @@
 import { bookkeepingTest } from '../../platform/config/marker-layout.ts';
 import { openWorkspace } from '../workspace/open.ts';
 import type { Workspace, WorkspaceContext } from '../workspace/workspace.ts';
-import { runCommand } from './command.ts';
+import { runSetup } from './command.ts';
 import type { JobContext } from './context.ts';
 
 export function workspaceOf(context: JobContext): Workspace {
@@ -10,7 +10,6 @@ export function workspaceOf(context: JobContext): Workspace {
 
 export function workspaceContextOf(context: JobContext): WorkspaceContext {
   const { id, dir, task, callerEnv, resources } = context;
-  const { setup, sealedSetup, setupTimeout } = task.gate;
   let isBookkeeping: WorkspaceContext['isBookkeeping'] | undefined;
   return {
     home: resources.home,
@@ -19,8 +18,7 @@ export function workspaceContextOf(context: JobContext): WorkspaceContext {
     dir,
     callerEnv,
     once: (name, step) => context.once(name, step),
-    runSetup: (step, cwd) =>
-      runCommand(context, step, { name: 'setup', run: `${setup}`, sealed: sealedSetup, timeout: setupTimeout }, cwd),
+    runSetup: (step, cwd) => runSetup(context, step, cwd),
     report({ kept, dropped }) {
       const masked = kept.map(({ what, place }) => ({ what: context.mask(what), place }));
       const leftovers = { kept: masked, dropped: dropped.map(context.mask) };

@@ -1,5 +1,6 @@
+import type { Run, TrialResult } from '../../core/gate/trial.ts';
 import type { ResultOf } from '../../core/jobs.ts';
-import type { CheckResult } from '../../core/task/checks.ts';
+import type { Lease } from '../../core/pool/state.ts';
 import type { Leftovers } from '../../core/task/leftovers.ts';
 import type { Task } from '../../core/task/task.ts';
 import type { Change } from '../../platform/git/changes.ts';
@@ -18,13 +19,13 @@ export interface Workspace {
   /** Records what the attempt left, and describes all that has changed since the task began. */
   save(inspecting: boolean): Promise<Saved>;
   /** Lets the checks see the saved work. */
-  check(checker: Checker): Promise<CheckResult[]>;
+  check(checker: Checker): Promise<TrialResult>;
   /** The changes as a patch, with those that a running agent has not saved yet. `options` are those of `git diff`. */
   diff(options: string[]): Promise<string>;
   /** Gives `review` a copy of the saved work, so that nothing it does can reach the result. */
-  withCopy<Result>(review: (copy: ReviewCopy) => Promise<Result>): Promise<Result>;
+  withCopy<Result>(lease: Lease | null, review: (copy: ReviewCopy) => Promise<Result>): Promise<Result>;
   /** Frees what the task holds, and loses nothing. */
-  release(): Promise<void>;
+  release(): Promise<ResultOf<'released'>>;
 }
 
 export interface Saved {
@@ -32,8 +33,11 @@ export interface Saved {
   changes: Change[];
 }
 
-/** Runs checks in `dir`. Between two of them it calls `undoEdits`, so that each judges the same files. */
-export type Checker = (dir: string, undoEdits: () => Promise<void>) => Promise<CheckResult[]>;
+/** What a check has done to the files. */
+export type Effects = Pick<Run, 'edits' | 'leavesFiles'>;
+
+/** Runs checks in `dir`. After each it calls `afterCheck`, which undoes its edits, so that the next sees the same files. */
+export type Checker = (dir: string, afterCheck: (isLast: boolean) => Promise<Effects>) => Promise<Run[]>;
 
 export interface ReviewCopy {
   dir: string;
@@ -50,7 +54,7 @@ export interface WorkspaceContext {
   callerEnv: Environment;
   /** Does a step unless an earlier daemon has. */
   once<Value>(name: string, step: () => Promise<Value>): Promise<Value>;
-  runSetup(step: string, dir: string): Promise<CheckResult>;
+  runSetup(step: string, dir: string): Promise<Run>;
   /** Resolves when the task has stored the news. */
   report(leftovers: Leftovers): Promise<void>;
   secrets(): Secrets;

@@ -1,5 +1,5 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { dirname, join, relative, resolve } from 'node:path';
 import { messageOf } from '../../core/errors.ts';
 import { agentsOfInterest, examineAgent } from '../../execution/agents/examine.ts';
 import { examineConfinement } from '../../execution/sandbox/examine.ts';
@@ -7,7 +7,10 @@ import { botTeams, doubtAboutKey, examineBot } from '../../integrations/cokacdir
 import { channelBot } from '../../platform/config/bots.ts';
 import { withSecrets } from '../../platform/config/channels.ts';
 import { membershipOf } from '../../platform/config/database.ts';
-import { buildGate, standInFindings } from '../../platform/config/gate.ts';
+import { buildGate } from '../../platform/config/gate.ts';
+import { refuseFaultyGate } from '../../platform/config/gate-faults.ts';
+import type { GatePlace } from '../../platform/config/gate-source.ts';
+import { gateOfCheckout } from '../../platform/config/gate-source.ts';
 import { configFiles, loadConfig, settingPath } from '../../platform/config/load.ts';
 import { Layout } from '../../platform/config/marker-layout.ts';
 import type { ChannelConfig, Config } from '../../platform/config/schema.ts';
@@ -61,7 +64,7 @@ export async function doctor(home: Home, cwd: string, env: Environment, isDaemon
   const { env_file: envFile } = settings;
   if (envFile) await examine('env_file', () => examineEnvFile(resolve(home.root, expandTilde(envFile))));
   if (settings.notify.length > 0) await examine('channels', () => examineChannels(home, settings, env));
-  await examine('gate', () => examineGate(settings, repo));
+  await examine('gate', () => examineGate({ home, git, config: settings, folders: [relative(repo, cwd)] }));
   await examine('confinement', () => examineConfinement(home, settings, { repo, checkout: repo, gitDir: null }, env));
   const bases = [repo, home.root];
   for (const name of agentsOfInterest(settings, env, bases))
@@ -147,8 +150,12 @@ function examineChannels(home: Home, config: Config, env: Environment): Verdict 
   ];
 }
 
-function examineGate(config: Config, repo: string): Verdict {
-  const { checks, setup } = buildGate(config, standInFindings(config, repo), [], []);
+async function examineGate(place: GatePlace): Promise<Verdict> {
+  const { config, git } = place;
+  const source = await gateOfCheckout(place);
+  const gate = buildGate(source, git.env, [], []);
+  if (config.workspace === 'worktree' && existsSync(join(git.cwd, '.git'))) refuseFaultyGate(gate, source.project);
+  const { checks, setup } = gate;
   const teams = Object.values(config.teams);
   if (checks.length === 0 && teams.length > 0 && teams.every((team) => team.checks.length > 0))
     return ['ok', 'each team has checks; a task with no team is UNCHECKED unless it is given --check'];

@@ -1,9 +1,13 @@
 import { existsSync, writeFileSync } from 'node:fs';
+import { relative } from 'node:path';
 import { stringify } from 'smol-toml';
 import { Refusal } from '../../core/errors.ts';
 import { standIn } from '../../execution/agents/resolve.ts';
-import { type Findings, findInProject } from '../../platform/config/findings.ts';
+import { type Findings, findInProject, foldersWith } from '../../platform/config/findings.ts';
 import { loadConfig, repoConfigFile } from '../../platform/config/load.ts';
+import { projectInCheckout } from '../../platform/config/project.ts';
+import { Git } from '../../platform/git/git.ts';
+import { prefixesOf } from '../../platform/git/paths.ts';
 import { checkoutRoot } from '../../platform/git/repository.ts';
 import type { Environment, Home } from '../../platform/system/home.ts';
 
@@ -13,11 +17,13 @@ export interface Initialised extends Pick<Findings, 'setup' | 'checks'> {
   agent: string | null;
 }
 
-export function init(home: Home, cwd: string, env: Environment): Initialised {
+export async function init(home: Home, cwd: string, env: Environment): Promise<Initialised> {
   const root = checkoutRoot(cwd);
   const file = repoConfigFile(root);
   if (existsSync(file)) throw new Refusal(`${file} exists already, and was left as it is`);
-  const { setup, checks } = findInProject(root);
+  const project = await projectInCheckout(new Git(root, env), prefixesOf(relative(root, cwd)));
+  const configured = foldersWith(project, new Set(['heeler.toml'])).filter((dir) => dir !== '.');
+  const { setup, checks } = findInProject(project, configured, true);
   const agent = standIn(loadConfig(home, null), env, [root, home.root]);
   writeFileSync(file, template({ agent, setup, checks }), { flag: 'wx' });
   return { file, agent, setup, checks };
@@ -30,7 +36,7 @@ function template({ agent, setup, checks }: Omit<Initialised, 'file'>): string {
 # The agent that does the work: "claude", "codex", "gemini", or one of your own.
 ${agent === null ? '# agent = "claude"' : stringify({ agent }).trim()}
 
-# Runs once in each task's worktree, before the agent starts.
+# Makes a fresh clone ready for the agent and the checks.
 ${setup === null ? '# setup = "npm ci"' : stringify({ setup }).trim()}
 
 # Ignored files that a worktree needs. They are never committed.
@@ -51,6 +57,7 @@ ${setup === null ? '# setup = "npm ci"' : stringify({ setup }).trim()}
 # protect = ["tests/golden/**"]
 
 # heeler runs every check itself, on the commit that it reports. With none, results are UNCHECKED.
+# A check may have a dir to run in, and paths outside which it is skipped. \`heeler doctor --gate\` tries them.
 ${checkTables || '# [[gate.checks]]\n# name = "test"\n# run = "npm test"'}
 `;
 }

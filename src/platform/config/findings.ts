@@ -1,103 +1,88 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
-import { readIfPresent } from '../system/files.ts';
-import { parseJson } from '../system/text.ts';
+import { basename, dirname, join } from 'node:path';
+import { quote } from 'shell-quote';
+import type { Project } from './project.ts';
+import type { CheckConfig } from './schema.ts';
+import { cargo, go, gradle, maven } from './toolchains/compiled.ts';
+import { node } from './toolchains/node.ts';
+import { python } from './toolchains/python.ts';
+import type { Folder, Recipe, Toolchain } from './toolchains/toolchain.ts';
+
+const TOOLCHAINS = [node, python, cargo, go, maven, gradle];
+const MANIFESTS = new Set(TOOLCHAINS.flatMap(({ manifests }) => manifests));
+const DEEPEST = 3;
+/** Projects in these are data, samples or other people's. */
+const NOT_THE_PROJECT =
+  /(^|\/)(\.[^/]+|node_modules|vendor|third[-_]?party|(__)?(tests?|fixtures?)(__)?|testdata|e2e|examples?|samples?|templates?|docs?|bench(marks?|es)?|fuzz)(\/|$)/i;
 
 /** The set-up and checks that a project's own files point to. */
 export interface Findings {
   setup: string | null;
-  checks: { name: string; run: string }[];
-  /** The package managers and build tools, which an agent may run. */
+  checks: CheckConfig[];
   tools: string[];
 }
 
-interface Project {
-  has(file: string): boolean;
-  read(file: string): string;
+/** The folders that hold a file of one of these names, the top first. The top is ".". */
+export function foldersWith({ files }: Project, names: Set<string>): string[] {
+  const folders = [...files.keys()].filter((file) => names.has(basename(file))).map((file) => dirname(file));
+  const isOwn = (dir: string): boolean =>
+    dir === '.' || (dir.split('/').length <= DEEPEST && !NOT_THE_PROJECT.test(dir));
+  return [...new Set(folders)].filter(isOwn).sort((a, b) => Number(b === '.') - Number(a === '.') || (a < b ? -1 : 1));
 }
 
-type Finder = (project: Project) => Findings | null;
-
-const NODE_MANAGERS = [
-  { lock: 'pnpm-lock.yaml', tool: 'pnpm', install: 'pnpm install --frozen-lockfile' },
-  { lock: 'yarn.lock', tool: 'yarn', install: 'yarn install --frozen-lockfile' },
-  { lock: 'bun.lock', tool: 'bun', install: 'bun install --frozen-lockfile' },
-  { lock: 'bun.lockb', tool: 'bun', install: 'bun install --frozen-lockfile' },
-  { lock: 'package-lock.json', tool: 'npm', install: 'npm ci' },
-];
-
-interface Manifest {
-  scripts?: Record<string, string>;
-  dependencies?: object;
-  devDependencies?: object;
-  workspaces?: unknown;
+export function inFolder(dir: string, command: string): string {
+  return dir === '.' ? command : `(cd ${quote([dir])} && ${command})`;
 }
 
-const node: Finder = ({ has, read }) => {
-  if (!has('package.json')) return null;
-  // A broken manifest may be the very thing that the task is to fix.
-  const manifest = parseJson<Manifest>(read('package.json').trim()) ?? {};
-  const { tool, install } = NODE_MANAGERS.find(({ lock }) => has(lock)) ?? {
-    tool: 'npm',
-    install: 'npm install --no-package-lock',
-  };
-  const needsInstall =
-    Object.keys({ ...manifest.dependencies, ...manifest.devDependencies }).length > 0 || manifest.workspaces;
-  // `npm init` writes a test script that only fails.
-  const isReal = (name: string): boolean => !/^$|no test specified/.test(manifest.scripts?.[name] ?? '');
-  const command = (name: string): string =>
-    name === 'test' && tool !== 'bun' ? `${tool} test` : `${tool} run ${name}`;
-  const checks = ['typecheck', 'lint', 'test'].filter(isReal).map((name) => ({ name, run: command(name) }));
-  return { setup: needsInstall ? install : null, checks, tools: [tool] };
-};
-
-const python: Finder = ({ has, read }) => {
-  const settings = [
-    'pyproject.toml',
-    'requirements.txt',
-    'requirements-dev.txt',
-    'setup.cfg',
-    'setup.py',
-    'pytest.ini',
-  ];
-  if (!settings.some(has)) return null;
-  const usesPytest = has('pytest.ini') || has('conftest.py') || settings.some((file) => read(file).includes('pytest'));
-  const checks = (run: string): Findings['checks'] => (usesPytest ? [{ name: 'test', run }] : []);
-  if (has('uv.lock')) return { setup: 'uv sync --frozen', checks: checks('uv run pytest'), tools: ['uv'] };
-  if (has('poetry.lock')) return { setup: 'poetry install', checks: checks('poetry run pytest'), tools: ['poetry'] };
-  return { setup: null, checks: checks('python3 -m pytest'), tools: ['pip', 'python3 -m pip'] };
-};
-
-function tested(tool: string, run: string): Findings {
-  return { setup: null, checks: [{ name: 'test', run }], tools: [tool] };
-}
-
-const FINDERS: Finder[] = [
-  node,
-  python,
-  ({ has }) => (has('Cargo.toml') ? tested('cargo', 'cargo test') : null),
-  ({ has }) => (has('go.mod') ? tested('go', 'go test ./...') : null),
-  ({ has }) => (has('pom.xml') ? tested('mvn', 'mvn -B test') : null),
-  ({ has }) => (has('gradlew') ? tested('./gradlew', './gradlew test') : null),
-];
-
-export function findInProject(dir: string): Findings {
-  const project: Project = {
-    has: (file) => existsSync(join(dir, file)),
-    read: (file) => readIfPresent(join(dir, file)) ?? '',
-  };
-  const found = FINDERS.flatMap((finder) => finder(project) ?? []);
-  const checks = found.flatMap((findings, index) =>
-    findings.checks.map(({ name, run }) => ({
-      name: index === 0 ? name : `${name}-${findings.tools[0]?.replace('./', '')}`,
-      run,
+/** `configured` are the subfolders that have a heeler.toml of their own. Only their tools are looked for. */
+export function findInProject(project: Project, configured: string[], usesOwnPython: boolean): Findings {
+  const dirs = foldersWith(project, MANIFESTS);
+  const all = TOOLCHAINS.flatMap((toolchain) =>
+    rootsOf(project, toolchain, dirs).map((dir) => ({
+      dir,
+      ...toolchain.recipe(folderAt(project, dir), { usesOwnPython }),
     })),
   );
+  const found = all
+    .filter(({ dir, checks }) => (dir === '.' || checks.length > 0) && !configured.some((own) => isBelow(dir, own)))
+    .sort((a, b) => dirs.indexOf(a.dir) - dirs.indexOf(b.dir));
+  const checks = found.flatMap((recipe) => namedChecks(recipe, found.find(({ dir }) => dir === recipe.dir) === recipe));
   if (checks.length === 0 && /^test\s*:/m.test(project.read('Makefile')))
     checks.push({ name: 'test', run: 'make test' });
+  const setups = found.flatMap(({ dir, setup }) => (setup ? inFolder(dir, setup) : []));
+  return { setup: setups.join(' && ') || null, checks, tools: [...new Set(all.flatMap(({ tools }) => tools))] };
+}
+
+function namedChecks({ dir, checks, tools }: Recipe & { dir: string }, isFirstInFolder: boolean): CheckConfig[] {
+  const suffix = isFirstInFolder ? '' : `-${tools[0]?.replace('./', '')}`;
+  return checks.map(({ name, run }) =>
+    dir === '.' ? { name: name + suffix, run } : { name: `${dir}:${name}${suffix}`, run, dir },
+  );
+}
+
+/** The folders of the toolchain's projects, less those that a project above them covers. */
+function rootsOf(project: Project, { manifests, isCoveredBy }: Toolchain, dirs: string[]): string[] {
+  const roots: string[] = [];
+  for (const dir of dirs.filter((each) => manifests.some(folderAt(project, each).has))) {
+    const covers = (root: string): boolean =>
+      isBelow(dir, root) && isCoveredBy(folderAt(project, root), folderAt(project, dir));
+    if (!roots.some(covers)) roots.push(dir);
+  }
+  return roots;
+}
+
+function isBelow(dir: string, above: string): boolean {
+  return above === '.' || `${dir}/`.startsWith(`${above}/`);
+}
+
+function folderAt({ files, read }: Project, dir: string): Folder {
+  const prefix = dir === '.' ? '' : `${dir}/`;
   return {
-    setup: found.flatMap((findings) => findings.setup ?? []).join(' && ') || null,
-    checks,
-    tools: found.flatMap((findings) => findings.tools),
+    has: (file) => files.has(join(dir, file)),
+    read: (file) => read(join(dir, file)),
+    find: (pattern) =>
+      [...files.keys()]
+        .filter((file) => file.startsWith(prefix))
+        .map((file) => file.slice(prefix.length))
+        .filter((file) => pattern.test(file)),
   };
 }

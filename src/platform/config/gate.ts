@@ -1,49 +1,50 @@
-import { existsSync } from 'node:fs';
+import { normalize } from 'node:path';
 import type { Check, GateConfig } from '../../core/task/checks.ts';
-import { type Findings, findInProject } from './findings.ts';
-import { repoConfigFile } from './load.ts';
-import type { Config } from './schema.ts';
+import { withoutSlash } from '../git/paths.ts';
+import { environmentDigest } from '../system/environment.ts';
+import type { Environment } from '../system/home.ts';
+import type { GateSource } from './gate-source.ts';
+import { nameOfCheck } from './load.ts';
 
-/** What stands in for a missing heeler.toml. The user's own settings come first. */
-export function standInFindings(config: Config, checkout: string): Pick<Findings, 'setup' | 'checks'> {
-  if (existsSync(repoConfigFile(checkout))) return { setup: null, checks: [] };
-  const { setup, checks } = findInProject(checkout);
-  return { setup: config.setup === undefined ? setup : null, checks: config.gate.checks.length === 0 ? checks : [] };
-}
+/** Claude Code reads it beside CLAUDE.md, and git ignores it, so a worktree would lack it. */
+const LOCAL_INSTRUCTIONS = 'CLAUDE.local.md';
 
 /** `teamChecks` and `goals` hold commands, or the names of configured checks. */
-export function buildGate(
-  config: Config,
-  found: Pick<Findings, 'setup' | 'checks'>,
-  teamChecks: string[],
-  goals: string[],
-): GateConfig {
+export function buildGate(source: GateSource, env: Environment, teamChecks: string[], goals: string[]): GateConfig {
+  const { config, found, project, sources } = source;
   const { gate, merge } = config;
-  const configured: Config['gate']['checks'] = [...gate.checks, ...found.checks];
-  const checks = configured.map(
-    ({ name, run, timeout }): Check => ({
-      name: name ?? run,
+  const checks = [...gate.checks, ...found.checks].map((check): Check => {
+    const dir = withoutSlash(normalize(check.dir ?? '.'));
+    const { run, paths, timeout = gate.check_timeout } = check;
+    return {
+      name: nameOfCheck(check),
       run,
-      timeout: timeout ?? gate.check_timeout,
+      timeout,
       goal: false,
-    }),
-  );
+      ...(dir !== '.' && { dir }),
+      ...(paths && { paths }),
+    };
+  });
   const include = (wanted: string, goal: boolean): void => {
-    const known = checks.find(({ name, run }) => name === wanted || run === wanted);
+    const known = checks.find(({ name }) => name === wanted) ?? checks.find(({ run, dir }) => run === wanted && !dir);
     if (known) known.goal ||= goal;
     else checks.push({ name: wanted, run: wanted, timeout: gate.check_timeout, goal });
   };
   for (const check of teamChecks) include(check, false);
   for (const goal of goals) include(goal, true);
+  const hasLocalInstructions = project.files.get(LOCAL_INSTRUCTIONS) === null;
   return {
-    setup: config.setup?.trim() || found.setup,
+    setup: [found.setup, config.setup?.trim()].filter(Boolean).join(' && ') || null,
     setupTimeout: config.setup_timeout,
-    copy: config.copy,
-    checks,
+    copy: [...config.copy, ...(hasLocalInstructions ? [LOCAL_INSTRUCTIONS] : [])],
+    checks: checks.map((check) => (check.goal ? { ...check, paths: undefined } : check)),
     protect: gate.protect,
     reviewer: gate.reviewer ?? null,
     maxFailures: gate.max_failures,
     mergeVia: merge.via,
     remote: merge.remote,
+    tools: found.tools,
+    sources,
+    environment: environmentDigest(env),
   };
 }

@@ -5,6 +5,7 @@ import { expandTilde, type Home } from '../system/home.ts';
 import { isTable, readTextFile } from '../system/text.ts';
 import { BUILT_IN_AGENTS } from './agent-kinds.ts';
 import { checkChannel } from './channels.ts';
+import type { CheckConfig } from './schema.ts';
 import { type Config, configSchema, FLEET_KEYS } from './schema.ts';
 import { named, parseToml, validate } from './validate.ts';
 
@@ -18,10 +19,18 @@ export function configFiles(home: Home, repo: string | null): string[] {
   return repo === null ? [home.config] : [home.config, repoConfigFile(repo)];
 }
 
-/** The user's settings, with the repository's laid over them. */
-export function loadConfig(home: Home, repo: string | null): Config {
-  const files = configFiles(home, repo).filter((file) => existsSync(file));
-  const layers = files.map((file) => readLayer(file, file === home.config ? null : home));
+/** A heeler.toml that is not read from the checkout. */
+export interface ConfigText {
+  file: string;
+  text: string;
+}
+
+/** The user's settings, with the repository's laid over them. `instead` takes the place of the repository's file. */
+export function loadConfig(home: Home, repo: string | null, instead?: ConfigText): Config {
+  const present = configFiles(home, instead ? null : repo).filter((file) => existsSync(file));
+  const texts = [...present.map((file) => ({ file, text: readTextFile(file) })), ...(instead ? [instead] : [])];
+  const files = texts.map(({ file }) => file);
+  const layers = texts.map((text) => readLayer(text, text.file === home.config ? null : home));
   const builtIn = { agents: Object.fromEntries(BUILT_IN_AGENTS.map((kind) => [kind, { kind }])) };
   const config = validate(configSchema, layers.reduce(overlay, builtIn), files.join(' with '));
   try {
@@ -38,8 +47,8 @@ export function defaultConfig(): Config {
   return validate(configSchema, {}, 'the defaults');
 }
 
-function readLayer(file: string, homeAbove: Home | null): Table {
-  const layer = parseToml(readTextFile(file), file);
+export function readLayer({ file, text }: ConfigText, homeAbove: Home | null): Table {
+  const layer = parseToml(text.replace(/^\uFEFF/, ''), file);
   validate(configSchema, layer, file);
   const fleetKey = homeAbove && FLEET_KEYS.find((key) => key in layer);
   if (fleetKey)
@@ -55,6 +64,10 @@ function overlay(under: Table, over: Table): Table {
   return { ...under, ...Object.fromEntries(merged) };
 }
 
+export function nameOfCheck({ name, run, dir }: CheckConfig): string {
+  return name ?? (dir === undefined ? run : `${dir}:${run}`);
+}
+
 function checkReferences({ agent, agents, teams, gate }: Config): void {
   for (const [name, { kind, command }] of Object.entries(agents)) {
     if (!kind) throw new BadInput(`agents.${name}.kind is missing`);
@@ -66,7 +79,7 @@ function checkReferences({ agent, agents, teams, gate }: Config): void {
   }
   if (gate.reviewer !== undefined && agents[gate.reviewer]?.kind === 'cokacdir')
     throw new BadInput('gate.reviewer cannot be of kind cokacdir, which gives no verdict');
-  const checkNames = gate.checks.map((check) => check.name ?? check.run);
+  const checkNames = gate.checks.map((check) => nameOfCheck(check));
   const twice = checkNames.find((name, index) => checkNames.indexOf(name) !== index);
   if (twice) throw new BadInput(`two of gate.checks are named "${twice}"`);
 }

@@ -61,7 +61,13 @@ const team = table({
   chat_id: optional(chat),
 });
 
-const check = table({ name: optional(text), run: text, timeout: optional(duration) });
+const check = table({
+  name: optional(text),
+  run: text,
+  timeout: optional(duration),
+  dir: optional(insidePath),
+  paths: optional(paths.check(z.minLength(1, 'must hold a pattern'))),
+});
 
 const channel = table({
   kind: oneOf(['command', 'webhook', 'telegram', 'slack', 'discord', 'ntfy', 'cokacdir']),
@@ -108,6 +114,7 @@ const fleetKeys = {
   ),
   files: optional(table({ dir: optional(text), language: prefault(oneOf(['en', 'ko']), 'en') })),
   retention: prefault(duration, '30d'),
+  pool_mb: prefault(integer.check(z.minimum(0, 'must be 0 or more')), 10_240),
   min_free_mb: prefault(integer.check(z.minimum(0, 'must be 0 or more')), 256),
 };
 export const FLEET_KEYS = Object.keys(fleetKeys);
@@ -166,6 +173,7 @@ export function dailyBudgetOf({ daily_budget_usd = 50 }: Config): number {
   return daily_budget_usd;
 }
 
+export type CheckConfig = z.output<typeof check>;
 export type AgentConfig = z.output<typeof agent>;
 export type ChannelConfig = z.output<typeof channel>;
 

@@ -1,3 +1,4 @@
+import { digest } from './files.ts';
 import type { Environment } from './home.ts';
 
 /** Inherited by every process of a run, so that those that detach can still be found. */
@@ -21,4 +22,14 @@ const CALLER_TIES = new RegExp(
 /** The environment less what ties it to the agent, hook or shell that ran the command. */
 export function untied(env: Environment): Environment {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !CALLER_TIES.test(name)));
+}
+
+/** They differ between two terminals of one user, and no set-up or check depends on them. */
+const OF_THE_TERMINAL =
+  /^((SSH|TERM|TMUX|ITERM|KITTY|WEZTERM|WT|VSCODE|XDG_SESSION|WINDOW|STARSHIP|ATUIN|DIRENV)\w*|STY|COLUMNS|LINES|GPG_TTY|SECURITYSESSIONID)$/;
+
+/** Equal for environments in which a set-up or a check would do the same. */
+export function environmentDigest(env: Environment): string {
+  const entries = Object.entries(env).filter(([name, value]) => value !== undefined && !OF_THE_TERMINAL.test(name));
+  return digest(JSON.stringify(entries.sort())).slice(0, 16);
 }

@@ -26,6 +26,7 @@ export class Home {
   readonly cache: string;
   readonly jobs: string;
   readonly logs: string;
+  readonly pool: string;
   readonly secrets: string;
   readonly sessions: string;
   readonly trash: string;
@@ -45,6 +46,7 @@ export class Home {
     this.cache = join(root, 'cache');
     this.jobs = join(root, 'jobs');
     this.logs = join(root, 'logs');
+    this.pool = join(root, 'pool');
     this.secrets = join(root, 'secrets');
     this.socketKey = join(this.secrets, 'socket+key.json');
     this.sessions = join(root, 'sessions');
@@ -58,7 +60,17 @@ export class Home {
   }
 
   get directories(): string[] {
-    return [this.bin, this.cache, this.jobs, this.logs, this.secrets, this.sessions, this.trash, this.worktrees];
+    return [
+      this.bin,
+      this.cache,
+      this.jobs,
+      this.logs,
+      this.pool,
+      this.secrets,
+      this.sessions,
+      this.trash,
+      this.worktrees,
+    ];
   }
 }
 

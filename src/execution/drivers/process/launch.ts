@@ -5,14 +5,13 @@ import { required } from '../../../core/errors.ts';
 import { budgetOf } from '../../../core/task/limits.ts';
 import { latestAttempt } from '../../../core/task/task.ts';
 import { houseRules } from '../../../core/text/brief.ts';
-import { findInProject } from '../../../platform/config/findings.ts';
 import { reportTemplate } from '../../../platform/config/texts.ts';
 import { openGate } from '../../../platform/store/seal.ts';
 import { type Environment, type Home, PRIVATE_DIRECTORY } from '../../../platform/system/home.ts';
 import { findProgram } from '../../../platform/system/programs.ts';
 import { budgetFault } from '../../agents/budgets.ts';
 import { type Agent, agentCommand } from '../../agents/resolve.ts';
-import { confined, sandboxTools } from '../../jobs/confinement.ts';
+import { confined, environmentIn, sandboxTools } from '../../jobs/confinement.ts';
 import type { JobContext } from '../../jobs/context.ts';
 import type { Launch } from '../../runs/keeper.ts';
 import { mailboxOf } from '../../runs/mailbox.ts';
@@ -44,7 +43,7 @@ export async function launchOf(context: JobContext, agent: Agent, access: Access
     throw new CannotStart('auth', `the program ${agent.program} is not installed, not on PATH or not executable`);
 
   const variables = { ...(await context.runVariables()), HEELER_ROLE: role, HEELER_PROMPT_FILE: join(runDir, 'in') };
-  const env = withHeeler({ ...agent.env, ...variables }, home);
+  const env = withHeeler({ ...environmentIn(context, cwd, agent.env), ...variables }, home);
   const budget = budgetOf(config, task);
   // `add` has refused this already, unless the settings or the environment have changed since.
   const fault = budgetFault(config, name, agent, budget);
@@ -74,7 +73,7 @@ export async function launchOf(context: JobContext, agent: Agent, access: Access
     caches: hasOwnSandbox ? makeFolders(access.caches.filter(isSafe)) : [],
     allowed: {
       commands: [gate.setup ?? [], gate.checks.map((check) => check.run)].flat(),
-      programs: [...findInProject(spec.checkout).tools, ...WORKER_COMMANDS],
+      programs: [...gate.tools, ...WORKER_COMMANDS],
     },
     resume: resumed ? (task.conversation?.id ?? null) : null,
     houseRules: rules,

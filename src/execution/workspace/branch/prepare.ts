@@ -1,3 +1,4 @@
+import { resultOf } from '../../../core/gate/judge-check.ts';
 import { isReopened } from '../../../core/hosts/rescue.ts';
 import type { ResultOf } from '../../../core/jobs.ts';
 import { type Origin, originAt } from '../../../core/task/task.ts';
@@ -34,8 +35,9 @@ export async function prepareWorktree(context: WorkspaceContext, worktree: Workt
   if (isReady && task.origin) return { ...prepared, origin: task.origin, setupFailure: null };
 
   const start = await once('start', async () => (await goOn(context, worktree)) ?? startAfresh(context, worktree));
-  const setupFailure = await setUp(context, 'task', worktree, start.onto, start.isNew);
-  if (setupFailure) await once('clean', () => cleanUp(worktree, start.onto, 'after the set-up'));
+  const setupFailure = await setUp(context, 'task', worktree, start.onto, start.isNew ? 'new' : 'used');
+  if (setupFailure || worktree.record.artifacts?.withEdits)
+    await once('clean', () => cleanUp(worktree, start.onto, 'after the set-up'));
   // Last, because a set-up cannot read a manifest that holds conflict markers.
   const conflicts = await once('conflicts', async () => {
     await bringBack(worktree);
@@ -46,7 +48,7 @@ export async function prepareWorktree(context: WorkspaceContext, worktree: Workt
     hasNewConflicts: conflicts.length > 0 || start.origin.hasNewConflicts,
     conflicts: [...new Set([...start.origin.conflicts, ...conflicts])],
   };
-  return { ...prepared, origin, setupFailure };
+  return { ...prepared, origin, setupFailure: setupFailure && resultOf(setupFailure) };
 }
 
 async function startAfresh({ task }: WorkspaceContext, worktree: Worktree): Promise<Start> {

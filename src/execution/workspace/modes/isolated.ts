@@ -1,14 +1,17 @@
-import type { ResultOf } from '../../../core/jobs.ts';
-import type { CheckResult } from '../../../core/task/checks.ts';
+import type { TrialResult } from '../../../core/gate/trial.ts';
+import type { Inspection, ResultOf } from '../../../core/jobs.ts';
+import type { Lease } from '../../../core/pool/state.ts';
+import { inheritsUninspected } from '../../../core/task/chain.ts';
 import { jobOf } from '../../../core/task/phase.ts';
 import { commitOf, mergedCommit, originOf } from '../../../core/task/task.ts';
-import { patch } from '../../../platform/git/changes.ts';
+import { listChanges, patch } from '../../../platform/git/changes.ts';
 import { branchRef } from '../../../platform/git/git.ts';
 import { withIndexCopy } from '../../../platform/git/snapshot.ts';
 import { inspect } from '../../gate/inspect.ts';
 import { dropBranch, readBranches } from '../branch/branch.ts';
 import { prepareWorktree } from '../branch/prepare.ts';
 import { reopenIfGone } from '../branch/reopen.ts';
+import type { SavedWork } from '../branch/save.ts';
 import { saveWork } from '../branch/save.ts';
 import {
   type Checker,
@@ -18,9 +21,10 @@ import {
   type Workspace,
   type WorkspaceContext,
 } from '../workspace.ts';
-import { requireRepository, taskWorktree, withScratchWorktree } from '../worktree/open.ts';
+import { checkCommit } from '../worktree/check.ts';
+import { requireRepository, taskWorktree, withLeasedWorktree } from '../worktree/open.ts';
+import { pooledBytes } from '../worktree/pool.ts';
 import { removeWorktree } from '../worktree/remove.ts';
-import { checkCommit } from '../worktree/set-up.ts';
 import { takeSnapshot } from '../worktree/snapshot.ts';
 import type { Worktree } from '../worktree/worktree.ts';
 
@@ -43,23 +47,17 @@ export class IsolatedWorkspace implements Workspace {
     const { context, worktree } = this;
     requireRepository(worktree);
     const { origin, commit, unmerged, changes, ...found } = await saveWork(context, worktree, originOf(context.task));
-    const range = [`${origin.base}...${commit}`];
     const files = changes.slice(0, LISTED_FILES).map(({ path }) => path);
     const work = { ...found, commit, snapshot: commit, files, fileCount: changes.length };
-    const inspection = inspecting
-      ? await inspect(worktree.repository, { range, tree: commit, changes }, context.task.gate, {
-          given: origin.conflicts,
-          unmerged,
-        })
-      : null;
+    const inspection = inspecting ? await this.inspect({ origin, commit, changes, unmerged }) : null;
     return { result: { kind: 'saved', worktree: this.dir, origin, work, inspection }, changes };
   }
 
-  async check(checker: Checker): Promise<CheckResult[]> {
+  async check(checker: Checker): Promise<TrialResult> {
     const { context, worktree } = this;
     requireRepository(worktree);
     await context.once('worktree', () => reopenIfGone(context.task, worktree));
-    return checkCommit(context, worktree, this.savedCommit, checker);
+    return checkCommit(context, worktree, this.savedCommit, 'used', checker);
   }
 
   async diff(options: string[]): Promise<string> {
@@ -75,16 +73,22 @@ export class IsolatedWorkspace implements Workspace {
     return patch(worktree.repository, [origin.base, tree ?? worktree.record.head], options);
   }
 
-  withCopy<Result>(review: (copy: ReviewCopy) => Promise<Result>): Promise<Result> {
+  withCopy<Result>(lease: Lease | null, review: (copy: ReviewCopy) => Promise<Result>): Promise<Result> {
     const commit = async (): Promise<string> => this.savedCommit;
-    return withScratchWorktree(this.context, 'review', commit, ({ dir }) =>
+    return withLeasedWorktree(this.context, lease ?? { name: `${this.context.id}+review` }, commit, ({ dir }) =>
       review({ dir, describeChanges: () => this.diff([]) }),
     );
   }
 
-  async release(): Promise<void> {
+  async release(): Promise<ResultOf<'released'>> {
+    const { task, home } = this.context;
+    await removeWorktree(this.worktree, { intoPool: !task.lease?.wasShown });
+    await this.dropMergedBranch();
+    return { kind: 'released', pooledBytes: pooledBytes(home, task.lease) };
+  }
+
+  private async dropMergedBranch(): Promise<void> {
     const { task } = this.context;
-    await removeWorktree(this.worktree);
     const [merged, { repository }] = [mergedCommit(task), this.worktree];
     if (!task.merged) return;
     const { branch, targetTip } = await readBranches(repository, task);
@@ -100,6 +104,20 @@ export class IsolatedWorkspace implements Workspace {
     // The user may have reset the target at the very moment of the merge.
     if (task.spec.remote || targetTip === merged || (await repository.isAncestor(merged, `${targetTip}`)))
       await dropBranch(repository, branch, this.savedCommit);
+  }
+
+  /** Work that it has taken in would land with it, so that is read too unless a gate as strict has read it. */
+  private async inspect({
+    origin,
+    commit,
+    changes,
+    unmerged,
+  }: Pick<SavedWork, 'origin' | 'commit' | 'changes' | 'unmerged'>): Promise<Inspection> {
+    const [{ task }, { repository }] = [this.context, this.worktree];
+    const isWhole = task.spec.merge && inheritsUninspected(task);
+    const range = [`${isWhole ? origin.tip : origin.base}...${commit}`];
+    const changed = { range, tree: commit, changes: isWhole ? await listChanges(repository, range) : changes };
+    return inspect(repository, changed, task.gate, { given: origin.conflicts, unmerged });
   }
 
   private get savedCommit(): string {

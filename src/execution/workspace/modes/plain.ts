@@ -1,8 +1,9 @@
 import { cp, mkdir } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { Refusal } from '../../../core/errors.ts';
+import type { TrialResult } from '../../../core/gate/trial.ts';
 import type { ResultOf } from '../../../core/jobs.ts';
-import type { CheckResult } from '../../../core/task/checks.ts';
+import type { Lease } from '../../../core/pool/state.ts';
 import { noWork, originAt, originOf } from '../../../core/task/task.ts';
 import { fileWatershed } from '../../../platform/system/file-clock.ts';
 import { PRIVATE_DIRECTORY } from '../../../platform/system/home.ts';
@@ -52,8 +53,8 @@ export class PlainWorkspace implements Workspace {
     return { result, changes: [] };
   }
 
-  check(checker: Checker): Promise<CheckResult[]> {
-    return checker(this.dir, async () => {});
+  async check(checker: Checker): Promise<TrialResult> {
+    return { setupFailure: null, runs: await checker(this.dir, async () => ({})) };
   }
 
   async diff(): Promise<string> {
@@ -61,7 +62,7 @@ export class PlainWorkspace implements Workspace {
     throw new Refusal(`${id} works outside git, so it has no diff; \`heeler show ${id}\` lists its files`);
   }
 
-  async withCopy<Result>(review: (copy: ReviewCopy) => Promise<Result>): Promise<Result> {
+  async withCopy<Result>(_: Lease | null, review: (copy: ReviewCopy) => Promise<Result>): Promise<Result> {
     const { task, once } = this.context;
     const [dir, files] = [join(this.context.dir, 'changed-files'), task.work?.files ?? []];
     await once('copy', async () => {
@@ -73,5 +74,7 @@ export class PlainWorkspace implements Workspace {
     return review({ dir, describeChanges });
   }
 
-  async release(): Promise<void> {}
+  async release(): Promise<ResultOf<'released'>> {
+    return { kind: 'released' };
+  }
 }

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { required } from '../../../core/errors.ts';
+import type { TrialResult } from '../../../core/gate/trial.ts';
 import type { ResultOf } from '../../../core/jobs.ts';
-import type { CheckResult } from '../../../core/task/checks.ts';
+import type { Lease } from '../../../core/pool/state.ts';
 import { hasEnded } from '../../../core/task/phase.ts';
 import { noWork, originAt, originOf } from '../../../core/task/task.ts';
 import { listChanges, patch } from '../../../platform/git/changes.ts';
@@ -17,7 +18,7 @@ import {
   type Workspace,
   type WorkspaceContext,
 } from '../workspace.ts';
-import { withScratchWorktree } from '../worktree/open.ts';
+import { withLeasedWorktree } from '../worktree/open.ts';
 
 /** The user's own checkout. heeler sets nothing up and commits nothing there. It only compares snapshots. */
 export class SharedWorkspace implements Workspace {
@@ -52,8 +53,8 @@ export class SharedWorkspace implements Workspace {
     return { result: { kind: 'saved', worktree: null, origin, work, inspection }, changes };
   }
 
-  check(checker: Checker): Promise<CheckResult[]> {
-    return checker(this.dir, async () => {});
+  async check(checker: Checker): Promise<TrialResult> {
+    return { setupFailure: null, runs: await checker(this.dir, async () => ({})) };
   }
 
   async diff(options: string[]): Promise<string> {
@@ -63,16 +64,18 @@ export class SharedWorkspace implements Workspace {
     return patch(this.git, [task.origin.base, tree], options);
   }
 
-  withCopy<Result>(review: (copy: ReviewCopy) => Promise<Result>): Promise<Result> {
+  withCopy<Result>(lease: Lease | null, review: (copy: ReviewCopy) => Promise<Result>): Promise<Result> {
     const { task } = this.context;
     const [base, tree] = [originOf(task).base, required(task.work, 'the work').snapshot];
     const commit = (): Promise<string> => commitTree(this.git, tree, [], 'For review');
-    return withScratchWorktree(this.context, 'review', commit, ({ dir }) =>
+    return withLeasedWorktree(this.context, lease ?? { name: `${this.context.id}+review` }, commit, ({ dir }) =>
       review({ dir, describeChanges: () => patch(this.git, [base, tree]) }),
     );
   }
 
-  async release(): Promise<void> {}
+  async release(): Promise<ResultOf<'released'>> {
+    return { kind: 'released' };
+  }
 
   private snapshot(): Promise<string> {
     return snapshotOfCheckout(this.context.home, this.git);

@@ -1,113 +1,129 @@
-import { copyFile, cp, mkdir, utimes } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { cpSync, existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import type { GateConfig } from '../../../core/task/checks.ts';
-import { listChanges } from '../../../platform/git/changes.ts';
-import { onDisk, PathSet, type RawPath, readable, withoutSlash } from '../../../platform/git/paths.ts';
+import { changesBetween } from '../../../platform/git/changes.ts';
+import { onDisk, PathSet, type RawPath } from '../../../platform/git/paths.ts';
+import { environmentDigest } from '../../../platform/system/environment.ts';
 import { fileWatershed } from '../../../platform/system/file-clock.ts';
 import { statOf } from '../../../platform/system/files.ts';
-import { walk } from '../../../platform/system/walk.ts';
+import { discard } from '../../../platform/system/trash.ts';
 import { Caches } from './caches.ts';
-import { dropUntracked } from './keep.ts';
-import { setAside } from './set-aside.ts';
+import { survey } from './footprint.ts';
+import { dependsOn } from './setup-reads.ts';
 import { unignoredFiles } from './snapshot.ts';
 import type { Artifacts, Worktree } from './worktree.ts';
 
 type Recipe = Pick<GateConfig, 'setup' | 'copy'>;
 
-const MANIFEST =
-  /(^|\/)(package\.json|[\w.-]*lock\.(json|yaml)|[\w.-]+\.lockb?|npm-shrinkwrap\.json|pnpm-workspace\.yaml|requirements[\w.-]*\.txt|pyproject\.toml|setup\.(py|cfg)|Pipfile|Cargo\.toml|go\.(mod|sum|work)|pom\.xml|[\w.-]+\.gradle(\.kts)?|Gemfile|composer\.json|mix\.exs|[\w.-]+\.csproj)$/;
-/** Running tests writes to these, and no result depends on them. */
-const SCRATCH = /^(\.cache|\.vite(-temp|st)?|\.tmp|__pycache__)$/;
+/** What package managers make. Anything else may be built from the sources. */
+const DEPENDENCY =
+  /(^|\/)((node_modules|\.?venv[\w.-]*|vendor|\.yarn|\.bundle|\.husky|__pycache__|[^/]+\.egg-info)\/|(\.pnp\.[\w.]+|package-lock\.json|[\w-]+\.lock)$)/;
+/** Commands that only fill the worktree. Any other may have an effect outside, which each task needs for itself. */
+const INSTALLS =
+  /^(\w+=\S* +)*(\S*\/)?(npm +(ci|i|install|rebuild)\b|(pnpm|bun) +(i|install)\b|yarn( +install\b| +-|$)|corepack |uv +(sync|venv|pip)\b|poetry +(install|sync)\b|pip3? +install\b|python[\d.]* +-m +(venv|pip)\b|(bundle|composer) +install\b|(cd|echo|printf|mkdir|cp|ln|touch|sleep|test|true|tail|tee|cat|\.)( |$))/;
+/** Programs and packages outside the repository change too. */
+const LONGEST_USE_MS = 12 * 3_600_000;
+/** What a set-up may write into the git directory, as husky does. */
+const GIT_SETTINGS = ['config', 'hooks'];
 
-function recipeOf({ setup, copy }: Recipe): string {
-  return JSON.stringify([setup, copy]);
+/** What a set-up makes may hold absolute paths, and may depend on any variable. */
+function recipeOf({ dir, source }: Worktree, { setup, copy }: Recipe): string {
+  return JSON.stringify([setup, copy, setup && [dir, environmentDigest(source.env)]]);
 }
 
-/**
- * Leaves beside the commit only the artifacts. Other untracked files are set aside. If the artifacts no longer fit
- * the commit, or have been edited, they go too, and it returns true.
- */
-export async function leaveOnlyArtifacts(worktree: Worktree, recipe: Recipe, untracked: RawPath[]): Promise<boolean> {
-  const { artifacts } = worktree.record;
-  const provided = new PathSet(artifacts?.provided ?? []);
-  setAside(
-    worktree,
-    untracked.filter((path) => !provided.covers(path)),
-  );
-  const present = untracked.filter((path) => provided.covers(path));
-  if (artifacts && (await stillFit(worktree, artifacts, present, recipe))) return false;
-  await dropUntracked(worktree, present);
-  worktree.update({ artifacts: null });
-  return true;
-}
-
-async function stillFit(
+/** Whether the artifacts are what `copy` and `setup` would provide now. It deletes the caches that tools have put among them. */
+export async function stillFit(
   worktree: Worktree,
   artifacts: Artifacts,
-  present: RawPath[],
   recipe: Recipe,
+  copyStamp: string,
 ): Promise<boolean> {
-  const { dir, record, repository } = worktree;
-  if (artifacts.recipe !== recipeOf(recipe)) return false;
-  if (artifacts.provided.some((path) => !statOf(onDisk(dir, path)))) return false;
-  if (recipe.setup !== null && artifacts.commit !== record.head) {
-    // The user may have pruned that commit.
-    const changes = await listChanges(repository, [artifacts.commit, record.head]).catch(() => null);
-    const namedInSetup = recipe.setup.split(/\s+/).map((word) => word.replace(/^\.\//, ''));
-    if (changes?.some(({ path }) => MANIFEST.test(path) || namedInSetup.includes(path)) ?? true) return false;
-  }
-  for (const path of present) {
-    for await (const entry of walk(join(dir, readable(withoutSlash(path))), SCRATCH)) {
-      if (!entry.isDirectory && entry.changedAt > artifacts.at) return false;
-    }
-  }
+  const { dir, home } = worktree;
+  const { provided, at, footprint } = artifacts;
+  if (artifacts.recipe !== recipeOf(worktree, recipe) || artifacts.copyStamp !== copyStamp) return false;
+  if (provided.some((path) => !statOf(onDisk(dir, path)))) return false;
+  if (recipe.setup !== null && !(await fitsCommit(worktree, artifacts, recipe.setup))) return false;
+  const [copies, made] = partition(artifacts);
+  const [ofCopies, ofSetup] = [await survey(dir, copies, at), await survey(dir, made, at)];
+  if (Math.max(ofCopies.changedAt, ofSetup.changedAt) > at) return false;
+  if (ofSetup.files !== footprint?.files || ofSetup.bytes !== footprint.bytes) return false;
+  for (const cache of [...ofCopies.newCaches, ...ofSetup.newCaches]) discard(home, cache);
   return true;
 }
 
-/** Copies these files from the user's checkout, and returns those that were not there already. */
-export async function copyIn(worktree: Worktree, paths: RawPath[]): Promise<RawPath[]> {
-  const { dir, source, record } = worktree;
-  const missing = paths.filter((path) => !statOf(onDisk(dir, path)));
-  // They must not pass for work, even if the set-up never ends.
-  const unfinished = {
-    recipe: null,
-    commit: record.head,
-    copied: missing,
-    provided: missing,
-    unignored: [],
-    at: Number.MAX_VALUE,
-  };
-  if (missing.length > 0) worktree.update({ artifacts: unfinished });
-  for (const path of missing) {
-    const [from, to] = [onDisk(source.checkout, path), onDisk(dir, path)];
-    const stats = statOf(from);
-    await mkdir(onDisk(dir, dirname(path)), { recursive: true });
-    // `cp` takes only names that are UTF-8.
-    if (stats?.isFile()) await copyFile(from, to).then(() => utimes(to, stats.atime, stats.mtime));
-    else await cp(from.toString(), to.toString(), { recursive: true, preserveTimestamps: true });
-  }
-  return missing;
+async function fitsCommit({ record, repository }: Worktree, artifacts: Artifacts, setup: string): Promise<boolean> {
+  const { commit, reads, withEdits, madeAt = 0 } = artifacts;
+  if (withEdits || Date.now() - madeAt > LONGEST_USE_MS) return false;
+  if (commit === record.head) return true;
+  // The user may have pruned that commit.
+  const changes = reads && (await changesBetween(repository, commit, record.head).catch(() => null));
+  return Boolean(reads && changes && !dependsOn(reads, setup, changes));
 }
 
-/** Records that `copy` and `setup` have provided these untracked paths. */
-export async function recordArtifacts(
-  worktree: Worktree,
-  recipe: Recipe,
-  copied: RawPath[],
-  provided: RawPath[],
-): Promise<void> {
+/** The provided paths that are copied files, and the others. */
+function partition({ copied, provided }: Pick<Artifacts, 'copied' | 'provided'>): [RawPath[], RawPath[]] {
+  const copies = new PathSet(copied);
+  return [provided.filter((path) => copies.covers(path)), provided.filter((path) => !copies.covers(path))];
+}
+
+type Made = Pick<Artifacts, 'copied' | 'copyStamp' | 'provided' | 'reads' | 'withEdits'>;
+
+/** Records what `copy` and `setup` have just provided. */
+export async function recordArtifacts(worktree: Worktree, recipe: Recipe, made: Made): Promise<void> {
   const { record, git, home, dir } = worktree;
+  const { copied, provided } = made;
   const caches = new Caches(dir);
-  const unignored = provided.length > 0 ? (await unignoredFiles(git)).filter((path) => !caches.holding(path)) : [];
-  const at = provided.length > 0 ? await fileWatershed(home) : 0;
-  const artifacts = { recipe: recipeOf(recipe), commit: record.head, copied, provided, unignored, at };
+  const others = partition(made)[1];
+  const [{ files, bytes }, unignored] = await Promise.all([
+    survey(dir, others),
+    provided.length > 0 ? unignoredFiles(git) : [],
+  ]);
+  const built = await survey(
+    dir,
+    others.filter((path) => !DEPENDENCY.test(path)),
+  );
+  const copiesAmongBuilt = copied.filter((path) => !DEPENDENCY.test(path) && !provided.includes(path)).length;
+  const reads = built.files <= copiesAmongBuilt ? made.reads : undefined;
+  const dependencies = others.filter((path) => DEPENDENCY.test(path));
+  const holdsCopies = copied.some((path) => DEPENDENCY.test(path));
+  const artifacts: Artifacts = {
+    ...made,
+    reads,
+    recipe: recipeOf(worktree, recipe),
+    commit: record.head,
+    unignored: unignored.filter((path) => !caches.holding(path)),
+    footprint: { files, bytes },
+    isReusable:
+      Boolean(reads) && dependencies.length > 0 && !holdsCopies && !made.withEdits && onlyInstalls(recipe.setup),
+    at: provided.length > 0 ? await fileWatershed(home) : 0,
+    madeAt: Date.now(),
+  };
+  if (artifacts.isReusable) copyGitSettings(worktree.gitDir.path, settingsDirOf(worktree));
   // This comes before any work, so a power cut cannot leave work in a worktree with no record.
   worktree.write({ ...record, artifacts }, { flush: true });
 }
 
-/** Counts what the checks have written among the artifacts as part of them, so that it is not taken for an edit. */
-export async function renewArtifacts(worktree: Worktree): Promise<void> {
-  const { artifacts } = worktree.record;
-  if (artifacts?.provided.length)
-    worktree.update({ artifacts: { ...artifacts, at: await fileWatershed(worktree.home) } });
+/** Takes over the dependencies that came with a workspace from the pool, beside files that have just been copied. */
+export async function adoptArtifacts(worktree: Worktree, artifacts: Artifacts, copied: RawPath[]): Promise<void> {
+  copyGitSettings(settingsDirOf(worktree), worktree.gitDir.path);
+  const at = copied.length > 0 ? await fileWatershed(worktree.home) : artifacts.at;
+  const provided = [...artifacts.provided, ...copied];
+  const adopted = { ...artifacts, copied, provided, at, commit: worktree.record.head };
+  worktree.write({ ...worktree.record, artifacts: adopted }, { flush: true });
+}
+
+function onlyInstalls(setup: string | null): boolean {
+  const commands = (setup ?? '').split(/&&|\|\||[;|\n()]/).map((command) => command.trim());
+  return !setup?.includes('HEELER_') && commands.every((command) => command === '' || INSTALLS.test(command));
+}
+
+function settingsDirOf({ sideDir }: Worktree): string {
+  return join(sideDir, 'git-settings');
+}
+
+function copyGitSettings(from: string, to: string): void {
+  for (const name of GIT_SETTINGS.filter((each) => existsSync(join(from, each)))) {
+    rmSync(join(to, name), { recursive: true, force: true });
+    cpSync(join(from, name), join(to, name), { recursive: true, verbatimSymlinks: true });
+  }
 }

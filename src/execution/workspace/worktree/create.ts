@@ -4,18 +4,20 @@ import { PRIVATE_DIRECTORY } from '../../../platform/system/home.ts';
 import { allToTheEnd } from '../../../platform/system/promises.ts';
 import { diskSettings } from './disk-settings.ts';
 import { readTemplate, writeGitDir } from './git-dir-template.ts';
+import { takeFromPool } from './pool.ts';
 import { updateSubmodules } from './submodules.ts';
 import type { Worktree } from './worktree.ts';
 
 /** Call it where there is no worktree. Its directory appears only when it is complete. */
 export async function createWorktree(worktree: Worktree, commit: string, branchAt: string | null): Promise<void> {
   const opening = worktree.movedAside('opening');
+  const { artifacts = null, bytes } = (await takeFromPool(opening, commit)) ?? {};
   mkdirSync(worktree.sideDir, PRIVATE_DIRECTORY);
-  mkdirSync(opening.dir);
+  mkdirSync(opening.dir, { recursive: true });
   await allToTheEnd([opening.git.run(['read-tree', '--reset', '-u', commit]), makeGitDir(opening)]);
   opening.gitDir.reset(commit, opening.index);
   await updateSubmodules(opening);
-  worktree.write({ head: commit, isSwitching: false, merging: [], conflicts: [], branchAt, artifacts: null });
+  worktree.write({ head: commit, isSwitching: false, merging: [], conflicts: [], branchAt, artifacts, bytes });
   renameSync(opening.dir, worktree.dir);
 }
 

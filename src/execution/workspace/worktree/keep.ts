@@ -35,11 +35,11 @@ export async function keepUnsaved(worktree: Worktree, commits: Map<string, strin
 }
 
 /** Moves a folder, whose contents no commit can hold, out of the way for good. */
-export async function keepFolder({ owner, home, name }: Worktree, folder: string, what: string): Promise<void> {
+export async function keepFolder({ owner, home }: Worktree, folder: string, what: string): Promise<void> {
   if (!owner) return discard(home, folder);
   let number = 1;
-  while (existsSync(join(home.worktrees, `${name}+kept-${number}`))) number++;
-  const place = join(home.worktrees, `${name}+kept-${number}`);
+  while (existsSync(join(home.worktrees, `${owner.task}+kept-${number}`))) number++;
+  const place = join(home.worktrees, `${owner.task}+kept-${number}`);
   await owner.report({ kept: [{ what, place }], dropped: [] });
   renameSync(folder, place);
 }

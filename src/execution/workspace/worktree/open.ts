@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { branchOf } from '../../../core/ids.ts';
-import { gitDirOf } from '../../../core/task/task.ts';
+import type { Lease } from '../../../core/pool/state.ts';
+import { gitDirOf, worktreeNameOf } from '../../../core/task/task.ts';
 import { repositoryGone } from '../../../platform/git/repository.ts';
 import type { WorkspaceContext } from '../workspace.ts';
 import { createWorktree } from './create.ts';
@@ -13,11 +14,8 @@ function sourceOf({ task, callerEnv }: WorkspaceContext): Source {
 
 export function taskWorktree(context: WorkspaceContext): Worktree {
   const { home, task, report } = context;
-  return new Worktree(home, task.id, sourceOf(context), { task: task.id, branch: branchOf(task.id), report });
-}
-
-export function scratchWorktree(context: WorkspaceContext, name: string): Worktree {
-  return new Worktree(context.home, name, sourceOf(context), null);
+  const owner = { task: task.id, branch: branchOf(task.id), report };
+  return new Worktree(home, worktreeNameOf(task), sourceOf(context), owner, task.lease?.name);
 }
 
 export function requireRepository({ source }: Worktree): void {
@@ -30,18 +28,22 @@ export async function createAfresh(worktree: Worktree, commit: string, branchAt:
   await createWorktree(worktree, commit, branchAt);
 }
 
-/** Runs `work` in a throw-away worktree. `step` names it within its job. */
-export async function withScratchWorktree<Result>(
+/** Runs `work` in a worktree that holds nobody's work, and puts that into the pool afterwards. */
+export async function withLeasedWorktree<Result>(
   context: WorkspaceContext,
-  step: string,
+  { name }: Pick<Lease, 'name'>,
   commit: () => Promise<string>,
   work: (worktree: Worktree) => Promise<Result>,
 ): Promise<Result> {
-  const worktree = scratchWorktree(context, `${context.id}+${step}`);
+  const worktree = new Worktree(context.home, name, sourceOf(context), null, name);
+  let intoPool = false;
   try {
-    await context.once(`${step}-worktree`, async () => createAfresh(worktree, await commit()));
-    return await work(worktree);
+    requireRepository(worktree);
+    await context.once('leased', async () => createAfresh(worktree, await commit()));
+    const result = await work(worktree);
+    intoPool = true;
+    return result;
   } finally {
-    await removeWorktree(worktree);
+    await removeWorktree(worktree, { intoPool });
   }
 }

@@ -10,6 +10,7 @@ import { allToTheEnd } from '../../../platform/system/promises.ts';
 import { discard } from '../../../platform/system/trash.ts';
 import { withCapture } from './capture.ts';
 import { keepCommit, keepFolder, nameUntracked } from './keep.ts';
+import { putIntoPool } from './pool.ts';
 import { bringBack } from './set-aside.ts';
 import { untrackedPaths } from './snapshot.ts';
 import { unsavedSubmodules } from './submodules.ts';
@@ -18,9 +19,9 @@ import type { Worktree } from './worktree.ts';
 
 /**
  * The only way in which a worktree is deleted. A task's is first searched for whatever is not saved. If that cannot
- * be done, the whole folder is kept.
+ * be done, the whole folder is kept. With `intoPool`, what the next task may have of it stays.
  */
-export async function removeWorktree(worktree: Worktree): Promise<void> {
+export async function removeWorktree(worktree: Worktree, { intoPool = false } = {}): Promise<void> {
   const closing = worktree.movedAside('closing');
   // An earlier removal may have been cut short.
   await close(closing);
@@ -28,13 +29,13 @@ export async function removeWorktree(worktree: Worktree): Promise<void> {
     // Once it has moved, nobody can add to it between the search and the deletion.
     mkdirSync(worktree.sideDir, PRIVATE_DIRECTORY);
     renameSync(worktree.dir, closing.dir);
-    await close(closing);
+    await close(closing, intoPool);
   }
   discard(worktree.home, worktree.sideDir);
   worktree.forgetRecord();
 }
 
-async function close(worktree: Worktree): Promise<void> {
+async function close(worktree: Worktree, intoPool = false): Promise<void> {
   if (!statOf(worktree.dir)) return;
   try {
     if (worktree.owner) await keepWhatIsUnsaved(worktree);
@@ -45,6 +46,8 @@ async function close(worktree: Worktree): Promise<void> {
   // These may hold secrets, so they do not wait in the trash.
   for (const path of (worktree.exists() && worktree.record.artifacts?.copied) || [])
     if (statOf(onDisk(worktree.dir, path))?.isFile()) rmSync(onDisk(worktree.dir, path));
+  // A worktree that cannot be cleaned is simply not kept.
+  if (intoPool) await putIntoPool(worktree).catch(() => {});
   discard(worktree.home, worktree.dir);
 }
 

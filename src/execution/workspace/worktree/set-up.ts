@@ -1,83 +1,113 @@
-import type { CheckResult } from '../../../core/task/checks.ts';
-import { listed } from '../../../core/text/format.ts';
-import { PathSet, readable } from '../../../platform/git/paths.ts';
+import type { Run } from '../../../core/gate/trial.ts';
+import { onDisk, PathSet, type RawPath } from '../../../platform/git/paths.ts';
 import { listCopies } from '../../../platform/secrets/copied.ts';
-import type { Checker, WorkspaceContext } from '../workspace.ts';
-import { copyIn, leaveOnlyArtifacts, recordArtifacts, renewArtifacts } from './artifacts.ts';
+import { statOf } from '../../../platform/system/files.ts';
+import { discard } from '../../../platform/system/trash.ts';
+import type { WorkspaceContext } from '../workspace.ts';
+import { adoptArtifacts, recordArtifacts, stillFit } from './artifacts.ts';
+import { withCapture } from './capture.ts';
+import { copyFiles, copyStampOf } from './copy.ts';
 import { dropUntracked } from './keep.ts';
-import { bringBack, setAsidePaths } from './set-aside.ts';
+import { setAside } from './set-aside.ts';
+import { beginWatchingReads, readsSince } from './setup-reads.ts';
+import { untrackedPaths } from './snapshot.ts';
 import { restore } from './switch.ts';
 import type { Worktree } from './worktree.ts';
 
+/** A `new` worktree holds the commit and, if it is from the pool, dependencies. Those of a `stale` one are not to be used. */
+export type WorktreeState = 'new' | 'stale' | 'used';
+
 /**
- * Makes a worktree hold the commit, what `copy` and `setup` provide, and nothing else. Returns the set-up's result
- * if that failed. `step` keeps the job's several worktrees apart; `isNew` says that this one holds only the commit.
+ * Makes a worktree hold the commit, what `copy` and `setup` provide, and nothing else. Returns the set-up's run if
+ * that failed. `step` keeps the set-ups of one job apart. The set-up's edits to tracked files are left in place.
  */
 export async function setUp(
   context: WorkspaceContext,
   step: string,
   worktree: Worktree,
   commit: string,
-  isNew: boolean,
-): Promise<CheckResult | null> {
+  state: WorktreeState,
+): Promise<Run | null> {
   const { gate } = context.task;
-  const copied = await context.once(`${step}-copy`, async () => {
-    if (!isNew || worktree.record.artifacts) {
-      const untracked = await restore(worktree, commit, 'before the checks or the set-up');
-      if (!(await leaveOnlyArtifacts(worktree, gate, untracked))) return null;
-    }
+  const start = await context.once(`${step}-start`, async () => {
+    // A step that is repeated may have copied files already.
+    const isUsed = state === 'used' || worktree.record.artifacts?.copied.length;
+    if (isUsed && (await keepsArtifacts(context, worktree, commit))) return null;
     const checkout = worktree.repository.in(worktree.source.checkout);
-    return copyIn(worktree, await listCopies(worktree.home, checkout, gate.copy));
+    const paths = await listCopies(worktree.home, checkout, gate.copy);
+    const warm = worktree.record.artifacts;
+    const provided = new PathSet(warm?.provided ?? []);
+    const copied = paths.filter((path) => provided.covers(path) || !statOf(onDisk(worktree.dir, path)));
+    const copyStamp = copyStampOf(worktree, copied);
+    const isWarm = warm !== null && state === 'new' && (await stillFit(worktree, warm, gate, copyStamp));
+    if (warm && !isWarm) {
+      for (const path of warm.provided) discard(worktree.home, onDisk(worktree.dir, path));
+      worktree.update({ artifacts: null });
+    }
+    await copyIn(worktree, copied);
+    if (warm && isWarm) return adoptArtifacts(worktree, warm, copied).then(() => null);
+    return { copied, copyStamp, watchedFrom: gate.setup === null ? 0 : await beginWatchingReads(worktree) };
   });
-  if (copied === null) return null;
-  if (gate.setup !== null) {
-    const result = await context.runSetup(`${step}-setup`, worktree.dir);
-    if (result.status !== 'passed') return result;
-  }
+  if (start === null) return null;
+
+  const { copied, copyStamp, watchedFrom } = start;
+  const run = gate.setup === null ? null : await context.runSetup(`${step}-setup`, worktree.dir);
+  if (run && run.status !== 'passed') return run;
   await context.once(`${step}-artifacts`, async () => {
-    const hasRun = gate.setup !== null || copied.length > 0;
-    const provided = hasRun ? await restore(worktree, commit, 'after the set-up', 'tracked files') : [];
-    await recordArtifacts(worktree, gate, copied, provided);
+    const reads = run ? await readsSince(worktree, watchedFrom) : undefined;
+    const withEdits = run ? await editsOfSetup(worktree, commit) : undefined;
+    const provided = run || copied.length > 0 ? await untrackedPaths(worktree.git) : [];
+    await recordArtifacts(worktree, gate, { copied, copyStamp, provided, reads, withEdits });
   });
   return null;
 }
 
-/** Takes away all that checks or a failed set-up have left. */
+/** Takes a used worktree to the commit, and sets other files aside. Artifacts that no longer fit are deleted. */
+async function keepsArtifacts({ task }: WorkspaceContext, worktree: Worktree, commit: string): Promise<boolean> {
+  const untracked = await restore(worktree, commit, 'before the checks or the set-up');
+  const { artifacts } = worktree.record;
+  const provided = new PathSet(artifacts?.provided ?? []);
+  const isProvided = (path: RawPath): boolean => provided.covers(path);
+  setAside(
+    worktree,
+    untracked.filter((path) => !isProvided(path)),
+  );
+  if (artifacts && (await stillFit(worktree, artifacts, task.gate, copyStampOf(worktree, artifacts.copied))))
+    return true;
+  await dropUntracked(worktree, untracked.filter(isProvided));
+  worktree.update({ artifacts: null });
+  return false;
+}
+
+async function copyIn(worktree: Worktree, copied: RawPath[]): Promise<void> {
+  const { head, artifacts } = worktree.record;
+  // They must not pass for work, even if the set-up never ends.
+  const provided = [...(artifacts?.provided ?? []), ...copied];
+  const unfinished = { recipe: null, commit: head, copied, provided, unignored: [], at: Number.MAX_VALUE };
+  if (copied.length > 0) worktree.update({ artifacts: unfinished });
+  await copyFiles(worktree, copied);
+}
+
+/** The commit with the set-up's edits to tracked files, if it made any. */
+async function editsOfSetup(worktree: Worktree, commit: string): Promise<string | undefined> {
+  // The files' times were changed in order to watch them.
+  await worktree.git.attempt(['update-index', '-q', '--ignore-submodules', '--refresh']);
+  const found = await withCapture(
+    worktree,
+    { message: 'What the set-up changed', extent: 'tracked files' },
+    async (capture) => capture.commit,
+  );
+  if (found !== commit) return found;
+  await restore(worktree, commit, 'after the set-up', 'tracked files');
+  return undefined;
+}
+
+/** Takes away all that checks or a set-up have left, but for the artifacts. */
 export async function cleanUp(worktree: Worktree, commit: string, when: string): Promise<void> {
-  await renewArtifacts(worktree);
   const provided = new PathSet(worktree.record.artifacts?.provided ?? []);
   const untracked = await restore(worktree, commit, when);
   await dropUntracked(
     worktree,
     untracked.filter((path) => !provided.covers(path)),
   );
-}
-
-/** Runs checks on a commit and nothing but it, and leaves the worktree as it was. */
-export async function checkCommit(
-  context: WorkspaceContext,
-  worktree: Worktree,
-  commit: string,
-  checker: Checker,
-): Promise<CheckResult[]> {
-  const check = async (): Promise<CheckResult[]> => {
-    const setupFailure = await setUp(context, 'verify', worktree, commit, false);
-    // It worked before the agent began, so this failure is the work's.
-    if (setupFailure)
-      return [{ ...setupFailure, status: setupFailure.status === 'cannot_run' ? 'failed' : setupFailure.status }];
-    const undoEdits = async (): Promise<void> =>
-      void (await restore(worktree, commit, 'after a check', 'tracked files'));
-    const results = await checker(worktree.dir, undoEdits);
-    const hidden = setAsidePaths(worktree).map(readable);
-    const hint = `\n[Checks see only the commit and what setup and copy provide. They did not see: ${listed(hidden, 10)}]`;
-    return results.map((result) =>
-      result.status === 'passed' || hidden.length === 0 ? result : { ...result, output: result.output + hint },
-    );
-  };
-  try {
-    return await context.once('results', check);
-  } finally {
-    await context.once('clean', () => cleanUp(worktree, commit, 'after the checks'));
-    await bringBack(worktree);
-  }
 }

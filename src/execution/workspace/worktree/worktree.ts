@@ -12,7 +12,7 @@ import { PrivateGitDir } from './private-git-dir.ts';
 
 /** What `copy` and `setup` put into a worktree. It may be used, but it is nobody's work. */
 export interface Artifacts {
-  /** The set-up and copy settings that made them. Null until the set-up has passed. */
+  /** All that they depend on, beside the files of the commit. Null until the set-up has passed. */
   recipe: string | null;
   commit: string;
   copied: RawPath[];
@@ -22,6 +22,28 @@ export interface Artifacts {
   unignored: RawPath[];
   /** Whatever changed after this time was changed by someone else. */
   at: number;
+  /** The sizes and times of the files that were copied from. */
+  copyStamp?: string;
+  /** The number and size of the files that the set-up made. */
+  footprint?: Footprint;
+  /** What the set-up read. Unset if any change to the commit may matter. */
+  reads?: Reads;
+  /** The commit with the set-up's edits to tracked files, while those are in place. */
+  withEdits?: string;
+  /** They are only dependencies, and the set-up did nothing else, so another task may have them. */
+  isReusable?: boolean;
+  madeAt?: number;
+}
+
+export interface Footprint {
+  files: number;
+  bytes: number;
+}
+
+/** Tracked files that were read, and folders that were listed. */
+export interface Reads {
+  files: RawPath[];
+  folders: RawPath[];
 }
 
 /** A conflict that heeler has left for the agent. */
@@ -45,6 +67,8 @@ export interface WorktreeRecord {
   /** The commit on the task's branch, in the user's repository, that `head` has last taken in. */
   branchAt: string | null;
   artifacts: Artifacts | null;
+  /** The size of its tracked files when it first went into the pool. */
+  bytes?: number;
 }
 
 /** The user's side of a worktree. */
@@ -82,6 +106,8 @@ export class Worktree {
     readonly name: string,
     readonly source: Source,
     readonly owner: Owner | null,
+    /** Its name in the pool, if it has one. */
+    readonly poolName: string | null = null,
     readonly dir = join(home.worktrees, name),
   ) {
     this.sideDir = join(home.worktrees, `.${name}`);
@@ -93,7 +119,7 @@ export class Worktree {
 
   /** The same worktree while its files lie in the side directory: before they are all there, or on their way out. */
   movedAside(name: 'opening' | 'closing'): Worktree {
-    return new Worktree(this.home, this.name, this.source, this.owner, join(this.sideDir, name));
+    return new Worktree(this.home, this.name, this.source, this.owner, this.poolName, join(this.sideDir, name));
   }
 
   /** Git over these files, with the user's settings and heeler's index. */

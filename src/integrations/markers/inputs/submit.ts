@@ -8,6 +8,7 @@ import { directoryOfTeam, type Site, surveySite } from '../../../app/operations/
 import { LIMITS } from '../../../contract/limits.ts';
 import { BadInput } from '../../../core/errors.ts';
 import type { NewTask } from '../../../core/events.ts';
+import { gateOfSettings } from '../../../platform/config/gate-source.ts';
 import type { Layout } from '../../../platform/config/marker-layout.ts';
 import type { Config } from '../../../platform/config/schema.ts';
 import { Git } from '../../../platform/git/git.ts';
@@ -130,14 +131,14 @@ class Drafter {
   /** The site for a claim with no team. It has no checks, so the checkout and its settings are not read. */
   private siteWithoutTeam(): Site {
     const { root: dir } = this.layout;
-    const found = { setup: null, checks: [] };
     return {
       dir,
       git: new Git(checkoutRoot(dir), {}),
       repository: null,
       branches: new Set(),
       config: this.source.config,
-      found,
+      gate: gateOfSettings(this.source.config),
+      gatesOfTargets: new Map(),
     };
   }
 

@@ -19,12 +19,15 @@ export function setupCommands(program: Command): void {
     .action(async (options: JsonOption) =>
       present(
         options,
-        (await offline()).init(connect().home, process.cwd(), process.env),
+        await (await offline()).init(connect().home, process.cwd(), process.env),
         ({ file, agent, setup, checks }) => {
           const found = columns([
             ...(agent ? [['  agent', agent]] : []),
             ['  set-up', setup ?? 'none found'],
-            ['  checks', checks.map(({ run }) => run).join(', ') || 'none found: add one'],
+            [
+              '  checks',
+              checks.map(({ run, dir }) => (dir ? `${run} (in ${dir})` : run)).join(', ') || 'none found: add one',
+            ],
           ]);
           return `Wrote ${file}\n${found}`;
         },
@@ -33,6 +36,7 @@ export function setupCommands(program: Command): void {
   program
     .command('doctor')
     .description('check this machine, the settings and the agents')
+    .option('--gate', 'also run the set-up and the checks on the target, and again with the sources broken')
     .option('--notify', 'also send a trial message on every channel')
     .option(...JSON_FLAG)
     .action(doctor);
@@ -79,10 +83,12 @@ export function setupCommands(program: Command): void {
     });
 }
 
-async function doctor(options: JsonOption & { notify?: boolean }): Promise<void> {
+async function doctor(options: JsonOption & { notify?: boolean; gate?: boolean }): Promise<void> {
   const client = connect();
   const findings = await (await offline()).doctor(client.home, process.cwd(), process.env, await client.isRunning());
   const hasBadSettings = findings.some(({ name, status }) => name === 'settings' && status === 'fail');
+  const canTryGate = findings.some(({ name, status }) => name === 'gate' && status !== 'fail');
+  if (options.gate && canTryGate) findings.push(...(await client.call('tryGate', {})));
   if (options.notify && !hasBadSettings) {
     const trials = await client.call('tryChannels', {});
     if (trials.length === 0)

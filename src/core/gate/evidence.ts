@@ -1,0 +1,30 @@
+import { keyOf, SETUP } from '../task/checks.ts';
+import type { Evidence, Run, Trial, TrialResult } from './trial.ts';
+
+export function hasRunChecks({ checks }: Evidence): boolean {
+  return checks.some(({ work }) => work.length > 0);
+}
+
+/** The first trial is of all the checks. A later one is of its last check, and the others only prepare for that. */
+export function addToEvidence(evidence: Evidence, trial: Trial, { setupFailure, runs }: TrialResult): void {
+  const { side, checks } = trial;
+  const subject = checks.at(-1);
+  if (!subject) evidence.setup[side].push(setupFailure ?? passedSetup(evidence));
+  else if (hasRunChecks(evidence)) {
+    const run = setupFailure ? withoutSetup(setupFailure, side) : runs.at(-1);
+    const earlier = evidence.checks.find(({ check }) => keyOf(check) === keyOf(subject))?.[side];
+    // Only the first failure's output is ever shown.
+    const isShown = side === 'work' && !earlier?.some(({ output }) => output);
+    if (run) earlier?.push(isShown ? run : { ...run, output: '' });
+  } else if (setupFailure) evidence.setup.work.push(setupFailure);
+  else for (const [index, run] of runs.entries()) evidence.checks[index]?.work.push(run);
+}
+
+function passedSetup({ startedAt }: Evidence): Run {
+  return { name: SETUP, run: SETUP, status: 'passed', output: '', ms: 0, at: startedAt };
+}
+
+/** A check whose set-up failed has failed on the work. On the base it has shown nothing that could excuse the work. */
+function withoutSetup(setupFailure: Run, side: Trial['side']): Run {
+  return { ...setupFailure, status: side === 'work' ? 'failed' : 'skipped', refusals: undefined };
+}

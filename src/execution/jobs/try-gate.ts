@@ -1,0 +1,90 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import type { TrialResult } from '../../core/gate/trial.ts';
+import { gitDirOf } from '../../core/task/task.ts';
+import { readBlobs } from '../../platform/git/changes.ts';
+import { Git } from '../../platform/git/git.ts';
+import { commitTree } from '../../platform/git/history.ts';
+import { asRecords, readable } from '../../platform/git/paths.ts';
+import { withIndexCopy } from '../../platform/git/snapshot.ts';
+import type { Home } from '../../platform/system/home.ts';
+import { discard } from '../../platform/system/trash.ts';
+import { RECIPE_FILES, reachOf } from '../gate/reach.ts';
+import { JobContext } from './context.ts';
+import { tryOnLease } from './verify.ts';
+
+/** No task's id holds a "+". */
+export const GATE_TRIAL = 'doctor+';
+
+const SOURCE =
+  /\.([cm]?[jt]sx?|vue|svelte|py|go|rs|java|kt|scala|rb|php|cs|swift|c|cc|cpp|h|hpp|ex|erl|hs|lua|pl|sh|zig|dart)$/;
+/** To break these would show only that a check cannot start. */
+const NO_SOURCE =
+  /(^|\/)(\.[^/]+|(__)?(tests?|specs?)(__)?|scripts?|node_modules|vendor)(\/|$)|[._-](test|spec|config)\.\w+$|(^|\/)(test[^/]*|conftest\.py|setup\.py|build\.rs)$/;
+const NO_PROGRAM = ')] heeler doctor has broken this file on purpose [(\n';
+
+export interface GateTrials {
+  whole: TrialResult;
+  /** Null if no source file was found. */
+  broken: TrialResult | null;
+  /** How long it took to get a fresh workspace ready. */
+  setupMs: number;
+}
+
+/** Runs the gate of a task that is never added: on a commit, and on a copy of it in which every source file is broken. */
+export async function tryGate(context: JobContext, commit: string): Promise<GateTrials> {
+  const { clock } = context.resources;
+  const startedAt = clock.now();
+  const whole = await tryOn(context, 'whole', commit);
+  const setupMs = (whole.runs[0]?.at ?? clock.now()) - startedAt;
+  const broken = whole.setupFailure || context.abort.aborted ? null : await withBrokenSources(context, commit);
+  return { whole, setupMs, broken: broken === null ? null : await tryOn(context, 'broken', broken) };
+}
+
+async function tryOn(
+  { resources, id, task, abort, callerEnv }: JobContext,
+  step: string,
+  commit: string,
+): Promise<TrialResult> {
+  const name = `${id}+${step}`;
+  const context = new JobContext(resources, name, task, abort, callerEnv);
+  try {
+    return await tryOnLease(context, { side: 'work', commit, checks: task.gate.checks }, { name });
+  } finally {
+    for (const dir of [context.dir, join(resources.home.pool, name)]) discard(resources.home, dir);
+    await resources.logs.remove([task.id]);
+  }
+}
+
+async function withBrokenSources(
+  { resources: { home }, task, callerEnv }: JobContext,
+  commit: string,
+): Promise<string | null> {
+  const repository = Git.of(home, gitDirOf(task), callerEnv);
+  const texts = await readBlobs(
+    repository,
+    RECIPE_FILES.map((file) => `${commit}:${file}`),
+  );
+  const recipes = new Map(RECIPE_FILES.map((file) => [file, texts.get(`${commit}:${file}`) ?? '']));
+  const commands = [task.gate.setup ?? '', ...task.gate.checks.map(({ run }) => run)];
+  const scripts = new Set(commands.flatMap((command) => [...reachOf(command, recipes).files]));
+  const isSource = (path: string): boolean => SOURCE.test(path) && !NO_SOURCE.test(path) && !scripts.has(path);
+  const blob = await repository.run(['hash-object', '-w', '--stdin'], NO_PROGRAM);
+  const entries = (await repository.records(['ls-tree', '-r', '-z', commit])).flatMap((record) => {
+    const [, mode, path = ''] = /^(100\d+) \S+ \S+\t(.*)$/s.exec(record) ?? [];
+    return isSource(readable(path)) ? `${mode} ${blob}\t${path}` : [];
+  });
+  if (entries.length === 0) return null;
+  return withIndexCopy(home, null, async (index) => {
+    const git = repository.over(home.trash).with({ GIT_INDEX_FILE: index });
+    await git.run(['read-tree', commit]);
+    await git.run(['update-index', '-z', '--index-info'], asRecords(entries));
+    return commitTree(repository, await git.run(['write-tree']), [commit], 'Break the sources');
+  });
+}
+
+/** No daemon takes up a trial that another left. */
+export function removeGateTrials(home: Home): void {
+  for (const name of readdirSync(home.worktrees).filter((each) => each.includes(GATE_TRIAL)))
+    discard(home, join(home.worktrees, name));
+}
