@@ -17,9 +17,12 @@ refuse() { echo "$1" >&2; exit 1; }
 is_on_branch() { [ "$(git symbolic-ref -q HEAD)" = "$ref" ]; }
 
 if [ -z "$index" ]; then
-  [ "$1" = prepared ] || exit 0
   dir=$(git for-each-ref --format='%(worktreepath)' "$ref")
-  if [ -n "$dir" ] && [ -e "$dir/.git" ]; then refuse 'the branch has just been checked out'; fi
+  [ -n "$dir" ] && [ -e "$dir/.git" ] || exit 0
+  [ "$1" != prepared ] || refuse 'the branch has just been checked out'
+  # "git switch" does not lock the branch, so it may have read the old tip. If it has read the new one, this does nothing.
+  unset GIT_DIR GIT_WORK_TREE
+  [ "$1" = committed ] && cd "$dir" && git read-tree -m -u "$from" "$to"
   exit 0
 fi
 
