@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { World } from '../test/support/world.ts';
-import { eventually } from './measure.ts';
+import { eventually, now } from './measure.ts';
 
 /**
  * Stands in for Claude Code, the same for heeler and its peers. It logs its start, and then does as the file $OUT/mode
@@ -108,4 +108,13 @@ export function landed(w: World): number {
 
 export function prompts(count: number): { prompt: string }[] {
   return Array.from({ length: count }, (_, n) => ({ prompt: `task ${n}` }));
+}
+
+/** From `add` to the start of its agent. It waits for the task to end. */
+export async function timeStart(w: World, id: string): Promise<number> {
+  const before = now();
+  await w.heeler('add', 'work', '--id', id);
+  const { at } = await startOf(w, `${id}.1`);
+  await w.ended(id);
+  return at - before;
 }

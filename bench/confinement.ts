@@ -1,7 +1,7 @@
 import { findProcess } from '../src/execution/runs/process-table.ts';
 import type { World } from '../test/support/world.ts';
-import { benchWorld, setMode, startOf } from './agent.ts';
-import { type Figure, median, nodeFloor, now, under } from './measure.ts';
+import { benchWorld, setMode, startOf, timeStart } from './agent.ts';
+import { type Figure, median, nodeFloor, under } from './measure.ts';
 import { memoryOf, treeOf } from './usage.ts';
 
 const ROUNDS = 31;
@@ -16,14 +16,6 @@ function variant(name: string, settings: object, cli?: string): Variant {
   const w = benchWorld(settings);
   w.cli = cli ?? w.cli;
   return { name, w, startMs: [] };
-}
-
-async function timeStart(w: World, id: string): Promise<number> {
-  const before = now();
-  await w.heeler('add', 'work', '--id', id);
-  const { at } = await startOf(w, `${id}.1`);
-  await w.ended(id);
-  return at - before;
 }
 
 /** The resident memory of a run's keeper and all that it has started, less the agent itself. */

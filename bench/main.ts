@@ -12,6 +12,7 @@ import { growth } from './scale/growth.ts';
 import { crowd, files, flood, plan } from './scale/loads.ts';
 import { soak } from './scale/soak.ts';
 import { drain } from './throughput.ts';
+import { warm } from './warm.ts';
 
 /** Returns its figures, or a table of its own. */
 type Benchmark = (options: { size?: number }) => Promise<Figure[] | string>;
@@ -20,6 +21,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   status,
   start,
   confinement,
+  warm,
   replace,
   stall,
   idle,

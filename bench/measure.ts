@@ -99,3 +99,9 @@ export function verdict(isMet: boolean): string {
 export function under(bound: number, unit: string, name: string, samples: number[]): Figure {
   return { name, samples, unit, target: `${bound} ${unit}`, isMet: (value) => value < bound };
 }
+
+/** A time whose target is a share of another. */
+export function share(name: string, [samples, others]: number[][], besideName: string, most: number): Figure {
+  const beside = { name: besideName, samples: others };
+  return { name, samples, unit: 'ms', beside, target: `${most}x`, isMet: (value, other) => value <= most * other };
+}

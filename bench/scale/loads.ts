@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { inWorld, landed, prompts, release, setMode, startOf, starts } from '../agent.ts';
-import { eventually, type Figure, interleaved, now, timed, under } from '../measure.ts';
+import { eventually, type Figure, interleaved, now, share, timed, under } from '../measure.ts';
 import { cpuMsOf, cpuShare, megabytesOnDisk, memoryOf } from '../usage.ts';
 
 /** The agents speak every 5 s, and then all finish at once. */
@@ -17,14 +17,14 @@ export function crowd({ size = 500 }): Promise<Figure[]> {
     });
     await sleep(2_000);
     // Long enough to hold one of the samplings of the agents' own CPU use.
-    const share = await cpuShare(pid, 30_000);
+    const busy = await cpuShare(pid, 30_000);
     const [megabytes, before] = [memoryOf(pid, 'VmRSS'), await cpuMsOf(pid)];
     release(w);
     writeFileSync(join(w.out, 'silence'), '\n'.repeat(size), { flag: 'r+' });
     const tasks = await w.json('wait');
     assert.equal(tasks.filter(({ state, attempts }) => state === 'done' && attempts.length === 1).length, size);
     return [
-      under(10, '%', `${size} live agents: the daemon's share of a core`, [share]),
+      under(10, '%', `${size} live agents: the daemon's share of a core`, [busy]),
       under(200, 'MB', `${size} live agents: the daemon's resident memory`, [megabytes]),
       { name: `Starting ${size} agents, each in a worktree`, samples: [startMs / 1000], unit: 's' },
       {
@@ -72,22 +72,19 @@ export function files({ size = 50_000 }): Promise<Figure[]> {
         const { at } = await startOf(w, `t${round}.1`);
         toEnd.push(now() - at);
         assert.equal(landed(w), round + 1);
-        // Its worktree is deleted in the background.
-        await eventually(async () => (await megabytesOnDisk(w.home).catch(() => Infinity)) < 10);
         return at - before;
       };
       let plain = 0;
-      const [toStart, floor] = await interleaved(3, oneTask, () =>
-        timed(async () => w.git('worktree', 'add', '--quiet', '--detach', join(w.root, `plain${plain++}`))),
+      const first = await oneTask(0);
+      const times = await interleaved(
+        5,
+        (round) => oneTask(round + 1),
+        () => timed(async () => w.git('worktree', 'add', '--quiet', '--detach', join(w.root, `plain${plain++}`))),
       );
       const name = `${size.toLocaleString('en')} files`;
       return [
-        {
-          name: `${name}: \`add\` to agent start`,
-          samples: toStart,
-          unit: 'ms',
-          beside: { name: '`git worktree add`', samples: floor },
-        },
+        { name: `${name}: \`add\` to agent start, the first time`, samples: [first], unit: 'ms' },
+        share(`${name}: the same after that`, times, '`git worktree add`', 0.2),
         { name: `${name}: from there to checked and merged`, samples: toEnd, unit: 'ms' },
       ];
     },

@@ -65,7 +65,7 @@ export interface Denial {
 /** The name of the result of a set-up. */
 export const SETUP = 'setup';
 
-export function isFailure({ status }: CheckResult): boolean {
+export function isFailure({ status }: Pick<CheckResult, 'status'>): boolean {
   return status !== 'passed' && status !== 'flaky' && status !== 'skipped';
 }
 

@@ -26,7 +26,8 @@ export function isolated(env: Environment, isolation: Isolation): Environment {
   const workspace = realPath(isolation.workspace);
   // Someone who keeps their whole home folder in git has their tools in it too.
   const checkouts = isolation.checkouts.filter((checkout) => !isWithin(realPath(userHome(env)), checkout));
-  const own: Environment = {};
+  // Claude Code keeps its notes by folder, and the next task may get this one.
+  const own: Environment = { CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1' };
   for (const [name, value = ''] of Object.entries(env)) {
     if (SHARED_BUILDS.test(name)) continue;
     const moved = (entry: string): string[] => movedEntry(name, entry, checkouts, workspace, home);

@@ -1,17 +1,18 @@
 import { CircleCheck, CircleDashed, CircleX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { CheckView } from '../../../contract/views.ts';
+import { isFailure } from '../../../core/task/checks.ts';
 import { excerpt } from '../../../core/text/failures.ts';
 import { plural } from '../../../core/text/format.ts';
 import { inWords } from '../text/words.ts';
 import { Output } from './output.tsx';
 
 export function hasFailed({ status }: CheckView): boolean {
-  return status !== 'passed' && status !== 'not_run';
+  return status !== 'not_run' && isFailure({ status });
 }
 
 export function CheckResult({ check }: { check: CheckView }): ReactNode {
-  const { name, run, status, failures, output } = check;
+  const { name, run, dir, status, failures, output } = check;
   const [Icon, tone] = hasFailed(check)
     ? [CircleX, 'bad']
     : status === 'passed'
@@ -29,6 +30,7 @@ export function CheckResult({ check }: { check: CheckView }): ReactNode {
           </span>
         </span>
         {run && run !== name && <code>{run}</code>}
+        {dir && <span className="muted">in {dir}</span>}
       </p>
       {output && <Output text={output} preview={excerpt(output)} />}
     </div>
