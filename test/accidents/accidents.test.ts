@@ -23,7 +23,7 @@ test.for([
   ],
   [
     "a merge resets the user's checkout",
-    ['platform/git/merge-hook.ts', 'read-tree -m -u "$from"', 'read-tree --reset -u'],
+    ['platform/git/merge-hook.ts', '-m -u "$from" "$to" && exit', '--reset -u "$to" && exit'],
     /^user disturbed: gone \[(un)?staged/,
   ],
   [

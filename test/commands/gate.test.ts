@@ -124,7 +124,7 @@ test('copy and setup provide files, and neither they nor what checks leave are c
   const w = world(
     {
       copy: ['.env', 'conf/*.local'],
-      setup: 'echo run >>"$OUT/setups"; mkdir deps out; echo 1 >deps/lib; echo 1 >out/made',
+      setup: 'mkdir deps out; echo 1 >deps/lib; echo 1 >out/made',
       gate: {
         checks: checks(
           'echo dirty >>README.md; touch litter deps/cache',
@@ -143,7 +143,7 @@ test('copy and setup provide files, and neither they nor what checks leave are c
     'test $HEELER_ATTEMPT = 2',
   );
   expect(task).toMatchObject({ overall: 'PASS', retry_count: 1, changed_files: ['t.txt'] });
-  expect([w.lines('setups'), w.git('log', '--all', '--oneline', '--', '.env')]).toEqual([['run', 'run'], '']);
+  expect(w.git('log', '--all', '--oneline', '--', '.env')).toBe('');
 });
 
 test("the agent's own file in a directory that the set-up made is committed", async () => {

@@ -64,7 +64,7 @@ test('a flake costs no attempt and is named, and checks that collide run alone',
   const w = world(once(flake));
   expect(await w.run('flaky')).toMatchObject({ ...PASSED, retry_count: 0, checks: [{ status: 'flaky' }] });
   expect(await notice(w)).toContain('test is flaky');
-  await w.plan('run', Array(3).fill({ prompt: 'x', checks: [port] }));
+  await w.plan('run', Array(3).fill({ prompt: 'x', check: port }));
   expect(await w.json('ls', '--all')).toMatchObject(Array(4).fill(PASSED));
 });
 
