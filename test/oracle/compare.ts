@@ -79,7 +79,7 @@ async function playRound(w: World, oracle: Oracle, scripts: Map<string, string>,
     if (!(await oracle.passes(tip))) comparison.differences.push(`main was at ${tip}, which fails`);
 
   for (const task of await w.json('wait', ...scripts.keys())) {
-    const passes = await oracle.passes(task.commit);
+    const passes = await oracle.passes(task.commit ?? 'main');
     const isRight = task.merged_commit
       ? passes && task.checks.every(({ status }) => status === 'passed')
       : task.reason === 'max_failures' && (!passes || (await oracle.failsOnOneOf(tips, task.commit)));

@@ -38,6 +38,7 @@ function workspace({ programs = {}, files, install, sibling, builds }: Manager):
     });
   return {
     programs,
+    env: (w) => ({ YARN_CACHE_FOLDER: join(w.env.HOME, '.cache/yarn') }),
     files: {
       '.gitignore': 'node_modules\ndist\n.yarn\n',
       'package.json': json({ name: 'root', private: true, workspaces: ['packages/*'] }),

@@ -11,6 +11,7 @@ import { openCommand } from '../../platform/store/seal.ts';
 import { digest, sizeOf } from '../../platform/system/files.ts';
 import type { Environment } from '../../platform/system/home.ts';
 import { PRIVATE_FILE } from '../../platform/system/home.ts';
+import { exclusively } from '../../platform/system/locks.ts';
 import { digestOutput } from '../gate/digest-output.ts';
 import { foundNoNetwork, foundPortInUse, ranTests } from '../gate/read-output.ts';
 import { isConfined, Keeper } from '../runs/keeper.ts';
@@ -26,12 +27,17 @@ const CANNOT_RUN = [126, 127];
 /** A check that prints more than this has run something. */
 const LONGEST_SUMMARY_SEARCH = 8 * 1024 * 1024;
 
+/** Two of its installs at a time damage its cache. Later versions of Yarn take `--immutable`. */
+const YARN_1 = /\byarn\b(?!.*--(immutable|mutex))/;
+
 export type Command = Pick<Check, 'name' | 'run' | 'sealed' | 'timeout' | 'dir'>;
 
 export async function runSetup(context: JobContext, step: string, workspace: string): Promise<Run> {
   const { setup, sealedSetup: sealed, setupTimeout: timeout } = context.task.gate;
   const env = environmentIn(context, workspace, context.callerEnv);
-  const run = await runCommand(context, step, { name: SETUP, run: `${setup}`, sealed, timeout }, workspace, env);
+  const start = (): Promise<Run> =>
+    runCommand(context, step, { name: SETUP, run: `${setup}`, sealed, timeout }, workspace, env);
+  const run = await (YARN_1.test(`${setup}`) ? exclusively('the cache of Yarn 1', start) : start());
   return { ...run, isOffline: foundNoNetwork(run.output) };
 }
 
