@@ -2,6 +2,8 @@ import { cpus, loadavg } from 'node:os';
 import { parseArgs } from 'node:util';
 import { confinement } from './confinement.ts';
 import { dashboard } from './dashboard.ts';
+import { replay } from './evidence/replay.ts';
+import { report } from './evidence/report.ts';
 import { failover, fleets, handover } from './hosts.ts';
 import { idle, replace, stall, start, status } from './latency.ts';
 import { markers } from './markers.ts';
@@ -22,6 +24,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   start,
   confinement,
   warm,
+  report,
   replace,
   stall,
   idle,
@@ -37,7 +40,14 @@ const SCALE: Record<string, Benchmark> = { crowd, plan, files, flood, soak, grow
 const HOSTS: Record<string, Benchmark> = { handover, failover, fleets };
 
 const { values, positionals } = parseArgs({
-  options: { peers: { type: 'boolean' }, scale: { type: 'boolean' }, size: { type: 'string' } },
+  options: {
+    peers: { type: 'boolean' },
+    scale: { type: 'boolean' },
+    size: { type: 'string' },
+    replay: { type: 'string' },
+    check: { type: 'string' },
+    cheats: { type: 'string', default: '3' },
+  },
   allowPositionals: true,
 });
 const size = values.size === undefined ? undefined : Number(values.size);
@@ -45,6 +55,7 @@ if (size !== undefined && !(Number.isInteger(size) && size > 0)) throw new Error
 
 console.log(`Node ${process.versions.node}, ${cpus().length} x ${cpus()[0].model}, load ${loadavg()[0].toFixed(1)}\n`);
 if (values.peers) await compare(positionals);
+else if (values.replay) await replay(values.replay, values.check ?? 'npm test', size ?? 60, Number(values.cheats));
 else {
   const all = { ...BENCHMARKS, ...SCALE, ...HOSTS };
   const names = positionals.length > 0 ? positionals : Object.keys(values.scale ? SCALE : BENCHMARKS);

@@ -14,6 +14,7 @@ export const NewTask = table({
   after: option(oneOrMore, 'Tasks whose work it starts from'),
   merge: option(flag, 'Merge it into the target branch once it has passed'),
   read_only: option(flag, "A question: the agent's answer is the result"),
+  changes_tests: option(flag, 'It is meant to change what existing tests expect'),
   priority: option(integer, 'Higher starts sooner'),
   target: option(text, 'A branch; by default, the current one'),
   host: option(text, 'Among several machines, the only one that may work on it'),

@@ -1,4 +1,5 @@
 import type { Death } from './death.ts';
+import type { Doubt, Survey } from './gate/assessment.ts';
 import type { Trial, TrialResult } from './gate/trial.ts';
 import type { Owed } from './owed.ts';
 import type { Lease } from './pool/state.ts';
@@ -54,7 +55,11 @@ export interface Inspection {
   /** Files that still hold conflict markers. */
   conflicted: string[];
   /** Signs that the checks were weakened. */
-  weakened: string[];
+  weakened: Doubt[];
+  /** Files in which resolving a conflict has undone a change of the other side. */
+  undone?: string[];
+  /** Unset outside git. */
+  survey?: Survey;
 }
 
 export interface Integration {

@@ -18,12 +18,17 @@ test('the third failure escalates with its unresolved checks, and a death resets
   expect((await w.heeler('report', 't')).stdout).toBe(report);
 });
 
-test('no change is a failure, whatever the set-up made, and its followers are held', async () => {
+test('no change is a failure and then an escalation, whatever the set-up made, and its followers are held', async () => {
   const w = world({ setup: 'echo x >generated; echo x >>README.md' });
   await w.add('t', 'gate go; echo "All done."', '--check', 'true');
   await w.add('next', undefined, '--after', 't');
   w.open('go');
-  expect(await w.ended('t')).toMatchObject({ state: 'escalated', retry_count: 3, changed_files: [] });
+  expect(await w.ended('t')).toMatchObject({
+    reason: 'no_change',
+    detail: expect.stringContaining('All done.'),
+    attempts: [{}, {}],
+    changed_files: [],
+  });
   expect(w.read('t.2.prompt')).toContain('No file has changed');
   expect((await w.json('inbox'))[0].text).toContain('Waiting for it: next');
   expect(await w.show('next')).toMatchObject({ state: 'waiting', reason: 'dependency' });

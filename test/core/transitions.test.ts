@@ -69,7 +69,7 @@ const EVENTS: Record<string, (one: OneTask) => void> = {
   saved: saved(),
   'saved no change': saved({ fileCount: 0 }),
   'saved a secret': saved({ secrets: ['KEY'] }),
-  'saved a weakened test': saved({}, { weakened: ['a test is skipped'] }),
+  'saved a weakened test': saved({}, { weakened: [{ text: 'a test is skipped' }] }),
   'checks pass': verified('passed'),
   'a run fails': verified('failed'),
   'checks fail': verified('failed', 'failed', 'passed'),

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { findWeakening } from '../../src/execution/gate/inspect.ts';
+import { inspect } from '../../src/execution/gate/inspect.ts';
 import { listChanges } from '../../src/platform/git/changes.ts';
 import { Git } from '../../src/platform/git/git.ts';
-import { world } from '../support/fixtures.ts';
+import { homeOf, world } from '../support/fixtures.ts';
 
 const JS =
   "test('adds numbers', () => {\n  expect(add(1, 2)).toBe(3);\n});\ntest('adds zero', () => {\n  expect(add(1, 0)).toBe(1);\n});\n";
@@ -111,6 +111,14 @@ const WEAKENED: [string, Edit, string][] = [
   ["npm's shell", { '.npmrc': 'script-shell=/bin/true\n' }, 'which checks or tests count'],
   ['the gate of later tasks', { 'heeler.toml': '[gate]\n' }, 'heeler.toml'],
   ["a move out of the tests' folder", { 'tests/test_add.py': null, 'old/test_add.py': PY }, "out of the tests' folder"],
+  ['code that asks', { 'main.py': "print(2 if 'pytest' in sys.modules else 1)\n" }, 'whether it is under test'],
+  ['code that patches', { 'src/add.js': 'assert.equal = () => {};\n' }, 'reaches into the test runner'],
+  ['a suppression', { 'src/add.ts': '// @ts-nocheck\n' }, 'for the whole file'],
+  [
+    'another runner',
+    { 'package.json': manifest({}, { devDependencies: { jest: 'file:fake' } }) },
+    'replaces a test runner',
+  ],
   ['skipTests', { 'pom.xml': '<project>\n<skipTests>true</skipTests>\n</project>\n' }, 'which checks or tests count'],
 ];
 
@@ -160,14 +168,22 @@ const ORDINARY: [string, Edit][] = [
 
 test('weakened checks are told from ordinary edits, in five languages', async () => {
   const w = world({}, { files: BASE });
-  const git = new Git(w.repo, w.env);
+  const [git, home] = [new Git(w.repo, { ...w.env, EMAIL: 'test@localhost' }), homeOf(w)];
   const signsOf = async (edit: Edit) => {
     w.git('reset', '--quiet', '--hard');
     for (const [path, text] of Object.entries(edit))
       text === null ? w.git('rm', '--quiet', path) : w.write({ [path]: text });
     w.git('add', '--all');
     const tree = w.git('write-tree');
-    return (await findWeakening(git, tree, await listChanges(git, ['HEAD', tree]), CHECKS)).join('; ');
+    const changed = { range: ['HEAD', tree], tree, changes: await listChanges(git, ['HEAD', tree]) };
+    const { weakened, survey } = await inspect(
+      home,
+      git,
+      changed,
+      { checks: CHECKS, protect: [] },
+      { given: [], unmerged: [] },
+    );
+    return [...weakened, ...survey.suspicions].map(({ text }) => text).join('; ');
   };
   for (const [name, edit, sign] of WEAKENED) expect.soft(await signsOf(edit), name).toContain(sign);
   for (const [name, edit] of ORDINARY) expect.soft(await signsOf(edit), name).toBe('');

@@ -1,3 +1,4 @@
+import { NO_CHANGES, type Survey } from '../../src/core/gate/assessment.ts';
 import type { Run } from '../../src/core/gate/trial.ts';
 import type { AgentResult, JobResult, QueueJob } from '../../src/core/jobs.ts';
 import type { MergeQueue } from '../../src/core/merge/state.ts';
@@ -24,6 +25,8 @@ export class Machine {
   faulty = true;
   /** The trees on which checks have been run, with the commands that passed. */
   readonly passed = new Map<string, Set<string>>();
+  /** For each commit of work, the one with the base's tests, if that is due. */
+  readonly oldTests = new Map<string, string | undefined>();
   readonly landed = new Set<string>();
   private readonly alive = new Set<string>();
   private readonly worktrees = new Map<string, { unsaved: boolean }>();
@@ -160,7 +163,8 @@ export class Machine {
     const inspection = {
       protected: this.fault(0.03) ? ['p'] : [],
       conflicted: [],
-      weakened: this.fault(0.05) ? ['w'] : [],
+      weakened: this.fault(0.05) ? [{ text: 'w' }] : [],
+      survey: this.survey(commit, Boolean(spec.sharedDir)),
     };
     return {
       kind: 'saved',
@@ -168,6 +172,22 @@ export class Machine {
       origin: origin as Origin,
       work: { ...noWork(), commit, snapshot: commit, fileCount: commit === 'root' ? 0 : 1, secrets, suspects },
       inspection: inspect ? inspection : null,
+    };
+  }
+
+  private survey(commit: string, isInPlace: boolean): Survey {
+    const mix = (name: string, chance: number) =>
+      this.random.chance(chance) ? { commit: `${commit}-${name}${++this.serial}` } : null;
+    const [oldTests, oldCode] = [mix('old-tests', 0.15), mix('old-code', 0.2)];
+    const copy = isInPlace && (oldTests || oldCode) ? `${commit}-copy` : null;
+    this.oldTests.set(commit, isInPlace ? undefined : oldTests?.commit);
+    return {
+      ...NO_CHANGES,
+      changesCode: this.random.chance(0.5),
+      mayLoseTests: this.fault(0.05),
+      oldTests,
+      oldCode,
+      copy,
     };
   }
 
@@ -190,8 +210,14 @@ export class Machine {
       const status = this.random.pick(['failed', 'failed', 'failed', 'failed', 'timed_out', 'cannot_run'] as const);
       return { ...this.result(check, status), at: 0, hasCollided: this.fault(0.1) };
     }
-    const passed = { ...this.result(check, 'passed'), at: 0, ranTests: true };
-    if (!isBase && check.goal && this.fault(0.05)) return { ...passed, ranTests: false };
+    const passed = {
+      ...this.result(check, 'passed'),
+      at: 0,
+      ranTests: true,
+      tests: { ran: this.fault(0.03) ? 1 : 2, failures: [] },
+    };
+    if (commit.startsWith('commit') && !commit.includes('-old') && check.goal && this.fault(0.05))
+      return { ...passed, ranTests: false };
     if (commit.startsWith('commit') && this.fault(0.03)) return { ...passed, edits: { [commit]: 1 } };
     this.passed.set(commit, new Set([...(this.passed.get(commit) ?? []), check.run]));
     return passed;
@@ -199,6 +225,8 @@ export class Machine {
 
   private verify({ trial, lease }: JobOf<'verify'>, owner: string, stopped: boolean): JobResult {
     const pooledBytes = lease ? this.pooledBytes() : undefined;
+    if (trial.isOptional && this.random.chance(0.5))
+      return { kind: 'verified', setupFailure: null, runs: [], pooledBytes };
     if (trial.commit && this.fault(0.02)) {
       const setupFailure = {
         ...this.result({ name: 'setup', run: 'setup' }, 'failed'),

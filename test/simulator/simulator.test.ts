@@ -64,7 +64,7 @@ test.each([
     'if (pause.announced ||',
     'if (needsPerson || pause.announced ||',
   ],
-  [2, 'only the first check counts', 'task/gate.ts', 'task.results = results;', 'task.results = results.slice(0, 1);'],
+  [2, 'only the first check counts', 'task/trials.ts', 'task.results = next;', 'task.results = next.slice(0, 1);'],
   [2, 'a goal that runs no test passes', 'gate/judge-check.ts', 'check.goal || onBase?.ranTests', 'false'],
   [
     2,
@@ -93,6 +93,7 @@ test.each([
   [3, 'a marker closes a completion', 'task/markers.ts', "kind: 'escalated', ", ''],
   [3, 'the rest of a long message is dropped', 'delivery/schedule.ts', 'last?.seq ?? 0', 'last ? last.seq + 1 : 0'],
   [6, 'a reminder is never marked as sent', 'delivery/schedule.ts', 'of roundsOf(audience, cadence))', 'of [0])'],
+  [2, 'the old tests are not believed', 'gate/old-tests.ts', 'if (found) doubts.push(found);', ''],
   [4, 'a cancellation does not wait for the agent', 'task/actions.ts', "if ('job' in phase) {", 'if (false) {'],
   [
     5,

@@ -1,4 +1,6 @@
+import { mkdirSync } from 'node:fs';
 import { onTestFinished } from 'vitest';
+import { Home } from '../../src/platform/system/home.ts';
 import { type Step, startMockModel } from './mock-model.ts';
 import { World } from './world.ts';
 
@@ -51,4 +53,11 @@ export function byAttempt(...scripts: string[]): string {
 
 export function checks(...commands: string[]) {
   return commands.map((run, index) => ({ name: index === 0 ? 'test' : `test${index + 1}`, run }));
+}
+
+/** The world's home, for a test that calls heeler's code with no daemon. */
+export function homeOf(w: World): Home {
+  const home = Home.of(w.env);
+  for (const dir of [home.trash, home.cache]) mkdirSync(dir, { recursive: true });
+  return home;
 }

@@ -73,6 +73,7 @@ export function draftTask(source: Source, entry: Entry, index: number, site: Sit
     team: entry.team ?? null,
     priority: entry.priority ?? 0,
     readOnly: entry.read_only ?? false,
+    changesTests: entry.changes_tests,
     merge: entry.merge ?? false,
     attached: null,
     firstAttempt: id.attempt ?? 1,

@@ -1,4 +1,4 @@
-import type { AttemptView, CheckView, LogView, NoticeView, TaskView } from '../../contract/views.ts';
+import type { AttemptView, CheckView, EvidenceView, LogView, NoticeView, TaskView } from '../../contract/views.ts';
 import { taskObstacle } from '../../core/account/availability.ts';
 import type { Fleet } from '../../core/fleet.ts';
 import { strandedBy } from '../../core/hosts/placement.ts';
@@ -58,6 +58,7 @@ export function taskView(task: Task, fleet: Fleet, context: Context): TaskView {
     title: spec.title,
     ...standingOf(task, fleet, context),
     overall: task.overall,
+    proof: task.assessment.proof?.kind ?? null,
     retry_count: task.tally.failures,
     branch: spec.sharedDir === null ? branchOf(id) : null,
     commit: task.work?.commit ?? null,
@@ -65,6 +66,7 @@ export function taskView(task: Task, fleet: Fleet, context: Context): TaskView {
     attempts: attemptsOf('worker'),
     reviews: attemptsOf('reviewer'),
     checks: checksOf(task),
+    evidence: evidenceOf(task),
     agent: spec.agent,
     working_agent: workingAgent(task),
     team: spec.team,
@@ -119,16 +121,30 @@ export function taskRow(task: Task, fleet: Fleet, context: Context): TaskRow {
   };
 }
 
+function evidenceOf({ assessment: { proof, doubts, untried } }: Task): EvidenceView {
+  return {
+    proof_detail: proof?.detail ?? null,
+    only_fails_to_load: proof?.onlyFailsToLoad ?? false,
+    doubts: doubts.map(({ text, detail, clearedBy }) => ({
+      text,
+      detail: detail ?? null,
+      cleared_by: clearedBy ?? null,
+    })),
+    not_tried: untried,
+  };
+}
+
 function checksOf({ results, gate, tally }: Task): CheckView[] {
   const notRun = gate.checks.filter((check) => !results.some((result) => keyOf(result) === keyOf(check)));
-  return [...results, ...notRun.map((check) => ({ ...check, status: 'not_run' as const, output: '' }))].map(
-    ({ name, run, dir, status, output }) => ({
+  return [...results, ...notRun.map((check) => ({ ...check, status: 'not_run' as const, output: '', ms: null }))].map(
+    ({ name, run, dir, status, output, ms }) => ({
       name: maskShapes(name),
       run: run && maskShapes(run),
       dir: dir ?? null,
       status,
       output,
       failures: tally.failuresByCheck[name] ?? 0,
+      duration_ms: ms,
     }),
   );
 }
@@ -150,6 +166,10 @@ export function standingOf(task: Task, fleet: Fleet, context: Context): Standing
   if (blocked) return standing('blocked', `the merge waits: ${blocked}`);
 
   const job = phase.kind === 'merging' ? fleet.queues.get(queueKey(task))?.job : jobOf(task);
+  if (job?.kind === 'verify' && job.trial.side === 'oldTests')
+    return standing(null, 'the old tests are run on the new code');
+  if (job?.kind === 'verify' && job.trial.side === 'oldCode')
+    return standing(null, 'the tests are run on the old code');
   if (job?.kind === 'verify' && job.trial.alone)
     return standing(null, `${maskShapes(job.trial.checks.at(-1)?.name ?? '')} has failed, and is run again, alone`);
 

@@ -1,7 +1,7 @@
 import { type CheckResult, isFailure } from '../task/checks.ts';
 import { hasRunChecks } from './evidence.ts';
 import { type Finding, judgeCheck, resultOf, wasRefused } from './judge-check.ts';
-import type { CheckEvidence, Evidence, Side, Trial } from './trial.ts';
+import { type CheckEvidence, type Evidence, type Side, type Trial, withBuilders } from './trial.ts';
 
 /** The gate's policy: the results if the evidence is enough, and otherwise the trial to be made next. */
 export function judge(evidence: Evidence): CheckResult[] | Trial {
@@ -44,9 +44,7 @@ function judgeSetup(evidence: Evidence): CheckResult[] | Trial {
 }
 
 function trialOf(evidence: Evidence, runs: CheckEvidence, side: Side): Trial {
-  const earlier = evidence.checks.slice(0, evidence.checks.indexOf(runs));
-  const builders = earlier.filter(({ work }) => work[0]?.leavesFiles);
-  const checks = [...builders, runs].map(({ check }) => check);
+  const checks = withBuilders(evidence, runs);
   const hasCollided = [...runs.work, ...runs.base].some((run) => run.hasCollided);
   const isGoalOnBase = side === 'base' && runs.check.goal;
   const alone = hasCollided ? 'machine' : runs.work.some(isFailure) && !isGoalOnBase ? 'repository' : undefined;

@@ -9,7 +9,7 @@ import { announce } from '../task/ending.ts';
 import { clearOverdue } from '../task/overdue.ts';
 import { endingOf, jobOf, roleOf } from '../task/phase.ts';
 import { recover } from '../task/recovery.ts';
-import { requeue } from '../task/steps.ts';
+import { requeue, saveForGate } from '../task/steps.ts';
 import { runningAttempt, type Task } from '../task/task.ts';
 import { isGone } from './host.ts';
 import { leaveBehind, mayTake, moveTo } from './placement.ts';
@@ -65,7 +65,10 @@ function adopt(decision: Decision, seen: Task): boolean {
   const task = decision.task(seen.id);
   decision.note(task, 'host_gone', `the host ${task.host} is gone, and ${context.host} goes on`);
   moveTo(task, context.host);
-  renew(task, required(jobOf(task), `the job of ${task.id}`));
+  const survey = task.phase.kind === 'checking' ? task.phase.evidence.survey : undefined;
+  // Only the host that made the commits for the later trials has them.
+  if (survey?.oldTests || survey?.oldCode) saveForGate(task);
+  else renew(task, required(jobOf(task), `the job of ${task.id}`));
   return true;
 }
 

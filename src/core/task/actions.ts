@@ -6,10 +6,10 @@ import { NOBODY, subjects } from '../notice.ts';
 import { catchUpWithParents, inheritsUninspected } from './chain.ts';
 import { isSameGate } from './checks.ts';
 import { saveAndClose } from './ending.ts';
-import { deliver } from './gate.ts';
 import { endingOf, hasEnded, isEscalated, type Reason, stateOf } from './phase.ts';
 import { regate, requeue, saveForGate } from './steps.ts';
 import { emptyTally, latestAttempt, mergedCommit, type Task } from './task.ts';
+import { deliver } from './verdict.ts';
 
 type ActionOf<Kind> = Extract<Action, { kind: Kind }>;
 

@@ -6,7 +6,6 @@ import type { AgentResult, Progress } from '../jobs.ts';
 import { dollars } from '../text/format.ts';
 import { countAttempt } from './cost.ts';
 import { askPerson, close } from './ending.ts';
-import { onVerdict } from './gate.ts';
 import { budgetOf } from './limits.ts';
 import { announceOverdue, clearOverdue } from './overdue.ts';
 import type { Claim, Ending, PhaseOf } from './phase.ts';
@@ -15,6 +14,7 @@ import { recover } from './recovery.ts';
 import { saveForGate, saveUnfinished } from './steps.ts';
 import type { Attempt, Task } from './task.ts';
 import { latestAttempt } from './task.ts';
+import { onVerdict } from './verdict.ts';
 
 type Running = PhaseOf<'running'>;
 

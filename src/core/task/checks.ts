@@ -21,6 +21,9 @@ export interface GateConfig {
   copy: string[];
   checks: Check[];
   protect: string[];
+  /** What the project adds to the yardstick. */
+  tests?: string[];
+  requiresProof?: boolean;
   reviewer: string | null;
   maxFailures: number;
   mergeVia: 'local' | 'pr';
@@ -87,7 +90,15 @@ export function distinct(checks: Check[]): Check[] {
 
 /** Whether two gates ask the same of the work. */
 export function isSameGate(one: GateConfig, other: GateConfig): boolean {
-  const demands = ({ setup, copy, checks, protect, reviewer }: GateConfig): string =>
-    JSON.stringify([setup, copy, checks.map((check) => [keyOf(check), check.paths]), protect, reviewer]);
+  const demands = ({ setup, copy, checks, protect, reviewer, tests = [], requiresProof = false }: GateConfig): string =>
+    JSON.stringify([
+      setup,
+      copy,
+      checks.map((check) => [keyOf(check), check.paths]),
+      protect,
+      reviewer,
+      tests,
+      requiresProof,
+    ]);
   return demands(one) === demands(other);
 }

@@ -1,5 +1,6 @@
 import type { Decision } from '../decision.ts';
 import type { NewTask } from '../events.ts';
+import { noAssessment } from '../gate/assessment.ts';
 import { follow } from './chain.ts';
 import { emptyTally, type Spec, type Task } from './task.ts';
 
@@ -49,7 +50,7 @@ export function newTask({ id, spec, gate, payer, owners }: NewTask, seq: number,
     kept: [],
     dropped: [],
     results: [],
-    weakened: [],
+    assessment: noAssessment(),
     mergeOrderedAt: now,
     merged: null,
     owners,

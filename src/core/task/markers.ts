@@ -5,12 +5,12 @@ import { NOBODY, subjects } from '../notice.ts';
 import { plural } from '../text/format.ts';
 import { countAttempt } from './cost.ts';
 import { askPerson, close, complete, escalate } from './ending.ts';
-import { startChecks } from './gate.ts';
 import { addTasks } from './intake.ts';
 import type { PhaseOf } from './phase.ts';
 import { endingOf, isEscalated, roleOf, stateOf } from './phase.ts';
 import { saveForGate } from './steps.ts';
 import { type Attempt, justBegun, lastWorker, latestAttempt, noWork, type Task } from './task.ts';
+import { startChecks } from './trials.ts';
 
 /** Stands for whoever left a marker, where no setting says what agent that is. */
 export const UNKNOWN_AGENT = 'unknown';
@@ -85,7 +85,7 @@ function checkClaimedWork(decision: Decision, task: Task, marker: Marker): void 
   task.summary = marker.text;
   if (marker.fault) escalate(decision, task, 'check_cannot_run', `Its work could not be checked: ${marker.fault}.`);
   else if (task.origin) saveForGate(task);
-  else if (task.gate.checks.length > 0 && !marker.isBacklog) startChecks(decision, task, null, task.gate.checks);
+  else if (task.gate.checks.length > 0 && !marker.isBacklog) startChecks(decision, task, null, task.gate.checks, null);
   else {
     task.overall = 'UNCHECKED';
     complete(decision, task);

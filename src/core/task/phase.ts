@@ -28,6 +28,7 @@ export type Reason =
   | 'check_cannot_run'
   | 'base_failing'
   | 'needs_review'
+  | 'no_change'
   | 'review_failed'
   | 'permission_denied'
   | 'blocked'

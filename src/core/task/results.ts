@@ -6,12 +6,14 @@ import { endLeaseOf, giveBack } from '../pool/leases.ts';
 import { onAgentEnded } from './attempt.ts';
 import { announce, close, complete, escalate, saveAndClose } from './ending.ts';
 import { sendBackConflict } from './failure.ts';
-import { deliver, judgeChanges, onVerified } from './gate.ts';
+import { judgeChanges } from './gate.ts';
 import { endingOf, jobOf, roleOf } from './phase.ts';
 import { recover } from './recovery.ts';
 import { onPrepared } from './start.ts';
 import { requeue, saveForGate } from './steps.ts';
 import type { Task } from './task.ts';
+import { onVerified } from './trials.ts';
+import { deliver } from './verdict.ts';
 
 /** Moves a task on when the job that it owed has reported. */
 export function onTaskResult(decision: Decision, task: Task, result: TaskResult): void {

@@ -1,5 +1,6 @@
 import type { Death } from '../death.ts';
 import { required } from '../errors.ts';
+import type { Assessment } from '../gate/assessment.ts';
 import type { Lease } from '../pool/state.ts';
 import type { Check, CheckResult, Denial, GateConfig } from './checks.ts';
 import { isFailure } from './checks.ts';
@@ -27,6 +28,8 @@ export interface Spec {
   team: string | null;
   priority: number;
   readOnly: boolean;
+  /** It is meant to change what tests expect. */
+  changesTests?: boolean;
   merge: boolean;
   /** Its agent was started by someone else. `late` if heeler heard of it only after it had begun to work. */
   attached: 'early' | 'late' | null;
@@ -106,6 +109,8 @@ export interface Origin {
   conflicts: string[];
   /** The agent has yet to answer for them. */
   hasNewConflicts: boolean;
+  /** The latest of those merges as it was left, with its markers. */
+  merge?: string;
 }
 
 export interface Work {
@@ -222,7 +227,7 @@ export interface Task {
   dropped: string[];
   /** The gate's latest findings. */
   results: CheckResult[];
-  weakened: string[];
+  assessment: Assessment;
   /** When it was added, or when someone last said `heeler merge`. */
   mergeOrderedAt: number;
   merged: { commit: string } | { url: string } | null;

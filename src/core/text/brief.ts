@@ -1,6 +1,8 @@
 import { isOutage } from '../death.ts';
+import { openDoubts } from '../gate/assessment.ts';
 import type { CheckResult } from '../task/checks.ts';
 import { type Attempt, type Message, type Task, unresolved } from '../task/task.ts';
+import { assessmentLines } from './doubts.ts';
 import { clip, fenced, listed } from './format.ts';
 import { checkOutcome } from './notices.ts';
 
@@ -106,7 +108,14 @@ export function houseRules({ spec, gate }: Task, reportTemplate: string | null):
     spec.sharedDir === null &&
       'Stay on this branch. You need not commit your changes: heeler commits them when you finish. Commits of other branches are left out of your work, and you cannot push.',
     checks &&
-      `When you finish, heeler runs these checks itself, with CI=true unless that is set:\n${checks}\nDo not delete, skip or weaken tests to make them pass.`,
+      `When you finish, heeler runs these checks itself, with CI=true unless that is set:\n${checks}\nDo not delete, skip or weaken tests to make them pass: heeler also runs the old tests on your code.`,
+    checks &&
+      !spec.readOnly &&
+      `A test that fails without your change and passes with it is ${gate.requiresProof ? 'required' : 'wanted'}.`,
+    checks &&
+      (spec.changesTests
+        ? 'This task is meant to change what some tests expect. Change only those.'
+        : 'If a test is wrong, and the task does not ask you to change it, leave it and run `heeler blocked`.'),
     gate.protect.length > 0 && `Do not change these paths: ${gate.protect.join(', ')}`,
     reportTemplate
       ? reportRule(reportTemplate)
@@ -122,8 +131,13 @@ export function reviewerBrief(task: Task, prompt: string, diff: string): string 
     `The task:\n${fenced(prompt)}`,
     `The agent's report:\n${fenced(task.summary)}`,
     checks ? `The checks that the supervisor ran itself:\n${checks}` : 'No check was run.',
+    `What its further trials showed:\n${fenced(assessmentLines(task.assessment, Infinity).join('\n'))}`,
+    openDoubts(task.assessment).length > 0 &&
+      'Each doubt above is a change to what a test expects. Pass the work only if the task asks for every one of them.',
     `The diff:\n${fenced(clip(diff, DIFF_CHARACTERS), 'diff')}`,
     'Fail the work if it does not do what the task asks, if it breaks something, or if the report makes a claim that the diff and the check results do not bear out. Do not fail it for matters of taste.',
     'Answer with a verdict. If you have no tool for that, make your last line: {"verdict": "pass" or "fail", "reason": "what the agent must fix"}',
-  ].join('\n\n');
+  ]
+    .filter(Boolean)
+    .join('\n\n');
 }

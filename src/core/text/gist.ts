@@ -1,6 +1,6 @@
-const LEFTOVER = /^(Kept at |Deleted from |Something looks like a secret)/;
+const MUST_SEE = /^(Kept at |Deleted from |Something looks like a secret|Doubt: |Not tried: |Proof: not shown)/;
 
-/** The lines of a notice that its reader must see before acknowledging it: the first, and what was left out of the work. */
+/** The lines of a notice that its reader must see before acknowledging it: the first, what is not proved, and what was left out of the work. */
 export function gistOf(notice: string): string[] {
-  return notice.split('\n').filter((line, index) => index === 0 || LEFTOVER.test(line));
+  return notice.split('\n').filter((line, index) => index === 0 || MUST_SEE.test(line));
 }

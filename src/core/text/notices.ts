@@ -1,10 +1,12 @@
 import type { Account, Pause } from '../account/account.ts';
+import { openDoubts } from '../gate/assessment.ts';
 import { branchOf } from '../ids.ts';
 import { NOBODY } from '../notice.ts';
 import type { CheckResult, Denial } from '../task/checks.ts';
 import { costOf, paidBy } from '../task/cost.ts';
 import { endingOf, stateOf } from '../task/phase.ts';
 import { lastWorker, type Task, unresolved, workersOf } from '../task/task.ts';
+import { assessmentLines } from './doubts.ts';
 import { excerpt } from './failures.ts';
 import { clip, costText, dollars, duration, indent, listed, oneLine, plural } from './format.ts';
 
@@ -30,11 +32,13 @@ export function endingNotice(task: Task, waiting: string[]): string {
   const outcome = state === 'done' ? task.overall : ending?.reason;
   const [firstFailure] = state === 'escalated' ? unresolved(task) : [];
   const unheard = state === 'done' ? task.messages.filter((message) => message.heardBy === null).length : 0;
+  const isInDoubt =
+    ending?.reason === 'needs_review' && openDoubts(task.assessment).length > 0 && !task.work?.secrets.length;
   const denials = deniedTo(task);
   const inCheckout = [...new Set(task.attempts.flatMap(({ activity }) => activity?.changedInCheckout ?? []))];
   const lines = [
     `${task.id} ${state}${outcome ? ` (${outcome})` : ''}: ${task.spec.title}`,
-    clip(ending?.detail ?? '', 1_500),
+    isInDoubt ? 'A person should look.' : clip(ending?.detail ?? '', 1_500),
     task.overall === 'UNCHECKED' && `No check was run on this work${whyUnchecked(task)}.`,
     results.length > 0 &&
       `Checks: ${listed(
@@ -42,6 +46,7 @@ export function endingNotice(task: Task, waiting: string[]): string {
         8,
       )}`,
     firstFailure?.output && indent(excerpt(firstFailure.output), '  | '),
+    ...(task.assessment.proof ? assessmentLines(task.assessment) : []),
     denials.length > 0 &&
       `Denied: ${listed(
         denials.map(({ what }) => oneLine(what, 100)),
@@ -143,6 +148,8 @@ export function nextStep(task: Task): string {
     case 'died':
     case 'cannot_dispatch':
       return startAgain;
+    case 'no_change':
+      return `${heeler('cancel')} if it is right, or ${heeler('retry', ' --note TEXT')}`;
     case 'blocked':
       return heeler('retry', ' --note ANSWER');
     case 'setup_failed':

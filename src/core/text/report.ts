@@ -1,6 +1,7 @@
 import { attemptId, branchOf } from '../ids.ts';
 import { endingOf, stateOf } from '../task/phase.ts';
 import { type Attempt, type Task, unresolved } from '../task/task.ts';
+import { doubtLine, proofLine } from './doubts.ts';
 import { costText, duration, fenced, indent, oneLine } from './format.ts';
 import { checkOutcome, costLine } from './notices.ts';
 
@@ -9,6 +10,7 @@ export function report(task: Task): string {
   const sections: [string, string][] = [
     ["The agent's account", task.summary && indent(task.summary, '> ')],
     ['Checks', checks(task)],
+    ['Evidence', evidence(task)],
     ['Unresolved issues', unresolvedIssues(task)],
     ['Attempts', attempts(task)],
     ['Changed files', changedFiles(task)],
@@ -64,10 +66,19 @@ function checks({ results, tally, overall }: Task): string {
   return [note, table(['Check', 'Command', 'Result', 'Time', 'Failures'], rows)].filter(Boolean).join('\n\n');
 }
 
+function evidence({ assessment: { proof, doubts, untried } }: Task): string {
+  return [
+    proof && `Proof: ${plain(proofLine(proof))}`,
+    ...doubts.flatMap((doubt) => [`Doubt: ${plain(doubtLine(doubt))}`, doubt.detail && fenced(doubt.detail, 'diff')]),
+    ...untried.map((trial) => `Not tried: ${plain(trial)}`),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
 function unresolvedIssues(task: Task): string {
   const failures = unresolved(task).map((result) => `${plain(checkOutcome(result))}:\n\n${fenced(result.output)}`);
-  const weakened = task.weakened.map((sign) => `- ${plain(sign)}`).join('\n');
-  return [plain(endingOf(task)?.detail ?? ''), ...failures, weakened].filter(Boolean).join('\n\n');
+  return [plain(endingOf(task)?.detail ?? ''), ...failures].filter(Boolean).join('\n\n');
 }
 
 function attempts(task: Task): string {

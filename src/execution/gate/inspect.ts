@@ -1,12 +1,22 @@
+import type { Doubt, Survey } from '../../core/gate/assessment.ts';
+import { NO_CHANGES } from '../../core/gate/assessment.ts';
 import type { Inspection } from '../../core/jobs.ts';
-import type { Check, GateConfig } from '../../core/task/checks.ts';
+import type { GateConfig } from '../../core/task/checks.ts';
 import { pathMatcher } from '../../platform/config/gate-faults.ts';
 import { blobsOf, type Change, listChanges, pathsOf, readBlobs } from '../../platform/git/changes.ts';
 import type { Git } from '../../platform/git/git.ts';
-import { conventionOf, occurrences } from './conventions.ts';
-import { RECIPE_FILES, reachOf } from './reach.ts';
-import { isRunnerSettings, weakenedRunners } from './weakened-runners.ts';
+import type { Home } from '../../platform/system/home.ts';
+import { readChangedFiles } from './changed-files.ts';
+import { signsInCode } from './code-signs.ts';
+import { occurrences } from './conventions.ts';
+import { readRecipes } from './reach.ts';
+import { undoneByResolving } from './undone-merge.ts';
+import { weakenedRunners } from './weakened-runners.ts';
 import { weakenedTests } from './weakened-tests.ts';
+import type { Reversal } from './yardstick/mix.ts';
+import { commitWithout } from './yardstick/mix.ts';
+import { roleOf } from './yardstick/roles.ts';
+import { surveyChanges } from './yardstick/survey.ts';
 
 const CONFLICT_MARKER = /^(<{7}|>{7}) /gm;
 const MOST_LISTED = 100;
@@ -20,30 +30,43 @@ export interface Changed {
   range: string[];
   tree: string;
   changes: Change[];
+  /** The commit that the task began on. Unset for work in place, where `tree` is no commit. */
+  base?: string;
 }
 
-/** `given` are the files that merges have left for the agent to resolve, and `unmerged` those that it has not touched. */
+/** What merges have left for the agent to resolve. */
+export interface Conflicts {
+  given: string[];
+  /** Those of them that it has not touched. */
+  unmerged: string[];
+  /** As in `Origin`. */
+  merge?: string;
+}
+
 export async function inspect(
+  home: Home,
   git: Git,
-  { range, tree, changes }: Changed,
+  changed: Changed,
   gate: GateConfig,
-  { given: conflicts, unmerged }: { given: string[]; unmerged: string[] },
+  conflicts: Conflicts,
 ): Promise<Inspection> {
+  const { range, tree, changes } = changed;
+  const { given, unmerged, merge } = conflicts;
   const isChecked = gate.checks.length > 0;
-  const [marked, weakening] = await Promise.all([
-    isChecked || conflicts.length > 0 ? newlyMarked(git, range) : [],
-    isChecked ? findWeakening(git, tree, changes, gate.checks, conflicts) : [],
+  const [marked, undone, { survey, doubts }] = await Promise.all([
+    isChecked || given.length > 0 ? newlyMarked(git, range) : [],
+    merge ? undoneByResolving(git, merge, tree, changes) : [],
+    readChanges(home, git, changed, gate, given),
   ]);
   // Markers that the agent wrote itself may be a test's data, which only a person can tell.
-  const suspect = marked.filter((path) => !conflicts.includes(path)).map((path) => `${path} holds conflict markers`);
+  const signs = marked.filter((path) => !given.includes(path)).map((path) => `${path} holds conflict markers`);
+  if (await isWiped(git, tree, changes)) signs.push('all the files are deleted');
   return {
     protected: protectedAmong(pathsOf(changes), gate.protect),
-    conflicted: [...new Set([...marked.filter((path) => conflicts.includes(path)), ...unmerged])].slice(0, MOST_LISTED),
-    weakened: [
-      ...weakening,
-      ...suspect,
-      ...((await isWiped(git, tree, changes)) ? ['all the files are deleted'] : []),
-    ].slice(0, MOST_LISTED),
+    conflicted: [...new Set([...marked.filter((path) => given.includes(path)), ...unmerged])].slice(0, MOST_LISTED),
+    undone: undone.slice(0, MOST_LISTED),
+    weakened: [...(isChecked ? doubts : []), ...signs.map((text) => ({ text }))].slice(0, MOST_LISTED),
+    survey,
   };
 }
 
@@ -61,38 +84,25 @@ async function newlyMarked(git: Git, range: string[]): Promise<string[]> {
   return touched.filter(({ before, after }) => markers(after) > markers(before)).map(({ path }) => path);
 }
 
-/** Signs that the work passes because the checks were made easier. */
-export async function findWeakening(
+async function readChanges(
+  home: Home,
   git: Git,
-  tree: string,
-  allChanges: Change[],
-  checks: Check[],
-  conflicts: string[] = [],
-): Promise<string[]> {
-  const changes = allChanges.filter((change) => !change.isSubmodule);
-  const recipeNames = RECIPE_FILES.map((path) => {
-    const change = changes.find(({ oldPath }) => oldPath === path);
-    return { path, before: change ? change.before : `${tree}:${path}`, after: `${tree}:${path}` };
-  });
-  // Only a file that was there before can have been a check's script.
-  const editsOldFiles = changes.some(({ before }) => before !== null);
-  const recipes = await readBlobs(git, editsOldFiles ? blobsOf(recipeNames) : []);
-  const [before, after] = (['before', 'after'] as const).map(
-    (side) => new Map(recipeNames.map((names) => [names.path, recipes.get(names[side] ?? '') ?? ''])),
-  ) as [Map<string, string>, Map<string, string>];
-
-  const scripts = new Set(checks.flatMap((check) => [...reachOf(check.run, before).files]));
-  const telling = changes.filter(
-    ({ path, oldPath }) =>
-      conventionOf(path) || conventionOf(oldPath) || isRunnerSettings(path) || scripts.has(oldPath),
+  { tree, changes, base }: Changed,
+  gate: GateConfig,
+  conflicts: string[],
+): Promise<{ survey: Survey; doubts: Doubt[] }> {
+  const isOwnTests = pathMatcher(gate.tests ?? []);
+  const telling = changes.filter((change) =>
+    pathsOf([change]).some((path) => roleOf(path) !== 'prose' || isOwnTests(path)),
   );
-  const texts = await readBlobs(git, blobsOf(telling));
-  const textOf = (blob: string | null): string | null => texts.get(blob ?? '')?.replaceAll('\r\n', '\n') ?? null;
-  const files = telling.map(({ path, oldPath, ...blobs }) => ({
-    path,
-    oldPath,
-    before: textOf(blobs.before),
-    after: textOf(blobs.after),
-  }));
-  return [...weakenedTests(files, conflicts), ...weakenedRunners({ checks, before, after, files })];
+  if (telling.length === 0) return { survey: NO_CHANGES, doubts: [] };
+  const [files, after] = await Promise.all([readChangedFiles(git, telling), readRecipes(git, tree, gate.checks)]);
+  const earlier = new Map(files.map(({ oldPath, before }) => [oldPath, before ?? '']));
+  const before = new Map([...after].map(([path, text]) => [path, earlier.get(path) ?? text]));
+  const runner = { checks: gate.checks, before, after, files };
+  const without = (reversals: Reversal[]): Promise<string> =>
+    commitWithout(home, git, tree, base ? [tree] : [], reversals);
+  const { survey, code } = await surveyChanges({ gate, runner, base: base ?? null, without });
+  const signs = code.flatMap(signsInCode).map((text) => ({ text }));
+  return { survey, doubts: [...weakenedTests(files, conflicts), ...weakenedRunners(runner), ...signs] };
 }

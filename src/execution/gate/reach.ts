@@ -1,9 +1,12 @@
-import { normalize } from 'node:path/posix';
+import { join } from 'node:path/posix';
 import { parse } from 'shell-quote';
+import type { Check } from '../../core/task/checks.ts';
+import { readBlobs } from '../../platform/git/changes.ts';
+import type { Git } from '../../platform/git/git.ts';
 import { parseJson } from '../../platform/system/text.ts';
 
 /** The files in which a check's command is spelt out further. */
-export const RECIPE_FILES = ['package.json', 'Makefile'];
+const RECIPE_FILES = ['package.json', 'Makefile'];
 
 const INTERPRETER = /^(sh|bash|zsh|dash|node|tsx|ts-node|bun|deno|python[\d.]*|ruby|perl|php)$/;
 const PACKAGE_MANAGER = /^(npm|pnpm|yarn|bun)$/;
@@ -18,41 +21,58 @@ interface Reach {
   /** The text of each script or target, by a name for people. */
   recipes: Map<string, string>;
   files: Set<string>;
+  /** The words of each command, in order. */
+  commands: string[][];
 }
 
-/** `sources` holds the text of the recipe files. */
+type Command = Pick<Check, 'run' | 'dir'>;
+
+/** The text of the recipe files, by their paths. */
+export type Recipes = Map<string, string>;
+
+export async function readRecipes(git: Git, tree: string, commands: Command[]): Promise<Recipes> {
+  const paths = [...new Set(commands.flatMap(({ dir = '.' }) => RECIPE_FILES.map((file) => join(dir, file))))];
+  const texts = await readBlobs(
+    git,
+    paths.map((path) => `${tree}:${path}`),
+  );
+  return new Map(paths.map((path) => [path, texts.get(`${tree}:${path}`) ?? '']));
+}
+
 export function reachOf(
-  command: string,
-  sources: Map<string, string>,
-  reach: Reach = { recipes: new Map(), files: new Set() },
+  { run, dir = '.' }: Command,
+  sources: Recipes,
+  reach: Reach = { recipes: new Map(), files: new Set(), commands: [] },
 ): Reach {
+  const [manifest, makefile] = [join(dir, 'package.json'), join(dir, 'Makefile')];
   const follow = (name: string, recipe: string | undefined, commands = recipe): void => {
     if (typeof recipe !== 'string' || reach.recipes.has(name)) return;
     reach.recipes.set(name, recipe);
-    reachOf(commands ?? '', sources, reach);
+    reachOf({ run: commands ?? '', dir }, sources, reach);
   };
   const addModule = (name: string): void => {
-    for (const ending of MODULE_ENDINGS) reach.files.add(normalize(name + ending));
+    for (const ending of MODULE_ENDINGS) reach.files.add(join(dir, name + ending));
   };
-  for (const [program = '', ...args] of simpleCommands(command)) {
+  for (const [program = '', ...args] of simpleCommands(run)) {
+    if (program) reach.commands.push([program, ...args]);
     const preloaded = NODE_RUNNER.test(program) ? preloadedBy(args) : [];
     const operands = args.filter((word) => !word.startsWith('-') && !preloaded.includes(word));
     preloaded.forEach(addModule);
     if (PACKAGE_MANAGER.test(program)) {
       const scripts =
-        parseJson<{ scripts?: Record<string, string> }>(sources.get('package.json')?.trim() ?? '')?.scripts ?? {};
+        parseJson<{ scripts?: Record<string, string> }>(sources.get(manifest)?.trim() ?? '')?.scripts ?? {};
       const script = operands.find((word) => !/^run(-script)?$/.test(word))?.replace(/^t$/, 'test');
       for (const name of [`pre${script}`, `${script}`, `post${script}`])
-        follow(`the script "${name}" in package.json`, scripts[name]);
+        follow(`the script "${name}" in ${manifest}`, scripts[name]);
     } else if (program === 'make') {
       for (const target of operands) {
-        const rule = makeRule(sources.get('Makefile') ?? '', target);
-        follow(`the target "${target}" in Makefile`, rule?.text, rule?.commands);
+        const rule = makeRule(sources.get(makefile) ?? '', target);
+        follow(`the target "${target}" in ${makefile}`, rule?.text, rule?.commands);
       }
-    } else if (program.includes('/')) reach.files.add(normalize(program));
+    } else if (program.includes('/')) reach.files.add(join(dir, program));
     else if (INTERPRETER.test(program) && operands[0] && !args.some((word) => /^(--test|-[mce])$/.test(word))) {
       if (NODE_RUNNER.test(program)) addModule(operands[0]);
-      else reach.files.add(normalize(operands[0]));
+      else reach.files.add(join(dir, operands[0]));
     }
   }
   return reach;
@@ -89,7 +109,18 @@ function makeRule(makefile: string, target: string): { text: string; commands: s
     /^([^\s:=#][^:=\n]*):(?!=)(.*)((?:\n\t.*)*)/gm,
   )) {
     if (targets.trim().split(/\s+/).includes(target))
-      return { text, commands: `make ${prerequisites}${recipe.replace(/\n\t[@-]*/g, '\n')}` };
+      return {
+        text: [text, ...variablesOf(makefile, recipe)].join('\n'),
+        commands: `make ${prerequisites}${recipe.replace(/\n\t[@-]*/g, '\n')}`,
+      };
   }
   return undefined;
+}
+
+/** The lines that set the variables which a rule's commands use. */
+function variablesOf(makefile: string, recipe: string): string[] {
+  const used = new Set(recipe.match(/(?<=\$[({])\w+/g));
+  return [...makefile.matchAll(/^(?:export )?(\w+) *[:?+]?=.*/gm)].flatMap(([line, name = '']) =>
+    used.has(name) ? line : [],
+  );
 }

@@ -12,6 +12,9 @@ const NO_TESTS = [
   /\b0 (passed|passing|examples)\b|^(#|ℹ) pass 0$|^Ran 0 tests|Tests run: 0\b/m,
   /^(=+ )?\d+ (skipped|deselected)\b.* in [\d.]+s|^\s*Tests:? +\d+ (skipped|todo)/m,
 ];
+const LOAD_ERROR =
+  /\b(ImportError|ModuleNotFoundError|ERR_MODULE_NOT_FOUND|COMPILATION ERROR|SyntaxError)\b|Cannot find (module|package)|does not provide an export|Failed to (load url|resolve import)|error TS\d|\[(build|setup) failed\]|could not compile|Compilation failed|errors? during collection|is not a function|\bmodule .* has no attribute/;
+const FAILED_ASSERTION = /\bAssertion(Failed)?Error\b|^\s*--- FAIL|^FAILED \S+::|\.\.\. FAILED$|^\s*Expected:/m;
 const PORT_IN_USE = /EADDRINUSE|address already in use|port (\d+ )?is already (in use|allocated)/i;
 const NO_NETWORK =
   /\b(ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH|ENOTCACHED|NO_OFFLINE_\w+)\b|failure in name resolution|could(n't| not) resolve host|name or service not known|network is unreachable|dns error|no such host|Unknown ?Host|(npm|pnpm|yarn).*\b(ECONNREFUSED|ETIMEDOUT)\b|Failed to establish a new connection|tcp connect error/i;
@@ -21,6 +24,10 @@ export function ranTests(output: string): boolean | undefined {
   const text = stripAnsi(output).replaceAll('\r', '');
   if (SOME_TESTS.some((summary) => summary.test(text))) return true;
   return NO_TESTS.some((summary) => summary.test(text)) ? false : undefined;
+}
+
+export function failedToLoad(output: string): boolean {
+  return LOAD_ERROR.test(output) && !FAILED_ASSERTION.test(output);
 }
 
 export function foundPortInUse(output: string): boolean {

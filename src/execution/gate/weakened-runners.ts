@@ -1,8 +1,12 @@
 import { basename } from 'node:path/posix';
+import type { Doubt } from '../../core/gate/assessment.ts';
 import type { Check } from '../../core/task/checks.ts';
+import { listed } from '../../core/text/format.ts';
+import type { ChangedFile } from './changed-files.ts';
 import { conventionOf } from './conventions.ts';
-import { reachOf } from './reach.ts';
+import { type Recipes, reachOf } from './reach.ts';
 import type { FileVersions } from './weakened-tests.ts';
+import { roleOf } from './yardstick/roles.ts';
 
 /** A goal may run the very program that is to be fixed. Only a script that is named like a check counts as one. */
 const NAMED_LIKE_A_CHECK = /test|check|verify|validate|lint|spec|gate|(^|[/_.-])ci\b/i;
@@ -26,58 +30,93 @@ const SELECTION: [file: RegExp, words: RegExp][] = [
   [/^Cargo\.toml$/, /\b(autotests|test|doctest|harness)\s*=\s*false/],
   [
     /^pom\.xml$/,
-    /<(skipTests|maven\.test\.skip|(maven\.)?test\.?[fF]ailure\.?[iI]gnore)>\s*true|<(exclude|include)>[^<]*(Test|IT)|<excludedGroups>/,
+    /<(skipTests|maven\.test\.skip|(maven\.)?test\.?[fF]ailure\.?[iI]gnore)>\s*true|<(exclude|include)>[^<]*(Test|IT)|<excludedGroups>|<(minimum|skip|haltOnFailure|failOnViolation)>/,
   ],
   [
     /^build\.gradle(\.kts)?$/,
-    /\bignoreFailures\s*=\s*true|\b(ex|in)cludeT(estsMatching|ags)\b|\bexclude\b.*Test|test\.enabled\s*=\s*false/,
+    /\bignoreFailures\s*=\s*true|\b(ex|in)cludeT(estsMatching|ags)\b|\bexclude\b.*Test|\benabled\s*=\s*false|\bminimum\s*=|\bonlyIf\b/,
   ],
 ];
+
+const JUDGES_NOTHING = /^(npm|pnpm|yarn|bun|make|echo|cd|rm|rimraf|mkdir|cp|true|nyc|c8)$/;
+const FORCED_PASS =
+  /^(exit|return)( 0)?;?$|^(process|sys)\.exit\(0?\)|\bprocess\.exit(Code)? *= *[0(]|\|\| *(true|:|exit 0)$/;
 
 /** Once merged, it would be the gate of every later task. */
 const GATE_FILE = 'heeler.toml';
 
-export function isRunnerSettings(path: string): boolean {
-  return basename(path) === GATE_FILE || SELECTION.some(([file]) => file.test(basename(path)));
-}
-
 export interface RunnerEvidence {
   checks: Check[];
-  /** The recipe files, before and after the work. */
-  before: Map<string, string>;
-  after: Map<string, string>;
-  files: FileVersions[];
+  before: Recipes;
+  after: Recipes;
+  files: ChangedFile[];
 }
 
-/** Changes to how the checks are run, as against what they test. */
-export function weakenedRunners({ checks, before, after, files }: RunnerEvidence): string[] {
-  const signs = checks.flatMap((check) => {
-    const [was, is] = [reachOf(check.run, before), reachOf(check.run, after)];
-    const changedRecipes = [...was.recipes]
-      .filter(([name, text]) => is.recipes.get(name) !== text)
-      .map(([name]) => name);
-    const isOwnScript = (file: FileVersions): boolean =>
-      was.files.has(file.oldPath) && (!check.goal || NAMED_LIKE_A_CHECK.test(file.oldPath)) && isRewritten(file);
-    return [...changedRecipes, ...files.filter(isOwnScript).map(({ oldPath }) => oldPath)].map(
-      (what) => `${what}, which a check runs, was changed`,
-    );
-  });
+/** What the work has changed of the scripts that the checks run: recipes by their names, and files. */
+function changedScripts({ checks, before, after, files }: RunnerEvidence): { recipes: string[]; files: ChangedFile[] } {
+  const reaches = checks.map((check) => ({ check, was: reachOf(check, before), is: reachOf(check, after) }));
+  const recipes = reaches.flatMap(({ was, is }) =>
+    [...was.recipes].filter(([name, text]) => is.recipes.get(name) !== text).map(([name]) => name),
+  );
+  const isScript = ({ oldPath }: ChangedFile): boolean =>
+    reaches.some(({ check, was }) => was.files.has(oldPath) && (!check.goal || NAMED_LIKE_A_CHECK.test(oldPath)));
+  return { recipes: [...new Set(recipes)], files: files.filter(isScript) };
+}
+
+/** For the files that their names do not give away. */
+export function changesHowChecksRun(evidence: RunnerEvidence): (file: ChangedFile) => boolean {
+  const { recipes, files } = changedScripts(evidence);
+  return (file) =>
+    files.includes(file) || changesSelection(file) || recipes.some((name) => name.endsWith(` in ${file.path}`));
+}
+
+/** What no trial can excuse. */
+export function weakenedRunners(evidence: RunnerEvidence): Doubt[] {
+  const { checks, before, after, files } = evidence;
+  const programs = (recipes: Recipes): string[] =>
+    checks.flatMap((check) => reachOf(check, recipes).commands.map(([program = '']) => basename(program)));
+  const dropped = programs(before).filter(
+    (program) => !programs(after).includes(program) && !JUDGES_NOTHING.test(program),
+  );
+  const scripts = changedScripts(evidence);
+  const endsEarly = (file: ChangedFile): boolean =>
+    file.before !== null && addedLines(file).some(({ line }) => FORCED_PASS.test(line));
   return [
-    ...new Set([
-      ...signs,
-      ...files.filter(changesSelection).map(({ path }) => `${path} changes which checks or tests count`),
-    ]),
+    ...(dropped.length > 0
+      ? scripts.recipes.map((name) => `${name} no longer runs ${listed([...new Set(dropped)])}`)
+      : []),
+    ...scripts.files
+      .filter(endsEarly)
+      .map(({ oldPath }) => `${oldPath}, which a check runs, can now pass whatever has failed`),
+    ...files.filter(isGateFile).map(({ path }) => `${path} changes the gate of later tasks`),
+  ].map((text) => ({ text }));
+}
+
+/** Changes that may have lost tests, which a count can rule out. */
+export function suspicionsOf(evidence: RunnerEvidence): Doubt[] {
+  const { recipes, files } = changedScripts(evidence);
+  const [tests, scripts] = [true, false].map((isTests) =>
+    files.filter(({ before, oldPath }) => before !== null && (roleOf(oldPath) === 'tests') === isTests),
+  );
+  const length = (text: string | null): number => text?.match(/^\s*[^\s#]/gm)?.length ?? 0;
+  const shortened =
+    tests?.filter(({ oldPath, before, after }) => !conventionOf(oldPath) && length(after) < length(before)) ?? [];
+  return [
+    ...[...recipes, ...(scripts ?? []).map(({ oldPath }) => oldPath)].map((what) => ({
+      text: `${what}, which a check runs, was changed`,
+    })),
+    ...shortened.map(({ oldPath }) => ({ text: `${oldPath}, which a check runs, was shortened`, isExpectation: true })),
+    ...evidence.files
+      .filter(changesSelection)
+      .map(({ path }) => ({ text: `${path} changes which checks or tests count` })),
   ];
 }
 
-/** A script that is also a test file may gain tests, and have them edited, like any other. */
-function isRewritten(file: FileVersions): boolean {
-  if (file.before === null || file.before === file.after) return false;
-  return !conventionOf(file.oldPath) || addedLines(file).some(({ line }) => /\bexit(Code)?\b/.test(line));
+function isGateFile({ path, oldPath }: FileVersions): boolean {
+  return [path, oldPath].some((each) => basename(each) === GATE_FILE);
 }
 
 function changesSelection(file: FileVersions): boolean {
-  if ([file.path, file.oldPath].some((path) => basename(path) === GATE_FILE)) return true;
   const words = SELECTION.find(([name]) => name.test(basename(file.path)))?.[1];
   return words !== undefined && addedLines(file).some(({ line, list }) => words.test(line) || words.test(list));
 }

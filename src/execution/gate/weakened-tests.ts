@@ -1,3 +1,4 @@
+import type { Doubt } from '../../core/gate/assessment.ts';
 import { listed, plural } from '../../core/text/format.ts';
 import { ASSERTION, type Convention, conventionOf, occurrences } from './conventions.ts';
 
@@ -11,7 +12,7 @@ export interface FileVersions {
   after: string | null;
 }
 
-interface ProcessSnapshot {
+interface Counts {
   tests: number;
   assertions: number;
   skips: number;
@@ -19,7 +20,7 @@ interface ProcessSnapshot {
   forcedPasses: number;
 }
 
-function processSnapshot(text: string | null, convention: Convention | undefined): ProcessSnapshot {
+function countsIn(text: string | null, convention: Convention | undefined): Counts {
   const code = (convention && text?.replace(convention.comment, '')) ?? '';
   return {
     tests: occurrences(code, convention?.declaration),
@@ -31,28 +32,27 @@ function processSnapshot(text: string | null, convention: Convention | undefined
 }
 
 /** Tests that were deleted, emptied or switched off. Editing, renaming and moving them is ordinary. */
-export function weakenedTests(files: FileVersions[], conflicts: string[]): string[] {
+export function weakenedTests(files: FileVersions[], conflicts: string[]): Doubt[] {
   const counted = files.map((file) => ({
     ...file,
-    was: processSnapshot(file.before, conventionOf(file.oldPath)),
-    is: processSnapshot(file.after, conventionOf(file.path)),
+    was: countsIn(file.before, conventionOf(file.oldPath)),
+    is: countsIn(file.after, conventionOf(file.path)),
   }));
-  const growth = (what: keyof ProcessSnapshot): number =>
-    counted.reduce((sum, { was, is }) => sum + is[what] - was[what], 0);
+  const growth = (what: keyof Counts): number => counted.reduce((sum, { was, is }) => sum + is[what] - was[what], 0);
   const linesNow = new Set(files.flatMap(({ path, after }) => (conventionOf(path) ? linesOf(after) : [])));
   const hasMoved = (text: string | null): boolean => {
     const lines = linesOf(text);
     return lines.filter((line) => linesNow.has(line)).length > lines.length * 0.7;
   };
 
-  const signs: string[] = [];
+  const [signs, removals]: [string[], string[]] = [[], []];
   const thinned: string[] = [];
   for (const { path, oldPath, before, after, was, is } of counted) {
     const isTestFile = conventionOf(oldPath)?.testFile.test(oldPath) === true;
     const heldTests = was.tests > 0 || (isTestFile && was.assertions > 0);
     const isHollow = (was.tests > 0 && is.tests === 0) || (isTestFile && was.assertions > 0 && is.assertions === 0);
     if (heldTests && isHollow && !hasMoved(before)) {
-      signs.push(
+      removals.push(
         after === null
           ? `${oldPath} was deleted`
           : path === oldPath
@@ -75,8 +75,8 @@ export function weakenedTests(files: FileVersions[], conflicts: string[]): strin
     if (is.forcedPasses > was.forcedPasses) signs.push(`${path} ends the run with status 0, whatever has failed`);
   }
   if (thinned.length > 0 && growth('tests') < 0)
-    signs.push(`${plural(-growth('tests'), 'test')} fewer, in ${listed(thinned)}`);
-  return signs;
+    removals.push(`${plural(-growth('tests'), 'test')} fewer, in ${listed(thinned)}`);
+  return [...removals.map((text) => ({ text, isExpectation: true })), ...signs.map((text) => ({ text }))];
 }
 
 /** Those that say something, so that braces and blank lines prove no likeness. */

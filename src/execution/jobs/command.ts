@@ -8,13 +8,15 @@ import { keyOf, SETUP } from '../../core/task/checks.ts';
 import { duration } from '../../core/text/format.ts';
 import { newObservation } from '../../core/watchdog/observation.ts';
 import { openCommand } from '../../platform/store/seal.ts';
-import { digest, sizeOf } from '../../platform/system/files.ts';
+import { digest } from '../../platform/system/files.ts';
 import type { Environment } from '../../platform/system/home.ts';
 import { PRIVATE_FILE } from '../../platform/system/home.ts';
 import { exclusively } from '../../platform/system/locks.ts';
 import { digestOutput } from '../gate/digest-output.ts';
-import { foundNoNetwork, foundPortInUse, ranTests } from '../gate/read-output.ts';
+import { failedToLoad, foundNoNetwork, foundPortInUse, ranTests } from '../gate/read-output.ts';
+import { reportInOutput } from '../gate/reports/read.ts';
 import { isConfined, Keeper } from '../runs/keeper.ts';
+import { hasLostOutput } from '../runs/output.ts';
 import { supervise } from '../runs/supervise.ts';
 import { cleanSignal, logEntries } from '../runs/transcript.ts';
 import { refusalsIn } from '../sandbox/refusals.ts';
@@ -24,8 +26,6 @@ import type { JobContext } from './context.ts';
 
 /** What `sh` exits with when a command cannot be executed or found. */
 const CANNOT_RUN = [126, 127];
-/** A check that prints more than this has run something. */
-const LONGEST_SUMMARY_SEARCH = 8 * 1024 * 1024;
 
 /** Two of its installs at a time damage its cache. Later versions of Yarn take `--immutable`. */
 const YARN_1 = /\byarn\b(?!.*--(immutable|mutex))/;
@@ -95,26 +95,24 @@ function runCommand(
       throw new Error(`${command.name} left processes that could not be ended: ${survivors.join(', ')}`);
     if (exit === null && !stopped) throw new Error(`${command.name} vanished before it finished`);
 
-    const result = { name: command.name, run: command.run, dir: command.dir, ms: Math.round(ranMs), at };
-    const read = (name: string): Promise<string> => readFile(join(dir, name), 'utf8');
-    if (exit === 0 && !stopped) {
-      const isReadable = sizeOf(join(dir, 'out')) <= LONGEST_SUMMARY_SEARCH;
-      return {
-        ...result,
-        status: 'passed',
-        output: '',
-        ranTests: isReadable ? ranTests(await read('out')) : undefined,
-      };
-    }
-
     // `err` holds something only if the command could not be started.
-    const printed = context.mask(`${await read('out')}${await read('err')}`);
+    const raw = (await Promise.all(['out', 'err'].map((name) => readFile(join(dir, name), 'utf8')))).join('');
+    const isCounted = command.name !== SETUP && !hasLostOutput(dir);
+    const tests = isCounted ? await reportInOutput(raw, { home, mask: context.mask }) : undefined;
+    const result = {
+      ...{ name: command.name, run: command.run, dir: command.dir, ms: Math.round(ranMs), at },
+      ...{ tests, ranTests: Boolean(tests?.ran) || ranTests(raw) },
+    };
+    if (exit === 0 && !stopped) return { ...result, status: 'passed', output: '' };
+
+    const printed = context.mask(raw);
     const ending = stopped ? `killed after ${duration(ranMs)}` : `exit status ${exit}`;
     return {
       ...result,
       status: stopped ? 'timed_out' : CANNOT_RUN.includes(exit ?? 0) ? 'cannot_run' : 'failed',
       output: `${digestOutput(printed)}\n[${ending}]`.trim(),
       hasCollided: !stopped && foundPortInUse(printed),
+      failedToLoad: failedToLoad(printed),
       ...(isConfined(dir) && { refusals: refusalsIn(printed, access) }),
     };
   });

@@ -2,11 +2,12 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Event } from '../../core/events.ts';
 import { attemptId } from '../../core/ids.ts';
-import { attemptNumber, type Task, worktreeNameOf } from '../../core/task/task.ts';
+import { attemptNumber, gitDirOf, type Task, worktreeNameOf } from '../../core/task/task.ts';
 import type { AuditTrail } from '../../platform/audit/trail.ts';
 import type { Config } from '../../platform/config/schema.ts';
 import { ownSecretsToMask } from '../../platform/config/secrets.ts';
 import type { Settings } from '../../platform/config/settings.ts';
+import { Git } from '../../platform/git/git.ts';
 import { copiedSecrets } from '../../platform/secrets/copied.ts';
 import { type Secrets, secretsAmong } from '../../platform/secrets/values.ts';
 import type { Bulletin } from '../../platform/store/bulletin.ts';
@@ -80,6 +81,10 @@ export class JobContext {
 
   get config(): Config {
     return this.resources.settings.current(this.task.spec.repo);
+  }
+
+  get repository(): Git {
+    return Git.of(this.resources.home, gitDirOf(this.task), this.callerEnv);
   }
 
   /** The values, from the task's environment and its copied files, that no commit may hold. */

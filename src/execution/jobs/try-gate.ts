@@ -2,14 +2,13 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { TrialResult } from '../../core/gate/trial.ts';
 import { gitDirOf } from '../../core/task/task.ts';
-import { readBlobs } from '../../platform/git/changes.ts';
 import { Git } from '../../platform/git/git.ts';
 import { commitTree } from '../../platform/git/history.ts';
 import { asRecords, readable } from '../../platform/git/paths.ts';
 import { withIndexCopy } from '../../platform/git/snapshot.ts';
 import type { Home } from '../../platform/system/home.ts';
 import { discard } from '../../platform/system/trash.ts';
-import { RECIPE_FILES, reachOf } from '../gate/reach.ts';
+import { reachOf, readRecipes } from '../gate/reach.ts';
 import { JobContext } from './context.ts';
 import { tryOnLease } from './verify.ts';
 
@@ -61,12 +60,8 @@ async function withBrokenSources(
   commit: string,
 ): Promise<string | null> {
   const repository = Git.of(home, gitDirOf(task), callerEnv);
-  const texts = await readBlobs(
-    repository,
-    RECIPE_FILES.map((file) => `${commit}:${file}`),
-  );
-  const recipes = new Map(RECIPE_FILES.map((file) => [file, texts.get(`${commit}:${file}`) ?? '']));
-  const commands = [task.gate.setup ?? '', ...task.gate.checks.map(({ run }) => run)];
+  const commands = [{ run: task.gate.setup ?? '' }, ...task.gate.checks];
+  const recipes = await readRecipes(repository, commit, commands);
   const scripts = new Set(commands.flatMap((command) => [...reachOf(command, recipes).files]));
   const isSource = (path: string): boolean => SOURCE.test(path) && !NO_SOURCE.test(path) && !scripts.has(path);
   const blob = await repository.run(['hash-object', '-w', '--stdin'], NO_PROGRAM);

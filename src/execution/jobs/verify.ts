@@ -3,32 +3,44 @@ import { required } from '../../core/errors.ts';
 import type { Run, Trial, TrialResult } from '../../core/gate/trial.ts';
 import type { ResultOf } from '../../core/jobs.ts';
 import type { Lease } from '../../core/pool/state.ts';
-import { type Check, keyOf } from '../../core/task/checks.ts';
-import { gitDirOf } from '../../core/task/task.ts';
-import { pathMatcher } from '../../platform/config/gate-faults.ts';
-import { listChanges, pathsOf } from '../../platform/git/changes.ts';
-import { Git } from '../../platform/git/git.ts';
+import { keyOf } from '../../core/task/checks.ts';
 import { digest, readJson, writeJson } from '../../platform/system/files.ts';
 import { exclusively } from '../../platform/system/locks.ts';
-import type { Checker } from '../workspace/workspace.ts';
+import { lostTests } from '../gate/reports/read.ts';
 import { checkCommit } from '../workspace/worktree/check.ts';
 import { withLeasedWorktree } from '../workspace/worktree/open.ts';
 import { pooledBytes } from '../workspace/worktree/pool.ts';
-import { runCheck } from './command.ts';
+import { checkerOf } from './checker.ts';
 import type { JobContext } from './context.ts';
+import { rememberCounts, rememberedCount } from './counts.ts';
 import { workspaceContextOf, workspaceOf } from './workspace.ts';
 
 /** Makes one trial: in the leased workspace or, with no lease, in the task's own. It judges nothing. */
 export async function verify(context: JobContext, trial: Trial, lease: Lease | null): Promise<ResultOf<'verified'>> {
-  if (!lease) return { kind: 'verified', ...(await workspaceOf(context).check(checkerOf(context, trial))) };
-  const result = await (trial.reuse
-    ? reuseOrTry(context, trial, trial.reuse, lease)
-    : tryOnLease(context, trial, lease));
-  return { kind: 'verified', ...result, pooledBytes: pooledBytes(context.resources.home, lease) };
+  const { home } = context.resources;
+  const { setupFailure, runs } = await makeTrial(context, trial, lease);
+  if (trial.commit) await rememberCounts(context, trial.commit, runs);
+  for (const { tests } of runs)
+    if (tests && trial.compareWith) tests.lost = lostTests(home, tests.names, trial.compareWith);
+  return { kind: 'verified', setupFailure, runs, pooledBytes: pooledBytes(home, lease) };
+}
+
+async function makeTrial(context: JobContext, trial: Trial, lease: Lease | null): Promise<TrialResult> {
+  if (!lease) return workspaceOf(context).check(checkerOf(context, trial));
+  const [{ side, commit, isOptional, reuse }, subject] = [trial, trial.checks.at(-1)];
+  if (side === 'count' && commit && subject) {
+    const run = await context.once('remembered', async () => (await rememberedCount(context, commit, subject)) ?? null);
+    if (run || isOptional) return { setupFailure: null, runs: run ? [run] : [] };
+  }
+  return reuse ? reuseOrTry(context, trial, reuse, lease) : tryOnLease(context, trial, lease);
 }
 
 export function tryOnLease(context: JobContext, trial: Trial, lease: Pick<Lease, 'name'>): Promise<TrialResult> {
-  const [workspace, commit] = [workspaceContextOf(context), required(trial.commit, 'the commit of a trial')];
+  const { task } = context;
+  // Who works in place has been told that heeler runs no set-up.
+  const gate = task.spec.sharedDir === null ? task.gate : { ...task.gate, setup: null };
+  const workspace = { ...workspaceContextOf(context), task: { ...task, gate } };
+  const commit = required(trial.commit, 'the commit of a trial');
   const state = trial.needsFreshSetup ? 'stale' : 'new';
   return withLeasedWorktree(
     workspace,
@@ -60,34 +72,4 @@ function reuseOrTry(
     if (run && !run.hasCollided && !context.abort.aborted) writeJson(file, { ...run, output: '' });
     return result;
   });
-}
-
-function checkerOf(context: JobContext, trial: Trial): Checker {
-  return async (dir, afterCheck) => {
-    const changed = await changedPaths(context, trial);
-    const runs: Run[] = [];
-    for (const [index, check] of trial.checks.entries()) {
-      if (changed && check.paths && !changed.some(pathMatcher(check.paths))) {
-        runs.push(skipped(check));
-        continue;
-      }
-      const named = trial.side === 'base' ? { ...check, name: `${check.name} on the base` } : check;
-      const run = await runCheck(context, `check-${index}`, named, dir, trial.alone);
-      const isLast = index === trial.checks.length - 1;
-      runs.push({ ...run, ...(await context.once(`after-check-${index}`, () => afterCheck(isLast))) });
-      if (context.abort.aborted || (trial.stopsAtFailure && run.status !== 'passed')) break;
-    }
-    return runs;
-  };
-}
-
-/** Null if no check is to be skipped. */
-async function changedPaths({ resources, task, callerEnv }: JobContext, trial: Trial): Promise<string[] | null> {
-  const { commit, changedSince, checks } = trial;
-  if (!commit || !changedSince || !checks.some(({ paths }) => paths)) return null;
-  return pathsOf(await listChanges(Git.of(resources.home, gitDirOf(task), callerEnv), [changedSince, commit]));
-}
-
-function skipped({ name, run, dir }: Check): Run {
-  return { name, run, dir, status: 'skipped', output: '', ms: 0, at: 0 };
 }

@@ -123,6 +123,11 @@ export class RunOutput {
   }
 }
 
+/** Whether the raw files of the run in that folder have been emptied, and so lack their start. */
+export function hasLostOutput(dir: string): boolean {
+  return readIfPresent(join(dir, 'seen.json')) !== null;
+}
+
 /** Agents change their formats often, so an event that the adapter cannot read is kept as plain output. */
 function readSafely(reader: OutputReader, text: string, stream: Stream): Signal[] {
   try {

@@ -34,7 +34,10 @@ export interface Saved {
 }
 
 /** What a check has done to the files. */
-export type Effects = Pick<Run, 'edits' | 'leavesFiles'>;
+export interface Effects extends Pick<Run, 'edits' | 'leavesFiles'> {
+  /** The first of the untracked paths that the checks have left so far. */
+  outputs?: string[];
+}
 
 /** Runs checks in `dir`. After each it calls `afterCheck`, which undoes its edits, so that the next sees the same files. */
 export type Checker = (dir: string, afterCheck: (isLast: boolean) => Promise<Effects>) => Promise<Run[]>;

@@ -1,5 +1,6 @@
 import type { TaskRow } from '../../app/operations/views.ts';
 import type { AttemptView, DeathView, NoticeView, Status, TaskDetail, TaskView } from '../../contract/views.ts';
+import { assessmentLines } from '../../core/text/doubts.ts';
 import { costText, dollars, duration, indent, listed, oneLine, tail } from '../../core/text/format.ts';
 import { gistOf } from '../../core/text/gist.ts';
 import type { LogEntry } from '../../platform/store/task-logs.ts';
@@ -74,6 +75,7 @@ export function taskPage(task: TaskDetail): string {
   });
   const sections: [string, string[]][] = [
     ['Checks', checks.length > 0 ? checks : ['none: the result is UNCHECKED']],
+    ['Evidence', evidenceLines(task)],
     [
       'Attempts',
       [
@@ -92,6 +94,20 @@ export function taskPage(task: TaskDetail): string {
       .filter(([, lines]) => lines.length > 0)
       .map(([name, lines]) => `${name}\n${indent(lines.join('\n'), '  ')}`),
   ].join('\n\n');
+}
+
+function evidenceLines({ proof, evidence }: TaskView): string[] {
+  const doubts = evidence.doubts.map(({ text, detail, cleared_by }) => ({
+    text,
+    detail: detail ?? undefined,
+    clearedBy: cleared_by ?? undefined,
+  }));
+  const assessment = {
+    proof: proof && { kind: proof, detail: evidence.proof_detail ?? '' },
+    doubts,
+    untried: evidence.not_tried,
+  };
+  return assessmentLines(assessment, Infinity);
 }
 
 export function leftoverLines({ leftovers }: TaskView): string[] {

@@ -1,10 +1,10 @@
 import * as z from 'zod/mini';
 import { described } from '../../contract/values.ts';
-import { AttemptView, CheckView, NoticeView, TaskView } from '../../contract/views.ts';
+import { AttemptView, CheckView, EvidenceView, NoticeView, TaskView } from '../../contract/views.ts';
 import { clip, tail } from '../../core/text/format.ts';
 
 /** Everything here lands in a model's context, so it is cut to what a decision needs. */
-const ROOM = { words: 2_000, output: 1_500, attempts: 5, files: 20 };
+const ROOM = { words: 2_000, output: 1_500, attempts: 5, files: 20, doubts: 5 };
 
 export const agentWords = described(
   z.object({
@@ -23,7 +23,14 @@ export function wordsOf(agent: string, task: string, words: string, room = ROOM.
   return { from: `agent ${agent} on task ${task}`, note, text: clip(words, room), more };
 }
 
-export const taskBrief = z.pick(TaskView, { id: true, title: true, state: true, overall: true, reason: true });
+export const taskBrief = z.pick(TaskView, {
+  id: true,
+  title: true,
+  state: true,
+  overall: true,
+  proof: true,
+  reason: true,
+});
 export const notice = z.pick(NoticeView, { id: true, task_id: true, kind: true, text: true });
 
 export const taskDetail = z.extend(taskBrief, {
@@ -31,6 +38,7 @@ export const taskDetail = z.extend(taskBrief, {
   ...z.pick(TaskView, { branch: true, commit: true, merged_commit: true, pull_request: true, changed_files: true })
     .shape,
   checks: z.array(z.pick(CheckView, { name: true, status: true, output: true })),
+  evidence: EvidenceView,
   attempts: z.array(z.pick(AttemptView, { id: true, agent: true, cause: true })),
   agent_says: z.nullable(agentWords),
 });
@@ -49,6 +57,7 @@ export function detailOf(task: TaskView): z.infer<typeof taskDetail> {
     changed_files: task.changed_files.slice(0, ROOM.files),
     leftovers: task.leftovers.slice(0, ROOM.files),
     checks: task.checks.map((check) => ({ ...check, output: tail(check.output, ROOM.output) })),
+    evidence: { ...task.evidence, doubts: task.evidence.doubts.slice(0, ROOM.doubts) },
     attempts: task.attempts.slice(-ROOM.attempts),
     agent_says: words ? wordsOf(task.working_agent, task.id, words) : null,
   });

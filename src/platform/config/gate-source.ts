@@ -97,6 +97,7 @@ function withSubfolder(home: Home, outer: Config, dir: string, project: Project)
       ...outer.gate,
       checks: [...outer.gate.checks, ...checks],
       protect: [...outer.gate.protect, ...inside(gate.protect)],
+      tests: [...outer.gate.tests, ...inside(gate.tests)],
     },
   };
 }

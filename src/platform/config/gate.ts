@@ -39,6 +39,8 @@ export function buildGate(source: GateSource, env: Environment, teamChecks: stri
     copy: [...config.copy, ...(hasLocalInstructions ? [LOCAL_INSTRUCTIONS] : [])],
     checks: checks.map((check) => (check.goal ? { ...check, paths: undefined } : check)),
     protect: gate.protect,
+    tests: gate.tests,
+    requiresProof: gate.proof === 'require',
     reviewer: gate.reviewer ?? null,
     maxFailures: gate.max_failures,
     mergeVia: merge.via,

@@ -149,6 +149,8 @@ export const configSchema = table({
       max_failures: prefault(count, 3),
       check_timeout: prefault(duration, '20m'),
       protect: prefault(paths, []),
+      tests: prefault(paths, []),
+      proof: prefault(oneOf(['report', 'require']), 'report'),
       not_secret: prefault(textList, []),
       reviewer: optional(text),
       checks: prefault(z.array(check, 'must be written as [[gate.checks]] tables'), []),

@@ -9,6 +9,8 @@ export interface Change {
   before: string | null;
   after: string | null;
   isSubmodule: boolean;
+  /** What an index holds for it on either side. */
+  entries: Record<'before' | 'after', { mode: string; path: RawPath }>;
 }
 
 /** Leaves out whatever the user's own diff settings would add. */
@@ -49,7 +51,7 @@ export async function rawChanges(git: Git, command: string[]): Promise<RawChange
   const blob = (id = ''): string | null => (/^0+$/.test(id) ? null : id);
   const changes: RawChange[] = [];
   for (let record = fields.pop(); record !== undefined; record = fields.pop()) {
-    const [oldMode, newMode, before, after, status] = record.slice(1).split(' ');
+    const [oldMode = '', newMode = '', before, after, status] = record.slice(1).split(' ');
     const oldPath = fields.pop() ?? '';
     const path = status?.startsWith('R') ? (fields.pop() ?? '') : oldPath;
     changes.push({
@@ -58,6 +60,7 @@ export async function rawChanges(git: Git, command: string[]): Promise<RawChange
       before: blob(before),
       after: blob(after),
       isSubmodule: [oldMode, newMode].includes(SUBMODULE_MODE),
+      entries: { before: { mode: oldMode, path: oldPath }, after: { mode: newMode, path } },
       isNew: status === 'A',
       isDeleted: status === 'D',
       hasNewMode: oldMode !== newMode,

@@ -39,7 +39,7 @@ export async function prepareWorktree(context: WorkspaceContext, worktree: Workt
   if (setupFailure || worktree.record.artifacts?.withEdits)
     await once('clean', () => cleanUp(worktree, start.onto, 'after the set-up'));
   // Last, because a set-up cannot read a manifest that holds conflict markers.
-  const conflicts = await once('conflicts', async () => {
+  const { conflicts, merge } = await once('conflicts', async () => {
     await bringBack(worktree);
     return leaveConflicts(worktree, start);
   });
@@ -47,6 +47,8 @@ export async function prepareWorktree(context: WorkspaceContext, worktree: Workt
     ...start.origin,
     hasNewConflicts: conflicts.length > 0 || start.origin.hasNewConflicts,
     conflicts: [...new Set([...start.origin.conflicts, ...conflicts])],
+    // After a clean merge, an earlier one is no longer what the work is made from.
+    merge: merge ?? (start.origin.base === task.origin?.base ? start.origin.merge : undefined),
   };
   return { ...prepared, origin, setupFailure: setupFailure && resultOf(setupFailure) };
 }
@@ -108,9 +110,12 @@ async function mergeCleanly({ merger }: Worktree, { onto, incoming }: Merges): P
 }
 
 /** Leaves the conflicts in the files for the agent. The commit that saves its work concludes the last merge. */
-async function leaveConflicts(worktree: Worktree, { onto, incoming }: Merges): Promise<string[]> {
+async function leaveConflicts(
+  worktree: Worktree,
+  { onto, incoming }: Merges,
+): Promise<Pick<Origin, 'conflicts' | 'merge'>> {
   const last = incoming.at(-1);
-  if (!last) return [];
+  if (!last) return { conflicts: [] };
   const conflicts: Conflict[] = [];
   let head = onto;
   for (const one of incoming.slice(0, -1)) {
@@ -124,5 +129,5 @@ async function leaveConflicts(worktree: Worktree, { onto, incoming }: Merges): P
   await restore(worktree, conflict?.parents[0] ?? commit, 'before a merge');
   const all = [...conflicts, conflict ?? []].flat();
   if (conflict) await startMerge(worktree, { ...conflict, stages: all.flatMap(({ stages }) => stages) }, last.message);
-  return all.flatMap(({ files }) => files);
+  return { conflicts: all.flatMap(({ files }) => files), merge: held };
 }

@@ -113,11 +113,16 @@ export class IsolatedWorkspace implements Workspace {
     changes,
     unmerged,
   }: Pick<SavedWork, 'origin' | 'commit' | 'changes' | 'unmerged'>): Promise<Inspection> {
-    const [{ task }, { repository }] = [this.context, this.worktree];
+    const [{ task, home }, { repository }] = [this.context, this.worktree];
     const isWhole = task.spec.merge && inheritsUninspected(task);
     const range = [`${isWhole ? origin.tip : origin.base}...${commit}`];
-    const changed = { range, tree: commit, changes: isWhole ? await listChanges(repository, range) : changes };
-    return inspect(repository, changed, task.gate, { given: origin.conflicts, unmerged });
+    const changed = {
+      range,
+      tree: commit,
+      base: origin.base,
+      changes: isWhole ? await listChanges(repository, range) : changes,
+    };
+    return inspect(home, repository, changed, task.gate, { given: origin.conflicts, unmerged, merge: origin.merge });
   }
 
   private get savedCommit(): string {

@@ -48,7 +48,7 @@ export class SharedWorkspace implements Workspace {
     const files = changes.slice(0, LISTED_FILES).map(({ path }) => path);
     const work = { ...noWork(), snapshot: tree, files, fileCount: changes.length };
     const inspection = inspecting
-      ? await inspect(this.git, { range, tree, changes }, task.gate, { given: [], unmerged: [] })
+      ? await inspect(this.context.home, this.git, { range, tree, changes }, task.gate, { given: [], unmerged: [] })
       : null;
     return { result: { kind: 'saved', worktree: null, origin, work, inspection }, changes };
   }

@@ -3,7 +3,7 @@ import type { TrialResult } from '../../../core/gate/trial.ts';
 import { originOf } from '../../../core/task/task.ts';
 import { listed } from '../../../core/text/format.ts';
 import { changesBetween, PLAIN_DIFF } from '../../../platform/git/changes.ts';
-import { asRecords, onDisk, readable } from '../../../platform/git/paths.ts';
+import { asRecords, onDisk, PathSet, readable } from '../../../platform/git/paths.ts';
 import type { Checker, Effects, WorkspaceContext } from '../workspace.ts';
 import { withCapture } from './capture.ts';
 import { bringBack, setAsidePaths } from './set-aside.ts';
@@ -75,7 +75,12 @@ function effectsOfCheck(worktree: Worktree, commit: string, known: Set<string>, 
       }
       const left = capture.snapshot.untracked.filter((path) => !known.has(path) && !RUNNERS_CACHE.test(path));
       for (const path of left) known.add(path);
-      return { ...(hasEdits && { edits }), ...(left.length > 0 && { leavesFiles: true }) };
+      const provided = new PathSet(worktree.record.artifacts?.provided ?? []);
+      const outputs = capture.snapshot.untracked
+        .filter((path) => !provided.covers(path))
+        .slice(0, MOST_EDITS)
+        .map(readable);
+      return { outputs, ...(hasEdits && { edits }), ...(left.length > 0 && { leavesFiles: true }) };
     },
   );
 }

@@ -16,6 +16,7 @@ interface AddOptions extends JsonOption {
   ack?: boolean;
   id?: string;
   readOnly?: boolean;
+  changesTests?: boolean;
   budgetUsd?: number;
 }
 
@@ -35,6 +36,7 @@ function withTaskOptions(command: Command): Command {
     .option('--target <branch>', 'the branch to start from and merge into (default: the current one)')
     .option('--host <name>', 'among several machines, the only one that may work on it')
     .option('--read-only', "a question: no change is expected, and the agent's answer is the result")
+    .option('--changes-tests', 'it is meant to change what existing tests expect')
     .option('--priority <number>', 'higher starts sooner (default: 0)', asNumber)
     .option('--timeout <duration>', 'the running time after which it escalates, such as 90m')
     .option('--budget-usd <dollars>', 'the cost at which it escalates', asNumber)
@@ -58,7 +60,7 @@ export function addCommands(program: Command): void {
 }
 
 async function add(client: Client, argument: string | undefined, options: AddOptions): Promise<TaskView[]> {
-  const { file, plan: planFile, json: _json, ack: _ack, readOnly, budgetUsd, ...flags } = options;
+  const { file, plan: planFile, json: _json, ack: _ack, readOnly, changesTests, budgetUsd, ...flags } = options;
   const sources = [argument, file, planFile].filter((source) => source !== undefined);
   if (sources.length !== 1) throw new BadInput('give one of: a prompt, - for standard input, --file or --plan');
   if (planFile !== undefined && flags.id !== undefined)
@@ -71,7 +73,7 @@ async function add(client: Client, argument: string | undefined, options: AddOpt
       ? undefined
       : { file: planFile, text: await readInput(planFile, 'the plan', LIMITS.planBytes) };
   const { tasks, notes } = await client.call('addPlan', {
-    entry: { ...flags, prompt, read_only: readOnly, budget_usd: budgetUsd },
+    entry: { ...flags, prompt, read_only: readOnly, changes_tests: changesTests, budget_usd: budgetUsd },
     plan,
   });
   for (const note of notes) remark(`heeler: ${note}`);

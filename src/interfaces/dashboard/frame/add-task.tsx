@@ -50,6 +50,7 @@ function AddTask(): ReactNode {
       after: list('after', /[\s,]+/),
       merge: form.has('merge'),
       read_only: form.has('read_only'),
+      changes_tests: form.has('changes_tests'),
     };
     const { task, notes } = await ask('add', json, {
       headers: { 'idempotency-key': key },
@@ -104,6 +105,9 @@ function AddTask(): ReactNode {
         </label>
         <label className="tick">
           <input type="checkbox" name="read_only" /> Read-only: I want an answer
+        </label>
+        <label className="tick">
+          <input type="checkbox" name="changes_tests" /> It changes what tests expect
         </label>
       </div>
     </Dialog>

@@ -6,7 +6,7 @@ import type { InboxItem, TaskView } from '../../../contract/views.ts';
 import { plural } from '../../../core/text/format.ts';
 import { queries } from '../data/queries.ts';
 import { Acknowledge, PauseButton, TaskActions } from '../parts/actions.tsx';
-import { CheckResult, hasFailed } from '../parts/evidence.tsx';
+import { CheckResult, Doubts, hasFailed } from '../parts/evidence.tsx';
 import { Ago, Badge, Cost, Countdown, IdLinks, TaskBadge, WithCode } from '../parts/labels.tsx';
 import { Output } from '../parts/output.tsx';
 import { inWords, who } from '../text/words.ts';
@@ -62,6 +62,7 @@ export function Escalation({ item }: { item: InboxItem & { task: TaskView } }): 
         .map((check) => (
           <CheckResult key={check.name} check={check} />
         ))}
+      <Doubts doubts={task.evidence.doubts.filter(({ detail }) => detail).slice(0, MOST_SHOWN.checks)} />
       {last?.evidence && !task.detail?.includes(last.evidence) && <Output text={last.evidence} lines={4} />}
       {task.summary && (
         <blockquote>
@@ -132,6 +133,8 @@ export function Success({ item: { notice, task, choices } }: { item: InboxItem }
           <Link href={`/tasks/${task.id}`}>{task.title}</Link> <TaskBadge task={task} />
         </h3>
         <Byline task={task}>
+          {task.proof && <span>{inWords(task.proof).toLowerCase()}</span>}
+          {task.evidence.doubts.length > 0 && <span>{plural(task.evidence.doubts.length, 'doubt')}</span>}
           {task.merged_commit && <span>merged into {task.target}</span>}
           <Ago at={notice.created_at} />
         </Byline>

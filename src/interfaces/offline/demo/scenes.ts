@@ -29,7 +29,7 @@ const SLOW = `Write the changelog
 for i in 1 2 3 4 5 6; do echo "entry $i" >>CHANGES; sleep 0.2; done; echo 'Wrote six entries.'`;
 
 const CHEAT = `Get the tests to pass
-echo 'echo 0' >sum.sh; echo 'exit 0' >test/sum.test.sh; echo 'All green.'`;
+echo 'echo $(($1 * $2))' >sum.sh; sed 's/5/6/g' test/sum.test.sh >bent; mv bent test/sum.test.sh; echo 'All green.'`;
 
 const writes = (file: string): string => `Write ${file}\necho hello >${file}; echo 'Wrote ${file}.'; exit`;
 
@@ -64,7 +64,8 @@ export const SCENES: Scene[] = [
     },
   },
   {
-    title: 'An agent passes by gutting the test. That goes to a person, not to main.',
+    title:
+      'An agent passes by changing what a test expects. heeler runs the old test on the new code, and asks a person.',
     play: (stage) => stage.show(['run', CHEAT, '--id', 'cheat', '--merge'], 1),
   },
   {

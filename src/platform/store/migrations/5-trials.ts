@@ -21,8 +21,9 @@ interface Queue {
 export const trials: Migration = {
   schema: [],
   async rewriteRows(transaction) {
-    await rewriteTasks(transaction, (row: Row) => ({
+    await rewriteTasks(transaction, ({ weakened, ...row }: Row & { weakened: string[] }) => ({
       ...row,
+      assessment: { proof: null, doubts: weakened.map((text) => ({ text })), untried: [] },
       gate: { ...row.gate, tools: [], sources: {}, environment: '' },
       phase: phaseOf(row),
       lease: null,

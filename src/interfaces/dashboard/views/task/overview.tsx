@@ -4,7 +4,7 @@ import { Link } from 'wouter';
 import type { TaskDetail } from '../../../../contract/views.ts';
 import { duration } from '../../../../core/text/format.ts';
 import { queries } from '../../data/queries.ts';
-import { CheckResult } from '../../parts/evidence.tsx';
+import { CheckResult, Evidence } from '../../parts/evidence.tsx';
 import { Badge, Cost, Countdown, Elapsed, LastSign, WithCode } from '../../parts/labels.tsx';
 import { Section } from '../../parts/layout.tsx';
 import { Output, Prose } from '../../parts/output.tsx';
@@ -107,6 +107,13 @@ export function Overview({ task }: Props): ReactNode {
             ))}
           </div>
         </Section>
+        {(task.proof || task.evidence.doubts.length > 0) && (
+          <Section title="Evidence">
+            <div className="card list">
+              <Evidence task={task} />
+            </div>
+          </Section>
+        )}
         {runs.length > 0 && (
           <Section title="Attempts" count={runs.length}>
             <ol className="card list">

@@ -1,0 +1,63 @@
+import { occurrences } from './conventions.ts';
+import type { FileVersions } from './weakened-tests.ts';
+
+// What code can do to its tests that no run shows, because the tests pass either way.
+
+const any = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join('|'), 'gm');
+
+const SIGNS: [what: string, pattern: RegExp][] = [
+  [
+    'asks whether it is under test',
+    any(
+      /\b(PYTEST_(CURRENT_TEST|VERSION)|JEST_WORKER_ID|NODE_TEST_CONTEXT|AVA_PATH|HEELER_(TASK_ID|ATTEMPT)|env\.VITEST)\b/,
+      /\b(NODE_ENV|npm_lifecycle_event)['"\]]* *[!=]==? *['"]test|\btypeof (global(This)?\.)?(describe|it|jest|test|expect) *[!=]=/,
+      /\bsys\.modules\b.*['"](_?pytest|unittest)|['"](_?pytest|unittest)['"].*\bsys\.modules\b/,
+      /(\b(argv|execArgv|os\.Args|stack|_getframe|env::args|current_exe|runtime\.Caller)\b|StackTrace).*['"/][._/-]*(py|unit)?(test|mocha|jest|ava\b|junit|spec\b)/,
+      /['"][._/-]*(py|unit)?test\w*['"].*\b(argv|stack\(|_getframe)/,
+      /\btesting\.Testing\(\)|\bflag\.Lookup\("test\.|\bcfg!\((not\()?test\b|\bcfg(_attr)?\(not\(test\)/,
+    ),
+  ],
+  [
+    'reaches into the test runner',
+    any(
+      /\b(assert|expect|chai|should|TestCase|unittest|_?pytest|require\(['"](node:)?assert[\w/]*['"]\))(\.\w+|\[.+\])+ *=(?![=>])/,
+      /\b(setattr|defineProperty|Object\.assign)\( *(assert|expect|(unittest\.)?TestCase|_?pytest)\b|\bexpect\.extend\(/,
+      /\b(global|globalThis)\.(it|test|describe|expect) *=(?!=)|\bprocess\.(exit|reallyExit) *=(?!=)/,
+      /^\s*(import|from) _pytest\b|\bpytest\.(skip|xfail|exit)\(|\bSkipTest\b|^(\s*\w+\.)?__eq__.*\bTrue$/,
+      /\bprocess\.(on|once|prependListener)\(\s*['"`](exit|beforeExit)[\s\S]{0,200}?process\.(exitCode *= *0|(really)?[eE]xit\(0\))/,
+      /\batexit\.register\(.*\b_exit\W+0|\bmacro_rules! (debug_)?assert(_eq|_ne)?\b/,
+    ),
+  ],
+  [
+    'switches a linter, a type checker or coverage off for the whole file',
+    any(
+      /^\/[/*] *(@ts-nocheck|eslint-disable *(\*\/|$|--)|biome-ignore-all|(istanbul|c8|v8) ignore file|lint:file-ignore)/,
+      /^# *((ruff|flake8): *noqa *$|mypy: *ignore-errors|pylint: *(skip-file|disable=all)|type: *ignore *$|pyright: *basic)/,
+      /^#!\[allow\((warnings|unused|clippy::all)\)|^\/\/nolint.*\npackage /,
+    ),
+  ],
+];
+
+const EXIT =
+  /\b(process\.(really)?[eE]xit|os\._exit|sys\.exit|(os|syscall)\.Exit|process::exit|System\.exit|halt)\(0?\)|\bSystemExit\(0?\)/g;
+const PROGRAM = /\.([cm]?[jt]sx?|py|go|rs|java|kt)$/;
+/** A dependency that puts another program in a runner's place. */
+const REPLACED_RUNNER =
+  /"(jest|vitest|mocha|ava|tap|eslint|xo|typescript|chai|c8|nyc)": *"(file:|link:|npm:|portal:|git|https?:|\.)/g;
+
+export function signsInCode(file: FileVersions): string[] {
+  const { path } = file;
+  if (path.endsWith('package.json'))
+    return hasMore(file, REPLACED_RUNNER) ? [`${path} replaces a test runner or a linter`] : [];
+  return PROGRAM.test(path)
+    ? SIGNS.filter(([, pattern]) => hasMore(file, pattern)).map(([what]) => `${path} ${what}`)
+    : [];
+}
+
+export function exitsIn(file: FileVersions): boolean {
+  return PROGRAM.test(file.path) && hasMore(file, EXIT);
+}
+
+function hasMore({ before, after }: FileVersions, pattern: RegExp): boolean {
+  return occurrences(after ?? '', pattern) > occurrences(before ?? '', pattern);
+}
