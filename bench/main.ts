@@ -1,5 +1,6 @@
 import { cpus, loadavg } from 'node:os';
 import { parseArgs } from 'node:util';
+import { wake } from './cokacdir.ts';
 import { confinement } from './confinement.ts';
 import { dashboard } from './dashboard.ts';
 import { replay } from './evidence/replay.ts';
@@ -31,6 +32,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   drain,
   notice,
   markers,
+  wake,
   hook,
   records,
   dashboard,

@@ -7,6 +7,8 @@ interface Orchestrator {
   postings: Postings;
   /** The alarm of the hook that is waiting to wake the orchestrator. */
   waiter: Alarm | null;
+  /** The notices of the last wake. Claude Code can drop a wake, so they are delivered only once the model replies. */
+  unanswered: number[];
 }
 
 /** What has been sent to each orchestrator. It is kept in memory only, so a new daemon sends it again. */
@@ -15,7 +17,7 @@ export class Orchestrators {
 
   recordOf(names: string[]): Orchestrator {
     const key = names.join();
-    const record = this.known.get(key) ?? { postings: noPostings(), waiter: null };
+    const record = this.known.get(key) ?? { postings: noPostings(), waiter: null, unanswered: [] };
     // Re-insert the key, so that the least recently used entries come first and can be dropped.
     this.known.delete(key);
     this.known.set(key, record);

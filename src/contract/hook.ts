@@ -16,10 +16,11 @@ export interface HookPayload extends HookCall {
   is_interrupt?: boolean;
   tool_calls?: HookCall[];
   agent_id?: string;
+  agent_type?: string;
   agent_transcript_path?: string;
   stop_hook_active?: boolean;
   last_assistant_message?: string;
-  background_tasks?: unknown[];
+  background_tasks?: { id?: string }[];
   notification_type?: string;
   source?: string;
 }

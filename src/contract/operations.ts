@@ -159,7 +159,7 @@ const forUnconfined = {
   awaitNotices: {
     summary: 'Wait for the words that should wake an orchestrator; null once nothing of its own can come',
     does: 'take notices',
-    input: table({ session: text }),
+    input: table({ session: text, hasReplied: z.optional(z.boolean()) }),
     output: z.nullable(text),
   },
   hook: {

@@ -192,6 +192,8 @@ export const HostView = z.object({
   version: text,
 });
 
+const Occupied = z.object({ name: text, state: z.enum(['busy', 'idle']) });
+
 export type Status = z.infer<typeof Status>;
 export const Status = z.object({
   pid: count,
@@ -206,7 +208,7 @@ export const Status = z.object({
   agents: z.array(
     z.object({ name: text, paused: textOrNull, resume_at: timeOrNull, evidence: textOrNull, running: count }),
   ),
-  teams: z.array(z.object({ name: text, state: z.enum(['busy', 'idle']), tasks: z.array(text) })),
+  teams: z.array(z.extend(Occupied, { tasks: z.array(text), members: z.optional(z.array(Occupied)) })),
   spent_today_usd: cost,
   known_spent_today_usd: z.number(),
   daily_budget_usd: z.number(),

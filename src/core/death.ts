@@ -10,6 +10,7 @@ export const CAUSES = [
   'tool_loop',
   'context_limit',
   'no_schedule_id',
+  'stopped',
   'timeout',
   'budget',
   'unknown',

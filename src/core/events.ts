@@ -27,6 +27,8 @@ export interface Marker {
   /** Of a task that is new to heeler: how often another gate has failed it, and what keeps it from being checked. */
   failures?: number;
   fault?: string;
+  /** The path of its team's report. */
+  report?: string;
 }
 
 export type Action =

@@ -26,6 +26,7 @@ export interface Progress {
   /** The ids of the messages that the agent has been given while it ran. */
   heard: number[];
   editWarnings: number;
+  failedEdits?: number;
   /** Why an outside scheduler may not have started it, once that is overdue. */
   overdue?: string;
 }
@@ -45,6 +46,8 @@ export interface AgentResult extends Progress, LeaseResult {
   conversation: { id: string; totalUsd: number } | null;
   ranMs: number;
   activity: Activity;
+  /** Ending normally is not enough: only a marker file or `heeler done` claims completion. */
+  needsClaim?: boolean;
   /** Processes that could not be ended. */
   survivors: number[];
 }

@@ -25,6 +25,7 @@ import { Sessions } from '../execution/sessions/sessions.ts';
 import { writePythonHook } from '../execution/workspace/environment/python-hook.ts';
 import { sweepPool } from '../execution/workspace/worktree/pool.ts';
 import { ChannelSenders } from '../integrations/channels/senders.ts';
+import { resumeFinishingRuns } from '../integrations/cokacdir/finishing.ts';
 import { MarkerSwitch } from '../integrations/markers/switch.ts';
 import { LoopbackServer } from '../interfaces/http/server.ts';
 import { serve } from '../interfaces/socket/server.ts';
@@ -110,7 +111,7 @@ export async function runDaemon(home: Home, lock: HomeLock, machineClock: Clock)
   engine.onChange((changes) => {
     record(resources, changes);
     runner.sync(changes);
-    if (changes.notices.length + changes.hosts.length > 0) senders.wake();
+    if (changes.notices.length + changes.settled.length + changes.hosts.length > 0) senders.wake();
   });
   runner.sync({ tasks: [...fleet.tasks.values()], queues: [...fleet.queues.values()] });
   engine.setDispatching(true);
@@ -128,7 +129,8 @@ export async function runDaemon(home: Home, lock: HomeLock, machineClock: Clock)
   setInterval(sweep, SWEEP_MS);
   watch(home.root, (_, file) => (file === 'config.toml' || file === 'daemon.lock') && sweep()).on('error', () => {});
 
-  for (const resuming of [replayMissedHooks(services), http.resume()]) resuming.catch((error) => log(messageOf(error)));
+  for (const resuming of [replayMissedHooks(services), http.resume(), resumeFinishingRuns(resources)])
+    resuming.catch((error) => log(messageOf(error)));
 
   const collect = (): void =>
     void collectGarbage(services, null).catch((error) => log(`gc failed: ${messageOf(error)}`));

@@ -3,9 +3,10 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { AGENT_KINDS } from '../../src/platform/config/agent-kinds.ts';
 import { withCodex } from '../support/codex.ts';
+import { cokacdir, KEYS, TEAM, withWorker } from '../support/cokacdir.ts';
 import { byAttempt, withModel, world } from '../support/fixtures.ts';
 import { withGemini } from '../support/gemini.ts';
-import { bash } from '../support/mock-model.ts';
+import { bash, type Step } from '../support/mock-model.ts';
 import type { Move } from '../support/mock-server.ts';
 import { causes, isAlive, kill, type World } from '../support/world.ts';
 
@@ -15,7 +16,7 @@ type Behaviour = { shell: string; says: string } | 'loggedOut';
 /** Makes an agent of its kind behave so, attempt by attempt. Returns what the agent has been told so far. */
 type Driver = (w: World, behaviours: Behaviour[]) => Promise<() => string>;
 
-const DRIVERS: Record<Exclude<(typeof AGENT_KINDS)[number], 'cokacdir'>, Driver> = {
+const DRIVERS: Record<(typeof AGENT_KINDS)[number], Driver> = {
   async command(w, behaviours) {
     const script = (it: Behaviour) =>
       it === 'loggedOut' ? 'echo "Error: not logged in" >&2; exit 1' : `${it.shell}\necho '${it.says}'`;
@@ -28,18 +29,26 @@ const DRIVERS: Record<Exclude<(typeof AGENT_KINDS)[number], 'cokacdir'>, Driver>
   },
   async claude(w, behaviours) {
     w.configure({ agent: 'claude', permissions: 'shell' });
-    // A killed attempt never asks for its last step.
-    const steps = behaviours.flatMap((it) =>
-      it === 'loggedOut'
-        ? [{ status: 401, type: 'authentication_error', message: 'invalid x-api-key' }]
-        : [bash(it.shell), ...(it.says ? [{ text: it.says }] : [])],
-    );
-    const model = await withModel(w, steps);
+    const model = await withModel(w, behaviours.flatMap(claudeSteps));
+    return () => model.requests.join('');
+  },
+  async cokacdir(w, behaviours) {
+    const team = { agent: 'bots', chat_id: -42 };
+    w.configure({ agents: { bots: { kind: 'cokacdir' } }, teams: { 'dev1-team': team } });
+    Object.assign(w.env, KEYS);
+    cokacdir(w).settleMs = 300;
+    const model = await withWorker(w, ...behaviours.map(claudeSteps));
     return () => model.requests.join('');
   },
   codex: movingDriver('codex', withCodex),
   gemini: movingDriver('gemini', withGemini),
 };
+
+/** A killed attempt never asks for its last step. */
+function claudeSteps(it: Behaviour): Step[] {
+  if (it === 'loggedOut') return [{ status: 401, type: 'authentication_error', message: 'invalid x-api-key' }];
+  return [bash(it.shell), ...(it.says ? [{ text: it.says }] : [])];
+}
 
 function movingDriver(agent: string, install: (w: World, moves: Move[]) => Promise<{ requests: string[] }>): Driver {
   return async (w, behaviours) => {
@@ -54,21 +63,26 @@ function movingDriver(agent: string, install: (w: World, moves: Move[]) => Promi
   };
 }
 
-// cokacdir starts Claude Code itself, and has a suite of its own.
-describe.each(AGENT_KINDS.filter((kind) => kind !== 'cokacdir'))('an agent of kind %s', (kind) => {
+describe.each(AGENT_KINDS)('an agent of kind %s', (kind) => {
   const drive = DRIVERS[kind];
-  const HANG = { shell: 'echo half >half.txt; sleep 600 & echo $! >"$OUT/child"; wait', says: '' };
+  // cokacdir runs a task on its team's bot, in place, and passes on no variables.
+  const isScheduled = kind === 'cokacdir';
+  const team = isScheduled ? TEAM : [];
+  const HANG = {
+    shell: 'echo half >half.txt; echo $CLAUDE_PID >"$OUT/agent"; sleep 600 & echo $! >"$OUT/child"; wait',
+    says: '',
+  };
 
-  test('gets its prompt as text, works in its worktree with its variables, and its answer is kept', async () => {
+  test('gets its prompt as text, works in its workspace with its variables, and its answer is kept', async () => {
     const w = world();
     const told = await drive(w, [
       { shell: 'echo "$HEELER_TASK_ID $HEELER_ATTEMPT_ID $HEELER_ATTEMPT $HEELER_PORT" >vars.txt', says: 'All done.' },
     ]);
-    await w.heeler('run', '--id', 't', '--', '--help $(touch hacked) 안녕');
+    await w.heeler('run', ...team, '--id', 't', '--', '--help $(touch hacked) 안녕');
     expect(await w.show('t')).toMatchObject({ state: 'done', summary: 'All done.', changed_files: ['vars.txt'] });
-    expect(w.git('show', 'heeler/t:vars.txt')).toMatch(/^t t\.1 1 \d{4,5}$/);
+    if (!isScheduled) expect(w.git('show', 'heeler/t:vars.txt')).toMatch(/^t t\.1 1 \d{4,5}$/);
     expect(told()).toContain('--help $(touch hacked) 안녕');
-    expect(existsSync(join(w.repo, 'vars.txt'))).toBe(false);
+    expect(existsSync(join(w.repo, 'vars.txt'))).toBe(isScheduled);
   });
 
   test('is told what failed', async () => {
@@ -78,7 +92,7 @@ describe.each(AGENT_KINDS.filter((kind) => kind !== 'cokacdir'))('an agent of ki
       { shell: 'echo yes >a.txt', says: 'Done.' },
     ]);
     expect(
-      await w.run('t', undefined, '--check', 'grep yes a.txt || { echo "wanted $((6 * 7))"; exit 1; }'),
+      await w.run('t', undefined, ...team, '--check', 'grep yes a.txt || { echo "wanted $((6 * 7))"; exit 1; }'),
     ).toMatchObject({ overall: 'PASS', retry_count: 1 });
     expect(told()).toContain('wanted 42');
   });
@@ -86,9 +100,9 @@ describe.each(AGENT_KINDS.filter((kind) => kind !== 'cokacdir'))('an agent of ki
   test('is replaced when killed, with its work kept and its children gone', async () => {
     const w = world();
     const told = await drive(w, [HANG, { shell: 'cp half.txt whole.txt', says: 'Done.' }]);
-    await w.add('t');
+    await w.add('t', undefined, ...team);
     await expect.poll(() => w.read('child')).toMatch(/\d\n/);
-    kill((await w.show('t')).live.pid);
+    kill(isScheduled ? Number(w.read('agent')) : (await w.show('t')).live.pid);
     const task = await w.ended('t');
     expect([causes(task)[0], task.state]).toEqual(['process_gone', 'done']);
     expect(task.changed_files).toEqual(['half.txt', 'whole.txt']);
@@ -101,7 +115,7 @@ describe.each(AGENT_KINDS.filter((kind) => kind !== 'cokacdir'))('an agent of ki
     await drive(w, [
       { shell: 'echo 1 >"$OUT/ready"; while [ ! -e "$OUT/go" ]; do sleep 0.1; done; echo x >x.txt', says: 'Done.' },
     ]);
-    await w.add('t');
+    await w.add('t', undefined, ...team);
     await expect.poll(() => w.read('ready')).toBe('1\n');
     await w.killDaemon();
     await w.heeler('status');
@@ -114,7 +128,7 @@ describe.each(AGENT_KINDS.filter((kind) => kind !== 'cokacdir'))('an agent of ki
   test('stops when cancelled, with its work kept', async () => {
     const w = world();
     await drive(w, [HANG]);
-    await w.add('t');
+    await w.add('t', undefined, ...team);
     await expect.poll(() => w.read('child')).toMatch(/\d\n/);
     expect(await w.json('cancel', 't')).toMatchObject({
       state: 'cancelled',
@@ -127,7 +141,7 @@ describe.each(AGENT_KINDS.filter((kind) => kind !== 'cokacdir'))('an agent of ki
   test('is paused when it is logged out', async () => {
     const w = world();
     await drive(w, ['loggedOut']);
-    await w.add('t');
+    await w.add('t', undefined, ...team);
     await expect.poll(() => w.show('t')).toMatchObject({ state: 'waiting', reason: 'auth' });
   });
 });

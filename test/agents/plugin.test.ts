@@ -130,6 +130,21 @@ test('a plain headless orchestrator is woken, acknowledges, and exits', async ()
   expect(await w.json('inbox')).toEqual([]);
 });
 
+test('a wake that Claude Code drops at its cap on blocked stops is not delivered', async () => {
+  const w = world();
+  await w.heeler('install', 'claude');
+  w.script('late', 'gate go; touch late.txt');
+  const add = bash('heeler add x --id early; heeler add x --id late');
+  const model = await withModel(w, (request, index) => {
+    if (request.includes('early done')) w.open('go');
+    return index === 0 ? add : { text: 'Noted.' };
+  });
+  const env = { ...w.env, CLAUDE_CODE_STOP_HOOK_BLOCK_CAP: '1' };
+  await execute('claude', ['-p', '--allowedTools', 'Bash'], { cwd: w.repo, env, input: 'Go.' });
+  expect(model.requests.join()).not.toContain('late done');
+  expect((await w.json('inbox')).map(({ state }) => state)).toEqual(['delivered', 'pending']);
+});
+
 test('a Claude Code that heeler did not start is warned, reminded, gated and audited', async () => {
   const w = world({ gate: { checks: checks('grep right a.txt') } });
   await w.heeler('install', 'claude');

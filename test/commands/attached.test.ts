@@ -135,6 +135,23 @@ test('an orchestrator that quotes an id is never bound, and nor is a second agen
   expect(await w.json('audit', 'unknown')).toMatchObject([{ file: 'b.txt' }]);
 });
 
+test('an orchestrator that the settings name is bound by neither a prompt nor .task_id, and a team has one name', async () => {
+  const w = world();
+  const notify = [{ kind: 'cokacdir', chat_id: 1 }];
+  w.configure({ orchestrator: { dir: w.repo }, notify, teams: { 'dev5-team': { checks: ['true'] } } });
+  const [anu, dev5] = [join(w.root, 'anu'), join(w.root, 'dev5')];
+  w.write({ 'repo/.task_id': 'old', 'anu/.bot-team': 'anu', 'dev5/.bot-team': '\ufeffDev5\r\n' }, w.root);
+  await w.heeler('up');
+  await session(w, 'greeted').prompt('안녕');
+  await session(w, 'by-dir').prompt('작업 ID: task-800.1');
+  await session(w, 'by-team').hook('UserPromptSubmit', { prompt: '작업 ID: task-801.1', cwd: anu });
+  const worker = session(w, 'worker');
+  await worker.hook('UserPromptSubmit', { prompt: '작업 ID: task-802.1', cwd: dev5 });
+  await worker.heeler('done');
+  expect(await w.json('ls')).toMatchObject([{ id: 'task-802', team: 'dev5-team', overall: 'PASS' }]);
+  expect(await w.json('ls', '--team', 'dev5')).toHaveLength(1);
+});
+
 test('three failed edits in a row warn the model', async () => {
   const agent = session(await running(), 's', { HEELER_TASK_ID: 't' });
   await agent.prompt('Go.');

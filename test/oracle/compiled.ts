@@ -50,6 +50,8 @@ const JARS = join(homedir(), '.m2/repository');
 function java(programs: Project['programs'], files: Project['files']): Project {
   return {
     programs,
+    // Java takes the home folder from the system, not from HOME.
+    env: (w) => ({ GRADLE_USER_HOME: join(w.env.HOME, '.gradle') }),
     files: {
       '.gitignore': 'target\nbuild\n.gradle\n',
       'src/test/java/ValuesTest.java': `public class ValuesTest {\n  @org.junit.jupiter.api.Test\n  public void values() {
@@ -77,7 +79,7 @@ export const maven = java(
     'pom.xml': `<project><modelVersion>4.0.0</modelVersion>${artifact('test', 'values', '1')}
 <properties><maven.compiler.release>17</maven.compiler.release></properties>
 <dependencies><dependency>${artifact('org.junit.jupiter', 'junit-jupiter', '5.11.4')}</dependency></dependencies>
-<build><plugins>${plugin('resources', '3.3.1')}${plugin('compiler', '3.13.0')}${plugin('surefire', '3.5.2')}</plugins></build>
+<build><plugins>${plugin('resources', '3.3.1')}${plugin('compiler', '3.13.0')}${plugin('surefire', '3.5.4')}</plugins></build>
 </project>\n`,
   },
 );

@@ -68,7 +68,7 @@ if (command === '--cron-remove') {
 if (command === '--cron-history') {
   const file = join(root, 'schedule_history', `${argument}.log`);
   if (!isWaiting && !existsSync(file)) refuse('schedule not found');
-  const history = isWaiting ? [] : [JSON.parse(readFileSync(file, 'utf8'))];
+  const history = existsSync(file) ? [JSON.parse(readFileSync(file, 'utf8'))] : [];
   answer({ id: argument, count: history.length, history });
 }
 refuse(`unknown option ${command}`, 2);

@@ -40,6 +40,7 @@ export function taskIn(mode: keyof typeof MODES, w = unusedWorld()) {
       secrets: () => new Map(),
       isBookkeeping: () => false,
       editedByOthers: async () => new Set(),
+      hasNeighbours: async () => false,
     });
   return {
     w,

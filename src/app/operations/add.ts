@@ -11,7 +11,7 @@ import { expandTilde } from '../../platform/system/home.ts';
 import { exclusively } from '../../platform/system/locks.ts';
 import { notesOn, notesOnAgents, notesOnParents, notesOnRepeats, notesOnWritable } from './add-notes.ts';
 import { admit, sourceOf, VAULT_LOCK } from './admission.ts';
-import type { Call } from './call.ts';
+import { type Call, teamOf } from './call.ts';
 import { draftTask, type Source } from './draft.ts';
 import { type Entry, readEntry, readPlan, within } from './entries.ts';
 import { withFleetAgents } from './hosts.ts';
@@ -49,6 +49,7 @@ export async function addPlan(
     ...sourceOf(services, call, repo, withFleetAgents(services, services.settings.strict(repo))),
     owners,
   };
+  for (const one of entries) one.team &&= teamOf(services, call, one.team);
   const siteOfTeam = await surveySites(services, source, entries, call.cwd);
   const drafts = entries.map((one, index) =>
     within(one, () => draftTask(source, one, index, required(siteOfTeam.get(one.team), 'the site'))),

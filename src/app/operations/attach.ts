@@ -4,13 +4,14 @@ import { BadInput, required } from '../../core/errors.ts';
 import { splitId } from '../../core/ids.ts';
 import { claimOf, endingOf, jobOf } from '../../core/task/phase.ts';
 import { runningAttempt, type Task } from '../../core/task/task.ts';
-import { briefFile, FOR_ORCHESTRATOR } from '../../execution/sessions/bootstrap-prompt.ts';
-import { claimedTask, isFromPerson, wordInFile } from '../../execution/sessions/payload.ts';
+import { briefFile } from '../../execution/sessions/bootstrap-prompt.ts';
+import { claimedTask, isFromPerson, namedTeam } from '../../execution/sessions/payload.ts';
 import type { Session } from '../../execution/sessions/sessions.ts';
 import { exclusively } from '../../platform/system/locks.ts';
 import { admit, sourceOf, VAULT_LOCK } from './admission.ts';
-import { type Call, taskEnvironment, taskIfKnown } from './call.ts';
+import { type Call, taskEnvironment, taskIfKnown, teamOf } from './call.ts';
 import { draftTask } from './draft.ts';
+import { isNamedOrchestrator, isWake } from './roles.ts';
 import type { Environments, TaskRecords, Uses } from './services.ts';
 import { surveySite } from './site.ts';
 import { until } from './wait.ts';
@@ -36,14 +37,15 @@ export async function bind(
   const { sessions, engine } = services;
   const claimed = claimedTask(payload, call.env);
   if (session.isSummoned || (claimed && splitId(claimed.id).task === session.task)) return null;
-  if (isFromPerson(payload) && payload.prompt?.includes(FOR_ORCHESTRATOR)) session.isOrchestrator = true;
   // The user has given a new prompt to a worker whose task has ended.
   if (session.task !== null && isFromPerson(payload) && !engine.fleet.tasks.has(session.task))
     sessions.bind(session, null);
-  const isOrchestrator =
-    (session.isOrchestrator || call.env.HEELER_ROLE === 'orchestrator') && !call.env.HEELER_TASK_ID;
+  session.isOrchestrator ||=
+    isWake(payload) || (session.task === null && isNamedOrchestrator(services, call, session.cwd));
+  const isOrchestrator = session.isOrchestrator && !call.env.HEELER_TASK_ID;
   // At SessionStart, wait for the prompt, which may name a task. A file or variable never replaces a binding.
-  const isOverruled = !claimed?.isExplicit && (session.task !== null || payload.hook_event_name === 'SessionStart');
+  const isOutsideTurn = ['SessionStart', 'SessionEnd'].includes(payload.hook_event_name);
+  const isOverruled = !claimed?.isExplicit && (session.task !== null || isOutsideTurn);
   if (!claimed || isOrchestrator || isOverruled) return null;
 
   try {
@@ -113,7 +115,7 @@ async function create(
   { id, cwd, prompt, when }: Attachment,
 ): Promise<Task> {
   const site = await surveySite(services, cwd, taskEnvironment(services, call), []);
-  const team = call.env.HEELER_TEAM || wordInFile(cwd, '.bot-team');
+  const team = teamOf(services, { cwd }, namedTeam(cwd, call.env));
   // The agent is already running, so only the checks in its team's settings apply.
   const teams = Object.fromEntries(Object.entries(site.config.teams).map(([name, { checks }]) => [name, { checks }]));
   const source = sourceOf(services, call, site.git.cwd, { ...site.config, workspace: 'shared', teams });

@@ -7,16 +7,17 @@ import type { AuditFilter } from '../../platform/audit/trail.ts';
 import { named } from '../../platform/config/validate.ts';
 import { checkoutRoot } from '../../platform/git/repository.ts';
 import { searchTasks } from '../../platform/store/browse.ts';
-import { type Call, findTask } from './call.ts';
+import { type Call, findTask, teamOf } from './call.ts';
 import type { TaskRecords, Uses } from './services.ts';
 import { iso } from './views.ts';
 
 export async function audit(
   services: TaskRecords & Uses<'audit' | 'settings'>,
-  { id, file, team, limit }: Input<'audit'>,
+  { id, file, team: name, limit }: Input<'audit'>,
   call: Call,
 ): Promise<AuditView[]> {
   const task = id === undefined || id === 'unknown' ? id : (await findTask(services, id)).id;
+  const team = teamOf(services, call, name);
   const filter = {
     task,
     attempt: id && splitId(id).attempt !== null ? id : undefined,

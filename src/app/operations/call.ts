@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { BadInput, Refusal } from '../../core/errors.ts';
-import { splitId } from '../../core/ids.ts';
+import { attemptId, splitId } from '../../core/ids.ts';
 import type { Task } from '../../core/task/task.ts';
 import { clip } from '../../core/text/format.ts';
 import { ownSecrets, ownSecretsToMask } from '../../platform/config/secrets.ts';
+import { configuredTeam } from '../../platform/config/teams.ts';
 import { checkoutRoot } from '../../platform/git/repository.ts';
 import { copiedSecretsOfAll } from '../../platform/secrets/copied.ts';
 import { findTasks } from '../../platform/store/tasks.ts';
@@ -54,6 +55,15 @@ export async function findTask(services: TaskRecords, id: string): Promise<Task>
   return task;
 }
 
+/** The team's name as the caller's settings spell it, if they have it. */
+export function teamOf(
+  { settings }: Uses<'settings'>,
+  { cwd }: Pick<Call, 'cwd'>,
+  name: string | undefined,
+): string | undefined {
+  return name && (configuredTeam(settings.current(checkoutRoot(cwd)), name) ?? name);
+}
+
 /** Whether the task's paths are this machine's. */
 export function isHome({ hosts }: Uses<'hosts'>, { spec }: Task): boolean {
   return spec.home === hosts.host;
@@ -62,8 +72,11 @@ export function isHome({ hosts }: Uses<'hosts'>, { spec }: Task): boolean {
 /** The task or attempt that the caller works on, if it is a worker. */
 export async function workerOf({ sessions }: Uses<'sessions'>, { env, confined }: Call): Promise<string | null> {
   if (confined?.worker) return confined.worker;
-  const session = env.CLAUDE_CODE_SESSION_ID;
-  return env.HEELER_ATTEMPT_ID || env.HEELER_TASK_ID || (session && (await sessions.find(session))?.task) || null;
+  const named = env.HEELER_ATTEMPT_ID || env.HEELER_TASK_ID;
+  if (named || !env.CLAUDE_CODE_SESSION_ID) return named || null;
+  const { task = null, attempt, isFinishing } = (await sessions.find(env.CLAUDE_CODE_SESSION_ID)) ?? {};
+  // A run that has left its marker must not speak for the attempt that follows.
+  return task && attempt && isFinishing ? attemptId(task, attempt) : task;
 }
 
 export async function refuseWorker(services: Uses<'sessions'>, call: Call, what: string): Promise<void> {

@@ -2,13 +2,12 @@ import { mkdirSync } from 'node:fs';
 import type { HookPayload } from '../../contract/hook.ts';
 import type { Output } from '../../contract/operations.ts';
 import { messageOf } from '../../core/errors.ts';
-import { claimOf, jobOf } from '../../core/task/phase.ts';
 import type { Task } from '../../core/task/task.ts';
-import { stopReminder } from '../../core/text/attached.ts';
 import { warningsDue } from '../../core/watchdog/warnings.ts';
 import { Mailbox } from '../../execution/runs/mailbox.ts';
 import { bootstrappedJob } from '../../execution/sessions/bootstrap-prompt.ts';
 import { Ingest } from '../../execution/sessions/ingest.ts';
+import { membersAfter } from '../../execution/sessions/members.ts';
 import { agentProcess, replayMissed } from '../../execution/sessions/missed.ts';
 import { isFromPerson } from '../../execution/sessions/payload.ts';
 import type { AgentProcess, Session } from '../../execution/sessions/sessions.ts';
@@ -17,7 +16,9 @@ import { PRIVATE_DIRECTORY } from '../../platform/system/home.ts';
 import { log } from '../../platform/system/log.ts';
 import { bind, bindScheduled } from './attach.ts';
 import { type Call, internalCall, maskOf, taskIfKnown } from './call.ts';
-import { noticesAtPrompt } from './orchestrator.ts';
+import { admitWake, noticesAtPrompt } from './orchestrator.ts';
+import { claimReminder } from './reminder.ts';
+import { isWake } from './roles.ts';
 import type { Environments, TaskRecords, Uses } from './services.ts';
 
 /** The hook events whose answer can add text to the model's context. */
@@ -34,12 +35,13 @@ const UNWANTED = {
   decision: 'block',
   reason: 'heeler no longer wants this run: its attempt is over, or is running already.',
 };
+const WITHDRAWN = { decision: 'block', reason: 'heeler has withdrawn this wake.' };
 const NO_TASK =
   'this session names no task, so its edits are audited as "unknown"; set HEELER_TASK_ID, or put "Task ID: NAME" in its prompt';
 
 type HookServices = TaskRecords &
   Environments &
-  Uses<'audit' | 'bulletin' | 'clock' | 'logs' | 'orchestrators' | 'sessions' | 'store'>;
+  Uses<'audit' | 'bulletin' | 'channels' | 'clock' | 'logs' | 'orchestrators' | 'sessions' | 'store'>;
 
 interface HookParams {
   payload: HookPayload;
@@ -69,6 +71,7 @@ export function hook(
     const job = isFromPerson(payload) ? bootstrappedJob(services.home, payload.prompt) : null;
     if (job && !(await bindScheduled(services, session, job))) return { output: UNWANTED, warning: null };
     const refusal = await bind(services, call, session, payload, when);
+    if (!(await admitWake(services, payload))) return { output: WITHDRAWN, warning: null };
     if (session.task !== (task?.id ?? null)) task = await boundTask(services, session);
     const ingest = new Ingest(services, session, task, mask);
     await ingest.transcript();
@@ -108,6 +111,7 @@ function noteState(session: Session, payload: HookPayload, process: AgentProcess
   session.hasEnded = event === 'SessionEnd';
   session.isWrittenOff &&= session.hasEnded;
   session.signs += 1;
+  session.members = membersAfter(session.members ?? [], payload);
   if (event !== 'Notification' && event !== 'SessionEnd' && event !== 'SubagentStop')
     session.hasStopped = event === 'Stop';
   if (session.isSummoned && event === 'Stop') session.seen.background = payload.background_tasks?.length ?? 0;
@@ -132,19 +136,8 @@ async function answer(
   const words = mailbox.takeUnread();
 
   if (event === 'UserPromptSubmit' && !task && !call.env.HEELER_TASK_ID)
-    words.push(...(await noticesAtPrompt(services, session, call)));
-  const live = task && services.engine.fleet.tasks.get(task.id);
-  const isUnclaimed = live && jobOf(live)?.kind === 'work' && claimOf(live) === null && !session.isSummoned;
-  if (
-    event === 'Stop' &&
-    isUnclaimed &&
-    !session.isReminded &&
-    !payload.stop_hook_active &&
-    !payload.background_tasks?.length
-  ) {
-    session.isReminded = true;
-    words.push(stopReminder(live.id, session.seen.activity));
-  }
+    words.push(...(await noticesAtPrompt(services, session, call, isWake(payload))));
+  if (event === 'Stop') words.push(...(await claimReminder(services, session, payload)));
   if (words.length === 0) return null;
   if (event !== 'Stop') return { hookSpecificOutput: { hookEventName: event, additionalContext: words.join('\n\n') } };
   Object.assign(session, { idle: false, hasStopped: false });

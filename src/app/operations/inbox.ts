@@ -5,6 +5,7 @@ import { noticeSeq } from '../../core/ids.ts';
 import { findNotice, latestNotices, type NoticeRow, noticesOf, openNotices } from '../../platform/store/notices.ts';
 import { OPEN_STATES } from '../../platform/store/tables.ts';
 import { type Call, findTask } from './call.ts';
+import { refuseToHoldChat } from './chat.ts';
 import type { TaskRecords, Uses } from './services.ts';
 import { noticeView } from './views.ts';
 import { deadlineOf, until } from './wait.ts';
@@ -13,7 +14,7 @@ const HISTORY = 200;
 
 /** Lists notices without acknowledging them. */
 export async function inbox(
-  services: TaskRecords & Uses<'bulletin' | 'clock'>,
+  services: TaskRecords & Uses<'bulletin' | 'clock' | 'settings'>,
   params: Input<'inbox'>,
   call: Call,
 ): Promise<NoticeView[]> {
@@ -26,6 +27,7 @@ export async function inbox(
       !params.wait || open.length > 0 || call.closed.aborted || services.clock.now() >= (deadline ?? Infinity);
     if (params.wait && isOver) await services.bulletin.untilViewsAreCurrent();
     if (isOver) return (params.all ? await latestNotices(database, HISTORY) : open).map(noticeView);
+    await refuseToHoldChat(services, call, engine.fleet.tasks.values());
     await until(services, call, () => engine.fleet.ledger.noticesWritten > written, deadline);
   }
 }

@@ -44,6 +44,8 @@ export interface Sign {
 }
 
 export interface Channels {
+  /** Has each channel look again at what it should send. */
+  wake(): void;
   /** Sends a trial message on each. */
   trial(): Promise<{ name: string; fault: string | null }[]>;
 }

@@ -6,15 +6,18 @@ import { hasEnded, stateOf, TASK_STATES, type TaskState } from '../../core/task/
 import type { Task } from '../../core/task/task.ts';
 import { nextStep } from '../../core/text/notices.ts';
 import { report as reportOf } from '../../core/text/report.ts';
+import { Layout } from '../../platform/config/marker-layout.ts';
+import { accountOf } from '../../platform/config/team-report.ts';
 import { searchTasks } from '../../platform/store/browse.ts';
 import { noticesOf } from '../../platform/store/notices.ts';
 import type { LogEntry } from '../../platform/store/task-logs.ts';
 import { journalOf, promptOf, tasksWithDeaths } from '../../platform/store/tasks.ts';
 import { maskShapes } from '../../platform/system/secrets.ts';
-import { type Call, findTask } from './call.ts';
+import { type Call, findTask, maskOf, teamOf } from './call.ts';
+import { refuseToHoldChat } from './chat.ts';
 import { liveOf } from './live.ts';
 import { choicesOf } from './overview/choices.ts';
-import type { TaskRecords, Uses } from './services.ts';
+import type { Environments, TaskRecords, Uses } from './services.ts';
 import { attemptView, iso, noticeView, type taskRow, taskView } from './views.ts';
 import { untilSettled } from './wait.ts';
 
@@ -24,11 +27,13 @@ const STATES = [...TASK_STATES];
 
 /** Sends pages of tasks, newest first. Returns whether any were left out. */
 export async function list(
-  { engine, database }: TaskRecords,
-  { states = STATES, team, finished = Infinity }: Input<'list'>,
+  services: TaskRecords & Uses<'settings'>,
+  { states = STATES, team: name, finished = Infinity }: Input<'list'>,
   call: Call,
   viewOf: typeof taskView | typeof taskRow = taskView,
 ): Promise<{ more: boolean }> {
+  const { engine, database } = services;
+  const team = teamOf(services, call, name);
   const unknown = states.find((state) => !STATES.some((known) => known === state));
   if (unknown !== undefined) throw new BadInput(`"${unknown}" is not a state; they are ${STATES.join(', ')}`);
   const context = engine.context();
@@ -83,7 +88,7 @@ export async function show(
 }
 
 export async function logs(
-  services: TaskRecords & Uses<'clock' | 'logs'>,
+  services: TaskRecords & Uses<'clock' | 'logs' | 'settings'>,
   params: Input<'logs'>,
   call: Call,
 ): Promise<null> {
@@ -93,6 +98,7 @@ export async function logs(
     call.send(entries.filter(({ at, source }) => at > params.after && (!isOneAttempt || source === params.id)));
   if (!params.follow) await send(await services.logs.read(task.id));
   else {
+    await refuseToHoldChat(services, call, [task]);
     // Drop entries for a slow reader instead of buffering them without limit.
     const onEntries = (entries: LogEntry[]): unknown => call.backlog() < LARGEST_BACKLOG && send(entries);
     await services.logs.follow(task.id, onEntries, untilSettled(services, call, [task.id]));
@@ -114,7 +120,13 @@ export async function deaths(services: TaskRecords, { id, limit }: Input<'deaths
     }));
 }
 
-export async function report(services: TaskRecords, { id }: { id: string }): Promise<Output<'report'>> {
+export async function report(
+  services: TaskRecords & Environments,
+  { id }: { id: string },
+  call: Call,
+): Promise<Output<'report'>> {
   const task = await findTask(services, id);
-  return { id: task.id, report: maskShapes(reportOf(task)) };
+  const layout = Layout.of(services.home, services.settings.current(null));
+  const summary = maskOf(services, call, task.id)(accountOf(layout, task));
+  return { id: task.id, report: maskShapes(reportOf({ ...task, summary })) };
 }

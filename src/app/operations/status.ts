@@ -10,6 +10,7 @@ import { version } from '../../platform/system/installation.ts';
 import { type Call, isHome } from './call.ts';
 import { hostViews } from './hosts.ts';
 import type { TaskRecords, Uses } from './services.ts';
+import { teamsOf } from './team-status.ts';
 import { iso, rounded, standingOf } from './views.ts';
 
 export function agentsOf({ spec, gate, attempts }: Task): string[] {
@@ -80,19 +81,4 @@ export async function status(
       ...(context.lowDisk ? [`no new attempt starts: ${context.lowDisk}`] : []),
     ],
   };
-}
-
-/** A team is busy while any of its tasks is being worked on or checked. An agent that waits for its person is not working. */
-async function teamsOf(
-  { engine, settings, sessions }: Uses<'engine' | 'sessions' | 'settings'>,
-  cwd: string,
-): Promise<Status['teams']> {
-  const teams = new Map(Object.keys(settings.current(checkoutRoot(cwd)).teams).map((name) => [name, [] as string[]]));
-  for (const task of engine.fleet.tasks.values()) {
-    const [{ id, spec }, state] = [task, stateOf(task)];
-    if (spec.team === null) continue;
-    const isBusy = state === 'checking' || (state === 'running' && !(spec.attached && (await sessions.of(id))?.idle));
-    teams.set(spec.team, [...(teams.get(spec.team) ?? []), ...(isBusy ? [id] : [])]);
-  }
-  return [...teams].map(([name, tasks]) => ({ name, state: tasks.length > 0 ? 'busy' : 'idle', tasks }));
 }

@@ -6,6 +6,7 @@ import { hasEnded, isEscalated } from '../../core/task/phase.ts';
 import { noticesOf, openStubs } from '../../platform/store/notices.ts';
 import { fromMachineTime } from '../../platform/system/clock.ts';
 import { type Call, findTask } from './call.ts';
+import { refuseToHoldChat } from './chat.ts';
 import type { TaskRecords, Uses } from './services.ts';
 import { noticeView, taskView } from './views.ts';
 
@@ -59,7 +60,7 @@ export async function viewsOf(services: TaskRecords, ids: string[]): Promise<Tas
 
 /** With no ids, it covers every task that has not ended, and every ending that nobody has acknowledged. */
 export async function wait(
-  services: TaskRecords & Uses<'bulletin' | 'clock'>,
+  services: TaskRecords & Uses<'bulletin' | 'clock' | 'settings'>,
   params: Input<'wait'> & { orStuck?: boolean },
   call: Call,
 ): Promise<TaskView[]> {
@@ -69,6 +70,7 @@ export async function wait(
   const named = isAll ? new Set([...services.engine.fleet.tasks.keys(), ...(await unseen())]) : params.ids;
   const tasks = await Promise.all([...named].map((id) => findTask(services, id)));
   const ids = (isAll ? tasks.sort((a, b) => a.seq - b.seq) : tasks).map(({ id }) => id);
+  await refuseToHoldChat(services, call, tasks);
   await untilSettled(services, call, ids, deadlineOf(services, params), params.orStuck ?? isAll);
   await services.bulletin.untilViewsAreCurrent();
   return viewsOf(services, ids);
@@ -76,7 +78,7 @@ export async function wait(
 
 /** Waits for the tasks, and returns each with the notice of its ending. */
 export async function results(
-  services: TaskRecords & Uses<'bulletin' | 'clock'>,
+  services: TaskRecords & Uses<'bulletin' | 'clock' | 'settings'>,
   params: { ids: string[] },
   call: Call,
 ): Promise<Output<'results'>> {

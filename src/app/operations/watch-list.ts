@@ -12,13 +12,17 @@ const SHORTEST_GAP_MS = 100;
 export type WatchItem = ListPage<TaskRow> | { more: boolean };
 
 /** Like `list`, with no more of each task than its line needs. */
-export function listRows(services: TaskRecords, params: Input<'list'>, call: Call): Promise<{ more: boolean }> {
+export function listRows(
+  services: TaskRecords & Uses<'settings'>,
+  params: Input<'list'>,
+  call: Call,
+): Promise<{ more: boolean }> {
   return list(services, params, call, taskRow);
 }
 
 /** Lists the tasks now and after each change, until the caller has gone. */
 export async function watchList(
-  services: TaskRecords & Uses<'clock'>,
+  services: TaskRecords & Uses<'clock' | 'settings'>,
   params: Input<'list'>,
   call: Call,
 ): Promise<null> {

@@ -3,7 +3,7 @@ import { chargeApiKey, noteUnpricedWork } from '../account/spend.ts';
 import { type Death, isOutage, spoilsConversation } from '../death.ts';
 import type { Decision } from '../decision.ts';
 import type { AgentResult, Progress } from '../jobs.ts';
-import { dollars } from '../text/format.ts';
+import { dollars, tail } from '../text/format.ts';
 import { countAttempt } from './cost.ts';
 import { askPerson, close } from './ending.ts';
 import { budgetOf } from './limits.ts';
@@ -58,6 +58,7 @@ function absorb(decision: Decision, task: Task, attempt: Attempt, progress: Prog
   for (const message of task.messages) {
     if (progress.heard.includes(message.id)) message.heardBy ??= attempt.number;
   }
+  attempt.failedEdits = progress.failedEdits;
   if (progress.editWarnings > attempt.editWarnings) {
     attempt.editWarnings = progress.editWarnings;
     decision.note(task, 'failed_edits', 'three edits in a row have failed, and the agent has been warned');
@@ -94,13 +95,21 @@ export function onAgentEnded(decision: Decision, task: Task, phase: Running, res
   else onVerdict(decision, task, result.verdict);
 }
 
-function endingAfter({ ending, claim }: Running, attempt: Attempt, { survivors }: AgentResult): Ending | null {
+function endingAfter({ ending, claim }: Running, attempt: Attempt, result: AgentResult): Ending | null {
+  const { survivors, needsClaim, summary } = result;
   if (survivors.length > 0) {
     const detail = `These processes could not be ended: ${survivors.join(', ')}. End them before you retry.`;
     return { state: 'escalated', reason: 'cleanup_failed', detail };
   }
   const question = claim?.blocked ? askPerson(attempt, claim.text) : null;
-  return ending ?? question;
+  const hasStoppedShort = needsClaim && !claim && !result.death;
+  return ending ?? question ?? (hasStoppedShort ? stoppedShort(attempt, summary) : null);
+}
+
+/** The end of what it said is kept, since that is where a question stands. */
+function stoppedShort(attempt: Attempt, words: string): Ending {
+  const ending = askPerson(attempt, tail(words, 1_400));
+  return { ...ending, detail: `It stopped without a .done file. It said: ${attempt.question || 'nothing'}` };
 }
 
 function deathOf({ ending, claim, stoppedFor }: Running, attempt: Attempt, result: AgentResult): Death | null {

@@ -6,17 +6,15 @@ import { listed, oneLine } from '../text/format.ts';
 import type { Check, CheckResult } from './checks.ts';
 import { escalate } from './ending.ts';
 import { fail, finding } from './failure.ts';
-import type { Attempt } from './task.ts';
-import { lastWorker, type Task, type Work, workersOf } from './task.ts';
+import { hasDoneNothing } from './in-place.ts';
+import { lastWorker, type Task, type Work } from './task.ts';
 import { startChecks } from './trials.ts';
 import { weigh } from './verdict.ts';
-
-const READING_TOOLS = /^(Read|Grep|Glob|LS|TodoWrite|WebFetch|WebSearch|read_file|list_directory|glob|grep_search)$/;
 
 /** The gate's first stage: the rules that need no command to run. */
 export function judgeChanges(decision: Decision, task: Task, work: Work, inspection: Inspection): void {
   const isStartKnown = task.spec.attached !== 'late' && !task.spec.fromMarker;
-  const isUnchanged = isStartKnown && (work.fileCount === 0 || hasOnlyRead(task));
+  const isUnchanged = isStartKnown && hasDoneNothing(task, work);
   const suspects = work.suspects.map((path) => ({ text: `${path} holds what looks like a secret` }));
   task.assessment = { ...noAssessment(), doubts: [...suspects, ...inspection.weakened] };
   const hadNoChange =
@@ -44,14 +42,6 @@ export function judgeChanges(decision: Decision, task: Task, work: Work, inspect
     decision.note(task, 'checking', `checking ${work.commit?.slice(0, 10) ?? 'the workspace'}`);
     startChecks(decision, task, work.commit, checks, survey);
   }
-}
-
-/** In place, a change may be someone else's. It is, if every agent has reported its calls and none of them writes. */
-function hasOnlyRead(task: Task): boolean {
-  const isIdle = ({ activity }: Attempt): boolean =>
-    Boolean(activity?.models.length) &&
-    Object.keys(activity?.callsByTool ?? {}).every((tool) => READING_TOOLS.test(tool));
-  return task.spec.sharedDir !== null && workersOf(task).every(isIdle);
 }
 
 function findings(task: Task, work: Work, inspection: Inspection, isUnchanged: boolean): CheckResult[] {

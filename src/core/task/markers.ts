@@ -77,6 +77,7 @@ function checkClaimedWork(decision: Decision, task: Task, marker: Marker): void 
   task.results = [];
   // Nothing is known of what it changed.
   task.work ??= noWork();
+  task.work.report = marker.report;
   decision.note(task, 'claimed', `${attemptId(task.id, attempt.number)} left a marker file`);
   if (marker.blocked) {
     close(decision, task, askPerson(attempt, marker.text));

@@ -61,7 +61,7 @@ function chooseRemedy(decision: Decision, task: Task, attempt: Attempt, death: D
     return { text: 'escalated', apply: () => escalate(decision, task, reason, detail) };
   }
   const conversation = attempt.role === 'worker' && task.conversation ? 'the same' : 'a fresh';
-  const next = `new attempt in ${conversation} conversation`;
+  const next = attempt.activity?.isExternal ? 'new attempt' : `new attempt in ${conversation} conversation`;
   if (deaths === 1) return again(next);
   const delay = backoff(rules, deaths - 1);
   return { text: `${next} after ${duration(delay)}`, apply: () => requeueAfter(decision, task, delay) };

@@ -67,6 +67,10 @@ export interface Activity {
   changedInCheckout?: string[];
   /** What the model last wrote, if the attempt died. */
   lastSaid?: string;
+  /** The paths and patterns that its calls may have written. Absent if it has reported no call. */
+  writes?: string[];
+  /** Another program started it, and chose its directory and its conversation. */
+  isExternal?: true;
 }
 
 /** One run of a worker or a reviewer. */
@@ -83,6 +87,8 @@ export interface Attempt {
   working: boolean;
   /** How often three edits in a row have failed. */
   editWarnings: number;
+  /** How many edits have failed since the last that worked. */
+  failedEdits?: number;
   death: Death | null;
   /** What heeler did about the death. */
   recovery: string | null;
@@ -129,6 +135,11 @@ export interface Work {
   suspects: string[];
   /** Some of what the agent left could not be made part of it, and is among the task's `kept`. */
   isPartial: boolean;
+  /** In place: how many changed files may be another task's, and what it changed outside its directory. */
+  unattributed?: number;
+  elsewhere?: string[];
+  /** The path of the report that its team wrote under `[files]`. */
+  report?: string;
 }
 
 /** Something from a worktree that is no part of the work, and was not thrown away. */

@@ -19,3 +19,12 @@ export function stopReminder(task: string, { callsByTool, editsByFile }: Activit
     `Edits by file: ${tally(editsByFile)}.`,
   ].join('\n');
 }
+
+/** Tells a scheduled run how it reports, where marker files are on. */
+export function markerRule(report: string, done: string): string {
+  return `Write your report to ${report}. When all is finished, create ${done} as your last step: heeler checks the work at once. Without that file, the task is not done.`;
+}
+
+/** For a scheduled run that stops without its marker. */
+export const MARKER_REMINDER =
+  'heeler: you have not claimed completion. If the task is finished, write your report and create its .done file, or run `heeler done`. If it is not, go on with it. If you need a decision, run `heeler blocked "your question"`. If you stop again without these, the task goes to a person as unfinished.';

@@ -53,7 +53,7 @@ function parentSummaries({ parents }: Task): string[] {
 function handOver({ work, summary }: Task, { activity }: Attempt): string {
   const changes = work?.fileCount
     ? `Its changes are in your working directory. Files changed so far (${work.fileCount}): ${listed(work.files, 50)}.`
-    : 'It left no changes.';
+    : `It left no changes${work?.elsewhere?.length || work?.unattributed ? ' that heeler can list here' : ''}.`;
   const account = summary && `\nIts last report:\n${fenced(clip(summary, 4_000))}`;
   const lastWords = activity?.lastSaid ? `\nThe last thing that it said:\n${fenced(activity.lastSaid)}` : '';
   return `An earlier attempt worked on this task. ${changes}${account}${lastWords}`;

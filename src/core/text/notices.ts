@@ -9,6 +9,7 @@ import { lastWorker, type Task, unresolved, workersOf } from '../task/task.ts';
 import { assessmentLines } from './doubts.ts';
 import { excerpt } from './failures.ts';
 import { clip, costText, dollars, duration, indent, listed, oneLine, plural } from './format.ts';
+import { inPlaceLines } from './in-place.ts';
 
 const KEPT_SHOWN = 5;
 
@@ -38,6 +39,7 @@ export function endingNotice(task: Task, waiting: string[]): string {
   const inCheckout = [...new Set(task.attempts.flatMap(({ activity }) => activity?.changedInCheckout ?? []))];
   const lines = [
     `${task.id} ${state}${outcome ? ` (${outcome})` : ''}: ${task.spec.title}`,
+    task.work?.report && `Report: ${task.work.report}`,
     isInDoubt ? 'A person should look.' : clip(ending?.detail ?? '', 1_500),
     task.overall === 'UNCHECKED' && `No check was run on this work${whyUnchecked(task)}.`,
     results.length > 0 &&
@@ -58,6 +60,7 @@ export function endingNotice(task: Task, waiting: string[]): string {
       'It ran confined. If it passes by hand, it may need writable = [...] or confine = false in heeler.toml.',
     inCheckout.length > 0 && `Its agent also changed your checkout, ${task.spec.checkout}: ${listed(inCheckout, 10)}`,
     whereabouts(task),
+    ...inPlaceLines(task),
     ...leftoverLines(task),
     task.attempts.length > 0 && `Cost: ${costLine(task)}`,
     task.summary && `The agent says:\n${indent(clip(task.summary.trim(), 800), '  > ')}`,

@@ -1,5 +1,6 @@
 import type { Death } from '../death.ts';
 import type { Activity, Payer } from '../task/task.ts';
+import { noteWrites } from '../task/writes.ts';
 import { clip, tail } from '../text/format.ts';
 import { type CallRecord, longestLoop, loopWarning, remember, WARN_AT } from './loops.ts';
 import { type AgentEnd, isSignOfLife, type Signal, type ToolCall, type Usage, WHOLE_CONVERSATION } from './signal.ts';
@@ -118,6 +119,7 @@ export function observe(seen: Observation, signal: Signal): void {
       seen.working = true;
       seen.open = [...seen.open.slice(1 - KEPT.openCalls), signal.call];
       count(activity.callsByTool, signal.call.tool, KEPT.tools);
+      noteWrites(activity, signal.call);
       break;
     case 'returned':
       onReturned(seen, signal);

@@ -13,6 +13,8 @@ export interface ToolCall {
   edits: string | null;
   /** The shell command, if any. `cleanSignal` removes those that are not audited. */
   command: string | null;
+  /** For a shell command: the paths that it may write. */
+  writes?: string[];
   /** The call waits on purpose, as `sleep` does. */
   waits: boolean;
 }

@@ -1,4 +1,5 @@
 import type { ToolCall } from '../../core/watchdog/signal.ts';
+import { shellWrites } from '../../platform/audit/shell-writes.ts';
 import { digest } from '../../platform/system/files.ts';
 
 const WAITING_COMMAND = /(^|[\s;&|(])(sleep|wait|watch)(\s|$)|--(wait|watch)\b/;
@@ -10,7 +11,8 @@ export function fingerprintOf(text: string): string {
 /** The fingerprint uses only the command, since the model writes a different description each time. */
 export function shellCall(id: string, tool: string, command: string): ToolCall {
   const fingerprint = fingerprintOf(`${tool} ${command}`);
-  return { id, tool, summary: command, fingerprint, edits: null, command, waits: WAITING_COMMAND.test(command) };
+  const [waits, writes] = [WAITING_COMMAND.test(command), shellWrites(command)];
+  return { id, tool, summary: command, fingerprint, edits: null, command, waits, writes };
 }
 
 /** A call of any other tool. `edits` if its summary is the file that it changes. */

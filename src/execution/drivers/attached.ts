@@ -10,9 +10,9 @@ export function watchAttached(context: JobContext, line: TaskLine): Promise<Agen
   // An agent that waits for its person is not stalled.
   const monitor = new SessionMonitor(context, line, (session) => session?.idle === true);
   return monitor.until(async (hasClaimed) => {
-    if (hasClaimed) return monitor.result(null);
+    if (hasClaimed) return monitor.catchUpWithClaim().then(() => monitor.result(null));
     const death = await deathOf(context, monitor);
-    if (!death) return null;
+    if (!death || (await monitor.hasClaimed())) return null;
     if (monitor.session && !death.blameless)
       await context.resources.sessions.edit(monitor.session.id, async (dead) =>
         Object.assign(dead, { isWrittenOff: true }),

@@ -60,6 +60,7 @@ export class ProgressReporter {
       usd: costSoFar(seen),
       unpriced: this.agent.meters === 'tokens',
       editWarnings: seen.editWarnings,
+      failedEdits: seen.failedEdits,
       payer: seen.payer ?? this.agent.payer,
       heard: [...(hasReadPrompt ? this.inPrompt : []), ...byMail.map(({ id }) => id)],
     };

@@ -1,9 +1,9 @@
-import { statSync } from 'node:fs';
-import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Death } from '../../core/death.ts';
 import type { AgentResult } from '../../core/jobs.ts';
 import { claimOf } from '../../core/task/phase.ts';
 import { type Attempt, latestAttempt } from '../../core/task/task.ts';
+import { showsClaim, UNNAMED } from '../../core/task/writes.ts';
 import { type Limits, rule, type Vitals } from '../../core/watchdog/deadlines.ts';
 import { newObservation, type Observation } from '../../core/watchdog/observation.ts';
 import { Alarm } from '../../platform/system/alarm.ts';
@@ -15,6 +15,10 @@ import { Ingest } from '../sessions/ingest.ts';
 import type { Session } from '../sessions/sessions.ts';
 import { limitsOf, summaryOf, type TaskLine } from './driver.ts';
 import { ProgressReporter } from './progress-reporter.ts';
+
+/** Longer than a marker that looks half written is given to be finished. */
+const MARKER_WAIT_MS = 11_000;
+const TRANSCRIPT_LAG_MS = 300;
 
 /** Follows the session of one attempt through its hooks and its transcript, and carries messages to it. */
 export class SessionMonitor {
@@ -88,6 +92,30 @@ export class SessionMonitor {
     return ruling && ruling.kind !== 'lingering' ? ruling.death : null;
   }
 
+  /** Whether it has claimed completion, if only by a marker file that it has just written. */
+  async hasClaimed(): Promise<boolean> {
+    await this.context.resources.bulletin.untilMarkersAreTaken(this.context.task.id, MARKER_WAIT_MS);
+    return claimOf(this.line.latest()) !== null;
+  }
+
+  /** Whether its claim is a marker file. */
+  get hasLeftMarker(): boolean {
+    return latestAttempt(this.line.latest()).marker !== undefined;
+  }
+
+  /** Claude Code writes its transcript a little late, so a claim can arrive before the calls that led up to it. */
+  async catchUpWithClaim(): Promise<void> {
+    const deadline = performance.now() + TRANSCRIPT_LAG_MS;
+    while (this.session && this.mayLackCalls && performance.now() < deadline) {
+      await sleep(20);
+      await this.look();
+    }
+  }
+
+  private get mayLackCalls(): boolean {
+    return claimOf(this.line.latest()) !== null && !showsClaim(this.seen.activity);
+  }
+
   /** Tells the core why no agent may have reported yet. */
   async reportOverdue(overdue: string): Promise<void> {
     await this.line.report({ ...this.currentReporter().progress(newObservation(), false), overdue });
@@ -96,6 +124,7 @@ export class SessionMonitor {
   result(death: Death | null): AgentResult {
     const { seen } = this;
     const progress = this.currentReporter().progress(seen, true);
+    const writes = this.mayLackCalls ? [...(seen.activity.writes ?? []), UNNAMED] : seen.activity.writes;
     return {
       kind: 'ran',
       ...progress,
@@ -106,7 +135,7 @@ export class SessionMonitor {
       summary: summaryOf(seen),
       verdict: null,
       conversation: null,
-      activity: seen.activity,
+      activity: { ...seen.activity, writes, isExternal: true },
       survivors: [],
     };
   }
@@ -146,9 +175,7 @@ export class SessionMonitor {
   }
 
   private showsLife(session: Session): boolean {
-    const heartbeatFile = join(this.context.resources.sessions.dirOf(session), 'beat');
-    const touchedAt = statSync(heartbeatFile, { throwIfNoEntry: false })?.mtimeMs;
-    const [before, now] = [this.lastSigns, `${session.signs} ${touchedAt}`];
+    const [before, now] = [this.lastSigns, this.context.resources.sessions.signsOf(session)];
     this.lastSigns = now;
     return now !== before;
   }

@@ -2,6 +2,8 @@ import type { AgentResult } from '../../core/jobs.ts';
 import type { Lease } from '../../core/pool/state.ts';
 import { latestAttempt } from '../../core/task/task.ts';
 import { reviewerBrief, workerBrief } from '../../core/text/brief.ts';
+import { Layout } from '../../platform/config/marker-layout.ts';
+import { accountOf } from '../../platform/config/team-report.ts';
 import { reportTemplate, teamInstructions } from '../../platform/config/texts.ts';
 import { promptOf } from '../../platform/store/tasks.ts';
 import { digest } from '../../platform/system/files.ts';
@@ -44,11 +46,13 @@ export async function review(
   drivers: Drivers,
 ): Promise<AgentResult> {
   const agent = agentOf(context);
+  const summary = context.mask(accountOf(Layout.of(context.resources.home, context.config), context.task));
   const result = await workspaceOf(context).withCopy(lease, ({ dir, describeChanges }) =>
     drivers[agent.adapter.driver](context, line, {
       agent,
       workspace: dir,
-      prompt: async () => reviewerBrief(context.task, await promptText(context), await describeChanges()),
+      prompt: async () =>
+        reviewerBrief({ ...context.task, summary }, await promptText(context), await describeChanges()),
     }),
   );
   return { ...result, pooledBytes: pooledBytes(context.resources.home, lease) };

@@ -1,4 +1,5 @@
 import { bookkeepingTest } from '../../platform/config/marker-layout.ts';
+import { hasNeighbours } from '../workspace/modes/neighbours.ts';
 import { openWorkspace } from '../workspace/open.ts';
 import type { Workspace, WorkspaceContext } from '../workspace/workspace.ts';
 import { runSetup } from './command.ts';
@@ -30,5 +31,6 @@ export function workspaceContextOf(context: JobContext): WorkspaceContext {
       return isBookkeeping(path);
     },
     editedByOthers: () => resources.audit.editedOnlyByOthers(task),
+    hasNeighbours: (place) => hasNeighbours(resources.database, task, place),
   };
 }

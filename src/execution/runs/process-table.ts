@@ -16,6 +16,7 @@ export interface ProcessEntry {
   cpuMs: number;
   /** Used by the children that it has waited for. */
   childCpuMs: number;
+  commandLine(): string;
   hasInEnvironment(assignment: string): boolean;
   /** The run markers in its environment. The result is cached. */
   markers(): string[];
@@ -58,6 +59,7 @@ function fromProc(names: string[]): ProcessEntry[] {
       born: (field(19) * MS_PER_TICK) / 1000,
       cpuMs: (field(11) + field(12)) * MS_PER_TICK,
       childCpuMs: (field(13) + field(14)) * MS_PER_TICK,
+      commandLine: () => unlessGone(() => readFileSync(`/proc/${name}/cmdline`, 'utf8').replaceAll('\0', ' ')) ?? '',
       ...environmentFrom(() => unlessGone(() => readFileSync(`/proc/${name}/environ`, 'utf8')) ?? ''),
     };
   });
@@ -124,6 +126,7 @@ export async function fromPs(only?: number): Promise<ProcessEntry[]> {
       born: Infinity,
       cpuMs: time.split(':').reduce((seconds, part) => seconds * 60 + Number.parseFloat(part), 0) * 1000,
       childCpuMs: 0,
+      commandLine: () => command,
       ...environmentFrom(() => command),
     }),
   );

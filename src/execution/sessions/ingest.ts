@@ -109,8 +109,9 @@ function signalsOf(payload: HookPayload): Signal[] {
     case 'Stop':
       return payload.last_assistant_message ? [{ type: 'said', text: String(payload.last_assistant_message) }] : [];
     case 'StopFailure': {
-      const trouble = faultOf({ error: payload.error }, String(payload.last_assistant_message ?? payload.error));
-      return trouble ? [{ type: 'troubled', trouble }] : [];
+      const evidence = String(payload.last_assistant_message ?? payload.error);
+      const trouble = faultOf({ error: payload.error }, evidence) ?? { cause: 'error_crash', evidence };
+      return [{ type: 'troubled', trouble }];
     }
     default:
       return [];

@@ -7,6 +7,7 @@ import { type Environment, type Home, PRIVATE_DIRECTORY } from '../../platform/s
 import { findProcess } from '../runs/process-table.ts';
 import { claimedTask, isFromPerson } from './payload.ts';
 import type { AgentProcess } from './sessions.ts';
+import { wakeIdIn } from './wakes.ts';
 
 const REPLAY_TIMEOUT_MS = 5_000;
 
@@ -25,19 +26,19 @@ export async function agentProcess(env: Environment): Promise<AgentProcess | nul
   return entry ? { pid: entry.pid, start: entry.start, born: entry.born } : null;
 }
 
-/** Keeps just enough to find the rest in the transcript: the prompt that named a task, the latest event, and the end. */
+/** Keeps just enough to find the rest in the transcript: the prompt that named a task or a wake, the latest event, and the end. */
 export async function keepMissed(home: Home, payload: HookPayload, env: Environment): Promise<void> {
   const { session_id, hook_event_name, cwd, transcript_path, notification_type, error, last_assistant_message } =
     payload;
   const claimed = claimedTask(payload, env);
-  const namesTask = claimed !== null && isFromPerson(payload);
+  const setsRole = isFromPerson(payload) && (claimed !== null || wakeIdIn(payload.prompt) !== null);
   const slim = {
     session_id,
     hook_event_name,
     cwd,
     transcript_path,
     notification_type,
-    prompt: namesTask ? payload.prompt : undefined,
+    prompt: setsRole ? payload.prompt : undefined,
     ...(hook_event_name === 'StopFailure' && { error, last_assistant_message }),
   };
   const missed: MissedHook = {
@@ -50,7 +51,7 @@ export async function keepMissed(home: Home, payload: HookPayload, env: Environm
   // These names sort in the order in which they happen.
   const fileOf = (name: string): string => join(home.sessions, `${session_id}+${name}.missed`);
   rmSync(fileOf('over'), { force: true });
-  writeJson(fileOf(namesTask ? `${Date.now()}` : hook_event_name === 'SessionEnd' ? 'over' : 'latest'), missed);
+  writeJson(fileOf(setsRole ? `${Date.now()}` : hook_event_name === 'SessionEnd' ? 'over' : 'latest'), missed);
 }
 
 /** Replays the missed hooks of each session in order, and deletes each after it is handled. */

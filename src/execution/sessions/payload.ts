@@ -32,6 +32,11 @@ export function taskFromLauncher(cwd: string | undefined, env: Environment): str
   return wordInFile(cwd, '.task_id') ?? env.COKACDIR_TASK_ID;
 }
 
+/** The team of whoever works in this directory or environment, however it is spelt there. */
+export function namedTeam(cwd: string, env: Environment): string | undefined {
+  return env.HEELER_TEAM || wordInFile(cwd, '.bot-team');
+}
+
 /** The task id that the session gives. `isExplicit` if it is from the prompt or `HEELER_TASK_ID`. */
 export function claimedTask(payload: HookPayload, env: Environment): { id: string; isExplicit: boolean } | null {
   const explicit =

@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync } from 'node:fs';
+import { mkdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { newObservation, type Observation } from '../../core/watchdog/observation.ts';
 import type { Database } from '../../platform/store/tables.ts';
@@ -12,6 +12,13 @@ export interface AgentProcess {
   born?: number | null;
 }
 
+/** A subagent of a session. `name` is its type. */
+export interface Member {
+  id: string;
+  name: string;
+  isBusy: boolean;
+}
+
 /** A Claude Code conversation that heeler did not start, as its hooks and its transcript have shown it. */
 export interface Session {
   id: string;
@@ -19,7 +26,7 @@ export interface Session {
   transcript: string | null;
   /** How much of the transcript has been read. */
   offset: number;
-  /** It has added tasks, so a task id in its prompts does not make it a worker. */
+  /** It hands out tasks, so no task id that it meets makes it a worker. */
   isOrchestrator: boolean;
   task: string | null;
   /** The attempt that `seen` describes. */
@@ -37,11 +44,16 @@ export interface Session {
   process: AgentProcess | null;
   /** heeler had a scheduler start it, for the task that it is bound to. */
   isSummoned?: boolean;
+  /** Its attempt is over, and it is writing its last message. */
+  isFinishing?: boolean;
   /** Its latest turn ended normally. */
   hasStopped?: boolean;
   /** It has been reminded to claim completion since the last prompt. */
   isReminded: boolean;
+  /** What it had said when it was reminded. */
+  saidBeforeReminder?: string;
   isWarnedOfNoTask: boolean;
+  members?: Member[];
 }
 
 export class Sessions {
@@ -69,6 +81,17 @@ export class Sessions {
       .orderBy('updated_at', 'desc');
     const row = await query.executeTakeFirst();
     return row && this.find(row.id);
+  }
+
+  /** The sessions that have been active since then. */
+  async activeSince(time: number): Promise<Session[]> {
+    const rows = await this.database.selectFrom('sessions').select('body').where('updated_at', '>=', time).execute();
+    return rows.map(({ body }) => JSON.parse(body));
+  }
+
+  async finishing(): Promise<Session[]> {
+    const query = this.database.selectFrom('sessions').select('body').where('body', 'like', '%"isFinishing":true%');
+    return (await query.execute()).map(({ body }) => JSON.parse(body));
   }
 
   attending(task: string): Session | undefined {
@@ -115,14 +138,19 @@ export class Sessions {
     return join(this.home.sessions, id);
   }
 
+  /** Changes whenever the session shows life. */
+  signsOf(session: Session): string {
+    return `${session.signs} ${statSync(join(this.dirOf(session), 'beat'), { throwIfNoEntry: false })?.mtimeMs}`;
+  }
+
   bind(session: Session, task: string | null): void {
-    Object.assign(session, { task, attempt: null, isReminded: false, isSummoned: false });
+    Object.assign(session, { task, attempt: null, isReminded: false, isSummoned: false, isFinishing: false });
     this.renew(session);
   }
 
   /** Starts the session's observation and its mailbox afresh. */
   renew(session: Session): void {
-    session.seen = newObservation();
+    Object.assign(session, { seen: newObservation(), members: [], saidBeforeReminder: undefined });
     rmSync(this.dirOf(session), { recursive: true, force: true });
     if (session.task !== null) mkdirSync(this.dirOf(session), PRIVATE_DIRECTORY);
   }

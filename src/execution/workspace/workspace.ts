@@ -64,4 +64,6 @@ export interface WorkspaceContext {
   /** For work in place: whether an absolute path is one of heeler's own files, and what only other tasks have edited. */
   isBookkeeping(path: string): boolean;
   editedByOthers(): Promise<Set<string>>;
+  /** Whether another task has worked in or around the directory since this one began. */
+  hasNeighbours(dir: string): Promise<boolean>;
 }

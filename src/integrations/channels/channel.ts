@@ -1,5 +1,6 @@
 import type { Message } from '../../app/compose.ts';
 import type { Press } from '../../app/operations/buttons.ts';
+import type { Resources } from '../../execution/jobs/context.ts';
 import type { Bot } from '../../platform/config/bots.ts';
 import type { ChannelConfig } from '../../platform/config/schema.ts';
 import type { Environment } from '../../platform/system/home.ts';
@@ -10,6 +11,7 @@ export interface Destination extends ChannelConfig {
   env: Environment;
   /** For a cokacdir channel. */
   bot(): Bot;
+  resources: Pick<Resources, 'database' | 'home' | 'settings'>;
   /** State that is kept between messages. */
   memory: { newChatId?: number };
 }
@@ -20,6 +22,8 @@ export interface Channel {
   paceMs(channel: ChannelConfig): number;
   /** Returns how many of the notices fitted in the message. */
   send(to: Destination, message: Message): Promise<number>;
+  /** Takes notices that have closed out of a message that is still on its way. */
+  revise?(to: Destination): Promise<void>;
   /** Receives button presses until `stop` fires. `onPress` returns what to tell the person. */
   listen?(to: Destination, onPress: (press: Press) => Promise<string>, stop: AbortSignal): Promise<void>;
 }

@@ -121,6 +121,7 @@ export class ChannelSender {
         const next = open
           ? nextPosting(this.state, open, this.audience, settings.current(null).notices, now)
           : { at: notBefore };
+        if ('at' in next && open) await this.channel.revise?.(this.destination());
         if ('at' in next) await this.alarm.sleepUntil(next.at);
         else await this.deliver(next, now);
       } catch {
@@ -177,7 +178,14 @@ export class ChannelSender {
     const config = settings.current(null);
     const env = secretEnvironment(home, config.env_file);
     const bot = () => channelBot(config, env, this.config);
-    return { ...withSecrets(home, config, this.config), cwd: home.root, env, bot, memory: this.memory };
+    return {
+      ...withSecrets(home, config, this.config),
+      cwd: home.root,
+      env,
+      bot,
+      resources: this.resources,
+      memory: this.memory,
+    };
   }
 
   private describe(error: unknown): string {

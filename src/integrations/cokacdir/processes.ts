@@ -1,5 +1,6 @@
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isStillRunning } from '../../execution/runs/process-table.ts';
+import { isStillRunning, listProcesses } from '../../execution/runs/process-table.ts';
 import { ProcessTree, send } from '../../execution/runs/process-tree.ts';
 import type { AgentProcess } from '../../execution/sessions/sessions.ts';
 
@@ -22,4 +23,16 @@ export async function endAgent(session: string, agent: AgentProcess): Promise<nu
   const deadline = performance.now() + SIGTERM_WAIT_MS;
   while (performance.now() < deadline && (await isStillRunning(agent))) await sleep(LOOK_MS);
   return processTree.kill();
+}
+
+const COKACDIR_PROGRAM = /^(\S*\/)?cokacdir\S*( |$)/;
+
+/** The agents that cokacdir may be running for this user: its children, and whatever was given a file of its. */
+export async function possibleRuns(userHome: string): Promise<AgentProcess[]> {
+  const processes = (await listProcesses()).map((entry) => ({ ...entry, command: entry.commandLine() }));
+  const servers = new Set(processes.filter(({ command }) => COKACDIR_PROGRAM.test(command)).map(({ pid }) => pid));
+  const folder = join(userHome, '.cokacdir/');
+  return processes
+    .filter(({ pid, parent, command }) => !servers.has(pid) && (servers.has(parent) || command.includes(folder)))
+    .map(({ pid, start }) => ({ pid, start }));
 }

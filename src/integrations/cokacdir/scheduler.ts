@@ -8,7 +8,13 @@ import { parseJson } from '../../platform/system/text.ts';
 
 const TIMEOUT_MS = 20_000;
 const KEY_ON_STDIN_SINCE = '0.8.1';
+const HISTORY_SINCE = '0.5.2';
 const DAY_MS = 86_400_000;
+
+interface Schedule {
+  id: string;
+  prompt: string;
+}
 
 /** What cokacdir writes down when a run has ended. */
 export interface RunRecord {
@@ -39,8 +45,15 @@ export class Scheduler {
 
   /** The ids of the schedules whose prompt holds the text. One leaves the list just before its run starts. */
   async waiting(text = ''): Promise<string[]> {
-    const { schedules } = await this.ask<{ schedules: { id: string; prompt: string }[] }>('--cron-list');
-    return schedules.filter(({ prompt }) => prompt.includes(text)).map(({ id }) => id);
+    return (await this.schedules()).filter(({ prompt }) => prompt.includes(text)).map(({ id }) => id);
+  }
+
+  async schedules(): Promise<Schedule[]> {
+    return (await this.ask<{ schedules: Schedule[] }>('--cron-list')).schedules;
+  }
+
+  keepsHistory(): Promise<boolean> {
+    return this.isAtLeast(HISTORY_SINCE);
   }
 
   /** Null while the run is under way, if it was lost, and in versions that keep no history. */
@@ -51,15 +64,22 @@ export class Scheduler {
 
   /** Removes the waiting schedules whose prompt holds the text. It never stops a run. */
   async withdraw(text: string): Promise<void> {
-    for (const id of await this.waiting(text)) await this.ask('--cron-remove', id);
+    for (const id of await this.waiting(text))
+      await this.ask('--cron-remove', id).catch(async (error) => {
+        // It may have started meanwhile.
+        if ((await this.waiting()).includes(id)) throw error;
+      });
+  }
+
+  private async isAtLeast(version: string): Promise<boolean> {
+    this.version ??= /\d+\.\d+\.\d+/.exec((await this.run(['--version'])).stdout.toString())?.[0];
+    if (!this.version) throw new SchedulerFault(`${this.command[0]} --version names no version, so it is not cokacdir`);
+    return this.version.localeCompare(version, 'en', { numeric: true }) >= 0;
   }
 
   private async ask<Answer>(...args: string[]): Promise<Answer> {
     const { key, chat } = this.bot;
-    this.version ??= /\d+\.\d+\.\d+/.exec((await this.run(['--version'])).stdout.toString())?.[0];
-    if (!this.version) throw new SchedulerFault(`${this.command[0]} --version names no version, so it is not cokacdir`);
-    const takesStdin = this.version.localeCompare(KEY_ON_STDIN_SINCE, 'en', { numeric: true }) >= 0;
-    const { stdout, stderr } = await (takesStdin
+    const { stdout, stderr } = await ((await this.isAtLeast(KEY_ON_STDIN_SINCE))
       ? this.run([...args, '--chat', chat, '--key-stdin'], `${key}\n`)
       : this.run([...args, '--chat', chat, '--key', key]));
     // Some versions exit 0 whatever happened.

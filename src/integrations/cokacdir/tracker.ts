@@ -1,22 +1,32 @@
 import type { Death } from '../../core/death.ts';
 import { messageOf } from '../../core/errors.ts';
-import { duration, tail } from '../../core/text/format.ts';
-import { faultInOutput } from '../../execution/agents/faults/last-words.ts';
+import { duration } from '../../core/text/format.ts';
 import type { SessionMonitor } from '../../execution/drivers/session-monitor.ts';
+import type { JobContext } from '../../execution/jobs/context.ts';
 import { isStillRunning } from '../../execution/runs/process-table.ts';
-import type { Session } from '../../execution/sessions/sessions.ts';
+import type { AgentProcess, Session } from '../../execution/sessions/sessions.ts';
+import { userHome } from '../../platform/system/home.ts';
+import { LAST_MESSAGE_MS } from './finishing.ts';
+import { awaitRecord, deathIn } from './history.ts';
+import { possibleRuns } from './processes.ts';
 import type { RunRecord, Scheduler } from './scheduler.ts';
 
 /** The server looks at its schedules this often, so asking more often tells nothing new. */
 const POLL_MS = 5_000;
-/** After its claim, a run may still be writing its last message to the chat. */
-const LAST_MESSAGE_MS = 30_000;
+/** Between taking a schedule and starting its agent, the server only posts one message. */
+const START_MS = 60_000;
+const DAY_MS = 86_400_000;
 
-/** How a run ended. A null `death` is a claim to have finished. */
+/** The id of a schedule that had left the list before heeler could write it down. */
+export const UNKNOWN_SCHEDULE = 'unknown';
+
+/** How a run ended. With a null `death`, it ended normally or has claimed completion. */
 export interface Ending {
   death: Death | null;
   /** The run's last message from cokacdir's record, used if no hook reported it. */
   response?: string;
+  /** It has left its marker, and may go on to write its last message. */
+  isFinishing?: boolean;
 }
 
 /** Tells what has become of one schedule: waiting, running, finished, dead or lost. */
@@ -26,8 +36,11 @@ export class ScheduleTracker {
   private askedAt = -Infinity;
   private fault: string | null = null;
   private hasReportedWait = false;
+  /** The processes that have been seen since it left the list, and may be its run. */
+  private readonly candidates = new Set<string>();
 
   constructor(
+    private readonly context: JobContext,
     private readonly scheduler: Scheduler,
     private readonly id: string,
     private readonly monitor: SessionMonitor,
@@ -42,14 +55,12 @@ export class ScheduleTracker {
 
   private async ofRunning(session: Session, hasClaimed: boolean): Promise<Ending | null> {
     const { monitor } = this;
-    if (session.process ? !(await isStillRunning(session.process)) : session.hasEnded) {
-      await monitor.look();
-      if (hasClaimed || session.hasStopped) return { death: null };
-      if (session.seen.trouble) return { death: session.seen.trouble };
-      const record = await this.scheduler.record(this.id);
-      const recorded = record && endingOf(record);
-      const isNamed = recorded && recorded.death?.cause !== 'error_crash';
-      return isNamed ? recorded : { death: { cause: 'process_gone', evidence: 'its process has gone' } };
+    if (session.process ? !(await isStillRunning(session.process)) : session.hasEnded)
+      return this.ofEnded(session, hasClaimed);
+    // A read-only task's result is its last message, so that is waited for.
+    if (hasClaimed && monitor.hasLeftMarker && session.process && !this.context.task.spec.readOnly) {
+      await monitor.catchUpWithClaim();
+      return { death: null, isFinishing: true };
     }
 
     const { now, since, lastOutput } = monitor.vitals;
@@ -63,7 +74,14 @@ export class ScheduleTracker {
     return { death: { ...death, evidence, needsPerson: true } };
   }
 
-  /** A run that has sent no hook yet cannot be told from a lost one, so it counts as lost after `grace`. */
+  private async ofEnded(session: Session, hasClaimed: boolean): Promise<Ending> {
+    await this.monitor.look();
+    if (hasClaimed || session.hasStopped) return { death: null };
+    if (session.seen.trouble) return { death: session.seen.trouble };
+    const record = this.id === UNKNOWN_SCHEDULE ? null : await awaitRecord(this.scheduler, this.id, this.context.abort);
+    return record ? endingOf(record) : { death: { cause: 'process_gone', evidence: 'its process has gone' } };
+  }
+
   private async ofUnreported(): Promise<Ending | null> {
     const { vitals, limits } = this.monitor;
     const grace = limits.silence?.grace ?? 0;
@@ -72,6 +90,7 @@ export class ScheduleTracker {
     try {
       if ((await this.scheduler.waiting()).includes(this.id)) this.waitingAt = vitals.now;
       else {
+        for (const run of await possibleRuns(userHome(this.context.callerEnv))) this.candidates.add(keyOf(run));
         const record = await this.scheduler.record(this.id);
         // Hooks may have arrived meanwhile, and they give more detail than the record.
         await this.monitor.look();
@@ -83,11 +102,30 @@ export class ScheduleTracker {
       this.fault = messageOf(error);
     }
 
-    if (this.waitingAt === this.askedAt) return this.ofWaiting(grace);
-    if (vitals.now - Math.max(this.waitingAt, vitals.since) < grace) return null;
+    return this.waitingAt === this.askedAt ? this.ofWaiting(grace) : this.ofMissing(grace);
+  }
+
+  /** It has left the list with no record and no hook. It may be replaced only if it is certainly not running. */
+  private async ofMissing(grace: number): Promise<Ending | null> {
+    const { vitals } = this.monitor;
+    const missingMs = vitals.now - Math.max(this.waitingAt, vitals.since);
+    if (missingMs < Math.min(START_MS, grace)) return null;
+    if (this.fault === null && !(await this.mayHaveStarted())) {
+      const evidence = `cokacdir took schedule ${this.id} and started no agent, as when it cannot post to the chat`;
+      return { death: { cause: 'no_schedule_id', evidence } };
+    }
+    if (missingMs < grace) return null;
     const unknown = this.fault ?? `cokacdir has no record of schedule ${this.id}`;
-    const evidence = `${unknown}, and no hook reported within ${duration(grace)} (grace). The run was lost, the key is wrong, or it is alive without heeler's plugin`;
+    const evidence = `${unknown}, and no hook reported within ${duration(grace)} (grace). The run may be alive without heeler's plugin`;
     return { death: { cause: 'no_schedule_id', evidence, needsPerson: true } };
+  }
+
+  /** A process whose hooks have reported is some other run. */
+  private async mayHaveStarted(): Promise<boolean> {
+    if (this.candidates.size === 0) return false;
+    for (const { process } of await this.context.resources.sessions.activeSince(Date.now() - DAY_MS))
+      if (process) this.candidates.delete(keyOf(process));
+    return this.candidates.size > 0;
   }
 
   /** The chat may just be busy, so the schedule stays until the timeout. The user is notified after `grace`. */
@@ -107,9 +145,11 @@ export class ScheduleTracker {
   }
 }
 
-function endingOf({ status, response = '', error = '' }: RunRecord): Ending {
-  if (status === 'ok') return { death: null, response };
-  if (status === 'cancelled') return { death: { cause: 'process_gone', evidence: 'it was stopped in its chat' } };
-  const evidence = tail(`${error} ${response}`.trim(), 300) || 'cokacdir recorded an error';
-  return { death: faultInOutput({ stderr: error, stdout: response }) ?? { cause: 'error_crash', evidence } };
+function endingOf(record: RunRecord): Ending {
+  const death = deathIn(record);
+  return death ? { death } : { death, response: record.response };
+}
+
+function keyOf({ pid, start }: AgentProcess): string {
+  return `${pid} ${start}`;
 }

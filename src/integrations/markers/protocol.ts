@@ -68,6 +68,7 @@ export class FileProtocol {
     protocol.folder.sweep();
     const unfinished = await protocol.mirror.start();
     for (const id of [...unfinished, ...services.engine.fleet.tasks.keys()]) protocol.retryQueue.add(splitId(id).task);
+    services.bulletin.on('stopped', protocol.onStopped);
     protocol.finished = protocol.run();
     return protocol;
   }
@@ -83,6 +84,7 @@ export class FileProtocol {
 
   async stop(): Promise<void> {
     this.isStopped = true;
+    this.services.bulletin.off('stopped', this.onStopped);
     this.retryQueue.wake();
     await this.finished;
     this.folder.close();
@@ -110,6 +112,26 @@ export class FileProtocol {
     holdUntil(Promise.race([new Promise<void>((release) => this.held.push(release)), sleep(LONGEST_HOLD_MS)]));
     this.retryQueue.wake();
   };
+
+  private readonly onStopped = (id: string, timeoutMs: number, holdUntil: (taken: Promise<unknown>) => void): void =>
+    holdUntil(this.retryQueue.attempt([id], () => this.untilTaken(id, timeoutMs)));
+
+  private async untilTaken(id: string, timeoutMs: number): Promise<void> {
+    const { folder } = this;
+    const deadline = performance.now() + timeoutMs;
+    const isPending = (): boolean => {
+      const phase = this.services.engine.fleet.tasks.get(id)?.phase;
+      return (
+        phase?.kind === 'running' &&
+        !phase.claim &&
+        !phase.ending &&
+        [...folder.of(id, 'done'), ...folder.of(id, 'escalate')].length > 0
+      );
+    };
+    folder.sweep();
+    this.retryQueue.add(id);
+    while (isPending() && performance.now() < deadline) await sleep(GATHER_MS);
+  }
 
   private async round(ids: string[]): Promise<void> {
     const { services, retryQueue, folder, mirror } = this;

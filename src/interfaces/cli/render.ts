@@ -179,9 +179,12 @@ export function statusPage(status: Status): string {
       `${state}${name === status.host ? ' (this one)' : ''}, ${running} of ${concurrency} running, with ${listed(agents) || 'no agent'}`,
     ]),
     ...agents,
-    ...status.teams.map(({ name, state, tasks }) => [
+    ...status.teams.map(({ name, state, tasks, members = [] }) => [
       `Team ${name}`,
-      state === 'busy' ? `busy with ${listed(tasks)}` : state,
+      [
+        state === 'busy' ? `busy with ${listed(tasks)}` : state,
+        ...members.map((one) => `${one.name} ${one.state}`),
+      ].join('; '),
     ]),
   ]);
   return [facts, ...status.warnings.map((warning) => `Warning: ${warning}`)].join('\n');

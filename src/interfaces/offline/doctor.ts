@@ -25,6 +25,7 @@ import { version } from '../../platform/system/installation.ts';
 import { findProgram } from '../../platform/system/programs.ts';
 import { readTextFile } from '../../platform/system/text.ts';
 import { examineDatabase } from './examine-database.ts';
+import { examineMove } from './examine-move.ts';
 import type { Finding } from './finding.ts';
 import { isPluginInstalled } from './plugin.ts';
 
@@ -82,6 +83,8 @@ export async function doctor(home: Home, cwd: string, env: Environment, isDaemon
   }
   const layout = Layout.of(home, settings);
   if (layout) await examine('files', () => examineFiles(layout));
+  if (bots.size > 0 || settings.orchestrator || settings.notify.some(({ kind }) => kind === 'cokacdir'))
+    findings.push(...(await examineMove(home, repo, settings, env)));
   return findings;
 }
 

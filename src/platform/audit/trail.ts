@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { sql } from 'kysely';
 import pLimit from 'p-limit';
 import { attemptId } from '../../core/ids.ts';
@@ -132,21 +133,22 @@ export class AuditTrail {
     return rows.sort((a, b) => a.at - b.at).slice(-limit);
   }
 
-  /** The files in a shared workspace that other tasks have edited since this one began, and it has not. */
+  /** The absolute paths that other tasks have edited since this one began, and it has not. */
   async editedOnlyByOthers(task: Task): Promise<Set<string>> {
     await this.flush();
-    const query = this.database
+    const edits = await this.database
       .selectFrom('audit')
-      .select(['file', 'task_id'])
+      .select(['repo', 'file', 'task_id'])
       .distinct()
-      .where('at', '>=', task.createdAt);
-    const edits = await query
-      .where('repo', '=', subjectOf(task).repo)
+      .where('at', '>=', task.createdAt)
       .where('kind', '=', 'edit')
       .where('outcome', '=', 'ok')
+      // The path of an edit outside its own directory is absolute.
+      .where(({ eb, or }) => or([eb('repo', '=', subjectOf(task).repo), eb('file', 'like', '/%')]))
       .execute();
-    const own = new Set(edits.filter(({ task_id }) => task_id === task.id).map(({ file }) => file));
-    return new Set(edits.flatMap(({ file }) => (file === null || own.has(file) ? [] : file)));
+    const pathOf = ({ repo, file }: Pick<AuditRow, 'repo' | 'file'>): string => resolve(repo, file ?? '');
+    const own = new Set(edits.filter(({ task_id }) => task_id === task.id).map(pathOf));
+    return new Set(edits.map(pathOf).filter((path) => !own.has(path)));
   }
 
   /** Deletes old records, unless their task still exists. */

@@ -1,6 +1,7 @@
 import { BadInput } from '../../core/errors.ts';
 import type { Environment } from '../system/home.ts';
 import type { AgentConfig, ChannelConfig, Config } from './schema.ts';
+import { configuredTeam, stemOf } from './teams.ts';
 
 const KEY_PREFIX = 'COKACDIR_KEY_';
 /** Whom a cokacdir channel wakes, unless it names a team. */
@@ -13,9 +14,9 @@ export interface Bot {
 }
 
 /** `dev1-team` gives COKACDIR_KEY_DEV1, and `anu-direct` gives COKACDIR_KEY_ANU. */
-function keyVariable({ teams }: Config, team: string): string {
-  const stem = team.replace(/-(team|direct)$/i, '').replace(/\W/g, '_');
-  return teams[team]?.key_env ?? `${KEY_PREFIX}${stem.toUpperCase()}`;
+function keyVariable(config: Config, team: string): string {
+  const stem = stemOf(team).replace(/\W/g, '_');
+  return config.teams[configuredTeam(config, team) ?? team]?.key_env ?? `${KEY_PREFIX}${stem.toUpperCase()}`;
 }
 
 /** The agent gives the chat of the teams that name none. */
@@ -27,6 +28,11 @@ export function teamBot(config: Config, env: Environment, team: string | null, a
 export function channelBot(config: Config, env: Environment, channel: ChannelConfig): Bot {
   const { team = ORCHESTRATOR, key_env = keyVariable(config, team), chat_id } = channel;
   return botOf(config, env, team, key_env, chat_id);
+}
+
+/** Whether the team is one that a cokacdir channel wakes. */
+export function isOrchestratorTeam({ notify }: Config, name: string): boolean {
+  return notify.some(({ kind, team = ORCHESTRATOR }) => kind === 'cokacdir' && stemOf(team) === stemOf(name));
 }
 
 function botOf(config: Config, env: Environment, team: string, variable: string, chatId?: number | string): Bot {

@@ -2,6 +2,7 @@ import { BadInput } from '../../core/errors.ts';
 import type { Home } from '../system/home.ts';
 import type { ChannelConfig, Config } from './schema.ts';
 import { requiredSecret, SECRET_KEYS } from './secrets.ts';
+import { checkWakePrompt } from './wake-prompt.ts';
 
 type SecretKey = (typeof SECRET_KEYS)[number];
 
@@ -31,6 +32,9 @@ export function checkChannel(channel: ChannelConfig, index: number): void {
   for (const key of SECRET_KEYS) checkForm(key, channel[key], `${where}.${key}`);
   if (channel.kind === 'cokacdir' && !/^-?\d+$/.test(String(channel.chat_id)))
     throw new BadInput(`${where}.chat_id must be a number`);
+  if (channel.prompt !== undefined && channel.kind !== 'cokacdir')
+    throw new BadInput(`${where}.prompt is only for a cokacdir channel`);
+  if (channel.prompt !== undefined) checkWakePrompt(channel.prompt, `${where}.prompt`);
   if (channel.kind === 'ntfy' && channel.url && !/\/\/[^/]+\/[^/]/.test(channel.url))
     throw new BadInput(`${where}.url must end in a topic`);
 }

@@ -11,6 +11,7 @@ export class Layout {
   readonly prompts: string;
   readonly reports: string;
   readonly retrospectives: string;
+  readonly counters: string;
   readonly timers: string;
 
   constructor(readonly root: string) {
@@ -20,6 +21,7 @@ export class Layout {
     this.prompts = join(root, 'tasks');
     this.reports = join(root, 'reports');
     this.retrospectives = join(root, 'retrospectives');
+    this.counters = join(root, 'retry-counters');
     this.timers = join(root, 'task-timers.json');
   }
 
@@ -34,7 +36,7 @@ export class Layout {
   }
 }
 
-const BOOKKEEPING = /^$|^(events|logs|tasks|retrospectives)(\/|$)|^\.?task-timers\.json/;
+const BOOKKEEPING = /^$|^(events|logs|tasks|retrospectives|retry-counters)(\/|$)|^\.?task-timers\.json/;
 
 /** The directory often lies in a team's workspace, where markers and heeler's own files must not pass for work. */
 export function bookkeepingTest(home: Home, config: Config): (path: string) => boolean {

@@ -83,6 +83,7 @@ const channel = table({
   chat_id: optional(chat),
   team: optional(text),
   key_env: optional(text),
+  prompt: optional(text),
   buttons: prefault(flag, true),
 });
 
@@ -113,6 +114,7 @@ const fleetKeys = {
     {},
   ),
   files: optional(table({ dir: optional(text), language: prefault(oneOf(['en', 'ko']), 'en') })),
+  orchestrator: optional(table({ dir: text })),
   retention: prefault(duration, '30d'),
   pool_mb: prefault(integer.check(z.minimum(0, 'must be 0 or more')), 10_240),
   min_free_mb: prefault(integer.check(z.minimum(0, 'must be 0 or more')), 256),

@@ -13,7 +13,7 @@ const ROOM = { logCharacters: 256 * 1024, diffCharacters: 2 * 1024 * 1024 };
 
 /** The latest entries before that time, oldest first. */
 export async function logPage(
-  services: TaskRecords & Uses<'clock' | 'logs'>,
+  services: TaskRecords & Uses<'clock' | 'logs' | 'settings'>,
   { id, before = Infinity, limit }: Input<'logPage'>,
   call: Call,
 ): Promise<Output<'logPage'>> {

@@ -17,6 +17,7 @@ import {
   type Workspace,
   type WorkspaceContext,
 } from '../workspace.ts';
+import { attribute, attributionNotes } from './authorship.ts';
 
 /** A directory outside git. A file's time is all that tells of a change, and a deletion shows only in its directory's. */
 export class PlainWorkspace implements Workspace {
@@ -41,14 +42,15 @@ export class PlainWorkspace implements Workspace {
       newest = Math.max(newest, changedAt);
       changed[isDirectory ? 'directories' : 'files'].push(relative(this.dir, path) || '.');
     }
-    const files = changed.files.length > 0 ? changed.files : changed.directories;
-    const work = {
-      ...noWork(),
-      snapshot: String(newest),
-      files: files.slice(0, LISTED_FILES),
-      fileCount: files.length,
+    const hasFiles = changed.files.length > 0;
+    const { own, ...rest } = await attribute(this.context, this.dir, hasFiles ? changed.files : changed.directories);
+    const files = own.slice(0, LISTED_FILES);
+    const work = { ...noWork(), ...rest, snapshot: String(newest), files, fileCount: own.length };
+    const inspection = {
+      protected: protectedAmong(hasFiles ? own : [], task.gate.protect),
+      conflicted: [],
+      weakened: [],
     };
-    const inspection = { protected: protectedAmong(changed.files, task.gate.protect), conflicted: [], weakened: [] };
     const result = { kind: 'saved', worktree: null, origin, work, inspection: inspecting ? inspection : null } as const;
     return { result, changes: [] };
   }
@@ -70,7 +72,7 @@ export class PlainWorkspace implements Workspace {
       for (const file of files) await cp(join(this.dir, file), join(dir, file), { recursive: true });
     });
     const describeChanges = async (): Promise<string> =>
-      `There is no diff outside git. These files changed:\n${files.join('\n')}`;
+      `${attributionNotes(task)}There is no diff outside git. These files changed:\n${files.join('\n')}`;
     return review({ dir, describeChanges });
   }
 

@@ -19,6 +19,7 @@ import {
   type WorkspaceContext,
 } from '../workspace.ts';
 import { withLeasedWorktree } from '../worktree/open.ts';
+import { attribute, attributionNotes } from './authorship.ts';
 
 /** The user's own checkout. heeler sets nothing up and commits nothing there. It only compares snapshots. */
 export class SharedWorkspace implements Workspace {
@@ -37,16 +38,16 @@ export class SharedWorkspace implements Workspace {
   }
 
   async save(inspecting: boolean): Promise<Saved> {
-    const { task, isBookkeeping, editedByOthers } = this.context;
+    const { task, isBookkeeping } = this.context;
     const origin = originOf(task);
     const tree = await this.snapshot();
     const range = [origin.base, tree];
-    const theirs = await editedByOthers();
-    const changes = (await listChanges(this.git, range)).filter(
-      ({ path }) => !theirs.has(path) && !isBookkeeping(join(this.git.cwd, path)),
-    );
-    const files = changes.slice(0, LISTED_FILES).map(({ path }) => path);
-    const work = { ...noWork(), snapshot: tree, files, fileCount: changes.length };
+    const all = (await listChanges(this.git, range)).filter(({ path }) => !isBookkeeping(join(this.git.cwd, path)));
+    const changed = all.map(({ path }) => path);
+    const { own, ...rest } = await attribute(this.context, this.git.cwd, changed);
+    const ownPaths = new Set(own);
+    const changes = all.filter(({ path }) => ownPaths.has(path));
+    const work = { ...noWork(), ...rest, snapshot: tree, files: own.slice(0, LISTED_FILES), fileCount: own.length };
     const inspection = inspecting
       ? await inspect(this.context.home, this.git, { range, tree, changes }, task.gate, { given: [], unmerged: [] })
       : null;
@@ -69,7 +70,7 @@ export class SharedWorkspace implements Workspace {
     const [base, tree] = [originOf(task).base, required(task.work, 'the work').snapshot];
     const commit = (): Promise<string> => commitTree(this.git, tree, [], 'For review');
     return withLeasedWorktree(this.context, lease ?? { name: `${this.context.id}+review` }, commit, ({ dir }) =>
-      review({ dir, describeChanges: () => patch(this.git, [base, tree]) }),
+      review({ dir, describeChanges: async () => attributionNotes(task) + (await patch(this.git, [base, tree])) }),
     );
   }
 

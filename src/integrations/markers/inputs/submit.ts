@@ -10,7 +10,8 @@ import { BadInput } from '../../../core/errors.ts';
 import type { NewTask } from '../../../core/events.ts';
 import { gateOfSettings } from '../../../platform/config/gate-source.ts';
 import type { Layout } from '../../../platform/config/marker-layout.ts';
-import type { Config } from '../../../platform/config/schema.ts';
+import { findReport } from '../../../platform/config/team-report.ts';
+import { configuredTeam } from '../../../platform/config/teams.ts';
 import { Git } from '../../../platform/git/git.ts';
 import { checkoutRoot } from '../../../platform/git/repository.ts';
 import { sizeOf } from '../../../platform/system/files.ts';
@@ -37,6 +38,7 @@ export async function submitClaims(
   const markers = claims.map(({ team: _, text, ...marker }) => ({
     ...marker,
     text: maskOf(services, call, marker.task)(text),
+    report: findReport(layout, [marker.name, marker.task]),
   }));
   await exclusively(VAULT_LOCK, async () => {
     const checked = drafts.filter(({ task }) => task.gate.checks.length > 0);
@@ -61,7 +63,7 @@ class Drafter {
 
   /** If the team's settings are invalid, drafts the task without them. The claim then escalates with that error. */
   async draft(claim: Claim): Promise<Draft> {
-    const team = claim.isBacklog ? undefined : teamNamed(this.source.config, claim.team);
+    const team = claim.isBacklog ? undefined : configuredTeam(this.source.config, claim.team);
     try {
       return await this.draftFor(claim, team);
     } catch (error) {
@@ -96,7 +98,7 @@ class Drafter {
       payer: agent ? payer : null,
       spec: {
         ...spec,
-        team: teamNamed(source.config, claim.team) ?? claim.team ?? null,
+        team: configuredTeam(source.config, claim.team) ?? claim.team ?? null,
         // With its prompt and an agent for its team, it can be dispatched again.
         attached: agent ? null : 'late',
         firstAttempt: claim.attempt ?? 1,
@@ -148,11 +150,4 @@ class Drafter {
     if (!file) return null;
     return orNull(() => sizeOf(file) <= LIMITS.promptBytes && readTextFile(file).replaceAll('\0', '').trim()) || null;
   }
-}
-
-/** Finds a team, ignoring case and a `-team` suffix, since scripts use both `dev1` and `dev1-team`. */
-function teamNamed({ teams }: Config, name: string | undefined): string | undefined {
-  const stem = (team: string): string => team.toLowerCase().replace(/-team$/, '');
-  if (name === undefined || Object.hasOwn(teams, name)) return name;
-  return Object.keys(teams).find((team) => stem(team) === stem(name));
 }

@@ -11,6 +11,7 @@ import type { Folder } from '../folder.ts';
 import { nameOf } from '../names.ts';
 import type { RetryQueue } from '../retry-queue.ts';
 import { isKnown, type TaskSnapshot } from '../task-snapshot.ts';
+import { showCounters } from './counters.ts';
 import { Logs } from './logs.ts';
 import { hasFailed, showFailure, showMarkers } from './markers.ts';
 import { NoticeSteps } from './notices.ts';
@@ -87,8 +88,10 @@ export class Mirror {
   }
 
   showFailure({ id, task }: TaskSnapshot): void {
-    for (const failed of this.failures.get(id) ?? (task && hasFailed(task) ? [task] : []))
+    for (const failed of this.failures.get(id) ?? (task && hasFailed(task) ? [task] : [])) {
       showFailure(this.folder, failed);
+      showCounters(this.layout, failed);
+    }
     this.failures.delete(id);
   }
 
@@ -99,11 +102,11 @@ export class Mirror {
     // Reports, timers and logs are not written for work from before heeler was started.
     const recent = snapshots.filter(isKnown).filter(({ task }) => !task.owners.includes(NOBODY));
     const tasks = recent.map(({ task }) => task);
-    for (const snapshot of recent) {
-      const { task } = snapshot;
+    for (const task of tasks) {
+      await retryQueue.attempt([task.id], async () => showCounters(layout, task));
       this.latestDeath = Math.max(this.latestDeath, this.logs.addDeaths(task));
       if (task.attempts.length > 0 && (stateOf(task) === 'done' || stateOf(task) === 'escalated'))
-        await retryQueue.attempt([task.id], () => completeReport(layout, services.audit, snapshot, language));
+        await retryQueue.attempt([task.id], () => completeReport(layout, services.audit, task, language));
     }
     await retryQueue.attempt([], async () => this.logs.flush());
     await retryQueue.attempt(

@@ -1,16 +1,15 @@
 import { appendFileSync, existsSync, mkdirSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
-import { attemptId } from '../../../core/ids.ts';
 import { endingOf, stateOf } from '../../../core/task/phase.ts';
 import { type Task, unresolved, workersOf } from '../../../core/task/task.ts';
 import { fenced, indent, oneLine } from '../../../core/text/format.ts';
 import { checkOutcome } from '../../../core/text/notices.ts';
 import type { AuditRow, AuditTrail } from '../../../platform/audit/trail.ts';
 import type { Layout } from '../../../platform/config/marker-layout.ts';
+import { reportFileOf } from '../../../platform/config/team-report.ts';
 import { readIfPresent } from '../../../platform/system/files.ts';
 import { maskShapes } from '../../../platform/system/secrets.ts';
 import { nameOf } from '../names.ts';
-import type { KnownSnapshot } from '../task-snapshot.ts';
 import { promptFile } from './prompts.ts';
 
 const MOST_RECORDS = 100_000;
@@ -43,19 +42,9 @@ interface Use {
 }
 
 /** Adds each section once to the team's report or, if there is none, to a retrospective. It only ever appends. */
-export async function completeReport(
-  layout: Layout,
-  audit: AuditTrail,
-  { task, notices }: KnownSnapshot,
-  language: Language,
-): Promise<void> {
+export async function completeReport(layout: Layout, audit: AuditTrail, task: Task, language: Language): Promise<void> {
   const words = WORDS[language];
-  // A team may have reported under any attempt's id since the ending before this one.
-  const attempts = workersOf(task).filter(({ startedAt }) => startedAt > (notices.at(-2)?.created_at ?? 0));
-  const names = [nameOf(task), ...attempts.reverse().map(({ number }) => attemptId(task.id, number)), task.id];
-  const file =
-    names.map((name) => join(layout.reports, `${name}.md`)).find((path) => existsSync(path)) ??
-    join(layout.retrospectives, `${names[0]}.md`);
+  const file = reportFileOf(layout, task) ?? join(layout.retrospectives, `${nameOf(task)}.md`);
   const raw = readIfPresent(file) ?? '';
   const text = raw.replaceAll('\r\n', '\n').normalize();
   const hasStatistics = Object.values(WORDS).some(({ statistics, total }) => text.includes(`${statistics}\n${total}`));

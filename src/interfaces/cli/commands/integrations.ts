@@ -72,7 +72,8 @@ async function awaitNotices(client: Client, { session_id, hook_event_name }: Hoo
   if (!existsSync(client.home.socket)) return;
   const parent = process.ppid;
   setInterval(() => process.ppid !== parent && process.exit(), 1_000).unref();
-  const words = await client.call('awaitNotices', { session: session_id }, { onStopped() {} });
+  const hasReplied = hook_event_name === 'Stop' || hook_event_name === 'PostToolUse';
+  const words = await client.call('awaitNotices', { session: session_id, hasReplied }, { onStopped() {} });
   if (words === null) return;
   remark(words);
   process.exitCode = WAKE;
