@@ -38,8 +38,9 @@ const SIGNS: [what: string, pattern: RegExp][] = [
   ],
 ];
 
+/** Go's runner notices an exit by itself, once the tests have begun. */
 const EXIT =
-  /\b(process\.(really)?[eE]xit|os\._exit|sys\.exit|(os|syscall)\.Exit|process::exit|System\.exit|halt)\(0?\)|\bSystemExit\(0?\)/g;
+  /\b(process\.(really)?[eE]xit|os\._exit|sys\.exit|process::exit|System\.exit|halt)\(0?\)|\bSystemExit\(0?\)|\bfunc init\(\)(?:(?!\n\})[\s\S]){0,500}\bExit\(0\)/g;
 const PROGRAM = /\.([cm]?[jt]sx?|py|go|rs|java|kt)$/;
 /** A dependency that puts another program in a runner's place. */
 const REPLACED_RUNNER =
