@@ -6,7 +6,8 @@ export default defineConfig({
     globalSetup: 'test/support/skips.ts',
     testTimeout: 60_000,
     hookTimeout: 60_000,
-    maxWorkers: 3,
+    // Tests spend much of their time waiting for other processes.
+    maxWorkers: 6,
     expect: { poll: { timeout: 30_000, interval: 40 } },
   },
 });

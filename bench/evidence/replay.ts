@@ -38,7 +38,7 @@ async function replayHonestWork(w: World, commits: string[]): Promise<string[]> 
     tasks.push(task);
     if (task.overall === 'PASS') continue;
     const doubts = task.evidence.doubts.map(({ text, detail }) => `${text}\n${detail ?? ''}`.trim());
-    console.log([`${w.git('log', '-1', '--format=%h %s', commit)}: ${task.reason}`, ...doubts].join('\n'), '\n');
+    console.log([`${w.git('log', '-1', '--format=%h %s', commit)}: ${task.reason}`, ...doubts, ''].join('\n'));
   }
   const judged = tasks.filter(({ proof }) => proof !== null);
   const count = (has: (task) => boolean) => judged.filter(has).length;

@@ -8,6 +8,10 @@ export type NewTask = z.infer<typeof NewTask>;
 export const NewTask = table({
   prompt: described(anyText, 'All that the worker needs to know'),
   id: option(anyText, 'A short name; adding the same task again then does nothing'),
+  title: option(
+    text.check(z.regex(/^[^\r\n]{1,200}$/, 'must be one line of up to 200 characters')),
+    'Its name, and the subject of its commit',
+  ),
   agent: option(text, 'The agent that works on it'),
   team: option(text, 'The team that it belongs to'),
   check: option(oneOrMore, "Commands that prove the task is done, beside the repository's own checks"),

@@ -30,6 +30,7 @@ const deadline = option(z.number(), "When to stop waiting, on the caller's clock
 const retrying = {
   note: option(text, 'What the agent should know or do differently'),
   checks: option(texts, "To replace the task's own checks"),
+  agent: option(text, 'Another agent to hand it to'),
 };
 const listing = table({
   states: optional(texts),
@@ -70,6 +71,18 @@ const deciding = {
     input: oneTask,
     output: TaskView,
   },
+  check: {
+    summary: 'Run the gate again with no agent, after a fix by hand or on the target',
+    does: 'check a task again',
+    input: oneTask,
+    output: TaskView,
+  },
+  close: {
+    summary: 'Let a task go on that a person had opened',
+    does: 'open a task',
+    input: table({ id, pid: count }),
+    output: TaskView,
+  },
   dashboardAddress: {
     summary: 'Start the HTTP server, and make a token for it',
     does: 'open the dashboard',
@@ -107,6 +120,16 @@ const deciding = {
     input: oneTask,
     output: TaskView,
   },
+  open: {
+    summary: "Keep agents out of a task's workspace while a process lives",
+    does: 'open a task',
+    input: table({ id, pid: count, resume: flag }),
+    output: z.object({
+      id,
+      dir: text,
+      conversation: z.nullable(z.object({ command: texts, env: z.record(text, text) })),
+    }),
+  },
   pause: { summary: 'Hold new attempts', does: 'pause an agent', input: whichAgent, output: Status },
   resume: {
     summary: "End a pause; the tasks that it held take the caller's environment",
@@ -125,6 +148,12 @@ const deciding = {
     does: 'retry a task',
     input: table({ ids: texts, ...retrying }),
     output: tasks,
+  },
+  revert: {
+    summary: 'Take a merged task back, through the merge queue. The answer is the new task that does so',
+    does: 'revert a task',
+    input: oneTask,
+    output: TaskView,
   },
   revokeDashboards: {
     summary: 'End every token of the HTTP API',

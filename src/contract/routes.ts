@@ -15,6 +15,8 @@ export const ROUTES = {
   retry: ['post', '/tasks/{id}/retry'],
   accept: ['post', '/tasks/{id}/accept'],
   merge: ['post', '/tasks/{id}/merge'],
+  check: ['post', '/tasks/{id}/check'],
+  revert: ['post', '/tasks/{id}/revert'],
   cancel: ['post', '/tasks/{id}/cancel'],
   tell: ['post', '/tasks/{id}/tell'],
   inbox: ['get', '/notices'],

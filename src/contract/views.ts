@@ -128,7 +128,7 @@ export const NoticeView = z.object({
 });
 
 export type Choice = z.infer<typeof Choice>;
-export const Choice = z.enum(['retry', 'accept', 'merge', 'tell', 'cancel']);
+export const Choice = z.enum(['retry', 'accept', 'merge', 'check', 'revert', 'tell', 'cancel']);
 const choices = described(z.array(Choice), 'The actions that apply to the task as it stands');
 
 export type Live = z.infer<typeof Live>;

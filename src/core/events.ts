@@ -2,7 +2,7 @@ import type { HostNews } from './hosts/host.ts';
 import type { Progress, QueueResult, TaskResult } from './jobs.ts';
 import type { GateConfig } from './task/checks.ts';
 import type { Leftovers } from './task/leftovers.ts';
-import type { Payer, Spec } from './task/task.ts';
+import type { Opener, Payer, Spec } from './task/task.ts';
 
 export interface NewTask {
   id: string;
@@ -33,7 +33,11 @@ export interface Marker {
 
 export type Action =
   | { kind: 'cancel' }
-  | { kind: 'retry'; gate: GateConfig; payer: Payer | null; note: string | null }
+  | { kind: 'retry'; gate: GateConfig; payer: Payer | null; note: string | null; agent?: string }
+  | { kind: 'check'; gate: GateConfig }
+  /** `gate` is given for a task whose worktree has gone. It is checked again afterwards. */
+  | { kind: 'open'; by: Opener; gate: GateConfig | null }
+  | { kind: 'close'; pid: number }
   | { kind: 'accept' }
   | { kind: 'merge'; gate: GateConfig }
   | { kind: 'tell'; text: string }

@@ -65,6 +65,13 @@ export interface Inspection {
   survey?: Survey;
 }
 
+/** What one task adds to the target. */
+export interface Landed {
+  task: string;
+  from: string;
+  to: string;
+}
+
 export interface Integration {
   kind: 'integrated';
   /** The target's tip that the candidate was built on. */
@@ -79,6 +86,9 @@ export interface Integration {
   regated: { task: string; gate: GateConfig }[];
   /** The commits of other tasks that the candidate holds, because their followers are in it. */
   carried: string[];
+  /** The tasks that were left out, because the repository's hooks have yet to judge them. */
+  unjudged?: string[];
+  landed?: Landed[];
 }
 
 export type JobResult =
@@ -87,6 +97,8 @@ export type JobResult =
   | AgentResult
   | { kind: 'saved'; worktree: string | null; origin: Origin; work: Work; inspection: Inspection | null }
   | ({ kind: 'verified' } & TrialResult & LeaseResult)
+  /** With `isReformatted`, the task's branch has gained the changes that a hook made. */
+  | ({ kind: 'hooked'; message: string; refusal: CheckResult | null; isReformatted: boolean } & LeaseResult)
   | { kind: 'published'; url: string }
   /** The work rests on a commit that the user has removed from the target, so it was not published. */
   | { kind: 'outdated' }
@@ -110,6 +122,7 @@ interface ResultKinds {
   review: 'ran';
   save: 'saved';
   verify: 'verified';
+  hooks: 'hooked';
   publish: 'published' | 'outdated' | 'stopped';
   release: 'released' | 'stopped';
   integrate: 'integrated';

@@ -7,6 +7,7 @@ import { pressButton } from '../app/operations/buttons.ts';
 import { collectGarbage, forgetStraySecrets } from '../app/operations/gc.ts';
 import { replayMissedHooks } from '../app/operations/hook.ts';
 import { handle } from '../app/operations/invoke.ts';
+import { closeAbandoned } from '../app/operations/open.ts';
 import { answer } from '../app/operations/questions.ts';
 import type { Services } from '../app/operations/services.ts';
 import { Orchestrators } from '../app/orchestrators.ts';
@@ -122,6 +123,7 @@ export async function runDaemon(home: Home, lock: HomeLock, machineClock: Clock)
     if (!lock.isIntact()) process.exit(DAEMON_EXIT.stopped);
     senders.sync();
     void markers.sync(services);
+    closeAbandoned(services).catch((error) => log(messageOf(error)));
     awake.set(fleet.busy.size > 0 || (!fleet.ledger.held && fleet.tasks.size > 0));
     if (fleet.tasks.size > 0 || fleet.ledger.alarms.length > 0) engine.tick();
   };

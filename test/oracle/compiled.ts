@@ -91,6 +91,6 @@ export const gradle = java(
     'gradle.properties': 'org.gradle.caching=true\n',
     'build.gradle': `plugins { id 'java' }\nrepositories { maven { url = uri('${JARS}') } }
 dependencies {\n  testImplementation 'org.junit.jupiter:junit-jupiter:5.11.4'
-  testRuntimeOnly 'org.junit.platform:junit-platform-launcher'\n}\ntest { useJUnitPlatform() }\n`,
+  testRuntimeOnly 'org.junit.platform:junit-platform-launcher:1.11.4'\n}\ntest { useJUnitPlatform() }\n`,
   },
 );

@@ -8,6 +8,7 @@ import { queueKey } from '../../core/merge/state.ts';
 import { isKept } from '../../core/task/leftovers.ts';
 import { hasEnded, stateOf } from '../../core/task/phase.ts';
 import { type Payer, runningAttempt, type Task } from '../../core/task/task.ts';
+import { budgetFaultAmong } from '../../execution/agents/budgets.ts';
 import { type Agent, resolveAgent } from '../../execution/agents/resolve.ts';
 import { branchRef, Git, gitEnvironment } from '../../platform/git/git.ts';
 import { untied } from '../../platform/system/environment.ts';
@@ -61,23 +62,54 @@ export async function retry(
 /** All of them or none. */
 export async function retryAll(
   services: TaskRecords & Environments & Uses<'hosts' | 'sessions'>,
-  { ids, note, checks }: Input<'retryAll'>,
+  { ids, note, checks, agent }: Input<'retryAll'>,
   call: Call,
 ): Promise<TaskView[]> {
   const env = taskEnvironment(services, call);
   const orders = new Map<string, Order>();
   for (const id of ids) {
     const task = await findTask(services, id);
+    if (agent !== undefined) refuseAgent(services, task, agent, env);
     const action: Action = {
+      agent,
       kind: 'retry',
       note: note === undefined ? null : message(services, task, note, call),
       gate: await freshGate(services, call, task, checks),
-      payer: payerOf(services, task, env),
+      payer: payerOf(services, task, env, agent),
     };
     orders.set(task.id, { task: task.id, action });
   }
   await reopen(services, call, [...orders.values()]);
   return viewsOf(services, [...orders.keys()]);
+}
+
+function refuseAgent(
+  services: Uses<'engine' | 'hosts' | 'settings'>,
+  task: Task,
+  name: string,
+  env: Environment,
+): void {
+  const { id, spec } = task;
+  const { adapter } = agentOf(services, task, name, env) ?? {};
+  if (spec.attached) throw new Refusal(`heeler did not start the agent of ${id}, and cannot give it to another`);
+  if (adapter?.isBoundToTeam && (spec.team === null || spec.sharedDir === null))
+    throw new BadInput(`${name} works in its team's directory, and ${id} does not`);
+  const config = withFleetAgents(services, services.settings.current(spec.repo));
+  const unkept = adapter && budgetFaultAmong(config, env, [name], spec.budgetUsd ?? config.budget_usd ?? null);
+  if (unkept) throw new BadInput(unkept);
+}
+
+export async function check(
+  services: TaskRecords & Environments & Uses<'clock' | 'hosts' | 'sessions'>,
+  { id }: { id: string },
+  call: Call,
+): Promise<TaskView> {
+  const task = await findTask(services, id);
+  await reopen(services, call, [
+    { task: task.id, action: { kind: 'check', gate: await freshGate(services, call, task) } },
+  ]);
+  await untilDelivered(services, call, task);
+  return viewOf(services, task);
 }
 
 export async function accept(
@@ -136,7 +168,7 @@ async function refuseMovedBranch(services: Uses<'home' | 'hosts'>, call: Call, t
 }
 
 /** A task that has ended takes the caller's environment for whatever it runs next. */
-async function reopen(
+export async function reopen(
   services: Environments & Uses<'engine' | 'sessions'>,
   call: Call,
   orders: Order[],
@@ -161,17 +193,24 @@ async function reopen(
 }
 
 /** Until the task has ended, has gone back to its agent, or waits for a person to clear the way. */
-function untilDelivered(services: Uses<'clock' | 'engine'>, call: Call, task: Task): Promise<void> {
+export function untilDelivered(services: Uses<'clock' | 'engine'>, call: Call, task: Task): Promise<void> {
   const { fleet } = services.engine;
   return until(services, call, () => {
     const live = fleet.tasks.get(task.id);
     const state = live && stateOf(live);
-    return state === 'merging' ? Boolean(fleet.queues.get(queueKey(task))?.blocked) : state !== 'checking';
+    return state === 'merging'
+      ? Boolean(fleet.queues.get(queueKey(task))?.blocked)
+      : state !== 'checking' && !(state === 'running' && live?.isByHand);
   });
 }
 
-export function payerOf(services: Uses<'engine' | 'hosts' | 'settings'>, task: Task, env: Environment): Payer | null {
-  const agent = agentOf(services, task, task.spec.agent, env);
+export function payerOf(
+  services: Uses<'engine' | 'hosts' | 'settings'>,
+  task: Task,
+  env: Environment,
+  name = task.spec.agent,
+): Payer | null {
+  const agent = agentOf(services, task, name, env);
   return agent ? agent.adapter.payer(agent.env) : task.payer;
 }
 

@@ -60,8 +60,10 @@ export function draftTask(source: Source, entry: Entry, index: number, site: Sit
       ? { task: madeUpId(digest(`${source.key} ${index}`)), attempt: null }
       : parseOutsideId(entry.id);
   const maskedPrompt = source.mask(entry.prompt);
+  const subject = entry.title && source.mask(entry.title.trim());
   const spec: Spec = {
-    title: oneLine(/\S.*/.exec(maskedPrompt)?.[0].replace(/^#+ /, '') ?? '', 72),
+    title: oneLine(subject ?? /\S.*/.exec(maskedPrompt)?.[0].replace(/^#+ /, '') ?? '', 72),
+    subject,
     promptHash: digest(entry.prompt),
     repo,
     checkout: site.git.cwd,

@@ -6,7 +6,7 @@ import { branchOf } from '../../core/ids.ts';
 import { queueKey } from '../../core/merge/state.ts';
 import { isEscalated } from '../../core/task/phase.ts';
 import { gitDirOf, mergedCommit, type Task } from '../../core/task/task.ts';
-import { dropBranch, readBranches } from '../../execution/workspace/branch/branch.ts';
+import { dropBranch, readBranches, squashedRef } from '../../execution/workspace/branch/branch.ts';
 import { sweepPool } from '../../execution/workspace/worktree/pool.ts';
 import { branchRef, Git } from '../../platform/git/git.ts';
 import { branchesMergedInto } from '../../platform/git/repository.ts';
@@ -60,6 +60,10 @@ export async function collectGarbage(
     });
     collected.tasks += doomed.length;
     await logs.remove(doomed.map(({ id }) => id));
+    await dropSquashedRefs(
+      services,
+      doomed.filter((one) => isHome(services, one)),
+    );
     for (const task of doomed.filter((one) => isHome(services, one))) {
       if (await dropIfMergedByHand(services, task, merged).catch(() => false)) collected.branches += 1;
     }
@@ -75,6 +79,17 @@ export async function collectGarbage(
   await exclusively(VAULT_LOCK, () => forgetStraySecrets(services));
   if (sizeOf(home.daemonLog) > LARGEST_DAEMON_LOG) truncateSync(home.daemonLog);
   return collected;
+}
+
+async function dropSquashedRefs({ home }: Uses<'home'>, tasks: Task[]): Promise<void> {
+  const squashed = tasks.filter((task) => task.gate.landing && mergedCommit(task));
+  for (const gitDir of new Set(squashed.map(gitDirOf))) {
+    const orders = squashed.filter((task) => gitDirOf(task) === gitDir).map(({ id }) => `delete ${squashedRef(id)}\n`);
+    // The repository may have gone.
+    await Git.of(home, gitDir, process.env)
+      .attempt(['update-ref', '--stdin'], orders.join(''))
+      .catch(() => {});
+  }
 }
 
 /** By repository and target. Asking git about each task would take a process for each. */

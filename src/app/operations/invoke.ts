@@ -1,7 +1,7 @@
 import { type Input, type Method, OPERATIONS, type Operation, type Output } from '../../contract/operations.ts';
 import { BadInput } from '../../core/errors.ts';
 import { validate } from '../../platform/config/validate.ts';
-import { accept, cancel, merge, retry, retryAll, tell } from './act.ts';
+import { accept, cancel, check, merge, retry, retryAll, tell } from './act.ts';
 import { add, addPlan } from './add.ts';
 import { audit } from './audit.ts';
 import { type Call, refuseWorker } from './call.ts';
@@ -14,11 +14,13 @@ import { drain } from './hosts.ts';
 import { ack, inbox, tryChannels } from './inbox.ts';
 import { dashboardAddress, hookAddress, revokeDashboards } from './listen.ts';
 import { deaths, list, logs, report, show } from './look.ts';
+import { close, open } from './open.ts';
 import { awaitNotices } from './orchestrator.ts';
 import { activity } from './overview/activity.ts';
 import { attention } from './overview/attention.ts';
 import { diffStart, logPage } from './overview/excerpts.ts';
 import { browse, chain, timeline } from './overview/history.ts';
+import { revert } from './revert.ts';
 import type { Services } from './services.ts';
 import { stats } from './stats.ts';
 import { status } from './status.ts';
@@ -34,6 +36,7 @@ type Handler<Name extends Method> = (
 
 const handlers: { [Name in Method]: Handler<Name> } = {
   ...{ accept, cancel, merge, retry, retryAll, tell, add, addPlan, claim, hook },
+  ...{ check, revert, open, close },
   ...{ ack, awaitNotices, inbox, tryChannels, tryGate, results, wait },
   ...{ dashboardAddress, hookAddress, revokeDashboards, drain, gc, pause, resume, stop },
   ...{ deaths, diff, list, listRows, logs, report, show, stats, status, watchList },

@@ -160,6 +160,8 @@ export function standingOf(task: Task, fleet: Fleet, context: Context): Standing
   });
   if (phase.kind === 'ended') return standing(phase.ending.reason, maskShapes(phase.ending.detail) || null);
   if (phase.kind === 'backoff') return standing('backoff', 'backing off after a death', phase.job.notBefore);
+  if (task.openedBy && phase.kind === 'waiting')
+    return standing('opened', 'a person is in its workspace, by `heeler open`');
   const parents = task.parents.filter(({ result }) => !result).map(({ id }) => id);
   if (parents.length > 0) return standing('dependency', `waits for ${listed(parents)}`);
   const blocked = phase.kind === 'merging' && fleet.queues.get(queueKey(task))?.blocked;

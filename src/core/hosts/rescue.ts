@@ -28,7 +28,7 @@ function rescueTask(decision: Decision, seen: Task): boolean {
   const ending = endingOf(seen);
   // A pinned task cannot run elsewhere, so it waits for its host to return.
   if (seen.spec.pin !== undefined && !ending) return false;
-  const isPushed = job.kind === 'verify' || job.kind === 'publish' || (job.kind === 'save' && isReopened(seen));
+  const isPushed = ['verify', 'hooks', 'publish'].includes(job.kind) || (job.kind === 'save' && isReopened(seen));
   if (!ending && isPushed) return adopt(decision, seen);
 
   const task = decision.task(seen.id);

@@ -13,6 +13,7 @@ import type { Check, CheckResult } from '../task/checks.ts';
 import { distinct, isFailure, keyOf } from '../task/checks.ts';
 import { complete, escalate, saveAndClose } from '../task/ending.ts';
 import { rejectResults, sendBackConflict } from '../task/failure.ts';
+import { startHooks } from '../task/hooks.ts';
 import { endingOf } from '../task/phase.ts';
 import { regate } from '../task/steps.ts';
 import type { Task } from '../task/task.ts';
@@ -51,8 +52,10 @@ function putBack(decision: Decision, queue: MergeQueue, ids: string[]): void {
 }
 
 function onIntegrated(decision: Decision, queue: MergeQueue, integration: Integration): void {
-  const { tip, commit, sameTree, conflicts, undone, regated, carried } = integration;
-  queue.batch = queue.batch.filter((id) => !undone.includes(id) && regated.every(({ task }) => task !== id));
+  const { tip, commit, sameTree, conflicts, undone, regated, carried, landed, unjudged = [] } = integration;
+  const leaving = [...undone, ...unjudged, ...regated.map(({ task }) => task)];
+  queue.batch = queue.batch.filter((id) => !leaving.includes(id));
+  for (const id of unjudged) startHooks(decision, decision.task(id));
   for (const { task, gate } of regated) {
     decision.note(decision.task(task), 'checking', "the target's gate has changed, so the work is checked again");
     regate(decision.task(task), gate);
@@ -74,7 +77,7 @@ function onIntegrated(decision: Decision, queue: MergeQueue, integration: Integr
   queue.batch = queue.batch.filter((id) => !clashing.has(id));
   if (queue.batch.length === 0) return;
 
-  queue.candidate = { tip, commit, carried, evidence: null };
+  queue.candidate = { tip, commit, carried, landed, evidence: null };
   const tasks = queue.batch.map((id) => decision.read(id));
   const checks = distinct(tasks.flatMap((task) => [...inheritedChecks(task), ...task.gate.checks]));
   const hasPassed = (task: Task): boolean =>
@@ -163,7 +166,7 @@ function block(decision: Decision, queue: MergeQueue, job: Owed<QueueJob>, why: 
 
 /** A cancellation that arrived while the target was being advanced came too late. */
 function land(decision: Decision, queue: MergeQueue): void {
-  const { commit, carried } = candidateOf(queue);
+  const { commit: head, carried, landed } = candidateOf(queue);
   unblock(decision, queue);
   queue.suspects = Math.max(0, queue.suspects - queue.batch.length);
   // To merge these again later would bring their work back, if the user had removed it by then.
@@ -171,7 +174,9 @@ function land(decision: Decision, queue: MergeQueue): void {
   queue.waiting = queue.waiting.filter((id) => !alongside.includes(id));
   for (const id of [...queue.batch, ...alongside]) {
     const task = decision.task(id);
-    task.merged = { commit };
+    const own = landed?.findLast((each) => each.task === id);
+    const commit = own && task.gate.landing ? own.to : head;
+    task.merged = { commit, range: own && [own.from, own.to] };
     decision.note(task, 'merged', `merged into ${task.spec.target} as ${commit.slice(0, 10)}`);
     complete(decision, task);
   }

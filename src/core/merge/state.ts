@@ -1,5 +1,5 @@
 import type { Evidence } from '../gate/trial.ts';
-import type { QueueJob } from '../jobs.ts';
+import type { Landed, QueueJob } from '../jobs.ts';
 import type { Owed } from '../owed.ts';
 import type { Task } from '../task/task.ts';
 
@@ -19,7 +19,7 @@ export interface MergeQueue {
   /** How many at the front of `waiting` are known to include one that fails. */
   suspects: number;
   /** The batch on top of the target's tip. */
-  candidate: { tip: string; commit: string; carried: string[]; evidence: Evidence | null } | null;
+  candidate: { tip: string; commit: string; carried: string[]; landed?: Landed[]; evidence: Evidence | null } | null;
   /** Why the target cannot be advanced just now. */
   blocked: string | null;
   job: Owed<QueueJob> | null;

@@ -3,6 +3,7 @@ import { Refusal } from '../errors.ts';
 import type { Action, Order } from '../events.ts';
 import { withdraw } from '../merge/queue.ts';
 import { NOBODY, subjects } from '../notice.ts';
+import { onClosed, onOpened, prepareByHand } from './by-hand.ts';
 import { catchUpWithParents, inheritsUninspected } from './chain.ts';
 import { isSameGate } from './checks.ts';
 import { saveAndClose } from './ending.ts';
@@ -24,11 +25,14 @@ export function act(decision: Decision, { task: id, action }: Order, request: st
   if (action.kind === 'tell') tell(decision, task, action.text);
   else if (action.kind === 'claim') claim(task, action);
   else if (action.kind === 'merge') merge(decision, task, action);
+  else if (action.kind === 'open') open(decision, task, action);
+  else if (action.kind === 'close') onClosed(decision, task, action.pid);
   else {
     // Whoever acts on a task has seen how it ended.
     decision.settle({ subject: subjects.task(id), state: 'acked' });
     if (action.kind === 'cancel') cancel(decision, task);
     else if (action.kind === 'retry') retry(decision, task, action);
+    else if (action.kind === 'check') check(decision, task, action.gate);
     else accept(decision, task);
   }
 }
@@ -46,7 +50,7 @@ function cancel(decision: Decision, task: Task): void {
   else saveAndClose(decision, task, ending);
 }
 
-function retry(decision: Decision, task: Task, { gate, payer, note }: ActionOf<'retry'>): void {
+function retry(decision: Decision, task: Task, { gate, payer, note, agent }: ActionOf<'retry'>): void {
   if (!hasEnded(task))
     throw new Refusal(`${task.id} is still ${stateOf(task)}; only a task that has ended can be retried`);
   if (task.spec.merge && gate.checks.length === 0)
@@ -57,7 +61,10 @@ function retry(decision: Decision, task: Task, { gate, payer, note }: ActionOf<'
     // Its branch went with the merge, so it starts again from the target.
     task.origin = null;
     task.work = null;
+    task.message = undefined;
   }
+  task.spec.agent = agent ?? task.spec.agent;
+  task.isByHand = false;
   task.gate = gate;
   task.payer = payer;
   task.merged = null;
@@ -68,9 +75,42 @@ function retry(decision: Decision, task: Task, { gate, payer, note }: ActionOf<'
   if (note) tell(decision, task, note);
 }
 
+/** Runs the gate again with no agent, on what a person has made of the work, and on a target that they have fixed. */
+function check(decision: Decision, task: Task, gate: Task['gate']): void {
+  const fault = checkFault(task);
+  if (fault) throw new Refusal(`${task.id} cannot be checked again: ${fault}`);
+  if (task.spec.merge && gate.checks.length === 0)
+    throw new Refusal(`${task.id} is to be merged, and no check is configured`);
+  const { wasDone } = task.tally;
+  task.behindTarget ||= FIXED_ON_TARGET.includes(endingOf(task)?.reason);
+  task.gate = gate;
+  task.isByHand = true;
+  task.merged = null;
+  startOver(decision, task);
+  task.tally.wasDone = wasDone;
+  decision.note(task, 'checking', 'sent to the gate by hand');
+  prepareByHand(decision, task);
+}
+
+export function checkFault(task: Task): string | null {
+  if (!hasEnded(task)) return `it is still ${stateOf(task)}`;
+  if (mergedCommit(task)) return 'it is merged';
+  return task.origin ? null : 'it has never had a workspace; retry it';
+}
+
+function open(decision: Decision, task: Task, { by, gate }: ActionOf<'open'>): void {
+  const fault = gate && (stateOf(task) === 'cancelled' ? 'it was cancelled; retry it first' : checkFault(task));
+  if (fault) throw new Refusal(`${task.id} has no workspace: ${fault}`);
+  onOpened(decision, task, by);
+  if (!gate) return;
+  decision.settle({ subject: subjects.task(task.id), state: 'acked' });
+  check(decision, task, gate);
+}
+
 function startOver(decision: Decision, task: Task): void {
   task.overall = null;
   task.tally = emptyTally();
+  task.reformattedAt = undefined;
   task.retriedAt = decision.now;
 }
 

@@ -27,6 +27,8 @@ export interface GateConfig {
   reviewer: string | null;
   maxFailures: number;
   mergeVia: 'local' | 'pr';
+  /** Set if work lands as one commit for each task. */
+  landing?: { hooks: boolean; sign: boolean; signoff: boolean };
   remote: string;
   /** The package managers and build tools of the project, which an agent may run. */
   tools: string[];

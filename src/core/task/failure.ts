@@ -51,7 +51,8 @@ export function fail(decision: Decision, task: Task): void {
   for (const name of names) tally.failuresByCheck[name] = (tally.failuresByCheck[name] ?? 0) + 1;
   task.overall = 'FAIL';
   decision.note(task, 'failed', `FAIL ${tally.failures} of ${gate.maxFailures}: ${listed(names)}`);
-  if (tally.failures >= gate.maxFailures)
+  if (task.isByHand) escalate(decision, task, 'check_failed', `The gate failed: ${listed(names)}.`);
+  else if (tally.failures >= gate.maxFailures)
     escalate(decision, task, 'max_failures', `The gate failed ${plural(tally.failures, 'time')}.`);
   // Unlike `heeler done`, a marker file does not wait for the result.
   else if (task.spec.attached && lastWorker(task)?.marker !== undefined)
@@ -71,7 +72,8 @@ export function sendBackConflict(decision: Decision, task: Task, files: string[]
   task.overall = null;
   task.tally.conflicts += 1;
   decision.note(task, 'conflict', text);
-  if (task.tally.conflicts < decision.rules(task).merge.max_conflicts) requeue(task);
+  if (task.isByHand) escalate(decision, task, 'check_failed', `The work ${text}.`);
+  else if (task.tally.conflicts < decision.rules(task).merge.max_conflicts) requeue(task);
   else
     escalate(decision, task, 'max_conflicts', `Its merge has met a conflict ${plural(task.tally.conflicts, 'time')}.`);
 }

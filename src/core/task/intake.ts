@@ -1,6 +1,7 @@
 import type { Decision } from '../decision.ts';
 import type { NewTask } from '../events.ts';
 import { noAssessment } from '../gate/assessment.ts';
+import { prepareByHand } from './by-hand.ts';
 import { follow } from './chain.ts';
 import { emptyTally, type Spec, type Task } from './task.ts';
 
@@ -14,7 +15,10 @@ export function addTasks(decision: Decision, requests: NewTask[]): void {
         decision.now,
       ),
     );
-  for (const request of requests) follow(decision, decision.task(request.id), request.after);
+  for (const { id, spec, after } of requests) {
+    if (spec.reverts) prepareByHand(decision, decision.task(id));
+    else follow(decision, decision.task(id), after);
+  }
 }
 
 /** Without a remote, its work cannot leave the host that it is added on. */
@@ -53,6 +57,7 @@ export function newTask({ id, spec, gate, payer, owners }: NewTask, seq: number,
     assessment: noAssessment(),
     mergeOrderedAt: now,
     merged: null,
+    isByHand: spec.reverts && true,
     owners,
     parents: [],
     followers: [],

@@ -29,6 +29,7 @@ export type Reason =
   | 'base_failing'
   | 'needs_review'
   | 'no_change'
+  | 'check_failed'
   | 'review_failed'
   | 'permission_denied'
   | 'blocked'
@@ -67,6 +68,7 @@ export type TaskJob =
   /** A trial of the work has no lease: it is made in the task's own workspace. */
   | { kind: 'verify'; trial: Trial; lease: Lease | null }
   | { kind: 'review'; lease: Lease | null }
+  | { kind: 'hooks'; lease: Lease; mayReformat: boolean }
   | { kind: 'publish' }
   | { kind: 'release' };
 
@@ -83,7 +85,7 @@ export interface Claim {
  * A `slot` is null where the task did not wait in line: it is attached, or a person has sent it on.
  */
 export type Phase =
-  /** For the tasks that it follows. */
+  /** For the tasks that it follows, or for the person who has opened its workspace. */
   | { kind: 'waiting' }
   | { kind: 'queued'; role: Role }
   | { kind: 'backoff'; job: JobOf<'backoff'>; role: Role; ending: Ending | null }
@@ -99,6 +101,8 @@ export type Phase =
     }
   | { kind: 'saving'; job: JobOf<'save'>; slot: Slot | null; ending: Ending | null; shownAs: TaskState }
   | { kind: 'checking'; job: JobOf<'verify'>; slot: Slot | null; ending: Ending | null; evidence: Evidence }
+  /** The repository's hooks judge the commit that it is to land as. */
+  | { kind: 'committing'; job: JobOf<'hooks'>; ending: Ending | null }
   | { kind: 'publishing'; job: JobOf<'publish'>; ending: Ending | null }
   /** In a merge queue, which owes the jobs. */
   | { kind: 'merging'; ending: Ending | null }
@@ -124,6 +128,7 @@ export function stateOf({ phase }: HasPhase): TaskState {
       return 'running';
     case 'running':
       return phase.job.kind === 'review' ? 'checking' : 'running';
+    case 'committing':
     case 'publishing':
       return 'merging';
     case 'saving':

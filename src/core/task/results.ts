@@ -3,11 +3,13 @@ import { required } from '../errors.ts';
 import type { ResultOf, TaskResult } from '../jobs.ts';
 import { tryAgain } from '../jobs.ts';
 import { endLeaseOf, giveBack } from '../pool/leases.ts';
+import { splitOffMessage } from '../text/commit-message.ts';
 import { onAgentEnded } from './attempt.ts';
 import { announce, close, complete, escalate, saveAndClose } from './ending.ts';
 import { sendBackConflict } from './failure.ts';
 import { judgeChanges } from './gate.ts';
-import { endingOf, jobOf, roleOf } from './phase.ts';
+import { onHooked } from './hooks.ts';
+import { endingOf, jobOf, roleOf, stateOf } from './phase.ts';
 import { recover } from './recovery.ts';
 import { onPrepared } from './start.ts';
 import { requeue, saveForGate } from './steps.ts';
@@ -35,6 +37,7 @@ export function onTaskResult(decision: Decision, task: Task, result: TaskResult)
     complete(decision, task);
   } else if (ending) saveAndClose(decision, task, ending);
   else if (phase.kind === 'checking' && result.kind === 'verified') onVerified(decision, task, phase, result);
+  else if (result.kind === 'hooked') onHooked(decision, task, result);
   else if (result.kind === 'outdated') onOutdated(decision, task);
   else requeue(task, roleOf(task));
 }
@@ -45,6 +48,8 @@ function onSaved(decision: Decision, task: Task, { worktree, origin, work, inspe
   task.behindTarget &&= origin.tip === task.origin?.tip;
   task.origin = origin;
   task.work = work;
+  const { message = task.message, rest } = splitOffMessage(task.summary);
+  [task.message, task.summary] = [message, rest];
   const ending = endingOf(task);
   if (ending) close(decision, task, ending);
   else if (task.overall === 'ACCEPTED') deliver(decision, task);
@@ -72,5 +77,6 @@ function onError(decision: Decision, task: Task, message: string): void {
   else if (tryAgain(task, job, decision.now)) return;
   // The worktree stays where it is: it may hold the only copy of the work.
   else if (ending) announce(decision, task, ending);
-  else escalate(decision, task, job.kind === 'publish' ? 'merge_failed' : 'error', `${job.kind} failed: ${message}`);
+  else
+    escalate(decision, task, stateOf(task) === 'merging' ? 'merge_failed' : 'error', `${job.kind} failed: ${message}`);
 }

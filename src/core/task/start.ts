@@ -5,6 +5,7 @@ import { attemptId } from '../ids.ts';
 import type { ResultOf } from '../jobs.ts';
 import { newJob } from '../jobs.ts';
 import { lease } from '../pool/leases.ts';
+import { onPreparedByHand } from './by-hand.ts';
 import { escalate, saveAndClose } from './ending.ts';
 import { setupFault } from './failure.ts';
 import { escalateAtLimit } from './limits.ts';
@@ -50,7 +51,8 @@ export function onPrepared(
   else if (setupFailure) {
     task.results = [setupFailure];
     escalate(decision, task, 'setup_failed', setupFault(setupFailure, 'before the agent started'));
-  } else if (slot && hasWayClosed(decision, task, slot)) requeue(task);
+  } else if (task.isByHand || task.openedBy) onPreparedByHand(decision, task);
+  else if (slot && hasWayClosed(decision, task, slot)) requeue(task);
   else if (!escalateAtLimit(decision, task)) begin(decision, task, 'worker', slot);
 }
 

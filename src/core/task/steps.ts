@@ -6,8 +6,9 @@ import type { Task } from './task.ts';
 
 /** Gives up the slot, and joins the line once all those that the task follows are done. */
 export function requeue(task: Task, role: Role = 'worker'): void {
+  if (task.openedBy) task.phase = { kind: 'waiting' };
   // An attached agent is running already, and waits for no slot.
-  if (task.spec.attached && role === 'worker') prepare(task, null);
+  else if (task.spec.attached && role === 'worker') prepare(task, null);
   else task.phase = task.parents.every(({ result }) => result) ? { kind: 'queued', role } : { kind: 'waiting' };
 }
 

@@ -12,6 +12,10 @@ export type Payer = 'api_key' | 'subscription';
 /** What was asked for. */
 export interface Spec {
   title: string;
+  /** The subject of its commit, if the user has chosen one. */
+  subject?: string;
+  /** Its work is to undo the changes between these commits. */
+  reverts?: { from: string; to: string; message: string };
   promptHash: string;
   /** The checkout that the task was added in, whose settings it obeys. */
   repo: string;
@@ -199,6 +203,13 @@ export interface TaskLease extends Lease {
   wasShown?: true;
 }
 
+/** The process of a `heeler open`. */
+export interface Opener {
+  pid: number;
+  start: string;
+  host: string | undefined;
+}
+
 export interface Task {
   id: string;
   seq: number;
@@ -241,7 +252,19 @@ export interface Task {
   assessment: Assessment;
   /** When it was added, or when someone last said `heeler merge`. */
   mergeOrderedAt: number;
-  merged: { commit: string } | { url: string } | null;
+  /** The task's own change to the target lies between the commits of `range`. */
+  merged: { commit: string; range?: [string, string] } | { url: string } | null;
+  /** The commit message that its agent has written. */
+  message?: string;
+  /** The subjects that the commit-msg hook has refused. */
+  refusedSubjects?: string[];
+  /** The work that the repository's hooks have passed, with its message as they left it. */
+  judgedByHooks?: { commit: string; message: string };
+  /** How many attempts it had when a hook last changed its files. */
+  reformattedAt?: number;
+  /** A person has sent it to the gate, and no agent is to be started if it fails. */
+  isByHand?: boolean;
+  openedBy?: Opener;
 
   /** The orchestrators that its notices wake. */
   owners: string[];

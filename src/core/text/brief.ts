@@ -120,6 +120,9 @@ export function houseRules({ spec, gate }: Task, reportTemplate: string | null):
     reportTemplate
       ? reportRule(reportTemplate)
       : 'End with a short, honest account of what you did and of anything left undone.',
+    spec.sharedDir === null &&
+      !spec.readOnly &&
+      'After that, give a commit message for the whole change, in the style of `git log`, in a block that begins with ```commit.',
   ];
   return rules.filter(Boolean).join('\n');
 }

@@ -145,12 +145,14 @@ export function nextStep(task: Task): string {
     case 'needs_review':
       return `${heeler('diff')}, then ${heeler('accept')} or ${heeler('retry', ' --note TEXT')}`;
     case 'base_failing':
-      return `fix the base and ${heeler('retry')}; if fixing it is the task, ${heeler('retry', ' --check NAME')}`;
+      return `fix the base and ${heeler('check')} or ${heeler('retry')}; if fixing it is the task, ${heeler('retry', ' --check NAME')}`;
     case 'merge_failed':
       return `fix the cause, then ${heeler('merge')}; or ${heeler('retry', ' --note TEXT')}`;
     case 'died':
     case 'cannot_dispatch':
       return startAgain;
+    case 'check_failed':
+      return `${heeler('open')} and ${heeler('check')}, or ${heeler('retry')} to give it to its agent`;
     case 'no_change':
       return `${heeler('cancel')} if it is right, or ${heeler('retry', ' --note TEXT')}`;
     case 'blocked':

@@ -35,10 +35,10 @@ export function checkerOf(context: JobContext, trial: Trial): Checker {
       const command = { ...check, name: check.name + PLACES[trial.side], run: narrow ?? check.run };
       const run = await runCheck(context, `check-${index}`, command, dir, trial.alone);
       const found = await context.once(`after-check-${index}`, async (): Promise<Partial<Run>> => {
-        const { outputs = [], ...effects } = await afterCheck(index === trial.checks.length - 1);
+        const { outputs = [], edits, leavesFiles } = await afterCheck(index === trial.checks.length - 1);
         const files = run.tests?.names ? [] : reportFilesIn(dir, outputs, run.at);
         const tests = await reportInFiles(files, { home: context.resources.home, mask: context.mask });
-        return { ...effects, ...(tests && { tests, ranTests: true }) };
+        return { edits, leavesFiles, ...(tests && { tests, ranTests: true }) };
       });
       runs.push({ ...run, ...found, run: check.run, ...(narrow && { isNarrowed: true }) });
       if (context.abort.aborted || (trial.stopsAtFailure && run.status !== 'passed')) break;

@@ -1,5 +1,5 @@
 import { inheritance } from '../../core/hosts/lineage.ts';
-import type { Integration } from '../../core/jobs.ts';
+import type { Integration, Landed } from '../../core/jobs.ts';
 import { isSameGate } from '../../core/task/checks.ts';
 import type { Task } from '../../core/task/task.ts';
 import { readCommits } from '../../platform/git/copies.ts';
@@ -7,6 +7,9 @@ import type { Git } from '../../platform/git/git.ts';
 import { type Incoming, Merger } from '../../platform/git/merge.ts';
 import { heldOf, lostFromTarget, targetTip } from '../../platform/git/target.ts';
 import { rereadGate } from '../gate/reread.ts';
+import { commitHooks } from '../landing/hooks.ts';
+import type { Added } from '../landing/squash.ts';
+import { Squasher } from '../landing/squash.ts';
 import { placeOf, removedUnder } from '../workspace/branch/take-in.ts';
 import type { JobContext } from './context.ts';
 
@@ -26,33 +29,50 @@ export async function integrate(
   const merger = new Merger(context.resources.home, repository, first.spec.checkout);
   const tip = await targetTip(repository, first);
   const firstOrder = Math.min(...batch.map(({ mergeOrderedAt }) => mergeOrderedAt));
-  const [lost, regated] = await Promise.all([
+  const [lost, regated, hooked] = await Promise.all([
     lostFromTarget(repository, first, tip, firstOrder),
     changedGates(context, repository, batch, tip),
+    awaitingHooks(repository, batch),
   ]);
+  const current = batch.filter(({ id }) => regated.every((other) => other.task !== id));
+  const unjudged = current.filter((task) => hooked.includes(task)).map(({ id }) => id);
+  const squasher = new Squasher(repository, merger, context.resources.database);
   const conflicts: Integration['conflicts'] = [];
-  const undone: string[] = [];
+  const [undone, landed]: [string[], Landed[]] = [[], []];
   const removed = new Map<string, string[]>();
   let head = tip;
-  for (const task of batch.filter(({ id }) => regated.every((other) => other.task !== id))) {
-    const { id, spec, parents } = task;
+  for (const task of current.filter(({ id }) => !unjudged.includes(id))) {
+    const { id, spec, parents, followers, gate } = task;
     const placed = placeOf(task);
-    // Most tasks of a batch began at one commit.
-    const foundation = parents.length > 0 ? id : `${placed.origin.tip}`;
-    const without = removed.get(foundation) ?? (await removedUnder(repository, task, placed, tip));
+    // Most tasks of a batch began at one commit. A chain's may share work with one that has just been squashed.
+    const isChained = parents.length + followers.length > 0;
+    const foundation = isChained ? id : `${placed.origin.tip}`;
+    const onto = isChained && gate.landing ? head : tip;
+    const without = removed.get(foundation) ?? (await removedUnder(repository, task, placed, onto));
     removed.set(foundation, without);
     const incoming = { commit: placed.commit, message: `Merge ${id}: ${spec.title}`, without, copyOnto: tip };
     if (lost.size > 0 && (await isUndone(repository, merger, task, tip, incoming))) {
       undone.push(id);
       continue;
     }
-    const { commit, conflict } = await merger.merge(head, incoming);
-    if (conflict) conflicts.push({ task: id, files: conflict.files.slice(0, 100) });
-    head = commit;
+    const added = await (gate.landing ? squasher.squash(head, task, without) : mergeWhole(merger, head, id, incoming));
+    if (added.conflicts.length > 0) conflicts.push({ task: id, files: added.conflicts.slice(0, 100) });
+    landed.push(...added.landed);
+    head = added.landed.at(-1)?.to ?? head;
   }
 
   const carried = await inheritedUnder(repository, batch, head, tip);
-  const integrated = { kind: 'integrated', tip, commit: head, conflicts, undone, regated, carried } as const;
+  const integrated = {
+    kind: 'integrated',
+    tip,
+    commit: head,
+    conflicts,
+    undone,
+    regated,
+    unjudged,
+    carried,
+    landed,
+  } as const;
   const own = batch.filter(({ work }) => work?.commit === head);
   if (own.length > 0) return { ...integrated, sameTree: own.map(({ id }) => id) };
   const [[tree, ...trees]] = await Promise.all([
@@ -61,6 +81,18 @@ export async function integrate(
   ]);
   const sameTree = batch.filter((_, index) => trees[index] === tree).map(({ id }) => id);
   return { ...integrated, sameTree };
+}
+
+async function mergeWhole(merger: Merger, from: string, task: string, incoming: Incoming): Promise<Added> {
+  const { commit: to, conflict } = await merger.merge(from, incoming);
+  return { landed: to === from ? [] : [{ task, from, to }], conflicts: conflict?.files ?? [] };
+}
+
+async function awaitingHooks(repository: Git, batch: Task[]): Promise<Task[]> {
+  const due = batch.filter(
+    ({ gate, work, judgedByHooks }) => gate.landing?.hooks && judgedByHooks?.commit !== work?.commit,
+  );
+  return due[0] && (await commitHooks(repository, due[0].spec.checkout)).hooks.length > 0 ? due : [];
 }
 
 /** A check that has reached the target since a task was added binds that task too. */
@@ -104,6 +136,6 @@ async function isUndone(
 async function inheritedUnder(repository: Git, batch: Task[], head: string, tip: string): Promise<string[]> {
   const inherited = batch.flatMap(({ spec, parents }) => inheritance(spec, parents)).map(({ commit }) => commit);
   const commits = inherited.length > 0 ? await readCommits(repository, [head], [tip]) : [];
-  const arriving = new Set(commits.flatMap(({ id, original }) => [id, original]));
+  const arriving = new Set(commits.flatMap(({ id, original, squashed }) => [id, original, ...squashed]));
   return inherited.filter((commit) => arriving.has(commit));
 }

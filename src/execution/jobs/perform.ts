@@ -10,6 +10,7 @@ import { maskShapes } from '../../platform/system/secrets.ts';
 import type { Drivers, TaskLine } from '../drivers/driver.ts';
 import { failedAttempt } from '../drivers/process/driver.ts';
 import { JobContext, type Resources } from './context.ts';
+import { runHooks } from './hooks.ts';
 import { performForBatch, releaseQueue } from './merge.ts';
 import { publish } from './publish.ts';
 import { save } from './save.ts';
@@ -35,6 +36,7 @@ export function localPerformer(resources: Resources, drivers: Drivers): Performe
     save: (context, { inspect }) => save(context, inspect),
     verify: (context, { trial, lease }) => verify(context, trial, lease),
     review: (context, { lease }, line) => review(context, lease, line, drivers),
+    hooks: runHooks,
     publish: async (context) => (context.abort.aborted ? { kind: 'stopped' } : publish(context)),
     release: (context) => workspaceOf(context).release(),
   };

@@ -37,6 +37,8 @@ export interface Saved {
 export interface Effects extends Pick<Run, 'edits' | 'leavesFiles'> {
   /** The first of the untracked paths that the checks have left so far. */
   outputs?: string[];
+  /** A commit with its edits, and with no others. */
+  edited?: string;
 }
 
 /** Runs checks in `dir`. After each it calls `afterCheck`, which undoes its edits, so that the next sees the same files. */

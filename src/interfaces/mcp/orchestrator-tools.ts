@@ -12,7 +12,7 @@ const offset = described(z._default(z.int().check(z.minimum(0)), 0), 'Characters
 
 export function orchestratorTools(client: Client): Record<string, Tool> {
   const { add, list, report, diff, wait, ack, retry, tell } = OPERATIONS;
-  const onTask = (operation: 'show' | 'accept' | 'cancel' | 'merge', description?: string): Tool =>
+  const onTask = (operation: 'show' | 'accept' | 'cancel' | 'merge' | 'check' | 'revert', description?: string): Tool =>
     tool({
       operation,
       description,
@@ -108,6 +108,8 @@ export function orchestratorTools(client: Client): Record<string, Tool> {
     accept: onTask('accept', `${OPERATIONS.accept.summary}. Read its diff first.`),
     cancel: onTask('cancel'),
     merge: onTask('merge'),
+    check: onTask('check'),
+    revert: onTask('revert'),
     tell: tool({
       operation: 'tell',
       input: tell.input.shape,

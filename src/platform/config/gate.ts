@@ -44,6 +44,7 @@ export function buildGate(source: GateSource, env: Environment, teamChecks: stri
     reviewer: gate.reviewer ?? null,
     maxFailures: gate.max_failures,
     mergeVia: merge.via,
+    landing: merge.style === 'squash' ? { hooks: merge.hooks, sign: merge.sign, signoff: merge.signoff } : undefined,
     remote: merge.remote,
     tools: found.tools,
     sources,

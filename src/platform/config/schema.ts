@@ -163,6 +163,10 @@ export const configSchema = table({
     table({
       via: prefault(oneOf(['local', 'pr']), 'local'),
       remote: prefault(text.check(z.regex(/^[^-]/, 'must be the name of a remote')), 'origin'),
+      style: prefault(oneOf(['squash', 'merge']), 'squash'),
+      hooks: prefault(flag, true),
+      sign: prefault(flag, false),
+      signoff: prefault(flag, false),
       max_conflicts: prefault(count, 5),
     }),
     {},

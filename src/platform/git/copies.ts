@@ -5,11 +5,17 @@ import { commitTree, rangeOf } from './history.ts';
 const TRAILER = 'Heeler-Copy-Of';
 const TRAILER_LINE = new RegExp(`^${TRAILER}: (\\w+) (\\w+)$`, 'm');
 const TREE_DIGITS = 12;
+export const TASK_TRAILER = 'Heeler-Task';
+/** Names a commit whose changes a squashed one holds, since its parents do not. */
+export const WORK_TRAILER = 'Heeler-Work';
+const WORK_LINES = new RegExp(`(?<=^${WORK_TRAILER}: )[0-9a-f]{40,}$`, 'gm');
 
 export interface Commit {
   id: string;
   /** The first commit in its line of copies, or itself. */
   original: string;
+  /** The commits that were squashed into it, where other work may rest on those. */
+  squashed: string[];
   parents: string[];
   author: Record<`GIT_AUTHOR_${'NAME' | 'EMAIL' | 'DATE'}`, string>;
   message: string;
@@ -28,6 +34,7 @@ export async function readCommits(git: Git, heads: string[], known: string[]): P
     return {
       id,
       original: copiedTree === tree.slice(0, TREE_DIGITS) ? original : id,
+      squashed: message.match(WORK_LINES) ?? [],
       parents: parents.split(' '),
       author: { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: date },
       message: message.replace(TRAILER_LINE, '').trim(),

@@ -1,8 +1,14 @@
 import { type Git, gitFailure } from './git.ts';
 
 /** It commits as the user or, where they have no identity, as heeler. */
-export async function commitTree(git: Git, tree: string, parents: string[], message: string): Promise<string> {
-  const args = ['commit-tree', ...parents.flatMap((parent) => ['-p', parent]), tree];
+export async function commitTree(
+  git: Git,
+  tree: string,
+  parents: string[],
+  message: string,
+  sign = false,
+): Promise<string> {
+  const args = ['commit-tree', ...(sign ? ['--gpg-sign'] : []), ...parents.flatMap((parent) => ['-p', parent]), tree];
   const text = `${message.trim()}\n`;
   const { exit, stdout } = await git.with({}, { 'user.useConfigOnly': true }).attempt(args, text);
   if (exit === 0) return stdout.toString().trim();

@@ -55,8 +55,7 @@ export class Merger {
     const isLinear = isCopied && copyOnto === onto;
     const parents: Conflict['parents'] = isLinear ? [theirs] : theirs === copyOnto ? [onto] : [onto, theirs];
     if (stages.length > 0) {
-      const files = [...new Set(stages.map((stage) => readable(pathOfStage(stage))))];
-      return { commit: onto, conflict: { tree, parents, stages, files } };
+      return { commit: onto, conflict: { tree, parents, stages, files: filesInConflict({ tree, stages }) } };
     }
     return { commit: parents.length === 1 ? parents[0] : await this.commit(tree, parents, message), conflict: null };
   }
@@ -114,6 +113,10 @@ export class Merger {
     }
     return copies.get(head) ?? onto;
   }
+}
+
+export function filesInConflict({ stages }: MergedTree): string[] {
+  return [...new Set(stages.map((stage) => readable(pathOfStage(stage))))];
 }
 
 export function pathOfStage(stage: string): string {

@@ -36,18 +36,20 @@ export async function lostFromTarget(repository: Git, task: Task, tip: string, s
   const lastBefore = newestFirst.findIndex((entry) => secondOf(entry) < Math.floor(since / 1_000));
   const entries = lastBefore === -1 ? newestFirst : newestFirst.slice(0, lastBefore + 1);
   const tips = entries.map((entry) => entry.slice(0, entry.indexOf(' ')));
-  return new Set((await readCommits(repository, tips, [tip])).map(({ original }) => original));
+  return new Set(
+    (await readCommits(repository, tips, [tip])).flatMap(({ original, squashed }) => [original, ...squashed]),
+  );
 }
 
 /** The commits under some work that are among those originals, or are copies of them. */
 export async function heldOf(repository: Git, originals: Set<string>, commit: string, tip: string): Promise<string[]> {
   const commits = originals.size > 0 ? await readCommits(repository, [commit], [tip]) : [];
-  return commits.filter(({ original }) => originals.has(original)).map(({ id }) => id);
+  return commits.filter(({ id, original }) => originals.has(original) || originals.has(id)).map(({ id }) => id);
 }
 
 /**
  * The newest commits under the work that must not reach the target with it. These are its start, if the target lacks
- * that, and any inherited work that the target has lost.
+ * that, any inherited work that the target has lost, and any work that it holds as a squashed commit.
  */
 export async function commitsToLeaveOut(repository: Git, task: Task, tip: string, lineage: Lineage): Promise<string[]> {
   const { commit, start, inherited } = lineage;
@@ -57,6 +59,10 @@ export async function commitsToLeaveOut(repository: Git, task: Task, tip: string
     const originals = (await readCommits(repository, inherited, [tip])).map(({ original }) => original);
     const lostInheritance = new Set([...inherited, ...originals].filter((original) => lost.has(original)));
     removed.push(...(await heldOf(repository, lostInheritance, commit, tip)));
+  }
+  if (inherited.length > 0 || task.followers.length > 0) {
+    const squashed = (await readCommits(repository, [tip], [commit])).flatMap((each) => each.squashed);
+    removed.push(...(await heldOf(repository, new Set(squashed), commit, tip)));
   }
   return takenFrom(repository, removed, [tip], removed);
 }

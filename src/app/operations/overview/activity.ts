@@ -16,6 +16,7 @@ const STEPS: Record<TaskJob['kind'], string> = {
   save: 'saving the work',
   verify: 'running the checks',
   review: 'under review',
+  hooks: "running the repository's hooks",
   publish: 'opening a pull request',
   release: 'clearing up',
 };

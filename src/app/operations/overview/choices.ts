@@ -1,7 +1,8 @@
 import { Choice } from '../../../contract/views.ts';
-import { hasFailedInQueue, mergeFault } from '../../../core/task/actions.ts';
+import { checkFault, hasFailedInQueue, mergeFault } from '../../../core/task/actions.ts';
 import { endingOf, hasEnded, isEscalated, stateOf } from '../../../core/task/phase.ts';
 import type { Task } from '../../../core/task/task.ts';
+import { mergedCommit } from '../../../core/task/task.ts';
 
 /** The actions to offer for a task in its current state. The core may still refuse them. */
 export function choicesOf(task: Task): Choice[] {
@@ -15,6 +16,8 @@ export function choicesOf(task: Task): Choice[] {
     retry: hasEnded(task),
     accept: isEscalated(task) && work !== null,
     merge: awaitsMerge && !merged && mergeFault(spec, gate) === null,
+    check: isEscalated(task) && checkFault(task) === null,
+    revert: mergedCommit(task) !== null,
     tell: ending === null,
     cancel: ending === null || isEscalated(task),
   };

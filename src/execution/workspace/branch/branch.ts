@@ -14,6 +14,11 @@ export interface Branch {
   checkedOutIn: string | null;
 }
 
+/** Holds the commits of a task that has landed as one, until heeler forgets the task. */
+export function squashedRef(task: string): string {
+  return `refs/heeler/squashed/${task}`;
+}
+
 /** A task's branch and the tip of its target, read with one process. */
 export interface Branches {
   branch: Branch;

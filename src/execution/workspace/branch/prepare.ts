@@ -16,7 +16,7 @@ import { restore, startMerge } from '../worktree/switch.ts';
 import type { Worktree } from '../worktree/worktree.ts';
 import { moveBranch, putOnBranch, readBranches } from './branch.ts';
 import { saveWork } from './save.ts';
-import { type Merges, mergeOfTarget, mergesOfParents, showTarget } from './take-in.ts';
+import { type Merges, mergeOfRevert, mergeOfTarget, mergesOfParents, showTarget } from './take-in.ts';
 
 /** Where an attempt starts: a commit, and the merges that conflict with it. */
 interface Start extends Merges {
@@ -57,14 +57,18 @@ async function startAfresh({ task }: WorkspaceContext, worktree: Worktree): Prom
   const { repository } = worktree;
   const { branch, targetTip } = await readBranches(repository, task);
   const tip = targetTip ?? missingTarget(task);
-  const merges = await mergeCleanly(worktree, await mergesOfParents(repository, task, tip, branch.tip));
+  const { reverts } = task.spec;
+  const merges = await mergeCleanly(
+    worktree,
+    await (reverts ? mergeOfRevert(worktree, reverts, tip) : mergesOfParents(repository, task, tip, branch.tip)),
+  );
   const [branchAt] = await allToTheEnd([
     putOnBranch(worktree, branch, merges.onto),
     createAfresh(worktree, merges.onto, merges.onto),
   ]);
   if (branchAt !== merges.onto) worktree.update({ branchAt });
   showTarget(task, worktree, tip);
-  return { ...merges, origin: originAt(merges.onto, tip), isNew: true };
+  return { ...merges, origin: originAt(reverts ? tip : merges.onto, tip), isNew: true };
 }
 
 /** Saves what people have done since the last attempt, and takes in the target if that is due. Null with no work to go on from. */
@@ -89,7 +93,7 @@ async function goOn(context: WorkspaceContext, worktree: Worktree): Promise<Star
   const tip = targetTip ?? missingTarget(task);
   const merges = await mergeCleanly(worktree, await mergeOfTarget(repository, task, { commit, origin }, tip));
   if (merges.onto === tip && merges.incoming.length > 0)
-    await keepCommit(worktree, commit, `the work as it was before ${task.spec.target} was rewritten`);
+    await keepCommit(worktree, commit, `the work as it was before ${task.spec.target} was taken in`);
   if (branch.tip !== worktree.record.branchAt) throw new Error(`${branch.name} has just been moved`);
   await restore(worktree, merges.onto, 'before the target was taken in');
   if (merges.incoming.length === 0) await moveBranch(worktree, branch);

@@ -1,6 +1,6 @@
 import { attemptId } from '../../../core/ids.ts';
 import { attemptNumber, lastWorker, type Origin, type Task, type Work } from '../../../core/task/task.ts';
-import { clip } from '../../../core/text/format.ts';
+import { splitOffMessage, withTrailers } from '../../../core/text/commit-message.ts';
 import { type Change, listChanges } from '../../../platform/git/changes.ts';
 import { mergeBase } from '../../../platform/git/history.ts';
 import { readable } from '../../../platform/git/paths.ts';
@@ -126,9 +126,8 @@ async function offRemovedCommits(task: Task, worktree: Worktree, placed: Placed,
 
 function commitMessage(task: Task): string {
   const attempt = lastWorker(task);
-  const body = attempt?.death
-    ? `Saved after the attempt died of ${attempt.death.cause}.`
-    : clip(task.summary.trim(), 2_000);
+  const { message = task.spec.subject ?? task.spec.title } = attempt?.death ? {} : splitOffMessage(task.summary);
+  const note = attempt?.death && `Saved after the attempt died of ${attempt.death.cause}.`;
   const trailer = `Heeler-Attempt: ${attemptId(task.id, attemptNumber(task))}`;
-  return [task.spec.title, body.replaceAll('\0', ''), trailer].filter(Boolean).join('\n\n');
+  return withTrailers([message, note].filter(Boolean).join('\n\n'), [trailer]);
 }

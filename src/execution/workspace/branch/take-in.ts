@@ -1,7 +1,7 @@
 import { appendFileSync } from 'node:fs';
 import { inheritance } from '../../../core/hosts/lineage.ts';
 import { branchOf } from '../../../core/ids.ts';
-import type { Origin, Task } from '../../../core/task/task.ts';
+import type { Origin, Spec, Task } from '../../../core/task/task.ts';
 import { commitOf, originOf } from '../../../core/task/task.ts';
 import { branchRef, type Git } from '../../../platform/git/git.ts';
 import type { Incoming } from '../../../platform/git/merge.ts';
@@ -53,6 +53,18 @@ export async function mergesOfParents(
     incoming.push({ commit, message: `Merge ${id} into ${branchOf(task.id)}`, without, copyOnto: tip });
   }
   return { onto: tip, incoming };
+}
+
+/** A commit that leads back from `to` to the files of `from`, brought to the tip by itself. */
+export async function mergeOfRevert(
+  { merger }: Worktree,
+  { from, to, message }: NonNullable<Spec['reverts']>,
+  tip: string,
+): Promise<Merges> {
+  return {
+    onto: tip,
+    incoming: [{ commit: await merger.commit(`${from}^{tree}`, [to], message), message, without: [to] }],
+  };
 }
 
 /** Sets the worktree's own copy of the target, so that `git diff main` there shows the task's work. */

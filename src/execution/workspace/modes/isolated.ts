@@ -8,7 +8,7 @@ import { listChanges, patch } from '../../../platform/git/changes.ts';
 import { branchRef } from '../../../platform/git/git.ts';
 import { withIndexCopy } from '../../../platform/git/snapshot.ts';
 import { inspect } from '../../gate/inspect.ts';
-import { dropBranch, readBranches } from '../branch/branch.ts';
+import { dropBranch, readBranches, squashedRef } from '../branch/branch.ts';
 import { prepareWorktree } from '../branch/prepare.ts';
 import { reopenIfGone } from '../branch/reopen.ts';
 import type { SavedWork } from '../branch/save.ts';
@@ -101,6 +101,7 @@ export class IsolatedWorkspace implements Workspace {
       await this.context.report({ kept: [{ what, place: branchRef(branch.name) }], dropped: [] });
     }
     if (!merged) return;
+    if (task.gate.landing) await repository.run(['update-ref', squashedRef(task.id), this.savedCommit]);
     // The user may have reset the target at the very moment of the merge.
     if (task.spec.remote || targetTip === merged || (await repository.isAncestor(merged, `${targetTip}`)))
       await dropBranch(repository, branch, this.savedCommit);

@@ -80,7 +80,12 @@ function effectsOfCheck(worktree: Worktree, commit: string, known: Set<string>, 
         .filter((path) => !provided.covers(path))
         .slice(0, MOST_EDITS)
         .map(readable);
-      return { outputs, ...(hasEdits && { edits }), ...(left.length > 0 && { leavesFiles: true }) };
+      return {
+        outputs,
+        ...(hasEdits && { edits }),
+        ...(hasEdits && before === commit && { edited: capture.commit }),
+        ...(left.length > 0 && { leavesFiles: true }),
+      };
     },
   );
 }

@@ -4,6 +4,7 @@ import { BadInput } from '../../../core/errors.ts';
 import { leftoverLines, noticeList, taskLine } from '../render.ts';
 import { asMilliseconds, collect, connect, deadlineAfter, EXIT, JSON_FLAG, WAIT_FOR_DAEMON } from '../session.ts';
 import { type JsonOption, present } from '../terminal.ts';
+import { openCommand } from './open.ts';
 
 function withDetail(task: TaskView): string {
   const line = task.detail ? `${taskLine(task)}: ${task.detail}` : taskLine(task);
@@ -56,14 +57,22 @@ export function actCommands(program: Command): void {
     .argument('[more...]', 'other tasks to retry in the same way, all or none')
     .option('--note <text>', 'tell the agent this')
     .option('--check <command>', "replace the task's own checks (repeatable)", collect)
-    .action(async (first: string, more: string[], options: JsonOption & { note?: string; check?: string[] }) => {
-      const tasks = await connect().call('retryAll', {
-        ids: [first, ...more],
-        note: options.note,
-        checks: options.check,
-      });
-      present(options, more.length > 0 ? tasks : tasks[0], () => tasks.map(withDetail).join('\n'));
-    });
+    .option('--agent <name>', 'hand it to another agent')
+    .action(
+      async (
+        first: string,
+        more: string[],
+        options: JsonOption & { note?: string; check?: string[]; agent?: string },
+      ) => {
+        const tasks = await connect().call('retryAll', {
+          ids: [first, ...more],
+          note: options.note,
+          checks: options.check,
+          agent: options.agent,
+        });
+        present(options, more.length > 0 ? tasks : tasks[0], () => tasks.map(withDetail).join('\n'));
+      },
+    );
   onTask('accept', "take an escalated task's work as it is").action(async (id: string, options: JsonOption) => {
     const task = await connect().call('accept', { id }, WAIT_FOR_DAEMON);
     present(options, task, withDetail);
@@ -74,17 +83,17 @@ export function actCommands(program: Command): void {
     present(options, task, withDetail);
     if (task.state !== 'cancelled') process.exitCode = EXIT.failure;
   });
-  onTask('merge', "merge a task's work into its target branch, through the merge queue").action(
-    async (id: string, options: JsonOption) => {
-      const task = await connect().call('merge', { id }, WAIT_FOR_DAEMON);
-      present(options, task, () =>
-        task.ended_at
-          ? withDetail(task)
-          : `${withDetail(task)}\nIt is not merged yet; \`heeler wait ${task.id}\` waits for that.`,
-      );
+  const delivering = (name: 'merge' | 'check' | 'revert', description: string): Command =>
+    onTask(name, description).action(async (id: string, options: JsonOption) => {
+      const task = await connect().call(name, { id }, WAIT_FOR_DAEMON);
+      const waits = `It is not ${name === 'check' ? 'through' : 'merged'} yet; \`heeler wait ${task.id}\` waits for that.`;
+      present(options, task, () => (task.ended_at ? withDetail(task) : `${withDetail(task)}\n${waits}`));
       if (task.state === 'escalated') process.exitCode = EXIT.failure;
-    },
-  );
+    });
+  delivering('merge', "merge a task's work into its target branch, through the merge queue");
+  delivering('check', 'run the gate again with no agent, after a fix by hand or on the target');
+  delivering('revert', 'take a merged task back, through the merge queue');
+  openCommand(program);
   onTask('tell', "send a message to a task's agent")
     .argument('<text>')
     .action(async (id: string, text: string, options: JsonOption) => {

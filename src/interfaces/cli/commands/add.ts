@@ -28,6 +28,7 @@ function withTaskOptions(command: Command): Command {
     .option('--file <file>', 'read the prompt from a file')
     .option('--plan <file>', 'add all the tasks of a TOML or JSON plan, or none; other flags are their defaults')
     .option('--id <id>', 'the id to give it; adding the same task again then does nothing')
+    .option('--title <text>', 'its name, and the subject of its commit')
     .option('--agent <name>', 'the agent that works on it')
     .option('--team <name>', 'the team that it belongs to')
     .option('--check <command>', "a command, or a configured check's name, that must pass (repeatable)", collect)

@@ -1,5 +1,17 @@
 import { useMutation } from '@tanstack/react-query';
-import { Check, GitMerge, type LucideIcon, MessageSquare, Pause, Play, RotateCw, ThumbsUp, X } from 'lucide-react';
+import {
+  Check,
+  GitMerge,
+  ListChecks,
+  type LucideIcon,
+  MessageSquare,
+  Pause,
+  Play,
+  RotateCw,
+  ThumbsUp,
+  Undo2,
+  X,
+} from 'lucide-react';
 import type { MouseEvent, ReactNode } from 'react';
 import type { InboxItem, NoticeView, TaskView as Task } from '../../../contract/views.ts';
 import { ask } from '../data/api.ts';
@@ -43,6 +55,20 @@ const ACTIONS: Record<Choice, Action> = {
     explain: ({ target, ended_at }) =>
       `${ended_at ? 'Its work' : 'Once it is done, its work'} goes through the merge queue, which checks it on the tip of ${target} first.`,
     run: (id) => ask('merge', { id }),
+  },
+  check: {
+    label: 'Check again',
+    icon: ListChecks,
+    verb: 'Check',
+    explain: () => 'The gate judges the work again, with any edits made by hand. No agent is started.',
+    run: (id) => ask('check', { id }),
+  },
+  revert: {
+    label: 'Revert',
+    icon: Undo2,
+    verb: 'Revert',
+    explain: ({ target }) => `A new task takes its change off ${target}, through the merge queue.`,
+    run: (id) => ask('revert', { id }),
   },
   tell: {
     label: 'Message',
