@@ -25,7 +25,7 @@ export class Daemon {
       check_concurrency: 100,
       watchdog: { backoff: '1ms', max_deaths: 2, max_recoveries: 100 },
       gate: { max_failures: 2 },
-      merge: { max_conflicts: 2 },
+      merge: { max_conflicts: 2, style: process.env.STYLE ?? 'squash' },
       agents: { scripted: { command: ['/bin/sh', '-c', commandOf('agent')] } },
     });
     this.world.cli = cli;

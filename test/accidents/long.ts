@@ -3,6 +3,7 @@ import type { Outcome } from './scenario.ts';
 import { describe, playSeries, seedsFrom } from './series.ts';
 
 // npm run accidents -- --scenarios 500 --from 1. With SEED=n it plays that one, prints its acts and keeps its files.
+// STYLE=merge lands the work with merge commits.
 
 /** A new daemon and folder for each series keep the disk from filling. */
 const PER_SERIES = 200;

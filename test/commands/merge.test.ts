@@ -8,7 +8,7 @@ const MERGING = { gate: { checks: checks(COUNTED) } };
 const states = async (w) => (await w.json('ls')).map(({ state }) => state);
 
 test('work that passed on the tip is merged without a second check, and its branch goes', async () => {
-  const w = world(MERGING);
+  const w = world({ ...MERGING, merge: { style: 'merge' } });
   const task = await w.run('t', undefined, '--merge');
   expect(task).toMatchObject({
     state: 'done',
@@ -175,8 +175,8 @@ test('a target that is not checked out is advanced, unless it is being rebased',
   expect((await w.ended('b')).state).toBe('done');
 });
 
-test("the repository's hooks, signing and merge settings get in nobody's way", async () => {
-  const w = world(MERGING);
+test("with hooks = false, the repository's hooks, signing and merge settings get in nobody's way", async () => {
+  const w = world({ ...MERGING, merge: { hooks: false } });
   const hooks = ['pre-commit', 'commit-msg', 'prepare-commit-msg', 'post-checkout', 'pre-merge-commit', 'post-merge'];
   await w.add('t', `gate go; ${WORK}`, '--merge');
   await expect.poll(() => w.lines('starts')).toEqual(['t.1']);

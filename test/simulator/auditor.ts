@@ -35,7 +35,7 @@ export class Auditor {
     this.notices.push(...changes.notices.map((notice) => ({ ...notice })));
     // The bounds hold between one decision of a person and the next.
     if (changes.tasks.length > 0)
-      for (const task of actedOn(event, ['retry', 'accept', 'merge'])) this.rounds.delete(task);
+      for (const task of actedOn(event, ['retry', 'accept', 'merge', 'check', 'open'])) this.rounds.delete(task);
     for (const task of changes.tasks) {
       const before = this.tasks.get(task.id);
       this.checkEnding(task, before, changes);
@@ -63,7 +63,7 @@ export class Auditor {
           event.type === 'ack' ||
           // A team that fixes what escalated is judged again, with a notice of its own.
           (event.type === 'markers' && notice.kind === 'escalated' && event.markers[0].task === notice.task) ||
-          actedOn(event, ['retry', 'accept', 'cancel', 'merge']).some((task) => task === notice.task);
+          actedOn(event, ['retry', 'accept', 'cancel', 'merge', 'check', 'open']).some((task) => task === notice.task);
         ensure(!isEnding || bySomeone, 3, `the notice of ${notice.task} was closed unseen, by ${event.type}`);
         notice.state = which.state;
       }
@@ -111,7 +111,11 @@ export class Auditor {
     if (!jobOf(task)?.stop || jobOf(before)?.stop) return;
     const isOverBudget =
       task.tally.usd >= (context.rules('').budget_usd ?? Infinity) || fleet.ledger.spend.usd >= context.dailyBudgetUsd;
-    ensure(endingOf(task)?.state === 'cancelled' || isOverBudget, 5, `${task.id} was stopped at no limit`);
+    ensure(
+      endingOf(task)?.state === 'cancelled' || isOverBudget || task.openedBy,
+      5,
+      `${task.id} was stopped at no limit`,
+    );
   }
 
   private checkBounds(task: Task, before: Task | undefined, changes: Changes, fleet: Fleet, context: Context): void {
@@ -126,6 +130,11 @@ export class Auditor {
     ensure(round.failures < task.gate.maxFailures, 6, `${task.id} started again after ${round.failures} failures`);
     // A marker tells of work that heeler did not start.
     if (started.marker !== undefined) return;
+    ensure(
+      started.role === 'reviewer' || !(task.openedBy || task.isByHand),
+      4,
+      `${task.id} started where a person is at work`,
+    );
     ensure((task.spec.pin ?? started.host) === started.host, 4, `${task.id} started away from ${task.spec.pin}`);
     ensure(started.host !== 'c' || started.agent !== 'third', 1, `${task.id} started on a host that lacks its agent`);
 
@@ -181,7 +190,7 @@ export class Auditor {
         return !result && (!hasEnded(parent) || isEscalated(parent));
       });
       ensure(
-        jobOf(task) || stateOf(task) === 'queued' || isInQueue || waitsForParent,
+        jobOf(task) || stateOf(task) === 'queued' || isInQueue || waitsForParent || task.openedBy,
         1,
         `${task.id} is ${stateOf(task)}, and nothing is owed`,
       );

@@ -27,6 +27,7 @@ export class Machine {
   readonly passed = new Map<string, Set<string>>();
   /** For each commit of work, the one with the base's tests, if that is due. */
   readonly oldTests = new Map<string, string | undefined>();
+  private readonly hooked = new Set<unknown>();
   readonly landed = new Set<string>();
   private readonly alive = new Set<string>();
   private readonly worktrees = new Map<string, { unsaved: boolean }>();
@@ -83,6 +84,17 @@ export class Machine {
         return this.brief(now, () => this.save(task, job.inspect));
       case 'verify':
         return this.brief(now, (stopped) => this.verify(job, id, stopped));
+      case 'hooks':
+        return this.brief(now, () => {
+          const status = this.random.pick(['failed', 'failed', 'cannot_run', 'fails_on_base'] as const);
+          const refusal = this.fault(0.2)
+            ? this.result({ name: this.random.pick(['pre-commit', 'commit-msg']), run: null }, status)
+            : null;
+          const isReformatted = !refusal && job.mayReformat && this.random.chance(0.3);
+          if (isReformatted) this.heads.set(id, `commit${++this.serial}`);
+          else if (!refusal) this.hooked.add(task.work?.commit);
+          return { kind: 'hooked', message: 'm', refusal, isReformatted, pooledBytes: this.pooledBytes() };
+        });
       case 'publish':
         ensure(!task.work?.secrets.length, 5, `a secret of ${id} was pushed`);
         return this.brief(now, () => (this.fault(0.2) ? { kind: 'outdated' } : { kind: 'published', url: id }));
@@ -102,7 +114,10 @@ export class Machine {
       if (job.kind === 'verify') return this.verify(job, queue.name, stopped);
       if (job.kind === 'advance') return this.advance(job.from, job.to, batch);
       const regated = batch.filter(() => this.fault(0.03));
-      const merged = queue.batch.filter((id) => !regated.some((task) => task.id === id));
+      const unjudged = batch.filter(
+        (task) => !regated.includes(task) && task.gate.landing && task.judgedByHooks?.commit !== task.work?.commit,
+      );
+      const merged = queue.batch.filter((id) => ![...regated, ...unjudged].some((task) => task.id === id));
       const clashing = merged.filter(() => this.fault(0.15));
       const fastForward = batch.length === 1 && batch[0].origin?.base === this.tip;
       const commit = fastForward ? (batch[0].work?.commit as string) : `merge${++this.serial}`;
@@ -113,6 +128,7 @@ export class Machine {
       return {
         kind: 'integrated',
         undone: [],
+        unjudged: unjudged.map(({ id }) => id),
         regated: regated.map(({ id, gate }) => ({ task: id, gate })),
         tip: this.tip,
         commit,
@@ -254,6 +270,11 @@ export class Machine {
     const unchecked = batch.flatMap((task) => task.gate.checks).find(({ run }) => !this.passed.get(to)?.has(run));
     ensure(!unchecked || to === from, 2, `the target was advanced to ${to}, on which ${unchecked?.run} has not passed`);
     ensure(!batch.some(({ work }) => work?.secrets.length), 5, `a secret was merged in ${to}`);
+    ensure(
+      batch.every(({ gate, work }) => !gate.landing || this.hooked.has(work?.commit)),
+      2,
+      `${to} has not met the hooks`,
+    );
     this.tip = to;
     this.tips.add(to);
     return this.land(to);

@@ -32,6 +32,13 @@ export class Person {
       { kind: 'retry', gate: task.gate, payer: task.payer, note: null },
       { kind: 'accept' },
       { kind: 'merge', gate: task.gate },
+      { kind: 'check', gate: task.gate },
+      {
+        kind: 'open',
+        by: { pid: 1, start: '', host: task.host },
+        gate: hasEnded(task) && !task.worktree && !task.spec.sharedDir ? task.gate : null,
+      },
+      { kind: 'close', pid: 1 },
       { kind: 'tell', text: 'hello' },
       { kind: 'claim', attempt: random.between(1, 2), blocked: random.chance(0.5), text: 'help' },
     ]);
@@ -54,6 +61,8 @@ export class Person {
       ({ name, held }) => held || this.auditor.open(`agent:${name}`).length > 0,
     );
     if (account) return { type: 'resume', agent: account.name, payers: {} };
+    const opened = [...fleet.tasks.values()].find(({ openedBy }) => openedBy);
+    if (opened) return this.act(opened.id, { kind: 'close', pid: 1 });
     const awaited = [...fleet.tasks.values()].flatMap(({ parents }) => parents.filter(({ result }) => !result));
     const parent = awaited.map(({ id }) => this.auditor.tasks.get(id)).find(isEscalated);
     if (!parent) return null;
@@ -101,6 +110,7 @@ export class Person {
       reviewer: random.chance(0.2) ? random.pick(AGENTS) : null,
       maxFailures: 3,
       mergeVia: random.chance(0.1) ? 'pr' : 'local',
+      landing: random.chance(0.3) ? { hooks: true, sign: false, signoff: false } : undefined,
       remote: 'origin',
       tools: [],
       sources: {},
@@ -120,6 +130,8 @@ export class Person {
       title: '',
       promptHash: '',
       readOnly,
+      reverts:
+        !limits.attached && checks.length > 0 && random.chance(0.05) ? { from: '', to: '', message: '' } : undefined,
       changesTests: random.chance(0.1),
       merge: !limits.attached && !readOnly && checks.length > 0 && random.chance(0.6),
       ...place,

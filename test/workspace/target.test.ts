@@ -300,7 +300,7 @@ test('a task that waits to be merged has landed once its follower has', async ()
   const merging = w.start(['merge', 'parent', '--json']);
   await expect.poll(async () => (await w.show('parent')).state).toBe('merging');
   w.open('go');
-  expect(JSON.parse((await merging.outcome).stdout).merged_commit).toBe(w.git('rev-parse', 'main'));
+  expect(JSON.parse((await merging.outcome).stdout).merged_commit).toBe(w.git('rev-parse', 'main~'));
   const mergedAt = async (id: string) => (await w.show(id)).history.find(({ text }) => text.startsWith('merged')).at;
   expect(await mergedAt('parent')).toBe(await mergedAt('child'));
 });

@@ -13,6 +13,8 @@ import {
 
 /** A narrowed run needs a second one on the work, which a quick check does not repay. */
 const WORTH_NARROWING_MS = 5_000;
+/** How much longer than on the work a check may take on the old code. */
+const PATIENCE = { times: 5, ms: 30_000 };
 
 /** Whether some test fails with the base's code. */
 export function judgeProof(evidence: Evidence, survey: Survey): Proof | Trial {
@@ -36,8 +38,12 @@ export function unproved(survey: Survey | null, why: string): Proof {
 function judgeCheck(evidence: Evidence, survey: Survey, runs: CheckEvidence, mix: Mix): Proof | Trial | null {
   const { trustedAfter, base } = evidence;
   const { commit, only } = mix;
-  const checks = withBuilders(evidence, runs);
   const reuse = commit === base ? { passedAfter: trustedAfter, failedAfter: trustedAfter } : undefined;
+  // The test of a fix for a hang does hang here. A run on the base keeps its time, since it may excuse other work.
+  const longest = reuse ? Infinity : PATIENCE.ms + PATIENCE.times * passOf(runs).ms;
+  const checks = withBuilders(evidence, runs).map((check) =>
+    check === runs.check ? { ...check, timeout: Math.min(check.timeout, longest) } : check,
+  );
   const whole: Trial = { side: 'oldCode', commit, checks, reuse };
   const run = runs.oldCode?.at(-1);
   if (!run) return passOf(runs).ms > WORTH_NARROWING_MS ? { ...whole, only } : whole;
@@ -57,6 +63,7 @@ function shownBy({ check }: CheckEvidence, { tests, failedToLoad, status, name }
     const detail = `${check.name} fails without the work, but only to compile or import what it tests`;
     return { kind: 'shown', detail, onlyFailsToLoad: true };
   }
+  if (status === 'timed_out') return { kind: 'shown', detail: `${check.name} does not end in time without the work` };
   const names = tests?.failures.map((failure) => failure.name) ?? [];
   return {
     kind: 'shown',

@@ -9,7 +9,7 @@ import type { Ending } from './phase.ts';
 import { endingOf, stateOf } from './phase.ts';
 import { requeue } from './steps.ts';
 import type { Inspector } from './task.ts';
-import { mergedCommit, type ParentResult, type Task } from './task.ts';
+import { commitOf, mergedCommit, type ParentResult, type Task } from './task.ts';
 
 const SUMMARY_CHARACTERS = 4_000;
 
@@ -18,7 +18,7 @@ export function follow(decision: Decision, task: Task, parentIds: string[]): voi
     const parent = decision.task(id);
     if (stateOf(parent) === 'cancelled') throw new BadInput(`${task.id} cannot follow ${id}, which was cancelled`);
     parent.followers.push(task.id);
-    task.parents.push({ id, result: stateOf(parent) === 'done' ? resultOf(parent) : null });
+    task.parents.push({ id, result: stateOf(parent) === 'done' ? handOn(parent) : null });
   }
   requeue(task);
 }
@@ -53,7 +53,7 @@ export function tellFollowers(decision: Decision, parent: Task): [Task, Ending][
     return followers.map((follower) => [follower, { state: 'escalated', reason: 'dependency_cancelled', detail }]);
   }
   for (const follower of followers) {
-    for (const link of follower.parents) if (link.id === parent.id) link.result = resultOf(parent);
+    for (const link of follower.parents) if (link.id === parent.id) link.result = handOn(parent);
     requeue(follower);
   }
   return [];
@@ -65,8 +65,15 @@ export function catchUpWithParents(decision: Decision, task: Task): void {
     const parent = decision.peek(link.id);
     if (link.result) return [link];
     if (!parent || stateOf(parent) === 'cancelled') return [];
-    return [{ id: link.id, result: stateOf(parent) === 'done' ? resultOf(parent) : null }];
+    return [{ id: link.id, result: stateOf(parent) === 'done' ? handOn(decision.task(parent.id)) : null }];
   });
+}
+
+function handOn(parent: Task): ParentResult {
+  const { work, spec, handedOn = [] } = parent;
+  const isUnmerged = work?.commit && !spec.readOnly && !mergedCommit(parent);
+  if (isUnmerged) parent.handedOn = [...new Set([...handedOn, commitOf(parent)])];
+  return resultOf(parent);
 }
 
 /** A read-only task hands on only what it was given. */

@@ -270,6 +270,8 @@ export interface Task {
   owners: string[];
   parents: Parent[];
   followers: string[];
+  /** The commits of its own that followers have been given to start from, oldest first. */
+  handedOn?: string[];
 }
 
 export function emptyTally(): Tally {

@@ -2,6 +2,7 @@ import { inheritance } from '../../core/hosts/lineage.ts';
 import type { Landed } from '../../core/jobs.ts';
 import { commitOf, type Task } from '../../core/task/task.ts';
 import { withTrailers } from '../../core/text/commit-message.ts';
+import { changesBetween } from '../../platform/git/changes.ts';
 import { readCommits, WORK_TRAILER } from '../../platform/git/copies.ts';
 import type { Git } from '../../platform/git/git.ts';
 import { commitTree } from '../../platform/git/history.ts';
@@ -16,7 +17,9 @@ const MOST_CARRIED = 100;
 /** The work of one task that another has taken in. */
 interface Carried {
   id: string;
+  /** As it was handed on, and as it lies under the work, which may be a copy. */
   commit: string;
+  held: string;
   /** Unset if heeler has forgotten it. */
   task: Task | undefined;
 }
@@ -52,17 +55,24 @@ export class Squasher {
     };
     const before = [...without];
     for (const carried of await this.carriedBy(task, [onto, ...without])) {
-      const own = await this.merger.mergeTrees(head, carried.commit, before);
-      named.push(carried.commit);
+      const own = await this.merger.mergeTrees(head, carried.held, before);
+      const handedOn = carried.task?.handedOn ?? [];
+      named.push(...handedOn.slice(0, Math.max(0, handedOn.indexOf(carried.commit))), carried.commit);
       // Work that does not fit by itself lands with that of the task that made it fit.
-      if (!carried.task || own.stages.length > 0) continue;
+      if (!carried.task || own.stages.length > 0 || !(await this.staysWithin(onto, own.tree, whole.tree))) continue;
       await add(carried.task, own.tree);
-      before.push(carried.commit);
+      before.push(carried.held);
     }
-    // Only a task that others follow can be under someone's work, which must then be told from it.
-    if (task.followers.length > 0 && task.tally.wasDone) named.push(commitOf(task));
+    named.push(...(task.handedOn ?? []));
     await add(task, whole.tree);
     return { landed, conflicts: [] };
+  }
+
+  /** Whether a commit on the way changes no file that the last one leaves alone. */
+  private async staysWithin(onto: string, tree: string, last: string): Promise<boolean> {
+    const [some, all] = await Promise.all([tree, last].map((each) => changesBetween(this.repository, onto, each)));
+    const paths = new Set(all?.map(({ path }) => path));
+    return (some ?? []).every(({ path }) => paths.has(path));
   }
 
   private async commit(of: Task, tree: string, parent: string, work: string[], { gate }: Task): Promise<string> {
@@ -88,7 +98,12 @@ export class Squasher {
       for (const { id, commit } of arriving) {
         const parent = tasks.find((each) => each.id === id);
         if (!parent?.spec.readOnly)
-          found.push({ id, commit, task: parent?.work && parent.origin ? parent : undefined });
+          found.push({
+            id,
+            commit,
+            held: commits[placeOf(commit)]?.id ?? commit,
+            task: parent?.work && parent.origin ? parent : undefined,
+          });
       }
       wanted = tasks.flatMap(({ spec, parents }) => inheritance(spec, parents));
     }

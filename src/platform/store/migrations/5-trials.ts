@@ -4,6 +4,8 @@ import { type Migration, rewriteTasks } from './migration.ts';
 interface Row {
   gate: object;
   retriedAt: number;
+  followers: string[];
+  work: { commit: string | null } | null;
   origin: { base: string } | null;
   phase: { kind: string; job?: { kind: string; commit: string | null; checks: object[] } };
   parents: { result: object | null }[];
@@ -27,6 +29,7 @@ export const trials: Migration = {
       gate: { ...row.gate, tools: [], sources: {}, environment: '' },
       phase: phaseOf(row),
       lease: null,
+      handedOn: row.followers.length > 0 && row.work?.commit ? [row.work.commit] : undefined,
       parents: row.parents.map((link) => ({ ...link, result: link.result && { ...link.result, inspectedBy: null } })),
     }));
     await rewriteEntities(transaction, 'ledger', (ledger: object) => ({ ...ledger, pool: { made: 0, idle: [] } }));
