@@ -72,6 +72,7 @@ export class Machine {
       case 'prepare':
         return this.brief(now, () => {
           this.worktrees.set(id, this.worktrees.get(id) ?? { unsaved: false });
+          if (task.spec.reverts && !this.heads.has(id)) this.heads.set(id, `commit${++this.serial}`);
           const setupFailure = this.fault(0.02) ? this.result({ name: 'setup', run: 'setup' }, 'failed') : null;
           return {
             kind: 'prepared',

@@ -43,9 +43,9 @@ function judgePass({ base: baseCommit }: Evidence, { check, work, base }: CheckE
   return failed(`It passes only by changing ${listed([...new Set(edited.flat())], 30)}. ${advice}`);
 }
 
-function editsBeyond({ edits = {} }: Run, { edits: onBase = {} }: Run): string[] {
+export function editsBeyond({ edits = {} }: Run, { edits: usual = {} }: Run): string[] {
   return Object.entries(edits).flatMap(([path, lines]) =>
-    Object.hasOwn(onBase, path) && Number(onBase[path]) >= lines ? [] : path,
+    Object.hasOwn(usual, path) && Number(usual[path]) >= lines ? [] : path,
   );
 }
 

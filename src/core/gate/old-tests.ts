@@ -2,6 +2,7 @@ import { isFailure } from '../task/checks.ts';
 import { describeEdits, describeFailures } from '../text/doubts.ts';
 import { listed } from '../text/format.ts';
 import type { Doubt, Survey } from './assessment.ts';
+import { editsBeyond } from './judge-check.ts';
 import {
   type CheckEvidence,
   type Evidence,
@@ -54,5 +55,5 @@ function judgeCheck(evidence: Evidence, survey: Survey, runs: CheckEvidence, com
 function holds(run: Run, onWork: Run): boolean {
   // A command that picks one of the work's new tests finds none here. One that heeler has narrowed must find some.
   if (run.ranTests === false && !run.failedToLoad) return !run.isNarrowed;
-  return run.status === 'passed' && (!run.edits || Boolean(onWork.edits));
+  return run.status === 'passed' && editsBeyond(run, onWork).length === 0;
 }

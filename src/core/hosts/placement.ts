@@ -13,7 +13,9 @@ export function mayTake(fleet: Fleet, task: Task, agent: string, { host, canRun,
   const holder = task.worktree === null ? undefined : fleet.hosts.get(task.host ?? '');
   const itsAccount = holder?.offer.accounts[agent] ?? agent;
   const isHeldUp = itsAccount !== accountOf(agent) && fleet.accounts.get(itsAccount)?.pause;
-  const owner = task.spec.pin ?? (isOpen(holder) && !isHeldUp ? task.host : (preferredHost(fleet, task, now) ?? host));
+  const isUnable = holder?.offer.declines[needOf(task)] !== undefined;
+  const owner =
+    task.spec.pin ?? (isOpen(holder) && !isHeldUp && !isUnable ? task.host : (preferredHost(fleet, task, now) ?? host));
   return owner === host && isOpen(fleet.hosts.get(host)) && canRun(task, agent);
 }
 
