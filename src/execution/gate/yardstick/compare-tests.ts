@@ -85,7 +85,9 @@ export function linesOnlyIn(text: string, other: string): string[] {
   });
 }
 
-function shown(lines: string[]): string[] {
+function shown(all: string[]): string[] {
+  const code = all.filter((line) => !/^(#|\/\/) |^""".*"""$/.test(line));
+  const lines = code.length > 0 ? code : all;
   if (lines.some((line) => line.includes('\0'))) return ['(binary)'];
   const more = lines.length > MOST_LINES ? [`(${lines.length - MOST_LINES} more lines)`] : [];
   return [...lines.slice(0, MOST_LINES).map((line) => clip(line, 160)), ...more];
