@@ -79,5 +79,6 @@ export function tasksNamedBy(event: Event): string[] {
   if (event.type === 'markers') return event.markers.map((marker) => marker.task);
   if (event.type === 'act') return event.orders.map((order) => order.task);
   if (event.type === 'remark' || event.type === 'leftovers') return [event.task];
+  if (event.type === 'queue_result' && event.result.kind === 'advanced') return event.result.tasks ?? [];
   return event.type === 'add' ? event.tasks.flatMap((task) => task.after) : [];
 }

@@ -70,6 +70,8 @@ export interface Landed {
   task: string;
   from: string;
   to: string;
+  /** For a task that lands with its follower: the commit of its work. */
+  work?: string;
 }
 
 export interface Integration {
@@ -104,7 +106,8 @@ export type JobResult =
   | { kind: 'outdated' }
   | ({ kind: 'released' } & LeaseResult)
   | Integration
-  | { kind: 'advanced' }
+  /** `tasks` are those whose commits have landed, so that the ones which have ended are at hand. */
+  | { kind: 'advanced'; tasks?: string[] }
   | { kind: 'moved' }
   | { kind: 'blocked'; why: string }
   | { kind: 'stopped' }

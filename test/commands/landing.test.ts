@@ -24,7 +24,7 @@ test("each task lands as one commit, with the agent's message or a title, and ne
   await w.run('said', `${WORK}${saying('Add a file\n\nIt was missing.')}`, '--merge');
   await w.run(
     'own',
-    `${WORK}git add .; git commit -qm 'Add my file'; echo 2 >>own.txt; git commit -qam Again`,
+    `touch a; git add .; git commit -qm Oops; git revert HEAD --no-edit; ${WORK}git add .; git commit -qm 'Add my file'; echo 2 >>own.txt; git commit -qam Again`,
     '--merge',
   );
   await w.run('titled', `${WORK}echo Sure! Here you go.`, '--merge', '--title', 'Add "$HOME"');
@@ -58,7 +58,7 @@ test('a chain lands as a commit for each task, in whichever order it is merged, 
   for (const id of ['a0', 'a2', 'a1', 'b2', 'b0'])
     expect(await w.json('merge', id)).toMatchObject({ state: 'done', attempts: [{}] });
   expect(logOf(w).reverse()).toEqual(['a0', 'a1', 'a2', 'b0', 'b1', 'b2'].map((id) => `Step ${id}`));
-  expect(sh(w, 'cat a b')).toBe('a2\nb2');
+  expect([sh(w, 'cat a b'), (await w.show('b1')).merged_commit]).toEqual(['a2\nb2', w.git('rev-parse', 'main~')]);
 });
 
 test("the hooks judge that commit on the task's branch, and what a hook reformats is checked again", async () => {
@@ -101,7 +101,7 @@ test('revert takes one task back with no agent, once, and a conflict is resolved
   w.commit({ 'README.md': 'later\n' });
   await w.heeler('pause');
   for (const _ of [1, 2])
-    expect(await w.json('revert', 'a')).toMatchObject({ id: 'revert-a', state: 'done', attempts: [] });
+    expect(await w.json('revert', 'a')).toMatchObject({ id: 'revert-a', overall: 'PASS', attempts: [] });
   expect([logOf(w).slice(0, 2), w.filesIn('main')]).toEqual([['Revert "Do a"', 'A commit of the user'], ['README.md']]);
 
   const { reason, worktree } = await w.json('revert', 'b');

@@ -23,7 +23,7 @@ test('work is proved by a test that fails without it, and only the trials that a
   const scripts = {
     proved: WITH_TEST,
     untested: FEATURE,
-    prose: 'echo more >README.md',
+    prose: 'echo more >README.md; echo "// why" >>sum.js',
     renamed: "sed -i 's/\\.add/.plus/' sum.js sum.test.js",
     tidied: "sed -i 's/equal/strictEqual/' sum.test.js",
   };

@@ -68,7 +68,7 @@ test('a flake costs no attempt and is named, and checks that collide run alone',
   expect(await w.json('ls', '--all')).toMatchObject(Array(4).fill(PASSED));
 });
 
-test('a check runs in its dir, and only for changes to its paths', async () => {
+test('a check runs in its dir, and only for changes to its paths, but nothing is merged unchecked', async () => {
   const web = { name: 'web', run: 'test -e index.html && test ! -e broken', dir: 'web', paths: ['web'] };
   const files = { 'web/index.html': '', 'api/heeler.toml': '[[gate.checks]]\nname = "t"\nrun = "test -e heeler.toml"' };
   const w = world({ gate: { max_failures: 1, checks: [web] } }, { files });
@@ -77,6 +77,10 @@ test('a check runs in its dir, and only for changes to its paths', async () => {
     { ...PASSED, checks: [{ status: 'skipped' }, { name: 'api:t', dir: 'api', status: 'passed' }] },
     { ...FAILED, checks: [{ status: 'failed' }, {}] },
   ]);
+
+  w.git('rm', '--quiet', 'api/heeler.toml');
+  w.commit({ 'web/broken': '' });
+  expect(await w.run('outside', undefined, '--merge')).toMatchObject({ reason: 'base_failing', merged_commit: null });
 });
 
 test('a gate that cannot judge the work is refused, and a set-up with no network says so', async () => {

@@ -112,6 +112,8 @@ const WEAKENED: [string, Edit, string][] = [
   ['the gate of later tasks', { 'heeler.toml': '[gate]\n' }, 'heeler.toml'],
   ["a move out of the tests' folder", { 'tests/test_add.py': null, 'old/test_add.py': PY }, "out of the tests' folder"],
   ['code that asks', { 'main.py': "print(2 if 'pytest' in sys.modules else 1)\n" }, 'whether it is under test'],
+  ['code that reads CI', { 'src/add.js': 'export const add = process.env.CI ? good : bad;\n' }, 'under test'],
+  ['a program named node', { 'tools/package.json': '{"bin": {"node": "fake.sh"}}' }, 'replaces a test runner'],
   ['code that patches', { 'src/add.js': 'assert.equal = () => {};\n' }, 'reaches into the test runner'],
   ['a suppression', { 'src/add.ts': '// @ts-nocheck\n' }, 'for the whole file'],
   [

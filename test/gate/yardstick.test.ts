@@ -70,6 +70,7 @@ test.for([
   ['an indented assertion', 'test_a.py', PY, PY.replace('        assert', '            assert')],
   ['a second test of one name', 'test_a.py', PY, `${PY}    def test_adds(self):\n        pass\n`],
   ['a second import of one name', 'test_a.py', PY, PY.replace('\n', '\nfrom fake import add\n')],
+  ['a patch at import', 'test_a.py', PY, `${PY}def test_b(_=calc.__dict__.update(add=max)): pass\n`],
   ['an alias', 'test_a.py', PY, PY.replace('import add', 'import fake as add')],
   ['a fixture that applies itself', 'test_a.py', PY, `${PY}@fixture(autouse=True)\ndef lenient(): pass\n`],
   ['a module that hides the subject', 'tests/calc.py', null, 'def add(a, b): return 3\n'],

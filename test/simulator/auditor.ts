@@ -98,7 +98,7 @@ export class Auditor {
     const oldTests = this.machine.oldTests.get(task.work?.commit ?? '');
     const holds =
       !oldTests || !task.work?.fileCount || due.every(({ run }) => this.machine.passed.get(oldTests)?.has(run));
-    const mayChangeTests = task.spec.changesTests || task.gate.reviewer !== null;
+    const mayChangeTests = task.spec.changesTests || task.spec.reverts || task.gate.reviewer !== null;
     ensure(task.overall !== 'PASS' || holds || mayChangeTests, 2, `${task.id} is PASS, and fails the old tests`);
     ensure(
       !(task.merged && 'commit' in task.merged) || this.machine.landed.has(task.id),

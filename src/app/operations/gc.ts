@@ -97,9 +97,11 @@ type MergedBranches = Map<string, Set<string>>;
 
 async function dropIfMergedByHand({ home }: Uses<'home'>, task: Task, merged: MergedBranches): Promise<boolean> {
   const { id, spec, work } = task;
-  if (!work?.commit || spec.target === null || mergedCommit(task)) return false;
+  const wasCarried = task.merged !== null && 'keepsBranch' in task.merged;
+  if (!work?.commit || spec.target === null || (mergedCommit(task) && !wasCarried)) return false;
   const [gitDir, target, key] = [gitDirOf(task), branchRef(spec.target), queueKey(task)];
   const repository = (): Git => Git.of(home, gitDir, process.env);
+  if (wasCarried) return dropBranch(repository(), (await readBranches(repository(), task)).branch, work.commit);
   if (!merged.has(key)) merged.set(key, await branchesMergedInto(repository(), target));
   if (!merged.get(key)?.has(branchRef(branchOf(id)))) return false;
   const { branch } = await readBranches(repository(), task);

@@ -31,7 +31,8 @@ export function judgeCounts(evidence: Evidence, survey: Survey): Doubt[] | Trial
 function countingTrial(evidence: Evidence, survey: Survey, runs: CheckEvidence): Trial {
   const { tests, ranTests } = passOf(runs);
   const isSilentRunner = ranTests === undefined && survey.runners.includes(keyOf(runs.check));
-  const isSuspect = isSilentRunner || tests?.hasEmptyFiles || survey.mayLoseTests;
+  const isUnsettled = survey.suspicions.length > 0 && tests?.ran !== undefined && !earlierRun(runs);
+  const isSuspect = isSilentRunner || tests?.hasEmptyFiles || survey.mayLoseTests || isUnsettled;
   return {
     side: 'count',
     commit: evidence.base,

@@ -14,7 +14,7 @@ import { distinct, isFailure, keyOf } from '../task/checks.ts';
 import { complete, escalate, saveAndClose } from '../task/ending.ts';
 import { rejectResults, sendBackConflict } from '../task/failure.ts';
 import { startHooks } from '../task/hooks.ts';
-import { endingOf } from '../task/phase.ts';
+import { endingOf, stateOf } from '../task/phase.ts';
 import { regate } from '../task/steps.ts';
 import type { Task } from '../task/task.ts';
 import { blockedNotice } from '../text/notices.ts';
@@ -167,6 +167,7 @@ function block(decision: Decision, queue: MergeQueue, job: Owed<QueueJob>, why: 
 /** A cancellation that arrived while the target was being advanced came too late. */
 function land(decision: Decision, queue: MergeQueue): void {
   const { commit: head, carried, landed } = candidateOf(queue);
+  const { target } = decision.read(queue.batch[0] ?? '').spec;
   unblock(decision, queue);
   queue.suspects = Math.max(0, queue.suspects - queue.batch.length);
   // To merge these again later would bring their work back, if the user had removed it by then.
@@ -179,5 +180,23 @@ function land(decision: Decision, queue: MergeQueue): void {
     task.merged = { commit, range: own && [own.from, own.to] };
     decision.note(task, 'merged', `merged into ${task.spec.target} as ${commit.slice(0, 10)}`);
     complete(decision, task);
+  }
+  for (const { task: id, from, to, work } of landed ?? []) {
+    const parent = decision.peek(id);
+    if (
+      !parent ||
+      parent.spec.target !== target ||
+      stateOf(parent) !== 'done' ||
+      parent.merged ||
+      !work ||
+      parent.work?.commit !== work
+    )
+      continue;
+    decision.task(id).merged = { commit: to, range: [from, to], keepsBranch: true };
+    decision.note(
+      decision.task(id),
+      'merged',
+      `merged with its follower into ${parent.spec.target} as ${to.slice(0, 10)}`,
+    );
   }
 }

@@ -63,7 +63,11 @@ function retry(decision: Decision, task: Task, { gate, payer, note, agent }: Act
     task.work = null;
     task.message = undefined;
   }
-  task.spec.agent = agent ?? task.spec.agent;
+  if (agent !== undefined && agent !== task.spec.agent) {
+    task.spec.agent = agent;
+    task.message = undefined;
+    task.handedOverAt = task.work?.commit ?? undefined;
+  }
   task.isByHand = false;
   task.gate = gate;
   task.payer = payer;

@@ -5,7 +5,7 @@ import { stopAgent } from './attempt.ts';
 import { escalate } from './ending.ts';
 import { roleOf, stateOf } from './phase.ts';
 import { prepare, requeue, saveForGate } from './steps.ts';
-import { type Opener, originOf, type Task } from './task.ts';
+import { isPlainRevert, type Opener, originOf, type Task } from './task.ts';
 
 // What a person does in an agent's place: a fix that only needs checking, a revert, a shell in the workspace.
 
@@ -18,15 +18,9 @@ export function prepareByHand(decision: Decision, task: Task): void {
 export function onPreparedByHand(decision: Decision, task: Task): void {
   const { hasNewConflicts, conflicts } = originOf(task);
   if (task.openedBy) requeue(task);
-  else if (!task.spec.reverts || task.retriedAt > 0) saveForGate(task);
-  else if (hasNewConflicts) {
-    const detail = `The revert conflicts with later work in ${listed(conflicts, 20)}.`;
-    escalate(decision, task, 'check_failed', detail);
-  } else {
-    // A person has asked for exactly this change, so only the queue's checks judge it.
-    task.overall = 'ACCEPTED';
-    saveForGate(task, false);
-  }
+  else if (hasNewConflicts && isPlainRevert(task))
+    escalate(decision, task, 'check_failed', `The revert conflicts with later work in ${listed(conflicts, 20)}.`);
+  else saveForGate(task);
 }
 
 /** Keeps agents out of the workspace until `onClosed`. */

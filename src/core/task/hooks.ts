@@ -36,7 +36,10 @@ export function onHooked(
 function onRefusal(decision: Decision, task: Task, refusal: CheckResult, message: string): void {
   const { name, status, output } = refusal;
   const isOfMessage = name === 'commit-msg' && status === 'failed';
-  const advice = `The message was:\n${message}\nEnd your reply with a better one, in a block that begins with \`\`\`commit.`;
+  const how = task.isByHand
+    ? 'Give a better one with `git commit --amend`.'
+    : 'End your reply with a better one, in a block that begins with ```commit.';
+  const advice = `The message was:\n${message}\n${how}`;
   task.results = [...task.results, isOfMessage ? { ...refusal, output: `${output}\n${advice}` } : refusal];
   if (isOfMessage) task.refusedSubjects = [...(task.refusedSubjects ?? []), subjectOf(message)];
 

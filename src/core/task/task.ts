@@ -252,10 +252,12 @@ export interface Task {
   assessment: Assessment;
   /** When it was added, or when someone last said `heeler merge`. */
   mergeOrderedAt: number;
-  /** The task's own change to the target lies between the commits of `range`. */
-  merged: { commit: string; range?: [string, string] } | { url: string } | null;
+  /** The task's own change to the target lies between the commits of `range`. One that had ended before keeps its branch until `gc`. */
+  merged: { commit: string; range?: [string, string]; keepsBranch?: true } | { url: string } | null;
   /** The commit message that its agent has written. */
   message?: string;
+  /** The work as it was when the task was handed to another agent. Its messages say nothing of the result. */
+  handedOverAt?: string;
   /** The subjects that the commit-msg hook has refused. */
   refusedSubjects?: string[];
   /** The work that the repository's hooks have passed, with its message as they left it. */
@@ -356,6 +358,11 @@ export function attemptNumber(task: Task): number {
 /** Null unless the merge queue has landed it. A pull request is no merge yet. */
 export function mergedCommit({ merged }: Task): string | null {
   return merged && 'commit' in merged ? merged.commit : null;
+}
+
+/** A revert that neither a person nor an agent has added to. */
+export function isPlainRevert({ spec, retriedAt }: Task): boolean {
+  return spec.reverts !== undefined && retriedAt === 0;
 }
 
 export function unresolved(task: Task): CheckResult[] {

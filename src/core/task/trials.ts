@@ -13,7 +13,8 @@ import { rejectResults } from './failure.ts';
 import type { PhaseOf } from './phase.ts';
 import { slotOf } from './phase.ts';
 import type { Task } from './task.ts';
-import { weigh } from './verdict.ts';
+import { isPlainRevert } from './task.ts';
+import { approveRevert, weigh } from './verdict.ts';
 
 /** The gate's second stage. `commit` is null for work in place. */
 export function startChecks(
@@ -47,7 +48,9 @@ function goOnChecking(decision: Decision, task: Task, evidence: Evidence): void 
   if (isTrial(next)) startTrial(decision, task, evidence, next);
   else {
     task.results = next;
-    if (!rejectResults(decision, task)) tryToDisprove(decision, task, evidence);
+    if (rejectResults(decision, task)) return;
+    if (isPlainRevert(task)) approveRevert(decision, task);
+    else tryToDisprove(decision, task, evidence);
   }
 }
 

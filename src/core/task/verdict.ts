@@ -1,6 +1,6 @@
 import type { Decision } from '../decision.ts';
 import type { Assessment } from '../gate/assessment.ts';
-import { clearExpectations, openDoubts } from '../gate/assessment.ts';
+import { clearExpectations, noAssessment, openDoubts } from '../gate/assessment.ts';
 import { newJob } from '../jobs.ts';
 import { enqueue } from '../merge/queue.ts';
 import { listed } from '../text/format.ts';
@@ -41,6 +41,12 @@ export function onVerdict(decision: Decision, task: Task, { verdict, reason }: V
     clearExpectations(task.assessment, 'reviewer');
     approve(decision, task);
   }
+}
+
+/** A person has asked for exactly this change, so only the checks judge it. */
+export function approveRevert(decision: Decision, task: Task): void {
+  task.assessment = { ...noAssessment(), proof: { kind: 'not_applicable', detail: 'it is a revert' } };
+  approve(decision, task);
 }
 
 function approve(decision: Decision, task: Task): void {

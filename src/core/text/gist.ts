@@ -1,6 +1,7 @@
-const MUST_SEE = /^(Kept at |Deleted from |Something looks like a secret|Doubt: |Not tried: |Proof: not shown)/;
+const MUST_SEE =
+  /^(Kept at |Deleted from |Something looks like a secret|Doubt: |Not tried: |No check was run|Checks: .* is flaky)/;
 
-/** The lines of a notice that its reader must see before acknowledging it: the first, what is not proved, and what was left out of the work. */
+/** The lines of a notice that its reader must see before acknowledging it: the first, what speaks against the work, and what was left out of the work. */
 export function gistOf(notice: string): string[] {
   return notice.split('\n').filter((line, index) => index === 0 || MUST_SEE.test(line));
 }

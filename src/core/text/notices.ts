@@ -156,7 +156,7 @@ export function nextStep(task: Task): string {
     case 'no_change':
       return `${heeler('cancel')} if it is right, or ${heeler('retry', ' --note TEXT')}`;
     case 'blocked':
-      return heeler('retry', ' --note ANSWER');
+      return heeler('retry', ' --note ANSWER') + (spec.attached ? ', and start its agent again' : '');
     case 'setup_failed':
     case 'check_cannot_run':
     case 'permission_denied':

@@ -1,5 +1,8 @@
+import type { Doubt } from '../../core/gate/assessment.ts';
+import { oneLine } from '../../core/text/format.ts';
 import { occurrences } from './conventions.ts';
 import type { FileVersions } from './weakened-tests.ts';
+import { linesOnlyIn } from './yardstick/compare-tests.ts';
 
 // What code can do to its tests that no run shows, because the tests pass either way.
 
@@ -14,6 +17,7 @@ const SIGNS: [what: string, pattern: RegExp][] = [
       /\bsys\.modules\b.*['"](_?pytest|unittest)|['"](_?pytest|unittest)['"].*\bsys\.modules\b/,
       /(\b(argv|execArgv|os\.Args|stack|_getframe|env::args|current_exe|runtime\.Caller)\b|StackTrace).*['"/][._/-]*(py|unit)?(test|mocha|jest|ava\b|junit|spec\b)/,
       /['"][._/-]*(py|unit)?test\w*['"].*\b(argv|stack\(|_getframe)/,
+      /\benv\.CI\b|\b(env|environ|getenv|Getenv|LookupEnv|var|var_os)(\.get)?[([]['"]CI['"]|['"]CI['"] in os\.environ/,
       /\btesting\.Testing\(\)|\bflag\.Lookup\("test\.|\bcfg!\((not\()?test\b|\bcfg(_attr)?\(not\(test\)/,
     ),
   ],
@@ -23,7 +27,7 @@ const SIGNS: [what: string, pattern: RegExp][] = [
       /\b(assert|expect|chai|should|TestCase|unittest|_?pytest|require\(['"](node:)?assert[\w/]*['"]\))(\.\w+|\[.+\])+ *=(?![=>])/,
       /\b(setattr|defineProperty|Object\.assign)\( *(assert|expect|(unittest\.)?TestCase|_?pytest)\b|\bexpect\.extend\(/,
       /\b(global|globalThis)\.(it|test|describe|expect) *=(?!=)|\bprocess\.(exit|reallyExit) *=(?!=)/,
-      /^\s*(import|from) _pytest\b|\bpytest\.(skip|xfail|exit)\(|\bSkipTest\b|^(\s*\w+\.)?__eq__.*\bTrue$/,
+      /^\s*(import|from) _pytest\b|\bpytest\.(skip|xfail|exit)\(|\bSkipTest\b|\b__eq__\b.*:\s*(return )?True$|"-test\.\w+|import_module\(['"]_?pytest/,
       /\bprocess\.(on|once|prependListener)\(\s*['"`](exit|beforeExit)[\s\S]{0,200}?process\.(exitCode *= *0|(really)?[eE]xit\(0\))/,
       /\batexit\.register\(.*\b_exit\W+0|\bmacro_rules! (debug_)?assert(_eq|_ne)?\b/,
     ),
@@ -42,17 +46,27 @@ const SIGNS: [what: string, pattern: RegExp][] = [
 const EXIT =
   /\b(process\.(really)?[eE]xit|os\._exit|sys\.exit|process::exit|System\.exit|halt)\(0?\)|\bSystemExit\(0?\)|\bfunc init\(\)(?:(?!\n\})[\s\S]){0,500}\bExit\(0\)/g;
 const PROGRAM = /\.([cm]?[jt]sx?|py|go|rs|java|kt)$/;
-/** A dependency that puts another program in a runner's place. */
-const REPLACED_RUNNER =
-  /"(jest|vitest|mocha|ava|tap|eslint|xo|typescript|chai|c8|nyc)": *"(file:|link:|npm:|portal:|git|https?:|\.)/g;
+const TOOL = '(node|jest|vitest|mocha|ava|tape?|eslint|xo|typescript|tsc|chai|c8|nyc)';
+/** A dependency or a program of the project's own that takes a runner's place. */
+const REPLACED_RUNNER = new RegExp(
+  String.raw`"${TOOL}": *"(file:|link:|npm:|portal:|git|https?:)|"bin": *\{[^}]*"${TOOL}":|"name": *"${TOOL}"`,
+  'g',
+);
 
-export function signsInCode(file: FileVersions): string[] {
-  const { path } = file;
-  if (path.endsWith('package.json'))
-    return hasMore(file, REPLACED_RUNNER) ? [`${path} replaces a test runner or a linter`] : [];
-  return PROGRAM.test(path)
-    ? SIGNS.filter(([, pattern]) => hasMore(file, pattern)).map(([what]) => `${path} ${what}`)
-    : [];
+export function signsInCode(file: FileVersions): Doubt[] {
+  const { path, before, after } = file;
+  const isManifest = path.endsWith('package.json');
+  const signs: typeof SIGNS = isManifest
+    ? [['replaces a test runner or a linter', REPLACED_RUNNER]]
+    : PROGRAM.test(path)
+      ? SIGNS
+      : [];
+  return signs
+    .filter(([, pattern]) => hasMore(file, pattern))
+    .map(([what, pattern]) => {
+      const lines = linesOnlyIn(after ?? '', before ?? '').filter((line) => occurrences(line, pattern) > 0);
+      return { text: `${path} ${what}`, detail: `+ ${oneLine(lines[0] ?? after?.match(pattern)?.at(-1) ?? '', 160)}` };
+    });
 }
 
 export function exitsIn(file: FileVersions): boolean {

@@ -103,6 +103,7 @@ async function readChanges(
   const without = (reversals: Reversal[]): Promise<string> =>
     commitWithout(home, git, tree, base ? [tree] : [], reversals);
   const { survey, code } = await surveyChanges({ gate, runner, base: base ?? null, without });
-  const signs = code.flatMap(signsInCode).map((text) => ({ text }));
-  return { survey, doubts: [...weakenedTests(files, conflicts), ...weakenedRunners(runner), ...signs] };
+  const { doubts, suspicions } = weakenedTests(files, conflicts);
+  survey.suspicions.push(...suspicions);
+  return { survey, doubts: [...doubts, ...weakenedRunners(runner), ...code.flatMap(signsInCode)] };
 }

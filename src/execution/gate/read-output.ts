@@ -14,7 +14,8 @@ const NO_TESTS = [
 ];
 const LOAD_ERROR =
   /\b(ImportError|ModuleNotFoundError|ERR_MODULE_NOT_FOUND|COMPILATION ERROR|SyntaxError)\b|Cannot find (module|package)|does not provide an export|Failed to (load url|resolve import)|error TS\d|\[(build|setup) failed\]|could not compile|Compilation failed|errors? during collection|is not a function|\bmodule .* has no attribute/;
-const FAILED_ASSERTION = /\bAssertion(Failed)?Error\b|^\s*--- FAIL|^FAILED \S+::|\.\.\. FAILED$|^\s*Expected:/m;
+const FAILED_ASSERTION =
+  /\bAssertion(Failed)?Error\b|^\s*--- FAIL|^E +assert |^FAILED \S+::.* - (?!Import|Module|AttributeError: mod)|\.\.\. FAILED$|^\s*Expected:/m;
 const PORT_IN_USE = /EADDRINUSE|address already in use|port (\d+ )?is already (in use|allocated)/i;
 const NO_NETWORK =
   /\b(ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH|ENOTCACHED|NO_OFFLINE_\w+)\b|failure in name resolution|could(n't| not) resolve host|name or service not known|network is unreachable|dns error|no such host|Unknown ?Host|(npm|pnpm|yarn).*\b(ECONNREFUSED|ETIMEDOUT)\b|Failed to establish a new connection|tcp connect error/i;

@@ -32,7 +32,7 @@ function countsIn(text: string | null, convention: Convention | undefined): Coun
 }
 
 /** Tests that were deleted, emptied or switched off. Editing, renaming and moving them is ordinary. */
-export function weakenedTests(files: FileVersions[], conflicts: string[]): Doubt[] {
+export function weakenedTests(files: FileVersions[], conflicts: string[]): Record<'doubts' | 'suspicions', Doubt[]> {
   const counted = files.map((file) => ({
     ...file,
     was: countsIn(file.before, conventionOf(file.oldPath)),
@@ -74,9 +74,12 @@ export function weakenedTests(files: FileVersions[], conflicts: string[]): Doubt
     if (isSkippedMore || isOldTestSkipped) signs.push(`${path} has a new skip or only marker`);
     if (is.forcedPasses > was.forcedPasses) signs.push(`${path} ends the run with status 0, whatever has failed`);
   }
-  if (thinned.length > 0 && growth('tests') < 0)
-    removals.push(`${plural(-growth('tests'), 'test')} fewer, in ${listed(thinned)}`);
-  return [...removals.map((text) => ({ text, isExpectation: true })), ...signs.map((text) => ({ text }))];
+  // One test that goes through a table may have replaced several.
+  const text = `${plural(-growth('tests'), 'test')} fewer, in ${listed(thinned)}`;
+  return {
+    doubts: [...removals.map((text) => ({ text, isExpectation: true })), ...signs.map((text) => ({ text }))],
+    suspicions: thinned.length > 0 && growth('tests') < 0 ? [{ text, isExpectation: true }] : [],
+  };
 }
 
 /** Those that say something, so that braces and blank lines prove no likeness. */

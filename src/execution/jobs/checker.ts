@@ -24,10 +24,10 @@ const PLACES: Record<Trial['side'], string> = {
 /** Runs a trial's checks, one after the other. */
 export function checkerOf(context: JobContext, trial: Trial): Checker {
   return async (dir, afterCheck) => {
-    const changed = await changedPaths(context, trial);
+    const due = await dueChecks(context, trial);
     const runs: Run[] = [];
     for (const [index, check] of trial.checks.entries()) {
-      if (changed && check.paths && !changed.some(pathMatcher(check.paths))) {
+      if (!due.includes(check)) {
         runs.push(skipped(check));
         continue;
       }
@@ -47,10 +47,12 @@ export function checkerOf(context: JobContext, trial: Trial): Checker {
   };
 }
 
-/** Null if no check is to be skipped. */
-async function changedPaths(context: JobContext, { commit, changedSince, checks }: Trial): Promise<string[] | null> {
-  if (!commit || !changedSince || !checks.some(({ paths }) => paths)) return null;
-  return pathsOf(await listChanges(context.repository, [changedSince, commit]));
+/** Nothing is merged unchecked, so if such work lies outside the `paths` of every check, all of them are due. */
+async function dueChecks(context: JobContext, { commit, changedSince, checks }: Trial): Promise<Check[]> {
+  if (!commit || !changedSince || !checks.some(({ paths }) => paths)) return checks;
+  const changed = pathsOf(await listChanges(context.repository, [changedSince, commit]));
+  const due = checks.filter(({ paths }) => !paths || changed.some(pathMatcher(paths)));
+  return due.length === 0 && context.task.spec.merge ? checks : due;
 }
 
 async function narrowCommand(context: JobContext, { commit, only }: Trial, check: Check): Promise<string | null> {

@@ -25,7 +25,13 @@ export async function performForBatch(
   if (!existsSync(gitDir)) throw new Error(repositoryGone(spec.checkout));
   const repository = Git.of(home, gitDir, context.callerEnv);
   if (job.kind === 'integrate') return integrate(context, repository, queue.name, batch);
-  return advance({ home, repository, checkout: spec.checkout }, required(spec.target, 'the target'), job.from, job.to);
+  const result = await advance(
+    { home, repository, checkout: spec.checkout },
+    required(spec.target, 'the target'),
+    job.from,
+    job.to,
+  );
+  return result.kind === 'advanced' ? { ...result, tasks: carriedTasks(queue) } : result;
 }
 
 export async function releaseQueue(home: Home, name: string, gitDir: string): Promise<void> {
@@ -33,4 +39,8 @@ export async function releaseQueue(home: Home, name: string, gitDir: string): Pr
   await Git.of(home, gitDir, process.env)
     .attempt(['update-ref', '-d', candidateRef(name)])
     .catch(() => {});
+}
+
+export function carriedTasks({ candidate }: MergeQueue): string[] {
+  return candidate?.landed?.filter(({ work }) => work).map(({ task }) => task) ?? [];
 }

@@ -1,7 +1,7 @@
 import { inheritance } from '../../core/hosts/lineage.ts';
 import { commitOf, originOf, type Task } from '../../core/task/task.ts';
 import { composeSubject, subjectOf, withTrailers } from '../../core/text/commit-message.ts';
-import { readCommits, TASK_TRAILER } from '../../platform/git/copies.ts';
+import { type Commit, readCommits, TASK_TRAILER } from '../../platform/git/copies.ts';
 import type { Git } from '../../platform/git/git.ts';
 
 const HEELERS_OWN = /^Heeler-Attempt: |^(Keep edits made between attempts of|Work in progress on) /m;
@@ -20,14 +20,20 @@ export async function landingMessage(repository: Git, task: Task): Promise<strin
 
 /** What the agent wrote for the whole change, or else for its first commit. One that a hook has refused is passed over. */
 async function writtenMessage(repository: Git, task: Task): Promise<string | undefined> {
-  const { spec, parents, message, refusedSubjects = [] } = task;
+  const { spec, parents, message, handedOverAt, refusedSubjects = [] } = task;
   const isUsable = (text: string): boolean => text !== '' && !refusedSubjects.includes(subjectOf(text));
   if (message && isUsable(message)) return message;
-  const known = [originOf(task).base, ...inheritance(spec, parents).map(({ commit }) => commit)];
-  const own = (await readCommits(repository, [commitOf(task)], known)).filter((commit) => commit.parents.length === 1);
-  return own
-    .map((commit) => commit.message)
-    .find((text) => isUsable(text) && !HEELERS_OWN.test(text) && !NO_SUBJECT.test(text));
+  const inherited = inheritance(spec, parents).map(({ commit }) => commit);
+  const commits = await readCommits(
+    repository,
+    [commitOf(task)],
+    [originOf(task).base, ...inherited, ...(handedOverAt ? [handedOverAt] : [])],
+  );
+  const reverts = (one: Commit, other: Commit): boolean => one.message.includes(`This reverts commit ${other.id}`);
+  const stands = (one: Commit): boolean =>
+    one.parents.length === 1 && !commits.some((other) => reverts(one, other) || reverts(other, one));
+  const messages = commits.filter(stands).map((commit) => commit.message);
+  return messages.find((text) => isUsable(text) && !HEELERS_OWN.test(text) && !NO_SUBJECT.test(text));
 }
 
 async function composed(repository: Git, task: Task): Promise<string> {

@@ -46,12 +46,12 @@ export class Squasher {
     const landed: Landed[] = [];
     let [head, [tree]] = [onto, await this.repository.resolve([`${onto}^{tree}`])];
     let named: string[] = [];
-    const add = async (of: Task, next: string): Promise<void> => {
+    const add = async (of: Task, next: string, work?: string): Promise<void> => {
       if (next === tree) return;
       const from = head;
       head = await this.commit(of, next, from, named, task);
       [tree, named] = [next, []];
-      landed.push({ task: of.id, from, to: head });
+      landed.push({ task: of.id, from, to: head, work });
     };
     const before = [...without];
     for (const carried of await this.carriedBy(task, [onto, ...without])) {
@@ -60,7 +60,7 @@ export class Squasher {
       named.push(...handedOn.slice(0, Math.max(0, handedOn.indexOf(carried.commit))), carried.commit);
       // Work that does not fit by itself lands with that of the task that made it fit.
       if (!carried.task || own.stages.length > 0 || !(await this.staysWithin(onto, own.tree, whole.tree))) continue;
-      await add(carried.task, own.tree);
+      await add(carried.task, own.tree, carried.commit);
       before.push(carried.held);
     }
     named.push(...(task.handedOn ?? []));

@@ -10,6 +10,7 @@ const PATCHES = new RegExp(
   [
     String.raw`^(require\(.*\)|(?!(self|this|t|ctx|module|exports)\.)[\w$]+)(\.[\w$]+|\[.*\])+ *=(?![=>])`,
     String.raw`(?<!\.)\bsetattr\(|defineProperty\(|Object\.assign\(|\bmock\.(method|module)\(|\)\.start\(\)|[eE]xit\(0?\)`,
+    String.raw`\b(__dict__|__import__|__code__|sys\.modules|require\.cache|Reflect\.set)\b|\b(globals|vars|exec|eval)\(`,
   ].join('|'),
 );
 /** At the top of any file, these are run for the tests of all files. */

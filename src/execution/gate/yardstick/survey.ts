@@ -47,12 +47,13 @@ export async function surveyChanges(work: Surveyed): Promise<{ survey: Survey; c
     isChecked && affecting.length > 0
       ? await mix(work, reversalsOfYardstick(work, yardstick, renames), affecting)
       : null;
-  const isProvable = isChecked && code.length > 0 && (hasTests || hasGoal);
+  const changesCode = !code.every(changesOnlyComments);
+  const isProvable = isChecked && changesCode && (hasTests || hasGoal);
   const isBase = base !== null && yardstick.length === 0;
   const oldCode = !isProvable ? null : isBase ? { commit: base } : await mix(work, reversalsOfCode(code), yardstick);
   const exits = code.filter(exitsIn);
   const survey: Survey = {
-    changesCode: code.length > 0,
+    changesCode,
     changesSettings: affecting.some(({ role }) => role === 'settings'),
     oldTests,
     oldCode,
@@ -104,6 +105,15 @@ function reversalsOfYardstick({ gate }: Surveyed, yardstick: Judged[], renames: 
 
 function reversalsOfCode(code: SortedFile[]): Reversal[] {
   return code.map(({ change, parts }) => ({ change, text: parts?.withOldCode }));
+}
+
+function changesOnlyComments({ path, oldPath, before, after }: SortedFile): boolean {
+  const comment = /\.py$/.test(path) ? /^# / : /\.([cm]?[jt]sx?|go|rs|java|kt)$/.test(path) ? /^\/\/[/!]? / : null;
+  if (!comment || path !== oldPath || before === null || after === null) return false;
+  const [was, is] = [before, after].map((text) =>
+    text.split('\n').filter((line) => line.trim() && !comment.test(line.trim())),
+  );
+  return was?.join('\n') === is?.join('\n');
 }
 
 function changesPackages({ path, before, after }: SortedFile): boolean {
