@@ -8,17 +8,17 @@ import { openApi } from '../test/support/http.ts';
 import type { World } from '../test/support/world.ts';
 import { inWorld } from './agent.ts';
 import { eventually, type Figure, now, under } from './measure.ts';
+import { storeCopies } from './search.ts';
 
 const [STORED, RUNNING, OPEN_NOTICES, ROUNDS] = [100_000, 200, 100, 15];
 
-/** Copies of one real task, ended a minute apart, each with its prompt and notice. */
-const FILL = `
-  create temp table n as with recursive n(i) as (select 1 union all select i + 1 from n where i < ${STORED}) select i from n;
-  insert into tasks (id, seq, state, live, ended_at, body)
-    select 'old' || i, -i, state, 0, ended_at - i * 60000, json_set(body, '$.id', 'old' || i, '$.seq', -i) from n, tasks where id = 'seed';
-  insert into prompts (task_id, text) select 'old' || i, 'Do piece of work number ' || i from n;
+const FILES = 5_000;
+
+/** A notice for each stored copy. */
+const NOTICES = `
   insert into notices (seq, kind, subject, task_id, state, text, created_at)
-    select 1000000 + i, kind, 'task:old' || i, 'old' || i, iif(i <= ${OPEN_NOTICES}, 'delivered', 'acked'), text, created_at from n, notices where task_id = 'seed'`;
+    select 1000000 - tasks.seq, kind, 'task:' || id, id, iif(-tasks.seq <= ${OPEN_NOTICES}, 'delivered', 'acked'), text, created_at
+    from tasks, notices where tasks.seq < 0 and task_id = 'seed'`;
 
 /** The time at which a page first draws an element that holds the text, as the page itself sees it. */
 function drawn(page: Page, selector: string, text = '', isThere = true): Promise<number> {
@@ -45,8 +45,9 @@ async function opening(browser: Browser, url: string, selector: string, text = '
 async function crowd(w: World): Promise<void> {
   await w.run('seed');
   await w.heeler('down');
+  await storeCopies(w, STORED);
   const database = new DatabaseSync(join(w.home, 'heeler.db'));
-  database.exec(FILL);
+  database.exec(NOTICES);
   database.close();
   await w.run(
     'loud',
@@ -59,6 +60,17 @@ async function crowd(w: World): Promise<void> {
     Array.from({ length: RUNNING + ROUNDS }, (_, n) => ({ id: `busy${n}`, prompt: `Keep busy ${n}` })),
   );
   await eventually(() => w.lines('starts').filter((name) => name.startsWith('busy')).length === RUNNING);
+}
+
+export function diff({ size = FILES }): Promise<Figure[]> {
+  return inWorld({ agent: 'scripted' }, async (w) => {
+    await w.run('wide', `for n in $(seq ${size}); do seq $n $((n + 20)) >"file$n.txt"; done`);
+    const { address } = await openApi(w);
+    const browser = await launchBrowser();
+    const url = address.url.replace('/#', '/tasks/wide/diff#');
+    const samples = await opening(browser, url, '.file:last-child').finally(() => browser.close());
+    return [under(1_000, 'ms', `The dashboard's list of a diff of ${size.toLocaleString('en')} files`, samples)];
+  });
 }
 
 export function dashboard(): Promise<Figure[]> {
@@ -110,7 +122,7 @@ export function dashboard(): Promise<Figure[]> {
           await changing('/', '.success', (round) => [
             '/api/notices/ack',
             { ids: [`old${round}`] },
-            `old${round}scripted`,
+            `old${round}reposcripted`,
           ]),
         ),
         under(

@@ -2,7 +2,7 @@ import { cpus, loadavg } from 'node:os';
 import { parseArgs } from 'node:util';
 import { wake } from './cokacdir.ts';
 import { confinement } from './confinement.ts';
-import { dashboard } from './dashboard.ts';
+import { dashboard, diff } from './dashboard.ts';
 import { replay } from './evidence/replay.ts';
 import { report } from './evidence/report.ts';
 import { failover, fleets, handover } from './hosts.ts';
@@ -11,9 +11,11 @@ import { markers } from './markers.ts';
 import { FIGURES_HEAD, type Figure, row } from './measure.ts';
 import { hook, notice, records } from './orchestration.ts';
 import { compare } from './peers/compare.ts';
+import { formats } from './plans.ts';
 import { growth } from './scale/growth.ts';
 import { crowd, files, flood, plan } from './scale/loads.ts';
 import { soak } from './scale/soak.ts';
+import { search } from './search.ts';
 import { drain } from './throughput.ts';
 import { warm } from './warm.ts';
 
@@ -36,8 +38,10 @@ const BENCHMARKS: Record<string, Benchmark> = {
   hook,
   records,
   dashboard,
+  diff,
+  search,
 };
-const SCALE: Record<string, Benchmark> = { crowd, plan, files, flood, soak, growth };
+const SCALE: Record<string, Benchmark> = { crowd, plan, formats, files, flood, soak, growth };
 /** These need PostgreSQL, and run only by name. */
 const HOSTS: Record<string, Benchmark> = { handover, failover, fleets };
 

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { parse } from 'smol-toml';
 import { expect, test } from 'vitest';
 import { toJSONSchema } from 'zod/mini';
-import { readPlan } from '../src/app/operations/entries.ts';
+import { entriesOfPlan } from '../src/app/plans/entries.ts';
 import { configSchema, dailyBudgetOf } from '../src/platform/config/schema.ts';
 import { world } from './support/fixtures.ts';
 
@@ -80,9 +80,12 @@ test('the manual has every setting, and each default that it gives is the real o
   for (const line of stated) expect(resolved(parse(line)), line).toEqual(resolved({}));
 });
 
-test.each(PAGES)('in %s, each example of settings or a plan is valid, and each link leads somewhere', (page) => {
+test.each(PAGES)('in %s, each example of settings or a plan is valid, and each link leads somewhere', async (page) => {
   for (const example of matches(read(page), /^```toml\n(.*?)^```/gms)) {
-    if (example.includes('[[tasks]]')) expect(readPlan({ file: 'plan.toml', text: example }, {})).not.toEqual([]);
+    if (example.includes('[[tasks]]'))
+      expect(
+        (await entriesOfPlan({ file: 'plan.toml', name: '', text: example, defaults: {} }, async () => [])).entries,
+      ).not.toEqual([]);
     else expect(configSchema.safeParse(parse(example)).error?.message, example).toBeUndefined();
   }
   const broken = matches(read(page), /\]\((?!https?:)([^)]+)\)/g).filter((link) => {

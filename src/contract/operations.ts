@@ -24,6 +24,12 @@ const { TaskView, NoticeView, Status } = views;
 const [text, texts] = [anyText, z.array(anyText, 'must be a list of texts')];
 const id = described(text, "A task's id, or one of its attempts'");
 const [nothing, oneTask] = [table({}), table({ id })];
+const revision = option(text, "The task's `revision` when you chose this. If it has moved on, nothing is done");
+const oneAction = table({ id, revision });
+const repo = option(text, "Only this repository: a path, or its folder's name");
+const review = option(flag, "With an attempt's id: the log of its review instead");
+const dir = option(text, "The repository, if not the caller's");
+const masked = described(flag, 'A secret in it has been replaced by [masked]');
 const [tasks, notices, more] = [z.array(TaskView), z.array(NoticeView), z.object({ more: flag })];
 const whichAgent = table({ agent: option(text, 'By default, all') });
 const deadline = option(z.number(), "When to stop waiting, on the caller's clock");
@@ -35,6 +41,7 @@ const retrying = {
 const listing = table({
   states: optional(texts),
   team: optional(text),
+  repo,
   finished: option(count, 'How many done and cancelled tasks to list, the newest. All others are always listed'),
 });
 
@@ -52,7 +59,7 @@ const deciding = {
   accept: {
     summary: "Take an escalated task's work as it is, though the gate did not pass it",
     does: 'accept a task',
-    input: oneTask,
+    input: oneAction,
     output: TaskView,
   },
   ack: {
@@ -68,13 +75,13 @@ const deciding = {
   cancel: {
     summary: 'Stop a task, or close an escalated one. Its work stays on its branch',
     does: 'cancel a task',
-    input: oneTask,
+    input: oneAction,
     output: TaskView,
   },
   check: {
     summary: 'Run the gate again with no agent, after a fix by hand or on the target',
     does: 'check a task again',
-    input: oneTask,
+    input: oneAction,
     output: TaskView,
   },
   close: {
@@ -83,10 +90,16 @@ const deciding = {
     input: table({ id, pid: count }),
     output: TaskView,
   },
+  cancelPlan: {
+    summary: "Cancel all of a plan's tasks that are not done",
+    does: 'cancel a plan',
+    input: table({ plan: described(text, "The plan's file, or any of its tasks") }),
+    output: tasks,
+  },
   dashboardAddress: {
     summary: 'Start the HTTP server, and make a token for it',
     does: 'open the dashboard',
-    input: table({ withTicket: flag }),
+    input: table({ withTicket: flag, repo }),
     output: z.object({
       url: described(text, 'The token is in the fragment, which a browser sends to no server'),
       api: z.object({ url: text, token: text, expires_at: text }),
@@ -117,7 +130,7 @@ const deciding = {
   merge: {
     summary: "Merge a task's work into its target branch, if the checks pass on the result",
     does: 'merge a task',
-    input: oneTask,
+    input: oneAction,
     output: TaskView,
   },
   open: {
@@ -140,19 +153,19 @@ const deciding = {
   retry: {
     summary: 'Run a task that has ended again, from its work so far. This acknowledges its notice',
     does: 'retry a task',
-    input: table({ id, ...retrying }),
+    input: table({ id, revision, ...retrying }),
     output: TaskView,
   },
   retryAll: {
     summary: 'Retry several tasks, all or none',
     does: 'retry a task',
-    input: table({ ids: texts, ...retrying }),
+    input: table({ ids: texts, revision, ...retrying }),
     output: tasks,
   },
   revert: {
     summary: 'Take a merged task back, through the merge queue. The answer is the new task that does so',
     does: 'revert a task',
-    input: oneTask,
+    input: oneAction,
     output: TaskView,
   },
   revokeDashboards: {
@@ -165,7 +178,7 @@ const deciding = {
   tell: {
     summary: "Send a message to a task's agent",
     does: 'send messages',
-    input: table({ id, text }),
+    input: table({ id, revision, text }),
     output: z.extend(TaskView, { reaches: z.enum(['running_agent', 'next_attempt']) }),
   },
 } satisfies Record<string, Operation>;
@@ -176,14 +189,29 @@ const forUnconfined = {
   add: {
     summary: 'Add a task',
     does: 'add tasks',
-    input: table({ ...NewTask.shape, dir: option(text, "The repository, if not the caller's") }),
+    input: table({ ...NewTask.shape, dir }),
     output: z.object({ task: TaskView, notes }),
   },
   addPlan: {
     summary: 'Add the tasks of a plan, all or none. Without a plan, the entry is the one task',
     does: 'add tasks',
-    input: table({ entry: z.record(text, z.unknown()), plan: optional(table({ file: text, text })) }),
-    output: z.object({ tasks, notes }),
+    input: table({
+      entry: described(
+        z._default(z.record(text, z.unknown()), {}),
+        "Fields of `add`, as defaults for the plan's tasks",
+      ),
+      plan: optional(
+        table({
+          file: described(text, 'Its path. Adding the same file again adds only what is new'),
+          text: option(text, 'By default, what the file holds'),
+          tag: option(text, "Which of Task Master's tags to read"),
+          parallel: option(flag, 'Let an item wait only for what it names, and not for the items above it'),
+        }),
+      ),
+      dry_run: option(flag, 'Add nothing, and say what would be added'),
+      dir,
+    }),
+    output: z.object({ tasks, would_add: optional(z.array(views.PlannedTask)), notes }),
   },
   awaitNotices: {
     summary: 'Wait for the words that should wake an orchestrator; null once nothing of its own can come',
@@ -228,7 +256,7 @@ const forAnyone = {
   },
   attention: {
     summary: 'The oldest open notices, each with its task',
-    input: table({ limit: limit(20) }),
+    input: table({ limit: limit(20), repo }),
     output: views.Attention,
   },
   audit: {
@@ -246,9 +274,11 @@ const forAnyone = {
     input: table({
       state: optional(z.array(oneOf(TASK_STATES))),
       team: optional(text),
+      agent: optional(text),
+      repo,
       q: option(
         text.check(z.maxLength(200, 'must be 200 characters or fewer'), z.regex(/^[^\0]*$/, 'must be text')),
-        'Part of the id or of the start of the prompt',
+        'Words of the id or the prompt, or their beginnings, in any order',
       ),
       before: option(text, 'The id of the last task of the page before'),
       limit: limit(50),
@@ -273,12 +303,17 @@ const forAnyone = {
   diff: {
     summary: 'All that a task has changed, with what its agent has not committed yet',
     input: table({ id, stat: option(flag, 'Only names and sizes') }),
-    output: z.object({ id: text, diff: text }),
+    output: z.object({ id: text, diff: text, masked }),
+  },
+  diffFiles: {
+    summary: 'Every file that a task has changed, with its numbers of lines',
+    input: oneTask,
+    output: z.array(views.ChangedFile),
   },
   diffStart: {
     summary: 'All that a task has changed, up to 2 MiB of it',
-    input: oneTask,
-    output: z.object({ id: text, diff: text, truncated: flag }),
+    input: table({ id, path: option(text, 'Only this file'), old_path: option(text, 'Its name before a rename') }),
+    output: z.object({ id: text, diff: text, truncated: flag, masked }),
   },
   inbox: {
     summary: 'The open notices; reading does not acknowledge them',
@@ -286,19 +321,25 @@ const forAnyone = {
       all: option(flag, 'The latest 200 instead, acknowledged or not'),
       wait: option(flag, 'Wait until there is one'),
       deadline,
+      repo,
     }),
     output: notices,
+  },
+  inboxSummary: {
+    summary: 'For each repository, the outcomes and cost of the tasks that are unacknowledged or unfinished',
+    input: table({ repo }),
+    output: z.array(views.RepoSummary),
   },
   list: { summary: 'Send pages of tasks, newest first', input: listing, output: more },
   listRows: { summary: 'Like `list`, with no more of each task than its line needs', input: listing, output: more },
   logPage: {
     summary: "The end of a task's log, oldest entry first",
-    input: table({ id, before: optional(z.number('must be a number')), limit: limit(200) }),
+    input: table({ id, review, before: optional(z.number('must be a number')), limit: limit(200) }),
     output: z.object({ entries: z.array(views.LogView), more: described(flag, 'There are earlier ones') }),
   },
   logs: {
     summary: "Send a task's log entries; with `follow`, until the task has ended",
-    input: table({ id, after: z.number('must be a number'), follow: flag }),
+    input: table({ id, review, after: z.number('must be a number'), follow: flag }),
     output: z.null(),
   },
   report: {
@@ -306,6 +347,7 @@ const forAnyone = {
     input: oneTask,
     output: z.object({ id: text, report: text }),
   },
+  repos: { summary: 'The repositories that have tasks', input: nothing, output: texts },
   results: {
     summary: 'Wait for tasks, and give each with the notice of its ending',
     input: table({ ids: texts }),
@@ -321,7 +363,7 @@ const forAnyone = {
   status: { summary: 'The daemon, its agents and teams, and the spend of today', input: nothing, output: Status },
   timeline: {
     summary: 'The attempts of the tasks that were under way lately',
-    input: table({ since: since('24h'), limit: limit(100) }),
+    input: table({ since: since('24h'), limit: limit(100), repo }),
     output: z.object({ lanes: z.array(views.Lane), more: flag }),
   },
   wait: {

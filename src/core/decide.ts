@@ -13,7 +13,9 @@ import { addTasks } from './task/intake.ts';
 import { noteLeftovers } from './task/leftovers.ts';
 import { announceBacklog, takeMarkers } from './task/markers.ts';
 import { jobOf } from './task/phase.ts';
+import { cancelPlan } from './task/plan.ts';
 import { onTaskResult } from './task/results.ts';
+import { refuseIfMovedOn } from './task/revision.ts';
 import type { Task } from './task/task.ts';
 
 /**
@@ -32,7 +34,13 @@ function route(decision: Decision, event: Event): void {
       addTasks(decision, event.tasks);
       break;
     case 'act':
+      // A request that was carried out, and is sent again, has itself moved the task on.
+      for (const task of event.orders.map((order) => decision.read(order.task)))
+        if (task.lastRequest !== event.request) refuseIfMovedOn(task, event.revision);
       for (const order of event.orders) act(decision, order, event.request, event.owners);
+      break;
+    case 'cancel_plan':
+      cancelPlan(decision, event.tasks, event.request);
       break;
     case 'markers':
       takeMarkers(decision, event.markers, event.unknown);

@@ -52,7 +52,8 @@ export interface Order {
 export type Event =
   | { type: 'add'; tasks: NewTask[] }
   /** All of them or none. */
-  | { type: 'act'; orders: Order[]; request: string; owners?: string[] }
+  | { type: 'act'; orders: Order[]; request: string; owners?: string[]; revision?: string }
+  | { type: 'cancel_plan'; tasks: string[]; request: string }
   | { type: 'markers'; markers: Marker[]; unknown: NewTask[] }
   | { type: 'backlog'; count: number; dir: string }
   | { type: 'ack'; notices: number[] }
@@ -78,6 +79,7 @@ export type Event =
 export function tasksNamedBy(event: Event): string[] {
   if (event.type === 'markers') return event.markers.map((marker) => marker.task);
   if (event.type === 'act') return event.orders.map((order) => order.task);
+  if (event.type === 'cancel_plan') return event.tasks;
   if (event.type === 'remark' || event.type === 'leftovers') return [event.task];
   if (event.type === 'queue_result' && event.result.kind === 'advanced') return event.result.tasks ?? [];
   return event.type === 'add' ? event.tasks.flatMap((task) => task.after) : [];

@@ -20,6 +20,11 @@ export function attemptId(task: string, attempt: number): string {
   return `${task}.${attempt}`;
 }
 
+/** What logs and pages call the review of an attempt. */
+export function reviewName(attempt: string): string {
+  return `review of ${attempt}`;
+}
+
 export function branchOf(task: string): string {
   return `heeler/${task}`;
 }

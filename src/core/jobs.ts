@@ -45,6 +45,7 @@ export interface AgentResult extends Progress, LeaseResult {
   verdict: Verdict | null;
   conversation: { id: string; totalUsd: number } | null;
   ranMs: number;
+  exitedAt?: number;
   activity: Activity;
   /** Ending normally is not enough: only a marker file or `heeler done` claims completion. */
   needsClaim?: boolean;

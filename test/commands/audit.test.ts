@@ -54,7 +54,7 @@ test('edits and commands that matter are recorded once, across a crash, and ever
   const records = await w.json('audit', 't');
   expect(records).toMatchObject([
     { schema_version: 2, task_id: 't', attempt_id: 't.1', team: 'dev1', tool: 'Edit', outcome: 'ok', file: 'src/a.ts' },
-    { tool: 'Bash', outcome: 'failed', command: `git commit -m "[masked] ${'가'.repeat(158)}` },
+    { tool: 'Bash', outcome: 'failed', command: `git commit -m "[masked] ${'가'.repeat(157)}…` },
     { outcome: 'interrupted', command: 'npm test' },
   ]);
   expect(await w.json('audit', '--team', 'dev1')).toEqual(records);

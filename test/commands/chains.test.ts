@@ -79,7 +79,7 @@ test('a night with an escalation ends: wait and run return, and the inbox leads 
   });
   expect(await w.heeler('wait')).toMatchObject({ status: 1, stdout: expect.stringContaining('bad escalated') });
   expect((await w.heeler('inbox')).stdout).toMatch(
-    /^n-\d+ .*\n {2}bad escalated[\s\S]*Done \(.*(\n {2}n-\d+ +[a-d] done.*){4}\n$/,
+    /^repo\n.*1 waiting for a decision, 2 not finished\n.*\n\nn-\d+ .*\n {2}bad escalated[\s\S]*Done \(.*(\n {2}n-\d+ +repo +[a-d] done.*){4}\n$/,
   );
   await w.heeler('ack', '--done');
   expect(await w.json('inbox')).toMatchObject([{ task_id: 'bad' }]);

@@ -24,6 +24,8 @@ test('an orchestrator can do its whole job', async () => {
   const { names, call } = await connect(w);
   expect(names).toEqual([
     'add',
+    'add_plan',
+    'cancel_plan',
     'list',
     'show',
     'report',
@@ -66,7 +68,11 @@ test('an orchestrator can do its whole job', async () => {
   await call('retry', { id: 'bad', note: 'Again.' });
   await call('wait', { ids: ['bad'] });
   expect(await call('accept', { id: 'bad' })).toMatchObject({ overall: 'ACCEPTED' });
-  expect(await call('ack', { ids: ['good', 'bad'] })).toMatchObject({ acknowledged: { length: 3 } });
+  expect(await call('ack', { ids: ['good', 'bad'] })).toMatchObject({ acknowledged: { length: 2 } });
+  w.write({ 'TODO.md': '- [ ] Later\n' });
+  await w.heeler('pause');
+  expect(await call('add_plan', { file: 'TODO.md' })).toMatchObject({ tasks: [{ title: 'Later' }] });
+  expect(await call('cancel_plan', { plan: 'TODO.md' })).toEqual({ cancelled: 1 });
   expect(await call('list', { state: ['done'] })).toMatchObject({ tasks: [{ id: 'good' }, { id: 'bad' }] });
 });
 

@@ -53,9 +53,11 @@ test.runIf(process.platform === 'linux')('ls --watch redraws a terminal, and giv
 test.runIf(process.platform === 'linux')('ls --watch keeps the titles in sight in a narrow terminal', async () => {
   const w = withHeelerOnPath();
   await w.heeler('run', 'Round totals to the nearest cent', '--id', 't');
-  expect((await w.heeler('ls')).stdout).toMatch(/^t +done +UNCHECKED +scripted +1 +unknown +\d+s ago +Round/m);
+  expect((await w.heeler('ls')).stdout).toMatch(
+    /^t +done +UNCHECKED, not merged +scripted +1 +unknown +\d+s ago +repo +Round/m,
+  );
   const terminal = inTerminal(w, 'stty cols 70 rows 20; heeler ls --watch');
-  await expect.poll(() => terminal.screen).toMatch(/scripted +Round totals to the nearest cent/);
+  await expect.poll(() => terminal.screen).toMatch(/not merged +Round totals to the nearest cent/);
   terminal.type('\u0003');
 });
 

@@ -1,3 +1,4 @@
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import axe from 'axe-core';
 import type { Browser, BrowserContextOptions, Page } from 'playwright-core';
@@ -5,8 +6,9 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import { freePort } from '../../src/platform/system/port.ts';
 import { fillAwkwardly, LONG_ID, MARKUP } from '../support/awkward.ts';
 import { CHROMIUM, launchBrowser } from '../support/browser.ts';
-import { byAttempt, WORK, world } from '../support/fixtures.ts';
+import { byAttempt, WORK, withModel, world } from '../support/fixtures.ts';
 import { Machines } from '../support/machines.ts';
+import { bash } from '../support/mock-model.ts';
 import { hasPostgres, Postgres } from '../support/postgres.ts';
 import { World } from '../support/world.ts';
 
@@ -31,7 +33,9 @@ async function open(w: World, options: BrowserContextOptions = {}): Promise<Page
 }
 
 async function visit(page: Page, path: string): Promise<void> {
-  await page.goto(new URL(path, page.url()).href);
+  // Moving inside the page costs far less than loading it again.
+  await page.evaluate((to) => history.pushState(null, '', to), path);
+  await page.evaluate(() => new Promise((resolve) => requestAnimationFrame(resolve)));
   await page.locator('h1').waitFor();
   await expect.poll(() => page.getByLabel('Loading').count()).toBe(0);
 }
@@ -64,6 +68,12 @@ describe.skipIf(!CHROMIUM)('in Chromium', () => {
       await button(page, `${name} task`).click();
       await page.getByRole('dialog').waitFor({ state: 'detached' });
     };
+    await button(page.getByLabel('seen', { exact: true }), 'Accept').click();
+    await w.heeler('retry', 'seen');
+    await w.ended('seen');
+    await button(page, 'Accept task').click();
+    await text(page, 'dialog [role=alert]').toContain('seen has moved on since you looked');
+    await page.keyboard.press('Escape');
     await act('fixed', 'Retry', 'Create the file good.');
     await act('taken', 'Accept');
     await act('dropped', 'Cancel');
@@ -79,8 +89,9 @@ describe.skipIf(!CHROMIUM)('in Chromium', () => {
       'cancelled ESCALATE',
       'escalated ESCALATE',
     ]);
-    const stillOpen = (await w.json('inbox')).length;
-    await button(page, `Acknowledge these ${stillOpen}`).click();
+    await text(page, '[aria-label=fixed]').toMatch(/Passed\s+Merged/);
+    await text(page, '[aria-label="By repository"]').toContain('1 merged, 1 done but not merged');
+    await button(page, 'Acknowledge these 2').click();
     await expect.poll(() => w.json('inbox')).toEqual([]);
   });
 
@@ -96,6 +107,9 @@ describe.skipIf(!CHROMIUM)('in Chromium', () => {
     await text(page, 'dialog [role=alert]').toContain('is not safe');
     await page.getByLabel(/^Id/).fill('typed');
     await page.getByLabel('Merge when it passes').check();
+    await page.keyboard.press('Escape');
+    await page.reload();
+    await button(page, 'New task').click();
     await page.keyboard.press('Control+Enter');
     await text(page, 'dialog [role=alert]').toMatch(/^“Merge when it passes” is refused.*give “Its own checks”/);
     await page.getByLabel('Merge when it passes').uncheck();
@@ -119,13 +133,32 @@ describe.skipIf(!CHROMIUM)('in Chromium', () => {
     await text(page).toContain('No task matches');
     await page.reload();
     expect(await page.getByRole('searchbox').inputValue()).toBe('absent');
+
+    await w.heeler('pause');
+    w.write({ 'TODO.md': '- [ ] absent one\n- [ ] absent two\n' });
+    await button(page, 'Add a plan').click();
+    await page.getByLabel(/^File/).fill('TODO.md');
+    await button(page, 'Preview').click();
+    await text(page, 'dialog').toContain('2 tasks would be added');
+    await button(page, 'Add its tasks').click();
+    await page.getByRole('link', { name: 'absent two' }).click();
+    await button(page, 'Cancel the plan').click();
+    await button(page, 'Cancel its tasks').click();
+    await text(page, '.toasts').toContain('2 tasks of the plan cancelled');
   });
 
-  test('a question wants an answer, and an acknowledged one is not passed off as settled', async () => {
-    const w = world();
-    w.script('asking', byAttempt('heeler blocked "Which one?"', WORK));
+  test("Claude Code's question wants an answer, and it gets that and a message as they were written", async () => {
+    const w = world({ permissions: 'shell' });
+    w.env.POSTGRES_PASSWORD = 'postgres';
+    const [answer, message] = ['Use postgres.', 'It is at postgres://app:s3cr3t-pw@db/app'];
+    const model = await withModel(w, [
+      bash('heeler blocked "Which one?"'),
+      { text: 'I have asked.' },
+      bash('echo x >x.txt; until [ -e "$OUT/go" ]; do sleep 0.1; done'),
+      { text: 'Wrote pkg/__init__.py in 3~5 steps.' },
+    ]);
     await w.plan('add', [
-      { id: 'asking', prompt: 'do asking' },
+      { id: 'asking', prompt: 'do asking', agent: 'claude' },
       { id: 'behind', prompt: 'do behind', after: 'asking' },
     ]);
     const page = await open(w);
@@ -140,15 +173,30 @@ describe.skipIf(!CHROMIUM)('in Chromium', () => {
     await visit(page, '/tasks/asking');
     await button(page, 'Answer').click();
     await button(page, 'Send the answer').click();
-    await page.getByLabel('Your answer').fill('The second.');
+    await page.getByLabel('Your answer').fill(answer);
+    await page.keyboard.press('Escape');
+    await button(page, 'Answer').click();
     await button(page, 'Send the answer').click();
-    await text(page).toContain('Unchecked');
-    expect((await w.show('asking')).messages.map(({ text }) => text)).toEqual([expect.stringContaining('The second.')]);
+    await text(page).toContain('x.txt; until');
+    await button(page, 'Message').click();
+    await page.getByRole('textbox').fill(message);
+    await button(page, 'Send').evaluate((send: HTMLElement) => [send.click(), send.click()]);
+    await text(page, '.toasts').toContain('gets it after its next tool call');
+    await expect.poll(() => readdirSync(join(w.home, 'jobs'), { recursive: true }).join()).toContain('.unread');
+    w.open('go');
+    await text(page, '[aria-label=Attempts]').toMatch(/Asked a question.*Which one\?.*Unchecked.*resumed/s);
+    for (const part of ['I have asked.', answer, message]) expect(model.requests[3]).toContain(part);
+    const { messages, cost_usd } = await w.show('asking');
+    expect(messages.map(({ text }) => text)).toEqual([answer, 'It is at postgres://app:[masked]@db/app']);
+    expect(cost_usd).toBeGreaterThan(0);
+    await text(page, '[aria-label=Details]').toContain(`$${cost_usd.toFixed(4)}`);
+    await visit(page, '/tasks/asking/conversation');
+    await text(page).toMatch(/Bash heeler blocked.*I have asked.*Wrote pkg\/__init__\.py in 3~5 steps/s);
   });
 
   test('keys lead from a notice or a search to its task, in any layout', async () => {
     const w = world();
-    for (const id of ['first', 'second']) await w.run(id);
+    for (const id of ['first', 'second', 'third', 'fourth']) await w.run(id);
     const page = await open(w);
     await page.getByLabel('first', { exact: true }).waitFor();
     await page.dispatchEvent('body', 'keydown', { key: 'ㅓ', code: 'KeyJ' });
@@ -160,6 +208,14 @@ describe.skipIf(!CHROMIUM)('in Chromium', () => {
     await page.keyboard.press('/');
     for (const key of ['Escape', 'Escape', '2']) await page.keyboard.press(key);
     await text(page, 'h1').toBe('Fleet');
+
+    // Two rows go while the focus is on the second, and the next step must not skip the third.
+    await visit(page, '/');
+    await page.getByLabel('first', { exact: true }).focus();
+    await page.keyboard.type('aja');
+    await text(page, '[aria-label=Done]').not.toMatch(/do first|do second/);
+    await page.keyboard.press('j');
+    await text(page, ':focus').toContain('do third');
   });
 
   test('more windows than the browser has connections all stay live', async () => {
@@ -187,8 +243,11 @@ describe.skipIf(!CHROMIUM)('in Chromium', () => {
     await w.heeler('down');
     await text(page, '[role=alert]').toContain('The daemon does not answer');
     await text(page, '[aria-label="At work"]').toContain('do t');
+    await page.keyboard.press('5');
     w.open('go');
     await w.heeler('up');
+    await text(page).toContain('Outcomes by day');
+    await page.keyboard.press('1');
     await text(page, '[aria-label=Done]').toContain('do t');
     expect(await page.getByRole('alert').count()).toBe(0);
 
@@ -251,12 +310,20 @@ describe.skipIf(!CHROMIUM)('in Chromium', () => {
     const VIEWS: Record<string, (string | RegExp)[]> = {
       '/': [`Which database? ${MARKUP}`, /It holds up\s+behind/, 'other is paused', /goes on in (3h|2h 59m)/],
       '/fleet': ['Paused: usage limit', 'paused: usage limit', 'waits for hostile', LONG_ID],
-      '/timeline': ['Running'],
+      '/timeline': ['Running', 'Asked or escalated'],
       '/tasks': [MARKUP, 'unknown', '$1234.50'],
       '/trends': ['Process gone', 'Reported cost', 'unknown'],
       '/tasks/hostile': [`${MARKUP} bold red ^[]0;title^G <U+202E>esrever`, 'after hostile'],
       '/tasks/hostile/conversation': [`Bash git commit -m '${MARKUP}'`, '![pixel](http://127.0.0.1:1/pixel.png)'],
-      '/tasks/hostile/diff': [`${MARKUP}^M`, '^[[8mhidden', '<b>한글 "file".txt', 'binary', 'README.md → READ_ME.md'],
+      '/tasks/hostile/diff': [
+        `${MARKUP}^M`,
+        '^[[8mhidden',
+        '<b>한글 "file".txt',
+        'binary',
+        'README.md → READ_ME.md',
+        'No newline at end of file',
+        /5 files\s+\+6,003/,
+      ],
       '/tasks/hostile/report': ['Unresolved issues', MARKUP],
       '/tasks/hostile/audit': [`git commit -m '${MARKUP}'`],
     };
@@ -269,8 +336,8 @@ describe.skipIf(!CHROMIUM)('in Chromium', () => {
       { timeout: 180_000 },
       async (_, options) => {
         const page = await open(w, options);
+        await page.evaluate(axe.source);
         const faultsOf = async (name: string) => {
-          await page.evaluate(axe.source);
           const { violations } = await page.evaluate('axe.run({ resultTypes: ["violations"] })');
           const found = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
           const state = await page.evaluate(() => ({
@@ -290,17 +357,15 @@ describe.skipIf(!CHROMIUM)('in Chromium', () => {
       },
     );
 
-    test('a cause has the same colour in the trends as in the timeline', async () => {
+    test("the timeline names each attempt's fate in the trends' colours, and leads to its steps", async () => {
       const page = await open(w);
       await visit(page, '/timeline');
       const tone = await page.getByRole('listitem').filter({ hasText: 'Limit or outage' }).getAttribute('class');
       await visit(page, '/trends');
       expect(await page.getByRole('listitem').filter({ hasText: 'Usage limit' }).getAttribute('class')).toBe(tone);
-    });
-
-    test("the timeline names each attempt's fate, and leads to its steps", async () => {
-      const page = await open(w);
       await visit(page, '/timeline');
+      expect(await page.getByRole('img', { name: /escalated: / }).count()).toBe(2);
+      expect(await page.getByTitle(/^Checking from/).count()).toBe(2);
       const bars = page.getByRole('link', { name: /^crashy\.\d on/ });
       const fates = await bars.evaluateAll((all) =>
         all.map((bar) => [bar.textContent, getComputedStyle(bar).backgroundColor]),

@@ -114,7 +114,8 @@ test('each answer is just what the OpenAPI document says, and what the CLI says'
 
   const ids = async (query: string) => (await get(`/tasks?${query}`)).map(({ id }) => id);
   expect(await ids('limit=2&before=asking')).toEqual(['plain', 'crashy']);
-  expect(await ids('state=escalated,done&q=AS')).toEqual(['asking', 'plain', 'crashy']);
+  expect(await ids('state=escalated,done&q=AS')).toEqual(['asking']);
+  expect([await ids('q=crashy.2'), await ids('agent=other')]).toEqual([['crashy'], ['limited']]);
   expect([await ids(`q=${encodeURI('결제')}`), await ids('q=%25'), await ids("q='")]).toEqual([['hostile'], [], []]);
   await expect.poll(() => ids('state=waiting')).toEqual(['behind', 'limited']);
   expect(await ids('state=queued')).toEqual([]);

@@ -64,7 +64,14 @@ export class Auditor {
           // A team that fixes what escalated is judged again, with a notice of its own.
           (event.type === 'markers' && notice.kind === 'escalated' && event.markers[0].task === notice.task) ||
           actedOn(event, ['retry', 'accept', 'cancel', 'merge', 'check', 'open']).some((task) => task === notice.task);
-        ensure(!isEnding || bySomeone, 3, `the notice of ${notice.task} was closed unseen, by ${event.type}`);
+        const isReplaced = changes.notices.some(
+          ({ subject, kind }) => subject === notice.subject && kind !== 'blocked',
+        );
+        ensure(
+          !isEnding || bySomeone || isReplaced,
+          3,
+          `the notice of ${notice.task} was closed unseen, by ${event.type}`,
+        );
         notice.state = which.state;
       }
     }
@@ -80,6 +87,7 @@ export class Auditor {
       3,
       `${task.id} went from ${before?.phase.kind} to ${stateOf(task)} with ${written.length} notices`,
     );
+    ensure(!hasJustEnded || this.open(`task:${task.id}`).length <= 1, 3, `${task.id} has two open notices`);
     if (stateOf(task) !== 'done') return;
     ensure(
       ['PASS', 'UNCHECKED', 'ACCEPTED'].includes(task.overall ?? ''),

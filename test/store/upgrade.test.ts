@@ -15,7 +15,7 @@ function oldRelease(w: World): (...args: string[]) => string {
   const dir = join(w.root, 'release');
   mkdirSync(dir);
   execFileSync('sh', ['-c', 'git archive "$1" | tar -x -C "$2"', 'sh', RELEASE_OF_FORMAT_2, dir], { cwd: PROJECT });
-  // @hono/zod-openapi is a dev dependency for this build alone.
+  // @hono/zod-openapi, react-markdown and remark-gfm are dev dependencies for this build alone.
   symlinkSync(join(PROJECT, 'node_modules'), join(dir, 'node_modules'));
   execFileSync(process.execPath, ['--preserve-symlinks', 'scripts/bundle.mjs'], { cwd: dir });
   // The copy that was installed last wins.

@@ -19,7 +19,7 @@ ${MARKUP} **bold** \u001b[31mred\u001b[0m \u001b]0;title\u0007 \u202eesrever
 const HOSTILE = `${stream.init()}${stream.text(SAID)}
 ${stream.call('1', 'Bash', { command: `git commit -m '${MARKUP}' ${'-'.repeat(400)}` })}${stream.returned('1', MARKUP)}
 printf '%s\\r\\n\\033[8mhidden\\n' '${MARKUP}' >'<b>한글 "file".txt'
-head -c 2000 /dev/urandom >blob.bin; seq 6000 >long.txt; git mv README.md READ_ME.md
+head -c 2000 /dev/urandom >blob.bin; seq 6000 >long.txt; printf end >unended.txt; git mv README.md READ_ME.md
 ${stream.result(SAID, { total_cost_usd: 1234.5 })}`;
 
 /** Fills a world with a task in each state, and with the text that a page is likeliest to get wrong. */

@@ -1,4 +1,3 @@
-import { LIMITS } from '../../contract/limits.ts';
 import type { Input, Output } from '../../contract/operations.ts';
 import type { TaskView } from '../../contract/views.ts';
 import { BadInput, Refusal, required } from '../../core/errors.ts';
@@ -15,9 +14,10 @@ import { untied } from '../../platform/system/environment.ts';
 import type { Environment } from '../../platform/system/home.ts';
 import { exclusively } from '../../platform/system/locks.ts';
 import { VAULT_LOCK } from './admission.ts';
-import { type Call, findTask, isHome, maskOf, taskEnvironment } from './call.ts';
+import { type Call, findTask, isHome, taskEnvironment } from './call.ts';
 import { freshGate } from './gate.ts';
 import { withFleetAgents } from './hosts.ts';
+import { keepMessage } from './messages.ts';
 import { enlistOrchestrator } from './orchestrator.ts';
 import type { Environments, TaskRecords, Uses } from './services.ts';
 import { taskView } from './views.ts';
@@ -31,7 +31,13 @@ export async function submit(
   action: Action,
   owners?: string[],
 ): Promise<void> {
-  await services.engine.submit({ type: 'act', orders: [{ task: id, action }], request: call.key, owners });
+  await services.engine.submit({
+    type: 'act',
+    orders: [{ task: id, action }],
+    request: call.key,
+    owners,
+    revision: call.revision,
+  });
 }
 
 export async function viewOf(services: TaskRecords, { id }: Task): Promise<TaskView> {
@@ -73,7 +79,7 @@ export async function retryAll(
     const action: Action = {
       agent,
       kind: 'retry',
-      note: note === undefined ? null : message(services, task, note, call),
+      note: note === undefined ? null : keepMessage(services, task, note, call),
       gate: await freshGate(services, call, task, checks),
       payer: payerOf(services, task, env, agent),
     };
@@ -142,7 +148,7 @@ export async function tell(
   call: Call,
 ): Promise<Output<'tell'>> {
   const task = await findTask(services, id);
-  await submit(services, call, task, { kind: 'tell', text: message(services, task, text, call) });
+  await submit(services, call, task, { kind: 'tell', text: keepMessage(services, task, text, call) });
   const attempt = runningAttempt(task);
   const isLive = attempt?.role === 'worker' && agentOf(services, task, attempt.agent, {})?.adapter.listens === true;
   return { ...(await viewOf(services, task)), reaches: isLive ? 'running_agent' : 'next_attempt' };
@@ -181,7 +187,7 @@ export async function reopen(
     const before = ended.map((id) => ({ id, env: vault.environment(id) }));
     vault.keepEnvironment(ended, taskEnvironment(services, call));
     try {
-      await engine.submit({ type: 'act', orders, request: call.key, owners });
+      await engine.submit({ type: 'act', orders, request: call.key, owners, revision: call.revision });
     } finally {
       // What was not reopened keeps what it had.
       for (const { id, env } of before.filter(({ id }) => isSettled(id))) {
@@ -223,12 +229,4 @@ function agentOf(
 ): Agent | null {
   const config = withFleetAgents(services, services.settings.current(isHome(services, task) ? task.spec.repo : null));
   return !isHome(services, task) && !config.agents[name]?.kind ? null : resolveAgent(config, name, env);
-}
-
-export function message(services: Environments, task: Task, text: string, call: Call): string {
-  if (text.trim() === '') throw new BadInput('the message is empty');
-  // Claude Code passes no more than 10,000 characters from a hook to its model.
-  if (text.length > LIMITS.messageCharacters)
-    throw new BadInput('the message is too long: the limit is 8,000 characters');
-  return maskOf(services, call, task.id)(text);
 }

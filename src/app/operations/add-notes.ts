@@ -88,10 +88,16 @@ export function notesOnParents(drafts: Draft[], known: Task[]): string[] {
   ];
 }
 
-export function notesOnRepeats(drafts: Draft[], fresh: Draft[]): string[] {
+export function notesOnRepeats(drafts: Draft[], fresh: Draft[], known: Map<string, Task>): string[] {
   const added = new Set(fresh);
-  const repeats = drafts.filter((draft) => !added.has(draft)).map(({ task }) => task.id);
-  return repeats.length > 0
-    ? [`${listed(repeats)} had been added already, and keeps the checks and flags that it was given then`]
-    : [];
+  const repeats = drafts.filter((draft) => !added.has(draft)).map(({ task }) => task);
+  const edited = repeats.filter(({ id, spec }) => known.get(id)?.spec.promptHash !== spec.promptHash);
+  const ids = (tasks: { id: string }[]): string => listed(tasks.map(({ id }) => id));
+  const notes = [
+    repeats.length > 0 &&
+      `${ids(repeats)} had been added already, and keeps the checks and flags that it was given then`,
+    edited.length > 0 &&
+      `the plan's text for ${ids(edited)} has changed since; \`heeler tell\` or \`heeler retry --note\` passes a change on`,
+  ];
+  return notes.filter((note) => typeof note === 'string');
 }

@@ -1,7 +1,7 @@
-import { existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import type { Input, Output } from '../../contract/operations.ts';
+import type { PlannedTask } from '../../contract/views.ts';
 import { BadInput, Refusal, required } from '../../core/errors.ts';
 import { reportTemplate, teamInstructions } from '../../platform/config/texts.ts';
 import { named } from '../../platform/config/validate.ts';
@@ -9,45 +9,40 @@ import { checkoutRoot } from '../../platform/git/repository.ts';
 import { findTasks } from '../../platform/store/tasks.ts';
 import { expandTilde } from '../../platform/system/home.ts';
 import { exclusively } from '../../platform/system/locks.ts';
+import type { PlanEntries } from '../plans/entries.ts';
 import { notesOn, notesOnAgents, notesOnParents, notesOnRepeats, notesOnWritable } from './add-notes.ts';
 import { admit, sourceOf, VAULT_LOCK } from './admission.ts';
-import { type Call, teamOf } from './call.ts';
-import { draftTask, type Source } from './draft.ts';
-import { type Entry, readEntry, readPlan, within } from './entries.ts';
+import { type Call, taskByPrefix, teamOf } from './call.ts';
+import { type Draft, draftTask, type Source } from './draft.ts';
+import { type Entry, readEntry, within } from './entries.ts';
 import { withFleetAgents } from './hosts.ts';
 import { enlistOrchestrator } from './orchestrator.ts';
+import { viewer } from './overview/brief.ts';
+import { planName, readPlanFile } from './plan.ts';
 import type { Environments, TaskRecords, Uses } from './services.ts';
 import { directoryOfTeam, type Site, surveySite } from './site.ts';
 import { branchesAtStake, checkBranches, checkParents, withoutRepeats } from './vetting.ts';
-import { taskView } from './views.ts';
 
-export async function add(
-  services: TaskRecords & Environments & Uses<'hosts' | 'restartDue' | 'sessions' | 'store'>,
-  { dir = '.', ...entry }: Input<'add'>,
-  call: Call,
-): Promise<Output<'add'>> {
-  const cwd = resolve(call.cwd, expandTilde(dir));
-  const stats = await stat(cwd).catch(() => null);
-  if (!stats?.isDirectory()) throw new BadInput(`${cwd} ${stats ? '' : 'does not exist, so it '}is not a directory`);
-  const { tasks, notes } = await addPlan(services, { entry }, { ...call, cwd });
+type Services = TaskRecords & Environments & Uses<'hosts' | 'restartDue' | 'sessions' | 'store'>;
+
+export async function add(services: Services, { dir, ...entry }: Input<'add'>, call: Call): Promise<Output<'add'>> {
+  const { tasks, notes } = await addPlan(services, { entry, dir }, call);
   return { task: required(tasks[0], 'the task'), notes };
 }
 
-export async function addPlan(
-  services: TaskRecords & Environments & Uses<'hosts' | 'restartDue' | 'sessions' | 'store'>,
-  { entry, plan }: Input<'addPlan'>,
-  call: Call,
-): Promise<Output<'addPlan'>> {
-  const entries = plan ? readPlan(plan, entry) : [readEntry(entry, '')];
-  if (!existsSync(call.cwd)) throw new BadInput(`${call.cwd} does not exist`);
+export async function addPlan(services: Services, input: Input<'addPlan'>, caller: Call): Promise<Output<'addPlan'>> {
+  const call = { ...caller, cwd: await directoryOf(caller, input.dir) };
+  const plan = input.plan && planName(call, input.plan.file);
+  const { entries, notes } = await entriesOf(services, input, plan, call);
   const restartDue = services.restartDue();
   if (restartDue) throw new Refusal(restartDue);
   const repo = checkoutRoot(call.cwd);
 
-  const owners = await enlistOrchestrator(services, call);
+  const owners = input.dry_run ? [] : await enlistOrchestrator(services, call);
   const source = {
     ...sourceOf(services, call, repo, withFleetAgents(services, services.settings.strict(repo))),
     owners,
+    plan,
   };
   for (const one of entries) one.team &&= teamOf(services, call, one.team);
   const siteOfTeam = await surveySites(services, source, entries, call.cwd);
@@ -63,27 +58,58 @@ export async function addPlan(
     const fresh = withoutRepeats(drafts, known);
     checkParents(fresh, known);
     checkBranches(fresh);
+    if (input.dry_run) return { tasks: known, fresh, placeNotes: [] };
     const placeNotes = await services.hosts.place(repo, fresh, known);
     return { tasks: [...known, ...(await admit(services, source, fresh))], fresh, placeNotes };
   });
 
   const byId = new Map(tasks.map((task) => [task.id, task]));
-  const context = services.engine.context();
-  const views = drafts.map(({ task }) =>
-    taskView(required(byId.get(task.id), task.id), services.engine.fleet, context),
-  );
+  const view = viewer(services);
   const siteNotes = await Promise.all([...new Set(siteOfTeam.values())].map((site) => notesOn(site, fresh)));
   return {
-    tasks: views,
+    tasks: input.dry_run ? [] : drafts.map(({ task }) => view(required(byId.get(task.id), task.id))),
+    would_add: input.dry_run ? fresh.map(previewOf) : undefined,
     notes: [
+      ...notes,
       ...siteNotes.flat(),
       ...placeNotes,
       ...notesOnAgents(services, source, fresh),
       ...notesOnWritable(services, source, fresh),
       ...notesOnParents(fresh, tasks),
-      ...notesOnRepeats(drafts, fresh),
+      ...notesOnRepeats(drafts, fresh, byId),
     ],
   };
+}
+
+async function directoryOf(call: Call, dir = '.'): Promise<string> {
+  const cwd = resolve(call.cwd, expandTilde(dir));
+  const stats = await stat(cwd).catch(() => null);
+  if (!stats?.isDirectory()) throw new BadInput(`${cwd} ${stats ? '' : 'does not exist, so it '}is not a directory`);
+  return cwd;
+}
+
+async function entriesOf(
+  services: TaskRecords,
+  { entry, plan }: Input<'addPlan'>,
+  name: string | undefined,
+  call: Call,
+): Promise<PlanEntries> {
+  const defaults = { ...entry, after: await withWholeIds(services, entry.after) };
+  if (!plan || !name) return { entries: [readEntry(defaults, '')], notes: [] };
+  const { entriesOfPlan } = await import('../plans/entries.ts');
+  return entriesOfPlan({ ...plan, text: plan.text ?? (await readPlanFile(call, plan.file)), name, defaults }, (ids) =>
+    findTasks(services.database, ids),
+  );
+}
+
+/** What is no known task stays as it is, to be refused with the rest of the entry. */
+async function withWholeIds(services: TaskRecords, after: unknown): Promise<unknown> {
+  if (Array.isArray(after)) return Promise.all(after.map((id) => withWholeIds(services, id)));
+  return typeof after === 'string' ? ((await taskByPrefix(services, after))?.id ?? after) : after;
+}
+
+function previewOf({ task: { id, spec, after }, maskedPrompt }: Draft): PlannedTask {
+  return { id, title: spec.title, after, prompt: maskedPrompt };
 }
 
 /** Also reads each file that the tasks will need, so that a missing one is heard of now and not in the night. */

@@ -2,12 +2,11 @@ import { existsSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import type { Input } from '../../contract/operations.ts';
 import type { AuditView } from '../../contract/views.ts';
-import { splitId } from '../../core/ids.ts';
 import type { AuditFilter } from '../../platform/audit/trail.ts';
 import { named } from '../../platform/config/validate.ts';
 import { checkoutRoot } from '../../platform/git/repository.ts';
 import { searchTasks } from '../../platform/store/browse.ts';
-import { type Call, findTask, teamOf } from './call.ts';
+import { attemptNamed, type Call, findTask, teamOf } from './call.ts';
 import type { TaskRecords, Uses } from './services.ts';
 import { iso } from './views.ts';
 
@@ -20,7 +19,7 @@ export async function audit(
   const team = teamOf(services, call, name);
   const filter = {
     task,
-    attempt: id && splitId(id).attempt !== null ? id : undefined,
+    attempt: id && task && attemptNamed(task, id),
     team,
     file: file === undefined ? undefined : locate(file, call.cwd),
   };
@@ -43,10 +42,7 @@ async function refuseUnknownTeam(
   cwd: string,
 ): Promise<void> {
   const records = await trail.find({ team, kinds: ['edit', 'command', 'change'] }, 1);
-  if (
-    records.length === 0 &&
-    (await searchTasks(database, { team, beforeSeq: Number.MAX_SAFE_INTEGER }, 1)).length === 0
-  )
+  if (records.length === 0 && (await searchTasks(database, { team }, 1)).length === 0)
     named(settings.current(checkoutRoot(cwd)).teams, team, 'team');
 }
 

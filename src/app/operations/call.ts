@@ -7,16 +7,20 @@ import { ownSecrets, ownSecretsToMask } from '../../platform/config/secrets.ts';
 import { configuredTeam } from '../../platform/config/teams.ts';
 import { checkoutRoot } from '../../platform/git/repository.ts';
 import { copiedSecretsOfAll } from '../../platform/secrets/copied.ts';
-import { findTasks } from '../../platform/store/tasks.ts';
+import { findTasks, idsStartingWith } from '../../platform/store/tasks.ts';
 import { untied } from '../../platform/system/environment.ts';
 import type { Environment } from '../../platform/system/home.ts';
 import { asSecretVariables, type Mask, maskFor } from '../../platform/system/secrets.ts';
 import type { Environments, TaskRecords, Uses } from './services.ts';
 
+const MOST_CANDIDATES = 5;
+
 /** One request, whichever way it came in. */
 export interface Call {
   /** The same when the request is sent again. */
   key: string;
+  /** The state of its task on which the caller chose this action. */
+  revision?: string;
   cwd: string;
   env: Environment;
   /** Set if the caller cannot read heeler's secrets. Then its variables do not say who it is. */
@@ -49,10 +53,26 @@ export async function taskIfKnown({ engine, database }: TaskRecords, id: string)
   return engine.fleet.tasks.get(wanted) ?? (await findTasks(database, [wanted]))[0];
 }
 
+/** For an id that a person typed: the task of that id, or else the only one whose id starts so. */
+export async function taskByPrefix(services: TaskRecords, id: string): Promise<Task | undefined> {
+  const exact = await taskIfKnown(services, id);
+  if (exact) return exact;
+  const ids = await idsStartingWith(services.database, splitId(id).task, MOST_CANDIDATES + 1);
+  if (ids.length < 2) return ids[0] === undefined ? undefined : taskIfKnown(services, ids[0]);
+  const names = `${ids.slice(0, MOST_CANDIDATES).join(', ')}${ids.length > MOST_CANDIDATES ? ' and more' : ''}`;
+  throw new BadInput(`${JSON.stringify(id)} is the start of several ids: ${names}`);
+}
+
 export async function findTask(services: TaskRecords, id: string): Promise<Task> {
-  const task = await taskIfKnown(services, id);
+  const task = await taskByPrefix(services, id);
   if (!task) throw new BadInput(`there is no task ${JSON.stringify(clip(id, 100))}; \`heeler ls\` lists them`);
   return task;
+}
+
+/** The whole id of the attempt that `id` names, if it names one. */
+export function attemptNamed(task: string, id: string): string | undefined {
+  const { attempt } = splitId(id);
+  return attempt === null ? undefined : attemptId(task, attempt);
 }
 
 /** The team's name as the caller's settings spell it, if they have it. */

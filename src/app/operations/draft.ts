@@ -26,6 +26,7 @@ export interface Source {
   /** Made-up ids come from this, so a request that is sent again adds nothing twice. */
   key: string;
   owners: string[];
+  plan?: string;
 }
 
 /** A task that has yet to be compared with those that exist. */
@@ -57,7 +58,7 @@ export function draftTask(source: Source, entry: Entry, index: number, site: Sit
 
   const id =
     entry.id === undefined
-      ? { task: madeUpId(digest(`${source.key} ${index}`)), attempt: null }
+      ? { task: entry.derivedId ?? madeUpId(digest(`${source.key} ${index}`)), attempt: null }
       : parseOutsideId(entry.id);
   const maskedPrompt = source.mask(entry.prompt);
   const subject = entry.title && source.mask(entry.title.trim());
@@ -82,6 +83,7 @@ export function draftTask(source: Source, entry: Entry, index: number, site: Sit
     numbered: id.attempt !== null,
     timeout: entry.timeout ?? null,
     budgetUsd: entry.budget_usd ?? null,
+    plan: source.plan,
   };
   const gateSource = site.gatesOfTargets.get(spec.target ?? '') ?? site.gate;
   const gate = sealGate(source.home, buildGate(gateSource, env, team?.checks ?? [], entry.check ?? []), source.mask);

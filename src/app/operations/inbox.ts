@@ -6,6 +6,7 @@ import { findNotice, latestNotices, type NoticeRow, noticesOf, openNotices } fro
 import { OPEN_STATES } from '../../platform/store/tables.ts';
 import { type Call, findTask } from './call.ts';
 import { refuseToHoldChat } from './chat.ts';
+import { repoNamed } from './repos.ts';
 import type { TaskRecords, Uses } from './services.ts';
 import { noticeView } from './views.ts';
 import { deadlineOf, until } from './wait.ts';
@@ -20,13 +21,14 @@ export async function inbox(
 ): Promise<NoticeView[]> {
   const { database, engine } = services;
   const deadline = deadlineOf(services, params);
+  const repo = await repoNamed(services, call, params.repo);
   for (;;) {
     const written = engine.fleet.ledger.noticesWritten;
-    const open = await openNotices(database);
+    const open = await openNotices(database, repo);
     const isOver =
       !params.wait || open.length > 0 || call.closed.aborted || services.clock.now() >= (deadline ?? Infinity);
     if (params.wait && isOver) await services.bulletin.untilViewsAreCurrent();
-    if (isOver) return (params.all ? await latestNotices(database, HISTORY) : open).map(noticeView);
+    if (isOver) return (params.all ? await latestNotices(database, HISTORY, repo) : open).map(noticeView);
     await refuseToHoldChat(services, call, engine.fleet.tasks.values());
     await until(services, call, () => engine.fleet.ledger.noticesWritten > written, deadline);
   }

@@ -1,4 +1,4 @@
-import type { Live } from '../../contract/views.ts';
+import type { ChangedFile, Live } from '../../contract/views.ts';
 import type { GateConfig } from '../../core/task/checks.ts';
 import type { Task } from '../../core/task/task.ts';
 import type { Draft } from './draft.ts';
@@ -31,7 +31,8 @@ export interface Hosts {
 /** What one host may ask another, because only that one can see it. None of them changes anything. */
 export interface Questions {
   there: { params: undefined; answer: boolean };
-  diff: { params: { id: string; stat?: boolean }; answer: string };
+  diff: { params: { id: string; stat?: boolean; paths?: string[] }; answer: string };
+  diffFiles: { params: { id: string }; answer: ChangedFile[] };
   gate: { params: { id: string; goals?: string[] }; answer: GateConfig };
   live: { params: { id: string }; answer: Live | null };
   signs: { params: object; answer: [task: string, sign: Sign][] };

@@ -7,7 +7,7 @@ import { audit } from './audit.ts';
 import { type Call, refuseWorker } from './call.ts';
 import { claim } from './claim.ts';
 import { pause, resume, stop } from './control.ts';
-import { diff } from './diff.ts';
+import { diff, diffFiles } from './diff.ts';
 import { gc } from './gc.ts';
 import { hook } from './hook.ts';
 import { drain } from './hosts.ts';
@@ -19,7 +19,11 @@ import { awaitNotices } from './orchestrator.ts';
 import { activity } from './overview/activity.ts';
 import { attention } from './overview/attention.ts';
 import { diffStart, logPage } from './overview/excerpts.ts';
-import { browse, chain, timeline } from './overview/history.ts';
+import { browse, chain } from './overview/history.ts';
+import { inboxSummary } from './overview/summary.ts';
+import { timeline } from './overview/timeline.ts';
+import { cancelPlan } from './plan.ts';
+import { repos } from './repos.ts';
 import { revert } from './revert.ts';
 import type { Services } from './services.ts';
 import { stats } from './stats.ts';
@@ -41,6 +45,7 @@ const handlers: { [Name in Method]: Handler<Name> } = {
   ...{ dashboardAddress, hookAddress, revokeDashboards, drain, gc, pause, resume, stop },
   ...{ deaths, diff, list, listRows, logs, report, show, stats, status, watchList },
   ...{ activity, attention, browse, chain, diffStart, logPage, timeline, audit, auditOfTask: audit },
+  ...{ cancelPlan, diffFiles, inboxSummary, repos },
   session: (_daemon, _input, { cwd }) => ({ dir: cwd }),
 };
 
@@ -58,7 +63,8 @@ export async function invoke<Name extends Method>(
   const { access, input, does = `call ${method}` }: Operation = OPERATIONS[method];
   if (access === undefined) await refuseWorker(services, call, does);
   else if (access === 'unconfined' && call.confined) await refuseWorker(services, call, `${does} while it is confined`);
-  return handlers[method](services, validate(input, params, '', ': ') as Input<Name>, call);
+  const given = validate(input, params, '', ': ');
+  return handlers[method](services, given as Input<Name>, { ...call, revision: given.revision as string | undefined });
 }
 
 /** Answers a request on the socket. */

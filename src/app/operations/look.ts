@@ -1,7 +1,8 @@
 import type { Input, Output } from '../../contract/operations.ts';
 import type { DeathView, TaskDetail, TaskView } from '../../contract/views.ts';
 import { BadInput } from '../../core/errors.ts';
-import { splitId } from '../../core/ids.ts';
+import { reviewName, splitId } from '../../core/ids.ts';
+import { hasDied } from '../../core/task/outcome.ts';
 import { hasEnded, stateOf, TASK_STATES, type TaskState } from '../../core/task/phase.ts';
 import type { Task } from '../../core/task/task.ts';
 import { nextStep } from '../../core/text/notices.ts';
@@ -13,10 +14,11 @@ import { noticesOf } from '../../platform/store/notices.ts';
 import type { LogEntry } from '../../platform/store/task-logs.ts';
 import { journalOf, promptOf, tasksWithDeaths } from '../../platform/store/tasks.ts';
 import { maskShapes } from '../../platform/system/secrets.ts';
-import { type Call, findTask, maskOf, teamOf } from './call.ts';
+import { attemptNamed, type Call, findTask, maskOf, teamOf } from './call.ts';
 import { refuseToHoldChat } from './chat.ts';
 import { liveOf } from './live.ts';
 import { choicesOf } from './overview/choices.ts';
+import { repoNamed } from './repos.ts';
 import type { Environments, TaskRecords, Uses } from './services.ts';
 import { attemptView, iso, noticeView, type taskRow, taskView } from './views.ts';
 import { untilSettled } from './wait.ts';
@@ -28,12 +30,13 @@ const STATES = [...TASK_STATES];
 /** Sends pages of tasks, newest first. Returns whether any were left out. */
 export async function list(
   services: TaskRecords & Uses<'settings'>,
-  { states = STATES, team: name, finished = Infinity }: Input<'list'>,
+  { states = STATES, team: name, repo: repoName, finished = Infinity }: Input<'list'>,
   call: Call,
   viewOf: typeof taskView | typeof taskRow = taskView,
 ): Promise<{ more: boolean }> {
   const { engine, database } = services;
   const team = teamOf(services, call, name);
+  const repo = await repoNamed(services, call, repoName);
   const unknown = states.find((state) => !STATES.some((known) => known === state));
   if (unknown !== undefined) throw new BadInput(`"${unknown}" is not a state; they are ${STATES.join(', ')}`);
   const context = engine.context();
@@ -45,7 +48,7 @@ export async function list(
     );
   const sendStored = async (stored: TaskState[], most: number): Promise<boolean> => {
     for (let [left, beforeSeq] = [most, Number.MAX_SAFE_INTEGER]; !call.closed.aborted; ) {
-      const page = await searchTasks(database, { states: stored, team, beforeSeq }, Math.min(PAGE, left + 1));
+      const page = await searchTasks(database, { states: stored, team, repo, beforeSeq }, Math.min(PAGE, left + 1));
       await send(page.slice(0, left));
       if (page.length > left || page.length < PAGE) return page.length > left;
       [left, beforeSeq] = [left - page.length, page.at(-1)?.seq ?? 0];
@@ -53,7 +56,11 @@ export async function list(
     return false;
   };
   // Live tasks go first, so one that ends meanwhile is sent twice instead of being missed.
-  await send([...engine.fleet.tasks.values()].filter(({ spec }) => team === undefined || spec.team === team));
+  await send(
+    [...engine.fleet.tasks.values()].filter(
+      ({ spec }) => (team === undefined || spec.team === team) && (repo === undefined || spec.checkout === repo),
+    ),
+  );
   if (states.includes('escalated')) await sendStored(['escalated'], Infinity);
   const closed = STATES.filter((state) => (state === 'done' || state === 'cancelled') && states.includes(state));
   return { more: closed.length > 0 && (await sendStored(closed, finished)) };
@@ -93,9 +100,10 @@ export async function logs(
   call: Call,
 ): Promise<null> {
   const task = await findWithAttempt(services, params.id);
-  const isOneAttempt = splitId(params.id).attempt !== null;
+  const attempt = attemptNamed(task.id, params.id);
+  const only = attempt && (params.review ? reviewName(attempt) : attempt);
   const send = (entries: LogEntry[]): Promise<void> =>
-    call.send(entries.filter(({ at, source }) => at > params.after && (!isOneAttempt || source === params.id)));
+    call.send(entries.filter(({ at, source }) => at > params.after && (!only || source === only)));
   if (!params.follow) await send(await services.logs.read(task.id));
   else {
     await refuseToHoldChat(services, call, [task]);
@@ -109,7 +117,7 @@ export async function logs(
 export async function deaths(services: TaskRecords, { id, limit }: Input<'deaths'>): Promise<DeathView[]> {
   const tasks = id === undefined ? await tasksWithDeaths(services.database, limit) : [await findTask(services, id)];
   return tasks
-    .flatMap((task) => task.attempts.filter(({ death }) => death).map((attempt) => ({ task, attempt })))
+    .flatMap((task) => task.attempts.filter(hasDied).map((attempt) => ({ task, attempt })))
     .sort((a, b) => (a.attempt.endedAt ?? 0) - (b.attempt.endedAt ?? 0))
     .slice(-limit)
     .map(({ task, attempt }) => ({

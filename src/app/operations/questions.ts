@@ -1,5 +1,5 @@
 import type { Resources } from '../../execution/jobs/context.ts';
-import { diffForOtherHost } from './diff.ts';
+import { diffFilesForOtherHost, diffForOtherHost } from './diff.ts';
 import { gateHere } from './gate.ts';
 import type { Questions } from './integrations.ts';
 import { liveHere, signsHere } from './live.ts';
@@ -13,6 +13,7 @@ type Answerer<Name extends keyof Questions> = (
 const answerers: { [Name in keyof Questions]: Answerer<Name> } = {
   there: () => true,
   diff: diffForOtherHost,
+  diffFiles: diffFilesForOtherHost,
   gate: gateHere,
   live: liveHere,
   signs: signsHere,

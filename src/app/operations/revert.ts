@@ -1,5 +1,6 @@
 import type { TaskView } from '../../contract/views.ts';
 import { Refusal, required } from '../../core/errors.ts';
+import { refuseIfMovedOn } from '../../core/task/revision.ts';
 import { commitOf, mergedCommit, originOf, type Task } from '../../core/task/task.ts';
 import { Git, gitEnvironment } from '../../platform/git/git.ts';
 import { findTasks } from '../../platform/store/tasks.ts';
@@ -22,6 +23,7 @@ export async function revert(
   call: Call,
 ): Promise<TaskView> {
   const merged = await findTask(services, id);
+  refuseIfMovedOn(merged, call.revision);
   const { spec, gate } = merged;
   const landing = mergedCommit(merged);
   if (!landing) throw new Refusal(`heeler has not merged ${merged.id}, so there is nothing to revert`);

@@ -51,6 +51,7 @@ export async function status(
       name,
       paused: obstacle?.cause ?? null,
       resume_at: iso(obstacle?.until ?? null),
+      resume_is_probe: obstacle?.isProbe ?? false,
       evidence: fleet.accounts.get(context.accountOf(name))?.pause?.evidence ?? null,
       running: [...fleet.busy.values()].filter((task) => slotOf(task)?.agent === name).length,
     };

@@ -20,6 +20,8 @@ export function withoutRepeats(drafts: Draft[], known: Task[]): Draft[] {
     seen.add(id.toLowerCase());
     const twin = existing.get(id.toLowerCase());
     if (!twin) return true;
+    // An item of a plan stays the same item when its details change.
+    if (draft.entry.derivedId) return false;
     if (twin.id !== id)
       throw complaint(draft, `the id ${id} differs only in letter case from the task ${twin.id}; choose another`);
     if (twin.spec.checkout !== spec.checkout)
@@ -84,7 +86,7 @@ function refuseCycles(drafts: Draft[]): void {
 
 /** The branches whose existence `checkBranches` will want to know. */
 export function branchesAtStake(entries: Entry[]): string[] {
-  const names = entries.flatMap(({ id, target }) => [target, id && branchOf(splitId(id).task)]);
+  const names = entries.flatMap(({ derivedId, id = derivedId, target }) => [target, id && branchOf(splitId(id).task)]);
   return [...new Set(['heeler', ...names])].filter((name): name is string => /^\S{1,250}$/.test(name ?? ''));
 }
 

@@ -7,14 +7,17 @@ import { queueKey } from '../../core/merge/state.ts';
 import type { Context } from '../../core/rules.ts';
 import { keyOf } from '../../core/task/checks.ts';
 import { type Cost, costOf, paidBy } from '../../core/task/cost.ts';
+import { landingOf } from '../../core/task/landing.ts';
+import { endOf, outcomeOf } from '../../core/task/outcome.ts';
 import { endedAtOf, jobOf, stateOf } from '../../core/task/phase.ts';
+import { revisionOf } from '../../core/task/revision.ts';
 import { type Attempt, mergedCommit, type Task, workersOf, workingAgent } from '../../core/task/task.ts';
 import { listed } from '../../core/text/format.ts';
 import type { NoticeRow } from '../../platform/store/notices.ts';
 import type { LogEntry } from '../../platform/store/task-logs.ts';
 import { maskShapes } from '../../platform/system/secrets.ts';
 
-type Standing = Pick<TaskView, 'state' | 'reason' | 'detail' | 'resume_at'>;
+type Standing = Pick<TaskView, 'state' | 'reason' | 'detail' | 'resume_at' | 'resume_is_probe'>;
 
 export function iso(time: number): string;
 export function iso(time: number | null): string | null;
@@ -37,13 +40,15 @@ export function attemptView(task: Task, attempt: Attempt): AttemptView {
     id: attemptId(task.id, attempt.number),
     agent: attempt.agent,
     host: attempt.host ?? null,
+    outcome: outcomeOf(task, attempt),
+    question: attempt.question,
     cause: attempt.death?.cause ?? null,
     evidence: attempt.death?.evidence ?? null,
     recovery: attempt.recovery,
     resumed: attempt.resumed,
     failed_edit_warnings: attempt.editWarnings,
     started_at: iso(attempt.startedAt),
-    ended_at: iso(attempt.endedAt),
+    ended_at: iso(endOf(attempt)),
     cost_usd: rounded(attempt.usd),
     tokens: attempt.activity?.tokens ?? null,
   };
@@ -59,6 +64,9 @@ export function taskView(task: Task, fleet: Fleet, context: Context): TaskView {
     ...standingOf(task, fleet, context),
     overall: task.overall,
     proof: task.assessment.proof?.kind ?? null,
+    landing: landingOf(task),
+    revision: revisionOf(task),
+    plan: spec.plan ?? null,
     retry_count: task.tally.failures,
     branch: spec.sharedDir === null ? branchOf(id) : null,
     commit: task.work?.commit ?? null,
@@ -97,8 +105,8 @@ export function taskView(task: Task, fleet: Fleet, context: Context): TaskView {
 
 /** A line of `heeler ls`. It is no public JSON, and costs far less to make and to send than a whole view. */
 export interface TaskRow
-  extends Pick<TaskView, 'id' | 'title' | 'overall' | 'merged_commit' | 'cost_usd' | 'known_cost_usd'>,
-    Omit<Standing, 'detail'> {
+  extends Pick<TaskView, 'id' | 'title' | 'overall' | 'landing' | 'repo' | 'cost_usd' | 'known_cost_usd'>,
+    Omit<Standing, 'detail' | 'resume_is_probe'> {
   agent: string;
   tries: number;
   createdAt: number;
@@ -113,7 +121,8 @@ export function taskRow(task: Task, fleet: Fleet, context: Context): TaskRow {
     reason,
     resume_at,
     overall: task.overall,
-    merged_commit: mergedCommit(task),
+    landing: landingOf(task),
+    repo: task.spec.checkout,
     agent: workingAgent(task),
     tries: workersOf(task).length,
     createdAt: task.createdAt,
@@ -157,6 +166,7 @@ export function standingOf(task: Task, fleet: Fleet, context: Context): Standing
     reason,
     detail,
     resume_at: iso(until),
+    resume_is_probe: false,
   });
   if (phase.kind === 'ended') return standing(phase.ending.reason, maskShapes(phase.ending.detail) || null);
   if (phase.kind === 'backoff') return standing('backoff', 'backing off after a death', phase.job.notBefore);
@@ -187,11 +197,15 @@ export function standingOf(task: Task, fleet: Fleet, context: Context): Standing
   const obstacle = state === 'queued' ? taskObstacle(fleet, task, context) : null;
   if (!obstacle) return standing(null, null);
   if (obstacle.cause === 'manual') return standing('paused', 'held by `heeler pause`');
-  return { ...standing(obstacle.cause, `paused: ${obstacle.cause}`, obstacle.until), state: 'waiting' };
+  return {
+    ...standing(obstacle.cause, `paused: ${obstacle.cause}`, obstacle.until),
+    state: 'waiting',
+    resume_is_probe: obstacle.isProbe ?? false,
+  };
 }
 
-export function noticeView({ seq, task_id, kind, state, text, created_at }: NoticeRow): NoticeView {
-  return { id: noticeId(seq), task_id, kind, state, text, created_at: iso(created_at) };
+export function noticeView({ seq, task_id, repo, kind, state, text, created_at }: NoticeRow): NoticeView {
+  return { id: noticeId(seq), task_id, repo, kind, state, text, created_at: iso(created_at) };
 }
 
 export function logView({ at, ...entry }: LogEntry): LogView {

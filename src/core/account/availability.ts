@@ -9,12 +9,14 @@ import { isOverDailyBudget, nextMidnight } from './spend.ts';
 export interface Obstacle {
   cause: Pause['cause'] | 'manual' | 'budget' | 'low_disk';
   until: number | null;
+  /** Nothing says that it ends at `until`. One attempt will try then. */
+  isProbe?: boolean;
 }
 
 export function agentObstacle(fleet: Fleet, agent: string, context: Context): Obstacle | null {
   if (fleet.accounts.get(agent)?.held ?? fleet.ledger.held) return { cause: 'manual', until: null };
   const pause = fleet.accounts.get(context.accountOf(agent))?.pause;
-  return pause ? { cause: pause.cause, until: pause.until } : null;
+  return pause ? { cause: pause.cause, until: pause.until, isProbe: pause.until !== null && !pause.stated } : null;
 }
 
 /** The agent that the task would start on now: its own or, while that is out of quota, a fallback that is not. */

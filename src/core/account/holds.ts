@@ -8,16 +8,25 @@ export function pause(decision: Decision, agent: string | null): void {
   setHeld(decision, agent, true);
 }
 
-/** Ends a manual hold and any automatic pause, since the user says that the cause is gone. */
+/**
+ * Ends a manual hold and any automatic pause, since the user says that the cause is gone. But a user who ends a hold
+ * says nothing about a limit that ends by itself, so that stays.
+ */
 export function resume(decision: Decision, agent: string | null, payers: Record<string, Payer | null>): void {
   for (const [id, payer] of Object.entries(payers)) {
     const task = decision.peek(id);
     if (task && !slotOf(task) && task.payer !== payer) decision.task(id).payer = payer;
   }
+  const { accounts, ledger } = decision.fleet;
+  const wasHeld =
+    agent === null
+      ? ledger.held || [...accounts.values()].some(({ held }) => held)
+      : (accounts.get(agent)?.held ?? ledger.held);
   setHeld(decision, agent, false);
   for (const name of agent === null
     ? decision.fleet.accounts.keys()
     : new Set([agent, decision.context.accountOf(agent)])) {
+    if (wasHeld && decision.peekAccount(name).pause?.until) continue;
     decision.settle({ subject: subjects.agent(name), state: 'acked' });
     liftPause(decision, name);
   }

@@ -183,7 +183,7 @@ function tell(decision: Decision, task: Task, text: string): void {
   const state = endingOf(task)?.state;
   if (state && state !== 'escalated')
     throw new Refusal(`${task.id} is ${state}; \`heeler retry ${task.id} --note TEXT\` asks for more`);
-  task.messages.push({ id: task.messages.length + 1, text, heardBy: null });
+  task.messages.push({ id: task.messages.length + 1, text, request: task.lastRequest, heardBy: null });
   decision.note(task, 'told', `message: ${text}`);
 }
 

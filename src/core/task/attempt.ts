@@ -78,6 +78,7 @@ export function onAgentEnded(decision: Decision, task: Task, phase: Running, res
   attempt.endedAt = decision.now;
   attempt.activity = result.activity;
   attempt.death = death;
+  attempt.exitedAt = result.exitedAt;
   task.tally.ms += result.ranMs;
   countAttempt(decision, task, attempt);
   if (death && isOutage(death.cause) && slot) noteOutage(decision, task, attempt.agent, death.cause, death);

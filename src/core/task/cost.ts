@@ -1,4 +1,5 @@
 import type { Decision } from '../decision.ts';
+import { hasDied } from './outcome.ts';
 import type { Attempt, Payer, Task } from './task.ts';
 import { latestAttempt } from './task.ts';
 
@@ -52,7 +53,7 @@ export function countAttempt(decision: Decision, task: Task, attempt: Attempt): 
     Object.values(activity?.callsByTool ?? {}).reduce((sum, calls) => sum + calls, 0),
     agent,
   );
-  if (death && !death.blameless) decision.count(task, `cause ${death.cause}`, 1, agent);
+  if (death && hasDied(attempt)) decision.count(task, `cause ${death.cause}`, 1, agent);
   if (usd !== null) decision.count(task, 'cost_usd', usd, agent);
   if (unpriced) decision.count(task, 'unpriced', 1, agent);
 }

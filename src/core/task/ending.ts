@@ -1,10 +1,11 @@
 import type { Decision } from '../decision.ts';
 import { newJob } from '../jobs.ts';
 import { subjects } from '../notice.ts';
-import { listed, oneLine } from '../text/format.ts';
+import { clip, listed } from '../text/format.ts';
 import { endingNotice } from '../text/notices.ts';
 import { tellFollowers, waitingOn } from './chain.ts';
 import { noteLeftovers } from './leftovers.ts';
+import { keepOutcome } from './outcome.ts';
 import type { Ending, Reason, TaskState } from './phase.ts';
 import { DONE, stateOf } from './phase.ts';
 import { saveUnfinished } from './steps.ts';
@@ -41,7 +42,7 @@ export function complete(decision: Decision, task: Task): void {
 
 /** Keeps an agent's question with its attempt, and returns the ending that puts it to a person. */
 export function askPerson(attempt: Attempt, text: string): Ending {
-  attempt.question = oneLine(text, 8_000);
+  attempt.question = clip(text.trim(), 8_000);
   return { state: 'escalated', reason: 'blocked', detail: `The agent asks: ${attempt.question}` };
 }
 
@@ -52,7 +53,7 @@ export function saveAndClose(decision: Decision, task: Task, ending: Ending): vo
   else close(decision, task, ending);
 }
 
-/** The only way into an end state, so that each ending makes exactly one notice. */
+/** The only way into an end state, so that each ending makes exactly one notice, and closes the one before. */
 export function announce(decision: Decision, task: Task, ending: Ending): void {
   task.phase = { kind: 'ended', ending, at: decision.now };
   if (ending.state === 'escalated') task.overall = 'ESCALATE';
@@ -60,6 +61,8 @@ export function announce(decision: Decision, task: Task, ending: Ending): void {
   if (ending.state !== 'done') decision.count(task, `outcome ${ending.state}`, 1);
   else if (!task.tally.wasDone) decision.count(task, `outcome ${task.overall}`, 1);
   task.tally.wasDone ||= ending.state === 'done';
+  keepOutcome(task);
+  decision.settle({ subject: subjects.task(task.id), state: 'closed' });
   const text = endingNotice(task, waitingOn(decision, task));
   decision.notify({ kind: ending.state, subject: subjects.task(task.id), task: task.id, text });
   for (const [follower, itsEnding] of tellFollowers(decision, task)) announce(decision, follower, itsEnding);

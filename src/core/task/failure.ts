@@ -2,6 +2,7 @@ import type { Decision } from '../decision.ts';
 import { listed, plural } from '../text/format.ts';
 import type { CheckResult } from './checks.ts';
 import { escalate } from './ending.ts';
+import { keepOutcome } from './outcome.ts';
 import { requeue } from './steps.ts';
 import { lastWorker, type Task, unresolved } from './task.ts';
 
@@ -50,6 +51,7 @@ export function fail(decision: Decision, task: Task): void {
   tally.failures += 1;
   for (const name of names) tally.failuresByCheck[name] = (tally.failuresByCheck[name] ?? 0) + 1;
   task.overall = 'FAIL';
+  keepOutcome(task, 'failed');
   decision.note(task, 'failed', `FAIL ${tally.failures} of ${gate.maxFailures}: ${listed(names)}`);
   if (task.isByHand) escalate(decision, task, 'check_failed', `The gate failed: ${listed(names)}.`);
   else if (tally.failures >= gate.maxFailures)
@@ -71,6 +73,7 @@ export function sendBackConflict(decision: Decision, task: Task, files: string[]
   task.behindTarget = true;
   task.overall = null;
   task.tally.conflicts += 1;
+  keepOutcome(task, 'conflict');
   decision.note(task, 'conflict', text);
   if (task.isByHand) escalate(decision, task, 'check_failed', `The work ${text}.`);
   else if (task.tally.conflicts < decision.rules(task).merge.max_conflicts) requeue(task);

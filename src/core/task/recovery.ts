@@ -18,7 +18,11 @@ export function recover(decision: Decision, task: Task, changedFiles: boolean): 
   const remedy = chooseRemedy(decision, task, attempt, death, changedFiles);
   attempt.recovery = remedy.text;
   const who = `${attempt.role === 'worker' ? 'attempt' : 'the reviewer of'} ${attemptId(task.id, attempt.number)}`;
-  decision.note(task, 'death', `${who} died of ${death.cause} (${death.evidence}): ${remedy.text}`);
+  decision.note(
+    task,
+    death.blameless ? 'stopped' : 'death',
+    `${who} died of ${death.cause} (${death.evidence}): ${remedy.text}`,
+  );
   remedy.apply();
 }
 

@@ -1,6 +1,7 @@
 import type { Death } from '../death.ts';
 import { required } from '../errors.ts';
 import type { Assessment } from '../gate/assessment.ts';
+import type { Outcome } from '../outcomes.ts';
 import type { Lease } from '../pool/state.ts';
 import type { Check, CheckResult, Denial, GateConfig } from './checks.ts';
 import { isFailure } from './checks.ts';
@@ -46,6 +47,8 @@ export interface Spec {
   lacks?: string;
   timeout: number | null;
   budgetUsd: number | null;
+  /** The plan that it was added with: its file and its repository. */
+  plan?: string;
   /** Among several hosts: the one that it was added on, whose paths these are. */
   home?: string;
   /** Among several hosts: the address of the git remote through which its work travels. */
@@ -94,6 +97,10 @@ export interface Attempt {
   /** How many edits have failed since the last that worked. */
   failedEdits?: number;
   death: Death | null;
+  /** When its process ended. If the daemon was away, that is long before `endedAt`. */
+  exitedAt?: number;
+  /** What the gate or a person made of its work. */
+  outcome?: Outcome;
   /** What heeler did about the death. */
   recovery: string | null;
   /** What it asked through `heeler blocked`. */
@@ -158,6 +165,8 @@ export interface Kept {
 export interface Message {
   id: number;
   text: string;
+  /** The request that brought it. If `text` is masked, the vault has the original under this. */
+  request?: string | null;
   /** The attempt that was given it. */
   heardBy: number | null;
 }
@@ -274,6 +283,7 @@ export interface Task {
   followers: string[];
   /** The commits of its own that followers have been given to start from, oldest first. */
   handedOn?: string[];
+  wasCancelledWithPlan?: true;
 }
 
 export function emptyTally(): Tally {

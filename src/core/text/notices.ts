@@ -35,12 +35,15 @@ export function endingNotice(task: Task, waiting: string[]): string {
   const unheard = state === 'done' ? task.messages.filter((message) => message.heardBy === null).length : 0;
   const isInDoubt =
     ending?.reason === 'needs_review' && openDoubts(task.assessment).length > 0 && !task.work?.secrets.length;
+  const detail = clip(ending?.detail ?? '', 1_500);
+  // Its further lines are quoted, so that none can pass for heeler's own.
+  const question = detail.replace(/\r\n?|\n/g, '\n  > ');
   const denials = deniedTo(task);
   const inCheckout = [...new Set(task.attempts.flatMap(({ activity }) => activity?.changedInCheckout ?? []))];
   const lines = [
     `${task.id} ${state}${outcome ? ` (${outcome})` : ''}: ${task.spec.title}`,
     task.work?.report && `Report: ${task.work.report}`,
-    isInDoubt ? 'A person should look.' : clip(ending?.detail ?? '', 1_500),
+    isInDoubt ? 'A person should look.' : ending?.reason === 'blocked' ? question : detail,
     task.overall === 'UNCHECKED' && `No check was run on this work${whyUnchecked(task)}.`,
     results.length > 0 &&
       `Checks: ${listed(

@@ -1,4 +1,5 @@
 import { attemptId, branchOf } from '../ids.ts';
+import { endOf, hasDied, outcomeOf } from '../task/outcome.ts';
 import { endingOf, stateOf } from '../task/phase.ts';
 import { type Attempt, type Task, unresolved } from '../task/task.ts';
 import { doubtLine, proofLine } from './doubts.ts';
@@ -24,7 +25,7 @@ export function report(task: Task): string {
 
 /** Users' and agents' words stay words in Markdown. */
 function plain(text: string): string {
-  return oneLine(text, 300).replace(/[\\`*[\]<>|]|(?<!\w)_|_(?!\w)/g, '\\$&');
+  return oneLine(text, 300).replace(/[\\`*[\]<>|~&]|(?<![^\W_])_|_(?![^\W_])/g, '\\$&');
 }
 
 function table(header: string[], rows: (string | number)[][]): string {
@@ -82,14 +83,14 @@ function unresolvedIssues(task: Task): string {
 }
 
 function attempts(task: Task): string {
-  const row = ({ number, role, agent, startedAt, endedAt, death, usd }: Attempt): string[] => [
-    `${role === 'reviewer' ? 'review of ' : ''}${attemptId(task.id, number)}`,
-    agent,
-    endedAt === null ? 'running' : duration(endedAt - startedAt),
-    costText(usd),
-    death ? `${death.cause}: ${death.evidence}` : '',
+  const row = (attempt: Attempt): string[] => [
+    `${attempt.role === 'reviewer' ? 'review of ' : ''}${attemptId(task.id, attempt.number)}`,
+    attempt.agent,
+    attempt.endedAt === null ? 'running' : duration((endOf(attempt) ?? 0) - attempt.startedAt),
+    costText(attempt.usd),
+    attempt.death && hasDied(attempt) ? `${attempt.death.cause}: ${attempt.death.evidence}` : outcomeOf(task, attempt),
   ];
-  return table(['Attempt', 'Agent', 'Time', 'Cost', 'Cause of death'], task.attempts.map(row));
+  return table(['Attempt', 'Agent', 'Time', 'Cost', 'Outcome'], task.attempts.map(row));
 }
 
 function changedFiles({ work }: Task): string {

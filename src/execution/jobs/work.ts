@@ -13,6 +13,7 @@ import { resolveAgent } from '../agents/resolve.ts';
 import type { Drivers, TaskLine } from '../drivers/driver.ts';
 import { pooledBytes } from '../workspace/worktree/pool.ts';
 import type { JobContext } from './context.ts';
+import { lineWithWrittenMessages, withWrittenMessages } from './messages.ts';
 import { workspaceOf } from './workspace.ts';
 
 /** The vault lets go of a prompt when its task is done, and the database has only the masked one. */
@@ -31,12 +32,16 @@ export function work(context: JobContext, line: TaskLine, drivers: Drivers): Pro
     // The other agents get the template with the house rules.
     const template = agent.adapter.structured ? null : reportTemplate(resources.home, repo, config);
     const instructions = teamInstructions(resources.home, repo, config, team);
-    const brief = workerBrief(task, await promptText(context), instructions, template);
-    resources.bulletin.emit('dispatched', task, () => context.mask(brief));
-    return brief;
+    const text = await promptText(context);
+    resources.bulletin.emit('dispatched', task, () => context.mask(workerBrief(task, text, instructions, template)));
+    return workerBrief(withWrittenMessages(resources.vault, task), text, instructions, template);
   };
   const driver = drivers[attached ? 'attached' : agent.adapter.driver];
-  return driver(context, line, { agent, workspace: workspaceOf(context).dir, prompt });
+  return driver(context, lineWithWrittenMessages(resources.vault, line), {
+    agent,
+    workspace: workspaceOf(context).dir,
+    prompt,
+  });
 }
 
 export async function review(

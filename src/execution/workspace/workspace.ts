@@ -21,7 +21,7 @@ export interface Workspace {
   /** Lets the checks see the saved work. */
   check(checker: Checker): Promise<TrialResult>;
   /** The changes as a patch, with those that a running agent has not saved yet. `options` are those of `git diff`. */
-  diff(options: string[]): Promise<string>;
+  diff(options: string[], paths?: string[]): Promise<string>;
   /** Gives `review` a copy of the saved work, so that nothing it does can reach the result. */
   withCopy<Result>(lease: Lease | null, review: (copy: ReviewCopy) => Promise<Result>): Promise<Result>;
   /** Frees what the task holds, and loses nothing. */

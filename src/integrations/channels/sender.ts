@@ -89,6 +89,7 @@ export class ChannelSender {
     const notice = {
       id: 'n-0',
       task_id: null,
+      repo: null,
       kind: 'done',
       state: 'acked',
       text: 'This channel works.',

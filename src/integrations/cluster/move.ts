@@ -8,6 +8,7 @@ import { hostNameOf } from '../../platform/config/database.ts';
 import { loadConfig } from '../../platform/config/load.ts';
 import { LogFiles } from '../../platform/store/log-files.ts';
 import { formatOf, upgradeRows } from '../../platform/store/migrations.ts';
+import { rebuildSearchIndex } from '../../platform/store/search-index.ts';
 import { peekAtSqlite } from '../../platform/store/sqlite.ts';
 import { type Database, inBatches, type Tables } from '../../platform/store/tables.ts';
 import { systemClock } from '../../platform/system/clock.ts';
@@ -38,6 +39,7 @@ export async function moveHome(home: Home, store: SharedStore): Promise<Moved> {
     await refuseUnlessEmpty(store.name, target);
     for (const table of TABLES) rows[table] = await copy(source, target, table, host);
     await upgradeRows(target, format);
+    await rebuildSearchIndex(target);
     await copyLogs(home, source, target);
     const body = JSON.stringify(absentHost(host, homeIdOf(home), store.clock.now()));
     await target.insertInto('entities').values({ kind: 'host', name: host, body }).execute();

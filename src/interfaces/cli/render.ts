@@ -1,16 +1,18 @@
 import type { TaskRow } from '../../app/operations/views.ts';
-import type { AttemptView, DeathView, NoticeView, Status, TaskDetail, TaskView } from '../../contract/views.ts';
+import type { AttemptView, DeathView, PlannedTask, Status, TaskDetail, TaskView } from '../../contract/views.ts';
+import { reviewName } from '../../core/ids.ts';
 import { assessmentLines } from '../../core/text/doubts.ts';
-import { costText, dollars, duration, indent, listed, oneLine, tail } from '../../core/text/format.ts';
-import { gistOf } from '../../core/text/gist.ts';
+import { costText, dollars, duration, indent, listed, oneLine, plural, tail } from '../../core/text/format.ts';
+import { repoName } from '../../core/text/repos.ts';
+import { LANDING_WORDS } from '../../core/text/summary.ts';
 import type { LogEntry } from '../../platform/store/task-logs.ts';
 import { ago, clockTime, columns, comingTime } from './terminal.ts';
 
 const PAYERS = { api_key: 'an API key', subscription: 'a subscription' };
 
-function outcome({ state, overall, reason, merged_commit }: TaskView | TaskRow): string {
+function outcome({ state, overall, reason, landing }: TaskView | TaskRow): string {
   if (state === 'cancelled') return '';
-  return state === 'done' ? `${overall}${merged_commit ? ', merged' : ''}` : (reason ?? overall ?? '');
+  return state === 'done' ? `${overall}${landing === 'merged' ? ', merged' : ''}` : (reason ?? overall ?? '');
 }
 
 export function taskLine(task: TaskView | TaskRow): string {
@@ -18,20 +20,28 @@ export function taskLine(task: TaskView | TaskRow): string {
   return `${task.id} ${task.state}${outcome(task) && ` (${outcome(task)})`}${until}`;
 }
 
-/** A narrow one leaves out the figures, to make room for the titles. */
+/** A narrow one leaves out the agent, the figures and a repository that all have, to make room for the titles. */
 export function taskTable(tasks: TaskRow[], isNarrow = false): string {
+  const repos = [...new Set(tasks.map(({ repo }) => repo))];
   const row = (task: TaskRow): string[] => [
     task.id,
     task.state,
-    outcome(task),
+    task.state === 'done' && task.landing ? `${task.overall}, ${LANDING_WORDS[task.landing]}` : outcome(task),
     task.agent,
     String(task.tries),
     task.tries > 0 ? costText(task.cost_usd, task.known_cost_usd) : '-',
     ago(task.createdAt),
+    repoName(task.repo, repos),
     task.title,
   ];
-  const rows = [['ID', 'STATE', 'RESULT', 'AGENT', 'TRIES', 'COST', 'ADDED', 'TASK'], ...tasks.map(row)];
-  return columns(isNarrow ? rows.map((cells) => cells.toSpliced(4, 3)) : rows);
+  const rows = [['ID', 'STATE', 'RESULT', 'AGENT', 'TRIES', 'COST', 'ADDED', 'REPO', 'TASK'], ...tasks.map(row)];
+  return columns(isNarrow ? rows.map((cells) => cells.toSpliced(3, repos.length > 1 ? 4 : 5)) : rows);
+}
+
+export function plannedTable(tasks: PlannedTask[]): string {
+  if (tasks.length === 0) return 'Nothing would be added.';
+  const rows = tasks.map(({ id, after, title }) => [id, listed(after, 2) || '-', title]);
+  return `${columns([['ID', 'AFTER', 'TASK'], ...rows])}\n${plural(tasks.length, 'task')} would be added.`;
 }
 
 export function taskPage(task: TaskDetail): string {
@@ -46,6 +56,7 @@ export function taskPage(task: TaskDetail): string {
     ],
     ['Agent', `${task.working_agent}${task.team ? ` (team ${task.team})` : ''}`],
     ['Repository', task.repo],
+    ['Plan', task.plan],
     ['After', task.after.join(', ')],
     [
       'Branch',
@@ -54,7 +65,7 @@ export function taskPage(task: TaskDetail): string {
     ],
     [
       'Merged',
-      task.pull_request ?? (task.merged_commit && `into ${task.target} at ${task.merged_commit.slice(0, 10)}`),
+      task.pull_request ?? (task.landing === 'merged' && `into ${task.target} at ${task.merged_commit?.slice(0, 10)}`),
     ],
     ['Worktree', task.worktree && `${task.worktree}${task.host ? ` on ${task.host}` : ''}`],
     ['Changed', task.changed_files.join(', ')],
@@ -80,7 +91,7 @@ export function taskPage(task: TaskDetail): string {
       'Attempts',
       [
         ...task.attempts.map((attempt) => attemptLine(attempt.id, attempt)),
-        ...task.reviews.map((review) => attemptLine(`review of ${review.id}`, review)),
+        ...task.reviews.map((review) => attemptLine(reviewName(review.id), review)),
       ],
     ],
     ['Not part of the work', leftoverLines(task)],
@@ -118,10 +129,12 @@ function attemptLine(name: string, attempt: AttemptView): string {
   const { agent, started_at, ended_at, cause, cost_usd, tokens } = attempt;
   const time = duration((ended_at ? Date.parse(ended_at) : Date.now()) - Date.parse(started_at));
   const unpriced = tokens ? `, ${tokens.input + tokens.output} tokens, cost unknown` : '';
-  const line = `${name} on ${agent}${attempt.host ? ` at ${attempt.host}` : ''}, ${time}${cost_usd === null ? unpriced : `, ${dollars(cost_usd)}`}: ${cause ?? (ended_at ? 'ended' : 'running')}`;
+  const line = `${name} on ${agent}${attempt.host ? ` at ${attempt.host}` : ''}, ${time}${cost_usd === null ? unpriced : `, ${dollars(cost_usd)}`}: ${attempt.outcome === 'died' ? cause : attempt.outcome}`;
   const edits =
     attempt.failed_edit_warnings > 0 && `  warned of three failed edits in a row (${attempt.failed_edit_warnings}x)`;
-  return [line, edits, cause && deathDetail(attempt)].filter(Boolean).join('\n');
+  return [line, attempt.question && indent(attempt.question, '  > '), edits, cause && deathDetail(attempt)]
+    .filter(Boolean)
+    .join('\n');
 }
 
 function deathDetail({ evidence, recovery }: AttemptView): string {
@@ -134,30 +147,13 @@ export function deathList(deaths: DeathView[]): string {
   return deaths.map(entry).join('\n') || 'No attempt has died.';
 }
 
-const DONE_IN_FULL = 3;
-
-/** What needs a decision comes first, and a long run of successes takes a line each. */
-export function noticeList(notices: NoticeView[]): string {
-  const entry = ({ id, state, created_at, text }: NoticeView): string =>
-    `${id}  ${state}, ${ago(created_at)}\n${indent(text, '  ')}`;
-  const [done, decisions] = [
-    notices.filter(({ kind }) => kind === 'done'),
-    notices.filter(({ kind }) => kind !== 'done'),
-  ];
-  if (done.length <= DONE_IN_FULL) return [...decisions, ...done].map(entry).join('\n\n') || 'No open notices.';
-  const headlines = columns(
-    done.flatMap(({ id, text }) => gistOf(text).map((line, index) => [index === 0 ? `  ${id}` : '', line])),
-  );
-  return [...decisions.map(entry), `Done (\`heeler ack --done\` acknowledges these):\n${headlines}`].join('\n\n');
-}
-
 export function statusPage(status: Status): string {
   const counts = Object.entries(status.tasks)
     .filter(([, count]) => count > 0)
     .map(([state, count]) => `${count} ${state}`);
-  const agents = status.agents.map(({ name, paused, resume_at, evidence, running }) => {
+  const agents = status.agents.map(({ name, paused, resume_at, resume_is_probe, evidence, running }) => {
     const until = resume_at
-      ? comingTime(resume_at)
+      ? `${resume_is_probe && Date.parse(resume_at) > Date.now() ? 'its next try, at ' : ''}${comingTime(resume_at)}`
       : paused === 'low_disk'
         ? 'there is space'
         : `\`heeler resume ${name}\``;

@@ -9,6 +9,8 @@ export const EXIT = { success: 0, failure: 1, badInput: 2, timedOut: 124, interr
 
 export const JSON_FLAG = ['--json', 'print one JSON value'] as const;
 
+export const REPO_FLAG = ['--repo <path>', "only this repository: a path, such as ., or its folder's name"] as const;
+
 export function connect(): Client {
   return new Client(Home.of(process.env), process.env, process.cwd());
 }

@@ -31,15 +31,20 @@ export function present<Value>({ json }: JsonOption, value: Value, inWords: (val
   else print(inWords(value));
 }
 
+/** Korean, Chinese and Japanese letters take two cells of a terminal. */
+function widthOf(text: string): number {
+  return text.normalize().replace(/[\u2e80-\u9fff\uac00-\ud7a3]/g, '  ').length;
+}
+
 /** The last column is not padded, so it is the place for text of any width. */
 export function columns(rows: string[][]): string {
   const widths = (rows[0] ?? []).map((_, column) =>
-    rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
+    rows.reduce((most, row) => Math.max(most, widthOf(row[column] ?? '')), 0),
   );
   return rows
     .map((row) =>
       row
-        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+        .map((cell, column) => cell + ' '.repeat(Math.max(0, (widths[column] ?? 0) - widthOf(cell))))
         .join('  ')
         .trimEnd(),
     )

@@ -1,8 +1,10 @@
 import * as z from 'zod/mini';
 import { OPERATIONS } from '../../contract/operations.ts';
 import { described } from '../../contract/values.ts';
+import { RepoSummary } from '../../contract/views.ts';
 import type { Client } from '../socket/client.ts';
 import { listTasks } from '../socket/list-tasks.ts';
+import { planTools } from './plan-tools.ts';
 import { agentWords, briefOf, detailOf, notice, taskBrief, taskDetail, wordsOf } from './shapes.ts';
 import { type Tool, tool } from './tool.ts';
 
@@ -36,13 +38,14 @@ export function orchestratorTools(client: Client): Record<string, Tool> {
         return { ...briefOf(task), notes };
       },
     }),
+    ...planTools(client),
     list: tool({
       operation: 'list',
       description: 'List the latest tasks.',
-      input: { state: list.input.shape.states, team: list.input.shape.team },
+      input: { state: list.input.shape.states, team: list.input.shape.team, repo: list.input.shape.repo },
       output: { tasks: z.array(taskBrief), ...list.output.shape },
-      async run({ state, team }) {
-        const { tasks, more } = await listTasks(client, { states: state, team, finished: ROOM.tasks });
+      async run({ state, team, repo }) {
+        const { tasks, more } = await listTasks(client, { states: state, team, repo, finished: ROOM.tasks });
         return { tasks: tasks.slice(-ROOM.tasks).map(briefOf), more: more || tasks.length > ROOM.tasks };
       },
     }),
@@ -66,13 +69,13 @@ export function orchestratorTools(client: Client): Record<string, Tool> {
     inbox: tool({
       operation: 'inbox',
       description: 'The open notices, those that need a decision first. Reading does not acknowledge them.',
-      input: {},
-      output: { notices: z.array(notice), more: z.number() },
-      async run() {
-        const open = await client.call('inbox', {});
+      input: OPERATIONS.inboxSummary.input.shape,
+      output: { summary: z.array(RepoSummary), notices: z.array(notice), more: z.number() },
+      async run(params) {
+        const open = await client.call('inbox', params);
         const first = open.toSorted((a, b) => Number(a.kind === 'done') - Number(b.kind === 'done'));
         const notices = first.slice(0, ROOM.notices).map((one) => notice.parse(one));
-        return { notices, more: open.length - notices.length };
+        return { summary: await client.call('inboxSummary', params), notices, more: open.length - notices.length };
       },
     }),
     wait: tool({

@@ -30,8 +30,11 @@ export const taskBrief = z.pick(TaskView, {
   overall: true,
   proof: true,
   reason: true,
+  landing: true,
+  repo: true,
+  revision: true,
 });
-export const notice = z.pick(NoticeView, { id: true, task_id: true, kind: true, text: true });
+export const notice = z.pick(NoticeView, { id: true, task_id: true, repo: true, kind: true, text: true });
 
 export const taskDetail = z.extend(taskBrief, {
   ...z.pick(TaskView, { detail: true, resume_at: true, retry_count: true, cost_usd: true, leftovers: true }).shape,
@@ -39,7 +42,7 @@ export const taskDetail = z.extend(taskBrief, {
     .shape,
   checks: z.array(z.pick(CheckView, { name: true, status: true, output: true })),
   evidence: EvidenceView,
-  attempts: z.array(z.pick(AttemptView, { id: true, agent: true, cause: true })),
+  attempts: z.array(z.pick(AttemptView, { id: true, agent: true, outcome: true, cause: true })),
   agent_says: z.nullable(agentWords),
 });
 

@@ -1,4 +1,5 @@
 const LONGEST_BYTES = 500;
+const CUT = '…';
 
 /** Where a command begins: at the start or after an operator, past any variables, wrappers and directory. */
 const START = String.raw`(?:^|[;&|(\x60\n]|\b(?:then|do|else)\s|-c\s+['"])\s*(?:(?:\w+=\S*|sudo|env|time|nohup|exec|xargs|npx|bunx|timeout\s+\S+|(?:uv|poetry|pipenv)\s+run|(?:bundle|pnpm)\s+exec|python[\d.]*\s+-m)\s+(?:-\S+\s+)*)*(?:[\w.~/-]*/)?`;
@@ -24,6 +25,7 @@ export function auditedCommand(command: string): string | null {
   // The pattern backtracks, so it is given lines of a bounded length.
   const lines = command.replaceAll('\\\n', ' ').split(/\n|&&/);
   if (!lines.some((line) => AUDITED.test(line.slice(0, 1_000)))) return null;
-  const { read } = new TextEncoder().encodeInto(command, new Uint8Array(LONGEST_BYTES));
-  return command.slice(0, read);
+  if (Buffer.byteLength(command) <= LONGEST_BYTES) return command;
+  const { read } = new TextEncoder().encodeInto(command, new Uint8Array(LONGEST_BYTES - Buffer.byteLength(CUT)));
+  return command.slice(0, read) + CUT;
 }

@@ -93,6 +93,7 @@ export async function readBlobs(git: Git, names: string[]): Promise<Map<string, 
   return texts;
 }
 
-export function patch(git: Git, range: string[], options: string[] = []): Promise<string> {
-  return git.run([...PLAIN_DIFF, '--src-prefix=a/', '--dst-prefix=b/', ...options, ...range, '--']);
+export function patch(git: Git, range: string[], options: string[] = [], paths: string[] = []): Promise<string> {
+  const only = paths.map((path) => `:(top,literal)${path}`);
+  return git.run([...PLAIN_DIFF, '--src-prefix=a/', '--dst-prefix=b/', ...options, ...range, '--', ...only]);
 }

@@ -1,7 +1,14 @@
 import { basename } from 'node:path';
 import { unescape as decodeUrl } from 'node:querystring';
 import { parse as parseEnvFile } from 'dotenv';
-import { SECRET_NAME, SHORTEST_SECRET, shapedValuesIn, urlPasswordsIn } from '../system/secrets.ts';
+import {
+  isIdentifierUnder,
+  isOrdinaryValue,
+  SECRET_NAME,
+  SHORTEST_SECRET,
+  shapedValuesIn,
+  urlPasswordsIn,
+} from '../system/secrets.ts';
 import { assignmentsIn } from './assignments.ts';
 
 /** Values that must not be committed, each with the name under which it was found. */
@@ -9,16 +16,6 @@ export type Secrets = Map<string, string>;
 
 const HARMLESS_NAME =
   /PUBLI(C|SHABLE)|KEYBOARD|KEYWORD|KEYMAP|TOKENIZ|^GPG_KEY$|(PATH|FILE|DIR|NAME|TYPE|HEADER|PREFIX|ALGORITHM|BACKEND|ENDPOINT|UR[LI]|TTL|TIMEOUT|EXPIRY)$/i;
-/** A name that says no more than "key", as `SORT_KEY` does, may hold any identifier. */
-const CLEAR_SECRET_NAME = /TOKEN|SECRET|PASS|PWD|PAT|CREDENTIAL|API|ACCESS|PRIVATE|AUTH|SIGN|CRYPT/i;
-const IDENTIFIER = /^[A-Za-z_.:-]{1,24}$/;
-const ORDINARY_VALUE = [
-  /^([A-Z]?[a-z]{1,14}|[A-Z]{1,14})$/,
-  /^\d{1,9}[a-z]{0,7}$/,
-  // A path, or a reference to another variable.
-  /^[~.]*\/[a-z0-9_./-]*$/,
-  /^(\$\{.*\}|\$[A-Z_]+|<.*>)$/,
-];
 /** One line of a key of many lines is a secret if it is this long. */
 const SHORTEST_LINE = 40;
 
@@ -33,7 +30,7 @@ export function secretsAmong(pairs: [name: string, value: string | undefined][])
       ...urlPasswordsIn(value).flatMap((password) => [password, decodeUrl(password)]),
     ];
     for (const secret of candidates) {
-      const isOrdinary = secret.length < SHORTEST_SECRET || ORDINARY_VALUE.some((form) => form.test(secret));
+      const isOrdinary = secret.length < SHORTEST_SECRET || isOrdinaryValue(secret);
       if (!isOrdinary && !secrets.has(secret)) secrets.set(secret, name);
     }
   }
@@ -42,7 +39,7 @@ export function secretsAmong(pairs: [name: string, value: string | undefined][])
 
 function namedSecrets(name: string, value: string): string[] {
   if (!SECRET_NAME.test(name) || HARMLESS_NAME.test(name)) return [];
-  if (!CLEAR_SECRET_NAME.test(name) && IDENTIFIER.test(value)) return [];
+  if (isIdentifierUnder(name, value)) return [];
   const lines = value.trim().split(/\r?\n/);
   return lines.map((line) => line.trim()).filter((line) => lines.length === 1 || line.length >= SHORTEST_LINE);
 }

@@ -5,11 +5,12 @@ import { hosts } from './migrations/2-hosts.ts';
 import { leftovers } from './migrations/3-leftovers.ts';
 import { phases } from './migrations/4-phases.ts';
 import { trials } from './migrations/5-trials.ts';
+import { search } from './migrations/6-search.ts';
 import type { Migration } from './migrations/migration.ts';
 import type { Database } from './tables.ts';
 
 /** The format's version is the number of these that have run. Add to the end. */
-const MIGRATIONS: Migration[] = [tables, hosts, leftovers, phases, trials];
+const MIGRATIONS: Migration[] = [tables, hosts, leftovers, phases, trials, search];
 
 /** Returns the database's format, and refuses one that is newer than this program. */
 export async function formatOf(database: Database): Promise<number> {
@@ -29,7 +30,8 @@ export async function migrate(transaction: Database): Promise<void> {
   const found = await formatOf(transaction);
   for (const [index, { schema, rewriteRows }] of MIGRATIONS.entries()) {
     if (index < found) continue;
-    for (const statement of schema) await sql.raw(statement).execute(transaction);
+    for (const statement of Array.isArray(schema) ? schema : schema(transaction))
+      await sql.raw(statement).execute(transaction);
     await rewriteRows?.(transaction);
     await sql`insert into migrations (version) values (${index + 1})`.execute(transaction);
   }

@@ -1,3 +1,4 @@
+import type { SelectQueryBuilder } from 'kysely';
 import type { Changes, Count } from '../../core/fleet.ts';
 import { NOBODY } from '../../core/notice.ts';
 import { maskShapes } from '../system/secrets.ts';
@@ -6,8 +7,14 @@ import { type Database, inBatches, OPEN_STATES, type Tables } from './tables.ts'
 
 export type NoticeRow = Tables['notices'];
 
-export function openNotices(database: Database): Promise<NoticeRow[]> {
-  return database.selectFrom('notices').selectAll().where('state', 'in', OPEN_STATES).orderBy('seq').execute();
+/** A notice of no repository, such as that of a paused agent, concerns all of them. */
+export function noticesFor(database: Database, repo?: string): SelectQueryBuilder<Tables, 'notices', object> {
+  const all = database.selectFrom('notices');
+  return repo === undefined ? all : all.where(({ eb, or }) => or([eb('repo', 'is', null), eb('repo', '=', repo)]));
+}
+
+export function openNotices(database: Database, repo?: string): Promise<NoticeRow[]> {
+  return noticesFor(database, repo).selectAll().where('state', 'in', OPEN_STATES).orderBy('seq').execute();
 }
 
 export async function countOpenNotices(database: Database): Promise<number> {
@@ -15,8 +22,8 @@ export async function countOpenNotices(database: Database): Promise<number> {
   return Number((await query.where('state', 'in', OPEN_STATES).executeTakeFirstOrThrow()).count);
 }
 
-export async function latestNotices(database: Database, limit: number): Promise<NoticeRow[]> {
-  return (await database.selectFrom('notices').selectAll().orderBy('seq', 'desc').limit(limit).execute()).reverse();
+export async function latestNotices(database: Database, limit: number, repo?: string): Promise<NoticeRow[]> {
+  return (await noticesFor(database, repo).selectAll().orderBy('seq', 'desc').limit(limit).execute()).reverse();
 }
 
 export function findNotice(database: Database, seq: number): Promise<NoticeRow | undefined> {
@@ -46,7 +53,7 @@ export async function writeNotices(
     for (const update of updates) {
       const rows = await update.returning(['kind', 'agent', 'team', 'created_at']).execute();
       for (const { kind, agent, team, created_at } of rows) {
-        if (agent !== null && kind !== 'blocked')
+        if (which.state === 'acked' && agent !== null && kind !== 'blocked')
           waits.push({ agent, team, metric: 'ack_ms', value: now - created_at });
       }
     }

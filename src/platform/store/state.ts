@@ -2,9 +2,10 @@ import { today } from '../../core/account/spend.ts';
 import type { Changes, Ledger, State } from '../../core/fleet.ts';
 import type { Context } from '../../core/rules.ts';
 import { endedAtOf, hasEnded, stateOf } from '../../core/task/phase.ts';
-import type { Task } from '../../core/task/task.ts';
+import { type Task, workingAgent } from '../../core/task/task.ts';
 import { maskShapes } from '../system/secrets.ts';
 import { writeNotices } from './notices.ts';
+import { indexPrompts } from './search-index.ts';
 import { type Database, inBatches, type Tables } from './tables.ts';
 import { addToTallies } from './tallies.ts';
 
@@ -33,6 +34,12 @@ export async function writeDecision(
   const acknowledgements = await writeNotices(transaction, changes, context.now);
   await addToTallies(transaction, today(context), [...changes.counts, ...acknowledgements]);
   for (const batch of inBatches(prompts)) await transaction.insertInto('prompts').values(batch).execute();
+  const texts = new Map(prompts.map(({ task_id, text }) => [task_id, text]));
+  const added = changes.tasks.filter(({ id }) => texts.has(id));
+  await indexPrompts(
+    transaction,
+    added.map(({ seq, id }) => ({ seq, id, text: texts.get(id) ?? '' })),
+  );
   const journal = changes.journal.map(({ task, ...entry }) => ({
     ...entry,
     task_id: task,
@@ -61,6 +68,8 @@ async function writeTasks(transaction: Database, tasks: Task[]): Promise<void> {
       state: stateOf(task),
       live: hasEnded(task) ? 0 : 1,
       team: task.spec.team,
+      repo: task.spec.checkout,
+      agent: workingAgent(task),
       ended_at: endedAtOf(task),
       body: JSON.stringify(task),
     }));
@@ -71,6 +80,7 @@ async function writeTasks(transaction: Database, tasks: Task[]): Promise<void> {
         conflict.column('id').doUpdateSet(({ ref }) => ({
           state: ref('excluded.state'),
           live: ref('excluded.live'),
+          agent: ref('excluded.agent'),
           ended_at: ref('excluded.ended_at'),
           body: ref('excluded.body'),
         })),

@@ -10,6 +10,9 @@ export interface Tables {
     state: TaskState;
     live: 0 | 1;
     team: string | null;
+    repo: string;
+    /** That of the latest attempt. */
+    agent: string;
     ended_at: number | null;
     body: string;
   };
@@ -61,6 +64,6 @@ export type Database = Kysely<Tables>;
 export const OPEN_STATES: NoticeState[] = ['pending', 'delivered'];
 
 /** Keeps a statement under every database's limit on parameters. */
-export function* inBatches<Item>(items: Item[]): Generator<Item[]> {
-  for (let start = 0; start < items.length; start += 500) yield items.slice(start, start + 500);
+export function* inBatches<Item>(items: Item[], size = 500): Generator<Item[]> {
+  for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
 }

@@ -17,6 +17,14 @@ export async function findTasks(database: Database, ids: string[]): Promise<Task
   return found;
 }
 
+/** In any letter case. No id starts with nothing. */
+export async function idsStartingWith(database: Database, prefix: string, limit: number): Promise<string[]> {
+  if (!/^[\w.-]+$/.test(prefix)) return [];
+  const query = database.selectFrom('tasks').select('id');
+  const starts = query.where(sql`lower(substr(id, 1, ${sql.lit(prefix.length)}))`, '=', prefix.toLowerCase());
+  return (await starts.limit(limit).execute()).map(({ id }) => id).sort();
+}
+
 /** The tasks that these rows refer to, by id. */
 export async function tasksOfRows(
   database: Database,

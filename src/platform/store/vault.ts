@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { readJson, writeJson } from '../system/files.ts';
 import type { Environment, Home } from '../system/home.ts';
 
-/** What must never enter the database: a task's environment, and its prompt if that holds a secret. */
+/** What must never enter the database: a task's environment, and its prompt and messages if they hold a secret. */
 export class Vault {
   constructor(private readonly home: Home) {}
 
@@ -34,16 +34,29 @@ export class Vault {
     return readJson(this.fileOf(task, 'prompt'));
   }
 
+  keepMessage(task: string, request: string, text: string): void {
+    writeJson(this.fileOf(task, 'messages'), { ...this.messages(task), [request]: text }, { flush: true });
+  }
+
+  /** By the request that brought each. */
+  messages(task: string): Record<string, string> {
+    return readJson(this.fileOf(task, 'messages')) ?? {};
+  }
+
   /** The tasks for which anything is kept. */
   tasks(): string[] {
-    return [...new Set(readdirSync(this.home.secrets).flatMap((name) => /^(.+)\.(env|prompt)$/.exec(name)?.[1] ?? []))];
+    return [
+      ...new Set(
+        readdirSync(this.home.secrets).flatMap((name) => /^(.+)\.(env|prompt|messages)$/.exec(name)?.[1] ?? []),
+      ),
+    ];
   }
 
   forget(task: string): void {
-    for (const kind of ['env', 'prompt'] as const) rmSync(this.fileOf(task, kind), { force: true });
+    for (const kind of ['env', 'prompt', 'messages'] as const) rmSync(this.fileOf(task, kind), { force: true });
   }
 
-  private fileOf(task: string, kind: 'env' | 'prompt'): string {
+  private fileOf(task: string, kind: 'env' | 'prompt' | 'messages'): string {
     return join(this.home.secrets, `${task}.${kind}`);
   }
 }

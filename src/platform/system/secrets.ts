@@ -7,6 +7,19 @@ export const SECRET_NAME = /KEY|TOKEN|SECRET|PASSW(OR)?D|CREDENTIAL|(^|_)(PASS|P
 /** Shorter values, such as "true" or "1", would mask ordinary text. */
 export const SHORTEST_SECRET = 6;
 
+/** A name that says no more than "key", as `SORT_KEY` does, may hold any identifier. */
+const CLEAR_SECRET_NAME = /TOKEN|SECRET|PASS|PWD|PAT|CREDENTIAL|API|ACCESS|PRIVATE|AUTH|SIGN|CRYPT/i;
+const IDENTIFIER = /^[A-Za-z_.:-]{1,24}$/;
+const ORDINARY_VALUE = [
+  /^([A-Z]?[a-z]{1,14}|[A-Z]{1,14})$/,
+  /^\d{1,9}[a-z]{0,7}$/,
+  // A path, or a reference to another variable.
+  /^[~.]*\/[a-z0-9_./-]*$/,
+  /^(\$\{.*\}|\$[A-Z_]+|<.*>)$/,
+];
+/** No variable's name starts so. */
+const KNOWN_SECRET = '=';
+
 const KNOWN_SHAPES = new RegExp(
   [
     /\bsk-(?:ant-|proj-)[\w-]{16,}/,
@@ -30,6 +43,8 @@ const KNOWN_SHAPES = new RegExp(
 );
 const BEARER_TOKEN = /(\bBearer )[\w.~+/=-]{20,}/g;
 const URL_PASSWORD = /(:\/\/[^\s:/@]{0,100}:)([^\s/@$]{3,200})(?=@)/g;
+/** The end of `PASSWORD=`, `"token": "` or `--password `. */
+const NAME_BEFORE_VALUE = /\b(\w+(?=\\?["']? ?[=:])|(?<=--)[\w-]+(?= ))[\\"' =:]+$/;
 const LINE_OF_KEY = /[A-Za-z0-9/][A-Za-z0-9+/]{39,}/g;
 
 export const maskShapes: Mask = (text) =>
@@ -46,18 +61,43 @@ export function urlPasswordsIn(text: string): string[] {
   return [...text.matchAll(URL_PASSWORD)].map(([, , password = '']) => password);
 }
 
-/** Values as an environment for `maskFor`. */
-export function asSecretVariables(values: Iterable<string>): Environment {
-  return Object.fromEntries([...values].map((value, index) => [`SECRET_${index}`, value]));
+/** A word, a number or a path, such as "postgres". */
+export function isOrdinaryValue(value: string): boolean {
+  return ORDINARY_VALUE.some((form) => form.test(value));
 }
 
-/** Masks known shapes, and the values of the variables that are named like secrets. */
+export function isIdentifierUnder(name: string, value: string): boolean {
+  return !CLEAR_SECRET_NAME.test(name) && IDENTIFIER.test(value);
+}
+
+/** Values as an environment for `maskFor`, which then masks them whatever they look like. */
+export function asSecretVariables(values: Iterable<string>): Environment {
+  return Object.fromEntries([...values].map((value, index) => [`${KNOWN_SECRET}SECRET_${index}`, value]));
+}
+
+/**
+ * Masks known shapes, and the values of the variables that are named like secrets. A value that is an ordinary word is
+ * masked only where it is given as a secret, as in `PASSWORD=postgres`.
+ */
 export function maskFor(...envs: Environment[]): Mask {
-  const values = envs
-    .flatMap((env) => Object.entries(env))
-    .flatMap(([name, value]) => (SECRET_NAME.test(name) && value && value.length >= SHORTEST_SECRET ? value : []))
-    .sort((a, b) => b.length - a.length);
-  return (text) => maskShapes(values.reduce((masked, value) => masked.replaceAll(value, MASKED), text));
+  const [values, words] = [new Set<string>(), new Set<string>()];
+  for (const [name, value = ''] of envs.flatMap((env) => Object.entries(env))) {
+    if (!SECRET_NAME.test(name) || value.length < SHORTEST_SECRET) continue;
+    const isWord = !name.startsWith(KNOWN_SECRET) && (isOrdinaryValue(value) || isIdentifierUnder(name, value));
+    (isWord ? words : values).add(value);
+  }
+  const longestFirst = [...values].sort((a, b) => b.length - a.length);
+  return (text) => {
+    const masked = longestFirst.reduce((rest, value) => rest.replaceAll(value, MASKED), text);
+    return maskShapes([...words].reduce(maskWhereAssigned, masked));
+  };
+}
+
+function maskWhereAssigned(text: string, word: string): string {
+  return text.replaceAll(word, (_, at: number) => {
+    const name = NAME_BEFORE_VALUE.exec(text.slice(Math.max(0, at - 80), at))?.[1] ?? '';
+    return SECRET_NAME.test(name) ? MASKED : word;
+  });
 }
 
 /** Masks every string in plain data, but for the tags that say what the data is. */

@@ -61,10 +61,11 @@ export async function activity(
   };
   const waiting = (task: Task): Activity['queue']['first'][number] => {
     const seen = view(task);
-    const lane = isFull(task) ? undefined : capacity.fullLane(task, chooseAgent(engine.fleet, task, context));
+    const agent = chooseAgent(engine.fleet, task, context);
+    const lane = isFull(task) ? undefined : capacity.fullLane(task, agent);
     const host = task.spec.pin ?? (hosts.length > 0 && !isFull(task) && 'a host that can take it');
     const slot = lane ? limitOf(lane) : `a free slot${host ? ` on ${host}` : ''}`;
-    return { ...briefOf(seen), waits_for: seen.detail ?? `waits for ${slot}` };
+    return { ...briefOf(seen), working_agent: agent, waits_for: seen.detail ?? `waits for ${slot}` };
   };
   return {
     working: open.filter((task) => !['queued', 'waiting'].includes(stateOf(task))).map(working),

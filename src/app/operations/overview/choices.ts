@@ -12,9 +12,12 @@ export function choicesOf(task: Task): Choice[] {
   const awaitsMerge = ending
     ? (stateOf(task) === 'done' && hasChanges) || (isEscalated(task) && hasFailedInQueue(task))
     : !spec.merge;
+  // That nothing needs to change is a result too.
+  const isAnswer =
+    task.summary !== '' && ending?.reason !== 'blocked' && (spec.readOnly || ending?.reason === 'no_change');
   const offered: Record<Choice, boolean> = {
     retry: hasEnded(task),
-    accept: isEscalated(task) && work !== null,
+    accept: isEscalated(task) && work !== null && (hasChanges || isAnswer),
     merge: awaitsMerge && !merged && mergeFault(spec, gate) === null,
     check: isEscalated(task) && checkFault(task) === null,
     revert: mergedCommit(task) !== null,

@@ -14,12 +14,12 @@ const ROOM = { logCharacters: 256 * 1024, diffCharacters: 2 * 1024 * 1024 };
 /** The latest entries before that time, oldest first. */
 export async function logPage(
   services: TaskRecords & Uses<'clock' | 'logs' | 'settings'>,
-  { id, before = Infinity, limit }: Input<'logPage'>,
+  { id, review, before = Infinity, limit }: Input<'logPage'>,
   call: Call,
 ): Promise<Output<'logPage'>> {
   const batches: LogEntry[][] = [];
   const send = async (batch: unknown): Promise<void> => void batches.push(batch as LogEntry[]);
-  await logs(services, { id, after: 0, follow: false }, { ...call, send });
+  await logs(services, { id, review, after: 0, follow: false }, { ...call, send });
   const all = batches.flat().filter(({ at }) => at < before);
   const entries: LogEntry[] = [];
   for (let room = ROOM.logCharacters; room > 0 && entries.length < limit && all.length > 0; ) {
@@ -33,10 +33,16 @@ export async function logPage(
 /** A long diff is cut at the end of a line. */
 export async function diffStart(
   services: Resources & Uses<'engine' | 'hosts'>,
-  params: { id: string },
+  { id: given, path, old_path }: Input<'diffStart'>,
   call: Call,
 ): Promise<Output<'diffStart'>> {
-  const { id, diff: whole } = await diff(services, params, call);
+  const paths = [path, old_path].filter((name) => name !== undefined);
+  const { id, diff: whole, masked } = await diff(services, { id: given, paths }, call);
   const truncated = whole.length > ROOM.diffCharacters;
-  return { id, diff: truncated ? whole.slice(0, whole.lastIndexOf('\n', ROOM.diffCharacters) + 1) : whole, truncated };
+  return {
+    id,
+    diff: truncated ? whole.slice(0, whole.lastIndexOf('\n', ROOM.diffCharacters) + 1) : whole,
+    truncated,
+    masked,
+  };
 }

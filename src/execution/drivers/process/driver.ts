@@ -9,6 +9,7 @@ import { clip } from '../../../core/text/format.ts';
 import { interrupted, newObservation } from '../../../core/watchdog/observation.ts';
 import { subjectOf } from '../../../platform/audit/trail.ts';
 import { Layout } from '../../../platform/config/marker-layout.ts';
+import { fromMachineTime } from '../../../platform/system/clock.ts';
 import { maskShapes } from '../../../platform/system/secrets.ts';
 import { postMortem } from '../../agents/faults/post-mortem.ts';
 import { readVerdict } from '../../agents/verdict.ts';
@@ -90,6 +91,10 @@ export async function runProcess(
     verdict: attempt.role === 'reviewer' ? readVerdict(seen.result?.structured, summary) : null,
     conversation: seen.conversation === null ? null : { id: seen.conversation, totalUsd: seen.conversationUsd },
     // Time spent retrying against a limit is waiting, not running.
+    exitedAt:
+      outcome.exit === null
+        ? attempt.startedAt + Math.round(outcome.ranMs)
+        : fromMachineTime(context.resources.clock, outcome.endedAt),
     ranMs: death && isOutage(death.cause) ? outcome.lastOutputMs : outcome.ranMs,
     activity: {
       ...seen.activity,

@@ -2,13 +2,12 @@ import type { TrialResult } from '../../../core/gate/trial.ts';
 import type { Inspection, ResultOf } from '../../../core/jobs.ts';
 import type { Lease } from '../../../core/pool/state.ts';
 import { inheritsUninspected } from '../../../core/task/chain.ts';
-import { jobOf } from '../../../core/task/phase.ts';
 import { commitOf, mergedCommit, originOf } from '../../../core/task/task.ts';
 import { listChanges, patch } from '../../../platform/git/changes.ts';
 import { branchRef } from '../../../platform/git/git.ts';
-import { withIndexCopy } from '../../../platform/git/snapshot.ts';
 import { inspect } from '../../gate/inspect.ts';
 import { dropBranch, readBranches, squashedRef } from '../branch/branch.ts';
+import { pendingRange } from '../branch/pending.ts';
 import { prepareWorktree } from '../branch/prepare.ts';
 import { reopenIfGone } from '../branch/reopen.ts';
 import type { SavedWork } from '../branch/save.ts';
@@ -25,7 +24,6 @@ import { checkCommit } from '../worktree/check.ts';
 import { requireRepository, taskWorktree, withLeasedWorktree } from '../worktree/open.ts';
 import { pooledBytes } from '../worktree/pool.ts';
 import { removeWorktree } from '../worktree/remove.ts';
-import { takeSnapshot } from '../worktree/snapshot.ts';
 import type { Worktree } from '../worktree/worktree.ts';
 
 /** A worktree of the task's own, whose work heeler brings to the branch `heeler/<id>`. */
@@ -60,17 +58,11 @@ export class IsolatedWorkspace implements Workspace {
     return checkCommit(context, worktree, this.savedCommit, 'used', checker);
   }
 
-  async diff(options: string[]): Promise<string> {
+  async diff(options: string[], paths?: string[]): Promise<string> {
     const { context, worktree } = this;
-    const { origin, work } = context.task;
-    if (!origin) return '';
+    if (!context.task.origin) return '';
     requireRepository(worktree);
-    if (jobOf(context.task)?.kind !== 'work' || !worktree.exists())
-      return patch(worktree.repository, [`${origin.base}...${work?.commit ?? origin.base}`], options);
-    const { tree } = await withIndexCopy(context.home, worktree.index, (index) =>
-      takeSnapshot(worktree, index, 'all files'),
-    );
-    return patch(worktree.repository, [origin.base, tree ?? worktree.record.head], options);
+    return patch(worktree.repository, await pendingRange(context, worktree), options, paths);
   }
 
   withCopy<Result>(lease: Lease | null, review: (copy: ReviewCopy) => Promise<Result>): Promise<Result> {

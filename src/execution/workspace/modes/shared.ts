@@ -58,11 +58,11 @@ export class SharedWorkspace implements Workspace {
     return { setupFailure: null, runs: await checker(this.dir, async () => ({})) };
   }
 
-  async diff(options: string[]): Promise<string> {
+  async diff(options: string[], paths?: string[]): Promise<string> {
     const { task } = this.context;
     if (!task.origin) return '';
     const tree = hasEnded(task) && task.work ? task.work.snapshot : await this.snapshot();
-    return patch(this.git, [task.origin.base, tree], options);
+    return patch(this.git, [task.origin.base, tree], options, paths);
   }
 
   withCopy<Result>(lease: Lease | null, review: (copy: ReviewCopy) => Promise<Result>): Promise<Result> {

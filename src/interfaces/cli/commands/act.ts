@@ -1,10 +1,24 @@
 import type { Command } from 'commander';
 import type { TaskView } from '../../../contract/views.ts';
 import { BadInput } from '../../../core/errors.ts';
-import { leftoverLines, noticeList, taskLine } from '../render.ts';
-import { asMilliseconds, collect, connect, deadlineAfter, EXIT, JSON_FLAG, WAIT_FOR_DAEMON } from '../session.ts';
+import { inboxPage } from '../inbox-page.ts';
+import { leftoverLines, taskLine } from '../render.ts';
+import {
+  asMilliseconds,
+  collect,
+  connect,
+  deadlineAfter,
+  EXIT,
+  JSON_FLAG,
+  REPO_FLAG,
+  WAIT_FOR_DAEMON,
+} from '../session.ts';
 import { type JsonOption, present } from '../terminal.ts';
 import { openCommand } from './open.ts';
+
+interface ActionOptions extends JsonOption {
+  revision?: string;
+}
 
 function withDetail(task: TaskView): string {
   const line = task.detail ? `${taskLine(task)}: ${task.detail}` : taskLine(task);
@@ -18,15 +32,18 @@ export function inboxCommands(program: Command): void {
     .option('--wait', 'wait until there is one')
     .option('--timeout <duration>', 'with --wait, give up after this long and exit 124', asMilliseconds)
     .option('--all', 'list the latest 200, acknowledged or not')
+    .option(...REPO_FLAG)
     .option(...JSON_FLAG)
-    .action(async (options: JsonOption & { wait?: boolean; all?: boolean; timeout?: number }) => {
+    .action(async (options: JsonOption & { wait?: boolean; all?: boolean; repo?: string; timeout?: number }) => {
       const deadline = deadlineAfter(options.timeout);
       const notices = await connect().call(
         'inbox',
-        { all: options.all, wait: options.wait, deadline },
+        { all: options.all, wait: options.wait, repo: options.repo, deadline },
         { ...WAIT_FOR_DAEMON, deadline },
       );
-      present(options, notices, noticeList);
+      const hasSummary = !options.json && !options.all && notices.length > 0;
+      const summary = hasSummary ? await connect().call('inboxSummary', { repo: options.repo }) : [];
+      present(options, notices, () => inboxPage(summary, notices));
       if (options.wait && notices.length === 0) process.exitCode = EXIT.timedOut;
     });
   program
@@ -47,11 +64,12 @@ export function inboxCommands(program: Command): void {
 }
 
 export function actCommands(program: Command): void {
-  const onTask = (name: string, description: string): Command =>
+  const onTask = (name: string, description: string, id = '<id>'): Command =>
     program
       .command(name)
       .description(description)
-      .argument('<id>')
+      .argument(id)
+      .option('--revision <revision>', 'do nothing if the task has moved on from this, which `show --json` gives')
       .option(...JSON_FLAG);
   onTask('retry', 'run a task that has ended again, with fresh counts, settings and environment')
     .argument('[more...]', 'other tasks to retry in the same way, all or none')
@@ -62,10 +80,11 @@ export function actCommands(program: Command): void {
       async (
         first: string,
         more: string[],
-        options: JsonOption & { note?: string; check?: string[]; agent?: string },
+        options: ActionOptions & { note?: string; check?: string[]; agent?: string },
       ) => {
         const tasks = await connect().call('retryAll', {
           ids: [first, ...more],
+          revision: options.revision,
           note: options.note,
           checks: options.check,
           agent: options.agent,
@@ -73,19 +92,17 @@ export function actCommands(program: Command): void {
         present(options, more.length > 0 ? tasks : tasks[0], () => tasks.map(withDetail).join('\n'));
       },
     );
-  onTask('accept', "take an escalated task's work as it is").action(async (id: string, options: JsonOption) => {
-    const task = await connect().call('accept', { id }, WAIT_FOR_DAEMON);
+  onTask('accept', "take an escalated task's work as it is").action(async (id: string, options: ActionOptions) => {
+    const task = await connect().call('accept', { id, revision: options.revision }, WAIT_FOR_DAEMON);
     present(options, task, withDetail);
     if (task.state === 'escalated') process.exitCode = EXIT.failure;
   });
-  onTask('cancel', 'stop a task, and keep its work on its branch').action(async (id: string, options: JsonOption) => {
-    const task = await connect().call('cancel', { id }, WAIT_FOR_DAEMON);
-    present(options, task, withDetail);
-    if (task.state !== 'cancelled') process.exitCode = EXIT.failure;
-  });
+  onTask('cancel', 'stop a task, and keep its work on its branch', '[id]')
+    .option('--plan <file>', 'all the unfinished tasks of a plan, named by its file or by any of its tasks')
+    .action(cancel);
   const delivering = (name: 'merge' | 'check' | 'revert', description: string): Command =>
-    onTask(name, description).action(async (id: string, options: JsonOption) => {
-      const task = await connect().call(name, { id }, WAIT_FOR_DAEMON);
+    onTask(name, description).action(async (id: string, options: ActionOptions) => {
+      const task = await connect().call(name, { id, revision: options.revision }, WAIT_FOR_DAEMON);
       const waits = `It is not ${name === 'check' ? 'through' : 'merged'} yet; \`heeler wait ${task.id}\` waits for that.`;
       present(options, task, () => (task.ended_at ? withDetail(task) : `${withDetail(task)}\n${waits}`));
       if (task.state === 'escalated') process.exitCode = EXIT.failure;
@@ -96,12 +113,28 @@ export function actCommands(program: Command): void {
   openCommand(program);
   onTask('tell', "send a message to a task's agent")
     .argument('<text>')
-    .action(async (id: string, text: string, options: JsonOption) => {
-      const { reaches, ...task } = await connect().call('tell', { id, text });
+    .action(async (id: string, text: string, options: ActionOptions) => {
+      const { reaches, ...task } = await connect().call('tell', { id, text, revision: options.revision });
       const outcome =
         reaches === 'running_agent'
           ? 'The running agent gets it after its next tool call.'
           : 'The next attempt gets it, if there is one.';
       present(options, task, () => `${outcome} \`heeler show ${task.id}\` says when it has.`);
     });
+}
+
+async function cancel(id: string | undefined, options: ActionOptions & { plan?: string }): Promise<void> {
+  const { plan, revision } = options;
+  let tasks: TaskView[];
+  if (id !== undefined && plan === undefined)
+    tasks = [await connect().call('cancel', { id, revision }, WAIT_FOR_DAEMON)];
+  else if (id === undefined && plan !== undefined)
+    tasks = await connect().call('cancelPlan', { plan }, WAIT_FOR_DAEMON);
+  else throw new BadInput("give one of: a task's id, or --plan");
+  present(
+    options,
+    plan === undefined ? tasks[0] : tasks,
+    () => tasks.map(withDetail).join('\n') || 'Nothing was open.',
+  );
+  if (tasks.some(({ state }) => state !== 'cancelled')) process.exitCode = EXIT.failure;
 }

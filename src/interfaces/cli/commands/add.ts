@@ -1,18 +1,21 @@
 import type { Command } from 'commander';
 import { LIMITS } from '../../../contract/limits.ts';
-import type { TaskView } from '../../../contract/views.ts';
+import type { Output } from '../../../contract/operations.ts';
 import { BadInput } from '../../../core/errors.ts';
 import type { Client } from '../../socket/client.ts';
 import { abridger } from '../abridge.ts';
 import { readLog } from '../follow.ts';
 import { readInput } from '../input.ts';
-import { logLines, taskLine } from '../render.ts';
+import { logLines, plannedTable, taskLine } from '../render.ts';
 import { asNumber, collect, connect, EXIT, exitStatusOf, JSON_FLAG, WAIT_FOR_DAEMON } from '../session.ts';
 import { type JsonOption, present, remark } from '../terminal.ts';
 
 interface AddOptions extends JsonOption {
   file?: string;
   plan?: string;
+  tag?: string;
+  parallel?: boolean;
+  dryRun?: boolean;
   ack?: boolean;
   id?: string;
   readOnly?: boolean;
@@ -26,7 +29,9 @@ function withTaskOptions(command: Command): Command {
   return command
     .argument('[prompt]', 'what to do, or - to read it from standard input')
     .option('--file <file>', 'read the prompt from a file')
-    .option('--plan <file>', 'add all the tasks of a TOML or JSON plan, or none; other flags are their defaults')
+    .option('--plan <file>', 'add the open items of a checklist or another plan; other flags are their defaults')
+    .option('--parallel', 'with --plan: an item waits only for what it names, and not for the items above it')
+    .option('--tag <name>', "with --plan: which of Task Master's tags to read")
     .option('--id <id>', 'the id to give it; adding the same task again then does nothing')
     .option('--title <text>', 'its name, and the subject of its commit')
     .option('--agent <name>', 'the agent that works on it')
@@ -50,40 +55,47 @@ export function addCommands(program: Command): void {
     .addHelpText('after', '\nExample:\n  heeler run "fix the failing test" --check "npm test"')
     .action(run);
   withTaskOptions(program.command('add').description('queue a task and print its id'))
+    .option('--dry-run', 'add nothing, and show what would be added')
     .addHelpText(
       'after',
-      '\nExamples:\n  heeler add "add a --verbose flag" --check "npm test" --merge\n  heeler add --plan tonight.toml',
+      '\nExamples:\n  heeler add "add a --verbose flag" --check "npm test" --merge\n  heeler add --plan TODO.md --dry-run',
     )
     .action(async (prompt: string | undefined, options: AddOptions) => {
-      const tasks = await add(connect(), prompt, options);
-      present(options, options.plan ? tasks : tasks[0], () => tasks.map(({ id }) => id).join('\n'));
+      const { tasks, would_add } = await add(connect(), prompt, options);
+      if (would_add) present(options, would_add, plannedTable);
+      else present(options, options.plan ? tasks : tasks[0], () => tasks.map(({ id }) => id).join('\n'));
     });
 }
 
-async function add(client: Client, argument: string | undefined, options: AddOptions): Promise<TaskView[]> {
-  const { file, plan: planFile, json: _json, ack: _ack, readOnly, changesTests, budgetUsd, ...flags } = options;
+async function add(client: Client, argument: string | undefined, options: AddOptions): Promise<Output<'addPlan'>> {
+  const { file, plan: planFile, tag, parallel, dryRun, json: _json, ack: _ack, ...taskFlags } = options;
+  const { readOnly, changesTests, budgetUsd, ...flags } = taskFlags;
   const sources = [argument, file, planFile].filter((source) => source !== undefined);
   if (sources.length !== 1) throw new BadInput('give one of: a prompt, - for standard input, --file or --plan');
   if (planFile !== undefined && flags.id !== undefined)
     throw new BadInput('--id names one task; give the ids in the plan');
+  if (planFile === undefined && (tag !== undefined || parallel)) throw new BadInput('--tag and --parallel need --plan');
 
   const promptFile = argument === '-' ? argument : file;
   const prompt = promptFile === undefined ? argument : await readInput(promptFile, 'the prompt', LIMITS.promptBytes);
   const plan =
     planFile === undefined
       ? undefined
-      : { file: planFile, text: await readInput(planFile, 'the plan', LIMITS.planBytes) };
-  const { tasks, notes } = await client.call('addPlan', {
+      : { file: planFile, tag, parallel, text: await readInput(planFile, 'the plan', LIMITS.planBytes) };
+  const added = await client.call('addPlan', {
     entry: { ...flags, prompt, read_only: readOnly, changes_tests: changesTests, budget_usd: budgetUsd },
     plan,
+    dry_run: dryRun,
   });
-  for (const note of notes) remark(`heeler: ${note}`);
-  return tasks;
+  for (const note of added.notes) remark(`heeler: ${note}`);
+  return added;
 }
 
 async function run(prompt: string | undefined, options: AddOptions): Promise<void> {
   const client = connect();
-  const ids = (await add(client, prompt, options)).map(({ id }) => id);
+  const ids = (await add(client, prompt, options)).tasks.map(({ id }) => id);
+  // With no ids, it would wait for every task.
+  if (ids.length === 0) return present(options, [], () => '');
   process.on('SIGINT', () => {
     const [subject, id] = ids.length === 1 ? [`${ids[0]} keeps`, ids[0]] : ['The tasks keep', 'ID'];
     remark(`\n${subject} running. \`heeler logs -f ${id}\` follows it, and \`heeler cancel ${id}\` stops it.`);

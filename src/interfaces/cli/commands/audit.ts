@@ -37,7 +37,7 @@ function auditTable(records: AuditView[]): string {
     attempt_id ?? task_id,
     tool,
     outcome,
-    oneLine(file ?? command ?? '', 500),
+    oneLine((file ?? command ?? '').trim().replaceAll('\n', ' ↵ '), 1_000),
   ]);
   return rows.length > 0 ? columns([['TIME', 'ATTEMPT', 'TOOL', 'OUTCOME', 'WHAT'], ...rows]) : 'No records.';
 }

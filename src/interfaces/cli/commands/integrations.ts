@@ -8,7 +8,7 @@ import { parsePayload } from '../../../execution/sessions/payload.ts';
 import { RUN_MARKER } from '../../../platform/system/environment.ts';
 import type { Client } from '../../socket/client.ts';
 import { readInput } from '../input.ts';
-import { connect, JSON_FLAG } from '../session.ts';
+import { connect, JSON_FLAG, REPO_FLAG } from '../session.ts';
 import { type JsonOption, present, remark } from '../terminal.ts';
 
 /** A daemon that is frozen must not hold up the agent. */
@@ -21,6 +21,7 @@ export function integrationCommands(program: Command): void {
     .command('ui')
     .description("open the dashboard; tasks that are added there get this shell's directory and environment")
     .option('--no-open', 'only print its address')
+    .option(...REPO_FLAG)
     .option('--revoke', 'end all the links and API tokens that this command has given out')
     .option(...JSON_FLAG)
     .action(ui);
@@ -47,12 +48,15 @@ export function integrationCommands(program: Command): void {
     .action(async () => (await import('#mcp')).serveMcp());
 }
 
-async function ui(options: JsonOption & { open: boolean; revoke?: boolean }): Promise<void> {
+async function ui(options: JsonOption & { open: boolean; revoke?: boolean; repo?: string }): Promise<void> {
   if (options.revoke) {
     const outcome = await connect().call('revokeDashboards', {});
     return present(options, outcome, () => 'No link or API token works any more. `heeler ui` gives a new one.');
   }
-  const { launch_url, ...address } = await connect().call('dashboardAddress', { withTicket: options.open });
+  const { launch_url, ...address } = await connect().call('dashboardAddress', {
+    withTicket: options.open,
+    repo: options.repo,
+  });
   present(options, address, ({ url }) => url);
   const fault = launch_url && (await import('#offline')).openInBrowser(launch_url, process.env);
   if (fault) remark(`heeler: ${fault}`);

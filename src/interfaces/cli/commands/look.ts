@@ -12,6 +12,7 @@ import {
   deadlineAfter,
   exitStatusOf,
   JSON_FLAG,
+  REPO_FLAG,
   WAIT_FOR_DAEMON,
 } from '../session.ts';
 import { type JsonOption, present, print, printJson, remark } from '../terminal.ts';
@@ -21,6 +22,7 @@ const RECENT_TASKS = 20;
 interface ListOptions extends JsonOption {
   state?: string[];
   team?: string;
+  repo?: string;
   all?: boolean;
   watch?: boolean;
   limit?: number;
@@ -34,6 +36,7 @@ export function lookCommands(program: Command): void {
       new Option('--state <state>', 'only tasks in this state (repeatable)').choices(TASK_STATES).argParser(collect),
     )
     .option('--team <name>', "only this team's tasks")
+    .option(...REPO_FLAG)
     .option(
       '--limit <number>',
       `how many done and cancelled tasks to list (default: ${RECENT_TASKS}; with --json, all)`,
@@ -69,6 +72,7 @@ export function lookCommands(program: Command): void {
       // A patch in a pipe must stay exact, carriage returns and all.
       if (options.json || process.stdout.isTTY) present(options, result, ({ diff }) => diff.trimEnd());
       else process.stdout.write(result.diff);
+      if (result.masked) remark('heeler: a secret is shown as [masked], so this patch differs from the work');
     });
   program
     .command('report')
@@ -103,7 +107,7 @@ export function lookCommands(program: Command): void {
 
 async function list(options: ListOptions): Promise<void> {
   const finished = options.limit ?? (options.all || options.json ? undefined : RECENT_TASKS);
-  const params = { states: options.state, team: options.team, finished };
+  const params = { states: options.state, team: options.team, repo: options.repo, finished };
   if (options.watch) return (await import('../watch.ts')).watchTasks(params);
   if (options.json) return printJson((await listTasks(connect(), params)).tasks);
   const { tasks, more } = await listRows(connect(), params);

@@ -1,8 +1,14 @@
 import { Signal } from './signal.ts';
 
-/** `locked`: the page has no valid token. */
-export const connection = new Signal<'connecting' | 'live' | 'lost' | 'locked'>('connecting');
+type State = 'connecting' | 'live' | 'lost' | 'locked';
 
-/** Stops while the daemon is unreachable, so that old data does not make agents look silent. */
+/** `locked`: the page has no valid token. Only a new link, which reloads the page, ends that. */
+export const connection = new Signal<State>('connecting');
+
+export function setConnection(state: State): void {
+  if (connection.value !== 'locked' && connection.value !== state) connection.set(state);
+}
+
+/** Runs only while the daemon is heard from, so that old data does not make agents look silent. */
 export const clock = new Signal(Date.now());
-setInterval(() => connection.value !== 'lost' && !document.hidden && clock.set(Date.now()), 1_000);
+setInterval(() => connection.value === 'live' && !document.hidden && clock.set(Date.now()), 1_000);

@@ -1,6 +1,6 @@
 import type { Query } from '@tanstack/react-query';
 import type { ChangeView } from '../../../contract/views.ts';
-import { clock, connection } from './connection.ts';
+import { clock, connection, setConnection } from './connection.ts';
 import { queryClient } from './queries.ts';
 import { openStream, whileVisible } from './streams.ts';
 
@@ -36,9 +36,9 @@ function refreshAll(changed?: string[]): void {
 }
 
 function onSilence(since: number): void {
-  if (connection.value !== 'live' || document.hidden) return;
+  if (document.hidden) return;
   clock.set(since);
-  connection.set('lost');
+  setConnection('lost');
 }
 
 /** Keeps what the page shows in step with the daemon. */
@@ -47,18 +47,22 @@ export function goLive(): void {
   const onSign = ({ lastEventId }: MessageEvent): void => {
     seen = lastEventId || seen;
     if (connection.value === 'lost') refreshAll();
-    if (connection.value !== 'live') connection.set('live');
+    if (connection.value !== 'live') clock.set(Date.now());
+    setConnection('live');
     clearTimeout(silence);
     silence = window.setTimeout(onSilence, SILENCE_MS, Date.now());
   };
   document.addEventListener('visibilitychange', () => {
     clearTimeout(silence);
-    if (connection.value !== 'lost') clock.set(Date.now());
+    if (document.hidden || connection.value === 'lost') return;
+    // A hidden tab hears nothing, so its data is as old as its clock until the daemon speaks.
+    setConnection('connecting');
+    silence = window.setTimeout(onSilence, SILENCE_MS, clock.value);
   });
   whileVisible(() => {
     const stream = openStream('/events', seen);
     for (const name of ['alive', 'reset', 'change']) stream.addEventListener(name, onSign);
-    stream.addEventListener('error', ({ code }) => connection.set(code === 401 ? 'locked' : 'lost'));
+    stream.addEventListener('error', ({ code }) => setConnection(code === 401 ? 'locked' : 'lost'));
     stream.addEventListener('reset', () => refreshAll());
     stream.addEventListener('change', ({ data }) =>
       refreshAll((JSON.parse(data) as ChangeView).tasks.map(({ id }) => id)),

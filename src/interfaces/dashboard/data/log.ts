@@ -9,6 +9,12 @@ interface Page {
   more: boolean;
 }
 
+export interface LogSource {
+  /** A task's or an attempt's. */
+  id: string;
+  review: boolean;
+}
+
 /** How much of the end of a growing log is kept. */
 const KEPT = { entries: 1_000, characters: 512 * 1024 };
 /** New output is rendered at most this often. */
@@ -26,10 +32,14 @@ function extended({ entries, more }: Page, added: Entry[]): Page {
 }
 
 /** One page of a task's log. The last page, which has no `before`, grows while the task is at work. */
-export function useLog(id: string, before: string | undefined, isAtWork: boolean): [UseQueryResult<Page>, Page | null] {
+export function useLog(
+  { id, review }: LogSource,
+  before: string | undefined,
+  isAtWork: boolean,
+): [UseQueryResult<Page>, Page | null] {
   const query = useQuery({
-    queryKey: ['log', id, before, isAtWork],
-    queryFn: () => ask('logPage', { id, before: before === undefined ? before : Number(before) }),
+    queryKey: ['log', id, review, before, isAtWork],
+    queryFn: () => ask('logPage', { id, review, before: before === undefined ? before : Number(before) }),
     placeholderData: (last) => last,
     gcTime: 0,
     meta: { task: isAtWork ? '' : id },
@@ -42,7 +52,10 @@ export function useLog(id: string, before: string | undefined, isAtWork: boolean
     if (!start || !isGrowing) return undefined;
     let [page, timer] = [start, 0];
     const stop = whileVisible(() => {
-      const stream = openStream(`/tasks/${id}/logs/events`, String(page.entries.at(-1)?.cursor ?? ''));
+      const stream = openStream(
+        `/tasks/${encodeURIComponent(id)}/logs/events?review=${review}`,
+        String(page.entries.at(-1)?.cursor ?? ''),
+      );
       stream.addEventListener('end', () => stream.close());
       stream.addEventListener('entries', ({ data }) => {
         page = extended(page, parse<Entry[]>(data));
@@ -57,7 +70,7 @@ export function useLog(id: string, before: string | undefined, isAtWork: boolean
       clearTimeout(timer);
       stop();
     };
-  }, [id, start, isGrowing]);
+  }, [id, review, start, isGrowing]);
 
   return [query, (grown?.from === start ? grown?.page : start) ?? null];
 }

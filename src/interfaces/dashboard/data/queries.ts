@@ -1,7 +1,7 @@
 import { infiniteQueryOptions, keepPreviousData, QueryClient, type UseQueryOptions } from '@tanstack/react-query';
 import type { Output, ParamsOf } from '../../../contract/operations.ts';
 import type { Routed } from '../../../contract/routes.ts';
-import type { TaskView } from '../../../contract/views.ts';
+import type { ChangedFile, TaskView } from '../../../contract/views.ts';
 import { visible } from '../text/legible.ts';
 import { ask } from './api.ts';
 
@@ -35,16 +35,24 @@ function queryOf<Name extends Routed>(name: Name, params: ParamsOf<Name>, option
   return { queryKey: [name, params], queryFn: () => ask(name, params), ...options };
 }
 
+/** A person may edit a worktree in another window, and no event tells of that. */
+function ofWork(task: string): Pick<UseQueryOptions, 'gcTime' | 'meta'> & { refetchOnWindowFocus: 'always' } {
+  return { gcTime: 0, refetchOnWindowFocus: 'always', meta: { task, gapMs: LOOK_AGAIN_MS } };
+}
+
 export const queries = {
   session: () => queryOf('session', {}, { meta: { task: '' } }),
   status: () => queryOf('status', {}, { refetchInterval: LOOK_AGAIN_MS * 5 }),
-  attention: (limit: number) => queryOf('attention', { limit }, { placeholderData: keepPreviousData }),
+  repos: () => queryOf('repos', {}, { meta: { gapMs: LOOK_AGAIN_MS } }),
+  summary: (repo?: string) => queryOf('inboxSummary', { repo }, { meta: { gapMs: LOOK_AGAIN_MS } }),
+  attention: (limit: number, repo?: string) =>
+    queryOf('attention', { limit, repo }, { placeholderData: keepPreviousData }),
   activity: () => queryOf('activity', {}, { refetchInterval: LOOK_AGAIN_MS }),
-  timeline: (since: string) =>
-    queryOf('timeline', { since, limit: 250 }, { placeholderData: keepPreviousData, meta: { gapMs: 300 } }),
+  timeline: (since: string, repo?: string) =>
+    queryOf('timeline', { since, repo, limit: 250 }, { placeholderData: keepPreviousData, meta: { gapMs: 300 } }),
   stats: (since: string) =>
     queryOf('stats', { since }, { placeholderData: keepPreviousData, refetchInterval: 60_000, meta: { gapMs: 300 } }),
-  tasks: (filter: { state?: string; q?: string; team?: string }) =>
+  tasks: (filter: { state?: string; q?: string; team?: string; agent?: string; repo?: string }) =>
     infiniteQueryOptions({
       queryKey: ['tasks', filter],
       queryFn: ({ pageParam }) =>
@@ -57,15 +65,19 @@ export const queries = {
       initialPageParam: undefined as string | undefined,
       getNextPageParam: (page) => page[PAGE - 1]?.id,
       placeholderData: keepPreviousData,
-      meta: { gapMs: filter.q ? 2_000 : undefined },
     }),
   task: (id: string) => queryOf('show', { id }),
   chain: (id: string) => queryOf('chain', { id }),
-  diff: (id: string): Query<'diffStart'> => ({
+  // The names stay exact, since each file's patch is asked for by its name.
+  files: (id: string): Query<'diffFiles'> => ({
     queryKey: ['diff', id],
-    queryFn: () => ask('diffStart', { id }, { clean: visible }),
-    gcTime: 0,
-    meta: { task: id, gapMs: LOOK_AGAIN_MS },
+    queryFn: () => ask('diffFiles', { id }, { clean: (text) => text }),
+    ...ofWork(id),
+  }),
+  patch: (id: string, { path, old_path }: ChangedFile): Query<'diffStart'> => ({
+    queryKey: ['diff', id, path],
+    queryFn: () => ask('diffStart', { id, path, old_path: old_path ?? undefined }, { clean: visible }),
+    ...ofWork(id),
   }),
   report: (id: string) => queryOf('report', { id }, { meta: { task: id } }),
   audit: (id: string) => queryOf('auditOfTask', { id, limit: AUDIT_RECORDS }, { meta: { task: id } }),

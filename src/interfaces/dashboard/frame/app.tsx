@@ -1,13 +1,14 @@
 import { Compass, KeyRound } from 'lucide-react';
-import { lazy, type ReactNode, Suspense, useEffect, useRef } from 'react';
+import { type ReactNode, Suspense, useEffect, useRef } from 'react';
 import { Route, Switch, useLocation } from 'wouter';
 import { clock, connection } from '../data/connection.ts';
 import { useSignal } from '../data/signal.ts';
 import { Boundary } from '../parts/boundary.tsx';
 import { Dialogs } from '../parts/dialog.tsx';
 import { Alert, Empty, Loading, PageHead } from '../parts/layout.tsx';
+import { lazyPart } from '../parts/lazy.ts';
 import { Toasts } from '../parts/toasts.tsx';
-import { timeOfDay } from '../text/words.ts';
+import { dateAndTime } from '../text/words.ts';
 import { Fleet } from '../views/fleet.tsx';
 import { NeedsYou } from '../views/needs-you.tsx';
 import { TaskPage } from '../views/task/task-page.tsx';
@@ -16,7 +17,7 @@ import { Timeline } from '../views/timeline.tsx';
 import { onKey } from './keyboard.tsx';
 import { Sidebar } from './sidebar.tsx';
 
-const Trends = lazy(() => import('../views/trends.tsx'));
+const Trends = lazyPart(() => import('../views/trends.tsx'));
 
 export function App(): ReactNode {
   return useSignal(connection) === 'locked' ? <Locked /> : <Dashboard />;
@@ -62,7 +63,7 @@ function Dashboard(): ReactNode {
           <div className="offline">
             <Alert
               tone="warn"
-              text={`The daemon does not answer. This is how things stood at ${timeOfDay(clock.value)}. The page reconnects by itself; \`heeler up\` starts a daemon that was stopped.`}
+              text={`The daemon does not answer. This is how things stood at ${dateAndTime(clock.value)}. The page reconnects by itself; \`heeler up\` starts a daemon that was stopped.`}
             />
           </div>
         )}

@@ -33,15 +33,22 @@ export function showKeys(): void {
   );
 }
 
-/** The index of the focused item, so that the focus can resume there after the item is removed. */
-let place = 0;
+/** The items as they stood at the last step, so that the focus can go on from one that has been removed since. */
+let last: { items: HTMLElement[]; place: number } = { items: [], place: 0 };
 
 function step(by: 1 | -1): void {
   const items = [...document.querySelectorAll<HTMLElement>('main [data-item]')];
   const current = items.findIndex((item) => item.contains(document.activeElement));
-  const resumed = document.activeElement === document.body ? place : 0;
-  place = Math.max(0, Math.min(items.length - 1, current < 0 ? resumed : current + by));
+  const place = current < 0 ? resumed(items, by) : Math.max(0, Math.min(items.length - 1, current + by));
+  last = { items, place };
   items[place]?.focus();
+}
+
+function resumed(items: HTMLElement[], by: 1 | -1): number {
+  if (document.activeElement !== document.body) return 0;
+  const onward = by > 0 ? last.items.slice(last.place) : last.items.slice(0, last.place + 1).reverse();
+  const next = onward.find((item) => item.isConnected);
+  return next ? items.indexOf(next) : 0;
 }
 
 function press(key: string): void {

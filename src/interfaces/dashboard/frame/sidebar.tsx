@@ -5,6 +5,7 @@ import { Link, useLocation } from 'wouter';
 import { connection } from '../data/connection.ts';
 import { queries } from '../data/queries.ts';
 import { useSignal } from '../data/signal.ts';
+import { useRepo } from '../parts/filters.tsx';
 import { pageTitle } from '../parts/layout.tsx';
 import { number, sum } from '../text/words.ts';
 import { askForTask } from './add-task.tsx';
@@ -42,6 +43,7 @@ function ThemeButton(): ReactNode {
 export function Sidebar(): ReactNode {
   const [location] = useLocation();
   const { data: status } = useQuery(queries.status());
+  const repo = useRepo();
   const [words, tone] = CONNECTIONS[useSignal(connection)];
   const [title, open] = [useSignal(pageTitle), status?.open_notices ?? 0];
   useEffect(() => {
@@ -61,7 +63,11 @@ export function Sidebar(): ReactNode {
       </button>
       <nav aria-label="Views">
         {PLACES.map(({ path, name, icon: Icon }) => (
-          <Link key={path} href={path} aria-current={`/${location.split('/')[1]}` === path ? 'page' : undefined}>
+          <Link
+            key={path}
+            href={repo ? `${path}?${new URLSearchParams({ repo })}` : path}
+            aria-current={`/${location.split('/')[1]}` === path ? 'page' : undefined}
+          >
             <Icon size={17} />
             <span>{name}</span>
             {Boolean(counts[path]) && (

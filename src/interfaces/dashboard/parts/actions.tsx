@@ -15,6 +15,7 @@ import {
 import type { MouseEvent, ReactNode } from 'react';
 import type { InboxItem, NoticeView, TaskView as Task } from '../../../contract/views.ts';
 import { ask } from '../data/api.ts';
+import { deliveryResult, messageResult, type Result, stateResult } from '../text/results.ts';
 import { Dialog, dialog, Field } from './dialog.tsx';
 import { toast } from './toasts.tsx';
 
@@ -29,7 +30,12 @@ interface Action {
   send?: string;
   explain(task: Task): string;
   note?: { label: string; isRequired: boolean };
-  run(id: string, note: string): Promise<Task>;
+  run(task: Task, note: string): Promise<Result>;
+}
+
+/** Names the task as the dialog shows it, so that the daemon refuses the action if the task has moved on. */
+function asSeen({ id, revision }: Task): Pick<Task, 'id' | 'revision'> {
+  return { id, revision };
 }
 
 const ACTIONS: Record<Choice, Action> = {
@@ -39,14 +45,15 @@ const ACTIONS: Record<Choice, Action> = {
     verb: 'Retry',
     explain: () => 'Its agent goes on from the work so far, with fresh counts and the current settings.',
     note: { label: 'Note for the agent', isRequired: false },
-    run: (id, note) => ask('retry', { id, note: note.trim() ? note : undefined }),
+    run: async (task, note) =>
+      stateResult(await ask('retry', { ...asSeen(task), note: note.trim() ? note : undefined })),
   },
   accept: {
     label: 'Accept',
     icon: ThumbsUp,
     verb: 'Accept',
     explain: () => 'Its work is taken as it is, whatever the checks found. If it was to be merged, it goes on to that.',
-    run: (id) => ask('accept', { id }),
+    run: async (task) => deliveryResult(await ask('accept', asSeen(task)), task),
   },
   merge: {
     label: 'Merge',
@@ -54,21 +61,21 @@ const ACTIONS: Record<Choice, Action> = {
     verb: 'Merge',
     explain: ({ target, ended_at }) =>
       `${ended_at ? 'Its work' : 'Once it is done, its work'} goes through the merge queue, which checks it on the tip of ${target} first.`,
-    run: (id) => ask('merge', { id }),
+    run: async (task) => deliveryResult(await ask('merge', asSeen(task)), task),
   },
   check: {
     label: 'Check again',
     icon: ListChecks,
     verb: 'Check',
     explain: () => 'The gate judges the work again, with any edits made by hand. No agent is started.',
-    run: (id) => ask('check', { id }),
+    run: async (task) => deliveryResult(await ask('check', asSeen(task)), task),
   },
   revert: {
     label: 'Revert',
     icon: Undo2,
     verb: 'Revert',
     explain: ({ target }) => `A new task takes its change off ${target}, through the merge queue.`,
-    run: (id) => ask('revert', { id }),
+    run: async (task) => stateResult(await ask('revert', asSeen(task))),
   },
   tell: {
     label: 'Message',
@@ -77,14 +84,14 @@ const ACTIONS: Record<Choice, Action> = {
     send: 'Send',
     explain: () => 'A running agent that listens gets it after its next tool call. Otherwise the next attempt does.',
     note: { label: 'Message', isRequired: true },
-    run: (id, text) => ask('tell', { id, text }),
+    run: async (task, text) => messageResult(await ask('tell', { ...asSeen(task), text })),
   },
   cancel: {
     label: 'Cancel',
     icon: X,
     verb: 'Cancel',
     explain: () => 'It stops, and its work is kept. Tasks that wait for it escalate.',
-    run: (id) => ask('cancel', { id }),
+    run: async (task) => stateResult(await ask('cancel', asSeen(task))),
   },
 };
 
@@ -105,12 +112,15 @@ function actionOf({ state, reason }: Task, choice: Choice): Action {
 function ActionDialog({ task, choice }: { task: Task; choice: Choice }): ReactNode {
   const { verb, send = `${verb} task`, explain, note, run } = actionOf(task, choice);
   const act = async (form: FormData): Promise<void> => {
-    const { id, state, detail, merged_commit, target } = await run(task.id, String(form.get('note') ?? ''));
-    const outcome = merged_commit ? `merged into ${target}` : `${state}${detail ? `: ${detail}` : ''}`;
-    toast(choice === 'tell' ? `Sent to ${id}.` : `${id} is ${outcome}`, state === 'escalated' ? 'warn' : 'good');
+    const { text, tone } = await run(task, String(form.get('note') ?? ''));
+    toast(text, tone);
   };
   return (
-    <Dialog title={`${verb} ${task.id}`} action={{ label: send, isDanger: choice === 'cancel', run: act }}>
+    <Dialog
+      title={`${verb} ${task.id}`}
+      draft={note && `note for ${task.id}`}
+      action={{ label: send, isDanger: choice === 'cancel', run: act }}
+    >
       <p className="muted lines">{explain(task)}</p>
       {note && (
         <Field label={note.label} hint={note.isRequired ? undefined : 'optional'}>

@@ -2,9 +2,11 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { TaskBrief } from '../../../contract/views.ts';
 import { dollars } from '../../../core/text/format.ts';
+import { LANDING_WORDS } from '../../../core/text/summary.ts';
 import { clock } from '../data/connection.ts';
 import { useSignal } from '../data/signal.ts';
-import { span, standing } from '../text/words.ts';
+import { inWords, span, standing } from '../text/words.ts';
+import { RepoName } from './filters.tsx';
 
 /** An agent that has been silent for this long is worth a look. */
 const QUIET_MS = 120_000;
@@ -17,7 +19,13 @@ export function Badge({ tone, children }: { tone: string; children: ReactNode })
 
 export function TaskBadge({ task }: { task: TaskBrief }): ReactNode {
   const { label, tone } = standing(task);
-  return <Badge tone={tone}>{label}</Badge>;
+  const landing = task.state === 'done' && task.landing;
+  return (
+    <span className="badges">
+      <Badge tone={tone}>{label}</Badge>
+      {landing && <Badge tone={landing === 'merged' ? 'violet' : 'quiet'}>{inWords(LANDING_WORDS[landing])}</Badge>}
+    </span>
+  );
 }
 
 /** Links to the first `most` tasks, and the number of the rest. */
@@ -40,7 +48,7 @@ export function TaskName({ task, remark }: { task: TaskBrief; remark?: string })
     <Link href={`/tasks/${task.id}`} className="task-name" title={task.title} data-item>
       <span className="title">{task.title}</span>
       <span className="id">
-        {task.id}
+        {task.id} · <RepoName repo={task.repo} />
         {remark && ` · ${remark}`}
       </span>
     </Link>
@@ -70,8 +78,12 @@ export function Elapsed({ since }: { since: string }): ReactNode {
   return <Time at={since} say={span} />;
 }
 
-export function Countdown({ to }: { to: string }): ReactNode {
-  return <Time at={to} say={(ms) => (ms < 0 ? `in ${span(999 - ms)}` : 'once a trial attempt succeeds')} />;
+/** When a pause ends. A time at which heeler only tries again is not passed off as that. */
+export function Resumption({ of }: { of: Pick<TaskBrief, 'resume_at' | 'resume_is_probe'> }): ReactNode {
+  const verb = of.resume_is_probe ? 'is tried again' : 'goes on';
+  const say = (ms: number): string =>
+    ms < 0 ? `${verb} in ${span(999 - ms)}` : 'goes on once a trial attempt succeeds';
+  return of.resume_at && <Time at={of.resume_at} say={say} />;
 }
 
 /** heeler's own messages put commands between backticks. */

@@ -1,38 +1,33 @@
-import { memo, type ReactNode } from 'react';
-import ReactMarkdown, { type Components } from 'react-markdown';
-import remarkGfm from 'remark-gfm';
+import { createElement, Fragment, memo, type ReactNode } from 'react';
+import { type Node, parseMarkdown } from '../text/markdown.ts';
 
-function Heading({ children }: { children?: ReactNode }): ReactNode {
-  return <p className="heading">{children}</p>;
-}
-
-/** HTML stays text, no image is loaded, and an agent's headings do not enter the page's outline. */
-const COMPONENTS: Components = {
-  ...Object.fromEntries([1, 2, 3, 4, 5, 6].map((level) => [`h${level}`, Heading])),
-  a: ({ href = '', children }) =>
-    /^https?:\/\//i.test(href) ? (
+/** An agent's headings do not enter the page's outline. */
+function draw(node: Node): ReactNode {
+  if (typeof node === 'string') return node;
+  const { tag, href, value } = node;
+  const inside = drawAll(node.children);
+  if (/^h\d$/.test(tag)) return <p className="heading">{inside}</p>;
+  if (tag === 'a')
+    return (
       <a href={href} title={href} target="_blank" rel="noreferrer">
-        {children}
+        {inside}
       </a>
-    ) : (
-      children
-    ),
-  table: ({ children }) => (
+    );
+  if (tag !== 'table') return createElement(tag, { value }, inside);
+  return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable by keyboard.
     <div className="scrolls" tabIndex={0}>
-      <table>{children}</table>
+      <table>{inside}</table>
     </div>
-  ),
-  img: ({ alt, src }) => `![${alt}](${src})`,
-  input: ({ checked }) => (checked ? '☑' : '☐'),
-};
-
-function Markdown({ text }: { text: string }): ReactNode {
-  return (
-    <ReactMarkdown remarkPlugins={[remarkGfm]} components={COMPONENTS}>
-      {text}
-    </ReactMarkdown>
   );
+}
+
+function drawAll(nodes: Node[]): ReactNode {
+  return [...nodes.entries()].map(([place, node]) => <Fragment key={place}>{draw(node)}</Fragment>);
+}
+
+function Markdown({ text, isReport }: { text: string; isReport?: boolean }): ReactNode {
+  return drawAll(parseMarkdown(text, isReport));
 }
 
 export default memo(Markdown);

@@ -1,12 +1,13 @@
-import { lazy, type ReactNode, Suspense, useState } from 'react';
+import { type ReactNode, Suspense, useState } from 'react';
 import { number } from '../text/words.ts';
 import { Boundary } from './boundary.tsx';
+import { lazyPart } from './lazy.ts';
 
 const CHARACTERS_A_LINE = 200;
-/** Longer Markdown is shown as plain text, because parsing time is quadratic in the number of marks. */
-const MOST_MARKDOWN = { characters: 50_000, marks: 3_000 };
+/** Longer Markdown is shown as plain text, because drawing it would freeze the page. */
+const LONGEST_MARKDOWN = 200_000;
 
-const Markdown = lazy(() => import('./markdown.tsx'));
+const Markdown = lazyPart(() => import('./markdown.tsx'));
 
 interface Props {
   text: string;
@@ -43,15 +44,14 @@ export function Output({ text, lines = 12, keep = 'end', preview, plain }: Props
   );
 }
 
-/** What an agent wrote. */
-export function Prose({ text }: { text: string }): ReactNode {
-  if (text.length > MOST_MARKDOWN.characters || text.split(/[*_~[>]/).length > MOST_MARKDOWN.marks)
-    return <Output text={text} keep="start" lines={40} />;
+/** What an agent wrote, or heeler's report. */
+export function Prose({ text, isReport }: { text: string; isReport?: boolean }): ReactNode {
+  if (text.length > LONGEST_MARKDOWN) return <Output text={text} keep="start" lines={40} />;
   return (
     <div className="prose">
       <Boundary instead={<p>{text}</p>}>
         <Suspense fallback={<p>{text}</p>}>
-          <Markdown text={text} />
+          <Markdown text={text} isReport={isReport} />
         </Suspense>
       </Boundary>
     </div>

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { Signal, useSignal } from '../data/signal.ts';
 import { WithCode } from './labels.tsx';
 
-const SHOWN_MS = 5_000;
+const SHOWN_MS = { good: 5_000, warn: 15_000, bad: 15_000 };
 
 const toasts = new Signal<{ id: number; text: string; tone: string }[]>([]);
 let count = 0;
@@ -12,11 +12,14 @@ function dismiss(id: number): void {
   toasts.set(toasts.value.filter((shown) => shown.id !== id));
 }
 
-/** Only `good` toasts disappear automatically. */
-export function toast(text: string, tone: 'good' | 'warn' | 'bad' = 'good'): void {
+export function dismissToasts(): void {
+  toasts.set([]);
+}
+
+export function toast(text: string, tone: keyof typeof SHOWN_MS = 'good'): void {
   const id = ++count;
   toasts.set([...toasts.value.filter((shown) => shown.text !== text).slice(-3), { id, text, tone }]);
-  if (tone === 'good') setTimeout(dismiss, SHOWN_MS, id);
+  setTimeout(dismiss, SHOWN_MS[tone], id);
 }
 
 export function Toasts(): ReactNode {

@@ -1,9 +1,12 @@
 import type { AttemptView, Lane } from '../../../contract/views.ts';
 import { isOutage } from '../../../core/death.ts';
-import { inWords, standing, type Tone } from './words.ts';
+import { reviewName } from '../../../core/ids.ts';
+import { inWords, type Tone } from './words.ts';
 
 export interface Run extends AttemptView {
   name: string;
+  /** Its steps in the conversation. */
+  href: string;
   label: string;
   tone: Tone;
 }
@@ -13,18 +16,36 @@ export function toneOf(cause: string): Tone {
   return ['heartbeat_stale', 'tool_loop', 'context_limit'].includes(cause) ? 'pink' : 'orange';
 }
 
-/** A task's attempts and reviews in the order of their starts, each with how it ended. */
-export function runsOf(task: Lane): Run[] {
-  const outcome = (run: AttemptView, isReview: boolean): Pick<Run, 'label' | 'tone'> => {
-    if (run.cause) return { label: inWords(run.cause), tone: toneOf(run.cause) };
-    if (run.ended_at === null) return { label: 'Running', tone: 'busy' };
-    if (isReview) return { label: 'Reviewed', tone: 'violet' };
-    const isLast = run === task.attempts.at(-1) && task.state !== 'queued' && task.state !== 'waiting';
-    if (!isLast || task.state === 'running') return { label: 'Sent back', tone: 'quiet' };
-    return task.state === 'done' ? { ...standing(task), tone: 'good' } : standing(task);
+const TONES: Record<AttemptView['outcome'], Tone> = {
+  running: 'busy',
+  checking: 'violet',
+  reviewed: 'violet',
+  passed: 'good',
+  unchecked: 'good',
+  accepted: 'good',
+  asked: 'bad',
+  escalated: 'bad',
+  died: 'orange',
+  failed: 'quiet',
+  conflict: 'quiet',
+  stopped: 'quiet',
+  cancelled: 'quiet',
+  ended: 'quiet',
+};
+
+/** A task's attempts and reviews in the order of their starts. */
+export function runsOf(task: Pick<Lane, 'id' | 'attempts' | 'reviews'>): Run[] {
+  const runOf = (run: AttemptView, isReview: boolean): Run => {
+    const cause = run.outcome === 'died' && run.cause;
+    return {
+      ...run,
+      name: isReview ? reviewName(run.id) : run.id,
+      href: `/tasks/${task.id}/conversation?attempt=${run.id}${isReview ? '&review=true' : ''}`,
+      label: inWords(cause || run.outcome),
+      tone: cause ? toneOf(cause) : TONES[run.outcome],
+    };
   };
-  return [
-    ...task.attempts.map((run) => ({ ...run, name: run.id, ...outcome(run, false) })),
-    ...task.reviews.map((run) => ({ ...run, name: `review of ${run.id}`, ...outcome(run, true) })),
-  ].sort((a, b) => a.started_at.localeCompare(b.started_at));
+  return [...task.attempts.map((run) => runOf(run, false)), ...task.reviews.map((run) => runOf(run, true))].sort(
+    (a, b) => a.started_at.localeCompare(b.started_at),
+  );
 }

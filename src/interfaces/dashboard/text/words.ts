@@ -3,6 +3,8 @@ import { duration } from '../../../core/text/format.ts';
 
 export type Tone = 'good' | 'bad' | 'warn' | 'busy' | 'violet' | 'orange' | 'pink' | 'quiet';
 
+const NUMBERS = new Intl.NumberFormat('en');
+
 const WORDS: Record<string, string> = {
   PASS: 'Passed',
   UNCHECKED: 'Unchecked',
@@ -21,6 +23,7 @@ const WORDS: Record<string, string> = {
   heartbeat_stale: 'Stalled',
   no_schedule_id: 'The scheduler has no record',
   auth: 'Login or key',
+  asked: 'Asked a question',
   manual: 'By hand',
   breaker: 'Repeated deaths',
 };
@@ -43,7 +46,7 @@ export function standing({ state, overall, reason }: TaskBrief): { label: string
 }
 
 export function number(count: number): string {
-  return count.toLocaleString('en');
+  return NUMBERS.format(count);
 }
 
 /** To the second, which is as often as the page's clock moves. */
@@ -53,6 +56,10 @@ export function span(ms: number): string {
 
 export function timeOfDay(time: string | number): string {
   return new Date(time).toTimeString().slice(0, 8);
+}
+
+export function dateAndTime(time: string | number): string {
+  return `${new Date(time).toLocaleDateString('en', { month: 'short', day: 'numeric' })}, ${timeOfDay(time)}`;
 }
 
 export function sum(counts: Record<string, number>, names = Object.keys(counts)): number {

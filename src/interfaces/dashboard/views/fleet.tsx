@@ -5,7 +5,7 @@ import { Link } from 'wouter';
 import type { Activity, Status, Working } from '../../../contract/views.ts';
 import { queries } from '../data/queries.ts';
 import { PauseButton } from '../parts/actions.tsx';
-import { Countdown, Elapsed, LastSign, WithCode } from '../parts/labels.tsx';
+import { Elapsed, LastSign, Resumption, WithCode } from '../parts/labels.tsx';
 import { Empty, Loaded, PageHead, Section } from '../parts/layout.tsx';
 import { type Column, Table } from '../parts/table.tsx';
 import { ADDED, AGENT, COST, STATE, TASK } from '../parts/task-columns.tsx';
@@ -39,13 +39,13 @@ const WAITING: Column<Activity['queue']['first'][number]>[] = [
   {
     name: 'Why it waits',
     className: 'wide',
-    cell: ({ waits_for, resume_at }) => (
+    cell: ({ waits_for, ...task }) => (
       <>
         <WithCode text={waitInWords(waits_for)} />
-        {resume_at && (
+        {task.resume_at && (
           <span className="muted">
-            {' · goes on '}
-            <Countdown to={resume_at} />
+            {' · '}
+            <Resumption of={task} />
           </span>
         )}
       </>

@@ -3,7 +3,9 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { Attention, StatsRow } from '../../../contract/views.ts';
 import { costText, dollars, plural } from '../../../core/text/format.ts';
+import { summaryLine } from '../../../core/text/summary.ts';
 import { queries } from '../data/queries.ts';
+import { RepoName } from '../parts/filters.tsx';
 import { Cost, LastSign } from '../parts/labels.tsx';
 import { Loaded, Section, Tile } from '../parts/layout.tsx';
 import { number, sum, who } from '../text/words.ts';
@@ -46,6 +48,29 @@ export function Glance({ attention }: { attention?: Attention }): ReactNode {
         </Tile>
       </Link>
     </div>
+  );
+}
+
+export function Summaries({ repo }: { repo?: string }): ReactNode {
+  const summaries = useQuery(queries.summary(repo)).data ?? [];
+  return (
+    summaries.length > 0 && (
+      <Section title="By repository">
+        <ul className="card list">
+          {summaries.map((summary) => (
+            <li key={summary.repo} className="at-work">
+              <Link href={`/tasks?${new URLSearchParams({ repo: summary.repo })}`}>
+                <RepoName repo={summary.repo} />
+              </Link>
+              <span>{summaryLine(summary)}</span>
+              <p className="byline">
+                <Cost of={summary} unknown="cost unknown" />
+              </p>
+            </li>
+          ))}
+        </ul>
+      </Section>
+    )
   );
 }
 

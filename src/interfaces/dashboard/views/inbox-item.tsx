@@ -7,7 +7,8 @@ import { plural } from '../../../core/text/format.ts';
 import { queries } from '../data/queries.ts';
 import { Acknowledge, PauseButton, TaskActions } from '../parts/actions.tsx';
 import { CheckResult, Doubts, hasFailed } from '../parts/evidence.tsx';
-import { Ago, Badge, Cost, Countdown, IdLinks, TaskBadge, WithCode } from '../parts/labels.tsx';
+import { RepoName } from '../parts/filters.tsx';
+import { Ago, Badge, Cost, IdLinks, Resumption, TaskBadge, WithCode } from '../parts/labels.tsx';
 import { Output } from '../parts/output.tsx';
 import { inWords, who } from '../text/words.ts';
 
@@ -17,6 +18,7 @@ function Byline({ task, children }: { task: TaskView; children?: ReactNode }): R
   return (
     <p className="byline">
       <span className="id">{task.id}</span>
+      <RepoName repo={task.repo} />
       <span>{who(task.attempts.at(-1) ?? task)}</span>
       <span>{plural(task.attempts.length, 'attempt')}</span>
       {task.attempts.length > 0 && (
@@ -100,11 +102,7 @@ export function Blocker({ item: { notice } }: { item: InboxItem }): ReactNode {
       </header>
       <p className="byline">
         <Ago at={notice.created_at} />
-        {agent?.resume_at && (
-          <span>
-            goes on <Countdown to={agent.resume_at} />
-          </span>
-        )}
+        {agent?.resume_at && <Resumption of={agent} />}
       </p>
       {agent?.evidence && <Output text={agent.evidence} lines={4} />}
       {!agent?.resume_at && (
@@ -135,7 +133,7 @@ export function Success({ item: { notice, task, choices } }: { item: InboxItem }
         <Byline task={task}>
           {task.proof && <span>{inWords(task.proof).toLowerCase()}</span>}
           {task.evidence.doubts.length > 0 && <span>{plural(task.evidence.doubts.length, 'doubt')}</span>}
-          {task.merged_commit && <span>merged into {task.target}</span>}
+          {task.landing === 'merged' && <span>merged into {task.target}</span>}
           <Ago at={notice.created_at} />
         </Byline>
       </div>

@@ -5,7 +5,7 @@ import type { HostView, Status } from '../../../contract/views.ts';
 import { listed } from '../../../core/text/format.ts';
 import { ask } from '../data/api.ts';
 import { PauseButton, QuickAction } from '../parts/actions.tsx';
-import { Badge, Countdown, IdLinks } from '../parts/labels.tsx';
+import { Badge, IdLinks, Resumption } from '../parts/labels.tsx';
 import { Section } from '../parts/layout.tsx';
 import { inWords, number } from '../text/words.ts';
 
@@ -44,7 +44,7 @@ function Member(props: { name: ReactNode; badge: ReactNode; children: ReactNode;
   );
 }
 
-export function Agent({ name, paused, resume_at, evidence, running }: Status['agents'][number]): ReactNode {
+export function Agent({ name, paused, evidence, running, ...pause }: Status['agents'][number]): ReactNode {
   const [tone, words] = paused
     ? ['warn', `Paused: ${inWords(paused).toLowerCase()}`]
     : running > 0
@@ -59,10 +59,10 @@ export function Agent({ name, paused, resume_at, evidence, running }: Status['ag
       action={canAct && <PauseButton agent={name} isPaused={paused !== null} />}
     >
       {number(running)} running
-      {resume_at && (
+      {pause.resume_at && (
         <>
-          {' · goes on '}
-          <Countdown to={resume_at} />
+          {' · '}
+          <Resumption of={pause} />
         </>
       )}
       {evidence && (

@@ -6,16 +6,18 @@ import type { Attention } from '../../../contract/views.ts';
 import { plural } from '../../../core/text/format.ts';
 import { queries } from '../data/queries.ts';
 import { Acknowledge } from '../parts/actions.tsx';
+import { RepoFilter, useRepo } from '../parts/filters.tsx';
 import { Alert, Empty, Loaded, PageHead, Section } from '../parts/layout.tsx';
 import { number } from '../text/words.ts';
-import { AtWork, Glance } from './glance.tsx';
+import { AtWork, Glance, Summaries } from './glance.tsx';
 import { Blocker, Escalation, Success } from './inbox-item.tsx';
 
 const LIMITS = { first: 20, most: 1_000 };
 
 export function NeedsYou(): ReactNode {
   const [limit, setLimit] = useState(LIMITS.first);
-  const query = useQuery(queries.attention(limit));
+  const repo = useRepo();
+  const query = useQuery(queries.attention(limit, repo));
   const warnings = useQuery(queries.status()).data?.warnings ?? [];
   const more = ({ total, oldest }: Attention['done']): ReactNode =>
     total > oldest.length && (
@@ -30,7 +32,9 @@ export function NeedsYou(): ReactNode {
     );
   return (
     <>
-      <PageHead title="Needs you" />
+      <PageHead title="Needs you">
+        <RepoFilter />
+      </PageHead>
       {warnings.map((warning) => (
         <Alert key={warning} tone="warn" text={warning} />
       ))}
@@ -95,7 +99,10 @@ export function NeedsYou(): ReactNode {
             )}
           </Loaded>
         </div>
-        <AtWork />
+        <div className="stack">
+          <Summaries repo={repo} />
+          <AtWork />
+        </div>
       </div>
     </>
   );

@@ -1,9 +1,11 @@
-import { useInfiniteQuery } from '@tanstack/react-query';
-import { ListPlus, SearchX, X } from 'lucide-react';
+import { useInfiniteQuery, useQuery } from '@tanstack/react-query';
+import { ListPlus, SearchX } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useEffect, useState } from 'react';
 import type { TaskView } from '../../../contract/views.ts';
 import { useParam } from '../data/address.ts';
 import { queries } from '../data/queries.ts';
+import { askForPlan } from '../frame/add-plan.tsx';
+import { Filter, RepoFilter, useRepo } from '../parts/filters.tsx';
 import { Empty, Loaded, PageHead, Segments } from '../parts/layout.tsx';
 import { type Column, Table } from '../parts/table.tsx';
 import { ADDED, AGENT, COST, STATE, TASK } from '../parts/task-columns.tsx';
@@ -30,7 +32,8 @@ const COLUMNS: Column<TaskView>[] = [
 
 export function Tasks(): ReactNode {
   const [state, setState] = useParam('state');
-  const [team, setTeam] = useParam('team');
+  const [[team], [agent], repo] = [useParam('team'), useParam('agent'), useRepo()];
+  const { data: status } = useQuery(queries.status());
   const [q, setQ] = useParam('q');
   const [typed, setTyped] = useState<string | null>(null);
   useEffect(() => {
@@ -42,7 +45,13 @@ export function Tasks(): ReactNode {
     return () => clearTimeout(timer);
   }, [typed, setQ]);
   const query = useInfiniteQuery(
-    queries.tasks({ state: state || undefined, team: team || undefined, q: q.trim() || undefined }),
+    queries.tasks({
+      state: state || undefined,
+      team: team || undefined,
+      agent: agent || undefined,
+      repo,
+      q: q.trim() || undefined,
+    }),
   );
   // After Enter, move the focus only once the results are for the full search text.
   const [isLeaving, setLeaving] = useState(false);
@@ -58,7 +67,7 @@ export function Tasks(): ReactNode {
     if (key === 'Escape' && currentTarget.value === '') currentTarget.blur();
   };
   const nothing =
-    state || team || q ? (
+    state || team || agent || repo || q ? (
       <Empty icon={SearchX} title="No task matches" />
     ) : (
       <Empty icon={ListPlus} title="No tasks yet">
@@ -67,14 +76,16 @@ export function Tasks(): ReactNode {
     );
   return (
     <>
-      <PageHead title="Tasks" />
+      <PageHead title="Tasks">
+        <button type="button" onClick={askForPlan}>
+          <ListPlus size={14} /> Add a plan
+        </button>
+      </PageHead>
       <div className="toolbar">
         <Segments label="State" options={FILTERS} value={state} onChange={setState} />
-        {team && (
-          <button type="button" aria-label={`Stop filtering by team ${team}`} onClick={() => setTeam('')}>
-            Team {team} <X size={14} />
-          </button>
-        )}
+        <RepoFilter />
+        <Filter param="team" label="Team" all="All teams" options={status?.teams.map(({ name }) => name) ?? []} />
+        <Filter param="agent" label="Agent" all="All agents" options={status?.agents.map(({ name }) => name) ?? []} />
         <input
           type="search"
           aria-label="Search"

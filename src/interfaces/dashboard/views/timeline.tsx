@@ -9,10 +9,11 @@ import { useParam } from '../data/address.ts';
 import { clock } from '../data/connection.ts';
 import { queries } from '../data/queries.ts';
 import { useSignal } from '../data/signal.ts';
+import { RepoFilter, useRepo } from '../parts/filters.tsx';
 import { TaskName } from '../parts/labels.tsx';
 import { Empty, Loaded, PageHead, Segments } from '../parts/layout.tsx';
 import { runsOf } from '../text/attempts.ts';
-import { timeOfDay, who } from '../text/words.ts';
+import { dateAndTime, inWords, timeOfDay, who } from '../text/words.ts';
 
 const HOUR = 3_600_000;
 const SPANS: Record<string, number> = {
@@ -28,11 +29,11 @@ const SHORTEST_MS = 10_000;
 const LEGEND = {
   busy: 'Running',
   good: 'Done',
-  quiet: 'Sent back or cancelled',
+  quiet: 'Failed or stopped',
   orange: 'Crashed or killed',
   pink: 'Stalled or stuck',
   warn: 'Limit or outage',
-  bad: 'Escalated',
+  bad: 'Asked or escalated',
   violet: 'Review, checks or merge',
 };
 
@@ -50,19 +51,25 @@ function Lane({ task, x, now }: { task: LaneView; x: Scale; now: number }): Reac
     <li>
       <TaskName
         task={task}
-        remark={[...new Set(runs.flatMap(({ cause, label }) => (cause ? label : [])))].join(', ')}
+        remark={[...new Set(runs.flatMap(({ outcome, label }) => (outcome === 'died' ? label : [])))].join(', ')}
       />
       <div className="track">
         <span className="wait" style={place(x, Date.parse(task.created_at), endOf(task.ended_at))} />
-        {runs.map((run, index) => {
+        {task.steps.map(({ kind, started_at, ended_at }) => {
+          const [from, to] = [Date.parse(started_at), endOf(ended_at)];
+          const title = `${inWords(kind)} from ${dateAndTime(from)} for ${duration(to - from)}`;
+          return (
+            to >= start && <span key={kind + from} className="gate violet" style={place(x, from, to)} title={title} />
+          );
+        })}
+        {runs.map((run) => {
           const [from, to] = [Date.parse(run.started_at), Math.max(endOf(run.ended_at), Date.parse(run.started_at))];
-          const waited = from - Date.parse(runs[index - 1]?.ended_at ?? task.created_at);
-          const description = `${run.name} on ${who(run)}: ${run.label}. From ${timeOfDay(from)} for ${duration(to - from)}, after a wait of ${duration(Math.max(0, waited))}.`;
+          const description = `${run.name} on ${who(run)}: ${run.label}. From ${dateAndTime(from)} for ${duration(to - from)}.`;
           return (
             to >= start && (
               <Link
                 key={run.name + run.started_at}
-                href={`/tasks/${task.id}/conversation?attempt=${run.id}`}
+                href={run.href}
                 className={`bar ${run.tone}`}
                 style={place(x, from, to)}
                 title={description}
@@ -70,6 +77,15 @@ function Lane({ task, x, now }: { task: LaneView; x: Scale; now: number }): Reac
               >
                 <span>{run.label}</span>
               </Link>
+            )
+          );
+        })}
+        {task.escalations.map(({ at, text }) => {
+          const title = `${dateAndTime(at)}: ${text}`;
+          const style = { left: `${x(Date.parse(at))}%` };
+          return (
+            Date.parse(at) >= start && (
+              <span key={at} role="img" className="escalation bad" style={style} title={title} aria-label={title} />
             )
           );
         })}
@@ -106,6 +122,11 @@ function Chart({ lanes, spanMs }: { lanes: LaneView[]; spanMs: number }): ReactN
           </span>
         ))}
       </div>
+      <div className="grid" aria-hidden>
+        {ticks.map((tick) => (
+          <span key={tick.getTime()} style={{ left: `${x(tick)}%` }} />
+        ))}
+      </div>
       <ol>
         {lanes.map((task) => (
           <Lane key={task.id} task={task} x={x} now={now} />
@@ -118,12 +139,15 @@ function Chart({ lanes, spanMs }: { lanes: LaneView[]; spanMs: number }): ReactN
 export function Timeline(): ReactNode {
   const [asked, setSpan] = useParam('span', '24h');
   const span = Object.hasOwn(SPANS, asked) ? asked : '24h';
-  const query = useQuery(queries.timeline(span));
+  const query = useQuery(queries.timeline(span, useRepo()));
   const options = Object.fromEntries(Object.keys(SPANS).map((name) => [name, name]));
   return (
     <>
       <PageHead title="Timeline">
-        <Segments label="Span" options={options} value={span} onChange={setSpan} />
+        <div className="buttons">
+          <RepoFilter />
+          <Segments label="Span" options={options} value={span} onChange={setSpan} />
+        </div>
       </PageHead>
       <Loaded query={query}>
         {({ lanes, more }) =>

@@ -150,7 +150,7 @@ function Figures({ stats }: { stats: Stats }): ReactNode {
     <>
       <div className="tiles">
         <Tile label="Endings" value={number(ended)}>
-          {number(total.attempts)} attempts
+          {number(total.attempts)} attempts since {days[0]?.label}
         </Tile>
         <Tile label="Passed" value={number(total.outcomes.PASS ?? 0)}>
           {ended > 0 && `${Math.floor((100 * (total.outcomes.PASS ?? 0)) / ended)}% of the endings`}
@@ -182,7 +182,7 @@ function Figures({ stats }: { stats: Stats }): ReactNode {
 export default function Trends(): ReactNode {
   const [asked, setDays] = useParam('days', '7');
   const days = Object.hasOwn(SPANS, asked) ? asked : '7';
-  const query = useQuery(queries.stats(`${Number(days) - 1}d`));
+  const query = useQuery(queries.stats(`${days}d`));
   return (
     <>
       <PageHead title="Trends">

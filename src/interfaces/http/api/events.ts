@@ -32,7 +32,7 @@ export const STREAMS = {
   logs: {
     path: '/tasks/{id}/logs/events',
     summary: "A task's log as it grows, until the task has ended",
-    query: table({ after: z._default(z.coerce.number('must be a number'), 0) }),
+    query: table({ after: z._default(z.coerce.number('must be a number'), 0), review: z.optional(z.stringbool()) }),
     event: z.array(LogView),
     description: '`entries` holds new entries, and `end` says that the task has ended.',
   },
@@ -59,7 +59,8 @@ export function eventRoutes(services: Services): Hono<Caller> {
     const { req, var: caller } = context;
     const id = req.param('id');
     // Validate before the stream starts, while an error status can still be sent.
-    const after = Number(req.header('last-event-id')) || validate(STREAMS.logs.query, req.query(), '', ': ').after;
+    const query = validate(STREAMS.logs.query, req.query(), '', ': ');
+    const after = Number(req.header('last-event-id')) || query.after;
     await findWithAttempt(services, id);
     return streamSSE(context, async (stream) => {
       let [backlog, sent] = [0, Promise.resolve()];
@@ -74,7 +75,12 @@ export function eventRoutes(services: Services): Hono<Caller> {
         });
         return sent;
       };
-      await invoke(services, 'logs', { id, after, follow: true }, { ...caller.call, send, backlog: () => backlog });
+      await invoke(
+        services,
+        'logs',
+        { ...query, id, after, follow: true },
+        { ...caller.call, send, backlog: () => backlog },
+      );
       await sent;
       await stream.writeSSE({ event: 'end', data: '{}' });
     });

@@ -1,11 +1,13 @@
 import { Flag, MessageSquareText, MessagesSquare, SquareTerminal, TriangleAlert, Wrench } from 'lucide-react';
 import { memo, type ReactNode, useRef } from 'react';
 import type { LogView as Entry, TaskView } from '../../../../contract/views.ts';
+import { reviewName } from '../../../../core/ids.ts';
 import { useParam } from '../../data/address.ts';
 import { useLog } from '../../data/log.ts';
 import { Empty, Loaded } from '../../parts/layout.tsx';
 import { Output, Prose } from '../../parts/output.tsx';
-import { timeOfDay } from '../../text/words.ts';
+import { runsOf } from '../../text/attempts.ts';
+import { dateAndTime, timeOfDay } from '../../text/words.ts';
 
 const ICONS = {
   note: Flag,
@@ -38,7 +40,7 @@ function Body({ kind, text }: Pick<Entry, 'kind' | 'text'>): ReactNode {
   const [tool, ...rest] = text.split(' ');
   return (
     <p>
-      <strong>{tool}</strong> <span className="mono">{rest.join(' ')}</span>
+      <strong>{tool}</strong> <span className="mono as-written">{rest.join(' ')}</span>
     </p>
   );
 }
@@ -47,7 +49,11 @@ const Step = memo(({ at, kind, text, heading }: Entry & { heading: string | fals
   const Icon = ICONS[kind];
   return (
     <li className="step" data-kind={kind}>
-      {heading && <h2 className="id">{heading}</h2>}
+      {heading && (
+        <h2 className="id">
+          {heading} · {dateAndTime(at)}
+        </h2>
+      )}
       <span className="mark">{Icon && <Icon size={15} />}</span>
       <Body kind={kind} text={text} />
       {kind !== 'result' && <time dateTime={at}>{timeOfDay(at)}</time>}
@@ -72,24 +78,31 @@ function useFollowing(isOn: boolean): (element: HTMLElement | null) => (() => vo
 
 export function Conversation({ task }: { task: TaskView }): ReactNode {
   const [attempt, setAttempt] = useParam('attempt');
+  const [review, setReview] = useParam('review');
   const [before, setBefore] = useParam('before');
   const isAtWork = task.ended_at === null;
-  const [query, page] = useLog(encodeURIComponent(attempt || task.id), before || undefined, isAtWork);
+  const [query, page] = useLog({ id: attempt || task.id, review: review === 'true' }, before || undefined, isAtWork);
   const follow = useFollowing(isAtWork && !before);
   const steps = joined(page?.entries ?? []);
   const sources = steps.filter(({ kind }) => kind !== 'note');
   const firsts = new Set(sources.filter(({ source }, index) => source !== sources[index - 1]?.source));
-  const choose = (id: string): void => {
+  const choose = (name: string): void => {
+    const reviewed = task.reviews.find(({ id }) => reviewName(id) === name);
     setBefore('');
-    setAttempt(id);
+    setAttempt(reviewed?.id ?? name);
+    setReview(reviewed ? 'true' : '');
   };
   return (
     <>
       <div className="toolbar">
-        <select aria-label="Attempt" value={attempt} onChange={({ target }) => choose(target.value)}>
+        <select
+          aria-label="Attempt"
+          value={review && attempt ? reviewName(attempt) : attempt}
+          onChange={({ target }) => choose(target.value)}
+        >
           <option value="">All attempts</option>
-          {task.attempts.map(({ id }) => (
-            <option key={id}>{id}</option>
+          {[...new Set(runsOf(task).map(({ name }) => name))].map((name) => (
+            <option key={name}>{name}</option>
           ))}
         </select>
         {page?.more && (

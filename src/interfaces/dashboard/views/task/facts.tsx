@@ -1,12 +1,36 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { TaskView } from '../../../../contract/views.ts';
-import { listed } from '../../../../core/text/format.ts';
+import { listed, plural } from '../../../../core/text/format.ts';
+import { ask } from '../../data/api.ts';
 import { queries } from '../../data/queries.ts';
+import { Dialog, dialog } from '../../parts/dialog.tsx';
 import { Ago, Cost, TaskBadge, TaskName } from '../../parts/labels.tsx';
 import { Section } from '../../parts/layout.tsx';
+import { toast } from '../../parts/toasts.tsx';
 
 const PAYERS = { api_key: 'An API key', subscription: 'A subscription' };
+
+function Plan({ task: { id, plan } }: { task: TaskView }): ReactNode {
+  const run = async (): Promise<void> => {
+    const cancelled = (await ask('cancelPlan', { plan: id })).filter(({ state }) => state === 'cancelled');
+    toast(`${plural(cancelled.length, 'task')} of the plan cancelled.`);
+  };
+  const confirm = (): void =>
+    dialog.set(
+      <Dialog title="Cancel the plan" action={{ label: 'Cancel its tasks', isDanger: true, run }}>
+        <p className="muted">Each task of {plan} that is not done stops, and its work is kept.</p>
+      </Dialog>,
+    );
+  return (
+    <>
+      <span className="mono">{plan}</span>{' '}
+      <button type="button" className="link" onClick={confirm}>
+        Cancel the plan
+      </button>
+    </>
+  );
+}
 
 export function Facts({ task }: { task: TaskView }): ReactNode {
   const code = (text: string | null | undefined): ReactNode => text && <span className="mono">{text}</span>;
@@ -20,10 +44,11 @@ export function Facts({ task }: { task: TaskView }): ReactNode {
     Ended: task.ended_at && <Ago at={task.ended_at} />,
     Priority: task.priority,
     Repository: code(task.repo),
+    Plan: task.plan && <Plan task={task} />,
     Branch: code(task.branch),
     Commit: code(task.commit?.slice(0, 10)),
     Target: code(task.target),
-    'Merged at': code(task.merged_commit?.slice(0, 10)),
+    'Merged at': task.landing === 'merged' && code(task.merged_commit?.slice(0, 10)),
     'Pull request': task.pull_request && (
       <a href={task.pull_request} target="_blank" rel="noreferrer">
         {task.pull_request}

@@ -5,11 +5,11 @@ import type { TaskDetail } from '../../../../contract/views.ts';
 import { duration } from '../../../../core/text/format.ts';
 import { queries } from '../../data/queries.ts';
 import { CheckResult, Evidence } from '../../parts/evidence.tsx';
-import { Badge, Cost, Countdown, Elapsed, LastSign, WithCode } from '../../parts/labels.tsx';
+import { Badge, Cost, Elapsed, LastSign, Resumption, WithCode } from '../../parts/labels.tsx';
 import { Section } from '../../parts/layout.tsx';
 import { Output, Prose } from '../../parts/output.tsx';
 import { type Run, runsOf } from '../../text/attempts.ts';
-import { inWords, number, timeOfDay, waitInWords, who } from '../../text/words.ts';
+import { dateAndTime, inWords, number, waitInWords, who } from '../../text/words.ts';
 import { Chain, Facts } from './facts.tsx';
 
 type Props = { task: TaskDetail };
@@ -31,7 +31,8 @@ function Now({ id }: { id: string }): ReactNode {
   );
 }
 
-function Standing({ task: { id, state, reason, detail, resume_at, next, ended_at } }: Props): ReactNode {
+function Standing({ task }: Props): ReactNode {
+  const { id, state, reason, detail, resume_at, next, ended_at } = task;
   if (!detail) return ended_at === null && <Now id={id} />;
   return (
     <div className={`callout ${state === 'escalated' ? 'bad' : 'warn'}`}>
@@ -45,7 +46,7 @@ function Standing({ task: { id, state, reason, detail, resume_at, next, ended_at
       )}
       {resume_at && (
         <p>
-          It goes on <Countdown to={resume_at} />.
+          It <Resumption of={task} />.
         </p>
       )}
       {state === 'escalated' && <p className="mono">Next: {next}</p>}
@@ -53,18 +54,18 @@ function Standing({ task: { id, state, reason, detail, resume_at, next, ended_at
   );
 }
 
-function Attempt({ task, run }: Props & { run: Run }): ReactNode {
+function Attempt({ run }: { run: Run }): ReactNode {
   return (
     <li className="attempt">
       <h3>
-        <Link href={`/tasks/${task.id}/conversation?attempt=${run.id}`} className="id">
+        <Link href={run.href} className="id">
           {run.name}
         </Link>
         <Badge tone={run.tone}>{run.label}</Badge>
       </h3>
       <p className="byline">
         <span>{who(run)}</span>
-        <span>{timeOfDay(run.started_at)}</span>
+        <span>{dateAndTime(run.started_at)}</span>
         <span>
           {run.ended_at ? (
             duration(Date.parse(run.ended_at) - Date.parse(run.started_at))
@@ -79,6 +80,11 @@ function Attempt({ task, run }: Props & { run: Run }): ReactNode {
         {run.resumed && <span>resumed</span>}
         {run.failed_edit_warnings > 0 && <span>three edits in a row failed</span>}
       </p>
+      {run.question && (
+        <blockquote>
+          <Output text={run.question} keep="start" plain />
+        </blockquote>
+      )}
       {run.evidence && <Output text={run.evidence} lines={4} />}
       {run.recovery && <p className="muted">heeler: {run.recovery}</p>}
     </li>
@@ -118,7 +124,7 @@ export function Overview({ task }: Props): ReactNode {
           <Section title="Attempts" count={runs.length}>
             <ol className="card list">
               {runs.map((run) => (
-                <Attempt key={run.name + run.started_at} task={task} run={run} />
+                <Attempt key={run.name + run.started_at} run={run} />
               ))}
             </ol>
           </Section>
@@ -143,7 +149,7 @@ export function Overview({ task }: Props): ReactNode {
         {history.length > 0 && (
           <Section title="History">
             <div className="card flush">
-              <Output text={history.map(({ at, text }) => `${timeOfDay(at)}  ${text}`).join('\n')} />
+              <Output text={history.map(({ at, text }) => `${dateAndTime(at)}  ${text}`).join('\n')} />
             </div>
           </Section>
         )}

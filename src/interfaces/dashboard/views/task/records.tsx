@@ -7,7 +7,7 @@ import { Badge } from '../../parts/labels.tsx';
 import { Empty, Loaded } from '../../parts/layout.tsx';
 import { Prose } from '../../parts/output.tsx';
 import { type Column, Table } from '../../parts/table.tsx';
-import { inWords, timeOfDay } from '../../text/words.ts';
+import { dateAndTime, inWords } from '../../text/words.ts';
 
 const LOOK_AGAIN_MS = 3_000;
 
@@ -15,7 +15,7 @@ const COLUMNS: Column<AuditView>[] = [
   {
     name: 'File or command',
     className: 'wide',
-    cell: ({ file, command }) => <span className="mono">{file ?? command}</span>,
+    cell: ({ file, command }) => <span className="mono as-written">{file ?? command}</span>,
   },
   { name: 'Tool', className: 'bare', cell: ({ tool }) => tool },
   {
@@ -26,7 +26,7 @@ const COLUMNS: Column<AuditView>[] = [
     ),
   },
   { name: 'Attempt', className: 'extra', cell: ({ attempt_id }) => <span className="id name">{attempt_id}</span> },
-  { name: 'Time', className: 'figure', cell: ({ timestamp }) => timeOfDay(timestamp) },
+  { name: 'Time', className: 'figure', cell: ({ timestamp }) => dateAndTime(timestamp) },
 ];
 
 export function Report({ task }: { task: TaskView }): ReactNode {
@@ -34,7 +34,7 @@ export function Report({ task }: { task: TaskView }): ReactNode {
     <Loaded query={useQuery(queries.report(task.id))}>
       {({ report }) => (
         <div className="card padded report">
-          <Prose text={report} />
+          <Prose text={report} isReport />
         </div>
       )}
     </Loaded>

@@ -1,11 +1,12 @@
 import { useQuery } from '@tanstack/react-query';
-import { lazy, type ReactNode, Suspense } from 'react';
+import { type ReactNode, Suspense } from 'react';
 import { Link, Redirect } from 'wouter';
 import type { TaskDetail } from '../../../../contract/views.ts';
 import { queries } from '../../data/queries.ts';
 import { Acknowledge, TaskActions } from '../../parts/actions.tsx';
 import { TaskBadge } from '../../parts/labels.tsx';
 import { Loaded, Loading, PageHead } from '../../parts/layout.tsx';
+import { lazyPart } from '../../parts/lazy.ts';
 import { Conversation } from './conversation.tsx';
 import { Overview } from './overview.tsx';
 import { Audit, Report } from './records.tsx';
@@ -13,7 +14,7 @@ import { Audit, Report } from './records.tsx';
 const TABS = {
   overview: { name: 'Overview', View: Overview },
   conversation: { name: 'Conversation', View: Conversation },
-  diff: { name: 'Diff', View: lazy(() => import('./diff.tsx')) },
+  diff: { name: 'Diff', View: lazyPart(() => import('./diff.tsx')) },
   report: { name: 'Report', View: Report },
   audit: { name: 'Audit', View: Audit },
 };
@@ -54,7 +55,7 @@ function Task({ task, tab }: { task: TaskDetail; tab: string }): ReactNode {
 }
 
 export function TaskPage({ id, tab = 'overview' }: { id: string; tab?: string }): ReactNode {
-  const query = useQuery(queries.task(encodeURIComponent(id)));
+  const query = useQuery(queries.task(id));
   return (
     <>
       {query.error && !query.data && <PageHead title={id} />}

@@ -1,0 +1,75 @@
+import { basename } from 'node:path';
+import { LIMITS } from '../../contract/limits.ts';
+import { BadInput } from '../../core/errors.ts';
+import { madeUpId } from '../../core/ids.ts';
+import { listed, plural } from '../../core/text/format.ts';
+import { type Entry, type RawEntry, readEntry } from '../operations/entries.ts';
+import { identify, type Lookup, readableId } from './identify.ts';
+import type { Item } from './item.ts';
+import { type PlanFile, readPlan } from './read.ts';
+import { select } from './select.ts';
+
+export interface PlanRequest extends PlanFile {
+  /** What the ids of its tasks are made from. */
+  name: string;
+  parallel?: boolean;
+  /** The flags given beside `--plan`. They hold for each entry that does not say otherwise. */
+  defaults: RawEntry;
+}
+
+export interface PlanEntries {
+  entries: Entry[];
+  notes: string[];
+}
+
+/** The tasks that a plan asks for. */
+export async function entriesOfPlan(request: PlanRequest, lookup: Lookup): Promise<PlanEntries> {
+  const plan = readPlan(request);
+  if ('items' in plan) return fromItems(plan.items, request, lookup);
+  return { entries: await fromTasks(plan.tasks, request, lookup), notes: [] };
+}
+
+function refuseTooMany(count: number, file: string): void {
+  if (count > LIMITS.planTasks) throw new BadInput(`${file} holds ${count} tasks: the limit is 10,000`);
+}
+
+async function fromTasks(tasks: RawEntry[], { file, name, defaults }: PlanRequest, lookup: Lookup): Promise<Entry[]> {
+  refuseTooMany(tasks.length, file);
+  const entries = tasks.map((raw, index) =>
+    readEntry(
+      { ...defaults, ...((raw.read_only ?? raw['read-only']) ? { merge: false } : {}), ...raw },
+      `${file}, task ${index + 1}${typeof raw.id === 'string' ? ` (${raw.id.slice(0, 80)})` : ''}`,
+    ),
+  );
+  const unnamed = entries.filter(({ id }) => id === undefined).map((entry) => ({ entry, identity: entry.prompt }));
+  for (const { entry, id } of await identify(name, unnamed, madeUpId, lookup)) entry.derivedId = id;
+  return entries;
+}
+
+async function fromItems(items: Item[], request: PlanRequest, lookup: Lookup): Promise<PlanEntries> {
+  const { file, name, defaults, parallel = false } = request;
+  const { chosen, finished, held } = select(await identify(name, items, readableId, lookup), file, parallel);
+  refuseTooMany(chosen.length, file);
+  const shared = readEntry({ ...defaults, prompt: file }, '');
+  // An agent that finds the file would otherwise go on with the next item, or tick its own and cause a conflict.
+  const scope = `This is one item of ${file === '-' ? 'a plan' : `the plan ${basename(file)}`}. Do this item alone, and do not edit the plan.`;
+  const entries = chosen.map(({ item, after }): Entry => {
+    const raw = {
+      ...defaults,
+      prompt: `${item.prompt}\n\n${scope}`,
+      after: [...(shared.after ?? []), ...after],
+      priority: shared.priority ?? item.priority,
+    };
+    return { ...readEntry(raw, `${file}, ${item.place}`), derivedId: item.id };
+  });
+  const notes = [
+    finished.length > 0 && `left out ${plural(finished.length, 'finished item')}`,
+    held.length > 0 &&
+      `left out what is on hold, is no task, or depends on such an item: ${listed(
+        held.map(({ place }) => place),
+        10,
+      )}`,
+    entries.length === 0 && `${file} has no open item`,
+  ];
+  return { entries, notes: notes.filter((note) => typeof note === 'string') };
+}
