@@ -1,5 +1,6 @@
 import { cpus, loadavg } from 'node:os';
 import { parseArgs } from 'node:util';
+import { acp } from './acp.ts';
 import { wake } from './cokacdir.ts';
 import { confinement } from './confinement.ts';
 import { dashboard, diff } from './dashboard.ts';
@@ -28,6 +29,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   confinement,
   warm,
   report,
+  acp,
   replace,
   stall,
   idle,

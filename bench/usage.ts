@@ -3,8 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { findProcess, listProcesses } from '../src/execution/runs/process-table.ts';
 import { execute } from '../src/platform/system/execute.ts';
 
-/** In MB: resident now, resident at its peak, or with each shared page divided among its users. */
-export function memoryOf(pid: number, measure: 'VmRSS' | 'VmHWM' | 'Pss'): number {
+/** In MB: resident now, resident at its peak, private, or with each shared page divided among its users. */
+export function memoryOf(pid: number, measure: 'VmRSS' | 'VmHWM' | 'RssAnon' | 'Pss'): number {
   const text = readFileSync(`/proc/${pid}/${measure === 'Pss' ? 'smaps_rollup' : 'status'}`, 'utf8');
   return Number(new RegExp(`^${measure}:\\s+(\\d+)`, 'm').exec(text)?.[1]) / 1024;
 }

@@ -30,6 +30,7 @@ const builds = await Promise.all([
       cli: 'src/interfaces/cli/main.ts',
       offline: 'src/interfaces/offline/index.ts',
       mcp: 'src/interfaces/mcp/server.ts',
+      'acp-bridge': 'src/execution/agents/acp/bridge/main.ts',
     },
     external: ['#offline', '#mcp'],
   }),

@@ -6,6 +6,9 @@ default_home=${XDG_STATE_HOME:-$HOME/.local/state}/heeler
 # `heeler install claude` copies this plugin out of the package, and leaves the true paths here.
 [ ! -e "$here/installed.sh" ] || . "$here/installed.sh"
 export HEELER_HOME="${HEELER_HOME:-$default_home}"
+# An upgrade of Node may have removed either path. The daemon keeps a link to the heeler that started it.
+[ -x "$node" ] || node=node
+[ -e "$cli" ] || cli=$HEELER_HOME/bin/heeler
 
 # A hook must not fail when heeler has been removed, and a worker that heeler started needs none.
 case $1 in hook | after-tools) [ -e "$cli" ] && [ -z "$HEELER_RUN" ] || exit 0 ;; esac

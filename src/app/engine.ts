@@ -16,8 +16,11 @@ import { findTasks } from '../platform/store/tasks.ts';
 import { utcOffset } from '../platform/system/clock.ts';
 import { diskShortage } from '../platform/system/disk.ts';
 import { log } from '../platform/system/log.ts';
+import { StoreHealth } from './store-health.ts';
 
 const RETRY_MS = 1_000;
+/** How long the database may fail before that is told. A server may simply be restarting. */
+const PATIENCE_MS = { local: 5_000, remote: 30_000 };
 
 interface Outcome {
   changes: Changes;
@@ -27,6 +30,7 @@ interface Outcome {
 /** Takes events one at a time: decides, commits, and only then lets anyone see the change. */
 export class Engine {
   readonly fleet = new Fleet();
+  readonly health: StoreHealth;
   private readonly oneAtATime = pLimit(1);
   private readonly listeners = new EventEmitter().setMaxListeners(0);
   private isTickQueued = false;
@@ -38,7 +42,9 @@ export class Engine {
   constructor(
     private readonly resources: Pick<Resources, 'home' | 'settings' | 'store' | 'clock'>,
     private readonly widen: (local: Context) => Context,
-  ) {}
+  ) {
+    this.health = new StoreHealth(resources.clock, resources.store.isRemote ? PATIENCE_MS.remote : PATIENCE_MS.local);
+  }
 
   /** Resolves once the decision is durable. `prompts` are stored in the same transaction. */
   async submit(event: Event, prompts: Tables['prompts'][] = []): Promise<Changes> {
@@ -61,6 +67,7 @@ export class Engine {
         await this.handle({ type: 'tick' }, [], draft);
         this.tick();
       } catch (error) {
+        this.health.noteFault(error);
         log(`dispatch failed: ${messageOf(error)}`);
         this.wakeAt(this.resources.clock.now() + RETRY_MS);
       }
@@ -135,6 +142,7 @@ export class Engine {
       if (isDeciding || error instanceof Unavailable) throw error;
       throw new Unavailable(`nothing was changed, because ${store.name} cannot be written: ${messageOf(error)}`);
     });
+    if (!isEmpty(changes)) this.health.noteSuccess();
     confirm?.();
     this.apply([changes]);
     return changes;

@@ -104,7 +104,7 @@ export class Runner {
       owner: task.id,
       job,
       perform: (abort) => this.performer.forTask(job, line, abort).then(report),
-      fail: (error) => taskFailure(this.resources.home, job, error).then(report),
+      fail: (error) => taskFailure(this.resources.home, task, job, error).then(report),
     };
   }
 
@@ -115,7 +115,7 @@ export class Runner {
       owner: queue.name,
       job,
       perform: (abort) => this.performer.forQueue(job, queue, batch(), abort).then(report),
-      fail: async (error) => report(errorResult(error)),
+      fail: async (error) => report(errorResult(error, queue.reach ? null : queue.gitDir)),
     };
   }
 
@@ -161,6 +161,7 @@ export class Runner {
         const isLocked = error instanceof Unavailable || /database is locked/.test(messageOf(error));
         const isDiskFull = this.engine.context().lowDisk !== null;
         if (!(isLocked || isDiskFull) || abort.aborted) return fail(error);
+        if (isLocked) this.engine.health.noteFault(error);
         do await this.resources.clock.sleep(RETRY_MS);
         while (isDiskFull && this.engine.context().lowDisk && !abort.aborted);
       }
@@ -175,6 +176,7 @@ export class Runner {
       await this.engine.submit(event);
       return true;
     } catch (error) {
+      this.engine.health.noteFault(error);
       log(`a result waits to be stored: ${messageOf(error)}`);
       return false;
     }

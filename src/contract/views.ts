@@ -12,6 +12,7 @@ import { described } from './values.ts';
 const [text, count, flag, time] = [z.string(), z.int(), z.boolean(), z.string().check(z.meta({ format: 'date-time' }))];
 const [textOrNull, timeOrNull] = [z.nullable(text), z.nullable(time)];
 const cost = described(z.nullable(z.number()), 'US dollars; null if any of it is unknown');
+const estimate = described(flag, 'Some of the cost was worked out from tokens, at list prices');
 const costs = {
   cost_usd: cost,
   known_cost_usd: described(z.nullable(z.number()), 'The part that agents have reported'),
@@ -37,6 +38,7 @@ export const AttemptView = z.object({
   started_at: time,
   ended_at: timeOrNull,
   cost_usd: cost,
+  cost_is_estimate: estimate,
   tokens: z.nullable(z.object({ input: z.number(), output: z.number() })),
 });
 
@@ -123,7 +125,8 @@ export const TaskView = z.extend(TaskBrief, {
   ),
   summary: text,
   messages: z.array(z.object({ text, heard_by: textOrNull })),
-  paid_by: z.nullable(z.enum(['api_key', 'subscription'])),
+  cost_is_estimate: estimate,
+  paid_by: z.nullable(z.enum(['api_key', 'subscription', 'extra_usage'])),
 });
 
 export type NoticeView = z.infer<typeof NoticeView>;

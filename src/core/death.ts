@@ -26,6 +26,8 @@ export interface Death {
   resetAt?: number;
   /** The agent could not find the conversation that it was asked to resume. */
   conversationLost?: boolean;
+  /** The words that gave its cause could as well be about the task's own server or database. */
+  isDoubtful?: boolean;
   /** heeler ended it for the fleet's sake, so it counts against nothing. */
   blameless?: boolean;
   /** Another attempt would not help, or would not be safe. */

@@ -1,7 +1,15 @@
-import { agentObstacle, chooseAgent, fleetObstacle, mayProbe } from './account/availability.ts';
+import {
+  agentObstacle,
+  betterProbe,
+  chooseAgent,
+  fleetObstacle,
+  mayProbe,
+  mayTryAtOnce,
+} from './account/availability.ts';
 import { liftPause } from './account/outage.ts';
-import { isOverDailyBudget, nextMidnight } from './account/spend.ts';
+import { isOutsideBudgets, isOverDailyBudget, isPaidByUse, nextMidnight } from './account/spend.ts';
 import { setAlarm } from './alarm.ts';
+import { closeAwayNotices } from './away.ts';
 import { Capacity } from './capacity.ts';
 import type { Decision } from './decision.ts';
 import type { Fleet } from './fleet.ts';
@@ -22,6 +30,7 @@ export function dispatch(decision: Decision): void {
   const { lowDisk, host } = decision.context;
   if (isGone(decision.fleet, host) || liftExpiredPauses(decision) || rescue(decision)) return;
   enforceDailyBudget(decision);
+  closeAwayNotices(decision);
   if (lowDisk) evict(decision, () => true);
   setAlarm(decision, subjects.disk(host), lowDisk && lowDiskNotice(host ? `on ${host}, ${lowDisk}` : lowDisk));
   fillSlots(decision);
@@ -50,12 +59,14 @@ function enforceDailyBudget(decision: Decision): void {
     setAlarm(decision, subjects.budget, null);
     return;
   }
-  const paysByKey = (task: Task): boolean => task.payer === 'api_key';
-  const spenders = [...fleet.busy.values()].filter((task) => paysByKey(task) && runningAttempt(task));
-  const evidence = `API keys have paid for daily_budget_usd ($${context.dailyBudgetUsd}) today`;
+  const spenders = [...fleet.busy.values()].filter((task) => {
+    const attempt = runningAttempt(task);
+    return attempt && isPaidByUse(attempt.payer) && !isOutsideBudgets(task, attempt.agent, context);
+  });
+  const evidence = `daily_budget_usd ($${context.dailyBudgetUsd}) has been spent today`;
   for (const { id } of spenders.filter((task) => !jobOf(task)?.stop))
     stopAgent(decision.task(id), { cause: 'budget', evidence, blameless: true });
-  if (spenders.length > 0 || fleet.line.some(paysByKey)) {
+  if (spenders.length > 0 || fleet.line.some((task) => fleetObstacle(fleet, task, context)?.cause === 'budget')) {
     setAlarm(decision, subjects.budget, dailyBudgetNotice(context.dailyBudgetUsd));
   }
 }
@@ -69,7 +80,6 @@ function fillSlots(decision: Decision): void {
     capacity.take(task);
   };
 
-  // A probe may die, so it falls to the task that can best afford a death.
   const probes = new Map<string, Task>();
   for (const task of fleet.line) {
     if (capacity.isFull()) break;
@@ -77,8 +87,10 @@ function fillSlots(decision: Decision): void {
     if (fleetObstacle(fleet, task, context) || !capacity.admits(task, agent)) continue;
     if (!mayTake(fleet, task, agent, context)) continue;
     if (!agentObstacle(fleet, agent, context)) start(task.id, agent, false);
-    else if (mayProbe(fleet, agent, context) && task.tally.deaths < (probes.get(agent)?.tally.deaths ?? Infinity)) {
-      probes.set(agent, task);
+    else if (mayTryAtOnce(fleet, task, agent, context)) start(task.id, agent, true);
+    else if (mayProbe(fleet, agent, context)) {
+      const pause = fleet.accounts.get(context.accountOf(agent))?.pause;
+      probes.set(agent, betterProbe(pause ?? {}, probes.get(agent) ?? task, task));
     }
   }
   for (const [agent, task] of probes) if (capacity.admits(task, agent)) start(task.id, agent, true);

@@ -6,8 +6,11 @@ export class BadInput extends Error {
 /** The request made sense, but cannot be carried out as things stand. */
 export class Refusal extends Error {}
 
+/** Never empty. A connection that fails on each of several addresses has no message of its own. */
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  if (!(error instanceof Error)) return String(error);
+  const parts = error instanceof AggregateError ? error.errors.map(messageOf) : [];
+  return error.message || parts.join('; ') || error.name;
 }
 
 /** For a value that an earlier step has set. Its absence is a bug in heeler. */

@@ -16,9 +16,9 @@ export interface Ledger {
   noticesWritten: number;
   /** `heeler pause`, for every agent that does not say otherwise. */
   held: boolean;
-  /** What API keys have paid for on one local day, counted in days since 1970. */
+  /** What has been paid for by use on one local day, counted in days since 1970. */
   spend: { day: number; usd: number };
-  /** The last day on which an API key paid for work whose cost is unknown. */
+  /** The last day on which work of unknown cost was paid for by use. */
   unpricedDay?: number;
   /** The subjects of the fleet-wide troubles that have a notice. */
   alarms: string[];

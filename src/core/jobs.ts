@@ -20,9 +20,13 @@ export interface Progress {
   working: boolean;
   /** Spent by this run alone; null if the agent does not say. */
   usd: number | null;
-  /** It spends tokens at a price that it never tells. */
+  /** heeler has worked `usd` out from tokens. */
+  isEstimate?: boolean;
+  /** It has worked, and has told neither its cost nor its tokens. */
   unpriced?: boolean;
   payer: Payer | null;
+  /** When extra usage ends, if that is what pays. */
+  paysUntil?: number;
   /** The ids of the messages that the agent has been given while it ran. */
   heard: number[];
   editWarnings: number;
@@ -112,7 +116,8 @@ export type JobResult =
   | { kind: 'moved' }
   | { kind: 'blocked'; why: string }
   | { kind: 'stopped' }
-  | { kind: 'error'; message: string };
+  /** `isAway` if a remote or a disk is the cause, which may come back by itself. */
+  | { kind: 'error'; message: string; isAway?: boolean };
 
 export type ResultOf<Kind extends JobResult['kind']> = Extract<JobResult, { kind: Kind }>;
 

@@ -14,6 +14,14 @@ export interface Notice {
   about: { repo: string; agent: string; team: string | null; owners: string[] } | null;
 }
 
+/** A remote or a disk that a task or a merge queue is waiting for. */
+export interface Absence {
+  /** Of the notice, which all that wait for one repository share. */
+  subject: string;
+  since: number;
+  why: string;
+}
+
 /** Stands for the owners of a task that ended long ago. Its notice is open, and is pushed to nobody. */
 export const NOBODY = 'nobody';
 
@@ -21,6 +29,7 @@ export const subjects = {
   task: (id: string): string => `task:${id}`,
   agent: (name: string): string => `agent:${name}`,
   queue: (key: string): string => `queue:${key}`,
+  away: (repository: string): string => `away:${repository}`,
   budget: 'budget',
   disk: (host: string | undefined): string => (host ? `disk:${host}` : 'disk'),
   hosts: 'hosts',

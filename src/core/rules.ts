@@ -6,7 +6,7 @@ export interface Rules {
   budget_usd?: number;
   watchdog: { max_deaths: number; max_recoveries: number; backoff: number };
   merge: { max_conflicts: number };
-  agents: Record<string, { concurrency?: number; fallback?: string }>;
+  agents: Record<string, { concurrency?: number; fallback?: string; outside_budgets?: boolean }>;
   teams: Record<string, { concurrency?: number; instructions?: string }>;
 }
 

@@ -38,7 +38,7 @@ import { Vault } from '../platform/store/vault.ts';
 import type { Clock } from '../platform/system/clock.ts';
 import { DAEMON_EXIT } from '../platform/system/daemon-exit.ts';
 import { type Home, PRIVATE_DIRECTORY } from '../platform/system/home.ts';
-import { cliFile, installedAt } from '../platform/system/installation.ts';
+import { cliFile, isReplacedBy } from '../platform/system/installation.ts';
 import { log } from '../platform/system/log.ts';
 import { discard } from '../platform/system/trash.ts';
 import { KeepAwake } from './awake.ts';
@@ -46,6 +46,7 @@ import { outwaitOldGit, removeFinishedJobs } from './leftovers.ts';
 import type { HomeLock } from './lock.ts';
 import { openStore } from './open-store.ts';
 import { upgradeWorktrees } from './upgrade.ts';
+import { watchStore } from './watch-store.ts';
 
 /** The safety net under all events: edited settings, disk space, a clock that jumped. */
 const SWEEP_MS = 2_000;
@@ -102,8 +103,8 @@ export async function runDaemon(home: Home, lock: HomeLock, machineClock: Clock)
   removeGateTrials(home);
   await forgetStraySecrets(services);
   await markers.sync(services);
-  const dismissClients = await serve(home, ({ installedAt: theirs, method, params, key, cwd, env }, connection) =>
-    theirs > installedAt
+  const dismissClients = await serve(home, ({ method, params, key, cwd, env, ...client }, connection) =>
+    isReplacedBy(client)
       ? stop({ replaced: true })
       : handle(services, method, params, { key, cwd, env, ...connection }),
   );
@@ -128,7 +129,10 @@ export async function runDaemon(home: Home, lock: HomeLock, machineClock: Clock)
     if (fleet.tasks.size > 0 || fleet.ledger.alarms.length > 0) engine.tick();
   };
   sweep();
-  setInterval(sweep, SWEEP_MS);
+  setInterval(() => {
+    sweep();
+    watchStore(store, engine, senders);
+  }, SWEEP_MS);
   watch(home.root, (_, file) => (file === 'config.toml' || file === 'daemon.lock') && sweep()).on('error', () => {});
 
   for (const resuming of [replayMissedHooks(services), http.resume(), resumeFinishingRuns(resources)])

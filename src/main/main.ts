@@ -1,8 +1,9 @@
 import { messageOf } from '../core/errors.ts';
 import { systemClock } from '../platform/system/clock.ts';
-import { DAEMON_EXIT } from '../platform/system/daemon-exit.ts';
+import { DAEMON_EXIT, UNDER_LAUNCHD } from '../platform/system/daemon-exit.ts';
 import { Home } from '../platform/system/home.ts';
 import { log } from '../platform/system/log.ts';
+import { allowSlowHandshakes } from '../platform/system/network.ts';
 import { lockHome } from './lock.ts';
 
 process.on('uncaughtException', (error) => {
@@ -10,15 +11,21 @@ process.on('uncaughtException', (error) => {
   process.exit(DAEMON_EXIT.crashed);
 });
 
+/** launchd starts a job again after any status but 0, even if that cannot help. */
+function giveUp(status: number): never {
+  return process.exit(process.argv.includes(UNDER_LAUNCHD) ? DAEMON_EXIT.stopped : status);
+}
+
 try {
+  allowSlowHandshakes();
   // Whoever starts the daemon makes the home its directory. Git, too, knows the home by its real path.
   const home = new Home(process.cwd());
   const lock = lockHome(home);
-  if (!lock) process.exit(DAEMON_EXIT.alreadyRunning);
+  if (!lock) giveUp(DAEMON_EXIT.alreadyRunning);
   // Loaded only by the winner, so that twenty started at once cost little.
   const { runDaemon } = await import('./daemon.ts');
   await runDaemon(home, lock, systemClock);
 } catch (error) {
   log(`cannot start: ${messageOf(error)}`);
-  process.exit(DAEMON_EXIT.cannotStart);
+  giveUp(DAEMON_EXIT.cannotStart);
 }

@@ -4,10 +4,12 @@ import { moveHome, refuseUnlessEmpty } from '../integrations/cluster/move.ts';
 import { SharedStore } from '../integrations/cluster/shared-store.ts';
 import { DATABASE_URL } from '../platform/config/schema.ts';
 import { Home } from '../platform/system/home.ts';
+import { allowSlowHandshakes } from '../platform/system/network.ts';
 import { lockHome } from './lock.ts';
 
 // `heeler migrate` and `heeler doctor` run this in the home, with the URL on standard input.
 try {
+  allowSlowHandshakes();
   const [home, url] = [new Home(process.cwd()), await text(process.stdin)];
   if (!DATABASE_URL.form.test(url)) throw new BadInput(`--to ${DATABASE_URL.help}`);
   const store = new SharedStore(url);

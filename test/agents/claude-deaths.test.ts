@@ -206,7 +206,7 @@ test('budget_usd stops a run that keeps spending', async () => {
 test('daily_budget_usd stops what an inherited key pays for, until it is raised', async () => {
   const w = world({ ...SETTINGS, daily_budget_usd: 1 });
   await withModel(w, [{ ...bash('sleep 600'), usage: { output_tokens: 60_000 } }, ...FINISH]);
-  expect((await w.heeler('add', 'do it', '--id', 't')).stderr).toContain('an API key in the environment pays');
+  expect((await w.heeler('add', 'do it', '--id', 't')).stderr).toContain('an API key pays');
   await expect.poll(() => w.show('t')).toMatchObject({ state: 'waiting', reason: 'budget' });
   expect(await w.add('later')).toMatchObject({ state: 'waiting', reason: 'budget' });
   expect(await w.json('inbox')).toMatchObject([{ kind: 'paused', text: expect.stringContaining('daily_budget_usd') }]);

@@ -125,15 +125,15 @@ test.each<[string, Move, object?]>([
   await expect.poll(async () => causes(await w.show('t'))[0]).toBe(cause);
 });
 
-test('it exits 1 when it is sent SIGTERM, which is no crash, and its tokens are counted when it resumes', async () => {
+test('it exits 1 when it is sent SIGTERM, which is no crash, and its tokens are counted once', async () => {
   const w = world({ agent: 'codex', permissions: 'full' });
   await withCodex(w, [{ shell: 'touch a.txt; echo 1 >"$OUT/ready"; sleep 600' }, { says: 'Done.' }]);
   await w.add('t');
   await expect.poll(() => w.read('ready')).toBe('1\n');
   kill((await w.show('t')).live.pid, 'SIGTERM');
   expect((await w.ended('t')).attempts).toMatchObject([
-    { cause: 'process_gone', tokens: null },
-    { cause: null, resumed: true, tokens: { input: 200 } },
+    { cause: 'process_gone', tokens: { input: 100 }, cost_usd: 0.0011 },
+    { cause: null, resumed: true, tokens: { input: 100 }, cost_usd: 0.0011 },
   ]);
 });
 
@@ -148,7 +148,7 @@ test('retries are no sign of life, and a stall made of them has their cause', as
 test('a command that repeats is a loop, and many patches to one file are not', async () => {
   const repeats = async (item: object) => {
     const events = Array.from({ length: 10 }, (_, id) => ({ type: 'item.completed', item: { id: `${id}`, ...item } }));
-    return longestLoop((await replay(codex, events)).seen.beats).repeats;
+    return longestLoop((await replay(codex, events)).seen.histories[0].calls).repeats;
   };
   expect(await repeats({ type: 'command_execution', command: 'ls', aggregated_output: 'a' })).toBe(10);
   expect(await repeats({ type: 'file_change', changes: [{ path: 'a.txt' }] })).toBe(1);

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { AGENT_KINDS } from '../../src/platform/config/agent-kinds.ts';
+import type { AgentKind } from '../../src/platform/config/agent-kinds.ts';
+import { isLongRun, opencodeBash, scriptedAcp, withOpencode } from '../support/acp.ts';
 import { withCodex } from '../support/codex.ts';
 import { cokacdir, KEYS, TEAM, withWorker } from '../support/cokacdir.ts';
 import { byAttempt, withModel, world } from '../support/fixtures.ts';
@@ -16,7 +17,7 @@ type Behaviour = { shell: string; says: string } | 'loggedOut';
 /** Makes an agent of its kind behave so, attempt by attempt. Returns what the agent has been told so far. */
 type Driver = (w: World, behaviours: Behaviour[]) => Promise<() => string>;
 
-const DRIVERS: Record<(typeof AGENT_KINDS)[number], Driver> = {
+const DRIVERS: Record<AgentKind, Driver> = {
   async command(w, behaviours) {
     const script = (it: Behaviour) =>
       it === 'loggedOut' ? 'echo "Error: not logged in" >&2; exit 1' : `${it.shell}\necho '${it.says}'`;
@@ -42,12 +43,35 @@ const DRIVERS: Record<(typeof AGENT_KINDS)[number], Driver> = {
   },
   codex: movingDriver('codex', withCodex),
   gemini: movingDriver('gemini', withGemini),
+  async acp(w, behaviours) {
+    const steps = behaviours.flatMap((it) =>
+      it === 'loggedOut'
+        ? [{ answer: { error: { code: -32000, message: 'Who are you?' } } }]
+        : [{ shell: it.shell }, ...(it.says ? [{ says: it.says }] : [])],
+    );
+    w.configure({ agent: 'mine', permissions: 'shell', agents: { mine: scriptedAcp(w, 'mine', steps) } });
+    return () => w.read('mine.heard');
+  },
 };
 
+const REAL_ACP_DRIVERS: Record<string, Driver> = {
+  async opencode(w, behaviours) {
+    w.configure({ agent: 'opencode', permissions: 'shell' });
+    const model = await withOpencode(
+      w,
+      behaviours.flatMap((it) => stepsOf(it, opencodeBash)),
+    );
+    return () => model.requests.join('');
+  },
+  'gemini-acp': movingDriver('gemini-acp', withGemini),
+};
+
+const claudeSteps = (it: Behaviour) => stepsOf(it, bash);
+
 /** A killed attempt never asks for its last step. */
-function claudeSteps(it: Behaviour): Step[] {
+function stepsOf(it: Behaviour, shell: (command: string) => Step): Step[] {
   if (it === 'loggedOut') return [{ status: 401, type: 'authentication_error', message: 'invalid x-api-key' }];
-  return [bash(it.shell), ...(it.says ? [{ text: it.says }] : [])];
+  return [shell(it.shell), ...(it.says ? [{ text: it.says }] : [])];
 }
 
 function movingDriver(agent: string, install: (w: World, moves: Move[]) => Promise<{ requests: string[] }>): Driver {
@@ -63,8 +87,7 @@ function movingDriver(agent: string, install: (w: World, moves: Move[]) => Promi
   };
 }
 
-describe.each(AGENT_KINDS)('an agent of kind %s', (kind) => {
-  const drive = DRIVERS[kind];
+describe.each(Object.entries({ ...DRIVERS, ...(isLongRun && REAL_ACP_DRIVERS) }))('the agent %s', (kind, drive) => {
   // cokacdir runs a task on its team's bot, in place, and passes on no variables.
   const isScheduled = kind === 'cokacdir';
   const team = isScheduled ? TEAM : [];

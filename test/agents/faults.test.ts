@@ -1,7 +1,9 @@
 import { expect, test } from 'vitest';
+import { newObservation } from '../../src/core/watchdog/observation.ts';
 import { classify } from '../../src/execution/agents/faults/classify.ts';
-import { faultInOutput } from '../../src/execution/agents/faults/last-words.ts';
+import { faultDespiteSuccess, faultInOutput } from '../../src/execution/agents/faults/last-words.ts';
 import { readResetTime } from '../../src/execution/agents/faults/reset-time.ts';
+import { gemini } from '../../src/execution/agents/gemini/adapter.ts';
 
 // These messages are written for the tests, in the manner of the agent programs. The causes are model-labelled.
 
@@ -86,3 +88,34 @@ test.each([
   'try again in a moment. If it persists, check your gateway (127.0.0.1:34609).',
   'connection reset by peer on 3 May',
 ])('"%s" names no time', (text) => expect(readResetTime(text, NOW, 'UTC')).toBeNull());
+
+test.each([
+  ['Failed to authenticate: OAuth session expired and could not be refreshed', 'auth'],
+  ['Failed to authenticate: this login reached its time limit and cannot be renewed', 'auth'],
+  ['Your apiKeyHelper script is failing', 'auth'],
+  ['AWS credentials expired or invalid', 'auth'],
+  ['Your ANTHROPIC_API_KEY belongs to a disabled organization', 'auth'],
+  ['Please set an Auth method in your settings.json', 'auth'],
+  ['When using Vertex AI, you must specify either:\n• GOOGLE_CLOUD_PROJECT and GOOGLE_CLOUD_LOCATION', 'auth'],
+  ['To use Codex with your ChatGPT plan, upgrade to Plus.', 'billing'],
+  ['You’ve hit your usage limit. Upgrade to Pro, purchase more credits or try again later.', 'usage_limit'],
+  ['Policy-restricted capacity is unavailable. Please try again later.', 'rate_limit'],
+])('the message "%s" of an agent program is %s', (text, cause) => expect(classify(text)).toBe(cause));
+
+test.each([
+  ['working', "ERROR: You've hit your usage limit. Try again in 2 hours.", 'usage_limit'],
+  ['working\nClaude AI usage limit reached|1760004000', '', 'usage_limit'],
+  ['', 'Error: not logged in', 'auth'],
+  ['All done.', 'Error: 429 rate limit', undefined],
+  ['', 'Error: rate limit, retrying', undefined],
+  ['', 'Error: connect ECONNREFUSED 127.0.0.1:5432', undefined],
+  ['Error: usage limit reached\nThat message is now shown in red.', '', undefined],
+  ['Error handling for 401 Unauthorized is in place.', '', undefined],
+])('exit 0 after %j and %j is %s', (stdout, stderr, cause) => {
+  expect(faultDespiteSuccess({ stdout, stderr }, 't')?.cause).toBe(cause);
+});
+
+test('Gemini CLI is logged out if it offers to open a browser', () => {
+  const seen = { ...newObservation(), stdout: 'Opening authentication page in your browser. Do you want to continue?' };
+  expect(gemini.diagnose?.(42, seen, 0)?.cause).toBe('auth');
+});

@@ -76,6 +76,12 @@ export function live(random: Random, faulty: boolean, now: number, timeout: numb
     cause === 'usage_limit' && random.chance(0.7) ? now + vitals.now + random.between(-1, 300) * MINUTE : undefined;
   return {
     ms: vitals.now,
-    death: { cause, evidence: 'simulated', resetAt, conversationLost: cause === 'error_crash' && random.chance(0.1) },
+    death: {
+      cause,
+      evidence: 'simulated',
+      resetAt,
+      isDoubtful: (cause === 'network' || cause === 'auth') && random.chance(0.6),
+      conversationLost: cause === 'error_crash' && random.chance(0.1),
+    },
   };
 }

@@ -17,7 +17,7 @@ function isReopened({ id }: Task, { journal }: Changes): boolean {
 export class Auditor {
   readonly tasks = new Map<string, Task>();
   readonly notices: Notice[] = [];
-  private readonly rounds = new Map<string, { firstAttempt: number; failures: number }>();
+  private readonly rounds = new Map<string, { firstAttempt: number; failures: number; moves?: number }>();
 
   constructor(private readonly machine: Machine) {}
 
@@ -43,6 +43,7 @@ export class Auditor {
       this.checkBounds(task, before, changes, fleet, context);
       this.tasks.set(task.id, task);
     }
+    this.checkWaits(event, changes, fleet, context);
     for (const { name, pause } of changes.accounts) {
       const isNewlyStuck = pause?.until === null && fleet.accounts.get(name)?.pause?.until !== null;
       ensure(
@@ -50,6 +51,32 @@ export class Auditor {
         1,
         `${name} needs a person, and no notice says so`,
       );
+    }
+  }
+
+  /** No wait goes on for long unless a notice has told of it, and none goes on for ever. */
+  private checkWaits(event: Event, changes: Changes, fleet: Fleet, { now }: Context): void {
+    const isTold = (subject: string) => this.notices.some((notice) => notice.subject === subject);
+    const result = 'result' in event && !isEmpty(changes) ? event.result : undefined;
+    if (result?.kind === 'error' && result.isAway) {
+      for (const { absence } of [...changes.tasks, ...changes.queues]) {
+        const waited = now - (absence?.since ?? now);
+        ensure(waited < 60_000 || isTold(absence.subject), 1, 'a remote has long been away, and no notice says so');
+        ensure(waited < 25 * 3_600_000, 6, 'a remote is waited for without end');
+      }
+    }
+    const queue = event.type === 'queue_result' && fleet.queues.get(event.queue);
+    if (!queue || result?.kind !== 'moved' || queue.job?.stop) return;
+    for (const id of queue.batch) {
+      const round = this.rounds.get(id) ?? {};
+      const moves = (round.moves ?? 0) + 1;
+      round.moves = moves;
+      ensure(
+        moves <= 5 || isTold(`queue:${queue.key}`),
+        1,
+        `the target keeps moving under ${id}, and no notice says so`,
+      );
+      ensure(moves <= 20, 6, `${id} has tried ${moves} times to catch its target`);
     }
   }
 
@@ -158,7 +185,9 @@ export class Auditor {
     const { pause, held } = fleet.accounts.get(started.agent) ?? {};
     ensure(!(held ?? fleet.ledger.held), 6, `${task.id} started on ${started.agent}, which is held`);
     ensure(
-      !pause || (pause.until !== null && pause.until <= context.now),
+      !pause ||
+        (pause.until !== null && pause.until <= context.now) ||
+        (pause.isDoubtful && !pause.metBy?.includes(task.id)),
       6,
       `${task.id} started on ${started.agent}, which is paused`,
     );

@@ -23,6 +23,10 @@ export interface Activity {
 /** Processes and git as they really are, whatever the core believes. */
 export class Machine {
   faulty = true;
+  /** The remote, or the repository's disk, does not answer before this time. */
+  awayUntil = 0;
+  /** For how many more merges someone commits to the target first. */
+  rush = 0;
   /** The trees on which checks have been run, with the commands that passed. */
   readonly passed = new Map<string, Set<string>>();
   /** For each commit of work, the one with the base's tests, if that is due. */
@@ -55,6 +59,8 @@ export class Machine {
 
   private brief(now: number, finish: Activity['finish'], longest = 60_000): Activity {
     const broken = this.fault(0.04);
+    if (now < this.awayUntil)
+      return { doneAt: now + 4 * 3_600_000, finish: () => ({ kind: 'error', message: 'away', isAway: true }) };
     return {
       doneAt: now + this.random.between(1, longest),
       finish: broken ? () => ({ kind: 'error', message: 'simulated' }) : finish,
@@ -163,7 +169,7 @@ export class Machine {
         conversation: { id, totalUsd: 0 },
         ranMs: ms,
         activity: newObservation().activity,
-        survivors: [],
+        survivors: this.fault(0.01) ? [1] : [],
         ...(kind === 'review' && { pooledBytes: this.pooledBytes() }),
       };
     };
@@ -265,7 +271,7 @@ export class Machine {
 
   private advance(from: string, to: string, batch: Task[]): JobResult {
     if (this.tips.has(to)) return this.land(to);
-    if (this.fault(0.1)) this.tip = `user${++this.serial}`;
+    if (this.rush-- > 0 || this.fault(0.1)) this.tip = `user${++this.serial}`;
     if (this.tip !== from) return { kind: 'moved' };
     if (this.fault(0.3)) return { kind: 'blocked', why: 'simulated' };
     const unchecked = batch.flatMap((task) => task.gate.checks).find(({ run }) => !this.passed.get(to)?.has(run));

@@ -89,6 +89,8 @@ class Simulation {
       if (random.chance(0.02)) this.crash();
       if (hosts.areSeveral && random.chance(0.15)) this.troubleHosts();
       if (random.chance(0.02)) this.lowDisk = this.lowDisk || random.chance(0.7) ? null : 'full';
+      if (random.chance(0.003)) this.machine.awayUntil = this.now + random.between(1, 30) * 3_600_000;
+      if (random.chance(0.002)) this.machine.rush = random.between(1, 30);
       if (random.chance(0.08) && this.echoes.length > 0) this.submit(random.pick(this.echoes));
       if (random.chance(0.15)) this.submit(person.meddle(this.now));
       // A crash may come between an event and the dispatch that follows it.
@@ -117,6 +119,8 @@ class Simulation {
     ensure(this.auditor.tasks.size === TASKS_PER_RUN, 1, 'a task has vanished');
     ensure(!this.machine.hasProcesses(), 4, 'an agent outlived its task');
     ensure(!this.auditor.open().some(({ subject }) => subject.startsWith('start:')), 3, 'a wait outlived its attempt');
+    this.dispatch();
+    ensure(!this.auditor.open().some(({ subject }) => subject.startsWith('away:')), 3, 'a notice outlived its wait');
     for (const channel of this.channels) channel.checkAllArrived(this.auditor.open(), this.now);
     const endings: Record<string, number> = {};
     for (const task of this.auditor.tasks.values()) {

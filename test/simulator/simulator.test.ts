@@ -22,6 +22,7 @@ test('the six promises hold through faults and crashes, and every kind of ending
     'review_failed',
     'blocked',
     'dependency_cancelled',
+    'cleanup_failed',
   ];
   expect([...reached]).toEqual(expect.arrayContaining([...done, ...escalated]));
 });
@@ -139,6 +140,10 @@ test.each([
     'of fleet.busy.values()) this',
     'of fleet.busy.values()) if (task.host === context.host) this',
   ],
+  [1, 'a remote is waited for in silence', 'away.ts', 'waited >= WAIT_MS.beforeNotice', 'false'],
+  [6, 'a remote is waited for without end', 'away.ts', 'waited >= WAIT_MS.inAll', 'false'],
+  [1, 'a moving target is chased in silence', 'merge/batch.ts', 'moves === MOVES.beforeNotice', 'false'],
+  [6, 'a moving target is chased without end', 'merge/batch.ts', 'moves === MOVES.inAll', 'false'],
   [6, 'a pause that began during set-up is ignored', 'task/start.ts', 'obstacle !== null && !isOwnProbe', 'false'],
 ])('a bug against promise %i is caught: %s', async (promise, _, file, right, wrong) => {
   const buggy = await withBug(file, right, wrong);

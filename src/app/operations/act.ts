@@ -7,8 +7,7 @@ import { queueKey } from '../../core/merge/state.ts';
 import { isKept } from '../../core/task/leftovers.ts';
 import { hasEnded, stateOf } from '../../core/task/phase.ts';
 import { type Payer, runningAttempt, type Task } from '../../core/task/task.ts';
-import { budgetFaultAmong } from '../../execution/agents/budgets.ts';
-import { type Agent, resolveAgent } from '../../execution/agents/resolve.ts';
+import { type Agent, payerOf, resolveAgent } from '../../execution/agents/resolve.ts';
 import { branchRef, Git, gitEnvironment } from '../../platform/git/git.ts';
 import { untied } from '../../platform/system/environment.ts';
 import type { Environment } from '../../platform/system/home.ts';
@@ -81,7 +80,7 @@ export async function retryAll(
       kind: 'retry',
       note: note === undefined ? null : keepMessage(services, task, note, call),
       gate: await freshGate(services, call, task, checks),
-      payer: payerOf(services, task, env, agent),
+      payer: payerOfTask(services, task, env, agent),
     };
     orders.set(task.id, { task: task.id, action });
   }
@@ -100,9 +99,6 @@ function refuseAgent(
   if (spec.attached) throw new Refusal(`heeler did not start the agent of ${id}, and cannot give it to another`);
   if (adapter?.isBoundToTeam && (spec.team === null || spec.sharedDir === null))
     throw new BadInput(`${name} works in its team's directory, and ${id} does not`);
-  const config = withFleetAgents(services, services.settings.current(spec.repo));
-  const unkept = adapter && budgetFaultAmong(config, env, [name], spec.budgetUsd ?? config.budget_usd ?? null);
-  if (unkept) throw new BadInput(unkept);
 }
 
 export async function check(
@@ -210,14 +206,14 @@ export function untilDelivered(services: Uses<'clock' | 'engine'>, call: Call, t
   });
 }
 
-export function payerOf(
+export function payerOfTask(
   services: Uses<'engine' | 'hosts' | 'settings'>,
   task: Task,
   env: Environment,
   name = task.spec.agent,
 ): Payer | null {
   const agent = agentOf(services, task, name, env);
-  return agent ? agent.adapter.payer(agent.env) : task.payer;
+  return agent ? payerOf(agent, task.spec.checkout) : task.payer;
 }
 
 /** Null for one that only another host's checkout defines. */

@@ -1,11 +1,11 @@
+import { isPaidByUse } from '../../core/account/spend.ts';
 import { presentHosts } from '../../core/hosts/host.ts';
 import { isEscalated } from '../../core/task/phase.ts';
 import type { Task } from '../../core/task/task.ts';
 import { listed } from '../../core/text/format.ts';
-import { withFallbacks } from '../../execution/agents/budgets.ts';
-import { agentCommand, resolveAgent, standInAdvice } from '../../execution/agents/resolve.ts';
+import { spendingOf } from '../../execution/agents/examine.ts';
+import { agentCommand, payerOf, resolveAgent, standInAdvice, withFallbacks } from '../../execution/agents/resolve.ts';
 import { writableFaults } from '../../execution/sandbox/examine.ts';
-import { dailyBudgetOf } from '../../platform/config/schema.ts';
 import { withoutSlash } from '../../platform/git/paths.ts';
 import { uncommittedFiles } from '../../platform/git/repository.ts';
 import type { Draft, Source } from './draft.ts';
@@ -51,16 +51,12 @@ export function notesOnAgents(
   const hasBudget = config.budget_usd !== undefined || drafts.some(({ task }) => task.spec.budgetUsd !== null);
   return withFallbacks(config, named).flatMap((name) => {
     const agent = resolveAgent(config, name, env);
-    const isPriced = agent.adapter.meters === 'dollars';
     const notes = [
       !agentCommand(agent, bases) &&
         !presentHosts(engine.fleet).some(({ offer }) => Object.hasOwn(offer.agents, name)) &&
         `${agent.program} is not installed or not on PATH, so ${engine.fleet.hosts.size > 0 ? 'the task waits for a host that has it' : `${name} will pause`}${standInAdvice(config, name, env, bases)}`,
-      agent.adapter.payer(agent.env) === 'api_key' &&
-        (isPriced
-          ? `an API key in the environment pays for ${name}, up to $${dailyBudgetOf(config)} a day (daily_budget_usd)`
-          : `an API key pays for ${name}, which reports no cost, so daily_budget_usd does not count what it spends`),
-      hasBudget && !isPriced && `${name} reports no cost, so budget_usd does not bind it`,
+      isPaidByUse(payerOf(agent, repo)) && spendingOf(config, name, agent, repo),
+      hasBudget && !agent.adapter.meters && `${name} reports no cost, so budget_usd does not bind it`,
     ];
     return notes.filter((note) => typeof note === 'string');
   });

@@ -2,18 +2,19 @@ import type { Status } from '../../contract/views.ts';
 import { agentObstacle, fleetObstacle } from '../../core/account/availability.ts';
 import { jobOf } from '../../core/task/phase.ts';
 import type { Task } from '../../core/task/task.ts';
+import { ACP_AGENTS } from '../../platform/config/agent-kinds.ts';
 import { named } from '../../platform/config/validate.ts';
 import { exclusively } from '../../platform/system/locks.ts';
-import { payerOf } from './act.ts';
+import { payerOfTask } from './act.ts';
 import { VAULT_LOCK } from './admission.ts';
 import { type Call, isHome, taskEnvironment } from './call.ts';
 import type { Environments, TaskRecords, Uses } from './services.ts';
 import { agentNames, agentsOf, status } from './status.ts';
 
 function knownAgent(services: Uses<'engine' | 'settings'>, agent: string | undefined, cwd: string): string | null {
-  return agent === undefined
-    ? null
-    : named(Object.fromEntries(agentNames(services, cwd).map((name) => [name, name])), agent, 'agent');
+  if (agent === undefined) return null;
+  const names = [...agentNames(services, cwd), ...ACP_AGENTS.keys()];
+  return named(Object.fromEntries(names.map((name) => [name, name])), agent, 'agent');
 }
 
 export async function pause(
@@ -53,7 +54,7 @@ export async function resume(
     await engine.submit({
       type: 'resume',
       agent,
-      payers: Object.fromEntries(tasks.map((task) => [task.id, payerOf(services, task, env)])),
+      payers: Object.fromEntries(tasks.map((task) => [task.id, payerOfTask(services, task, env)])),
     });
   });
   return status(services, {}, call);

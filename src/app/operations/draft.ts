@@ -4,8 +4,7 @@ import { madeUpId, parseOutsideId, splitId } from '../../core/ids.ts';
 import { mergeFault } from '../../core/task/actions.ts';
 import type { Spec } from '../../core/task/task.ts';
 import { oneLine } from '../../core/text/format.ts';
-import { budgetFaultAmong } from '../../execution/agents/budgets.ts';
-import { resolveAgent } from '../../execution/agents/resolve.ts';
+import { payerOf, resolveAgent } from '../../execution/agents/resolve.ts';
 import { buildGate } from '../../platform/config/gate.ts';
 import { refuseFaultyGate } from '../../platform/config/gate-faults.ts';
 import type { Config } from '../../platform/config/schema.ts';
@@ -44,7 +43,8 @@ export function draftTask(source: Source, entry: Entry, index: number, site: Sit
   const { repository } = site;
   const team = entry.team === undefined ? undefined : config.teams[entry.team];
   const agent = entry.agent ?? team?.agent ?? config.agent;
-  const { adapter, env: agentEnv } = resolveAgent(config, agent, env);
+  const worker = resolveAgent(config, agent, env);
+  const { adapter } = worker;
   if (adapter.isBoundToTeam && !team) throw new BadInput(`${agent} runs a task on its team's bot, so give it a --team`);
   const isShared = !repository || adapter.isBoundToTeam || (team?.workspace ?? config.workspace) === 'shared';
   if (!isShared && repository.head === null) {
@@ -53,7 +53,7 @@ export function draftTask(source: Source, entry: Entry, index: number, site: Sit
   if (entry.target !== undefined && isShared) throw new BadInput('a task that works in place has no target branch');
   if (entry.target !== undefined && !BRANCH_NAME.test(entry.target))
     throw new BadInput(`${JSON.stringify(entry.target)} is not a branch name`);
-  if (entry.budget_usd !== undefined && adapter.meters !== 'dollars')
+  if (entry.budget_usd !== undefined && !adapter.meters)
     throw new BadInput(`${agent} reports no cost, so a budget cannot be kept`);
 
   const id =
@@ -90,11 +90,9 @@ export function draftTask(source: Source, entry: Entry, index: number, site: Sit
   if (!isShared) refuseFaultyGate(gate, gateSource.project);
   const fault = spec.merge && mergeFault(spec, gate);
   if (fault) throw new BadInput(`--merge is refused: ${fault}`);
-  const unkept = budgetFaultAmong(config, env, [agent, gate.reviewer], spec.budgetUsd ?? config.budget_usd ?? null);
-  if (unkept) throw new BadInput(unkept);
   const after = [...new Set((entry.after ?? []).map((parent) => splitId(parent).task))];
   return {
-    task: { id: id.task, spec, gate, payer: adapter.payer(agentEnv), after, owners: source.owners },
+    task: { id: id.task, spec, gate, payer: payerOf(worker, spec.checkout), after, owners: source.owners },
     entry,
     site,
     maskedPrompt,

@@ -6,7 +6,7 @@ import { attemptId, branchOf, noticeId } from '../../core/ids.ts';
 import { queueKey } from '../../core/merge/state.ts';
 import type { Context } from '../../core/rules.ts';
 import { keyOf } from '../../core/task/checks.ts';
-import { type Cost, costOf, paidBy } from '../../core/task/cost.ts';
+import { type Cost, costOf, isEstimated, paidBy } from '../../core/task/cost.ts';
 import { landingOf } from '../../core/task/landing.ts';
 import { endOf, outcomeOf } from '../../core/task/outcome.ts';
 import { endedAtOf, jobOf, stateOf } from '../../core/task/phase.ts';
@@ -50,6 +50,7 @@ export function attemptView(task: Task, attempt: Attempt): AttemptView {
     started_at: iso(attempt.startedAt),
     ended_at: iso(endOf(attempt)),
     cost_usd: rounded(attempt.usd),
+    cost_is_estimate: isEstimated([attempt]),
     tokens: attempt.activity?.tokens ?? null,
   };
 }
@@ -97,6 +98,7 @@ export function taskView(task: Task, fleet: Fleet, context: Context): TaskView {
       heard_by: heardBy === null ? null : attemptId(id, heardBy),
     })),
     ...costView(costOf(task.attempts)),
+    cost_is_estimate: isEstimated(task.attempts),
     paid_by: paidBy(task),
     created_at: iso(task.createdAt),
     ended_at: iso(endedAtOf(task)),
@@ -169,6 +171,8 @@ export function standingOf(task: Task, fleet: Fleet, context: Context): Standing
     resume_is_probe: false,
   });
   if (phase.kind === 'ended') return standing(phase.ending.reason, maskShapes(phase.ending.detail) || null);
+  const { absence } = (phase.kind === 'merging' && fleet.queues.get(queueKey(task))) || task;
+  if (absence) return standing('blocked', `it waits: ${absence.why}`);
   if (phase.kind === 'backoff') return standing('backoff', 'backing off after a death', phase.job.notBefore);
   if (task.openedBy && phase.kind === 'waiting')
     return standing('opened', 'a person is in its workspace, by `heeler open`');

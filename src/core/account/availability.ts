@@ -3,7 +3,7 @@ import type { Context } from '../rules.ts';
 import { roleOf, slotOf } from '../task/phase.ts';
 import type { Task } from '../task/task.ts';
 import type { Pause } from './account.ts';
-import { isOverDailyBudget, nextMidnight } from './spend.ts';
+import { isOverDailyBudget, nextMidnight, wouldSpend } from './spend.ts';
 
 /** Why no new attempt may start, and until when. */
 export interface Obstacle {
@@ -39,11 +39,25 @@ export function mayProbe(fleet: Fleet, agent: string, context: Context): boolean
   return ![...fleet.busy.values()].map(slotOf).some((slot) => slot?.probe && slot.agent === agent);
 }
 
-/** An obstacle that applies to the task on every agent. */
+/** Whether the task may try a paused agent at once, because the fault may be the own error of those that met it. */
+export function mayTryAtOnce(fleet: Fleet, task: Task, agent: string, context: Context): boolean {
+  const pause = fleet.accounts.get(context.accountOf(agent))?.pause;
+  const isHeld = agentObstacle(fleet, agent, context)?.cause === 'manual';
+  return pause?.isDoubtful === true && !isHeld && !pause.metBy?.includes(task.id);
+}
+
+/** Which of two tasks should probe: the one that has not met the fault, or least lately, or can best afford a death. */
+export function betterProbe({ metBy = [] }: Pick<Pause, 'metBy'>, one: Task, other: Task): Task {
+  const difference = metBy.indexOf(one.id) - metBy.indexOf(other.id) || one.tally.deaths - other.tally.deaths;
+  return difference <= 0 ? one : other;
+}
+
+/** An obstacle that no pause of an agent is behind: the disk, or the daily budget. */
 export function fleetObstacle(fleet: Fleet, task: Task, context: Context): Obstacle | null {
   if (context.lowDisk) return { cause: 'low_disk', until: null };
-  const isOverBudget = task.payer === 'api_key' && isOverDailyBudget(fleet.ledger, context);
-  return isOverBudget ? { cause: 'budget', until: nextMidnight(context) } : null;
+  if (!isOverDailyBudget(fleet.ledger, context)) return null;
+  const agent = slotOf(task)?.agent ?? chooseAgent(fleet, task, context);
+  return wouldSpend(fleet, task, agent, context) ? { cause: 'budget', until: nextMidnight(context) } : null;
 }
 
 export function taskObstacle(fleet: Fleet, task: Task, context: Context): Obstacle | null {

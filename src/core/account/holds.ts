@@ -29,6 +29,7 @@ export function resume(decision: Decision, agent: string | null, payers: Record<
     if (wasHeld && decision.peekAccount(name).pause?.until) continue;
     decision.settle({ subject: subjects.agent(name), state: 'acked' });
     liftPause(decision, name);
+    delete decision.account(name).paysUntil;
   }
 }
 

@@ -1,13 +1,16 @@
 import type { Death, OutageCause } from '../death.ts';
 import type { Decision } from '../decision.ts';
+import { required } from '../errors.ts';
 import { subjects } from '../notice.ts';
 import { backoff } from '../rules.ts';
 import { slotOf } from '../task/phase.ts';
 import type { Task } from '../task/task.ts';
 import { pauseNotice } from '../text/notices.ts';
-import type { Pause } from './account.ts';
+import type { Account, Pause } from './account.ts';
 
+/** When this many tasks die alike, the agent is the likely cause. */
 const BREAKER_TASKS = 3;
+const REMEMBERED_TASKS = 50;
 /** A rate limit or a network fault gets a notice only after this many tries, or this much time. */
 const LASTING = { strikes: 4, ms: 10 * 60_000 };
 
@@ -26,6 +29,21 @@ export function noteOutage(decision: Decision, task: Task, agent: string, cause:
   const current = decision.peekAccount(name).pause;
   const shouldExtend = !current || slotOf(task)?.probe || SEVERITY[cause] > SEVERITY[current.cause];
   if (shouldExtend) extendPause(decision, task, name, cause, death);
+  noteWhoMetIt(decision.account(name), task, death);
+}
+
+function noteWhoMetIt(account: Account, task: Task, death: Death): void {
+  const pause = required(account.pause, `the pause of ${account.name}`);
+  pause.metBy = [...(pause.metBy ?? []).filter((id) => id !== task.id), task.id].slice(-REMEMBERED_TASKS);
+  pause.isDoubtful &&= death.isDoubtful === true && !pause.stated && pause.metBy.length < BREAKER_TASKS;
+  if (!pause.isDoubtful) delete account.suspects;
+}
+
+/** A doubtful fault that a task meets again, after another task has worked well, is no outage but its own error. */
+export function attributed(decision: Decision, task: Task, agent: string, death: Death | null): Death | null {
+  const { suspects } = decision.peekAccount(decision.context.accountOf(agent));
+  if (!death?.isDoubtful || !suspects?.includes(task.id)) return death;
+  return { ...death, cause: 'error_crash', evidence: `${death.evidence} (other tasks on ${agent} do not meet this)` };
 }
 
 /** Records a death without progress. If three tasks in a row die so, the agent is the likely cause. */
@@ -45,6 +63,10 @@ export function noteHealthy(decision: Decision, task: Task, agent: string): void
   const slot = slotOf(task);
   if (slot?.probe) {
     slot.probe = false;
+    const account = decision.account(name);
+    const { isDoubtful, metBy = [] } = account.pause ?? {};
+    if (isDoubtful && !metBy.includes(task.id))
+      account.suspects = [...(account.suspects ?? []), ...metBy].slice(-REMEMBERED_TASKS);
     liftPause(decision, name);
   } else if (decision.peekAccount(name).fruitless.length > 0) {
     decision.account(name).fruitless = [];
@@ -55,6 +77,12 @@ export function liftPause(decision: Decision, agent: string): void {
   const account = decision.account(agent);
   account.pause = null;
   account.fruitless = [];
+  // Any other probe has now begun before the next pause, and must not lift that.
+  for (const task of decision.fleet.busy.values()) {
+    const slot = slotOf(decision.read(task.id));
+    if (slot?.probe && slot.agent !== null && decision.context.accountOf(slot.agent) === agent)
+      required(slotOf(decision.task(task.id)), `the slot of ${task.id}`).probe = false;
+  }
   decision.settle({ subject: subjects.agent(agent), state: 'closed' });
 }
 
@@ -72,6 +100,8 @@ function extendPause(decision: Decision, task: Task, agent: string, cause: Pause
       statedEnd ?? (needsPerson ? null : decision.now + jittered(backoff(decision.rules(task), strikes), decision.now)),
     stated: statedEnd !== null && cause !== 'rate_limit',
     strikes,
+    metBy: earlier?.metBy,
+    isDoubtful: cause !== 'breaker' && (earlier ? earlier.isDoubtful : true),
     announced: earlier?.announced === true && SEVERITY[earlier.cause] === SEVERITY[cause],
   };
   account.pause = pause;

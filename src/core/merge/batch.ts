@@ -1,3 +1,4 @@
+import { waitOut } from '../away.ts';
 import type { Decision } from '../decision.ts';
 import { required } from '../errors.ts';
 import { addToEvidence } from '../gate/evidence.ts';
@@ -23,15 +24,20 @@ import type { MergeQueue } from './state.ts';
 
 /** No event says that a person's checkout has become clean. */
 const LOOK_AGAIN_MS = 1_000;
+/** How often the target may move under a merge. */
+const MOVES = { beforeNotice: 5, inAll: 20 };
 
 /** Moves a batch on: integrate, verify, advance. Whenever that leaves no job owed, the next batch starts. */
 export function onQueueResult(decision: Decision, queue: MergeQueue, result: QueueResult): void {
   const job = required(queue.job, `the job of ${queue.name}`);
   queue.job = null;
   endLeaseOf(decision, job, result);
+  if (result.kind === 'error' && result.isAway && waitsFor(decision, queue, job, result.message)) return;
+  delete queue.absence;
   if (job.kind === 'release' && queue.waiting.length === 0) return;
   if (result.kind === 'advanced') land(decision, queue);
-  else if (job.stop || result.kind === 'moved') putBack(decision, queue, queue.batch);
+  else if (job.stop) putBack(decision, queue, queue.batch);
+  else if (result.kind === 'moved') onMoved(decision, queue);
   else if (result.kind === 'integrated') onIntegrated(decision, queue, result);
   else if (job.kind === 'verify' && result.kind === 'verified') onVerified(decision, queue, job.trial, result);
   else if (result.kind === 'blocked') block(decision, queue, job, result.why);
@@ -40,6 +46,31 @@ export function onQueueResult(decision: Decision, queue: MergeQueue, result: Que
     blame(decision, queue, (task) => escalate(decision, task, 'merge_failed', `${job.kind} failed: ${result.message}`));
   }
   if (!queue.job) startBatch(decision, queue);
+}
+
+/** Tries the job again later, unless nothing needs it any more or the wait has been too long. */
+function waitsFor(decision: Decision, queue: MergeQueue, job: Owed<QueueJob>, why: string): boolean {
+  const first = decision.peek(queue.batch[0] ?? '');
+  const notBefore = first && !job.stop ? waitOut(decision, queue, first.spec, why) : null;
+  if (notBefore !== null) queue.job = newJob(queue, job, notBefore);
+  return notBefore !== null;
+}
+
+/** The batch was checked on a tip that is out of date, so it starts again. */
+function onMoved(decision: Decision, queue: MergeQueue): void {
+  const staying: string[] = [];
+  for (const task of queue.batch.map((id) => decision.task(id))) {
+    const moves = (task.tally.moves ?? 0) + 1;
+    const why = `${task.spec.target} keeps moving: it has had new commits during ${moves} runs of the checks in a row.`;
+    // `heeler merge` gives it all its tries again.
+    task.tally.moves = moves % MOVES.inAll;
+    if (moves === MOVES.inAll) escalate(decision, task, 'merge_failed', `${why} Merge it at a quieter time.`);
+    else {
+      if (moves === MOVES.beforeNotice) announceWait(decision, queue, why);
+      staying.push(task.id);
+    }
+  }
+  putBack(decision, queue, staying);
 }
 
 function putBack(decision: Decision, queue: MergeQueue, ids: string[]): void {
@@ -154,6 +185,11 @@ function blame(decision: Decision, queue: MergeQueue, onCulprit: (task: Task) =>
 }
 
 function block(decision: Decision, queue: MergeQueue, job: Owed<QueueJob>, why: string): void {
+  announceWait(decision, queue, why);
+  queue.job = newJob(queue, job, decision.now + LOOK_AGAIN_MS);
+}
+
+function announceWait(decision: Decision, queue: MergeQueue, why: string): void {
   if (queue.blocked === null) {
     const first = decision.read(queue.batch[0] ?? '');
     const text = blockedNotice(first, queue.batch, why);
@@ -161,7 +197,6 @@ function block(decision: Decision, queue: MergeQueue, job: Owed<QueueJob>, why: 
     for (const id of queue.batch) decision.note(decision.task(id), 'blocked', `the merge waits: ${why}`);
   }
   queue.blocked = why;
-  queue.job = newJob(queue, job, decision.now + LOOK_AGAIN_MS);
 }
 
 /** A cancellation that arrived while the target was being advanced came too late. */

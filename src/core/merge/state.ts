@@ -1,5 +1,6 @@
 import type { Evidence } from '../gate/trial.ts';
 import type { Landed, QueueJob } from '../jobs.ts';
+import type { Absence } from '../notice.ts';
 import type { Owed } from '../owed.ts';
 import type { Task } from '../task/task.ts';
 
@@ -22,6 +23,7 @@ export interface MergeQueue {
   candidate: { tip: string; commit: string; carried: string[]; landed?: Landed[]; evidence: Evidence | null } | null;
   /** Why the target cannot be advanced just now. */
   blocked: string | null;
+  absence?: Absence;
   job: Owed<QueueJob> | null;
   jobsIssued: number;
 }

@@ -71,6 +71,7 @@ function retry(decision: Decision, task: Task, { gate, payer, note, agent }: Act
   task.isByHand = false;
   task.gate = gate;
   task.payer = payer;
+  delete task.absence;
   task.merged = null;
   startOver(decision, task);
   decision.note(task, 'retried', 'retried');

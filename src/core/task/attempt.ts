@@ -1,10 +1,9 @@
-import { noteHealthy, noteOutage } from '../account/outage.ts';
-import { chargeApiKey, noteUnpricedWork } from '../account/spend.ts';
+import { attributed, noteHealthy, noteOutage } from '../account/outage.ts';
 import { type Death, isOutage, spoilsConversation } from '../death.ts';
 import type { Decision } from '../decision.ts';
 import type { AgentResult, Progress } from '../jobs.ts';
 import { dollars, tail } from '../text/format.ts';
-import { countAttempt } from './cost.ts';
+import { countAttempt, countSpending } from './cost.ts';
 import { askPerson, close } from './ending.ts';
 import { budgetOf } from './limits.ts';
 import { announceOverdue, clearOverdue } from './overdue.ts';
@@ -42,19 +41,7 @@ export function onProgress(decision: Decision, task: Task, progress: Progress): 
 function absorb(decision: Decision, task: Task, attempt: Attempt, progress: Progress): void {
   const slot = slotOf(task);
   if (slot) slot.recovering = false;
-  // The daily budget cannot count a stand-in's work, so that says nothing of whether the task must wait for it.
-  if (!progress.unpriced || attempt.agent === task.spec.agent) task.payer = progress.payer ?? task.payer;
-  if (progress.payer) attempt.payer = progress.payer;
-  if (progress.unpriced) {
-    attempt.unpriced = true;
-    if (progress.working && progress.payer === 'api_key') noteUnpricedWork(decision);
-  }
-  if (progress.usd !== null) {
-    const more = progress.usd - (attempt.usd ?? 0);
-    attempt.usd = progress.usd;
-    task.tally.usd += more;
-    if (task.payer === 'api_key' && more !== 0) chargeApiKey(decision, more);
-  }
+  countSpending(decision, task, attempt, progress);
   for (const message of task.messages) {
     if (progress.heard.includes(message.id)) message.heardBy ??= attempt.number;
   }
@@ -72,7 +59,7 @@ function absorb(decision: Decision, task: Task, attempt: Attempt, progress: Prog
 export function onAgentEnded(decision: Decision, task: Task, phase: Running, result: AgentResult): void {
   const { slot, claim } = phase;
   const attempt = latestAttempt(task);
-  const death = deathOf(phase, attempt, result);
+  const death = attributed(decision, task, attempt.agent, deathOf(phase, attempt, result));
   absorb(decision, task, attempt, { ...result, working: result.working || result.death === null });
   clearOverdue(decision, task, attempt);
   attempt.endedAt = decision.now;

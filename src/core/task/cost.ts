@@ -1,4 +1,6 @@
+import { charge, isOutsideBudgets, isPaidByUse, notePayer, noteUnpricedWork } from '../account/spend.ts';
 import type { Decision } from '../decision.ts';
+import type { Progress } from '../jobs.ts';
 import { hasDied } from './outcome.ts';
 import type { Attempt, Payer, Task } from './task.ts';
 import { latestAttempt } from './task.ts';
@@ -24,10 +26,30 @@ export function costOf(attempts: Attempt[]): Cost {
   );
 }
 
-/** Agents of different kinds have different accounts. If a key paid for any of the work, that is what to say. */
-export function paidBy({ attempts, payer }: Task): Payer | null {
-  const hasUsedKey = attempts.some((attempt) => attempt.payer === 'api_key' && attempt.working);
-  return hasUsedKey ? 'api_key' : payer;
+export function isEstimated(attempts: Attempt[]): boolean {
+  return attempts.some((attempt) => attempt.isEstimate);
+}
+
+/** A subscription is named only if it has covered all the work. */
+export function paidBy({ attempts, payer }: Task): Exclude<Payer, 'unknown'> | null {
+  const payers = attempts.flatMap((attempt) => (attempt.working && attempt.payer) || []);
+  const chief = (['api_key', 'extra_usage', 'unknown'] as const).find((each) => payers.includes(each)) ?? payer;
+  return chief === 'unknown' ? null : chief;
+}
+
+/** Charges what the attempt has spent since its last report to the task, and to the day. */
+export function countSpending(decision: Decision, task: Task, attempt: Attempt, progress: Progress): void {
+  const { payer, usd, unpriced } = progress;
+  if (payer) notePayer(decision, task, attempt, payer, progress.paysUntil);
+  const more = usd === null ? 0 : usd - (attempt.usd ?? 0);
+  attempt.usd = usd ?? attempt.usd;
+  attempt.isEstimate = progress.isEstimate;
+  if (unpriced) attempt.unpriced = true;
+  if (isOutsideBudgets(task, attempt.agent, decision.context)) return;
+  task.tally.usd += more;
+  if (!isPaidByUse(attempt.payer)) return;
+  if (more !== 0) charge(decision, more);
+  if (unpriced && progress.working) noteUnpricedWork(decision);
 }
 
 /** The tokens that the running attempt's conversation had used before it. */

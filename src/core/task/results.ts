@@ -1,7 +1,8 @@
+import { waitOut } from '../away.ts';
 import type { Decision } from '../decision.ts';
 import { required } from '../errors.ts';
 import type { ResultOf, TaskResult } from '../jobs.ts';
-import { tryAgain } from '../jobs.ts';
+import { renew, tryAgain } from '../jobs.ts';
 import { endLeaseOf, giveBack } from '../pool/leases.ts';
 import { splitOffMessage } from '../text/commit-message.ts';
 import { onAgentEnded } from './attempt.ts';
@@ -12,7 +13,7 @@ import { onHooked } from './hooks.ts';
 import { endingOf, jobOf, roleOf, stateOf } from './phase.ts';
 import { recover } from './recovery.ts';
 import { onPrepared } from './start.ts';
-import { requeue, saveForGate } from './steps.ts';
+import { requeue, requeueAfter, saveForGate } from './steps.ts';
 import type { Task } from './task.ts';
 import { onVerified } from './trials.ts';
 import { deliver } from './verdict.ts';
@@ -22,6 +23,8 @@ export function onTaskResult(decision: Decision, task: Task, result: TaskResult)
   const { phase } = task;
   const ending = endingOf(task);
   if ('job' in phase) endLeaseOf(decision, phase.job, result);
+  if (result.kind === 'error' && result.isAway && !ending && waitsFor(decision, task, result.message)) return;
+  if (ending || result.kind !== 'waited') delete task.absence;
   if (result.kind === 'error') onError(decision, task, result.message);
   else if (phase.kind === 'running' && result.kind === 'ran') onAgentEnded(decision, task, phase, result);
   else if (phase.kind === 'preparing' && result.kind === 'prepared') onPrepared(decision, task, phase, result);
@@ -67,6 +70,20 @@ function onOutdated(decision: Decision, task: Task): void {
   task.behindTarget = true;
   if (task.overall !== 'ACCEPTED') task.overall = null;
   saveForGate(task);
+}
+
+/** Tries the job again later. The task gives up its slot meanwhile, so that other repositories' tasks can run. */
+function waitsFor(decision: Decision, task: Task, why: string): boolean {
+  if (!task.absence) decision.note(task, 'blocked', `it waits: ${why}`);
+  const notBefore = waitOut(decision, task, task.spec, why);
+  if (notBefore === null) return false;
+  const { phase } = task;
+  if (phase.kind === 'preparing' && phase.slot) requeueAfter(decision, task, notBefore - decision.now);
+  else {
+    if ('slot' in phase) phase.slot = null;
+    renew(task, required(jobOf(task), `the job of ${task.id}`), notBefore);
+  }
+  return true;
 }
 
 function onError(decision: Decision, task: Task, message: string): void {

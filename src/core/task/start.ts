@@ -1,4 +1,4 @@
-import { agentObstacle, fleetObstacle } from '../account/availability.ts';
+import { agentObstacle, fleetObstacle, mayTryAtOnce } from '../account/availability.ts';
 import type { Decision } from '../decision.ts';
 import { moveTo } from '../hosts/placement.ts';
 import { attemptId } from '../ids.ts';
@@ -52,17 +52,19 @@ export function onPrepared(
     task.results = [setupFailure];
     escalate(decision, task, 'setup_failed', setupFault(setupFailure, 'before the agent started'));
   } else if (task.isByHand || task.openedBy) onPreparedByHand(decision, task);
-  else if (slot && hasWayClosed(decision, task, slot)) requeue(task);
+  // One without a slot was prepared for a person, who has closed it meanwhile.
+  else if (slot ? hasWayClosed(decision, task, slot) : !task.spec.attached) requeue(task);
   else if (!escalateAtLimit(decision, task)) begin(decision, task, 'worker', slot);
 }
 
 /** Set-up can take minutes, and a pause may have begun meanwhile. */
 function hasWayClosed(decision: Decision, task: Task, { agent, probe }: Slot): boolean {
-  const obstacle =
-    fleetObstacle(decision.fleet, task, decision.context) ??
-    agentObstacle(decision.fleet, agent ?? task.spec.agent, decision.context);
+  const { fleet, context } = decision;
+  const name = agent ?? task.spec.agent;
+  if (fleetObstacle(fleet, task, context)) return true;
+  const obstacle = agentObstacle(fleet, name, context);
   const isOwnProbe = probe && obstacle?.until != null && obstacle.until <= decision.now;
-  return obstacle !== null && !isOwnProbe;
+  return obstacle !== null && !isOwnProbe && !mayTryAtOnce(fleet, task, name, context);
 }
 
 function begin(decision: Decision, task: Task, role: Role, slot: Slot | null): void {

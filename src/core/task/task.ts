@@ -1,6 +1,7 @@
 import type { Death } from '../death.ts';
 import { required } from '../errors.ts';
 import type { Assessment } from '../gate/assessment.ts';
+import type { Absence } from '../notice.ts';
 import type { Outcome } from '../outcomes.ts';
 import type { Lease } from '../pool/state.ts';
 import type { Check, CheckResult, Denial, GateConfig } from './checks.ts';
@@ -8,7 +9,8 @@ import { isFailure } from './checks.ts';
 import type { Phase, Role } from './phase.ts';
 
 export type Overall = 'PASS' | 'FAIL' | 'ESCALATE' | 'UNCHECKED' | 'ACCEPTED';
-export type Payer = 'api_key' | 'subscription';
+/** `extra_usage` is what a subscription bills beyond its limits. */
+export type Payer = 'api_key' | 'subscription' | 'extra_usage' | 'unknown';
 
 /** What was asked for. */
 export interface Spec {
@@ -110,7 +112,8 @@ export interface Attempt {
   /** A notice says that an outside scheduler has yet to start it. */
   isOverdue?: true;
   usd: number | null;
-  /** It spent tokens at a price that heeler is never told. */
+  isEstimate?: boolean;
+  /** It spent tokens that heeler was never told of. */
   unpriced?: true;
   payer?: Payer;
   activity: Activity | null;
@@ -199,6 +202,8 @@ export interface Tally {
   failuresByCheck: Record<string, number>;
   deaths: number;
   conflicts: number;
+  /** How often the target has moved while its merge was checked. */
+  moves?: number;
   ms: number;
   usd: number;
   /** It has ended done, so a merge that follows is no second success. */
@@ -231,6 +236,7 @@ export interface Task {
   jobsIssued: number;
   /** Among several hosts: the one that does its jobs and has its worktree. */
   host?: string;
+  absence?: Absence;
   /** Lets a client send a request again when it never saw the answer. */
   lastRequest: string | null;
 

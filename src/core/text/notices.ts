@@ -3,7 +3,7 @@ import { openDoubts } from '../gate/assessment.ts';
 import { branchOf } from '../ids.ts';
 import { NOBODY } from '../notice.ts';
 import type { CheckResult, Denial } from '../task/checks.ts';
-import { costOf, paidBy } from '../task/cost.ts';
+import { costOf, isEstimated, paidBy } from '../task/cost.ts';
 import { endingOf, stateOf } from '../task/phase.ts';
 import { lastWorker, type Task, unresolved, workersOf } from '../task/task.ts';
 import { assessmentLines } from './doubts.ts';
@@ -103,8 +103,14 @@ function whyUnchecked({ spec, owners, results }: Task): string {
 export function costLine(task: Task): string {
   const { usd, knownUsd } = costOf(task.attempts);
   const attempts = plural(workersOf(task).length, 'attempt');
-  const payer = { api_key: ', paid by API key', subscription: ', covered by a subscription', none: '' };
-  return `${costText(usd, knownUsd)}${payer[paidBy(task) ?? 'none']}, ${attempts}`;
+  const payer = {
+    api_key: ', paid by API key',
+    subscription: ', covered by a subscription',
+    extra_usage: ', paid as extra usage',
+    none: '',
+  };
+  const estimated = isEstimated(task.attempts) ? ' (estimated)' : '';
+  return `${costText(usd, knownUsd)}${estimated}${payer[paidBy(task) ?? 'none']}, ${attempts}`;
 }
 
 function leftoverLines(task: Task): (string | false)[] {
@@ -188,7 +194,7 @@ export function pauseNotice({ name, fruitless }: Account, pause: Pause, now: num
 
 export function dailyBudgetNotice(budgetUsd: number): string {
   const advice = 'It goes on at midnight, or when you raise daily_budget_usd in config.toml.';
-  return `Work that an API key pays for is paused (budget): it has cost ${dollars(budgetUsd)} or more today.\n${advice}`;
+  return `Work that no subscription covers is paused (budget): it has cost ${dollars(budgetUsd)} or more today.\n${advice}`;
 }
 
 export function lowDiskNotice(why: string): string {

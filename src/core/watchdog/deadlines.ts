@@ -5,12 +5,15 @@ import { hasFinalResult, type Observation } from './observation.ts';
 
 /** How long a process may stay after it has said that it is finished. */
 const LINGER_MS = 3_000;
+const MOST_OVERFLOWS = 5;
 
 export interface Limits {
   /** Null for a set-up or a check, which may be silent for as long as it may run. */
   silence: { grace: number; stallAfter: number; toolTimeout: number } | null;
   /** The running time that is left. */
   timeout: number;
+  /** How long a command in the background is waited for after the result. */
+  backgroundWait?: number;
 }
 
 /** Times on the run's own clock, which stands still while the machine sleeps or the daemon is away. */
@@ -35,6 +38,7 @@ export function rule(seen: Observation, vitals: Vitals, limits: Limits): Ruling 
   const quietFor = now - (vitals.lastOutput ?? vitals.since);
   const hasClaimed = vitals.claimed !== null && now - vitals.claimed >= LINGER_MS && seen.open.length === 0;
   if ((hasFinalResult(seen) || hasClaimed) && quietFor >= LINGER_MS) return { kind: 'lingering' };
+  if (seen.result && !seen.subagents && quietFor >= (limits.backgroundWait ?? Infinity)) return { kind: 'lingering' };
   if (now >= limits.timeout) {
     return {
       kind: 'dead',
@@ -42,10 +46,14 @@ export function rule(seen: Observation, vitals: Vitals, limits: Limits): Ruling 
     };
   }
 
-  const loop = longestLoop(seen.beats);
-  if (loop.repeats >= STOP_AT) {
+  const loop = seen.histories?.map(({ calls }) => longestLoop(calls)).find(({ repeats }) => repeats >= STOP_AT);
+  if (loop) {
     const evidence = `${loop.repeats} times in a row with the same result: ${loop.calls.join('; ')}`;
     return { kind: 'dead', death: { cause: 'tool_loop', evidence } };
+  }
+  if ((seen.overflows ?? 0) >= MOST_OVERFLOWS) {
+    const evidence = 'it keeps compacting its conversation, which still does not fit';
+    return { kind: 'dead', death: { cause: 'context_limit', evidence } };
   }
   // An agent that sleeps until its quota returns would hold a slot for hours.
   if (seen.trouble?.cause === 'usage_limit' && !seen.result && quietFor >= LINGER_MS) {

@@ -5,7 +5,16 @@ import { clip, tail } from '../text/format.ts';
 import { type CallRecord, longestLoop, loopWarning, remember, WARN_AT } from './loops.ts';
 import { type AgentEnd, isSignOfLife, type Signal, type ToolCall, type Usage, WHOLE_CONVERSATION } from './signal.ts';
 
-const KEPT = { summary: 20_000, output: 8_000, files: 200, tools: 100, denials: 20, openCalls: 200, replies: 16 };
+const KEPT = {
+  summary: 20_000,
+  output: 8_000,
+  files: 200,
+  tools: 100,
+  denials: 20,
+  openCalls: 200,
+  replies: 64,
+  histories: 64,
+};
 
 const FAILED_EDITS_TO_WARN = 3;
 
@@ -13,19 +22,26 @@ const FAILED_EDITS_TO_WARN = 3;
 export interface Observation {
   conversation: string | null;
   payer: Payer | null;
+  /** When extra usage ends, if that is what pays. */
+  paysUntil?: number;
   /** The model has replied. */
   working: boolean;
   open: ToolCall[];
   background: number;
-  beats: CallRecord[];
-  /** How often a loop has reached the length that earns a warning. */
-  loopWarnings: { count: number; text: string };
+  /** How many of those in the background are subagents. */
+  subagents?: number;
+  /** The latest calls of the agent and of each subagent, apart, since many may well make the same call. */
+  histories?: { by?: string; calls: CallRecord[] }[];
+  /** How often a loop has reached the length that earns a warning, and whose loop it last was. */
+  loopWarnings: { count: number; text: string; by?: string };
   /** How many edits have failed in a row. Every third failure adds one to `editWarnings`. */
   failedEdits: number;
   lastEditAt: number;
   editWarnings: number;
   /** The fault that the agent is retrying or has given up on. A sign of life clears it. */
   trouble: Death | null;
+  /** How often the context has overflowed since the last tool call. */
+  overflows?: number;
   /** The latest result, unless the agent has gone on working since. */
   result: AgentEnd | null;
   lastSaid: string;
@@ -47,7 +63,6 @@ export function newObservation(conversationUsd = 0, tokens: Activity['tokens'] =
     working: false,
     open: [],
     background: 0,
-    beats: [],
     loopWarnings: { count: 0, text: '' },
     failedEdits: 0,
     lastEditAt: 0,
@@ -101,9 +116,12 @@ export function observe(seen: Observation, signal: Signal): void {
   switch (signal.type) {
     case 'started':
       seen.conversation = signal.conversation;
-      seen.payer = signal.payer;
       seen.result = null;
-      if (signal.model && !activity.models.includes(signal.model)) activity.models.push(signal.model);
+      noteModel(activity, signal.model);
+      break;
+    case 'billed':
+      seen.payer = signal.payer;
+      seen.paysUntil = signal.until;
       break;
     case 'said':
       seen.lastSaid = clip(signal.text, KEPT.summary);
@@ -117,6 +135,7 @@ export function observe(seen: Observation, signal: Signal): void {
       break;
     case 'called':
       seen.working = true;
+      seen.overflows = 0;
       seen.open = [...seen.open.slice(1 - KEPT.openCalls), signal.call];
       count(activity.callsByTool, signal.call.tool, KEPT.tools);
       noteWrites(activity, signal.call);
@@ -132,12 +151,17 @@ export function observe(seen: Observation, signal: Signal): void {
     case 'used':
       onUsage(seen, signal.usage);
       break;
+    case 'spent':
+      onExactCost(seen, signal);
+      break;
     case 'background':
       seen.background = signal.pending;
+      seen.subagents = signal.subagents;
       break;
     case 'retrying':
     case 'troubled':
       seen.trouble = { ...signal.trouble, ...continuedUsageLimit(seen.trouble, signal.trouble) };
+      if (signal.trouble.cause === 'context_limit') seen.overflows = (seen.overflows ?? 0) + 1;
       break;
     case 'result':
       onResult(seen, signal);
@@ -160,11 +184,7 @@ function onReturned(
   const call = seen.open.find((open) => open.id === id);
   if (!call) return;
   seen.open = seen.open.filter((open) => open !== call);
-  const wasLooping = longestLoop(seen.beats).repeats >= WARN_AT;
-  seen.beats = remember(seen.beats, call, fingerprint);
-  const loop = longestLoop(seen.beats);
-  if (loop.repeats >= WARN_AT && !wasLooping)
-    seen.loopWarnings = { count: seen.loopWarnings.count + 1, text: loopWarning(loop) };
+  countRepeats(seen, call, fingerprint);
   if (!call.edits) return;
   if (ok) count(seen.activity.editsByFile, call.edits, KEPT.files);
   // A transcript can report a success after a hook has reported the failures that followed it.
@@ -174,8 +194,25 @@ function onReturned(
   if (!ok && seen.failedEdits % FAILED_EDITS_TO_WARN === 0) seen.editWarnings += 1;
 }
 
+function countRepeats(seen: Observation, call: ToolCall, result: string): void {
+  const { by } = call;
+  const histories = seen.histories ?? [];
+  const before = histories.find((history) => history.by === by)?.calls ?? [];
+  const calls = remember(before, call, result);
+  seen.histories = [...histories.filter((history) => history.by !== by).slice(1 - KEPT.histories), { by, calls }];
+  const loop = longestLoop(calls);
+  if (loop.repeats >= WARN_AT && longestLoop(before).repeats < WARN_AT)
+    seen.loopWarnings = { count: seen.loopWarnings.count + 1, text: loopWarning(loop), by };
+}
+
+function noteModel({ models }: Activity, model: string | null | undefined): void {
+  if (model && !models.includes(model)) models.push(model);
+}
+
 function onUsage(seen: Observation, report: Usage): void {
   const counted = seen.replies.find(({ reply }) => reply === report.reply);
+  // A meter and a result may report one total, and the one that is behind must not undo the other.
+  if (counted?.usd !== undefined && report.output < counted.output) return;
   const usage = { ...counted, ...report, output: Math.max(report.output, counted?.output ?? 0) };
   seen.replies = [...seen.replies.filter((reply) => reply !== counted).slice(1 - KEPT.replies), usage];
   const tokens = seen.activity.tokens ?? { input: 0, output: 0 };
@@ -183,13 +220,14 @@ function onUsage(seen: Observation, report: Usage): void {
     input: Math.max(0, tokens.input + (usage.input ?? 0) - (counted?.input ?? 0)),
     output: tokens.output + usage.output - (counted?.output ?? 0),
   };
-  if (!usage.price) return;
+  noteModel(seen.activity, usage.model);
+  if (!usage.price && usage.usd === undefined) return;
   seen.cost ??= { exact: 0, estimated: 0 };
   seen.cost.estimated += estimate(usage) - estimate(counted);
 }
 
 function estimate(usage: Usage | undefined): number {
-  return usage?.price ? usage.price.inputUsd + usage.output * usage.price.usdPerOutputToken : 0;
+  return usage?.price ? usage.price.inputUsd + usage.output * usage.price.usdPerOutputToken : (usage?.usd ?? 0);
 }
 
 function onResult(seen: Observation, end: AgentEnd): void {
@@ -199,9 +237,13 @@ function onResult(seen: Observation, end: AgentEnd): void {
   const failure = isMoreExact ? trouble : end.failure;
   seen.result = { ...end, failure, text: clip(end.text, KEPT.summary) };
   seen.open = [];
-  const { conversationUsd: total } = end;
+  onExactCost(seen, end);
+}
+
+function onExactCost(seen: Observation, report: Pick<AgentEnd, 'usd' | 'conversationUsd'>): void {
+  const { conversationUsd: total } = report;
   const growth = total !== undefined && total >= seen.conversationUsd ? total - seen.conversationUsd : total;
-  const usd = end.usd ?? growth;
+  const usd = report.usd ?? growth;
   if (usd !== undefined) seen.cost = { exact: (seen.cost?.exact ?? 0) + usd, estimated: 0 };
   seen.conversationUsd = total ?? seen.conversationUsd;
 }

@@ -17,6 +17,8 @@ export interface ToolCall {
   writes?: string[];
   /** The call waits on purpose, as `sleep` does. */
   waits: boolean;
+  /** The subagent that made the call, if one did. */
+  by?: string;
 }
 
 /** The `reply` of a report that counts all of a conversation's tokens, those of its earlier runs too. */
@@ -27,6 +29,9 @@ export interface Usage {
   reply: string;
   output: number;
   input?: number;
+  model?: string;
+  /** An estimate of its cost or, if its length is not known yet, what is needed to make one. */
+  usd?: number;
   price?: { inputUsd: number; usdPerOutputToken: number };
 }
 
@@ -43,7 +48,9 @@ export interface AgentEnd {
 
 /** An adapter's translation of its agent's output. All code after the adapter is shared by every agent. */
 export type Signal =
-  | { type: 'started'; conversation: string | null; model: string | null; payer: Payer | null }
+  | { type: 'started'; conversation: string | null; model: string | null }
+  /** The run turns out to be paid for by use. `until` is when its subscription covers the work again. */
+  | { type: 'billed'; payer: Payer; until?: number }
   | { type: 'thinking' }
   | { type: 'said'; text: string }
   | { type: 'printed'; text: string }
@@ -54,7 +61,10 @@ export type Signal =
   | { type: 'returned'; id: string; ok: boolean | null; text: string; fingerprint: string; at?: number }
   | { type: 'denied'; denial: Denial }
   | { type: 'used'; usage: Usage }
-  | { type: 'background'; pending: number }
+  /** The exact cost of the whole conversation so far. */
+  | { type: 'spent'; conversationUsd: number }
+  /** `subagents` are among the `pending`. The rest are commands, which may be servers that never end. */
+  | { type: 'background'; pending: number; subagents: number }
   /** The agent has met a fault and is trying again. This is no sign of life. */
   | { type: 'retrying'; trouble: Death }
   /** The agent has given up on a fault; a failed result will follow. */
@@ -63,5 +73,5 @@ export type Signal =
 
 export function isSignOfLife(signal: Signal): boolean {
   if (signal.type === 'complained') return signal.alive;
-  return !['retrying', 'troubled', 'used'].includes(signal.type);
+  return !['retrying', 'troubled', 'used', 'spent', 'billed'].includes(signal.type);
 }

@@ -2,6 +2,21 @@ import type { Denial } from '../../core/task/checks.ts';
 import type { Permissions } from '../../platform/config/schema.ts';
 import { execute } from '../../platform/system/execute.ts';
 
+/** Commands that only look. Without them, `npm test | tail` would be denied. */
+export const READ_ONLY = [
+  'cat',
+  'grep',
+  'head',
+  'ls',
+  'pwd',
+  'tail',
+  'wc',
+  'git diff',
+  'git log',
+  'git show',
+  'git status',
+];
+
 export function denial(what: string, allowedBy: Permissions): Denial {
   return { what, allow: permissionsLine(allowedBy) };
 }

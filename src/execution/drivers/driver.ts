@@ -27,11 +27,12 @@ export interface TaskLine {
   report(progress: Progress): Promise<unknown>;
 }
 
-export function limitsOf({ config, task }: JobContext, { adapter }: Agent): Limits {
+export function limitsOf({ config, task }: JobContext, { adapter, env }: Agent): Limits {
   const { grace, stall_after = adapter.stallAfter, tool_timeout } = config.watchdog;
   return {
     silence: { grace, stallAfter: stall_after, toolTimeout: tool_timeout },
     timeout: timeoutOf(config, task) - task.tally.ms,
+    backgroundWait: adapter.backgroundWait?.(env),
   };
 }
 

@@ -5,6 +5,7 @@ import { messagesDue } from '../../core/text/brief.ts';
 import { costSoFar, type Observation } from '../../core/watchdog/observation.ts';
 import { warningsDue } from '../../core/watchdog/warnings.ts';
 import type { Adapter } from '../agents/adapter.ts';
+import { estimateUsd } from '../agents/cost/prices.ts';
 import { Mailbox } from '../runs/mailbox.ts';
 import type { Watch } from '../runs/watch.ts';
 import type { TaskLine } from './driver.ts';
@@ -25,10 +26,7 @@ export class ProgressReporter {
   constructor(
     private readonly line: TaskLine,
     task: Task,
-    private readonly agent: Pick<Adapter, 'listens' | 'structured'> & {
-      meters?: Adapter['meters'];
-      payer: Payer | null;
-    },
+    private readonly agent: Pick<Adapter, 'listens' | 'structured'> & { payer: Payer | null; model?: string },
     mailbox: string,
   ) {
     this.mailbox = new Mailbox(mailbox);
@@ -45,8 +43,8 @@ export class ProgressReporter {
           String(id),
           `A message from the person in charge of this task, sent through heeler:\n${text}`,
         );
-      for (const [name, text] of warningsDue(seen)) this.mailbox.post(name, text);
     }
+    if (this.agent.listens === true) for (const [name, text] of warningsDue(seen)) this.mailbox.post(name, text);
     const hasStarted = vitals.lastOutput !== null || vitals.now >= STARTING_MS;
     if (hasStarted && !this.isReporting) this.reportIfChanged(this.progress(seen, false), vitals.now);
   }
@@ -57,13 +55,20 @@ export class ProgressReporter {
     const byMail = this.forMail(this.line.latest()).filter(({ id }) => this.mailbox.isRead(String(id)));
     return {
       working: seen.working,
-      usd: costSoFar(seen),
-      unpriced: this.agent.meters === 'tokens',
+      ...this.costOf(seen),
       editWarnings: seen.editWarnings,
       failedEdits: seen.failedEdits,
       payer: seen.payer ?? this.agent.payer,
+      paysUntil: seen.paysUntil,
       heard: [...(hasReadPrompt ? this.inPrompt : []), ...byMail.map(({ id }) => id)],
     };
+  }
+
+  /** Tokens that came with no price are taken as those of the model that the run was known or meant to use. */
+  private costOf(seen: Observation): Pick<Progress, 'usd' | 'isEstimate'> {
+    if (seen.cost) return { usd: costSoFar(seen), isEstimate: seen.cost.estimated > 0 };
+    const { tokens, models } = seen.activity;
+    return tokens ? { usd: estimateUsd(models[0] ?? this.agent.model, tokens), isEstimate: true } : { usd: null };
   }
 
   private forMail(task: Task): Task['messages'] {

@@ -9,6 +9,7 @@ import type { Home } from '../../platform/system/home.ts';
 import { maskShapes } from '../../platform/system/secrets.ts';
 import type { Drivers, TaskLine } from '../drivers/driver.ts';
 import { failedAttempt } from '../drivers/process/driver.ts';
+import { isAway } from './away.ts';
 import { JobContext, type Resources } from './context.ts';
 import { runHooks } from './hooks.ts';
 import { performForBatch, releaseQueue } from './merge.ts';
@@ -64,12 +65,13 @@ export function localPerformer(resources: Resources, drivers: Drivers): Performe
 }
 
 /** What the core is told of a job that threw. */
-export function errorResult(error: unknown): ResultOf<'error'> {
-  return { kind: 'error', message: maskShapes(messageOf(error)) };
+export function errorResult(error: unknown, gitDir: string | null): ResultOf<'error'> {
+  const message = maskShapes(messageOf(error));
+  return { kind: 'error', message, isAway: isAway(message, gitDir) };
 }
 
 /** An agent's job that threw counts as a death, so that its processes are ended and its work is saved. */
-export async function taskFailure(home: Home, job: Owed<TaskJob>, error: unknown): Promise<TaskResult> {
+export async function taskFailure(home: Home, { spec }: Task, job: Owed<TaskJob>, error: unknown): Promise<TaskResult> {
   const isAgent = job.kind === 'work' || job.kind === 'review';
-  return isAgent ? failedAttempt(join(home.jobs, job.id), error) : errorResult(error);
+  return isAgent ? failedAttempt(join(home.jobs, job.id), error) : errorResult(error, spec.remote ? null : spec.gitDir);
 }

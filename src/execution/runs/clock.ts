@@ -8,15 +8,22 @@ export class RunClock {
   since: number;
   private lastRead = Date.now();
 
-  constructor(private elapsed: number) {
+  /** `onGap` is told how much time had passed when a gap came. */
+  constructor(
+    private elapsed: number,
+    private readonly onGap: (elapsed: number) => void = () => {},
+  ) {
     this.since = elapsed;
   }
 
   now(): number {
     const step = Date.now() - this.lastRead;
     this.lastRead += step;
-    if (step < 0 || step > LONGEST_GAP_MS) this.since = this.elapsed;
-    else this.elapsed += step;
+    if (step >= 0 && step <= LONGEST_GAP_MS) this.elapsed += step;
+    else {
+      this.since = this.elapsed;
+      this.onGap(this.elapsed);
+    }
     return this.elapsed;
   }
 }

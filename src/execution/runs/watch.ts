@@ -2,10 +2,11 @@ import { statSync, watch } from 'node:fs';
 import { join } from 'node:path';
 import { type Limits, type Ruling, rule, type Vitals } from '../../core/watchdog/deadlines.ts';
 import type { Observation } from '../../core/watchdog/observation.ts';
-import { onTick, RunClock } from './clock.ts';
+import { onTick, type RunClock } from './clock.ts';
 import type { Keeper } from './keeper.ts';
 import type { RunOutput } from './output.ts';
 import { CpuProbe, newestChange } from './probes.ts';
+import { resumeClock } from './saved-clock.ts';
 
 /** A few failed probes delay the verdict of a stall, but repeated failures must not prevent it. */
 const FAILED_PROBES_ALLOWED = 2;
@@ -36,11 +37,10 @@ export class Watch {
     private readonly output: RunOutput,
     private readonly options: WatchOptions,
   ) {
-    // While no daemon watched, the run is only known to have been running up to its last output.
     const written = ['out', 'err'].map((name) => statSync(join(dir, name)));
-    const now = Math.max(0, ...written.map(({ mtimeMs }) => mtimeMs - keeper.startedAt));
     const hasOutput = written.some(({ size }) => size > 0);
-    this.clock = new RunClock(now);
+    this.clock = resumeClock(dir, keeper.startedAt, Math.max(...written.map(({ mtimeMs }) => mtimeMs)));
+    const now = this.clock.now();
     this.cpu = new CpuProbe(keeper.processTree);
     this.vitals = {
       now,

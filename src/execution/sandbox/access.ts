@@ -26,7 +26,7 @@ export interface RunRequest {
   isShared: boolean;
   env: Environment;
   /** `channels` are the folders through which it hears from heeler, or speaks to it. */
-  agent?: { folder: AgentFolder | undefined; channels: string[] };
+  agent?: { folders: AgentFolder[]; channels: string[] };
 }
 
 /** What one run may write and read. Working this out changes nothing on disk. */
@@ -56,14 +56,14 @@ export class Access {
     this.caches = outside(dirs);
     this.chosen = outside(writablePaths(home, place.repo, config), this.guarded).filter((path) => existsSync(path));
 
-    const folder = agent?.folder;
+    const agentFolders = agent?.folders ?? [];
     const envFile = config.env_file ? [resolve(home.root, expandTilde(config.env_file))] : [];
     this.rules = ordered([
-      ...rulesFor('write', [...this.temporary, ...this.caches, ...(folder ? [folder.dir] : [])]),
+      ...rulesFor('write', [...this.temporary, ...this.caches, ...agentFolders.map(({ dir }) => dir)]),
       ...rulesFor('read', settings),
       ...rulesFor('write', this.chosen),
       ...rulesFor('private', outside(daemons)),
-      ...rulesFor('read', [...this.guarded, ...(folder ? settingsIn(folder) : [])]),
+      ...rulesFor('read', [...this.guarded, ...agentFolders.flatMap(settingsIn)]),
       ...rulesFor('hidden', [home.secrets, home.jobs, home.trash, home.sessions, home.config, ...envFile]),
       ...rulesFor('hidden', SSH_INCLUDES),
       ...rulesFor('read', [runDir]),

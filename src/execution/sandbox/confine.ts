@@ -15,7 +15,7 @@ import { realPath } from './paths.ts';
 export async function confine(launch: Launch, tools: Tools, access: Access, worker: string): Promise<Launch> {
   const { home, runDir, agent } = access.request;
   makeFolders([...access.caches, ...access.rules.flatMap((rule) => (rule.access === 'private' ? rule.path : []))]);
-  if (agent?.folder) makeMissingSettings(agent.folder);
+  for (const folder of agent?.folders ?? []) makeMissingSettings(folder);
   const badge = badgeFile(runDir);
   // A keeper that the last daemon started may be using it.
   if (!existsSync(badge)) writeJson(badge, { home: home.root, worker } satisfies Badge);

@@ -44,7 +44,10 @@ export class Ingest {
   async hook(payload: HookPayload): Promise<void> {
     // A subagent's calls are in a transcript of its own.
     if (payload.hook_event_name === 'SubagentStop') await this.read(payload.agent_transcript_path ?? null, 0, Infinity);
-    this.signals(signalsOf(payload));
+    const by = payload.agent_id;
+    this.signals(
+      signalsOf(payload).map((each) => (each.type === 'called' ? { ...each, call: { ...each.call, by } } : each)),
+    );
   }
 
   /** Returns how far it has read. */

@@ -28,6 +28,9 @@ export interface Channel {
   listen?(to: Destination, onPress: (press: Press) => Promise<string>, stop: AbortSignal): Promise<void>;
 }
 
+/** The id of a notice that is in no inbox, and so cannot be acted on. */
+export const UNSTORED = 'n-0';
+
 export class DeliveryError extends Error {
   constructor(
     message: string,

@@ -3,6 +3,7 @@ import type { IncomingMessage } from 'node:http';
 import { oneLine } from '../../core/text/format.ts';
 import { parseJson } from '../../platform/system/text.ts';
 import { DeliveryError } from './channel.ts';
+import { proxyAgentFor } from './proxy.ts';
 
 const TIMEOUT_MS = 15_000;
 const LARGEST_REPLY = 4 * 1024 * 1024;
@@ -29,11 +30,15 @@ export async function post(
   const { request } = await (/^https:/i.test(url) ? import('node:https') : import('node:http'));
   const outgoing = request(url, {
     method: 'POST',
-    agent: false,
+    agent: await proxyAgentFor(new URL(url)),
     signal: stop,
     headers: { 'content-type': 'application/json', ...headers },
   });
-  const timer = setTimeout(() => outgoing.destroy(new Error(`no answer in ${timeoutMs / 1000} s`)), timeoutMs);
+  const timer = setTimeout(() => {
+    const error = new Error(`no answer in ${timeoutMs / 1000} s`);
+    // A request that still waits for its proxy has no socket, and would report nothing.
+    outgoing.destroy(error).emit('error', error);
+  }, timeoutMs);
   try {
     const [reply] = (await once(outgoing.on('error', () => {}).end(body), 'response')) as [IncomingMessage];
     let text = '';

@@ -1,6 +1,8 @@
 import type { Message } from '../../app/compose.ts';
 import type { Press } from '../../app/operations/buttons.ts';
 import { iso, noticeView } from '../../app/operations/views.ts';
+import type { StoreOutage } from '../../app/store-health.ts';
+import type { NoticeView } from '../../contract/views.ts';
 import {
   afterFailure,
   afterSuccess,
@@ -20,7 +22,7 @@ import { readEntity, writeEntity } from '../../platform/store/state.ts';
 import { Alarm } from '../../platform/system/alarm.ts';
 import { digest } from '../../platform/system/files.ts';
 import { maskFor } from '../../platform/system/secrets.ts';
-import { type Channel, DeliveryError, type Destination } from './channel.ts';
+import { type Channel, DeliveryError, type Destination, UNSTORED } from './channel.ts';
 import { discord, ntfy, slack } from './kinds/chats.ts';
 import { cokacdir } from './kinds/cokacdir.ts';
 import { command, webhook } from './kinds/programs.ts';
@@ -30,6 +32,7 @@ const CHANNELS: Record<ChannelConfig['kind'], Channel> = { command, webhook, tel
 
 const MOST_PER_MESSAGE = 200;
 const AFTER_OWN_ERROR_MS = 5_000;
+const ALERT_AGAIN_MS = 60_000;
 /** How long to stop sending after the service says that the address is permanently invalid. */
 const DEAD_MS = 365 * 86_400_000;
 
@@ -46,6 +49,8 @@ export class ChannelSender {
   private readonly channel: Channel;
   private state: ChannelState = { ...noPostings(), fault: null };
   private readonly memory: Destination['memory'] = {};
+  private isStateStored = true;
+  private readonly alerts = { sentFor: 0, notBefore: 0 };
   private buttonsFault: string | null = null;
 
   /** `key` changes with the channel's settings, which resets its stored state. */
@@ -86,22 +91,12 @@ export class ChannelSender {
 
   /** Sends a test message, and returns the error or null. Success re-enables a disabled channel. */
   async trial(): Promise<string | null> {
-    const notice = {
-      id: 'n-0',
-      task_id: null,
-      repo: null,
-      kind: 'done',
-      state: 'acked',
-      text: 'This channel works.',
-      created_at: iso(this.resources.clock.now()),
-    } as const;
     try {
-      await this.channel.send(this.destination(), {
-        occasion: 'trial',
-        notices: [notice],
-        total: 1,
-        id: digest(notice.created_at).slice(0, 32),
-      });
+      await this.sendUnstored(
+        'trial',
+        { kind: 'done', state: 'acked', text: 'This channel works.' },
+        this.resources.clock.now(),
+      );
     } catch (error) {
       return this.describe(error);
     }
@@ -110,10 +105,35 @@ export class ChannelSender {
     return null;
   }
 
+  async alert({ since, why }: StoreOutage): Promise<void> {
+    const { clock } = this.resources;
+    if (this.alerts.sentFor === since || clock.now() < Math.max(this.alerts.notBefore, this.state.notBefore)) return;
+    this.alerts.notBefore = clock.now() + ALERT_AGAIN_MS;
+    const text = `heeler cannot store anything, so all work waits: ${this.describe(why)}\nIt goes on by itself when that is mended.`;
+    try {
+      await this.sendUnstored('new', { kind: 'paused', state: 'pending', text }, since);
+      this.alerts.sentFor = since;
+    } catch {
+      // It is tried again for as long as the outage lasts.
+    }
+  }
+
+  private sendUnstored(
+    occasion: Message['occasion'],
+    content: Pick<NoticeView, 'kind' | 'state' | 'text'>,
+    at: number,
+  ): Promise<number> {
+    const notice = { id: UNSTORED, task_id: null, repo: null, ...content, created_at: iso(at) };
+    const id = digest(notice.created_at).slice(0, 32);
+    return this.channel.send(this.destination(), { occasion, notices: [notice], total: 1, id });
+  }
+
   private async deliverForever(): Promise<void> {
     const { database, settings } = this.resources;
     while (!this.stopped.signal.aborted) {
       try {
+        // Otherwise the stored state would have a message sent again and again, until the database can be written.
+        if (!this.isStateStored) await this.saveState(this.state, this.state.fault);
         // Another host may have sent on this channel meanwhile.
         this.state = (await readEntity<ChannelState>(database, 'channel', this.key)) ?? this.state;
         const { notBefore } = this.state;
@@ -167,11 +187,13 @@ export class ChannelSender {
   }
 
   /** Stores the result of a send, and delays the next one by the channel's rate limit. */
-  private saveState(postings: Postings, fault: string | null): Promise<void> {
+  private async saveState(postings: Postings, fault: string | null): Promise<void> {
     const { clock, database } = this.resources;
     const notBefore = Math.max(postings.notBefore, clock.now() + this.channel.paceMs(this.config));
     this.state = { ...postings, notBefore, fault };
-    return writeEntity(database, 'channel', this.key, this.state);
+    this.isStateStored = false;
+    await writeEntity(database, 'channel', this.key, this.state);
+    this.isStateStored = true;
   }
 
   private destination(): Destination {

@@ -1,4 +1,5 @@
 import type { Press } from '../../app/operations/buttons.ts';
+import type { StoreOutage } from '../../app/store-health.ts';
 import type { ChannelConfig, Config } from '../../platform/config/schema.ts';
 import { channelSecrets } from '../../platform/config/secrets.ts';
 import { digest } from '../../platform/system/files.ts';
@@ -49,6 +50,11 @@ export class ChannelSenders {
   wake(): void {
     this.sync();
     for (const sender of this.senders.values()) sender.wake();
+  }
+
+  /** Tells each channel, once, of an outage that keeps notices from being stored. */
+  alert(outage: StoreOutage): void {
+    for (const key of this.started) void this.senders.get(key)?.alert(outage);
   }
 
   faults(): string[] {

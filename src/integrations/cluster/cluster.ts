@@ -225,6 +225,7 @@ export class Cluster implements Membership {
     for (let [round, lastFault] = [0, '']; ; round++) {
       const fault = await this.makeRound(round % ROUNDS_PER_TIDYING === 0).then(() => '', messageOf);
       if (fault) this.presence.lostTouch();
+      if (fault) this.services.engine.health.noteFault(fault);
       if (fault !== lastFault) log(fault || 'the database answers again');
       lastFault = fault;
       await this.services.clock.sleep(ROUND_MS);

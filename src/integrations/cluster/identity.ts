@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { Refusal } from '../../core/errors.ts';
 import type { Fleet } from '../../core/fleet.ts';
 import { listed } from '../../core/text/format.ts';
 import { peekAtSqlite } from '../../platform/store/sqlite.ts';
 import { type Database, OPEN_STATES } from '../../platform/store/tables.ts';
 import { findTasks } from '../../platform/store/tasks.ts';
-import { readJson, readOrMakeJson, writeJson } from '../../platform/system/files.ts';
+import { foldersIn, readJson, readOrMakeJson, writeJson } from '../../platform/system/files.ts';
 import type { Home } from '../../platform/system/home.ts';
 import type { SharedStore } from './shared-store.ts';
 
@@ -46,7 +46,7 @@ export function adviceForCopy(home: Home): string {
 
 /** A job is named after its task or its queue, and only a queue's name holds a "+". */
 function tasksAtWork(home: Home): string[] {
-  const owners = readdirSync(home.jobs).map((job) => job.replace(/~\d+$/, ''));
+  const owners = foldersIn(home.jobs).map((job) => job.replace(/~\d+$/, ''));
   return [...new Set(owners)].filter((owner) => !owner.includes('+'));
 }
 

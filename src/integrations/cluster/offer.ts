@@ -59,7 +59,11 @@ function rulesOf({ timeout, budget_usd, watchdog, merge, agents, teams }: Config
     budget_usd,
     watchdog: { max_deaths, max_recoveries, backoff },
     merge: { max_conflicts: merge.max_conflicts },
-    agents: mapped(agents, ({ concurrency, fallback }) => ({ concurrency, fallback })),
+    agents: mapped(agents, ({ concurrency, fallback, outside_budgets }) => ({
+      concurrency,
+      fallback,
+      outside_budgets,
+    })),
     teams: mapped(teams, ({ concurrency, instructions }) => ({ concurrency, instructions })),
   };
 }

@@ -9,6 +9,7 @@ import pg from 'pg';
 import { BadInput, messageOf } from '../../core/errors.ts';
 import { Unavailable } from '../../platform/store/store.ts';
 import type { Database } from '../../platform/store/tables.ts';
+import { connectionOptions, giveUpTls } from './connection.ts';
 
 const POOL_SIZE = 4;
 /** Lost connections, a server that is stopping or short of something, a timeout and a deadlock. */
@@ -23,19 +24,10 @@ const NO_PRIVILEGE = '42501';
 export const SESSION_SETTINGS = `set idle_in_transaction_session_timeout = '10s';
   set tcp_keepalives_idle = 5; set tcp_keepalives_interval = 2; set tcp_keepalives_count = 3`;
 
-export function connectionOptions(url: string): pg.PoolConfig {
-  return {
-    connectionString: url,
-    application_name: 'heeler',
-    connectionTimeoutMillis: 5_000,
-    query_timeout: 20_000,
-  };
-}
-
 /** The URL without its password and parameters. */
 export function describeDatabase(url: string): string {
   try {
-    const { user, host, port, database } = new pg.Client(url);
+    const { user, host, port, database } = new pg.Client(url.replace(/([?&])ssl\w*=[^&]*/g, '$1'));
     return `postgres://${user ? `${user}@` : ''}${host}:${port}/${database}`;
   } catch {
     throw new BadInput(
@@ -51,18 +43,26 @@ export function openPostgres(url: string): Database {
   // The next query reports a connection that broke while it was idle.
   const onConnect = (client: pg.ClientBase): Promise<unknown> => client.on('error', () => {}).query(SESSION_SETTINGS);
   const pool = new pg.Pool({ ...connectionOptions(url), max: POOL_SIZE, types, onConnect }).on('error', () => {});
-  const connect = async (): Promise<PostgresPoolClient> =>
-    guarded(name, await pool.connect().catch((error) => Promise.reject(unreachable(name, error))));
+  const connect = async (): Promise<PostgresPoolClient> => {
+    const hasTls = Boolean(pool.options.ssl);
+    try {
+      return guarded(name, await pool.connect());
+    } catch (error) {
+      if (!hasTls || !giveUpTls(url, error)) throw unreachable(name, error);
+      pool.options.ssl = false;
+      return connect();
+    }
+  };
   return new Kysely({
     dialect: new PostgresDialect({ pool: { connect, end: () => pool.end() } }),
     plugins: [new HandleEmptyInListsPlugin({ strategy: replaceWithNoncontingentExpression })],
   });
 }
 
-function unreachable(name: string, error: NodeJS.ErrnoException): Unavailable {
+function unreachable(name: string, error: unknown): Unavailable {
   const cause = /password must be a/.test(messageOf(error))
     ? 'it wants a password, and the URL has none'
-    : messageOf(error) || error.code;
+    : messageOf(error);
   return new Unavailable(`cannot reach the database ${name}: ${cause}`);
 }
 
@@ -82,7 +82,7 @@ function guarded(name: string, client: pg.PoolClient): PostgresPoolClient {
         throw new Error(`${name}: ${error.message}; ${OWNER_ADVICE}`);
       if (error instanceof pg.DatabaseError && !TEMPORARY_FAULT.test(error.code ?? '')) throw error;
       isBroken = true;
-      const fault = unreachable(name, error as Error);
+      const fault = unreachable(name, error);
       throw text === 'commit'
         ? new Unavailable(`${fault.message}. The change may have been stored: look before you repeat it`)
         : fault;

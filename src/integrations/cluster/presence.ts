@@ -1,6 +1,7 @@
 import { PgBoss } from 'pg-boss';
 import type { Clock } from '../../platform/system/clock.ts';
-import { connectionOptions, SESSION_SETTINGS } from './postgres.ts';
+import { connectionOptions } from './connection.ts';
+import { SESSION_SETTINGS } from './postgres.ts';
 
 /** pg-boss calls an instance dead when it has missed this many heartbeats. */
 const MAX_MISSED = 3;

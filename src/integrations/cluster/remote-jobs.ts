@@ -12,6 +12,7 @@ import { mergedCommit, type Task } from '../../core/task/task.ts';
 import { listed } from '../../core/text/format.ts';
 import type { TaskLine } from '../../execution/drivers/driver.ts';
 import { JobContext, type Resources } from '../../execution/jobs/context.ts';
+import { carriedTasks } from '../../execution/jobs/merge.ts';
 import type { Performer } from '../../execution/jobs/perform.ts';
 import { Git, gitEnvironment } from '../../platform/git/git.ts';
 import { listCopies } from '../../platform/secrets/copied.ts';
@@ -174,16 +175,16 @@ export class RemoteJobRunner implements Performer {
     remote: Remote,
     target: string,
     job: Extract<Owed<QueueJob>, { kind: 'advance' }>,
-    { key }: MergeQueue,
+    queue: MergeQueue,
   ): Promise<QueueResult> {
+    const advanced = { kind: 'advanced', tasks: carriedTasks(queue) } as const;
     const { engine } = this.services;
     // After a takeover the commit is here only if it has reached the remote.
     const [isHere] = await remote.git.resolve([`${job.to}^{commit}`]);
     await engine.catchUp();
-    const isMine = engine.fleet.queues.get(key)?.job?.id === job.id;
-    if (isHere && isMine && job.from !== job.to && (await remote.push(target, job.to, job.from)))
-      return { kind: 'advanced' };
+    const isMine = engine.fleet.queues.get(queue.key)?.job?.id === job.id;
+    if (isHere && isMine && job.from !== job.to && (await remote.push(target, job.to, job.from))) return advanced;
     const tip = await remote.fetch(target);
-    return { kind: tip && (await remote.git.isAncestor(job.to, tip)) ? 'advanced' : 'moved' };
+    return tip && (await remote.git.isAncestor(job.to, tip)) ? advanced : { kind: 'moved' };
   }
 }

@@ -8,7 +8,7 @@ import { LANDING_WORDS } from '../../core/text/summary.ts';
 import type { LogEntry } from '../../platform/store/task-logs.ts';
 import { ago, clockTime, columns, comingTime } from './terminal.ts';
 
-const PAYERS = { api_key: 'an API key', subscription: 'a subscription' };
+const PAYERS = { api_key: 'an API key', subscription: 'a subscription', extra_usage: 'extra usage' };
 
 function outcome({ state, overall, reason, landing }: TaskView | TaskRow): string {
   if (state === 'cancelled') return '';
@@ -69,7 +69,10 @@ export function taskPage(task: TaskDetail): string {
     ],
     ['Worktree', task.worktree && `${task.worktree}${task.host ? ` on ${task.host}` : ''}`],
     ['Changed', task.changed_files.join(', ')],
-    ['Cost', `${costText(task.cost_usd, task.known_cost_usd)}${task.paid_by ? `; ${PAYERS[task.paid_by]} pays` : ''}`],
+    [
+      'Cost',
+      `${costText(task.cost_usd, task.known_cost_usd)}${task.cost_is_estimate ? ' (estimated)' : ''}${task.paid_by ? `; ${PAYERS[task.paid_by]} pays` : ''}`,
+    ],
     ['Next', task.next],
   ];
   const checks = task.checks.map(({ name, status, failures, output }) => {

@@ -25,13 +25,14 @@ import { version } from '../../platform/system/installation.ts';
 import { findProgram } from '../../platform/system/programs.ts';
 import { readTextFile } from '../../platform/system/text.ts';
 import { examineDatabase } from './examine-database.ts';
+import { examineMachine } from './examine-machine.ts';
 import { examineMove } from './examine-move.ts';
 import type { Finding } from './finding.ts';
 import { isPluginInstalled } from './plugin.ts';
 
 type Verdict = [Finding['status'], string];
 
-/** Looks and changes nothing. It starts neither the daemon nor any agent. */
+/** Looks and changes nothing. It starts no daemon, and asks an agent only for its version. */
 export async function doctor(home: Home, cwd: string, env: Environment, isDaemonUp: boolean): Promise<Finding[]> {
   const repo = checkoutRoot(cwd);
   const git = new Git(repo, env);
@@ -45,6 +46,7 @@ export async function doctor(home: Home, cwd: string, env: Environment, isDaemon
     'ok',
     `${version} on Node ${process.versions.node}; the daemon ${isDaemonUp ? 'is running' : 'starts when needed'}`,
   ]);
+  findings.push(...examineMachine(home, env));
   await examine('git', async () => ['ok', await checkGitVersion(git)]);
   await examine('repository', () => examineRepository(git));
   let config: Config | undefined;

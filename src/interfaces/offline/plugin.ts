@@ -3,10 +3,12 @@ import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { quote } from 'shell-quote';
 import { Refusal } from '../../core/errors.ts';
+import { readIfPresent } from '../../platform/system/files.ts';
 import type { Environment, Home } from '../../platform/system/home.ts';
 import { cliFile } from '../../platform/system/installation.ts';
 import type { ServiceChange } from './service-manager.ts';
 
+const ORIGINAL = join(dirname(cliFile), '../plugin');
 /** Written at installation. It also tells heeler's own folder from one of the user's with the same name. */
 const PATHS_FILE = 'scripts/installed.sh';
 
@@ -19,6 +21,13 @@ export function isPluginInstalled(env: Environment): boolean {
   return existsSync(join(pluginFolder(env), PATHS_FILE));
 }
 
+/** The plugin is a copy, which an upgrade of heeler does not reach. */
+export function isPluginOutdated(env: Environment): boolean {
+  const differs = (file: string): boolean =>
+    readIfPresent(join(pluginFolder(env), file)) !== readIfPresent(join(ORIGINAL, file));
+  return isPluginInstalled(env) && ['hooks/hooks.json', 'scripts/heeler.sh'].some(differs);
+}
+
 function ownFolder(env: Environment): string {
   const folder = pluginFolder(env);
   if (existsSync(folder) && !existsSync(join(folder, PATHS_FILE)))
@@ -29,7 +38,7 @@ function ownFolder(env: Environment): string {
 export function installPlugin(home: Home, env: Environment): ServiceChange {
   const folder = ownFolder(env);
   rmSync(folder, { recursive: true, force: true });
-  cpSync(join(dirname(cliFile), '../plugin'), folder, { recursive: true });
+  cpSync(ORIGINAL, folder, { recursive: true });
   const paths = { node: process.execPath, cli: cliFile, default_home: home.root };
   writeFileSync(
     join(folder, PATHS_FILE),

@@ -1,13 +1,12 @@
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { BadInput, messageOf, Refusal } from '../../core/errors.ts';
-import { DAEMON_EXIT } from '../../platform/system/daemon-exit.ts';
+import { DAEMON_EXIT, UNDER_LAUNCHD } from '../../platform/system/daemon-exit.ts';
 import { execute } from '../../platform/system/execute.ts';
-import { digest, writeJson } from '../../platform/system/files.ts';
-import { type Environment, Home } from '../../platform/system/home.ts';
-import { daemonCommand } from '../../platform/system/installation.ts';
-import { prepareHome } from '../socket/start.ts';
+import { digest, readIfPresent, writeJson } from '../../platform/system/files.ts';
+import { type Environment, Home, PRIVATE_FILE } from '../../platform/system/home.ts';
+import { prepareHome, writeServiceScript } from '../socket/start.ts';
 
 /** How one service manager is told about the daemon. */
 interface ServiceDefinition {
@@ -23,6 +22,18 @@ export interface ServiceChange {
   text: string;
 }
 
+const PASSED_ON = /^(PATH|NODE_EXTRA_CA_CERTS|(HTTPS?|NO)_PROXY|(https?|no)_proxy)$/;
+
+/** A service starts with almost no environment, and its channels need these. */
+function variablesOf(env: Environment): [name: string, value: string][] {
+  return Object.entries(env).flatMap(([name, value = '']) => (PASSED_ON.test(name) ? [[name, value]] : []));
+}
+
+/** It is run in the home. */
+function commandOf(home: Home): string[] {
+  return ['/bin/sh', basename(home.serviceScript)];
+}
+
 function nameFor(home: Home): string {
   return home.root === Home.of({}).root ? 'heeler' : `heeler-${digest(home.root).slice(0, 8)}`;
 }
@@ -32,15 +43,16 @@ export function systemd(home: Home, env: Environment): ServiceDefinition {
   const plain = (text: string): string => text.replaceAll('%', '%%');
   const quoted = (text: string): string => `"${plain(text).replace(/["\\]/g, '\\$&')}"`;
   const systemctl = (...args: string[]): string[] => ['systemctl', '--user', ...args];
+  const variables = variablesOf(env).map(([name, value]) => quoted(`${name}=${value}`));
   const text = `[Unit]
 Description=heeler, a supervisor for coding agents
 StartLimitIntervalSec=60
 StartLimitBurst=30
 
 [Service]
-ExecStart=${daemonCommand.map((word) => quoted(word).replaceAll('$', () => '$$')).join(' ')}
+ExecStart=${commandOf(home).join(' ')}
 WorkingDirectory=${plain(home.root)}
-Environment=${quoted(`PATH=${env.PATH ?? ''}`)}
+Environment=${variables.join(' ')}
 Restart=on-failure
 RestartSec=100ms
 SuccessExitStatus=${DAEMON_EXIT.alreadyRunning}
@@ -60,41 +72,38 @@ WantedBy=default.target
   };
 }
 
+/** launchd keeps the definition that it has loaded until `bootout`, which returns before the job has gone. */
+const RELOAD = `launchctl bootout "$1" 2>/dev/null
+for try in 1 2 3 4 5; do launchctl bootstrap "$2" "$3" && exit; sleep 1; done; exit 1`;
+
 export function launchd(home: Home, env: Environment): ServiceDefinition {
   const label = `dev.${nameFor(home)}.daemon`;
   const file = join(homedir(), 'Library/LaunchAgents', `${label}.plist`);
   const domain = `gui/${process.getuid?.()}`;
   const string = (text: string): string =>
     `<string>${text.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`)}</string>`;
+  const variables = variablesOf(env).map(([name, value]) => `<key>${name}</key>${string(value)}`);
   const text = `<?xml version="1.0" encoding="UTF-8"?>
 <plist version="1.0">
 <dict>
   <key>Label</key>${string(label)}
-  <key>ProgramArguments</key><array>${daemonCommand.map(string).join('')}</array>
+  <key>ProgramArguments</key><array>${[...commandOf(home), UNDER_LAUNCHD].map(string).join('')}</array>
   <key>WorkingDirectory</key>${string(home.root)}
-  <key>EnvironmentVariables</key><dict><key>PATH</key>${string(env.PATH ?? '')}</dict>
+  <key>EnvironmentVariables</key><dict>${variables.join('')}</dict>
   <key>StandardErrorPath</key>${string(home.daemonLog)}
   <key>RunAtLoad</key><true/>
   <key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>
   <key>ThrottleInterval</key><integer>1</integer>
+  <key>ProcessType</key>${string('Interactive')}
   <key>AbandonProcessGroup</key><true/>
 </dict>
 </plist>
 `;
   const service = `${domain}/${label}`;
-  const loadUnlessLoaded = [
-    '/bin/sh',
-    '-c',
-    'launchctl print "$1" >/dev/null 2>&1 || launchctl bootstrap "$2" "$3"',
-    'sh',
-    service,
-    domain,
-    file,
-  ];
   return {
     file,
     text,
-    enable: [loadUnlessLoaded],
+    enable: [['/bin/sh', '-c', RELOAD, 'sh', service, domain, file]],
     start: ['launchctl', 'kickstart', service],
     disable: [['launchctl', 'bootout', service]],
   };
@@ -115,12 +124,15 @@ export async function installService(
   env: Environment,
   stopDaemon: () => Promise<unknown>,
 ): Promise<ServiceChange> {
-  if (/\n/.test(home.root + env.PATH))
-    throw new BadInput('a service cannot be given a HEELER_HOME or PATH with a newline in it');
+  if (/\n/.test(home.root + variablesOf(env)))
+    throw new BadInput('a service cannot be given a HEELER_HOME, PATH or proxy with a newline in it');
   const { file, text, enable, start } = definitionFor(home, env);
   prepareHome(home);
   mkdirSync(dirname(file), { recursive: true });
-  writeFileSync(file, text);
+  writeServiceScript(home);
+  // A proxy's address may hold a password.
+  rmSync(file, { force: true });
+  writeFileSync(file, text, PRIVATE_FILE);
   try {
     await runAll(enable, env);
     await stopDaemon();
@@ -137,6 +149,12 @@ export async function uninstallService(home: Home, env: Environment): Promise<Se
   const { file, disable } = definitionFor(home, env);
   // This fails if the service is not installed, which is fine.
   await runAll(disable, env).catch(() => {});
-  for (const path of [file, home.service]) rmSync(path, { force: true });
+  for (const path of [file, home.service, home.serviceScript]) rmSync(path, { force: true });
   return { file, text: `Removed ${file}. Any agents are still running, and the next command starts the daemon.` };
+}
+
+/** Whether the service names Node and heeler by paths that an upgrade can remove. */
+export function isServiceOutdated(home: Home, env: Environment): boolean {
+  const text = existsSync(home.service) && readIfPresent(definitionFor(home, env).file);
+  return typeof text === 'string' && !text.includes(basename(home.serviceScript));
 }

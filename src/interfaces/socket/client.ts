@@ -5,10 +5,10 @@ import type { Method, Output, ParamsOf } from '../../contract/operations.ts';
 import { BadInput, Refusal } from '../../core/errors.ts';
 import { ownBadge } from '../../platform/system/badge.ts';
 import type { Environment, Home } from '../../platform/system/home.ts';
-import { installedAt } from '../../platform/system/installation.ts';
+import { installedAt, version } from '../../platform/system/installation.ts';
 import { onLines, type Reply, type Request } from './protocol.ts';
 
-const START = { timeoutMs: 60_000, pollMs: 4, againMs: 200 };
+const START = { timeoutMs: 60_000, pollMs: 4, againMs: 200, serviceMs: 3_000 };
 /** A socket's path may be about this long on every system. */
 const LONGEST_SOCKET_PATH = 100;
 /** Limits resending, since the request itself may be what crashes the daemon. */
@@ -100,7 +100,7 @@ export class Client {
     const key = `${process.pid}-${Date.now()}-${Math.random()}`;
     const { cwd, env, worker } = this;
     // A confined caller must not trigger an upgrade, since it cannot start the new daemon.
-    return { method, params, key, cwd, env, worker, installedAt: worker ? 0 : installedAt };
+    return { method, params, key, cwd, env, worker, version, installedAt: worker ? 0 : installedAt };
   }
 
   /** Call it once connected: the first daemon makes the key. */
@@ -123,15 +123,17 @@ export class Client {
 
   private async connectOrStart(): Promise<Socket> {
     const starting: { next: number; failure: Error | null } = { next: 0, failure: null };
-    for (const deadline = Date.now() + START.timeoutMs; Date.now() < deadline; await sleep(START.pollMs)) {
+    for (const since = Date.now(); Date.now() - since < START.timeoutMs; await sleep(START.pollMs)) {
       const socket = await this.connect();
       if (socket) return socket;
       if (starting.failure) throw starting.failure;
       if (this.worker || Date.now() < starting.next) continue;
       starting.next = Infinity;
       const { startDaemon } = await import('./start.ts');
+      // A service manager reports success even for a daemon that fails at once.
+      const mayUseService = Date.now() - since < START.serviceMs;
       // If another daemon was running, try again later, since that one may have been shutting down.
-      void startDaemon(this.home, this.env).then((failure) =>
+      void startDaemon(this.home, this.env, mayUseService).then((failure) =>
         Object.assign(starting, { failure, next: Date.now() + START.againMs }),
       );
     }

@@ -9,7 +9,9 @@ export interface Request {
   key: string;
   cwd: string;
   env: Environment;
+  /** Of the caller's copy of heeler. */
   installedAt: number;
+  version?: string;
   /** Shows that the caller is not confined. */
   socketKey?: string;
   /** The attempt that a confined caller belongs to. */

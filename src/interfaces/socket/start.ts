@@ -1,11 +1,22 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, closeSync, existsSync, mkdirSync, openSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import {
+  chmodSync,
+  closeSync,
+  existsSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { homedir } from 'node:os';
 import { quote } from 'shell-quote';
 import { BadInput, messageOf, Refusal } from '../../core/errors.ts';
 import { DAEMON_EXIT } from '../../platform/system/daemon-exit.ts';
 import { untied } from '../../platform/system/environment.ts';
+import { readIfPresent, readJson } from '../../platform/system/files.ts';
 import { type Environment, type Home, PRIVATE_DIRECTORY, PRIVATE_FILE } from '../../platform/system/home.ts';
 import { daemonCommand } from '../../platform/system/installation.ts';
 import { lastLineOf } from '../../platform/system/text.ts';
@@ -29,7 +40,7 @@ exit $status`;
 
 /** heeler makes its home private, and clears out folders in it, so it must not be a directory that has other uses. */
 function hasOtherUses(home: Home): boolean {
-  const holdsFiles = (dir: string): boolean => existsSync(dir) && readdirSync(dir).length > 0;
+  const holdsFiles = (dir: string): boolean => existsSync(dir) && readdirSync(dir).some((name) => name !== '.DS_Store');
   const isShared =
     home.root === homedir() || ((statSync(home.root, { throwIfNoEntry: false })?.mode ?? 0) & STICKY) !== 0;
   // A hook may have written to `sessions` before any daemon ran.
@@ -48,13 +59,21 @@ export function prepareHome(home: Home): void {
   }
 }
 
+/** A service runs this script, so that it follows Node and heeler when an upgrade moves them. */
+export function writeServiceScript(home: Home): void {
+  const [node = '', ...args] = daemonCommand;
+  const script = `node=${quote([node])}\n[ -x "$node" ] || node=node\nexec "$node" ${quote(args)} "$@"\n`;
+  if (readIfPresent(home.serviceScript) !== script) writeFileSync(home.serviceScript, script, PRIVATE_FILE);
+}
+
 /** Resolves if the daemon ends: with an error if it could not start, with null if another daemon was there. */
-export function startDaemon(home: Home, env: Environment): Promise<Error | null> {
+export function startDaemon(home: Home, env: Environment, mayUseService: boolean): Promise<Error | null> {
   prepareHome(home);
   const log = openSync(home.daemonLog, 'a', PRIVATE_FILE.mode);
-  const throughService: string[] = existsSync(home.service) ? JSON.parse(readFileSync(home.service, 'utf8')) : [];
+  const throughService = mayUseService ? readJson<string[]>(home.service) : undefined;
+  if (throughService) writeServiceScript(home);
   // If the service manager cannot be reached, as in some ssh sessions, use the guardian instead.
-  const script = throughService.length > 0 ? `${quote(throughService)} && exit 0\n${GUARDIAN}` : GUARDIAN;
+  const script = throughService ? `${quote(throughService)} && exit 0\n${GUARDIAN}` : GUARDIAN;
   const guardian = spawn('/bin/sh', ['-c', script, 'heeler-guardian', ...daemonCommand], {
     cwd: home.root,
     env: untied(env),

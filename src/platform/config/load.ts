@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import { BadInput, messageOf } from '../../core/errors.ts';
 import { expandTilde, type Home } from '../system/home.ts';
 import { isTable, readTextFile } from '../system/text.ts';
-import { BUILT_IN_AGENTS } from './agent-kinds.ts';
+import { ACP_AGENTS, BUILT_IN_AGENTS } from './agent-kinds.ts';
 import { checkChannel } from './channels.ts';
 import type { CheckConfig } from './schema.ts';
 import { type Config, configSchema, FLEET_KEYS } from './schema.ts';
@@ -33,6 +33,7 @@ export function loadConfig(home: Home, repo: string | null, instead?: ConfigText
   const layers = texts.map((text) => readLayer(text, text.file === home.config ? null : home));
   const builtIn = { agents: Object.fromEntries(BUILT_IN_AGENTS.map((kind) => [kind, { kind }])) };
   const config = validate(configSchema, layers.reduce(overlay, builtIn), files.join(' with '));
+  for (const name of ACP_AGENTS.keys()) config.agents[name] = { kind: 'acp', env: {}, ...config.agents[name] };
   try {
     config.notify.forEach(checkChannel);
     // The user's file may name an agent that each repository defines in its own way.
@@ -71,7 +72,8 @@ export function nameOfCheck({ name, run, dir }: CheckConfig): string {
 function checkReferences({ agent, agents, teams, gate }: Config): void {
   for (const [name, { kind, command }] of Object.entries(agents)) {
     if (!kind) throw new BadInput(`agents.${name}.kind is missing`);
-    if (!command && kind === 'command') throw new BadInput(`agents.${name}.command is missing`);
+    const needsCommand = kind === 'command' || (kind === 'acp' && !ACP_AGENTS.has(name));
+    if (!command && needsCommand) throw new BadInput(`agents.${name}.command is missing`);
   }
   const fallbacks = Object.values(agents).map((entry) => entry.fallback);
   for (const name of [agent, gate.reviewer, ...fallbacks, ...Object.values(teams).map((team) => team.agent)]) {
@@ -88,4 +90,9 @@ function checkReferences({ agent, agents, teams, gate }: Config): void {
 export function settingPath(home: Home, repo: string, path: string): string {
   const candidates = [repo, home.root].map((base) => resolve(base, expandTilde(path)));
   return candidates.find((candidate) => existsSync(candidate)) ?? (candidates[0] as string);
+}
+
+/** The agents that these settings give work to. */
+export function agentsInUse({ agent, gate, teams }: Config): (string | undefined)[] {
+  return [agent, gate.reviewer, ...Object.values(teams).map((team) => team.agent)];
 }

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { BadInput } from '../../core/errors.ts';
 import { digest, readJson, writeJson } from '../system/files.ts';
 import type { Home } from '../system/home.ts';
-import { configFiles, defaultConfig, loadConfig } from './load.ts';
+import { ACP_AGENTS } from './agent-kinds.ts';
+import { agentsInUse, configFiles, defaultConfig, loadConfig } from './load.ts';
 import type { Config } from './schema.ts';
 
 /** Many editors empty a file before they write it. */
@@ -43,9 +44,13 @@ export class Settings {
     return declared;
   }
 
+  /** Without the many built-in ACP agents, unless the settings use them. */
   agentNames(repo: string): string[] {
     const { declared, working } = this.read(repo, true);
-    return Object.keys((declared instanceof BadInput ? working : declared).agents);
+    const config = declared instanceof BadInput ? working : declared;
+    const isUsed = (name: string): boolean =>
+      Boolean(config.agents[name]?.command) || agentsInUse(config).includes(name);
+    return Object.keys(config.agents).filter((name) => !ACP_AGENTS.has(name) || isUsed(name));
   }
 
   faults(repos: Iterable<string>): string[] {

@@ -120,7 +120,11 @@ export class Git {
 
   private withSettings(args: string[]): string[] {
     const isDurable = WRITES_HISTORY.includes(args[0] ?? '') && args[1] !== '-d';
-    const settings = { ...UNATTENDED, ...(isDurable && { 'core.fsync': 'committed,reference' }), ...this.settings };
+    const settings = {
+      ...UNATTENDED,
+      ...(isDurable && { 'core.fsync': 'committed,reference', 'core.fsyncMethod': 'fsync' }),
+      ...this.settings,
+    };
     return [...Object.entries(settings).flatMap(([key, value]) => ['-c', `${key}=${value}`]), ...args];
   }
 }

@@ -4,6 +4,7 @@ import { Kysely, type SqliteDatabase, SqliteDialect, type SqliteStatement, sql }
 import { asChanges } from '../../core/fleet.ts';
 import type { Clock } from '../system/clock.ts';
 import { type Home, PRIVATE_FILE } from '../system/home.ts';
+import { DatabaseFile, refuseLostDatabase } from './database-file.ts';
 import { LogFiles } from './log-files.ts';
 import { migrate } from './migrations.ts';
 import { loadState } from './state.ts';
@@ -16,8 +17,10 @@ const CACHED_STATEMENTS = 200;
 
 /** The store of a single machine, whose one daemon is the only writer. */
 export async function openLocalStore(home: Home, clock: Clock): Promise<Store> {
+  refuseLostDatabase(home);
   const database = openSqlite(home.database);
   await database.transaction().execute(migrate);
+  const file = new DatabaseFile(home.database);
   let isLoaded = false;
   return {
     name: home.database,
@@ -25,7 +28,10 @@ export async function openLocalStore(home: Home, clock: Clock): Promise<Store> {
     logs: new LogFiles(home, clock),
     clock,
     isRemote: false,
-    lock: async () => {},
+    file,
+    async lock() {
+      if (!file.isIntact()) throw new Error('it has been deleted or replaced; try again in a moment');
+    },
     async news(from) {
       if (isLoaded) return [];
       isLoaded = true;
@@ -46,7 +52,8 @@ function openSqlite(file: string): Database {
   appendFileSync(file, '', PRIVATE_FILE);
   const connection = new DatabaseSync(file, { timeout: BUSY_TIMEOUT_MS });
   connection.exec('pragma auto_vacuum = incremental; pragma journal_mode = wal; pragma synchronous = full');
-  connection.exec('pragma foreign_keys = on; pragma journal_size_limit = 8388608');
+  // On macOS a plain fsync leaves the data in the drive's cache.
+  connection.exec('pragma fullfsync = on; pragma foreign_keys = on; pragma journal_size_limit = 8388608');
   return overConnection(connection);
 }
 

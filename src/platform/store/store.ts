@@ -1,6 +1,7 @@
 import { Refusal } from '../../core/errors.ts';
 import type { Changes, Fleet } from '../../core/fleet.ts';
 import type { Clock } from '../system/clock.ts';
+import type { DatabaseFile } from './database-file.ts';
 import type { Database } from './tables.ts';
 import type { TaskLogs } from './task-logs.ts';
 
@@ -17,6 +18,7 @@ export interface Store {
   readonly clock: Clock;
   /** With a remote database, a commit may have succeeded even though it reported an error. */
   readonly isRemote: boolean;
+  readonly file?: DatabaseFile;
   /** Keeps other hosts from deciding until the transaction ends. */
   lock(transaction: Database): Promise<void>;
   /** What has been decided since this daemon last decided or asked. At first, that is the whole state. */

@@ -68,6 +68,11 @@ export function readJsonLines<Value>(path: string): Value[] {
   });
 }
 
+/** Without the files that a file manager leaves, such as `.DS_Store`. */
+export function foldersIn(dir: string): string[] {
+  return readdirSync(dir, { withFileTypes: true }).flatMap((entry) => (entry.isDirectory() ? entry.name : []));
+}
+
 export function remove(path: string): Promise<void> {
   return rm(path, { recursive: true, force: true });
 }

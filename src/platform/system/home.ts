@@ -18,6 +18,7 @@ export class Home {
   readonly daemonLog: string;
   /** The command that starts the daemon through systemd or launchd, if it is installed there. */
   readonly service: string;
+  readonly serviceScript: string;
   /** Among several hosts: what tells this home from any other, the database that has its tasks, and its clones. */
   readonly identity: string;
   readonly fleet: string;
@@ -39,6 +40,7 @@ export class Home {
     this.config = join(root, 'config.toml');
     this.daemonLog = join(root, 'daemon.log');
     this.service = join(root, 'service.json');
+    this.serviceScript = join(root, 'service.sh');
     this.identity = join(root, 'identity.json');
     this.fleet = join(root, 'fleet.json');
     this.clones = join(root, 'clones');

@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
+import { isOlder } from './versions.ts';
 
 declare const HEELER_VERSION: string;
 
@@ -10,7 +11,13 @@ const daemonFile = join(__dirname, 'daemon.js');
 /** A small young generation keeps the idle daemon's memory low. */
 export const daemonCommand = [process.execPath, '--max-semi-space-size=2', daemonFile];
 
+export const bridgeFile = join(__dirname, 'acp-bridge.cjs');
+
 export const moveCommand = [process.execPath, join(__dirname, 'move.js')];
 
-/** The copy that was installed last wins, whatever its version, so upgrades and downgrades both take effect. */
 export const installedAt = Math.floor(statSync(daemonFile).mtimeMs);
+
+/** The copy that was installed last wins, unless it is an older version, which may be unable to read the database. */
+export function isReplacedBy(other: { installedAt: number; version?: string }): boolean {
+  return other.installedAt > installedAt && !isOlder(other.version ?? '0', version);
+}

@@ -1,53 +1,56 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeJson } from '../../../platform/system/files.ts';
-import { PRIVATE_FILE, userHome } from '../../../platform/system/home.ts';
+import { PRIVATE_FILE } from '../../../platform/system/home.ts';
 import type { Adapter, LaunchRequest } from '../adapter.ts';
 import { option } from '../command-line.ts';
 import { VERDICT_SCHEMA } from '../verdict.ts';
+import { claudeDir, payerOf } from './account.ts';
 import { readEvent } from './events.ts';
 import { removePlaceholders, sandboxFault } from './sandbox.ts';
-import { settingsFor } from './settings.ts';
-
-const PAID_BY_USE = [
-  'ANTHROPIC_API_KEY',
-  'ANTHROPIC_AUTH_TOKEN',
-  'CLAUDE_CODE_USE_BEDROCK',
-  'CLAUDE_CODE_USE_VERTEX',
-  'CLAUDE_CODE_USE_FOUNDRY',
-];
+import { BACKGROUND_WAIT, settingsFor } from './settings.ts';
+import { Subagents } from './subagents.ts';
 
 export const claude: Adapter = {
   program: 'claude',
+  // Before this one, the cost of a resumed conversation starts again from nothing.
+  leastVersion: '2.1.277',
   driver: 'process',
   structured: true,
   meters: 'dollars',
   listens: true,
   stallAfter: 10 * 60_000,
-  reader: () => ({ framing: 'lines', read: readEvent }),
+  backgroundWait: (env) => Number(env[BACKGROUND_WAIT] || 10 * 60_000) || Infinity,
+  reader() {
+    const subagents = new Subagents();
+    return { framing: 'lines', read: (line, stream) => readEvent(line, stream, subagents) };
+  },
   commandLine,
-  payer: (env) => (PAID_BY_USE.some((name) => env[name]) ? 'api_key' : 'subscription'),
-  folder: (env) => ({
-    dir: env.CLAUDE_CONFIG_DIR || join(userHome(env), '.claude'),
-    settings: [
-      'settings.json',
-      'settings.local.json',
-      'CLAUDE.md',
-      'agents/',
-      'commands/',
-      'hooks/',
-      'output-styles/',
-      'plugins/',
-      'rules/',
-      'skills/',
-    ],
-    settingsIfPresent: [
-      env.CLAUDE_CONFIG_DIR ? '.claude.json' : '../.claude.json',
-      'keybindings.json',
-      'local',
-      'scripts',
-    ],
-  }),
+  payer: payerOf,
+  loginAdvice: (env, project) => (payerOf(env, project) ? null : 'run `claude auth login`, or set ANTHROPIC_API_KEY'),
+  folders: (env) => [
+    {
+      dir: claudeDir(env),
+      settings: [
+        'settings.json',
+        'settings.local.json',
+        'CLAUDE.md',
+        'agents/',
+        'commands/',
+        'hooks/',
+        'output-styles/',
+        'plugins/',
+        'rules/',
+        'skills/',
+      ],
+      settingsIfPresent: [
+        env.CLAUDE_CONFIG_DIR ? '.claude.json' : '../.claude.json',
+        'keybindings.json',
+        'local',
+        'scripts',
+      ],
+    },
+  ],
   tidy: removePlaceholders,
   async advice(env, permissions) {
     if (permissions === 'full' && process.getuid?.() === 0 && env.IS_SANDBOX !== '1') {

@@ -13,6 +13,9 @@ const DECISIVE: Record<string, Cause> = {
   aborted_streaming: 'process_gone',
   aborted_tools: 'process_gone',
   authentication_failed: 'auth',
+  oauth_org_not_allowed: 'auth',
+  account_on_hold: 'auth',
+  cloud_credential_error: 'auth',
   billing_error: 'billing',
   // Treated as `auth`: it affects every task on the agent, and only a person can fix it.
   model_not_found: 'auth',

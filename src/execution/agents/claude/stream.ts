@@ -9,7 +9,15 @@ export interface ClaudeEvent extends FaultFields {
   message?: { id?: string; model?: string; content?: string | Block[]; usage?: TokenUsage };
   event?: { type?: string; usage?: TokenUsage };
   api_message_id?: string;
-  tasks?: unknown[];
+  /** Each names the subagent that the event belongs to: the first in the stream, the second in a transcript. */
+  parent_tool_use_id?: string | null;
+  agentId?: string;
+  tasks?: { task_id?: string; task_type?: string; description?: string; ambient?: boolean }[];
+  task_id?: string;
+  task_type?: string;
+  tool_use_id?: string;
+  status?: string;
+  modelUsage?: Record<string, { provider?: string }>;
   is_error?: boolean;
   result?: string;
   errors?: string[];
@@ -56,6 +64,7 @@ export interface TokenUsage {
   output_tokens?: number;
   cache_read_input_tokens?: number;
   cache_creation_input_tokens?: number;
+  cache_creation?: { ephemeral_1h_input_tokens?: number };
 }
 
 export function textOf(content: string | Block[] | undefined): string {

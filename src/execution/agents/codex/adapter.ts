@@ -3,9 +3,10 @@ import { writeJson } from '../../../platform/system/files.ts';
 import type { Adapter, LaunchRequest } from '../adapter.ts';
 import { option, rulesThenPrompt } from '../command-line.ts';
 import { VERDICT_SCHEMA } from '../verdict.ts';
-import { codexHome, payerOf } from './account.ts';
+import { codexHome, loginOf } from './account.ts';
 import { CodexReader } from './events.ts';
 import { diagnose } from './faults.ts';
+import { meterOf } from './meter.ts';
 import { removePlaceholders, sandboxAdvice, sandboxOptions } from './sandbox.ts';
 
 const OVERRIDES = [
@@ -18,32 +19,37 @@ const OVERRIDES = [
 
 export const codex: Adapter = {
   program: 'codex',
+  leastVersion: '0.130.0',
   driver: 'process',
   structured: true,
   meters: 'tokens',
   listens: false,
   stallAfter: 30 * 60_000,
   reader: () => new CodexReader(),
+  meter: meterOf,
   commandLine,
   input: rulesThenPrompt,
-  payer: payerOf,
-  folder: (env) => ({
-    dir: codexHome(env),
-    settings: [
-      'config.toml',
-      'hooks.json',
-      '.env',
-      'AGENTS.md',
-      'AGENTS.override.md',
-      'agents/',
-      'hooks/',
-      'plugins/',
-      'prompts/',
-      'rules/',
-      'skills/',
-    ],
-    settingsIfPresent: ['packages'],
-  }),
+  payer: (env) => loginOf(env).payer,
+  loginAdvice: (env) => loginOf(env).advice ?? null,
+  folders: (env) => [
+    {
+      dir: codexHome(env),
+      settings: [
+        'config.toml',
+        'hooks.json',
+        '.env',
+        'AGENTS.md',
+        'AGENTS.override.md',
+        'agents/',
+        'hooks/',
+        'plugins/',
+        'prompts/',
+        'rules/',
+        'skills/',
+      ],
+      settingsIfPresent: ['packages'],
+    },
+  ],
   diagnose,
   resetsRoundedTo: 60_000,
   tidy: removePlaceholders,

@@ -31,7 +31,7 @@ export class CodexReader implements OutputReader {
       case undefined:
         return [{ type: 'printed', text: `${text}\n` }];
       case 'thread.started':
-        return [{ type: 'started', conversation: event.thread_id ?? null, model: null, payer: null }];
+        return [{ type: 'started', conversation: event.thread_id ?? null, model: null }];
       case 'item.started':
         return this.begin(required(event.item, 'the item'));
       case 'item.completed':

@@ -1,8 +1,6 @@
 import type { Signal } from '../../../core/watchdog/signal.ts';
 import type { Adapter } from '../adapter.ts';
-import { faultInOutput } from '../faults/last-words.ts';
-
-const RETRY_NOTICE = /\b(retrying|reconnecting)\b/i;
+import { faultInOutput, RETRY_NOTICE } from '../faults/last-words.ts';
 
 /** Any program that reads a prompt and exits 0 when it has finished. */
 export const command: Adapter = {

@@ -31,6 +31,11 @@ const KINDS: [Cause, RegExp][] = [
       'insufficient[_ ](quota|balance)',
       'billing[ _](details|error|issue|problem|account|hard limit|limit)',
       'payment (required|method)',
+      'to use \\w+ with your \\w+ plan, upgrade',
+      'usage[_ ]not[_ ]included',
+      "(plan|seat( type)?) (does not|doesn['’]t) include",
+      'org is out of usage',
+      'usage (limit is set to \\$0|allocation has been disabled)',
       "org(anization)?['’]?s monthly",
       status('402'),
     ),
@@ -58,11 +63,22 @@ const KINDS: [Cause, RegExp][] = [
       '(invalid|incorrect|missing|expired|revoked|no) (x-)?(api[ _-]?key|credentials?|(bearer|access|oauth|auth) token)',
       'api[ _-]?key.{0,20}(not valid|invalid|expired|revoked|not set|missing|not found)',
       'missing environment variable.{0,40}key',
-      '(oauth|access|refresh) token.{0,40}(expired|revoked|refreshed|already been used)',
-      'authentication[_ ](error|failed|required)',
+      '(oauth|access|refresh) (token|session).{0,40}(expired|revoked|refreshed|already been used)',
+      '(login|sign-in|credentials|your session) (has |have )?(expired|reached its time limit)',
+      '(login|sign-in|session|credentials).{0,40}(could not|cannot) be (renewed|refreshed)',
+      'failed to (authenticate|sign in|log ?in)',
+      'could not load (the default |\\w+ )?credentials',
+      'apiKeyHelper',
+      '(set|choose|select|no) (an? )?(auth(entication)?|sign-in|login) method',
+      'auth(entication)? type .{0,40}enforced|enforced authentication type',
+      'must specify [^]{0,80}(_API_KEY|GOOGLE_CLOUD_PROJECT)',
+      'manual authorization is required',
+      '(login|sign-in) (is )?required',
+      'authentication[_ ](error|failed|required|cancelled|timed out|consent)',
       '\\bunauthenticated\\b',
       '401 unauthori[sz]ed',
-      '(organi[sz]ation|account).{0,20}(disabled|suspended|deactivated)',
+      '(organi[sz]ation|account).{0,20}(disabled|suspended|deactivated|on hold)',
+      'disabled (organi[sz]ation|for your org)',
       'does not have access to claude',
       status('401|403'),
     ),
@@ -75,6 +91,7 @@ const KINDS: [Cause, RegExp][] = [
       'throttl(ed|ing)',
       'overloaded',
       '(at|no) capacity',
+      'capacity is unavailable',
       'high (demand|load)',
       'resource.{0,10}exhausted',
       'internal server error',
@@ -102,8 +119,8 @@ const KINDS: [Cause, RegExp][] = [
   ],
 ];
 
-/** A message that gives a reset time is a usage limit, even if it also offers to sell credits. */
-const NAMES_A_WINDOW = /usage limit.{0,200}try again (at|in)\b/is;
+/** A message that says to try again is a usage limit, even if it also offers to sell credits. */
+const NAMES_A_WINDOW = /usage limit.{0,200}try again (at|in|later)\b/is;
 
 /** The cause that an agent program's own error message names. Never give it what a model or a tool wrote. */
 export function classify(message: string): Cause | null {

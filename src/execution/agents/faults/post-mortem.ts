@@ -5,7 +5,7 @@ import { hasFinalResult } from '../../../core/watchdog/observation.ts';
 import type { Environment } from '../../../platform/system/home.ts';
 import type { RunOutcome } from '../../runs/supervise.ts';
 import type { Adapter } from '../adapter.ts';
-import { faultInOutput } from './last-words.ts';
+import { faultDespiteSuccess, faultInOutput } from './last-words.ts';
 
 /** A longer wait after a rate limit or network fault is probably misparsed, so the usual backoff is used. */
 const LONGEST_PASSING_WAIT_MS = 6 * 3_600_000;
@@ -49,7 +49,8 @@ function deathOf(adapter: Adapter, { seen, exit, stopped, endedAt }: RunOutcome,
   const named = faultInOutput(seen, taskId);
   if (signal && named?.cause !== 'error_crash') return { cause: 'process_gone', evidence: `killed by ${signal}` };
   if (exit === 0) {
-    if (result || !adapter.structured) return null;
+    if (!adapter.structured) return faultDespiteSuccess(seen, taskId);
+    if (result) return null;
     return seen.trouble ?? named ?? { cause: 'unknown', evidence: 'it exited 0 without a result' };
   }
   const lastOutput = tail(seen.stderr.trim() || seen.stdout.trim(), 300);

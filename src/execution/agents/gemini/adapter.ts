@@ -3,38 +3,44 @@ import { option, rulesThenPrompt } from '../command-line.ts';
 import { GeminiReader } from './events.ts';
 import { diagnose } from './faults.ts';
 import { policyOptions } from './policy.ts';
-import { payerOf, userDir } from './settings.ts';
+import { loginAdvice, payerOf, userDir } from './settings.ts';
+import { meterOf } from './usage.ts';
 
 const ESCAPED =
   'In this message one backslash has been put before each at sign. It is no part of the text: leave it out.';
 
 export const gemini: Adapter = {
   program: 'gemini',
+  leastVersion: '0.42.0',
   driver: 'process',
   structured: true,
   meters: 'tokens',
   listens: false,
   stallAfter: 30 * 60_000,
   reader: () => new GeminiReader(),
+  meter: meterOf,
   commandLine,
   input,
   payer: payerOf,
-  folder: (env) => ({
-    dir: userDir(env),
-    settings: [
-      'settings.json',
-      'trusted_hooks.json',
-      'trustedFolders.json',
-      'GEMINI.md',
-      'agents/',
-      'commands/',
-      'extensions/',
-      'hooks/',
-      'policies/',
-      'skills/',
-    ],
-    settingsIfPresent: ['keybindings.json', 'bin'],
-  }),
+  loginAdvice,
+  folders: (env) => [
+    {
+      dir: userDir(env),
+      settings: [
+        'settings.json',
+        'trusted_hooks.json',
+        'trustedFolders.json',
+        'GEMINI.md',
+        'agents/',
+        'commands/',
+        'extensions/',
+        'hooks/',
+        'policies/',
+        'skills/',
+      ],
+      settingsIfPresent: ['keybindings.json', 'bin'],
+    },
+  ],
   diagnose,
 };
 

@@ -2,8 +2,10 @@ import type { Death } from '../../../core/death.ts';
 import type { Signal, ToolCall } from '../../../core/watchdog/signal.ts';
 import { parseJson } from '../../../platform/system/text.ts';
 import type { OutputReader } from '../../runs/output.ts';
+import { Reply } from '../reply.ts';
 import { faultOf, retriesIn } from './faults.ts';
 import { callOf, readToolResult, type ToolEvent } from './tools.ts';
+import { type Stats, usageOf } from './usage.ts';
 
 interface GeminiEvent extends ToolEvent {
   type: string;
@@ -13,19 +15,16 @@ interface GeminiEvent extends ToolEvent {
   content?: string;
   severity?: string;
   message?: string;
-  stats?: { input_tokens?: number; output_tokens?: number; total_tokens?: number };
+  stats?: Stats;
 }
 
 /** Lines printed at every start. They are removed, so that they do not hide the real error. */
 const STARTUP_NOISE = /^(Warning: (256-color|True color)|YOLO mode|Ripgrep is not|\[STARTUP\]).*\n?/gm;
-/** Far more than a model writes in one reply. */
-const LONGEST_REPLY = 1_000_000;
 
 export class GeminiReader implements OutputReader {
   readonly framing = 'lines';
   private readonly open = new Map<string, ToolCall>();
-  /** A reply arrives in pieces. They are joined, because masking would miss a secret that is split in two. */
-  private reply = '';
+  private readonly reply = new Reply();
   private hasReplied = false;
   /** The failure from an `error` event, which the result does not repeat. */
   private fatalError: Death | null = null;
@@ -38,17 +37,16 @@ export class GeminiReader implements OutputReader {
       case undefined:
         return [{ type: 'printed', text: `${text}\n` }];
       case 'init':
-        return [{ type: 'started', conversation: event.session_id ?? null, model: event.model ?? null, payer: null }];
+        return [{ type: 'started', conversation: event.session_id ?? null, model: event.model ?? null }];
       case 'message':
         if (event.role !== 'assistant') return [];
         this.hasReplied = true;
-        if (this.reply.length < LONGEST_REPLY) this.reply += event.content ?? '';
-        return [{ type: 'thinking' }];
+        return this.reply.add(event.content ?? '');
       case 'tool_use': {
         const call = callOf(event);
         this.hasReplied = true;
         this.open.set(call.id, call);
-        return [...this.endReply(), { type: 'called', call }];
+        return [...this.reply.end(), { type: 'called', call }];
       }
       case 'tool_result': {
         const call = this.open.get(event.tool_id ?? '');
@@ -64,12 +62,6 @@ export class GeminiReader implements OutputReader {
     }
   }
 
-  private endReply(): Signal[] {
-    const text = this.reply;
-    this.reply = '';
-    return text ? [{ type: 'said', text }] : [];
-  }
-
   private readError({ severity, message = '' }: GeminiEvent): Signal[] {
     if (/^Loop detected/.test(message))
       this.fatalError = { cause: 'tool_loop', evidence: `Gemini CLI says: ${message}` };
@@ -78,11 +70,10 @@ export class GeminiReader implements OutputReader {
   }
 
   private readResult(event: GeminiEvent): Signal[] {
-    const { input_tokens: input = 0, output_tokens: output = 0 } = event.stats ?? {};
-    const text = this.reply;
+    const { text } = this.reply;
     return [
-      ...this.endReply(),
-      { type: 'used', usage: { reply: 'all', input, output } },
+      ...this.reply.end(),
+      { type: 'used', usage: usageOf(event.stats ?? {}) },
       { type: 'result', failure: this.failureOf(event), text },
     ];
   }

@@ -24,9 +24,12 @@ export function retriesIn(log: string): Signal[] {
 }
 
 /** The result has only the server's message. The status is in the exit code, and the quota on standard error. */
-export function diagnose(exit: number, { result, stderr }: Observation, endedAt: number): Death | null {
+export function diagnose(exit: number, { result, stdout, stderr }: Observation, endedAt: number): Death | null {
   const lastLines = stderr.trim().split('\n').slice(-3).join('\n');
   if (exit === EXIT.notSignedIn) return { cause: 'auth', evidence: result?.failure?.evidence ?? lastLines };
+  // With a display it offers to open a browser, and takes the prompt for a refusal.
+  if (!result && stdout.includes('Opening authentication page'))
+    return { cause: 'auth', evidence: 'it is not signed in, and asked to open a browser' };
   const lost = exit === EXIT.badInput && /Error resuming session.*/.exec(stderr);
   if (lost) return { cause: 'error_crash', evidence: lost[0], conversationLost: true };
 

@@ -3,12 +3,10 @@ import { join } from 'node:path';
 import { stringify } from 'smol-toml';
 import { PRIVATE_FILE } from '../../../platform/system/home.ts';
 import type { LaunchRequest } from '../adapter.ts';
-import { withParts } from '../permissions.ts';
+import { READ_ONLY, withParts } from '../permissions.ts';
 import { ownPolicies } from './settings.ts';
 import { SHELL } from './tools.ts';
 
-/** Without these, `npm test | tail` would be denied. */
-const READ_ONLY = ['cat', 'grep', 'head', 'ls', 'pwd', 'tail', 'wc', 'git diff', 'git log', 'git show', 'git status'];
 const NO_MCP_TOOLS = { toolName: '*', mcpName: '*', decision: 'deny' };
 
 /** Gemini CLI matches each part of a command separately, without its redirections. */

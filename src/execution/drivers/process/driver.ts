@@ -11,7 +11,9 @@ import { subjectOf } from '../../../platform/audit/trail.ts';
 import { Layout } from '../../../platform/config/marker-layout.ts';
 import { fromMachineTime } from '../../../platform/system/clock.ts';
 import { maskShapes } from '../../../platform/system/secrets.ts';
+import { MeterReader } from '../../agents/cost/meter.ts';
 import { postMortem } from '../../agents/faults/post-mortem.ts';
+import { payerOf } from '../../agents/resolve.ts';
 import { readVerdict } from '../../agents/verdict.ts';
 import { accessOf } from '../../jobs/confinement.ts';
 import type { JobContext } from '../../jobs/context.ts';
@@ -41,13 +43,14 @@ export async function runProcess(
   const reporter = new ProgressReporter(
     line,
     task,
-    { ...agent.adapter, payer: agent.adapter.payer(agent.env) },
+    { ...agent.adapter, payer: payerOf(agent, workspace), model: agent.settings.model },
     mailbox,
   );
-  const folder = agent.adapter.folder?.(agent.env);
+  const meter = new MeterReader(agent.adapter.meter?.(agent.env, attempt.startedAt, workspace));
+  const folders = agent.adapter.folders?.(agent.env) ?? [];
   const markers = Layout.of(resources.home, resources.settings.current(null));
   const channels = markers ? [mailbox, markers.events, markers.reports] : [mailbox];
-  const access = accessOf(context, { runDir: dir, workspace, env: agent.env, agent: { folder, channels } });
+  const access = accessOf(context, { runDir: dir, workspace, env: agent.env, agent: { folders, channels } });
   const ownSandbox = agent.permissions === 'workspace' && agent.adapter.structured ? 'own' : null;
   const checkoutChanges = new CheckoutChanges(context, workspace);
   const source = `${attempt.role === 'reviewer' ? 'review of ' : ''}${attemptId(task.id, attempt.number)}`;
@@ -68,6 +71,7 @@ export async function runProcess(
     },
     onLook(watch) {
       resources.watches.set(task.id, watch);
+      meter.readIfDue(watch.seen, watch.vitals.now);
       reporter.look(watch);
     },
   }).finally(() => resources.watches.delete(task.id));
@@ -79,13 +83,16 @@ export async function runProcess(
   }
 
   const { seen, survivors } = outcome;
+  meter.read(seen);
   if (attempt.role === 'worker') resources.audit.add(subjectOf(task), context.id, interrupted(seen.open));
   const death = await postMortem(agent.adapter, outcome, agent.env, task.id);
   const summary = summaryOf(seen);
+  const progress = reporter.progress(seen, death === null);
   const changedInCheckout = isConfined(dir) ? [] : await checkoutChanges.since(attempt.startedAt);
   return {
     kind: 'ran',
-    ...reporter.progress(seen, death === null),
+    ...progress,
+    unpriced: agent.adapter.meters === 'tokens' && seen.working && progress.usd === null,
     death,
     summary,
     verdict: attempt.role === 'reviewer' ? readVerdict(seen.result?.structured, summary) : null,

@@ -9,8 +9,8 @@ import { reportTemplate } from '../../../platform/config/texts.ts';
 import { openGate } from '../../../platform/store/seal.ts';
 import { type Environment, type Home, PRIVATE_DIRECTORY } from '../../../platform/system/home.ts';
 import { findProgram } from '../../../platform/system/programs.ts';
-import { budgetFault } from '../../agents/budgets.ts';
 import { type Agent, agentCommand } from '../../agents/resolve.ts';
+import { versionFault } from '../../agents/version.ts';
 import { confined, environmentIn, sandboxTools } from '../../jobs/confinement.ts';
 import type { JobContext } from '../../jobs/context.ts';
 import type { Launch } from '../../runs/keeper.ts';
@@ -41,13 +41,12 @@ export async function launchOf(context: JobContext, agent: Agent, access: Access
   const command = agentCommand(agent, [spec.repo, home.root, cwd]);
   if (!command)
     throw new CannotStart('auth', `the program ${agent.program} is not installed, not on PATH or not executable`);
+  const outdated = await versionFault(agent, command);
+  if (outdated) throw new CannotStart('auth', outdated);
 
   const variables = { ...(await context.runVariables()), HEELER_ROLE: role, HEELER_PROMPT_FILE: join(runDir, 'in') };
   const env = withHeeler({ ...environmentIn(context, cwd, agent.env), ...variables }, home);
-  const budget = budgetOf(config, task);
-  // `add` has refused this already, unless the settings or the environment have changed since.
-  const fault = budgetFault(config, name, agent, budget);
-  if (fault) throw new CannotStart('budget', fault);
+  const budget = agent.settings.outside_budgets ? null : budgetOf(config, task);
   const rules =
     role === 'worker'
       ? houseRules({ ...task, gate }, reportTemplate(home, spec.repo, config))
@@ -79,6 +78,7 @@ export async function launchOf(context: JobContext, agent: Agent, access: Access
     houseRules: rules,
     budgetUsd: budget === null ? null : budget - task.tally.usd,
     wantsVerdict: role === 'reviewer',
+    grace: config.watchdog.grace,
   });
   return confined(context, tools, access, { argv, cwd, env, input: agent.adapter.input?.(prompt, rules) ?? prompt });
 }

@@ -4,7 +4,7 @@ import type { Press } from '../../../app/operations/buttons.ts';
 import type { NoticeView } from '../../../contract/views.ts';
 import { required } from '../../../core/errors.ts';
 import { parseJson } from '../../../platform/system/text.ts';
-import { type Channel, DeliveryError, type Destination } from '../channel.ts';
+import { type Channel, DeliveryError, type Destination, UNSTORED } from '../channel.ts';
 import { type PostOptions, post } from '../post.ts';
 
 const POLL = { seconds: 50, leastGapMs: 500, afterErrorMs: 5_000 };
@@ -43,7 +43,7 @@ export const telegram: Channel = {
   async send(to, message) {
     // With no parse_mode, nothing in the text is markup.
     const { text, count } = compose(message, { limit: 4_096, mostNotices: MOST_NOTICES });
-    const hasButtons = to.buttons && message.occasion !== 'trial';
+    const hasButtons = to.buttons && message.notices[0]?.id !== UNSTORED;
     const reply_markup = hasButtons ? { inline_keyboard: message.notices.slice(0, count).map(buttonsFor) } : undefined;
     await call(to, 'sendMessage', {
       chat_id: chatOf(to),

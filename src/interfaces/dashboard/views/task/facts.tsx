@@ -9,7 +9,7 @@ import { Ago, Cost, TaskBadge, TaskName } from '../../parts/labels.tsx';
 import { Section } from '../../parts/layout.tsx';
 import { toast } from '../../parts/toasts.tsx';
 
-const PAYERS = { api_key: 'An API key', subscription: 'A subscription' };
+const PAYERS = { api_key: 'An API key', subscription: 'A subscription', extra_usage: 'Extra usage' };
 
 function Plan({ task: { id, plan } }: { task: TaskView }): ReactNode {
   const run = async (): Promise<void> => {
