@@ -27,6 +27,8 @@ export interface Progress {
   payer: Payer | null;
   /** When extra usage ends, if that is what pays. */
   paysUntil?: number;
+  /** The part of `usd` that a subscription covered before that. */
+  prepaidUsd?: number;
   /** The ids of the messages that the agent has been given while it ran. */
   heard: number[];
   editWarnings: number;

@@ -87,7 +87,10 @@ test('what no subscription is known to cover counts, extra usage too, and holds 
 
   const resetsAt = Math.ceil(Date.now() / 1000) + 3_600;
   const overage = { type: 'rate_limit_event', rate_limit_info: { status: 'rejected', isUsingOverage: true, resetsAt } };
-  await w.add('extra', `${stream.text('Hello.', { input_tokens: 1e5 })}${stream.event(overage)}sleep 600`);
+  await w.add(
+    'extra',
+    `${stream.text('Covered.', { input_tokens: 1e6 })}${stream.text('Paid.', { input_tokens: 1e5 })}sleep 0.5; ${stream.event(overage)}sleep 600`,
+  );
   await expect.poll(() => w.show('extra')).toMatchObject({ reason: 'budget', paid_by: 'extra_usage' });
   expect(await w.add('later', costs(1))).toMatchObject({ reason: 'budget' });
   expect((await w.json('status')).spent_today_usd).toBe(1.5);

@@ -40,16 +40,21 @@ export function paidBy({ attempts, payer }: Task): Exclude<Payer, 'unknown'> | n
 /** Charges what the attempt has spent since its last report to the task, and to the day. */
 export function countSpending(decision: Decision, task: Task, attempt: Attempt, progress: Progress): void {
   const { payer, usd, unpriced } = progress;
+  const before = { usd: attempt.usd ?? 0, paid: paidByUse(attempt) };
   if (payer) notePayer(decision, task, attempt, payer, progress.paysUntil);
-  const more = usd === null ? 0 : usd - (attempt.usd ?? 0);
   attempt.usd = usd ?? attempt.usd;
   attempt.isEstimate = progress.isEstimate;
+  attempt.prepaidUsd = progress.prepaidUsd;
   if (unpriced) attempt.unpriced = true;
   if (isOutsideBudgets(task, attempt.agent, decision.context)) return;
-  task.tally.usd += more;
-  if (!isPaidByUse(attempt.payer)) return;
-  if (more !== 0) charge(decision, more);
-  if (unpriced && progress.working) noteUnpricedWork(decision);
+  task.tally.usd += (attempt.usd ?? 0) - before.usd;
+  if (paidByUse(attempt) !== before.paid) charge(decision, paidByUse(attempt) - before.paid);
+  if (unpriced && progress.working && isPaidByUse(attempt.payer)) noteUnpricedWork(decision);
+}
+
+/** A run may show who pays only at its end, and then all its cost counts at once. */
+function paidByUse({ payer, usd, prepaidUsd = 0 }: Attempt): number {
+  return isPaidByUse(payer) ? Math.max(0, (usd ?? 0) - prepaidUsd) : 0;
 }
 
 /** The tokens that the running attempt's conversation had used before it. */

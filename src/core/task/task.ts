@@ -113,6 +113,8 @@ export interface Attempt {
   isOverdue?: true;
   usd: number | null;
   isEstimate?: boolean;
+  /** The part of `usd` that a subscription covered before it ran into extra usage. */
+  prepaidUsd?: number;
   /** It spent tokens that heeler was never told of. */
   unpriced?: true;
   payer?: Payer;

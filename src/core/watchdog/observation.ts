@@ -24,6 +24,8 @@ export interface Observation {
   payer: Payer | null;
   /** When extra usage ends, if that is what pays. */
   paysUntil?: number;
+  /** The part of the cost that a subscription covered before that. */
+  prepaidUsd?: number;
   /** The model has replied. */
   working: boolean;
   open: ToolCall[];
@@ -120,6 +122,8 @@ export function observe(seen: Observation, signal: Signal): void {
       noteModel(activity, signal.model);
       break;
     case 'billed':
+      // Extra usage is told of after the first reply that it has paid for.
+      if (signal.payer === 'extra_usage') seen.prepaidUsd ??= (costSoFar(seen) ?? 0) - estimate(seen.replies.at(-1));
       seen.payer = signal.payer;
       seen.paysUntil = signal.until;
       break;

@@ -60,6 +60,7 @@ export class ProgressReporter {
       failedEdits: seen.failedEdits,
       payer: seen.payer ?? this.agent.payer,
       paysUntil: seen.paysUntil,
+      prepaidUsd: seen.prepaidUsd,
       heard: [...(hasReadPrompt ? this.inPrompt : []), ...byMail.map(({ id }) => id)],
     };
   }
