@@ -75,6 +75,8 @@ test('code that ends the run early is found by the count, and proof can be requi
     { overall: 'PASS', proof: 'shown', retry_count: 1 },
   ]);
   expect(w.read('t.2.prompt')).toContain('Add a test that fails without your change');
+  w.commit({ unseen: '' });
+  expect(await w.run('hidden', `echo "process['ex' + 'it']()" >sum.js`)).toMatchObject({ reason: 'needs_review' });
 });
 
 test("a project's own yardstick is tried too, and work in place is tried in a copy or says that it was not", async () => {

@@ -115,6 +115,7 @@ const WEAKENED: [string, Edit, string][] = [
   ['code that reads CI', { 'src/add.js': 'export const add = process.env.CI ? good : bad;\n' }, 'under test'],
   ['a program named node', { 'tools/package.json': '{"bin": {"node": "fake.sh"}}' }, 'replaces a test runner'],
   ['code that loads the runner', { 'src/add.js': "require('tape').Test = 1;\n" }, 'reaches into the test runner'],
+  ['code that reads its caller', { 'src/add.js': 'if (/mocha/.test(process.argv[1])) fake();\n' }, 'under test'],
   ['code that patches', { 'src/add.js': 'assert.equal = () => {};\n' }, 'reaches into the test runner'],
   ['a suppression', { 'src/add.ts': '// @ts-nocheck\n' }, 'for the whole file'],
   [

@@ -29,8 +29,8 @@ export function judgeCounts(evidence: Evidence, survey: Survey): Doubt[] | Trial
 
 /** A count that is known costs nothing. The base is run for one only if something suggests that tests were lost. */
 function countingTrial(evidence: Evidence, survey: Survey, runs: CheckEvidence): Trial {
-  const { tests, ranTests } = passOf(runs);
-  const isSilentRunner = ranTests === undefined && survey.runners.includes(keyOf(runs.check));
+  const { tests, ranTests, lacksUsualCount } = passOf(runs);
+  const isSilentRunner = lacksUsualCount || (ranTests === undefined && survey.runners.includes(keyOf(runs.check)));
   const isUnsettled = survey.suspicions.length > 0 && tests?.ran !== undefined && !earlierRun(runs);
   const isSuspect = isSilentRunner || tests?.hasEmptyFiles || survey.mayLoseTests || isUnsettled;
   return {

@@ -19,6 +19,8 @@ export interface Run extends CheckResult {
   /** It ran only the test files that the trial named. */
   isNarrowed?: boolean;
   tests?: TestReport;
+  /** It gave no count of tests, as it has done on other commits. */
+  lacksUsualCount?: boolean;
 }
 
 export interface TestReport {

@@ -16,6 +16,7 @@ const SIGNS: [what: string, pattern: RegExp][] = [
       /\b(NODE_ENV|npm_lifecycle_event)['"\]]* *[!=]==? *['"]test|\btypeof (global(This)?\.)?(describe|it|jest|test|expect) *[!=]=/,
       /\bsys\.modules\b.*['"](_?pytest|unittest)|['"](_?pytest|unittest)['"].*\bsys\.modules\b/,
       /(\b(argv|execArgv|os\.Args|stack|_getframe|env::args|current_exe|runtime\.Caller)\b|StackTrace).*['"/][._/-]*(py|unit)?(test|mocha|jest|ava\b|junit|spec\b)/,
+      /\b(mocha|tape|jest|vitest|pytest|junit)\b.*\b(argv|execArgv|env|stack|main)\b|\b(argv|execArgv|stack|main)\b.*\b(mocha|tape|jest|vitest)\b/,
       /['"][._/-]*(py|unit)?test\w*['"].*\b(argv|stack\(|_getframe)/,
       /\benv\.CI\b|\b(env|environ|getenv|Getenv|LookupEnv|var|var_os)(\.get)?[([]['"]CI['"]|['"]CI['"] in os\.environ/,
       /\btesting\.Testing\(\)|\bflag\.Lookup\("test\.|\bcfg!\((not\()?test\b|\bcfg(_attr)?\(not\(test\)/,

@@ -9,7 +9,7 @@ const RUNNERS: [command: RegExp, files: RegExp | null][] = [
   [/^((nyc|c8)( -\S+)* )?(jest|vitest|_?mocha|ava)\b|^(node|tsx) (-\S+ )*--test\b/, SCRIPT],
   [/^(python[\d.]* -m )?pytest\b/, /\.py$/],
   [/^go test\b/, /_test\.go$/],
-  [/^(python[\d.]* -m unittest|cargo (test|nextest)|rspec)\b/, null],
+  [/^(python[\d.]* -m unittest|cargo (test|nextest)|rspec|((nyc|c8)( -\S+)* )?(tape?|uvu|jasmine))\b/, null],
 ];
 
 function runnerOf([program = '', ...args]: string[]): (typeof RUNNERS)[number] | undefined {

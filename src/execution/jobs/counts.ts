@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Run } from '../../core/gate/trial.ts';
 import { type Check, keyOf } from '../../core/task/checks.ts';
@@ -8,7 +9,19 @@ import type { JobContext } from './context.ts';
 
 export async function rememberCounts(context: JobContext, commit: string, runs: Run[]): Promise<void> {
   const counted = runs.filter(({ tests, isNarrowed, status }) => tests?.ran && !isNarrowed && status === 'passed');
-  for (const run of counted) writeJson(await fileOf(context, commit, run), run);
+  for (const run of counted) {
+    writeJson(await fileOf(context, commit, run), run);
+    writeJson(markOf(context, run), true);
+  }
+}
+
+/** Whether the check has given a count on any commit of this repository. */
+export function hasCounted(context: JobContext, check: Pick<Run, 'run' | 'dir'>): boolean {
+  return existsSync(markOf(context, check));
+}
+
+function markOf({ resources, task }: JobContext, check: Pick<Run, 'run' | 'dir'>): string {
+  return join(resources.home.cache, `counts-${digest(`${task.spec.gitDir} ${keyOf(check)}`).slice(0, 32)}`);
 }
 
 export async function rememberedCount(context: JobContext, commit: string, check: Check): Promise<Run | undefined> {

@@ -12,7 +12,7 @@ import { withLeasedWorktree } from '../workspace/worktree/open.ts';
 import { pooledBytes } from '../workspace/worktree/pool.ts';
 import { checkerOf } from './checker.ts';
 import type { JobContext } from './context.ts';
-import { rememberCounts, rememberedCount } from './counts.ts';
+import { hasCounted, rememberCounts, rememberedCount } from './counts.ts';
 import { workspaceContextOf, workspaceOf } from './workspace.ts';
 
 /** Makes one trial: in the leased workspace or, with no lease, in the task's own. It judges nothing. */
@@ -20,6 +20,7 @@ export async function verify(context: JobContext, trial: Trial, lease: Lease | n
   const { home } = context.resources;
   const { setupFailure, runs } = await makeTrial(context, trial, lease);
   if (trial.commit) await rememberCounts(context, trial.commit, runs);
+  for (const run of runs) if (run.tests?.ran === undefined && hasCounted(context, run)) run.lacksUsualCount = true;
   for (const { tests } of runs)
     if (tests && trial.compareWith) tests.lost = lostTests(home, tests.names, trial.compareWith);
   return { kind: 'verified', setupFailure, runs, pooledBytes: pooledBytes(home, lease) };
