@@ -215,7 +215,7 @@ test('a run that stops half way is reminded once, and then escalates with its wo
   expect(await w.run('t', undefined, ...TEAM, '--check', 'true')).toMatchObject({
     state: 'escalated',
     reason: 'blocked',
-    detail: 'It stopped without a .done file. It said: 어느 DB를 쓸까요? I am waiting.',
+    detail: 'It stopped without a .done file. It said: 어느 DB를 쓸까요?\n\nI am waiting.',
   });
   expect(model.requests[1]).toContain(`create ${memory.dir}/events/t.done`);
   expect(model.requests.map((request) => request.includes('not claimed completion'))).toEqual([

@@ -48,8 +48,8 @@ test('waiting tasks are checked together, and a culprit is found by halving', as
   await expect.poll(() => w.lines('starts')).toHaveLength(16);
   w.open('go');
   await expect.poll(() => states(w)).toEqual(Array(16).fill('merging'));
-  rmSync(join(w.repo, 't0.txt'));
   w.commit({ rival: '' });
+  rmSync(join(w.repo, 't0.txt'));
   await w.heeler('wait');
   expect((await w.json('ls', '--state', 'escalated')).map(({ id }) => id)).toEqual(['t5']);
   expect(w.filesIn('main')).toHaveLength(17);

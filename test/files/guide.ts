@@ -25,7 +25,7 @@ export function usersMachine(w: World) {
   const programs = {
     heeler: `#!/bin/sh\nexec node '${CLI}' "$@"\n`,
     crontab: '#!/bin/sh\ncat ~/crontab\n',
-    systemctl: `#!/bin/sh\ncase $* in *start*) node '${join(CLI, '../daemon.js')}' >/dev/null 2>&1 & esac\n`,
+    systemctl: `#!/bin/sh\ncase $* in *start*) cd "$HEELER_HOME" && node '${join(CLI, '../daemon.js')}' >/dev/null 2>&1 & esac\n`,
   };
   w.write(programs, join(w.root, 'bin'));
   const server = cokacdir(w, { keys: KEYS });

@@ -107,7 +107,7 @@ test('each answer is just what the OpenAPI document says, and what the CLI says'
   }
   expect(await get('/tasks/hostile.1')).toEqual({
     ...(await w.show('hostile')),
-    choices: ['retry', 'accept', 'cancel'],
+    choices: ['retry', 'accept', 'check', 'cancel'],
   });
   expect((await get('/tasks/behind/chain')).map(({ id }) => id)).toEqual(['hostile', 'behind']);
   expect((await get('/activity')).queue.first.find(({ id }) => id === 'behind').waits_for).toBe('waits for hostile');

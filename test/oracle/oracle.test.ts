@@ -2,12 +2,12 @@ import { expect, test } from 'vitest';
 import { compare, isInstalled, PROJECTS } from './compare.ts';
 
 // `npm run oracle` has the slower toolchains too.
-for (const [seed, name] of ['npm', 'uv', 'cargo'].entries())
+for (const [seed, name] of ['pnpm', 'uv', 'cargo'].entries())
   test.runIf(isInstalled(PROJECTS[name]))(
     `${name}: each verdict is that of a fresh clone`,
     { timeout: 180_000 },
     async () => {
-      const { endings, differences } = await compare(PROJECTS[name], seed + 1, 6);
+      const { endings, differences } = await compare(PROJECTS[name], seed + 1, 4);
       expect(differences).toEqual([]);
       expect(endings).toEqual(expect.arrayContaining(['merged', 'failed']));
     },

@@ -91,9 +91,9 @@ export class Auditor {
           // A team that fixes what escalated is judged again, with a notice of its own.
           (event.type === 'markers' && notice.kind === 'escalated' && event.markers[0].task === notice.task) ||
           actedOn(event, ['retry', 'accept', 'cancel', 'merge', 'check', 'open']).some((task) => task === notice.task);
-        const isReplaced = changes.notices.some(
-          ({ subject, kind }) => subject === notice.subject && kind !== 'blocked',
-        );
+        const isReplaced =
+          event.type !== 'markers' &&
+          changes.notices.some(({ subject, kind }) => subject === notice.subject && kind !== 'blocked');
         ensure(
           !isEnding || bySomeone || isReplaced,
           3,

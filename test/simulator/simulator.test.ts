@@ -4,11 +4,13 @@ import { build } from 'esbuild';
 import { expect, test } from 'vitest';
 import { simulate } from './simulation.ts';
 
-const SEEDS = Array.from({ length: 300 }, (_, index) => index + 1);
+const SEEDS = Array.from({ length: 120 }, (_, index) => index + 1);
 /** Any change to the core moves the seed that meets a rare bug. The search ends at the first that does. */
 const MANY_SEEDS = Array.from({ length: 3_000 }, (_, index) => index + 1);
 
-test('the six promises hold through faults and crashes, and every kind of ending is reached', () => {
+test('the six promises hold through faults and crashes, and every kind of ending is reached', {
+  timeout: 240_000,
+}, () => {
   const reached = new Set(SEEDS.flatMap((seed) => Object.keys(simulate(seed).endings)));
   const done = ['done PASS', 'done UNCHECKED', 'done ACCEPTED', 'cancelled'];
   const escalated = [

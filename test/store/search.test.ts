@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
@@ -39,6 +39,7 @@ const DATABASES = {
   async SQLite() {
     const dir = mkdtempSync(join(tmpdir(), 'heeler-search-'));
     onTestFinished(() => rmSync(dir, { recursive: true }));
+    mkdirSync(join(dir, 'jobs'));
     return (await openLocalStore(Home.of({ HEELER_HOME: dir }))).database;
   },
   async PostgreSQL() {

@@ -1,4 +1,5 @@
 import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import {
   existsSync,
   mkdirSync,
@@ -10,11 +11,14 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { createRequire } from 'node:module';
+import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { stringify } from 'smol-toml';
 import { listProcesses } from '../../src/execution/runs/process-table.ts';
 import { send } from '../../src/execution/runs/process-tree.ts';
+import { onLines } from '../../src/interfaces/socket/protocol.ts';
+import { Home } from '../../src/platform/system/home.ts';
 
 export const CLI = process.env.HEELER_UNDER_TEST ?? join(import.meta.dirname, '../../dist/heeler.cjs');
 
@@ -60,6 +64,7 @@ export class World {
   wrapper: string[] = [];
   /** The build that they run. */
   cli = CLI;
+  private lastCli: string | undefined;
 
   constructor({
     under = tmpdir(),
@@ -163,6 +168,7 @@ export class World {
     { env, cwd = this.repo, input }: Options = {},
   ): { child: ChildProcess; outcome: Promise<Outcome>; soFar: Outcome } {
     const [program, ...rest] = [...this.wrapper, process.execPath, this.cli, ...args];
+    this.lastCli = this.cli;
     const child = spawn(program, rest, { cwd, env: { ...this.env, ...env } });
     child.stdin.on('error', () => {}).end(input);
     const soFar: Outcome = { status: null, stdout: '', stderr: '' };
@@ -187,9 +193,30 @@ export class World {
   }
 
   async json(...args: string[]) {
+    const known = await this.look(args);
+    if (known !== undefined) return known;
     const { stdout, stderr } = await this.heeler(...args, '--json');
     if (!stdout) throw new Error(`heeler ${args.join(' ')}: ${stderr}`);
     return JSON.parse(stdout);
+  }
+
+  /**
+   * Tests look at tasks far more often than they act, and each command starts Node. So a daemon that this world's
+   * commands have reached is asked on its socket. Undefined where the command itself must be run.
+   */
+  private async look([command, ...ids]: string[]): Promise<unknown> {
+    const params = { show: { id: ids[0] }, wait: { ids }, status: {}, inbox: {} }[command];
+    const keyFile = new Home(this.home).socketKey;
+    if (!params || this.lastCli !== this.cli || ids.some((id) => id.startsWith('-')) || !existsSync(keyFile))
+      return undefined;
+    const caller = { key: randomUUID(), cwd: this.repo, env: this.env, installedAt: 0 };
+    const request = { method: command, params, ...caller, socketKey: JSON.parse(readFileSync(keyFile, 'utf8')) };
+    const socket = connect(join(this.home, 'daemon.sock'));
+    return new Promise((resolve) => {
+      onLines(socket, (line) => socket.destroy() && resolve(JSON.parse(line).result));
+      socket.on('error', () => {}).on('close', () => resolve(undefined));
+      socket.write(`${JSON.stringify(request)}\n`);
+    });
   }
 
   /** Adds a task that runs the script, or the default one. */

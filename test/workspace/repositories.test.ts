@@ -33,7 +33,7 @@ test.skipIf(lacks('git-lfs'))('Git LFS files are whole in the worktree, and land
     'grep -x old old.bin',
   );
   expect(sh(w, 'cat a.bin c.bin; git show main:c.bin | head -c 7')).toBe('b\nc\nversion');
-  expect(sh(w, 'git show "$(git rev-list main -- a.bin | tail -1):a.bin" | git lfs smudge')).toBe('old\na');
+  expect(sh(w, 'git show "$(git rev-list --all -- a.bin | tail -1):a.bin" | git lfs smudge')).toBe('old\na');
 });
 
 test.skipIf(lacks('git-crypt'))('git-crypt files are open in the worktree, and are committed encrypted', async () => {

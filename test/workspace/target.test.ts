@@ -250,7 +250,7 @@ test("an agent that amends the copy of its parent's commit keeps its work when t
 });
 
 test("a task's own work that is removed after its merge was ordered comes back only on a new order", async () => {
-  const w = gitWorld();
+  const w = gitWorld({ merge: { style: 'merge' } });
   await w.run('t', byAttempt(WORK, `touch more; ${HOLD}`), '--check', 'true');
   await w.run('child', undefined, '--after', 't', ...MERGE);
   await w.heeler('retry', 't');

@@ -9,7 +9,7 @@ import { keepOutcome } from './outcome.ts';
 import type { Ending, Reason, TaskState } from './phase.ts';
 import { DONE, stateOf } from './phase.ts';
 import { saveUnfinished } from './steps.ts';
-import type { Attempt, Task } from './task.ts';
+import { type Attempt, lastWorker, type Task } from './task.ts';
 
 /** Ends a task whose work is saved and whose processes are gone. */
 export function close(decision: Decision, task: Task, ending: Ending): void {
@@ -62,7 +62,8 @@ export function announce(decision: Decision, task: Task, ending: Ending): void {
   else if (!task.tally.wasDone) decision.count(task, `outcome ${task.overall}`, 1);
   task.tally.wasDone ||= ending.state === 'done';
   keepOutcome(task);
-  decision.settle({ subject: subjects.task(task.id), state: 'closed' });
+  // Each marker file stays until its own notice is acknowledged.
+  if (lastWorker(task)?.marker === undefined) decision.settle({ subject: subjects.task(task.id), state: 'closed' });
   const text = endingNotice(task, waitingOn(decision, task));
   decision.notify({ kind: ending.state, subject: subjects.task(task.id), task: task.id, text });
   for (const [follower, itsEnding] of tellFollowers(decision, task)) announce(decision, follower, itsEnding);

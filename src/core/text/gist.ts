@@ -1,5 +1,5 @@
 const MUST_SEE =
-  /^(Kept at |Deleted from |Something looks like a secret|Doubt: |Not tried: |No check was run|Checks: .* is flaky)/;
+  /^(Kept at |Deleted from |Something looks like a secret|Doubt: |Not tried: |No check was run on this work:|Checks: .* is flaky)/;
 
 /** The lines of a notice that its reader must see before acknowledging it: the first, what speaks against the work, and what was left out of the work. */
 export function gistOf(notice: string): string[] {
