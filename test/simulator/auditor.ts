@@ -4,6 +4,7 @@ import type { Notice } from '../../src/core/notice.ts';
 import type { Context } from '../../src/core/rules.ts';
 import { endingOf, hasEnded, isEscalated, jobOf, stateOf } from '../../src/core/task/phase.ts';
 import type { Task } from '../../src/core/task/task.ts';
+import { lastWorker } from '../../src/core/task/task.ts';
 import type { Machine } from './machine.ts';
 import { ensure } from './violation.ts';
 
@@ -114,7 +115,12 @@ export class Auditor {
       3,
       `${task.id} went from ${before?.phase.kind} to ${stateOf(task)} with ${written.length} notices`,
     );
-    ensure(!hasJustEnded || this.open(`task:${task.id}`).length <= 1, 3, `${task.id} has two open notices`);
+    const isByMarker = lastWorker(task)?.marker !== undefined;
+    ensure(
+      !hasJustEnded || isByMarker || this.open(`task:${task.id}`).length <= 1,
+      3,
+      `${task.id} has two open notices`,
+    );
     if (stateOf(task) !== 'done') return;
     ensure(
       ['PASS', 'UNCHECKED', 'ACCEPTED'].includes(task.overall ?? ''),

@@ -39,7 +39,7 @@ const DATABASES = {
   async SQLite() {
     const dir = mkdtempSync(join(tmpdir(), 'heeler-search-'));
     onTestFinished(() => rmSync(dir, { recursive: true }));
-    mkdirSync(join(dir, 'jobs'));
+    for (const folder of new Home(dir).directories) mkdirSync(folder, { recursive: true });
     return (await openLocalStore(Home.of({ HEELER_HOME: dir }))).database;
   },
   async PostgreSQL() {

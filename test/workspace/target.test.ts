@@ -100,37 +100,27 @@ test('a checkout that git cannot finish is put back, and can be merged later', a
   expect(sh(w, 'cat a b z; git status --porcelain')).toBe('new\nnew\nnew');
 });
 
-test.skipIf(!canMount)(
-  "with the repository's disk full, a save escalates and a merge waits, and nothing is lost",
-  async () => {
-    const w = gitWorld({}, { files: { big: 'old\n' } });
-    renameSync(w.repo, `${w.repo}-copy`);
-    mountSmall(w.repo, '8m');
-    sh(w, 'cp -a repo-copy/. repo', w.root);
-    const script = byAttempt(`seq 400000 >big; ${HOLD}`, 'true');
-    await w.add(
-      't',
-      script,
-      '--merge',
-      '--check',
-      'touch "$OUT/checking"; until [ -e "$OUT/on" ]; do sleep 0.05; done',
-    );
-    await held(w);
-    let filler = fill(w.repo, 0);
-    w.open('go');
-    expect(await w.ended('t')).toMatchObject({ reason: 'error', detail: expect.stringContaining('No space left') });
-    rmSync(filler);
+test.skipIf(!canMount)("with the repository's disk full, a save and a merge wait, and nothing is lost", async () => {
+  const w = gitWorld({}, { files: { big: 'old\n' } });
+  renameSync(w.repo, `${w.repo}-copy`);
+  mountSmall(w.repo, '8m');
+  sh(w, 'cp -a repo-copy/. repo', w.root);
+  const script = `seq 400000 >big; ${HOLD}`;
+  await w.add('t', script, '--merge', '--check', 'touch "$OUT/checking"; until [ -e "$OUT/on" ]; do sleep 0.05; done');
+  await held(w);
+  let filler = fill(w.repo, 0);
+  w.open('go');
+  await blocked(w, 'No space left');
+  rmSync(filler);
 
-    await w.heeler('retry', 't');
-    await expect.poll(() => sh(w, 'ls "$OUT"')).toContain('checking');
-    filler = fill(w.repo, 500_000);
-    writeFileSync(join(w.out, 'on'), '');
-    await blocked(w, 'is full');
-    expect(readFileSync(join(w.repo, 'big'), 'utf8')).toBe('old\n');
-    rmSync(filler);
-    expect([(await w.ended('t')).state, sh(w, 'tail -1 big; git status --porcelain')]).toEqual(['done', '400000']);
-  },
-);
+  await expect.poll(() => sh(w, 'ls "$OUT"')).toContain('checking');
+  filler = fill(w.repo, 500_000);
+  writeFileSync(join(w.out, 'on'), '');
+  await blocked(w, 'is full');
+  expect(readFileSync(join(w.repo, 'big'), 'utf8')).toBe('old\n');
+  rmSync(filler);
+  expect([(await w.ended('t')).state, sh(w, 'tail -1 big; git status --porcelain')]).toEqual(['done', '400000']);
+});
 
 test.each([
   ['before its follower starts', 'parent'],
