@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { isLongRun, opencodeBash, withOpencode } from '../support/acp.ts';
+import { opencodeBash, withOpencode } from '../support/acp.ts';
 import { sandbox } from '../support/confined.ts';
 import { world } from '../support/fixtures.ts';
 import { withGemini } from '../support/gemini.ts';
+import { isLongRun } from '../support/long.ts';
 import type { Step } from '../support/mock-model.ts';
 import type { Move } from '../support/mock-server.ts';
 import { causes, type World } from '../support/world.ts';

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { deathIn } from '../../src/integrations/cokacdir/history.ts';
 import { KEYS, TEAM, teams, withWorker, workerTurn } from '../support/cokacdir.ts';
 import { checks, stream, WORK, withModel } from '../support/fixtures.ts';
+import { longTest } from '../support/long.ts';
 import { bash, write } from '../support/mock-model.ts';
 import { causes, isAlive, kill } from '../support/world.ts';
 
@@ -35,7 +36,7 @@ test('a task goes through the scheduler, fails the gate, is dispatched again and
   expect(w.read('env') + JSON.stringify(server.calls())).not.toMatch(/COKACDIR_KEY|1111aaaa/);
 });
 
-test('a stalled run and all that it started are gone before the next is scheduled', async () => {
+longTest('a stalled run and all that it started are gone before the next is scheduled', async () => {
   const { w, server, memory } = teams({ watchdog: { stall_after: '4s', tool_timeout: '20s' } });
   const detach = bash('setsid sleep 600 >/dev/null 2>&1 & echo $! >"$OUT/orphan"; echo $CLAUDE_PID >"$OUT/agent"');
   const look = bash(
@@ -78,24 +79,27 @@ test('a run that is killed is replaced, and one that ends while the daemon is do
   expect([server.runs.length, task.attempts[0].evidence]).toEqual([2, 'it was killed by a signal']);
 });
 
-test("a failed login pauses the agent, and a cancelled task's run is turned away if it starts after all", async () => {
-  const { w, server } = teams();
-  await w.heeler('install', 'claude');
-  const model = await withModel(w, [{ status: 401, type: 'authentication_error', message: 'invalid x-api-key' }]);
-  await w.add('t', undefined, ...TEAM);
-  await expect.poll(async () => (await w.agentStatus('bots')).paused).toBe('auth');
-  server.isUp = false;
-  await w.heeler('resume');
-  await expect.poll(() => server.waiting()).toHaveLength(1);
-  const [entry] = server.waiting();
-  expect(await w.json('cancel', 't')).toMatchObject({ state: 'cancelled' });
-  expect(server.waiting()).toEqual([]);
+longTest(
+  "a failed login pauses the agent, and a cancelled task's run is turned away if it starts after all",
+  async () => {
+    const { w, server } = teams();
+    await w.heeler('install', 'claude');
+    const model = await withModel(w, [{ status: 401, type: 'authentication_error', message: 'invalid x-api-key' }]);
+    await w.add('t', undefined, ...TEAM);
+    await expect.poll(async () => (await w.agentStatus('bots')).paused).toBe('auth');
+    server.isUp = false;
+    await w.heeler('resume');
+    await expect.poll(() => server.waiting()).toHaveLength(1);
+    const [entry] = server.waiting();
+    expect(await w.json('cancel', 't')).toMatchObject({ state: 'cancelled' });
+    expect(server.waiting()).toEqual([]);
 
-  const asked = model.requests.length;
-  server.start(entry);
-  await expect.poll(() => server.runs.at(-1)?.hasEnded).toBe(true);
-  expect(model.requests).toHaveLength(asked);
-});
+    const asked = model.requests.length;
+    server.start(entry);
+    await expect.poll(() => server.runs.at(-1)?.hasEnded).toBe(true);
+    expect(model.requests).toHaveLength(asked);
+  },
+);
 
 test('a schedule that waits is told of once and is not stalled, and a run with no hooks is known by its history', async () => {
   const { w, server } = teams({ ...NO_FILES, watchdog: { grace: '1s', stall_after: '100ms' } });
@@ -146,24 +150,27 @@ test('a schedule that no bot picks up is removed at the timeout', async () => {
   expect(await w.json('inbox')).toMatchObject([{ kind: 'escalated' }]);
 });
 
-test('a wrong key is fixed as the notice says, and the notice of a wait closes once the run is at work', async () => {
-  const { w, server } = teams({ watchdog: { grace: '400ms' } });
-  await withWorker(w, [], [{ stall: 'headers' }]);
-  w.write({ 'keys.env': 'COKACDIR_KEY_DEV1=0000000000000000' }, w.home);
-  await w.add('t', undefined, ...TEAM);
-  await expect.poll(() => w.json('inbox')).toMatchObject([{ kind: 'blocked' }]);
-  w.write({ 'keys.env': `COKACDIR_KEY_DEV1=${KEYS.COKACDIR_KEY_DEV1}` }, w.home);
-  server.isUp = false;
-  await w.json('cancel', 't');
-  await w.json('retry', 't');
-  await expect.poll(() => w.json('inbox')).toMatchObject([{ text: expect.stringContaining('t.2 has not started') }]);
-  // It is started before it leaves the list, so that a slow start is not taken for a lost run.
-  const waiting = server.waiting();
-  expect(waiting).toMatchObject([{ key: KEYS.COKACDIR_KEY_DEV1 }]);
-  server.start(waiting[0]);
-  await expect.poll(() => w.json('inbox')).toEqual([]);
-  expect(await w.show('t')).toMatchObject({ state: 'running' });
-});
+longTest(
+  'a wrong key is fixed as the notice says, and the notice of a wait closes once the run is at work',
+  async () => {
+    const { w, server } = teams({ watchdog: { grace: '400ms' } });
+    await withWorker(w, [], [{ stall: 'headers' }]);
+    w.write({ 'keys.env': 'COKACDIR_KEY_DEV1=0000000000000000' }, w.home);
+    await w.add('t', undefined, ...TEAM);
+    await expect.poll(() => w.json('inbox')).toMatchObject([{ kind: 'blocked' }]);
+    w.write({ 'keys.env': `COKACDIR_KEY_DEV1=${KEYS.COKACDIR_KEY_DEV1}` }, w.home);
+    server.isUp = false;
+    await w.json('cancel', 't');
+    await w.json('retry', 't');
+    await expect.poll(() => w.json('inbox')).toMatchObject([{ text: expect.stringContaining('t.2 has not started') }]);
+    // It is started before it leaves the list, so that a slow start is not taken for a lost run.
+    const waiting = server.waiting();
+    expect(waiting).toMatchObject([{ key: KEYS.COKACDIR_KEY_DEV1 }]);
+    server.start(waiting[0]);
+    await expect.poll(() => w.json('inbox')).toEqual([]);
+    expect(await w.show('t')).toMatchObject({ state: 'running' });
+  },
+);
 
 test('a daemon that dies while it registers a run finds the schedule, and makes no second one', async () => {
   const { w, server } = teams({ ...NO_FILES, watchdog: { grace: '2s' } });

@@ -2,11 +2,12 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import type { AgentKind } from '../../src/platform/config/agent-kinds.ts';
-import { isLongRun, opencodeBash, scriptedAcp, withOpencode } from '../support/acp.ts';
+import { opencodeBash, scriptedAcp, withOpencode } from '../support/acp.ts';
 import { withCodex } from '../support/codex.ts';
 import { cokacdir, KEYS, TEAM, withWorker } from '../support/cokacdir.ts';
 import { byAttempt, withModel, world } from '../support/fixtures.ts';
 import { withGemini } from '../support/gemini.ts';
+import { isLongRun } from '../support/long.ts';
 import { bash, type Step } from '../support/mock-model.ts';
 import type { Move } from '../support/mock-server.ts';
 import { causes, isAlive, kill, type World } from '../support/world.ts';
@@ -87,84 +88,92 @@ function movingDriver(agent: string, install: (w: World, moves: Move[]) => Promi
   };
 }
 
-describe.each(Object.entries({ ...DRIVERS, ...(isLongRun && REAL_ACP_DRIVERS) }))('the agent %s', (kind, drive) => {
-  // cokacdir runs a task on its team's bot, in place, and passes on no variables.
-  const isScheduled = kind === 'cokacdir';
-  const team = isScheduled ? TEAM : [];
-  const HANG = {
-    shell: 'echo half >half.txt; echo $CLAUDE_PID >"$OUT/agent"; sleep 600 & echo $! >"$OUT/child"; wait',
-    says: '',
-  };
+const { gemini, ...QUICK_DRIVERS } = DRIVERS;
 
-  test('gets its prompt as text, works in its workspace with its variables, and its answer is kept', async () => {
-    const w = world();
-    const told = await drive(w, [
-      { shell: 'echo "$HEELER_TASK_ID $HEELER_ATTEMPT_ID $HEELER_ATTEMPT $HEELER_PORT" >vars.txt', says: 'All done.' },
-    ]);
-    await w.heeler('run', ...team, '--id', 't', '--', '--help $(touch hacked) 안녕');
-    expect(await w.show('t')).toMatchObject({ state: 'done', summary: 'All done.', changed_files: ['vars.txt'] });
-    if (!isScheduled) expect(w.git('show', 'heeler/t:vars.txt')).toMatch(/^t t\.1 1 \d{4,5}$/);
-    expect(told()).toContain('--help $(touch hacked) 안녕');
-    expect(existsSync(join(w.repo, 'vars.txt'))).toBe(isScheduled);
-  });
+describe.each(Object.entries({ ...QUICK_DRIVERS, ...(isLongRun && { gemini, ...REAL_ACP_DRIVERS }) }))(
+  'the agent %s',
+  (kind, drive) => {
+    // cokacdir runs a task on its team's bot, in place, and passes on no variables.
+    const isScheduled = kind === 'cokacdir';
+    const team = isScheduled ? TEAM : [];
+    const HANG = {
+      shell: 'echo half >half.txt; echo $CLAUDE_PID >"$OUT/agent"; sleep 600 & echo $! >"$OUT/child"; wait',
+      says: '',
+    };
 
-  test('is told what failed', async () => {
-    const w = world();
-    const told = await drive(w, [
-      { shell: 'echo no >a.txt', says: 'Done.' },
-      { shell: 'echo yes >a.txt', says: 'Done.' },
-    ]);
-    expect(
-      await w.run('t', undefined, ...team, '--check', 'grep yes a.txt || { echo "wanted $((6 * 7))"; exit 1; }'),
-    ).toMatchObject({ overall: 'PASS', retry_count: 1 });
-    expect(told()).toContain('wanted 42');
-  });
-
-  test('is replaced when killed, with its work kept and its children gone', async () => {
-    const w = world();
-    const told = await drive(w, [HANG, { shell: 'cp half.txt whole.txt', says: 'Done.' }]);
-    await w.add('t', undefined, ...team);
-    await expect.poll(() => w.read('child')).toMatch(/\d\n/);
-    kill(isScheduled ? Number(w.read('agent')) : (await w.show('t')).live.pid);
-    const task = await w.ended('t');
-    expect([causes(task)[0], task.state]).toEqual(['process_gone', 'done']);
-    expect(task.changed_files).toEqual(['half.txt', 'whole.txt']);
-    expect(told()).toContain('The last attempt ended early');
-    expect(await isAlive(w.read('child'))).toBe(false);
-  });
-
-  test('outlives a killed daemon', async () => {
-    const w = world();
-    await drive(w, [
-      { shell: 'echo 1 >"$OUT/ready"; while [ ! -e "$OUT/go" ]; do sleep 0.1; done; echo x >x.txt', says: 'Done.' },
-    ]);
-    await w.add('t', undefined, ...team);
-    await expect.poll(() => w.read('ready')).toBe('1\n');
-    await w.killDaemon();
-    await w.heeler('status');
-    w.open('go');
-    const task = await w.ended('t');
-    expect(task).toMatchObject({ state: 'done', summary: 'Done.' });
-    expect(causes(task)).toEqual([null]);
-  });
-
-  test('stops when cancelled, with its work kept', async () => {
-    const w = world();
-    await drive(w, [HANG]);
-    await w.add('t', undefined, ...team);
-    await expect.poll(() => w.read('child')).toMatch(/\d\n/);
-    expect(await w.json('cancel', 't')).toMatchObject({
-      state: 'cancelled',
-      worktree: null,
-      changed_files: ['half.txt'],
+    test('gets its prompt as text, works in its workspace with its variables, and its answer is kept', async () => {
+      const w = world();
+      const told = await drive(w, [
+        {
+          shell: 'echo "$HEELER_TASK_ID $HEELER_ATTEMPT_ID $HEELER_ATTEMPT $HEELER_PORT" >vars.txt',
+          says: 'All done.',
+        },
+      ]);
+      await w.heeler('run', ...team, '--id', 't', '--', '--help $(touch hacked) 안녕');
+      expect(await w.show('t')).toMatchObject({ state: 'done', summary: 'All done.', changed_files: ['vars.txt'] });
+      if (!isScheduled) expect(w.git('show', 'heeler/t:vars.txt')).toMatch(/^t t\.1 1 \d{4,5}$/);
+      expect(told()).toContain('--help $(touch hacked) 안녕');
+      expect(existsSync(join(w.repo, 'vars.txt'))).toBe(isScheduled);
     });
-    expect(await isAlive(w.read('child'))).toBe(false);
-  });
 
-  test('is paused when it is logged out', async () => {
-    const w = world();
-    await drive(w, ['loggedOut']);
-    await w.add('t', undefined, ...team);
-    await expect.poll(() => w.show('t')).toMatchObject({ state: 'waiting', reason: 'auth' });
-  });
-});
+    test('is told what failed', async () => {
+      const w = world();
+      const told = await drive(w, [
+        { shell: 'echo no >a.txt', says: 'Done.' },
+        { shell: 'echo yes >a.txt', says: 'Done.' },
+      ]);
+      expect(
+        await w.run('t', undefined, ...team, '--check', 'grep yes a.txt || { echo "wanted $((6 * 7))"; exit 1; }'),
+      ).toMatchObject({ overall: 'PASS', retry_count: 1 });
+      expect(told()).toContain('wanted 42');
+    });
+
+    test('is replaced when killed, with its work kept and its children gone', async () => {
+      const w = world();
+      const told = await drive(w, [HANG, { shell: 'cp half.txt whole.txt', says: 'Done.' }]);
+      await w.add('t', undefined, ...team);
+      await expect.poll(() => w.read('child')).toMatch(/\d\n/);
+      kill(isScheduled ? Number(w.read('agent')) : (await w.show('t')).live.pid);
+      const task = await w.ended('t');
+      expect([causes(task)[0], task.state]).toEqual(['process_gone', 'done']);
+      expect(task.changed_files).toEqual(['half.txt', 'whole.txt']);
+      expect(told()).toContain('The last attempt ended early');
+      expect(await isAlive(w.read('child'))).toBe(false);
+    });
+
+    test('outlives a killed daemon', async () => {
+      const w = world();
+      await drive(w, [
+        { shell: 'echo 1 >"$OUT/ready"; while [ ! -e "$OUT/go" ]; do sleep 0.1; done; echo x >x.txt', says: 'Done.' },
+      ]);
+      await w.add('t', undefined, ...team);
+      await expect.poll(() => w.read('ready')).toBe('1\n');
+      await w.killDaemon();
+      await w.heeler('status');
+      w.open('go');
+      const task = await w.ended('t');
+      expect(task).toMatchObject({ state: 'done', summary: 'Done.' });
+      expect(causes(task)).toEqual([null]);
+    });
+
+    test('stops when cancelled, with its work kept', async () => {
+      const w = world();
+      await drive(w, [HANG]);
+      await w.add('t', undefined, ...team);
+      await expect.poll(() => w.read('child')).toMatch(/\d\n/);
+      expect(await w.json('cancel', 't')).toMatchObject({
+        state: 'cancelled',
+        worktree: null,
+        changed_files: ['half.txt'],
+      });
+      expect(await isAlive(w.read('child'))).toBe(false);
+    });
+
+    test('is paused when it is logged out', async () => {
+      const w = world();
+      await drive(w, ['loggedOut']);
+      await w.add('t', undefined, ...team);
+      await expect.poll(() => w.show('t')).toMatchObject({ state: 'waiting', reason: 'auth' });
+    });
+  },
+);

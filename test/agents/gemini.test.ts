@@ -4,6 +4,7 @@ import { isSignOfLife } from '../../src/core/watchdog/signal.ts';
 import { gemini } from '../../src/execution/agents/gemini/adapter.ts';
 import { checks, world } from '../support/fixtures.ts';
 import { withGemini } from '../support/gemini.ts';
+import { longTest, sampled } from '../support/long.ts';
 import type { Move } from '../support/mock-server.ts';
 import { replay } from '../support/replay.ts';
 import { CLI, causes } from '../support/world.ts';
@@ -51,10 +52,12 @@ test('by default it may ask for help', async () => {
   expect(await w.run('t')).toMatchObject({ reason: 'blocked', detail: 'The agent asks: Which one?' });
 });
 
-test.each([
-  ['shell', false],
-  ['full', true],
-])(
+test.each(
+  sampled([
+    ['shell', false],
+    ['full', true],
+  ]),
+)(
   'with permissions = "%s" any command runs; tools of an MCP server that is not trusted: %s',
   async (permissions, has) => {
     const w = world({ agent: 'gemini', permissions });
@@ -65,7 +68,7 @@ test.each([
   },
 );
 
-test('a conversation that it has lost is begun again, at no cost in deaths', async () => {
+longTest('a conversation that it has lost is begun again, at no cost in deaths', async () => {
   const w = world({ ...SETTINGS, watchdog: { max_deaths: 1 } });
   await withGemini(w, [{ shell: 'touch a.txt' }, { says: 'Done.' }, { shell: 'touch b.txt' }, { says: 'Done.' }]);
   expect(await w.run('t', undefined, '--check', 'rm -rf "$HOME"/.gemini/tmp/*/chats; test -e b.txt')).toMatchObject({
@@ -84,12 +87,14 @@ test('a used-up quota pauses it until the reset that only its standard error giv
   expect((Date.parse(resume_at) - Date.parse(attempts[0].ended_at)) / 3_600_000).toBeCloseTo(2);
 });
 
-test.each<[string, Move]>([
-  ['rate_limit', refusal(500, 'oops')],
-  ['context_limit', refusal(400, 'The input token count (9) exceeds the maximum number of tokens allowed (8).')],
-  // It stops a loop by itself, and then reports success.
-  ['tool_loop', { shell: 'echo same' }],
-])('it dies of %s on %j', async (cause, move) => {
+test.each(
+  sampled<[string, Move]>([
+    ['rate_limit', refusal(500, 'oops')],
+    ['context_limit', refusal(400, 'The input token count (9) exceeds the maximum number of tokens allowed (8).')],
+    // It stops a loop by itself, and then reports success.
+    ['tool_loop', { shell: 'echo same' }],
+  ]),
+)('it dies of %s on %j', async (cause, move) => {
   const w = world(SETTINGS);
   await withGemini(w, [move]);
   await w.add('t');

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { byAttempt, checks } from '../support/fixtures.ts';
+import { longTest } from '../support/long.ts';
 import { Machines } from '../support/machines.ts';
 import { hasNamespaces, Network } from '../support/network.ts';
 import { hasPostgres, Postgres } from '../support/postgres.ts';
@@ -88,7 +89,7 @@ describe.skipIf(!hasPostgres || !hasNamespaces)('three hosts in network namespac
     await expect.poll(() => readdirSync(join(b.home, 'worktrees'))).toEqual([]);
   });
 
-  test('a host is killed during the checks, and another runs them without a new attempt', async () => {
+  longTest('a host is killed during the checks, and another runs them without a new attempt', async () => {
     const fleet = machines();
     const [a, b] = await fleet.up();
     await startOnB(a, 'job', 'touch work', '--check', '[ "$WHERE" != b ] || { touch "$OUT/checking"; sleep 600; }');
@@ -129,7 +130,7 @@ describe.skipIf(!hasPostgres || !hasNamespaces)('three hosts in network namespac
     for (const id of ['job', 'finishes']) expect(await noticesOf(a, id)).toHaveLength(1);
   });
 
-  test('PostgreSQL is away for longer than a host may be, and no agent is disturbed', async () => {
+  longTest('PostgreSQL is away for longer than a host may be, and no agent is disturbed', async () => {
     const fleet = machines();
     const [a] = await fleet.up();
     await startOnB(a, 'during', 'gate down; echo while it was away; touch during');
@@ -154,7 +155,7 @@ describe.skipIf(!hasPostgres || !hasNamespaces)('three hosts in network namespac
     expect(await a.json('inbox')).toHaveLength(2);
   });
 
-  test("a host's clock is hours wrong, and neither times, backoffs, reminders nor heartbeats show it", async () => {
+  longTest("a host's clock is hours wrong, and neither times, backoffs, reminders nor heartbeats show it", async () => {
     const notify = [{ kind: 'command', command: ['sh', '-c', 'cat >/dev/null; echo "$WHERE" >>"$OUT/pushed"'] }];
     const fleet = machines({ watchdog: { backoff: '1s' } });
     const [a, b, c] = fleet.all;

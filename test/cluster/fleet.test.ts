@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { byAttempt, checks, stream, WORK, world } from '../support/fixtures.ts';
+import { longTest } from '../support/long.ts';
 import { hasPostgres } from '../support/postgres.ts';
 import { withMachines } from './with-machines.ts';
 
@@ -104,7 +105,7 @@ describe.skipIf(!hasPostgres)('several machines', () => {
     expect((await a.heeler('add', 'x', '--host', 'z')).stderr).toMatch(/host.*"z"/);
   });
 
-  test('a drained host finishes its attempt, and the next goes on elsewhere from its work', async () => {
+  longTest('a drained host finishes its attempt, and the next goes on elsewhere from its work', async () => {
     const fleet = machines();
     const [a, b] = await fleet.up();
     await a.json('drain');
@@ -126,7 +127,7 @@ describe.skipIf(!hasPostgres)('several machines', () => {
     expect(fleet.branches()).toEqual(['heeler/moves', 'main']);
   });
 
-  test('work that cannot travel stays on its host', async () => {
+  longTest('work that cannot travel stays on its host', async () => {
     const [a] = await machines().up();
     const secret = await a.heeler('add', 'use ghp_0123456789abcdefghijklmn', '--id', 'secret');
     expect(secret.stderr).toContain('stays on a, because its prompt holds a secret');
@@ -148,7 +149,7 @@ describe.skipIf(!hasPostgres)('several machines', () => {
     });
   });
 
-  test('hosts share a pause if they share a login, and one budget', async () => {
+  longTest('hosts share a pause if they share a login, and one budget', async () => {
     const fleet = machines({ agent: 'streaming' }, ['a', 'b', 'c']);
     fleet.configure(fleet.all[2], { agents: { streaming: { login: 'second' } } });
     fleet.configure(fleet.all[1], { daily_budget_usd: 7 });
@@ -163,7 +164,7 @@ describe.skipIf(!hasPostgres)('several machines', () => {
     expect((await c.json('status')).daily_budget_usd).toBe(7);
   });
 
-  test('a channel that all hosts have gets each notice and each reminder once', async () => {
+  longTest('a channel that all hosts have gets each notice and each reminder once', async () => {
     const notify = [{ kind: 'command', command: ['sh', '-c', 'cat >/dev/null; echo "$WHERE" >>"$OUT/pushed"'] }];
     const fleet = machines({ notify, notices: { remind_after: '1s', max_reminders: 1 } });
     const [a, b] = await fleet.up();
@@ -178,7 +179,7 @@ describe.skipIf(!hasPostgres)('several machines', () => {
     expect(a.lines('pushed')).toEqual(['a', 'a', 'b', 'b', 'b', 'b']);
   });
 
-  test('a remote that refuses a push is named, with its reason, and the work stays', async () => {
+  longTest('a remote that refuses a push is named, with its reason, and the work stays', async () => {
     const fleet = machines();
     const [a] = await fleet.up();
     const hook = (refs: string) =>
@@ -198,7 +199,7 @@ describe.skipIf(!hasPostgres)('several machines', () => {
     });
   });
 
-  test('each fault of the database or of a name gets a clear message, without the password', async () => {
+  longTest('each fault of the database or of a name gets a clear message, without the password', async () => {
     const fleet = machines();
     const [a, b] = fleet.all;
     const complaint = async (settings: object) => {

@@ -2,6 +2,7 @@ import { copyFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { WORK, world } from '../support/fixtures.ts';
+import { longTest } from '../support/long.ts';
 import { hasPgBouncer, throughPgBouncer } from '../support/pgbouncer.ts';
 import { hasPostgres } from '../support/postgres.ts';
 import { withMachines } from './with-machines.ts';
@@ -82,7 +83,7 @@ describe.skipIf(!hasPostgres)('joining a fleet', () => {
     expect((await a.heeler('up')).stderr).toContain("make that role the database's owner");
   });
 
-  test('gc forgets a gone host that no task names, and it can join again', async () => {
+  longTest('gc forgets a gone host that no task names, and it can join again', async () => {
     const [a, b, c] = await machines({}, ['a', 'b', 'c']).up();
     const hosts = async () => (await a.json('status')).hosts.map(({ name }) => name);
     await a.run('kept', WORK, '--host', 'b');
@@ -113,7 +114,7 @@ describe.skipIf(!hasPostgres)('joining a fleet', () => {
     expect(await a.run('t', WORK, '--host', 'b')).toMatchObject({ state: 'done', host: 'b' });
   });
 
-  test('hosts follow a database that has gone back in time', async () => {
+  longTest('hosts follow a database that has gone back in time', async () => {
     const fleet = machines();
     const [a, b] = await fleet.up();
     const { pid } = await b.json('status');

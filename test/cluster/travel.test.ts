@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { findProgram } from '../../src/platform/system/programs.ts';
 import { byAttempt, checks, WORK } from '../support/fixtures.ts';
+import { longTest } from '../support/long.ts';
 import type { Machines } from '../support/machines.ts';
 import { hasPostgres } from '../support/postgres.ts';
 import { causes } from '../support/world.ts';
@@ -43,28 +44,31 @@ describe.skipIf(!hasPostgres)('work that travels', () => {
     expect(fleet.branches()).toEqual(['heeler/accepted', 'heeler/retried', 'main']);
   });
 
-  test('while its host is dead, a task is shown, accepted, merged and cancelled from another, with no new attempt', async () => {
-    const fleet = machines({ host_timeout: '3s', push_every: '200ms', gate: { checks: checks('true') } });
-    const [a, b] = await fleet.up();
-    await a.json('drain');
-    refuse(fleet, 'refs/heads/main');
-    await a.run('asks', ASK);
-    expect(await a.run('unmerged', WORK, '--merge')).toMatchObject({ reason: 'merge_failed', host: 'b' });
-    refuse(fleet, 'nothing');
-    await a.add('busy', 'echo draft >draft.txt; gate never', '--host', 'b');
-    await expect.poll(() => fleet.git('ls-tree', '--name-only', 'heeler/busy')).toContain('draft.txt');
-    await a.json('undrain');
-    await fleet.powerOff(b);
+  longTest(
+    'while its host is dead, a task is shown, accepted, merged and cancelled from another, with no new attempt',
+    async () => {
+      const fleet = machines({ host_timeout: '3s', push_every: '200ms', gate: { checks: checks('true') } });
+      const [a, b] = await fleet.up();
+      await a.json('drain');
+      refuse(fleet, 'refs/heads/main');
+      await a.run('asks', ASK);
+      expect(await a.run('unmerged', WORK, '--merge')).toMatchObject({ reason: 'merge_failed', host: 'b' });
+      refuse(fleet, 'nothing');
+      await a.add('busy', 'echo draft >draft.txt; gate never', '--host', 'b');
+      await expect.poll(() => fleet.git('ls-tree', '--name-only', 'heeler/busy')).toContain('draft.txt');
+      await a.json('undrain');
+      await fleet.powerOff(b);
 
-    expect(await a.json('cancel', 'busy')).toMatchObject({ state: 'cancelled' });
-    expect((await a.heeler('diff', 'busy')).stdout).toContain('+draft');
-    expect(await a.json('accept', 'asks')).toMatchObject({ overall: 'ACCEPTED', changed_files: ['asked'] });
-    await a.json('merge', 'unmerged');
-    const task = await a.ended('unmerged');
-    expect([task.merged_commit, causes(task)]).toEqual([fleet.git('rev-parse', 'main'), [null]]);
-  });
+      expect(await a.json('cancel', 'busy')).toMatchObject({ state: 'cancelled' });
+      expect((await a.heeler('diff', 'busy')).stdout).toContain('+draft');
+      expect(await a.json('accept', 'asks')).toMatchObject({ overall: 'ACCEPTED', changed_files: ['asked'] });
+      await a.json('merge', 'unmerged');
+      const task = await a.ended('unmerged');
+      expect([task.merged_commit, causes(task)]).toEqual([fleet.git('rev-parse', 'main'), [null]]);
+    },
+  );
 
-  test('a pinned task is merged on its host, and holds up no other merge while that is dead', async () => {
+  longTest('a pinned task is merged on its host, and holds up no other merge while that is dead', async () => {
     const fleet = machines({ host_timeout: '3s', setup: 'true', gate: { checks: checks('true') } });
     const [a, b] = await fleet.up();
     const check = 'echo "$WHERE" >>"$OUT/checked"; [ ! -e first.txt -o -e "$OUT/back" ] || sleep 600';
@@ -169,20 +173,23 @@ describe.skipIf(!hasPostgres)('work that travels', () => {
     expect((await a.ended('job')).changed_files).toEqual(['asked', 'seen']);
   });
 
-  test('a chain crosses checkouts that spell the remote differently, and says when work cannot follow', async () => {
-    const fleet = machines({ gate: { checks: checks('true') } });
-    const [a, b] = await fleet.up();
-    b.git('remote', 'add', 'origin', `file://${fleet.remote}/`);
-    b.git('fetch', '--quiet', 'origin');
-    b.git('reset', '--quiet', '--hard', 'origin/main');
-    await a.run('first', WORK);
-    expect(await b.run('second', 'cp first.txt seen', '--after', 'first')).toMatchObject({ overall: 'PASS' });
+  longTest(
+    'a chain crosses checkouts that spell the remote differently, and says when work cannot follow',
+    async () => {
+      const fleet = machines({ gate: { checks: checks('true') } });
+      const [a, b] = await fleet.up();
+      b.git('remote', 'add', 'origin', `file://${fleet.remote}/`);
+      b.git('fetch', '--quiet', 'origin');
+      b.git('reset', '--quiet', '--hard', 'origin/main');
+      await a.run('first', WORK);
+      expect(await b.run('second', 'cp first.txt seen', '--after', 'first')).toMatchObject({ overall: 'PASS' });
 
-    a.git('checkout', '--quiet', '-b', 'side');
-    await a.run('local', WORK);
-    expect((await b.heeler('add', 'x', '--after', 'local')).stderr).toContain('not its work, which is on a alone');
-    a.git('push', '--quiet', 'origin', 'side');
-    await a.run('aside', WORK, '--merge');
-    expect(await b.run('third', 'cp aside.txt seen', '--after', 'aside')).toMatchObject({ overall: 'PASS' });
-  });
+      a.git('checkout', '--quiet', '-b', 'side');
+      await a.run('local', WORK);
+      expect((await b.heeler('add', 'x', '--after', 'local')).stderr).toContain('not its work, which is on a alone');
+      a.git('push', '--quiet', 'origin', 'side');
+      await a.run('aside', WORK, '--merge');
+      expect(await b.run('third', 'cp aside.txt seen', '--after', 'aside')).toMatchObject({ overall: 'PASS' });
+    },
+  );
 });

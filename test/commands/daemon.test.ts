@@ -14,6 +14,7 @@ import { DatabaseSync } from '@photostructure/sqlite';
 import { expect, test } from 'vitest';
 import { execute } from '../../src/platform/system/execute.ts';
 import { byAttempt, WORK, world } from '../support/fixtures.ts';
+import { longTest } from '../support/long.ts';
 import { CLI, causes, isAlive, kill } from '../support/world.ts';
 
 function filesUnder(dir: string): string[] {
@@ -290,7 +291,7 @@ test.runIf(process.platform === 'linux')('install service writes a unit whose co
   expect([(await service).exit, existsSync(file)]).toEqual([0, false]);
 });
 
-test('the demo runs to its end and leaves nothing behind', async () => {
+longTest('the demo runs to its end and leaves nothing behind', async () => {
   const w = world();
   const { status, stdout, stderr } = await w.heeler('demo');
   expect([status, stderr]).toEqual([0, '']);

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { findProcess, fromPs, listProcesses } from '../../src/execution/runs/process-table.ts';
 import { byAttempt, stream, WORK, world } from '../support/fixtures.ts';
+import { longTest } from '../support/long.ts';
 import { causes, isAlive, kill } from '../support/world.ts';
 
 const QUICK = { backoff: '50ms' };
@@ -197,7 +198,7 @@ test('timeout counts running time over all attempts, and escalates', async () =>
   expect(causes(task)).toEqual(['error_crash', 'timeout']);
 });
 
-test('a slow set-up is no stall, and neither is time during which the daemon was frozen or down', async () => {
+longTest('a slow set-up is no stall, and neither is time during which the daemon was frozen or down', async () => {
   const w = world({ setup: 'sleep 3', watchdog: { stall_after: '2s', grace: '2s' } });
   await w.add('t', `while [ ! -e "$OUT/quiet" ]; do echo alive; sleep 0.2; done; gate go; ${WORK}`);
   await expect.poll(() => w.lines('starts')).toEqual(['t.1']);
@@ -238,7 +239,7 @@ test('a claim from an attempt that is over changes nothing', async () => {
   expect((await w.ended('t')).state).toBe('done');
 });
 
-test('sixty tasks start at once from a tracking branch, and all are adopted after a crash', async () => {
+longTest('sixty tasks start at once from a tracking branch, and all are adopted after a crash', async () => {
   const w = world({ concurrency: 60 });
   w.git('remote', 'add', 'origin', w.repo);
   w.git('fetch', '--quiet', 'origin');

@@ -7,6 +7,7 @@ import { freePort } from '../../src/platform/system/port.ts';
 import { fillAwkwardly, LONG_ID, MARKUP } from '../support/awkward.ts';
 import { CHROMIUM, launchBrowser } from '../support/browser.ts';
 import { byAttempt, WORK, withModel, world } from '../support/fixtures.ts';
+import { isLongRun, longTest, sampled } from '../support/long.ts';
 import { Machines } from '../support/machines.ts';
 import { bash } from '../support/mock-model.ts';
 import { hasPostgres, Postgres } from '../support/postgres.ts';
@@ -218,7 +219,7 @@ describe.skipIf(!CHROMIUM)('in Chromium', () => {
     await text(page, ':focus').toContain('do third');
   });
 
-  test('more windows than the browser has connections all stay live', async () => {
+  longTest('more windows than the browser has connections all stay live', async () => {
     const w = world();
     await w.add('t', `echo first words; gate go; echo second words; gate end; ${WORK}`);
     const first = await open(w);
@@ -264,7 +265,7 @@ describe.skipIf(!CHROMIUM)('in Chromium', () => {
     await tab.getByText('Live', { exact: true }).waitFor();
   });
 
-  test.runIf(hasPostgres)("one host's page shows and controls the work of another", async () => {
+  test.runIf(hasPostgres && isLongRun)("one host's page shows and controls the work of another", async () => {
     const postgres = new Postgres(await freePort());
     onTestFinished(() => postgres.destroy());
     const fleet = new Machines(postgres.createDatabase(), ['near', 'far']);
@@ -328,34 +329,32 @@ describe.skipIf(!CHROMIUM)('in Chromium', () => {
       '/tasks/hostile/audit': [`git commit -m '${MARKUP}'`],
     };
 
-    test.each([
-      ['light, on a desk', { colorScheme: 'light', viewport: { width: 1280, height: 800 } }],
-      ['dark, on a phone', { colorScheme: 'dark', viewport: { width: 360, height: 740 } }],
-    ] as const)(
-      'every view shows text as text, fits and is accessible: %s',
-      { timeout: 180_000 },
-      async (_, options) => {
-        const page = await open(w, options);
-        await page.evaluate(axe.source);
-        const faultsOf = async (name: string) => {
-          const { violations } = await page.evaluate('axe.run({ resultTypes: ["violations"] })');
-          const found = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
-          const state = await page.evaluate(() => ({
-            ran: 'ran' in window,
-            planted: document.querySelectorAll('main :is(img, script, b, a[href^=javascript])').length,
-            overflow: Math.max(0, document.documentElement.scrollWidth - innerWidth),
-          }));
-          expect.soft([name, found, state]).toEqual([name, [], { ran: false, planted: 0, overflow: 0 }]);
-        };
-        for (const [path, expected] of Object.entries(VIEWS)) {
-          await visit(page, path);
-          for (const part of expected) await text(page).toMatch(part);
-          await faultsOf(path);
-        }
-        await button(page, 'New task').click();
-        await faultsOf('the form');
-      },
-    );
+    test.each(
+      sampled([
+        ['light, on a desk', { colorScheme: 'light', viewport: { width: 1280, height: 800 } }],
+        ['dark, on a phone', { colorScheme: 'dark', viewport: { width: 360, height: 740 } }],
+      ] as const),
+    )('every view shows text as text, fits and is accessible: %s', { timeout: 180_000 }, async (_, options) => {
+      const page = await open(w, options);
+      await page.evaluate(axe.source);
+      const faultsOf = async (name: string) => {
+        const { violations } = await page.evaluate('axe.run({ resultTypes: ["violations"] })');
+        const found = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+        const state = await page.evaluate(() => ({
+          ran: 'ran' in window,
+          planted: document.querySelectorAll('main :is(img, script, b, a[href^=javascript])').length,
+          overflow: Math.max(0, document.documentElement.scrollWidth - innerWidth),
+        }));
+        expect.soft([name, found, state]).toEqual([name, [], { ran: false, planted: 0, overflow: 0 }]);
+      };
+      for (const [path, expected] of Object.entries(VIEWS)) {
+        await visit(page, path);
+        for (const part of expected) await text(page).toMatch(part);
+        await faultsOf(path);
+      }
+      await button(page, 'New task').click();
+      await faultsOf('the form');
+    });
 
     test("the timeline names each attempt's fate in the trends' colours, and leads to its steps", async () => {
       const page = await open(w);

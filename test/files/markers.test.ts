@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { readContent } from '../../src/integrations/markers/inputs/content.ts';
 import { byAttempt, checks, stream, WORK, world } from '../support/fixtures.ts';
+import { longTest } from '../support/long.ts';
 import { memoryOf } from '../support/memory.ts';
 import * as services from '../support/services.ts';
 
@@ -67,7 +68,7 @@ test('a marker that is half written is taken once it is whole', async () => {
   expect(await w.json('inbox')).toHaveLength(2);
 });
 
-test('two thousand markers, some made while the daemon is down or dying, are each handled once', async () => {
+longTest('two thousand markers, some made while the daemon is down or dying, are each handled once', async () => {
   const { w, memory } = await started();
   const ids = Array.from({ length: 2_000 }, (_, n) => `task-${n}`);
   const mark = (some: string[], kind: string) =>

@@ -7,6 +7,7 @@ import { withCodex } from '../support/codex.ts';
 import { handTo, hasPackageTools, installPackageTools, OUTSIDE_TMP, sandbox, USERS } from '../support/confined.ts';
 import { withModel, world } from '../support/fixtures.ts';
 import { withGemini } from '../support/gemini.ts';
+import { isLongRun, sampled } from '../support/long.ts';
 import { RENEWED, unsignedJwt, withMockLogin } from '../support/mock-login.ts';
 import { bash, write } from '../support/mock-model.ts';
 import type { World } from '../support/world.ts';
@@ -96,8 +97,8 @@ const DRIVERS: Record<string, Driver> = {
   },
 };
 
-describe.runIf(sandbox && hasPackageTools).each(USERS)('on default settings, as %s', (user) => {
-  test.each(Object.entries(DRIVERS))(
+describe.runIf(sandbox && hasPackageTools).each(sampled(USERS))('on default settings, as %s', (user) => {
+  test.each(Object.entries(DRIVERS).filter(([kind]) => isLongRun || kind !== 'gemini'))(
     '%s does ordinary work and renews its login',
     async (agent, driver) => {
       const w = world({ agent }, { under: OUTSIDE_TMP, files: PROJECT });

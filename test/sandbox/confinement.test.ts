@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { breakProgram, handTo, OUTSIDE_TMP, sandbox, USERS } from '../support/confined.ts';
 import { byAttempt, checks, stream, WORK, world } from '../support/fixtures.ts';
+import { sampled } from '../support/long.ts';
 import { causes, isAlive, kill, type World } from '../support/world.ts';
 
 /** Shell lines that print `name: yes` or `name: no` for each command, as it works or fails. */
@@ -38,7 +39,7 @@ const LAYOUTS = {
   'without Landlock': { under: '/tmp', prepare: (w: World) => breakProgram(w, 'perl') },
 };
 
-describe.runIf(sandbox).each(USERS)('as %s', (user) => {
+describe.runIf(sandbox).each(sampled(USERS))('as %s', (user) => {
   test.each(Object.entries(LAYOUTS))('%s, each kind of run reaches only what it should', async (_, layout) => {
     const w = openWorld({}, layout.under);
     layout.prepare(w);

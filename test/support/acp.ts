@@ -5,9 +5,6 @@ import { onTestFinished } from 'vitest';
 import { type Step, startMockModel } from './mock-model.ts';
 import type { World } from './world.ts';
 
-/** The real ACP agents take seconds to start, so most of their tests run only on request. */
-export const isLongRun = Boolean(process.env.HEELER_TEST_LONG);
-
 const OPENCODE = join(
   dirname(createRequire(import.meta.url).resolve(`opencode-${process.platform}-${process.arch}/package.json`)),
   'bin/opencode',

@@ -206,14 +206,18 @@ export class World {
    */
   private async look([command, ...ids]: string[]): Promise<unknown> {
     const params = { show: { id: ids[0] }, wait: { ids }, status: {}, inbox: {} }[command];
+    const reply = params && !ids.some((id) => id.startsWith('-')) ? await this.ask(command, params) : undefined;
+    return reply?.result;
+  }
+
+  private async ask(method: string, params: object) {
     const keyFile = new Home(this.home).socketKey;
-    if (!params || this.lastCli !== this.cli || ids.some((id) => id.startsWith('-')) || !existsSync(keyFile))
-      return undefined;
+    if (this.lastCli !== this.cli || !existsSync(keyFile)) return undefined;
     const caller = { key: randomUUID(), cwd: this.repo, env: this.env, installedAt: 0 };
-    const request = { method: command, params, ...caller, socketKey: JSON.parse(readFileSync(keyFile, 'utf8')) };
+    const request = { method, params, ...caller, socketKey: JSON.parse(readFileSync(keyFile, 'utf8')) };
     const socket = connect(join(this.home, 'daemon.sock'));
     return new Promise((resolve) => {
-      onLines(socket, (line) => socket.destroy() && resolve(JSON.parse(line).result));
+      onLines(socket, (line) => socket.destroy() && resolve(JSON.parse(line)));
       socket.on('error', () => {}).on('close', () => resolve(undefined));
       socket.write(`${JSON.stringify(request)}\n`);
     });
