@@ -10,13 +10,10 @@ const plan = (w, count: number) =>
     Array.from({ length: count }, (_, n) => ({ id: `t${n}`, prompt: 'x' })),
   );
 
-test('a usage limit holds all tasks until its reset, counts toward nothing, and its notice closes by itself', async () => {
+test('a usage limit holds all tasks of its agent until its reset, also after a crash', async () => {
   const w = world({ watchdog: { max_deaths: 1 } });
-  const reset = Math.ceil(Date.now() / 1000) + 6;
-  w.script(
-    'default',
-    `[ $(date +%s) -ge ${reset} ] || { ${dies(`Claude AI usage limit reached|${reset}`)}; }; ${WORK}`,
-  );
+  const reset = Math.ceil(Date.now() / 1000) + 3600;
+  w.script('default', dies(`Claude AI usage limit reached|${reset}`));
   await plan(w, 6);
   const resume_at = new Date(reset * 1000).toISOString();
   expect(await w.json('inbox', '--wait')).toMatchObject([{ kind: 'paused', task_id: null }]);
@@ -24,10 +21,15 @@ test('a usage limit holds all tasks until its reset, counts toward nothing, and 
   await w.killDaemon();
   expect(await w.show('t5')).toMatchObject({ state: 'waiting', reason: 'usage_limit', resume_at, attempts: [] });
   expect((await w.run('elsewhere', WORK, '--agent', 'other')).state).toBe('done');
+});
 
-  expect((await w.heeler('wait')).status).toBe(0);
-  expect(w.lines('starts').length).toBeLessThanOrEqual(11);
-  expect((await w.json('inbox')).map(({ kind }) => kind)).toEqual(Array(7).fill('done'));
+test('a usage limit counts toward nothing, and its notice closes by itself at the reset', async () => {
+  const w = world({ watchdog: { max_deaths: 1 } });
+  const limited = dies('Claude AI usage limit reached|$(($(date +%s) + 3))');
+  const task = await w.run('t', byAttempt(limited, WORK));
+  expect(task.state).toBe('done');
+  expect(causes(task)).toEqual(['usage_limit', null]);
+  expect((await w.json('inbox')).map(({ kind }) => kind)).toEqual(['done']);
   expect(await w.agentStatus('scripted')).toMatchObject({ paused: null });
 });
 

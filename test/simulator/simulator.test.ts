@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { expect, test } from 'vitest';
+import { isLongRun } from '../support/long.ts';
 import { simulate } from './simulation.ts';
 
 const SEEDS = Array.from({ length: 120 }, (_, index) => index + 1);
@@ -57,7 +58,7 @@ async function withBug(file: string, right: string, wrong: string): Promise<type
   return new Function(`${outputFiles[0].text}; return built.simulate;`)();
 }
 
-test.each([
+const BUGS = [
   [1, 'followers are not woken', 'task/chain.ts', '    requeue(follower);\n', ''],
   [1, 'a split batch is dropped', 'merge/batch.ts', 'else putBack(decision, queue, queue.batch);\n}', '}'],
   [
@@ -147,7 +148,16 @@ test.each([
   [1, 'a moving target is chased in silence', 'merge/batch.ts', 'moves === MOVES.beforeNotice', 'false'],
   [6, 'a moving target is chased without end', 'merge/batch.ts', 'moves === MOVES.inAll', 'false'],
   [6, 'a pause that began during set-up is ignored', 'task/start.ts', 'obstacle !== null && !isOwnProbe', 'false'],
-])('a bug against promise %i is caught: %s', async (promise, _, file, right, wrong) => {
-  const buggy = await withBug(file, right, wrong);
-  expect(() => MANY_SEEDS.map(buggy)).toThrow(new RegExp(`promise ${promise} is broken.*seed \\d+`));
-});
+] as const;
+
+// A rare bug takes hundreds of seeds to meet, so the usual run plants only one for each promise.
+const planted = BUGS.filter(([promise], index) => isLongRun || index === BUGS.findIndex(([of]) => of === promise));
+
+test.each(planted)(
+  'a bug against promise %i is caught: %s',
+  { timeout: 600_000 },
+  async (promise, _, file, right, wrong) => {
+    const buggy = await withBug(file, right, wrong);
+    expect(() => MANY_SEEDS.map(buggy)).toThrow(new RegExp(`promise ${promise} is broken.*seed \\d+`));
+  },
+);
