@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { claude } from '../src/execution/agents/claude/adapter.ts';
 import { World } from '../test/support/world.ts';
 import { eventually, now } from './measure.ts';
 
@@ -9,7 +10,7 @@ import { eventually, now } from './measure.ts';
  * or $MODE says. A peer that wants more of an agent sets $BEFORE_WORK and $AFTER_WORK.
  */
 const FAKE_CLAUDE = `#!/bin/bash
-[ "$1" = --version ] && { echo '2.1.0 (Claude Code)'; exit; }
+[ "$1" = --version ] && { echo '${claude.leastVersion} (Claude Code)'; exit; }
 [ -e "$OUT/mode" ] && read -r MODE <"$OUT/mode"
 echo "$EPOCHREALTIME $$ $HEELER_ATTEMPT_ID" >>"$OUT/starts"
 eval "$BEFORE_WORK"

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { isLongRun, sampled } from '../support/long.ts';
+import { isLongRun, longTest } from '../support/long.ts';
 import { buildVariant } from '../support/variant.ts';
 import { describe, playSeries, seedsFrom } from './series.ts';
 
@@ -16,25 +16,23 @@ test('accidents with git lose no work, disturb no user, and bring nothing unchec
   expect(outcomes.flatMap(({ endings }) => endings)).toEqual(expect.arrayContaining(['merged', 'done', 'cancelled']));
 });
 
-test.for(
-  sampled([
-    [
-      'no ref is written for what is found in a workspace',
-      ['execution/workspace/worktree/keep.ts', "await repository.run(['update-ref', place, commit]);", ''],
-      /^lost work/,
-    ],
-    [
-      "a merge resets the user's checkout",
-      ['platform/git/merge-hook.ts', '-m -u "$from" "$to" && exit', '--reset -u "$to" && exit'],
-      /^user disturbed: gone \[(un)?staged/,
-    ],
-    [
-      'a merge is not checked again',
-      ['core/merge/batch.ts', 'sameTree.includes(task.id) &&', ''],
-      /^wrong target: .* has not passed/,
-    ],
-  ] as const),
-)('a planted bug is caught: %s', SLOW, async ([, [file, right, wrong], fault]) => {
+longTest.for([
+  [
+    'no ref is written for what is found in a workspace',
+    ['execution/workspace/worktree/keep.ts', "await repository.run(['update-ref', place, commit]);", ''],
+    /^lost work/,
+  ],
+  [
+    "a merge resets the user's checkout",
+    ['platform/git/merge-hook.ts', '-m -u "$from" "$to" && exit', '--reset -u "$to" && exit'],
+    /^user disturbed: gone \[(un)?staged/,
+  ],
+  [
+    'a merge is not checked again',
+    ['core/merge/batch.ts', 'sameTree.includes(task.id) &&', ''],
+    /^wrong target: .* has not passed/,
+  ],
+] as const)('a planted bug is caught: %s', SLOW, async ([, [file, right, wrong], fault]) => {
   const cli = await buildVariant(file, right, wrong);
   const isCaught = ({ faults }) => faults.some((text) => fault.test(text));
   // Any change to the acts moves the seed that meets a bug. The search ends at the first that does.

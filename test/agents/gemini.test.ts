@@ -46,7 +46,7 @@ test('unconfined, it may edit and run the checks, its own policies still hold, a
   );
 });
 
-test('by default it may ask for help', async () => {
+longTest('by default it may ask for help', async () => {
   const w = world({ agent: 'gemini' });
   await withGemini(w, [{ shell: 'heeler blocked "Which one?"' }, { says: 'I asked.' }]);
   expect(await w.run('t')).toMatchObject({ reason: 'blocked', detail: 'The agent asks: Which one?' });

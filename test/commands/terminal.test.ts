@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { findProgram } from '../../src/platform/system/programs.ts';
 import { WORK, world } from '../support/fixtures.ts';
+import { longTest } from '../support/long.ts';
 import { CLI, type World } from '../support/world.ts';
 
 /** Runs a command in a terminal of its own. */
@@ -92,7 +93,7 @@ test('completing starts no daemon', () => {
   expect(readdirSync(w.home)).toEqual(['config.toml']);
 });
 
-test('demo --ui serves a fleet at work, and leaves nothing behind', async () => {
+longTest('demo --ui serves a fleet at work, and leaves nothing behind', async () => {
   const w = world();
   const { child, soFar, outcome } = w.start(['demo', '--ui', '--no-open']);
   onTestFinished(() => child.kill() && outcome);

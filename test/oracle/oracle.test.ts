@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { compare, isInstalled, PROJECTS } from './compare.ts';
 
 // `npm run oracle` has the slower toolchains too.
-for (const [seed, name] of ['pnpm', 'uv', 'cargo'].entries())
+for (const [seed, name] of ['uv', 'cargo'].entries())
   test.runIf(isInstalled(PROJECTS[name]))(
     `${name}: each verdict is that of a fresh clone`,
     { timeout: 180_000 },

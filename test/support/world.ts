@@ -258,8 +258,10 @@ export class World {
   }
 
   async destroy(): Promise<void> {
-    await this.start(['down', '--kill'], { cwd: '/' }).outcome;
-    for (const pid of await this.processes()) kill(pid);
+    if (!(await this.ask('stop', { kill: true }))?.stopped) await this.start(['down', '--kill'], { cwd: '/' }).outcome;
+    // A guardian that is killed after its daemon may have started another.
+    for (let left = await this.processes(); left.length > 0; left = await this.processes())
+      left.forEach((pid) => void kill(pid));
     this.remove();
   }
 

@@ -51,7 +51,7 @@ export function daemonCommands(program: Command): void {
     });
   program
     .command('gc')
-    .description('forget old, acknowledged tasks; never unsaved or unmerged work')
+    .description('forget old, acknowledged tasks and idle workspaces; never unsaved or unmerged work')
     .option('--older-than <duration>', 'default: the retention setting', asMilliseconds)
     .option(...JSON_FLAG)
     .action(async (options: JsonOption & { olderThan?: number }) =>
@@ -60,6 +60,6 @@ export function daemonCommands(program: Command): void {
 }
 
 function gcSummary({ tasks, branches, kept }: Output<'gc'>): string {
-  const summary = `Forgot ${plural(tasks, 'task')}. Merged branches deleted: ${branches}.`;
+  const summary = `Forgot ${plural(tasks, 'task')}. Merged branches deleted: ${branches}. The pool of idle workspaces is empty.`;
   return kept.length > 0 ? `${summary}\nKept, because their worktrees hold unsaved work: ${listed(kept, 20)}` : summary;
 }
