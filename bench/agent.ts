@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
@@ -115,7 +116,7 @@ export function prompts(count: number): { prompt: string }[] {
 export async function timeStart(w: World, id: string): Promise<number> {
   const before = now();
   await w.heeler('add', 'work', '--id', id);
-  const { at } = await startOf(w, `${id}.1`);
-  await w.ended(id);
-  return at - before;
+  const { state, reason } = await w.ended(id);
+  assert.equal(state, 'done', reason);
+  return (await startOf(w, `${id}.1`)).at - before;
 }

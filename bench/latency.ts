@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { kill } from '../test/support/world.ts';
-import { inWorld, stamp, startOf } from './agent.ts';
+import { inWorld, stamp, startOf, timeStart } from './agent.ts';
 import { type Figure, interleaved, nodeFloor, now, timed } from './measure.ts';
 import { cpuShare, memoryOf } from './usage.ts';
 
@@ -29,13 +29,7 @@ export function status(): Promise<Figure[]> {
 export function start(): Promise<Figure[]> {
   return inWorld({}, async (w) => {
     await w.heeler('up');
-    const addOne = async (round: number) => {
-      const before = now();
-      await w.heeler('add', 'work', '--id', `t${round}`);
-      const { at } = await startOf(w, `t${round}.1`);
-      await w.ended(`t${round}`);
-      return at - before;
-    };
+    const addOne = (round: number) => timeStart(w, `t${round}`);
     return [besideNode('`heeler add` to agent start', await interleaved(ROUNDS, addOne, nodeFloor), 3)];
   });
 }

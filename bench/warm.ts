@@ -22,7 +22,9 @@ function npmProject(w: World): void {
     'eslint.config.js': 'module.exports = [];\n',
     'app.test.js': "test('app', () => expect(require('express')().listen).toBeDefined());\n",
   });
-  const install = ['install', '--save-exact', `--cache=${join(w.env.HOME, '.npm')}`, ...PACKAGES];
+  // Without their addresses in the lock file, npm would ask the registry for them.
+  const options = ['--save-exact', '--omit-lockfile-registry-resolved=false', `--cache=${join(w.env.HOME, '.npm')}`];
+  const install = ['install', ...options, ...PACKAGES];
   execFileSync('npm', install, { cwd: w.repo, stdio: 'pipe' });
   w.env.npm_config_registry = execFileSync('npm', ['config', 'get', 'registry'], { encoding: 'utf8' }).trim();
   w.git('add', '--all');

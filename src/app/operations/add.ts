@@ -13,7 +13,7 @@ import type { PlanEntries } from '../plans/entries.ts';
 import { notesOn, notesOnAgents, notesOnParents, notesOnRepeats, notesOnWritable } from './add-notes.ts';
 import { admit, sourceOf, VAULT_LOCK } from './admission.ts';
 import { type Call, taskByPrefix, teamOf } from './call.ts';
-import { type Draft, draftTask, type Source } from './draft.ts';
+import { type Draft, draftTask, type GateCache, type Source } from './draft.ts';
 import { type Entry, readEntry, within } from './entries.ts';
 import { withFleetAgents } from './hosts.ts';
 import { enlistOrchestrator } from './orchestrator.ts';
@@ -46,8 +46,9 @@ export async function addPlan(services: Services, input: Input<'addPlan'>, calle
   };
   for (const one of entries) one.team &&= teamOf(services, call, one.team);
   const siteOfTeam = await surveySites(services, source, entries, call.cwd);
+  const gates: GateCache = new Map();
   const drafts = entries.map((one, index) =>
-    within(one, () => draftTask(source, one, index, required(siteOfTeam.get(one.team), 'the site'))),
+    within(one, () => draftTask(source, one, index, required(siteOfTeam.get(one.team), 'the site'), gates)),
   );
 
   const { tasks, fresh, placeNotes } = await exclusively(VAULT_LOCK, async () => {

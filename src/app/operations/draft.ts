@@ -36,15 +36,23 @@ export interface Draft {
   maskedPrompt: string;
 }
 
+/** Gates and payers are read from files, and most entries of a plan have the same. */
+export type GateCache = Map<string, Pick<NewTask, 'gate' | 'payer'>>;
+
 const BRANCH_NAME = /^(?!.*(\.\.|@\{))[^\s~^:?*[\\-][^\s~^:?*[\\]*$/;
 
-export function draftTask(source: Source, entry: Entry, index: number, site: Site): Draft {
+export function draftTask(
+  source: Source,
+  entry: Entry,
+  index: number,
+  site: Site,
+  cache: GateCache = new Map(),
+): Draft {
   const { repo, config, env } = source;
   const { repository } = site;
   const team = entry.team === undefined ? undefined : config.teams[entry.team];
   const agent = entry.agent ?? team?.agent ?? config.agent;
-  const worker = resolveAgent(config, agent, env);
-  const { adapter } = worker;
+  const { adapter } = resolveAgent(config, agent, env);
   if (adapter.isBoundToTeam && !team) throw new BadInput(`${agent} runs a task on its team's bot, so give it a --team`);
   const isShared = !repository || adapter.isBoundToTeam || (team?.workspace ?? config.workspace) === 'shared';
   if (!isShared && repository.head === null) {
@@ -85,16 +93,25 @@ export function draftTask(source: Source, entry: Entry, index: number, site: Sit
     budgetUsd: entry.budget_usd ?? null,
     plan: source.plan,
   };
-  const gateSource = site.gatesOfTargets.get(spec.target ?? '') ?? site.gate;
-  const gate = sealGate(source.home, buildGate(gateSource, env, team?.checks ?? [], entry.check ?? []), source.mask);
-  if (!isShared) refuseFaultyGate(gate, gateSource.project);
+  const key = JSON.stringify([spec.team, agent, spec.target, entry.check]);
+  const { gate, payer } = cache.get(key) ?? gateAndPayer(source, site, spec, entry.check ?? []);
+  cache.set(key, { gate, payer });
   const fault = spec.merge && mergeFault(spec, gate);
   if (fault) throw new BadInput(`--merge is refused: ${fault}`);
   const after = [...new Set((entry.after ?? []).map((parent) => splitId(parent).task))];
   return {
-    task: { id: id.task, spec, gate, payer: payerOf(worker, spec.checkout), after, owners: source.owners },
+    task: { id: id.task, spec, gate, payer, after, owners: source.owners },
     entry,
     site,
     maskedPrompt,
   };
+}
+
+function gateAndPayer(source: Source, site: Site, spec: Spec, goals: string[]): Pick<NewTask, 'gate' | 'payer'> {
+  const { config, env } = source;
+  const gateSource = site.gatesOfTargets.get(spec.target ?? '') ?? site.gate;
+  const teamChecks = spec.team === null ? [] : (config.teams[spec.team]?.checks ?? []);
+  const gate = sealGate(source.home, buildGate(gateSource, env, teamChecks, goals), source.mask);
+  if (spec.sharedDir === null) refuseFaultyGate(gate, gateSource.project);
+  return { gate, payer: payerOf(resolveAgent(config, spec.agent, env), spec.checkout) };
 }

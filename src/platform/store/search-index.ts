@@ -9,6 +9,7 @@ const WORDS_A_ROW = 4_000;
 /** A prompt may be 4 MiB. */
 const PROMPTS_A_PAGE = 100;
 const FEW_TASKS = 1_000;
+const FEW_WORDS = 30;
 
 interface Page {
   /** A query for the only tasks that may be found. */
@@ -62,11 +63,24 @@ export async function matching(database: Database, terms: Term[], page: Page): P
 }
 
 async function matchingInSqlite(database: Database, terms: Term[], page: Page): Promise<number[]> {
-  const query = terms.map(({ word, isPrefix }) => `"${word}"${isPrefix ? '*' : ''}`).join(' ');
+  const query = (await Promise.all(terms.map((term) => phraseFor(database, term)))).join(' AND ');
   const { rows } = await sql<{ seq: number }>`select rowid as seq from search
     where search match ${query} and rowid < cast(${page.beforeSeq} as integer) ${await narrowing(page)}
     order by rowid desc limit ${page.limit}`.execute(database);
   return rows.map(({ seq }) => seq);
+}
+
+/** FTS5 reads every match of a prefix, but stops early for whole words. So a prefix of few words becomes those words. */
+async function phraseFor(database: Database, { word, isPrefix }: Term): Promise<string> {
+  if (!isPrefix) return `"${word}"`;
+  const firstFrom = (start: RawBuilder<unknown>): RawBuilder<unknown> =>
+    sql`select term from search_words where term >= ${start} and term <= ${`${word}\u{10ffff}`} limit 1`;
+  const { rows } = await sql<{ term: string }>`with recursive found (term) as (
+      select (${firstFrom(sql.val(word))})
+      union all select (${firstFrom(sql`found.term || char(1)`)}) from found where term is not null
+    ) select term from found where term is not null limit ${FEW_WORDS + 1}`.execute(database);
+  const isFew = rows.length > 0 && rows.length <= FEW_WORDS;
+  return isFew ? `(${rows.map(({ term }) => `"${term}"`).join(' OR ')})` : `"${word}"*`;
 }
 
 /** A few tasks are quickest to list once. If there are many, it is quicker to test each match until the page is full. */

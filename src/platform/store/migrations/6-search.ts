@@ -9,6 +9,7 @@ interface Row {
 
 const SQLITE = [
   `create virtual table search using fts5 (words, content = '', contentless_delete = 1, detail = none, tokenize = ascii)`,
+  'create virtual table search_words using fts5vocab (search, instance)',
   'create trigger search_follows_tasks after delete on tasks begin delete from search where rowid = old.seq; end',
 ];
 const POSTGRES = [
