@@ -42,6 +42,7 @@ import { cliFile, isReplacedBy } from '../platform/system/installation.ts';
 import { log } from '../platform/system/log.ts';
 import { discard } from '../platform/system/trash.ts';
 import { KeepAwake } from './awake.ts';
+import { freeMemoryWhenIdle } from './idle-memory.ts';
 import { outwaitOldGit, removeFinishedJobs } from './leftovers.ts';
 import type { HomeLock } from './lock.ts';
 import { openStore } from './open-store.ts';
@@ -142,6 +143,7 @@ export async function runDaemon(home: Home, lock: HomeLock, machineClock: Clock)
     void collectGarbage(services, null).catch((error) => log(`gc failed: ${messageOf(error)}`));
   setTimeout(collect, GC.firstMs);
   setInterval(collect, GC.everyMs);
+  freeMemoryWhenIdle();
 }
 
 /** A database that does not answer must not keep the daemon from stopping. */

@@ -8,8 +8,8 @@ export const version: string = HEELER_VERSION;
 export const cliFile = join(__dirname, 'heeler.cjs');
 const daemonFile = join(__dirname, 'daemon.js');
 
-/** A small young generation keeps the idle daemon's memory low. */
-export const daemonCommand = [process.execPath, '--max-semi-space-size=2', daemonFile];
+/** A bounded young generation, and collections when it is idle, keep the daemon's memory low. */
+export const daemonCommand = [process.execPath, '--max-semi-space-size=8', '--expose-gc', daemonFile];
 
 export const bridgeFile = join(__dirname, 'acp-bridge.cjs');
 
