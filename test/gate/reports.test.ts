@@ -66,3 +66,12 @@ test.for([
   const recipes = new Map([['package.json', '{"scripts": {"test": "xo && jest", "all": "jest && tsd"}}']]);
   expect(narrowed({ run }, files, recipes)).toBe(command);
 });
+
+test("pytest's failed subtests are not counted as tests", async () => {
+  const store = { home: homeOf(world()), mask: (text) => text };
+  const output = `SUBFAILED[one] test_a.py::A::test_rows - AssertionError: 1 != 2
+SUBFAILED(n=2) test_a.py::A::test_rows - AssertionError: 2 != 3
+2 failed, 3 passed, 5 subtests passed in 0.12s
+`;
+  expect(await reportInOutput(output, store)).toMatchObject({ ran: 3 });
+});

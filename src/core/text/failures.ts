@@ -11,7 +11,7 @@ const LINE_KINDS: [LineKind, RegExp][] = [
   ['verdict', /\bnot ok \d|(^|\s)FAIL(ED|URE)?([\s:!]|$)|[✗✕✖]|^\s*(×|● (?!Console)|[1-9]\d* failing$)/],
   [
     'message',
-    /\b\w*(Error|Exception)( \[\w+\])?:|\b(error|ERROR)(:(?! \|-$)|\]|\[E\d| TS\d| {2})|^E {3}|\bpanic(:|ked at)|^Traceback /,
+    /(?<!except )\b\w*(Error|Exception)( \[\w+\])?:|\b(error|ERROR)(:(?! \|-$)|\]|\[E\d| TS\d| {2})|^E {3}|\bpanic(:|ked at)|^Traceback /,
   ],
   ['mention', /\b(FAIL(ED|URE)?|ERROR|[A-Za-z]*Error|error|not ok|panic(ked)?|[Aa]ssert(ion)?|[Ee]xpected|failed)\b/],
 ];

@@ -16,6 +16,8 @@ const SUMMARIES: [line: RegExp, ran: (numbers: number[], line: string) => number
     /^(?:=+ )?\d+ \w+.* in [\d.]+s\b|^\s*Tests:? +\d|^test result: /,
     (_, line) => countsIn(line, /(\d+) (?:passed|failed)\b/g),
   ],
+  // pytest adds each failed subtest to its number of failures.
+  [/^SUBFAILED\W/, () => -1],
   [/^Ran (\d+) tests? in /, ([count = 0]) => count],
   [/^(?:OK|FAILED) \(.*skipped=(\d+)/, ([skipped = 0]) => -skipped],
   [/Tests run: (\d+), Failures: \d+, Errors: \d+, Skipped: (\d+)$/, ([all = 0, skipped = 0]) => all - skipped],
