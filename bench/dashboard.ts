@@ -68,8 +68,16 @@ export function diff({ size = FILES }): Promise<Figure[]> {
     const { address } = await openApi(w);
     const browser = await launchBrowser();
     const url = address.url.replace('/#', '/tasks/wide/diff#');
-    const samples = await opening(browser, url, '.file:last-child').finally(() => browser.close());
-    return [under(1_000, 'ms', `The dashboard's list of a diff of ${size.toLocaleString('en')} files`, samples)];
+    try {
+      const name = `The dashboard's list of a diff of ${size.toLocaleString('en')} files`;
+      const lastGroup = `.files > .files:nth-child(${Math.ceil(size / 50)})`;
+      return [
+        under(1_000, 'ms', `${name}: its first screen`, await opening(browser, url, '.file')),
+        under(1_000, 'ms', `${name}: every row`, await opening(browser, url, lastGroup)),
+      ];
+    } finally {
+      await browser.close();
+    }
   });
 }
 

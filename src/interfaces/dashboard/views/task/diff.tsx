@@ -1,6 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import { FileDiff, RotateCw } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useDeferredValue, useState } from 'react';
 import type { ChangedFile, TaskView } from '../../../../contract/views.ts';
 import { plural } from '../../../../core/text/format.ts';
 import { queries, queryClient } from '../../data/queries.ts';
@@ -51,9 +51,9 @@ function Files({ task, files }: { task: TaskView; files: ChangedFile[] }): React
   const total = (side: 'added' | 'removed'): number => files.reduce((sum, file) => sum + file[side], 0);
   const small = files.filter(({ added, removed }) => added + removed > 0 && added + removed <= OPEN_AT_FIRST.lines);
   const open = small.slice(0, OPEN_AT_FIRST.files);
-  const groups = Array.from({ length: Math.ceil(files.length / GROUP) }, (_, n) =>
-    files.slice(n * GROUP, (n + 1) * GROUP),
-  );
+  // The first screen does not wait for thousands of rows below it.
+  const drawn = useDeferredValue(files.length, Math.min(files.length, GROUP));
+  const groups = Array.from({ length: Math.ceil(drawn / GROUP) }, (_, n) => files.slice(n * GROUP, (n + 1) * GROUP));
   return (
     <>
       <div className="toolbar">
