@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { entriesOfPlan } from '../../src/app/plans/entries.ts';
+import { digest } from '../../src/platform/system/files.ts';
 
 async function read(file: string, text: string, more = {}) {
   const { entries, notes } = await entriesOfPlan({ file, text, name: file, defaults: {}, ...more }, async () => []);
@@ -134,14 +135,48 @@ test('what is left out is named, and --parallel keeps only the dependencies that
 
 test('an item keeps its id when the file changes around it, and another feature gets new ids', async () => {
   const ids = async (file: string, text: string) => (await read(file, text)).entries.map(({ derivedId }) => derivedId);
-  const [first, twin] = await ids('a.md', '- [ ] Same\n- [ ] Same');
-  expect(first).not.toBe(twin);
-  expect(await ids('a.md', '# New\n- [ ] Above\n- [x] Same\n- [ ] Same\n  - a detail')).toEqual([
+  expect(new Set(await ids('a.md', '- [ ] Same\n- [ ] Same')).size).toBe(2);
+  expect(await ids('a.md', '# New\n- [ ] Above\n- [ ] Same\n  - a detail')).toEqual([
     expect.stringMatching(/^Above-/),
-    twin,
+    ...(await ids('a.md', '- [ ] Same')),
   ]);
   const other = await ids('prd.json', pretty({ ...RALPH, branchName: 'ralph/two' }));
   expect(await ids('prd.json', pretty(RALPH))).not.toContain(other[0]);
+});
+
+/** Adds one version of a plan after another. Each call gives the headings of the items that are new, and the notes. */
+function adder() {
+  const known = new Map();
+  return async (text: string) => {
+    const lookup = async (ids: string[]) => ids.flatMap((id) => known.get(id) ?? []);
+    const { entries, notes } = await entriesOfPlan({ file: 'a.md', text, name: 'a.md', defaults: {} }, lookup);
+    const fresh = entries.filter(({ derivedId }) => !known.has(derivedId));
+    for (const { derivedId: id, prompt } of fresh)
+      known.set(id, { id, phase: { kind: 'waiting' }, spec: { promptHash: digest(prompt) } });
+    return { fresh: fresh.map(({ prompt }) => /under:\n(.*)/.exec(prompt)?.[1]), notes };
+  };
+}
+
+test('items that share a title are each added once, wherever the new ones stand', async () => {
+  const plan = (...parts: string[]) => parts.map((part) => `## ${part}\n- [ ] Add tests\n`).join('');
+  const add = adder();
+  expect((await add(plan('Web'))).fresh).toEqual(['Web']);
+  await expect(add(plan('One', 'Two'))).rejects.toThrow(/line 2.*line 4 have the title of the task add-tests-/);
+  expect((await add(plan('API', 'Web'))).fresh).toEqual(['API']);
+  expect((await add(plan('CLI', 'Web', 'API'))).fresh).toEqual(['CLI']);
+  expect((await add(plan('Docs') + plan('Web', 'API', 'CLI').replaceAll('[ ]', '[x]'))).fresh).toEqual(['Docs']);
+  expect((await add(plan('API'))).fresh).toEqual([]);
+});
+
+test('a ticked item whose task goes on is named, and so are its open boxes', async () => {
+  const add = adder();
+  await add('- [ ] One');
+  expect((await add('- [x] One\n  - [ ] a part')).notes).toEqual(
+    expect.arrayContaining([
+      expect.stringMatching(/open boxes.*: line 1$/),
+      expect.stringMatching(/go on.*: One-\w+$/),
+    ]),
+  );
 });
 
 test('wide parallel phases make few dependencies, and still all come before the next phase', async () => {

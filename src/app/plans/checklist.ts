@@ -1,5 +1,5 @@
 import { type Item, inSequence } from './item.ts';
-import { type Checkbox, promptOf } from './markdown.ts';
+import { type Checkbox, itemOf } from './markdown.ts';
 
 /** A Markdown checklist is worked through from top to bottom. */
 export function checklistItems(boxes: Checkbox[]): Item[] {
@@ -10,8 +10,7 @@ export function checklistItems(boxes: Checkbox[]): Item[] {
         key: String(box.line),
         identity: title,
         name: title,
-        place: `line ${box.line}`,
-        prompt: promptOf(box, box.title),
+        ...itemOf(box, box.title),
         status: box.status,
         needs: [],
         follows: [],

@@ -2,12 +2,13 @@ import { basename } from 'node:path';
 import { LIMITS } from '../../contract/limits.ts';
 import { BadInput } from '../../core/errors.ts';
 import { madeUpId } from '../../core/ids.ts';
+import { hasEnded, isEscalated } from '../../core/task/phase.ts';
 import { listed, plural } from '../../core/text/format.ts';
 import { type Entry, type RawEntry, readEntry } from '../operations/entries.ts';
 import { identify, type Lookup, readableId } from './identify.ts';
 import type { Item } from './item.ts';
 import { type PlanFile, readPlan } from './read.ts';
-import { select } from './select.ts';
+import { type Selection, select } from './select.ts';
 
 export interface PlanRequest extends PlanFile {
   /** What the ids of its tasks are made from. */
@@ -41,35 +42,51 @@ async function fromTasks(tasks: RawEntry[], { file, name, defaults }: PlanReques
       `${file}, task ${index + 1}${typeof raw.id === 'string' ? ` (${raw.id.slice(0, 80)})` : ''}`,
     ),
   );
-  const unnamed = entries.filter(({ id }) => id === undefined).map((entry) => ({ entry, identity: entry.prompt }));
+  const unnamed = entries
+    .filter(({ id }) => id === undefined)
+    .map((entry) => ({ entry, identity: entry.prompt, prompt: entry.prompt, place: entry.label }));
   for (const { entry, id } of await identify(name, unnamed, madeUpId, lookup)) entry.derivedId = id;
   return entries;
 }
 
 async function fromItems(items: Item[], request: PlanRequest, lookup: Lookup): Promise<PlanEntries> {
   const { file, name, defaults, parallel = false } = request;
-  const { chosen, finished, held } = select(await identify(name, items, readableId, lookup), file, parallel);
-  refuseTooMany(chosen.length, file);
-  const shared = readEntry({ ...defaults, prompt: file }, '');
   // An agent that finds the file would otherwise go on with the next item, or tick its own and cause a conflict.
   const scope = `This is one item of ${file === '-' ? 'a plan' : `the plan ${basename(file)}`}. Do this item alone, and do not edit the plan.`;
+  const scoped = items.map((item) => ({ ...item, prompt: `${item.prompt}\n\n${scope}` }));
+  const selection = select(await identify(name, scoped, readableId, lookup), file, parallel);
+  const { chosen } = selection;
+  refuseTooMany(chosen.length, file);
+  const shared = readEntry({ ...defaults, prompt: file }, '');
   const entries = chosen.map(({ item, after }): Entry => {
     const raw = {
       ...defaults,
-      prompt: `${item.prompt}\n\n${scope}`,
+      prompt: item.prompt,
       after: [...(shared.after ?? []), ...after],
       priority: shared.priority ?? item.priority,
     };
     return { ...readEntry(raw, `${file}, ${item.place}`), derivedId: item.id };
   });
+  return { entries, notes: notesOn(selection, file) };
+}
+
+function notesOn({ chosen, finished, held }: Selection, file: string): string[] {
+  const places = (items: Item[]): string =>
+    listed(
+      items.map(({ place }) => place),
+      10,
+    );
+  const halfTicked = finished.filter(({ hasOpenParts }) => hasOpenParts);
+  const goingOn = [...finished, ...held].flatMap(({ twin }) =>
+    twin && (!hasEnded(twin) || isEscalated(twin)) ? twin.id : [],
+  );
   const notes = [
     finished.length > 0 && `left out ${plural(finished.length, 'finished item')}`,
-    held.length > 0 &&
-      `left out what is on hold, is no task, or depends on such an item: ${listed(
-        held.map(({ place }) => place),
-        10,
-      )}`,
-    entries.length === 0 && `${file} has no open item`,
+    halfTicked.length > 0 && `also left out the open boxes inside a ticked item: ${places(halfTicked)}`,
+    held.length > 0 && `left out what is on hold, is no task, or depends on such an item: ${places(held)}`,
+    goingOn.length > 0 &&
+      `these tasks go on though their items are no longer open, until you \`heeler cancel\` them: ${listed(goingOn, 10)}`,
+    chosen.length === 0 && `${file} has no open item`,
   ];
-  return { entries, notes: notes.filter((note) => typeof note === 'string') };
+  return notes.filter((note) => typeof note === 'string');
 }

@@ -1,6 +1,9 @@
+import { BadInput } from '../../core/errors.ts';
 import { stateOf } from '../../core/task/phase.ts';
 import type { Task } from '../../core/task/task.ts';
+import { listed } from '../../core/text/format.ts';
 import { digest } from '../../platform/system/files.ts';
+import type { Item } from './item.ts';
 
 export interface Identified {
   id: string;
@@ -12,34 +15,82 @@ export type Lookup = (ids: string[]) => Promise<Task[]>;
 
 const NAME_CHARACTERS = 24;
 
-/**
- * Gives each item an id that is the same whenever the plan is added. `idOf` makes it from a digest. An item whose task
- * was cancelled with its whole plan gets a new id, so that the plan can be added again with other flags.
- */
-export async function identify<Item extends { identity: string }>(
+type Identifiable = Pick<Item, 'identity' | 'details' | 'prompt' | 'place'> & Partial<Pick<Item, 'status'>>;
+
+/** An item has two possible ids. Items that share a title need the one that their details go into. */
+interface Choice<One> {
+  item: One;
+  byTitle: Identified;
+  byDetails: Identified;
+}
+
+/** Gives each item an id that is the same whenever the plan is added. `idOf` makes it from a digest. */
+export async function identify<One extends Identifiable>(
   plan: string,
-  items: Item[],
-  idOf: (hexDigest: string, item: Item) => string,
+  items: One[],
+  idOf: (hexDigest: string, item: One) => string,
   lookup: Lookup,
-): Promise<(Item & Identified)[]> {
+): Promise<(One & Identified)[]> {
   const counts = new Map<string, number>();
-  const all = items.map((item) => {
-    const identity = item.identity.normalize().replace(/\s+/g, ' ').trim();
-    counts.set(identity, (counts.get(identity) ?? 0) + 1);
-    return { result: { ...item, id: '' } as Item & Identified, seed: `${plan}\n${identity}\n${counts.get(identity)}` };
+  const choices = items.map((item) => {
+    const title = `${plan}\n${evened(item.identity)}`;
+    const whole = `${title}\n${evened(item.details ?? item.prompt)}`;
+    counts.set(whole, (counts.get(whole) ?? 0) + 1);
+    const seeded = (seed: string): Seeded => ({ id: '', idIn: (round) => idOf(digest(`${seed}\n${round}`), item) });
+    return { item, byTitle: seeded(title), byDetails: seeded(`${whole}\n${counts.get(whole)}`) };
   });
-  for (let [round, open] = [0, all]; open.length > 0; round++) {
-    for (const { result, seed } of open) result.id = idOf(digest(`${seed}\n${round}`), result);
-    const twins = new Map(
-      (await lookup(open.map(({ result }) => result.id))).map((task) => [task.id.toLowerCase(), task]),
-    );
-    for (const { result } of open) {
-      result.twin = twins.get(result.id.toLowerCase());
-      result.id = result.twin?.id ?? result.id;
-    }
-    open = open.filter(({ result: { twin } }) => twin?.wasCancelledWithPlan && stateOf(twin) === 'cancelled');
+  await findTwins(
+    choices.flatMap(({ byTitle, byDetails }) => [byTitle, byDetails]),
+    lookup,
+  );
+
+  const rivals = new Map<string, Choice<One>[]>();
+  for (const choice of choices.filter(({ byDetails }) => !byDetails.twin)) {
+    const group = rivals.get(choice.byTitle.id) ?? [];
+    rivals.set(choice.byTitle.id, group);
+    group.push(choice);
   }
-  return all.map(({ result }) => result);
+  const owners = new Set([...rivals.values()].map(ownerOfTitle));
+  return choices.map((choice) => {
+    const { id, twin } = owners.has(choice) ? choice.byTitle : choice.byDetails;
+    return { ...choice.item, id, twin };
+  });
+}
+
+function evened(text: string): string {
+  return text.normalize().replace(/\s+/g, ' ').trim();
+}
+
+interface Seeded extends Identified {
+  idIn(round: number): string;
+}
+
+/** A task that was cancelled with its whole plan is passed over, so that the plan can be added again with other flags. */
+async function findTwins(all: Seeded[], lookup: Lookup): Promise<void> {
+  for (let [round, open] = [0, all]; open.length > 0; round++) {
+    for (const one of open) one.id = one.idIn(round);
+    const twins = new Map((await lookup(open.map(({ id }) => id))).map((task) => [task.id.toLowerCase(), task]));
+    for (const one of open) {
+      one.twin = twins.get(one.id.toLowerCase());
+      one.id = one.twin?.id ?? one.id;
+    }
+    open = open.filter(({ twin }) => twin?.wasCancelledWithPlan && stateOf(twin) === 'cancelled');
+  }
+}
+
+/** Which of the items with one title is known by that title alone, if any is. */
+function ownerOfTitle<One extends Identifiable>(rivals: Choice<One>[]): Choice<One> | undefined {
+  const twin = rivals[0]?.byTitle.twin;
+  if (rivals.length === 1) return rivals[0];
+  if (!twin) return undefined;
+  const owner =
+    rivals.find(({ item }) => digest(item.prompt) === twin.spec.promptHash) ??
+    rivals.find(({ item }) => item.status === 'finished');
+  if (owner) return owner;
+  const places = listed(rivals.map(({ item }) => item.place));
+  throw new BadInput(
+    `${places} have the title of the task ${twin.id}, and none has its text: give the new ones other titles`,
+  );
 }
 
 /** An id that starts with the item's own, or with its first words, so that a person can type the start of it. */

@@ -7,6 +7,8 @@ export interface Item {
   key: string;
   /** What makes it the same item when the file is added again. */
   identity: string;
+  /** What tells it from others of the same identity. By default, its prompt. */
+  details?: string;
   /** Its task's id starts with this. */
   name: string;
   /** Where it stands in the file, for messages. */
@@ -17,6 +19,8 @@ export interface Item {
    * needs an unfinished item. Otherwise it waits for something outside the plan, and is held.
    */
   status: 'open' | 'finished' | 'held' | 'blocked';
+  /** Some box inside it is not ticked. */
+  hasOpenParts?: boolean;
   /** The items that the file names as its dependencies. */
   needs: string[];
   /** The earlier items that it comes after only because of the file's order. */

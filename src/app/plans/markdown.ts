@@ -23,6 +23,7 @@ interface Heading {
 }
 
 const BOX = /^\[(.?)\](?:\s+|$)/u;
+const OPEN_BOX = /^[ \t]*(?:[-*+]|\d+[.)]) +\[ \]/m;
 /** Markdown takes such a line for plain text, so the item would be lost. */
 const BOX_WITHOUT_SPACE = /^\s*(?:[-*+]\[ ?\]|[-*+]\s+\[ \][^\s(])/;
 const STATUSES: Record<string, Item['status']> = {
@@ -105,7 +106,18 @@ function dedented(lines: string[]): string {
     .trim();
 }
 
-export function promptOf({ rest, path, background }: Checkbox, title: string): string {
+/** What a checklist and spec-kit's tasks have in common. */
+export function itemOf(box: Checkbox, title: string): Pick<Item, 'details' | 'hasOpenParts' | 'place' | 'prompt'> {
+  return {
+    // Ticking a part changes no detail.
+    details: [...box.path, box.rest.replace(/\[.?\]/g, '')].join('\n'),
+    hasOpenParts: OPEN_BOX.test(box.rest),
+    place: `line ${box.line}`,
+    prompt: promptOf(box, title),
+  };
+}
+
+function promptOf({ rest, path, background }: Checkbox, title: string): string {
   return paragraphs(
     `${title}\n${rest}`,
     section('It stands in the plan under', path.map((part) => clip(part, 200)).join(' > ')),

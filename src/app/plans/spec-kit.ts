@@ -1,5 +1,5 @@
 import type { Item } from './item.ts';
-import { type Checkbox, promptOf } from './markdown.ts';
+import { type Checkbox, itemOf } from './markdown.ts';
 
 /** `T012 [P] [US1] Create the model`: the id, the labels and the title. */
 const TASK = /^[*[]{0,3}(T(?:\d{2,}[a-z]?|XXX))[*\]:.]{0,4}\s+((?:\[(?:P|US\d+)\]\s*)*)(.*)/i;
@@ -20,7 +20,7 @@ export function specKitItems(boxes: Checkbox[]): Item[] {
   return boxes.map((box, index): Item => {
     const [, id, labels = '', title = box.title] = TASK.exec(box.title) ?? [];
     const key = String(index);
-    const item = { key, identity: title, name: id ?? title, place: `line ${box.line}`, prompt: promptOf(box, title) };
+    const item = { key, identity: title, name: id ?? title, ...itemOf(box, title) };
     // A box with no id belongs to a list for the plan's author, such as "Validation Checklist".
     if (!id) return { ...item, status: box.status === 'open' ? 'held' : box.status, needs: [], follows: [] };
 

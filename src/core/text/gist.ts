@@ -5,3 +5,8 @@ const MUST_SEE =
 export function gistOf(notice: string): string[] {
   return notice.split('\n').filter((line, index) => index === 0 || MUST_SEE.test(line));
 }
+
+/** Whether the notice says that the work is still on its own branch. */
+export function isOnBranch(notice: string): boolean {
+  return /^Branch: /m.test(notice);
+}

@@ -182,7 +182,7 @@ export function pauseNotice({ name, fruitless }: Account, pause: Pause, now: num
     ? `Work goes on by itself in ${wait}.`
     : `heeler tries again in ${wait}, and keeps trying.`;
   const advice: Record<Pause['cause'], string> = {
-    auth: `Install it, log in or fix its key, then run \`${resume}\` from a shell in which it works.`,
+    auth: `Install or upgrade it, log in, or fix its key or command. Then run \`${resume}\` from a shell in which it works.`,
     billing: `Add credit or raise the spend limit, then run \`${resume}\`.`,
     usage_limit: byItself,
     rate_limit: byItself,

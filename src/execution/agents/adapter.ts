@@ -40,6 +40,8 @@ export interface Adapter {
   program: string | null;
   /** Earlier versions are refused. */
   leastVersion?: string;
+  /** It may say nothing of its cost until its turn ends. */
+  mayReportCostLate?: boolean;
   /** It reports tool calls and a result as events, and can resume a conversation. */
   structured: boolean;
   /** The unit in which it reports spending. Tokens are priced by an estimate. */

@@ -52,5 +52,6 @@ export function spendingOf(config: Config, name: string, agent: Agent, repo: str
       ? `no subscription is known to pay for ${name}, so it may spend`
       : `an API key pays for ${name},`;
   const how = agent.adapter.meters === 'tokens' ? ', by an estimate from its tokens' : '';
-  return `${who} up to $${dailyBudgetOf(config)} a day (daily_budget_usd)${how}`;
+  const excess = agent.adapter.mayReportCostLate ? '; one turn can pass any budget, if it reports only at the end' : '';
+  return `${who} up to $${dailyBudgetOf(config)} a day (daily_budget_usd)${how}${excess}`;
 }

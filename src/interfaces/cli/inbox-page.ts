@@ -1,6 +1,6 @@
 import type { NoticeView, RepoSummary } from '../../contract/views.ts';
 import { costText, indent } from '../../core/text/format.ts';
-import { gistOf } from '../../core/text/gist.ts';
+import { gistOf, isOnBranch } from '../../core/text/gist.ts';
 import { repoName } from '../../core/text/repos.ts';
 import { summaryLine } from '../../core/text/summary.ts';
 import { ago, columns } from './terminal.ts';
@@ -18,7 +18,11 @@ export function inboxPage(summaries: RepoSummary[], notices: NoticeView[]): stri
   const entry = (notice: NoticeView): string =>
     `${notice.id}  ${notice.state}, ${ago(notice.created_at)}${notice.repo ? `, in ${nameOf(notice)}` : ''}\n${indent(notice.text, '  ')}`;
   const gist = (notice: NoticeView): string[][] =>
-    gistOf(notice.text).map((line, index) => (index === 0 ? [`  ${notice.id}`, nameOf(notice), line] : ['', '', line]));
+    gistOf(notice.text).map((line, index) =>
+      index === 0
+        ? [`  ${notice.id}`, nameOf(notice), line + (isOnBranch(notice.text) ? ' (not merged)' : '')]
+        : ['', '', line],
+    );
   const [done, decisions] = [
     notices.filter(({ kind }) => kind === 'done'),
     notices.filter(({ kind }) => kind !== 'done'),

@@ -26,13 +26,10 @@ const GROUPS: [string, (program: Command) => void][] = [
   ['Set up:', setupCommands],
 ];
 
+/** An error is one line, unless it shows an indented example. */
 function complain(message: string): void {
-  remark(
-    `heeler: ${message
-      .trim()
-      .replace(/^error: /, '')
-      .replace(/\s*\n\s*/g, ' ')}`,
-  );
+  const text = message.trim().replace(/^error: /, '');
+  remark(`heeler: ${text.includes(':\n\n  ') ? text : text.replace(/\s*\n\s*/g, ' ')}`);
 }
 
 function promptHint(message: string): string {

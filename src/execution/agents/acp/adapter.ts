@@ -17,6 +17,7 @@ export function acpAdapter(command: string[]): Adapter {
     driver: 'process',
     structured: true,
     meters: 'tokens',
+    mayReportCostLate: true,
     listens: 'between_turns',
     stallAfter: 30 * 60_000,
     reader: () => new AcpReader(),
