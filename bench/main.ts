@@ -6,6 +6,7 @@ import { confinement } from './confinement.ts';
 import { dashboard, diff } from './dashboard.ts';
 import { replay } from './evidence/replay.ts';
 import { report } from './evidence/report.ts';
+import { forge } from './forge.ts';
 import { failover, fleets, handover } from './hosts.ts';
 import { idle, replace, stall, start, status } from './latency.ts';
 import { markers } from './markers.ts';
@@ -42,6 +43,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   dashboard,
   diff,
   search,
+  forge,
 };
 const SCALE: Record<string, Benchmark> = { crowd, plan, formats, files, flood, soak, growth };
 /** These need PostgreSQL, and run only by name. */

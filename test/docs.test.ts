@@ -77,7 +77,8 @@ test('the manual has every setting, and each default that it gives is the real o
       }),
   );
   expect(stated.length).toBeGreaterThan(20);
-  for (const line of stated) expect(resolved(parse(line)), line).toEqual(resolved({}));
+  for (const line of stated)
+    expect(resolved(parse(line)), line).toEqual(resolved(line.startsWith('forge.') ? { forge: {} } : {}));
 });
 
 test.each(PAGES)('in %s, each example of settings or a plan is valid, and each link leads somewhere', async (page) => {

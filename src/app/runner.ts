@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { messageOf } from '../core/errors.ts';
 import type { Event } from '../core/events.ts';
 import type { Changes } from '../core/fleet.ts';
-import type { QueueJob, QueueResult, TaskResult } from '../core/jobs.ts';
+import type { NoteJob } from '../core/forge/issue.ts';
+import type { NoteResult, QueueJob, QueueResult, TaskResult } from '../core/jobs.ts';
 import type { MergeQueue } from '../core/merge/state.ts';
 import type { Owed } from '../core/owed.ts';
 import type { TaskJob } from '../core/task/phase.ts';
@@ -20,13 +21,13 @@ import type { Engine } from './engine.ts';
 
 const RETRY_MS = 1_000;
 
-type Job = Owed<TaskJob | QueueJob>;
+type Job = Owed<TaskJob | QueueJob | NoteJob>;
 
-type Report = Extract<Event, { type: 'task_result' | 'queue_result' }>;
+type Report = Extract<Event, { type: 'task_result' | 'queue_result' | 'note_result' }>;
 
 /** An owed job, with the way to do it. */
 interface OwedJob {
-  /** The task's id, or the queue's name. */
+  /** The task's id, the queue's name, or a name for the task's issue. */
   owner: string;
   job: Job;
   perform(abort: AbortSignal): Promise<Report>;
@@ -66,6 +67,8 @@ export class Runner {
       const queue = fleet.queues.get(key);
       this.follow(name, queue?.job && queue.host === this.host ? this.owedByQueue(queue, queue.job) : null);
     }
+    for (const { job, host } of fleet.ledger.issueNotes?.due ?? [])
+      if (host === this.host) this.ensure(this.owedToIssue(job));
   }
 
   get isIdle(): boolean {
@@ -116,6 +119,16 @@ export class Runner {
       job,
       perform: (abort) => this.performer.forQueue(job, queue, batch(), abort).then(report),
       fail: async (error) => report(errorResult(error, queue.reach ? null : queue.gitDir)),
+    };
+  }
+
+  private owedToIssue(job: Owed<NoteJob>): OwedJob {
+    const report = (result: NoteResult): Report => ({ type: 'note_result', job: job.id, result });
+    return {
+      owner: `issue+${job.task}`,
+      job,
+      perform: () => this.performer.forIssue(job).then(report),
+      fail: async (error) => report(errorResult(error, null)),
     };
   }
 

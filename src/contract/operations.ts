@@ -127,6 +127,12 @@ const deciding = {
       kept: described(texts, 'Tasks that are old enough to go, but whose worktree holds work that no commit does'),
     }),
   },
+  issues: {
+    summary: "Make tasks of the labelled issues of the caller's repository, or stop that. Lists where it is on",
+    does: 'watch issues',
+    input: table({ on: option(flag, 'By default, nothing changes') }),
+    output: z.array(views.IssueWatchView),
+  },
   merge: {
     summary: "Merge a task's work into its target branch, if the checks pass on the result",
     does: 'merge a task',
@@ -189,7 +195,12 @@ const forUnconfined = {
   add: {
     summary: 'Add a task',
     does: 'add tasks',
-    input: table({ ...NewTask.shape, dir }),
+    input: table({
+      ...NewTask.shape,
+      prompt: option(text, 'All that the worker needs to know. Only a task of an issue can do without'),
+      issue: option(count, "An issue of the repository's forge, which the task is to resolve"),
+      dir,
+    }),
     output: z.object({ task: TaskView, notes }),
   },
   addPlan: {

@@ -22,6 +22,7 @@ export const ROUTES = {
   tell: ['post', '/tasks/{id}/tell'],
   addPlan: ['post', '/plans'],
   cancelPlan: ['post', '/plans/cancel'],
+  issues: ['post', '/issues'],
   repos: ['get', '/repos'],
   inboxSummary: ['get', '/notices/summary'],
   inbox: ['get', '/notices'],

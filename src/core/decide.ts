@@ -3,6 +3,7 @@ import { Decision } from './decision.ts';
 import { dispatch } from './dispatch.ts';
 import type { Event } from './events.ts';
 import type { Changes, Fleet } from './fleet.ts';
+import { noteOnIssues, onNoteResult, setTroubles, setWatch } from './forge/issues.ts';
 import { onHostNews, warnOfStranded } from './hosts/membership.ts';
 import { onQueueResult } from './merge/batch.ts';
 import { evict } from './pool/leases.ts';
@@ -25,6 +26,7 @@ import type { Task } from './task/task.ts';
 export function decide(fleet: Fleet, recalled: ReadonlyMap<string, Task>, event: Event, context: Context): Changes {
   const decision = new Decision(fleet, recalled, context);
   route(decision, event);
+  noteOnIssues(decision);
   return decision.changes();
 }
 
@@ -74,6 +76,16 @@ function route(decision: Decision, event: Event): void {
       break;
     case 'leftovers':
       if (decision.peek(event.task)) noteLeftovers(decision, decision.task(event.task), event.leftovers);
+      break;
+    case 'watch_issues':
+      setWatch(decision, event.repository, event.watch);
+      break;
+    case 'issue_troubles':
+      setTroubles(decision, event.repository, event.troubles);
+      break;
+    case 'note_result':
+      if (decision.fleet.ledger.issueNotes?.due.some(({ job }) => isOwed(job, event.job)))
+        onNoteResult(decision, event.job, event.result);
       break;
     case 'progress':
       if (isOwed(jobOf(decision.peek(event.task)), event.job)) {

@@ -13,6 +13,7 @@ import { closeAwayNotices } from './away.ts';
 import { Capacity } from './capacity.ts';
 import type { Decision } from './decision.ts';
 import type { Fleet } from './fleet.ts';
+import { adoptNotes } from './forge/issues.ts';
 import { isGone } from './hosts/host.ts';
 import { endOfFirstLook, mayTake } from './hosts/placement.ts';
 import { rescue } from './hosts/rescue.ts';
@@ -31,6 +32,7 @@ export function dispatch(decision: Decision): void {
   if (isGone(decision.fleet, host) || liftExpiredPauses(decision) || rescue(decision)) return;
   enforceDailyBudget(decision);
   closeAwayNotices(decision);
+  adoptNotes(decision);
   if (lowDisk) evict(decision, () => true);
   setAlarm(decision, subjects.disk(host), lowDisk && lowDiskNotice(host ? `on ${host}, ${lowDisk}` : lowDisk));
   fillSlots(decision);

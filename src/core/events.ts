@@ -1,5 +1,6 @@
+import type { IssueTrouble, IssueWatch } from './forge/issue.ts';
 import type { HostNews } from './hosts/host.ts';
-import type { Progress, QueueResult, TaskResult } from './jobs.ts';
+import type { NoteResult, Progress, QueueResult, TaskResult } from './jobs.ts';
 import type { GateConfig } from './task/checks.ts';
 import type { Leftovers } from './task/leftovers.ts';
 import type { Opener, Payer, Spec } from './task/task.ts';
@@ -71,6 +72,10 @@ export type Event =
   /** A line for the task's history. */
   | { type: 'remark'; task: string; text: string }
   | { type: 'leftovers'; task: string; leftovers: Leftovers }
+  /** A null watch ends it. */
+  | { type: 'watch_issues'; repository: string; watch: IssueWatch | null }
+  | { type: 'issue_troubles'; repository: string; troubles: IssueTrouble[] }
+  | { type: 'note_result'; job: string; result: NoteResult }
   | { type: 'progress'; task: string; job: string; progress: Progress }
   | { type: 'task_result'; task: string; job: string; result: TaskResult }
   | { type: 'queue_result'; queue: string; job: string; result: QueueResult };

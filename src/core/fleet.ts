@@ -1,5 +1,6 @@
 import type { Account } from './account/account.ts';
 import { required } from './errors.ts';
+import type { IssueNotes, IssueWatch, NoteJob } from './forge/issue.ts';
 import type { Host } from './hosts/host.ts';
 import type { QueueJob } from './jobs.ts';
 import type { MergeQueue } from './merge/state.ts';
@@ -23,6 +24,8 @@ export interface Ledger {
   /** The subjects of the fleet-wide troubles that have a notice. */
   alarms: string[];
   pool: Pool;
+  issueWatches?: IssueWatch[];
+  issueNotes?: IssueNotes;
 }
 
 export interface JournalEntry {
@@ -105,10 +108,11 @@ export class Fleet {
     this.ledger = changes.ledger ?? this.ledger;
   }
 
-  /** Those of the tasks and of the queues, each with the host that is to do it. */
-  owedJobs(): { job: Owed<TaskJob | QueueJob>; host?: string }[] {
+  /** Those of the tasks, the queues and the issues, each with the host that is to do it. */
+  owedJobs(): { job: Owed<TaskJob | QueueJob | NoteJob>; host?: string }[] {
     const ofTasks = [...this.owing.values()].map((task) => ({ job: jobOf(task), host: task.host }));
-    return [...ofTasks, ...this.queues.values()].flatMap(({ job, host }) => (job ? { job, host } : []));
+    const owners = [...ofTasks, ...this.queues.values(), ...(this.ledger.issueNotes?.due ?? [])];
+    return owners.flatMap(({ job, host }) => (job ? { job, host } : []));
   }
 
   /** The names of the pool's workspaces that are idle or leased. */

@@ -1,4 +1,6 @@
 import type { Death } from './death.ts';
+import type { NoteJob } from './forge/issue.ts';
+import type { Sighting } from './forge/pull.ts';
 import type { Doubt, Survey } from './gate/assessment.ts';
 import type { Trial, TrialResult } from './gate/trial.ts';
 import type { Owed } from './owed.ts';
@@ -102,13 +104,19 @@ export interface Integration {
 
 export type JobResult =
   | { kind: 'waited' }
-  | { kind: 'prepared'; worktree: string | null; origin: Origin; setupFailure: CheckResult | null }
+  /** With `isShared`, here and below, the task's branch on the remote holds commits of others. */
+  | { kind: 'prepared'; worktree: string | null; origin: Origin; setupFailure: CheckResult | null; isShared?: boolean }
   | AgentResult
   | { kind: 'saved'; worktree: string | null; origin: Origin; work: Work; inspection: Inspection | null }
   | ({ kind: 'verified' } & TrialResult & LeaseResult)
   /** With `isReformatted`, the task's branch has gained the changes that a hook made. */
   | ({ kind: 'hooked'; message: string; refusal: CheckResult | null; isReformatted: boolean } & LeaseResult)
-  | { kind: 'published'; url: string }
+  /** `opened` is set if a forge has the pull request. */
+  | { kind: 'published'; url: string; opened?: { number: number; base: string }; isShared?: boolean }
+  /** The branch on the remote has commits that the work lacks, so nothing was pushed. */
+  | { kind: 'overtaken' }
+  | { kind: 'looked'; sighting: Sighting }
+  | { kind: 'acted'; refusal: string | null }
   /** The work rests on a commit that the user has removed from the target, so it was not published. */
   | { kind: 'outdated' }
   | ({ kind: 'released' } & LeaseResult)
@@ -123,7 +131,7 @@ export type JobResult =
 
 export type ResultOf<Kind extends JobResult['kind']> = Extract<JobResult, { kind: Kind }>;
 
-type Job = TaskJob | QueueJob;
+type Job = TaskJob | QueueJob | NoteJob;
 
 /** What each kind of job can report. Any job can also report an `error`. */
 interface ResultKinds {
@@ -134,7 +142,12 @@ interface ResultKinds {
   save: 'saved';
   verify: 'verified';
   hooks: 'hooked';
-  publish: 'published' | 'outdated' | 'stopped';
+  publish: 'published' | 'outdated' | 'overtaken' | 'looked' | 'stopped';
+  watch: 'looked' | 'stopped';
+  reply: 'acted' | 'stopped';
+  rerun: 'acted' | 'stopped';
+  land: 'looked' | 'acted' | 'stopped';
+  note: 'acted';
   release: 'released' | 'stopped';
   integrate: 'integrated';
   advance: 'advanced' | 'moved' | 'blocked';
@@ -143,6 +156,7 @@ interface ResultKinds {
 export type ResultFor<Kind extends Job['kind']> = ResultOf<ResultKinds[Kind] | 'error'>;
 export type TaskResult = ResultFor<TaskJob['kind']>;
 export type QueueResult = ResultFor<QueueJob['kind']>;
+export type NoteResult = ResultFor<'note'>;
 
 type Owner = { jobsIssued: number } & ({ id: string } | { name: string });
 

@@ -1,4 +1,4 @@
-export type NoticeKind = 'done' | 'escalated' | 'cancelled' | 'paused' | 'blocked';
+export type NoticeKind = 'done' | 'escalated' | 'cancelled' | 'paused' | 'blocked' | 'ready';
 export type NoticeState = 'pending' | 'delivered' | 'acked' | 'closed';
 
 export interface Notice {
@@ -30,6 +30,8 @@ export const subjects = {
   agent: (name: string): string => `agent:${name}`,
   queue: (key: string): string => `queue:${key}`,
   away: (repository: string): string => `away:${repository}`,
+  pull: (task: string): string => `pull:${task}`,
+  issues: (repository: string, key: string): string => `issues:${repository} ${key}`,
   budget: 'budget',
   disk: (host: string | undefined): string => (host ? `disk:${host}` : 'disk'),
   hosts: 'hosts',

@@ -1,3 +1,4 @@
+import type { ForgeRules } from './forge/pull.ts';
 import type { Spec, Task } from './task/task.ts';
 
 /** The settings that the core obeys, as they stand now for one repository. Durations are in milliseconds. */
@@ -6,6 +7,7 @@ export interface Rules {
   budget_usd?: number;
   watchdog: { max_deaths: number; max_recoveries: number; backoff: number };
   merge: { max_conflicts: number };
+  forge?: ForgeRules;
   agents: Record<string, { concurrency?: number; fallback?: string; outside_budgets?: boolean }>;
   teams: Record<string, { concurrency?: number; instructions?: string }>;
 }

@@ -13,7 +13,8 @@ import type { Services } from '../app/operations/services.ts';
 import { Orchestrators } from '../app/orchestrators.ts';
 import { Runner } from '../app/runner.ts';
 import { messageOf } from '../core/errors.ts';
-import type { Changes } from '../core/fleet.ts';
+import type { Changes, Fleet } from '../core/fleet.ts';
+import { waitsForPerson } from '../core/forge/review.ts';
 import { hasEnded, isEscalated } from '../core/task/phase.ts';
 import { watchAttached } from '../execution/drivers/attached.ts';
 import type { Drivers } from '../execution/drivers/driver.ts';
@@ -27,6 +28,7 @@ import { writePythonHook } from '../execution/workspace/environment/python-hook.
 import { sweepPool } from '../execution/workspace/worktree/pool.ts';
 import { ChannelSenders } from '../integrations/channels/senders.ts';
 import { resumeFinishingRuns } from '../integrations/cokacdir/finishing.ts';
+import { ForgeSwitch } from '../integrations/forges/switch.ts';
 import { MarkerSwitch } from '../integrations/markers/switch.ts';
 import { LoopbackServer } from '../interfaces/http/server.ts';
 import { serve } from '../interfaces/socket/server.ts';
@@ -65,10 +67,12 @@ export async function runDaemon(home: Home, lock: HomeLock, machineClock: Clock)
   for (const directory of home.directories) mkdirSync(directory, PRIVATE_DIRECTORY);
   const settings = new Settings(home);
   const { store, openMembership, restartDue } = await openStore(home, settings, machineClock);
+  const forges = new ForgeSwitch(() => services);
   const resources: Resources = {
     ...resourcesOf(home, settings, store),
     submit: async (event) => void (await engine.submit(event)),
     hostEnvironment: () => hosts.environment(),
+    forges: () => forges.load(),
   };
   const engine: Engine = new Engine(resources, (local) => hosts.widen(local));
   const { fleet } = engine;
@@ -114,11 +118,13 @@ export async function runDaemon(home: Home, lock: HomeLock, machineClock: Clock)
   engine.onChange((changes) => {
     record(resources, changes);
     runner.sync(changes);
+    if (changes.ledger) forges.sync();
     if (changes.notices.length + changes.settled.length + changes.hosts.length > 0) senders.wake();
   });
   runner.sync({ tasks: [...fleet.tasks.values()], queues: [...fleet.queues.values()] });
   engine.setDispatching(true);
   hosts.start();
+  forges.sync();
 
   const awake = new KeepAwake();
   const sweep = (): void => {
@@ -126,7 +132,7 @@ export async function runDaemon(home: Home, lock: HomeLock, machineClock: Clock)
     senders.sync();
     void markers.sync(services);
     closeAbandoned(services).catch((error) => log(messageOf(error)));
-    awake.set(fleet.busy.size > 0 || (!fleet.ledger.held && fleet.tasks.size > 0));
+    awake.set(fleet.busy.size > 0 || (!fleet.ledger.held && hasWork(fleet)));
     if (fleet.tasks.size > 0 || fleet.ledger.alarms.length > 0) engine.tick();
   };
   sweep();
@@ -146,12 +152,21 @@ export async function runDaemon(home: Home, lock: HomeLock, machineClock: Clock)
   freeMemoryWhenIdle();
 }
 
+function hasWork({ tasks }: Fleet): boolean {
+  for (const task of tasks.values()) if (!waitsForPerson(task)) return true;
+  return false;
+}
+
 /** A database that does not answer must not keep the daemon from stopping. */
 function inTime(work: Promise<unknown>): Promise<unknown> {
   return Promise.race([work.catch(() => {}), sleep(STOP_TIMEOUT_MS)]);
 }
 
-function resourcesOf(home: Home, settings: Settings, store: Store): Omit<Resources, 'submit' | 'hostEnvironment'> {
+function resourcesOf(
+  home: Home,
+  settings: Settings,
+  store: Store,
+): Omit<Resources, 'submit' | 'hostEnvironment' | 'forges'> {
   rmSync(join(home.bin, 'heeler'), { force: true });
   symlinkSync(cliFile, join(home.bin, 'heeler'));
   writePythonHook(home);

@@ -2,7 +2,7 @@ import { decide } from '../../src/core/decide.ts';
 import type { Action, Event } from '../../src/core/events.ts';
 import { Fleet } from '../../src/core/fleet.ts';
 import type { QueueResult, TaskResult } from '../../src/core/jobs.ts';
-import type { Context } from '../../src/core/rules.ts';
+import type { Context, Rules } from '../../src/core/rules.ts';
 import type { GateConfig } from '../../src/core/task/checks.ts';
 import { endingOf, jobOf, stateOf } from '../../src/core/task/phase.ts';
 import type { Spec, Task } from '../../src/core/task/task.ts';
@@ -66,10 +66,15 @@ const CONTEXT: Context = {
 export class OneTask {
   task: Task;
   readonly notices: string[] = [];
-  private readonly fleet = new Fleet();
+  readonly fleet = new Fleet();
+  now = CONTEXT.now;
   private requests = 0;
 
-  constructor(spec: Partial<Spec> = {}, gate: Partial<GateConfig> = {}) {
+  constructor(
+    spec: Partial<Spec> = {},
+    gate: Partial<GateConfig> = {},
+    private readonly rules: Partial<Rules> = {},
+  ) {
     const task = {
       id: 't',
       spec: { ...SPEC, ...spec },
@@ -94,7 +99,8 @@ export class OneTask {
   }
 
   submit(event: Event): void {
-    const changes = decide(this.fleet, new Map(this.task ? [['t', this.task]] : []), event, CONTEXT);
+    const context = { ...CONTEXT, now: this.now, rules: (spec) => ({ ...CONTEXT.rules(spec), ...this.rules }) };
+    const changes = decide(this.fleet, new Map(this.task ? [['t', this.task]] : []), event, context);
     this.fleet.apply(changes);
     this.task = changes.tasks[0] ?? this.task;
     this.notices.push(...changes.notices.map(({ kind }) => kind));

@@ -18,7 +18,10 @@ function isReopened({ id }: Task, { journal }: Changes): boolean {
 export class Auditor {
   readonly tasks = new Map<string, Task>();
   readonly notices: Notice[] = [];
-  private readonly rounds = new Map<string, { firstAttempt: number; failures: number; moves?: number }>();
+  private readonly rounds = new Map<
+    string,
+    { firstAttempt: number; failures: number; moves?: number; feedback?: number }
+  >();
 
   constructor(private readonly machine: Machine) {}
 
@@ -109,7 +112,7 @@ export class Auditor {
     const { notices } = changes;
     const hasJustEnded =
       hasEnded(task) && (JSON.stringify(before?.phase) !== JSON.stringify(task.phase) || isReopened(task, changes));
-    const written = notices.filter((notice) => notice.task === task.id && notice.kind !== 'blocked');
+    const written = notices.filter((notice) => notice.task === task.id && !['blocked', 'ready'].includes(notice.kind));
     ensure(
       written.length === (hasJustEnded ? 1 : 0),
       3,
@@ -121,6 +124,7 @@ export class Auditor {
       3,
       `${task.id} has two open notices`,
     );
+    if (hasJustEnded) this.machine.forge?.onEscalated(task);
     if (stateOf(task) !== 'done') return;
     ensure(
       ['PASS', 'UNCHECKED', 'ACCEPTED'].includes(task.overall ?? ''),
@@ -165,6 +169,12 @@ export class Auditor {
     this.rounds.set(task.id, round);
     // Work that is claimed after the last death may be sent back once more. Its failures go on counting.
     if (isReopened(task, changes)) round.firstAttempt = task.attempts.length;
+    const news = changes.journal.filter((entry) => entry.task === task.id).map(({ type }) => type);
+    // Work that is in a pull request has passed, so the gate's failures count anew.
+    if (news.includes('round') || news.includes('catching_up')) round.failures = 0;
+    if (news.includes('round')) round.feedback = (round.feedback ?? 0) + 1;
+    const mostRounds = (rules.forge?.max_rounds ?? 0) + task.messages.length;
+    ensure((round.feedback ?? 0) <= mostRounds, 6, `${task.id} has had ${round.feedback} rounds of feedback`);
     round.failures += changes.journal.filter((entry) => entry.task === task.id && entry.type === 'failed').length;
     const started = task.attempts[before?.attempts.length ?? 0];
     if (!started) return;

@@ -1,3 +1,4 @@
+import type { NoteJob } from '../../src/core/forge/issue.ts';
 import { NO_CHANGES, type Survey } from '../../src/core/gate/assessment.ts';
 import type { Run } from '../../src/core/gate/trial.ts';
 import type { AgentResult, JobResult, QueueJob } from '../../src/core/jobs.ts';
@@ -9,6 +10,7 @@ import { noWork, type Origin, type Task } from '../../src/core/task/task.ts';
 import { newObservation } from '../../src/core/watchdog/observation.ts';
 import type { Random } from '../support/random.ts';
 import { live } from './agents.ts';
+import type { Forge } from './forge.ts';
 import { ensure } from './violation.ts';
 
 /** A job under way. It outlasts the daemon, as a keeper and a job's directory do. */
@@ -23,6 +25,7 @@ export interface Activity {
 /** Processes and git as they really are, whatever the core believes. */
 export class Machine {
   faulty = true;
+  forge?: Forge;
   /** The remote, or the repository's disk, does not answer before this time. */
   awayUntil = 0;
   /** For how many more merges someone commits to the target first. */
@@ -74,16 +77,25 @@ export class Machine {
         return { doneAt: now, finish: () => ({ kind: 'waited' }) };
       case 'work':
       case 'review':
+        if (job.kind === 'work') this.forge?.onPrompt(task);
         return this.startAgent(id, job.kind, now, timeLeft);
       case 'prepare':
         return this.brief(now, () => {
           this.worktrees.set(id, this.worktrees.get(id) ?? { unsaved: false });
           if (task.spec.reverts && !this.heads.has(id)) this.heads.set(id, `commit${++this.serial}`);
+          const theirs = this.forge?.takeIn(task);
+          if (theirs) this.heads.set(id, this.headOf(id) === task.pushed ? theirs : `commit${++this.serial}`);
           const setupFailure = this.fault(0.02) ? this.result({ name: 'setup', run: 'setup' }, 'failed') : null;
           return {
             kind: 'prepared',
             worktree: task.spec.sharedDir ? null : id,
-            origin: task.origin ?? { base: this.tip, tip: this.tip, conflicts: [], hasNewConflicts: false },
+            origin: {
+              base: this.tip,
+              tip: this.tip,
+              conflicts: [],
+              ...task.origin,
+              hasNewConflicts: Boolean(theirs) && this.fault(0.3),
+            },
             setupFailure,
           };
         });
@@ -104,7 +116,14 @@ export class Machine {
         });
       case 'publish':
         ensure(!task.work?.secrets.length, 5, `a secret of ${id} was pushed`);
-        return this.brief(now, () => (this.fault(0.2) ? { kind: 'outdated' } : { kind: 'published', url: id }));
+        return this.brief(now, () =>
+          this.fault(0.2) ? { kind: 'outdated' } : (this.forge?.publish(task) ?? { kind: 'published', url: id }),
+        );
+      case 'watch':
+      case 'reply':
+      case 'rerun':
+      case 'land':
+        return this.brief(now, (stopped) => (stopped ? { kind: 'stopped' } : this.forge.perform(task, job, now)));
       case 'release':
         return this.brief(now, () => {
           ensure(!this.alive.has(id), 4, `the worktree of ${id} was removed under its agent`);
@@ -113,6 +132,10 @@ export class Machine {
           return { kind: 'released', pooledBytes: task.lease && !task.lease.wasShown ? this.pooledBytes() : undefined };
         });
     }
+  }
+
+  startForIssue(job: NoteJob, now: number): Activity {
+    return this.brief(now, () => this.forge.note(job));
   }
 
   startForQueue(queue: MergeQueue, job: Owed<QueueJob>, batch: Task[], now: number): Activity {

@@ -5,6 +5,7 @@ import { hasEnded, isEscalated } from '../../src/core/task/phase.ts';
 import type { Task } from '../../src/core/task/task.ts';
 import type { Random } from '../support/random.ts';
 import type { Auditor } from './auditor.ts';
+import { PLACE } from './forge.ts';
 
 export const AGENTS = ['first', 'second', 'third'];
 
@@ -16,6 +17,7 @@ export class Person {
   constructor(
     private readonly random: Random,
     private readonly auditor: Auditor,
+    private readonly hasForge: boolean,
   ) {}
 
   addTasks(count: number, hasRemote: boolean): Event {
@@ -109,7 +111,8 @@ export class Person {
       requiresProof: random.chance(0.05),
       reviewer: random.chance(0.2) ? random.pick(AGENTS) : null,
       maxFailures: 3,
-      mergeVia: random.chance(0.1) ? 'pr' : 'local',
+      mergeVia: this.hasForge || random.chance(0.1) ? 'pr' : 'local',
+      forge: this.hasForge ? PLACE : undefined,
       landing: random.chance(0.3) ? { hooks: true, sign: false, signoff: false } : undefined,
       remote: 'origin',
       tools: [],
@@ -133,6 +136,7 @@ export class Person {
       reverts:
         !limits.attached && checks.length > 0 && random.chance(0.05) ? { from: '', to: '', message: '' } : undefined,
       changesTests: random.chance(0.1),
+      issue: this.hasForge && random.chance(0.2) ? { place: PLACE, number: earlier, url: '' } : undefined,
       merge: !limits.attached && !readOnly && checks.length > 0 && random.chance(0.6),
       ...place,
       ...limits,

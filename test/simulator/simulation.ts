@@ -10,6 +10,7 @@ import type { Task } from '../../src/core/task/task.ts';
 import { Random } from '../support/random.ts';
 import { Auditor } from './auditor.ts';
 import { SimulatedChannel } from './channels.ts';
+import { Forge } from './forge.ts';
 import { Hosts } from './hosts.ts';
 import { type Activity, Machine } from './machine.ts';
 import { Person } from './person.ts';
@@ -17,6 +18,11 @@ import { ensure } from './violation.ts';
 
 export const TASKS_PER_RUN = 20;
 const STEPS = { faulty: 400, toSettle: 20_000 };
+
+/** In these histories, all work that is to be merged goes through pull requests. */
+export function hasForge(seed: number): boolean {
+  return seed % 6 === 0;
+}
 
 /** A job that the machine has begun. */
 interface Begun {
@@ -66,11 +72,13 @@ class Simulation {
     this.random = random;
     this.machine = new Machine(random);
     this.auditor = new Auditor(this.machine);
-    this.person = new Person(random, this.auditor);
+    this.person = new Person(random, this.auditor, hasForge(seed));
     this.channels = [new SimulatedChannel(random, 'ordinary'), new SimulatedChannel(random, 'escalation')];
     this.concurrency = random.between(1, 8);
     this.hosts = new Hosts(random, this.concurrency);
+    if (hasForge(seed)) this.machine.forge = this.newForge();
     this.rules = {
+      forge: this.machine.forge?.rules,
       timeout: random.between(1, 6) * 3_600_000,
       budget_usd: random.chance(0.5) ? random.between(2, 10) : undefined,
       watchdog: { max_deaths: random.between(1, 4), max_recoveries: random.between(1, 3), backoff: 10_000 },
@@ -83,7 +91,7 @@ class Simulation {
   run(): ReturnType<typeof simulate> {
     const { random, person, hosts } = this;
     this.calmHosts();
-    for (let step = 0; step < STEPS.faulty; step++) {
+    for (let step = 0; step < STEPS.faulty * (this.machine.forge ? 2 : 1); step++) {
       if (step % 50 === 0 && step < 200)
         this.submit(person.addTasks(TASKS_PER_RUN / 4, hosts.areSeveral), hosts.names[step % 100 === 0 ? 0 : 1]);
       if (random.chance(0.02)) this.crash();
@@ -102,10 +110,11 @@ class Simulation {
     this.machine.faulty = false;
     this.lowDisk = null;
     this.calmHosts();
-    for (let step = 0; this.fleet.tasks.size > 0; step++) {
+    const isOver = () => this.fleet.tasks.size === 0 && !this.fleet.ledger.issueNotes?.due.length;
+    for (let step = 0; !isOver(); step++) {
       ensure(step < STEPS.toSettle, 6, 'the tasks never settle');
       this.dispatch();
-      if (this.advance() || this.fleet.tasks.size === 0) continue;
+      if (this.advance() || isOver()) continue;
       this.calmHosts();
       this.submit({ type: 'survey' });
       if (this.auditor.open('hosts').length > 0 && hosts.bringBack()) {
@@ -121,14 +130,29 @@ class Simulation {
     ensure(!this.auditor.open().some(({ subject }) => subject.startsWith('start:')), 3, 'a wait outlived its attempt');
     this.dispatch();
     ensure(!this.auditor.open().some(({ subject }) => subject.startsWith('away:')), 3, 'a notice outlived its wait');
+    ensure(!this.auditor.open().some(({ subject }) => subject.startsWith('pull:')), 3, 'a notice outlived its review');
     for (const channel of this.channels) channel.checkAllArrived(this.auditor.open(), this.now);
     const endings: Record<string, number> = {};
     for (const task of this.auditor.tasks.values()) {
+      this.machine.forge?.checkNote(task);
       const { state, reason } = endingOf(task);
       const name = state === 'done' ? `done ${task.overall}` : (reason ?? state);
       endings[name] = (endings[name] ?? 0) + 1;
     }
     return { endings, events: this.events };
+  }
+
+  private newForge(): Forge {
+    const { machine, auditor } = this;
+    return new Forge(this.random, {
+      isFaulty: () => machine.faulty,
+      task: (id) => auditor.tasks.get(id),
+      isTold: (id) => auditor.notices.some(({ subject, state }) => subject === `pull:${id}` && state !== 'closed'),
+      hasPassed: (task, commit) =>
+        commit === task.work.commit &&
+        (task.overall === 'ACCEPTED' || task.gate.checks.every(({ run }) => machine.passed.get(commit)?.has(run))),
+      onMerged: (id) => machine.landed.add(id),
+    });
   }
 
   private calmHosts(): void {
@@ -187,7 +211,7 @@ class Simulation {
       // Also when the host went between two jobs.
       for (const { task, type } of changes.journal) if (type === 'host_gone') this.machine.lose(task);
       if ('result' in event && !isEmpty(changes)) this.begun.delete(event.job);
-      else if (this.hosts.areSeveral && changes.tasks.length + changes.queues.length > 0) this.endLostJobs();
+      else if (this.hosts.areSeveral && !isEmpty(changes)) this.endLostJobs();
       if (['task_result', 'queue_result', 'progress', 'markers'].includes(event.type)) this.echoes.push(event);
       // A client sends its request again when the daemon dies before answering.
       if (event.type === 'act' && this.random.chance(0.1)) this.submit(event);
@@ -254,7 +278,15 @@ class Simulation {
         },
       ];
     });
-    return [...ofTasks, ...ofQueues];
+    const ofIssues = (fleet.ledger.issueNotes?.due ?? []).map(
+      ({ job, host }): Duty => ({
+        job,
+        host,
+        begin: () => machine.startForIssue(job, this.now),
+        report: (result) => ({ type: 'note_result', job: job.id, result }),
+      }),
+    );
+    return [...ofTasks, ...ofQueues, ...ofIssues];
   }
 
   /** Lets the next thing happen. False if nothing ever will. */

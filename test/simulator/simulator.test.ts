@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { build } from 'esbuild';
 import { expect, test } from 'vitest';
 import { isLongRun } from '../support/long.ts';
-import { simulate } from './simulation.ts';
+import { hasForge, simulate } from './simulation.ts';
 
 const SEEDS = Array.from({ length: 120 }, (_, index) => index + 1);
 /** Any change to the core moves the seed that meets a rare bug. The search ends at the first that does. */
@@ -26,6 +26,7 @@ test('the six promises hold through faults and crashes, and every kind of ending
     'blocked',
     'dependency_cancelled',
     'cleanup_failed',
+    'max_rounds',
   ];
   expect([...reached]).toEqual(expect.arrayContaining([...done, ...escalated]));
 });
@@ -147,6 +148,11 @@ const BUGS = [
   [6, 'a remote is waited for without end', 'away.ts', 'waited >= WAIT_MS.inAll', 'false'],
   [1, 'a moving target is chased in silence', 'merge/batch.ts', 'moves === MOVES.beforeNotice', 'false'],
   [6, 'a moving target is chased without end', 'merge/batch.ts', 'moves === MOVES.inAll', 'false'],
+  [5, 'comments are left out of the prompt', 'forge/rounds.ts', 'feedback = { requests,', 'feedback = { requests: [],'],
+  [2, "a reviewer's commit is merged unchecked", 'forge/next-step.ts', 'seen.head !== task.pushed ||', ''],
+  [2, 'no CI counts as green', 'forge/next-step.ts', " || ci === 'none'", ''],
+  [6, 'rounds have no end', 'forge/rounds.ts', '>= max_rounds', '>= Infinity'],
+  [1, 'an issue is not told the last word', 'forge/issues.ts', "=== 'acted' && isBehind", "=== 'never'"],
   [6, 'a pause that began during set-up is ignored', 'task/start.ts', 'obstacle !== null && !isOwnProbe', 'false'],
 ] as const;
 
@@ -158,6 +164,7 @@ test.each(planted)(
   { timeout: 600_000 },
   async (promise, _, file, right, wrong) => {
     const buggy = await withBug(file, right, wrong);
-    expect(() => MANY_SEEDS.map(buggy)).toThrow(new RegExp(`promise ${promise} is broken.*seed \\d+`));
+    const seeds = MANY_SEEDS.filter((seed) => hasForge(seed) === file.startsWith('forge/'));
+    expect(() => seeds.map(buggy)).toThrow(new RegExp(`promise ${promise} is broken.*seed \\d+`));
   },
 );

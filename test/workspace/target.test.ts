@@ -324,9 +324,10 @@ test.each([
   sh(w, 'git clone -q --bare . ../remote.git; git remote add origin ../remote.git');
   w.write({ gh: '#!/bin/sh\n[ $2 = list ] && echo [] || echo https://example.invalid/1' }, join(w.root, 'bin'));
   w.commit({ oops: '', 'README.md': 'changed\n' });
+  w.git('push', '--quiet', 'origin', 'main');
   await w.add('t', `${script}\n${HOLD}`, '--merge', '--check', 'ls >"$OUT/checked"');
   await held(w);
-  w.git('reset', '--quiet', '--hard', 'HEAD~');
+  w.git('push', '--quiet', '--force', 'origin', 'HEAD~:main');
   w.open('go');
   const task = await w.ended('t');
   expect([task.overall, task.attempts.length]).toEqual(['PASS', attempts]);

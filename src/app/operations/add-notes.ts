@@ -8,6 +8,7 @@ import { agentCommand, payerOf, resolveAgent, standInAdvice, withFallbacks } fro
 import { writableFaults } from '../../execution/sandbox/examine.ts';
 import { withoutSlash } from '../../platform/git/paths.ts';
 import { uncommittedFiles } from '../../platform/git/repository.ts';
+import { noteOnUnpushed } from '../../platform/git/target.ts';
 import type { Draft, Source } from './draft.ts';
 import type { Uses } from './services.ts';
 import type { Site } from './site.ts';
@@ -27,6 +28,7 @@ export async function notesOn(site: Site, allDrafts: Draft[]): Promise<string[]>
   // The tasks are accepted already, so a failure here must not look like a refusal.
   const unseen = inWorktree ? (await uncommittedFiles(git).catch(() => [])).filter((path) => !isSeenAnyway(path)) : [];
   const notes = [
+    ...(await notesOnPulls(site, drafts)),
     drafts.length > 0 &&
       findings.length > 0 &&
       `there is no heeler.toml, so heeler uses what it found: ${findings.join(', ')}. \`heeler init\` writes it down`,
@@ -39,6 +41,17 @@ export async function notesOn(site: Site, allDrafts: Draft[]): Promise<string[]>
     unseen.length > 0 && `the task will not see these uncommitted changes: ${listed(unseen, 10)}`,
   ];
   return notes.filter((note) => typeof note === 'string');
+}
+
+async function notesOnPulls({ git }: Site, drafts: Draft[]): Promise<string[]> {
+  // The placing of work that travels has its own note.
+  const first = drafts.find(({ task: { spec, gate } }) => spec.merge && gate.mergeVia === 'pr' && !spec.remote);
+  if (!first) return [];
+  const [{ target }, { remote, upstream }] = [first.task.spec, first.task.gate];
+  const unpushed = await noteOnUnpushed(git, upstream ?? remote, `${target}`);
+  return [upstream && `its branch goes to ${remote}, and its pull request to ${upstream}`, unpushed].flatMap(
+    (note) => note || [],
+  );
 }
 
 export function notesOnAgents(

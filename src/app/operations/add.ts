@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import type { Input, Output } from '../../contract/operations.ts';
 import type { PlannedTask } from '../../contract/views.ts';
 import { BadInput, Refusal, required } from '../../core/errors.ts';
+import { forgeToken } from '../../platform/config/forge-token.ts';
 import { reportTemplate, teamInstructions } from '../../platform/config/texts.ts';
 import { named } from '../../platform/config/validate.ts';
 import { checkoutRoot } from '../../platform/git/repository.ts';
@@ -16,6 +17,7 @@ import { type Call, taskByPrefix, teamOf } from './call.ts';
 import { type Draft, draftTask, type GateCache, type Source } from './draft.ts';
 import { type Entry, readEntry, within } from './entries.ts';
 import { withFleetAgents } from './hosts.ts';
+import { entriesOfIssue } from './issue-entry.ts';
 import { enlistOrchestrator } from './orchestrator.ts';
 import { viewer } from './overview/brief.ts';
 import { planName, readPlanFile } from './plan.ts';
@@ -23,7 +25,7 @@ import type { Environments, TaskRecords, Uses } from './services.ts';
 import { directoryOfTeam, type Site, surveySite } from './site.ts';
 import { branchesAtStake, checkBranches, checkParents, withoutRepeats } from './vetting.ts';
 
-type Services = TaskRecords & Environments & Uses<'hosts' | 'restartDue' | 'sessions' | 'store'>;
+type Services = TaskRecords & Environments & Uses<'forges' | 'hosts' | 'restartDue' | 'sessions' | 'store'>;
 
 export async function add(services: Services, { dir, ...entry }: Input<'add'>, call: Call): Promise<Output<'add'>> {
   const { tasks, notes } = await addPlan(services, { entry, dir }, call);
@@ -33,12 +35,20 @@ export async function add(services: Services, { dir, ...entry }: Input<'add'>, c
 export async function addPlan(services: Services, input: Input<'addPlan'>, caller: Call): Promise<Output<'addPlan'>> {
   const call = { ...caller, cwd: await directoryOf(caller, input.dir) };
   const plan = input.plan && planName(call, input.plan.file);
-  const { entries, notes } = await entriesOf(services, input, plan, call);
+  return addEntries(services, await entriesOf(services, input, plan, call), { plan, isDryRun: input.dry_run }, call);
+}
+
+export async function addEntries(
+  services: Services,
+  { entries, notes }: PlanEntries,
+  { plan, isDryRun }: { plan?: string; isDryRun?: boolean },
+  call: Call,
+): Promise<Output<'addPlan'>> {
   const restartDue = services.restartDue();
   if (restartDue) throw new Refusal(restartDue);
   const repo = checkoutRoot(call.cwd);
 
-  const owners = input.dry_run ? [] : await enlistOrchestrator(services, call);
+  const owners = isDryRun ? [] : await enlistOrchestrator(services, call);
   const source = {
     ...sourceOf(services, call, repo, withFleetAgents(services, services.settings.strict(repo))),
     owners,
@@ -51,6 +61,8 @@ export async function addPlan(services: Services, input: Input<'addPlan'>, calle
     within(one, () => draftTask(source, one, index, required(siteOfTeam.get(one.team), 'the site'), gates)),
   );
 
+  await checkTokens(services, drafts);
+
   const { tasks, fresh, placeNotes } = await exclusively(VAULT_LOCK, async () => {
     const known = await findTasks(
       services.database,
@@ -59,7 +71,7 @@ export async function addPlan(services: Services, input: Input<'addPlan'>, calle
     const fresh = withoutRepeats(drafts, known);
     checkParents(fresh, known);
     checkBranches(fresh);
-    if (input.dry_run) return { tasks: known, fresh, placeNotes: [] };
+    if (isDryRun) return { tasks: known, fresh, placeNotes: [] };
     const placeNotes = await services.hosts.place(repo, fresh, known);
     return { tasks: [...known, ...(await admit(services, source, fresh))], fresh, placeNotes };
   });
@@ -68,8 +80,8 @@ export async function addPlan(services: Services, input: Input<'addPlan'>, calle
   const view = viewer(services);
   const siteNotes = await Promise.all([...new Set(siteOfTeam.values())].map((site) => notesOn(site, fresh)));
   return {
-    tasks: input.dry_run ? [] : drafts.map(({ task }) => view(required(byId.get(task.id), task.id))),
-    would_add: input.dry_run ? fresh.map(previewOf) : undefined,
+    tasks: isDryRun ? [] : drafts.map(({ task }) => view(required(byId.get(task.id), task.id))),
+    would_add: isDryRun ? fresh.map(previewOf) : undefined,
     notes: [
       ...notes,
       ...siteNotes.flat(),
@@ -89,13 +101,22 @@ async function directoryOf(call: Call, dir = '.'): Promise<string> {
   return cwd;
 }
 
+/** A token that the daemon lacks is heard of now, and not in the night. */
+async function checkTokens({ home, settings }: Uses<'home' | 'settings'>, drafts: Draft[]): Promise<void> {
+  const places = drafts.flatMap(
+    ({ task: { spec, gate } }) => (spec.merge && gate.mergeVia === 'pr' && gate.forge) || [],
+  );
+  for (const place of new Set(places)) await forgeToken(home, settings.current(null), place);
+}
+
 async function entriesOf(
-  services: TaskRecords,
+  services: Services,
   { entry, plan }: Input<'addPlan'>,
   name: string | undefined,
   call: Call,
 ): Promise<PlanEntries> {
   const defaults = { ...entry, after: await withWholeIds(services, entry.after) };
+  if (!plan && entry.issue !== undefined) return entriesOfIssue(services, defaults, call);
   if (!plan || !name) return { entries: [readEntry(defaults, '')], notes: [] };
   const { entriesOfPlan } = await import('../plans/entries.ts');
   return entriesOfPlan({ ...plan, text: plan.text ?? (await readPlanFile(call, plan.file)), name, defaults }, (ids) =>

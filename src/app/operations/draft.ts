@@ -92,6 +92,7 @@ export function draftTask(
     timeout: entry.timeout ?? null,
     budgetUsd: entry.budget_usd ?? null,
     plan: source.plan,
+    issue: entry.issue,
   };
   const key = JSON.stringify([spec.team, agent, spec.target, entry.check]);
   const { gate, payer } = cache.get(key) ?? gateAndPayer(source, site, spec, entry.check ?? []);

@@ -2,6 +2,7 @@ import { durationMs } from '../../contract/duration.ts';
 import { LIMITS, tooLarge } from '../../contract/limits.ts';
 import { NewTask } from '../../contract/new-task.ts';
 import { BadInput } from '../../core/errors.ts';
+import type { IssueLink } from '../../core/forge/issue.ts';
 import { validate } from '../../platform/config/validate.ts';
 
 export type RawEntry = Record<string, unknown>;
@@ -12,6 +13,7 @@ export interface Entry extends Omit<NewTask, 'check' | 'after' | 'timeout'> {
   timeout?: number;
   /** For a plan's entry with no id of its own: the one that it gets whenever that plan is added. */
   derivedId?: string;
+  issue?: IssueLink;
   /** Names the entry in messages. Empty for a single task. */
   label: string;
 }

@@ -82,7 +82,7 @@ export async function collectGarbage(
 }
 
 async function dropSquashedRefs({ home }: Uses<'home'>, tasks: Task[]): Promise<void> {
-  const squashed = tasks.filter((task) => task.gate.landing && mergedCommit(task));
+  const squashed = tasks.filter((task) => (task.gate.landing || task.pull) && mergedCommit(task));
   for (const gitDir of new Set(squashed.map(gitDirOf))) {
     const orders = squashed.filter((task) => gitDirOf(task) === gitDir).map(({ id }) => `delete ${squashedRef(id)}\n`);
     // The repository may have gone.

@@ -12,6 +12,7 @@ import { gc } from './gc.ts';
 import { hook } from './hook.ts';
 import { drain } from './hosts.ts';
 import { ack, inbox, tryChannels } from './inbox.ts';
+import { issues } from './issues.ts';
 import { dashboardAddress, hookAddress, revokeDashboards } from './listen.ts';
 import { deaths, list, logs, report, show } from './look.ts';
 import { close, open } from './open.ts';
@@ -45,7 +46,7 @@ const handlers: { [Name in Method]: Handler<Name> } = {
   ...{ dashboardAddress, hookAddress, revokeDashboards, drain, gc, pause, resume, stop },
   ...{ deaths, diff, list, listRows, logs, report, show, stats, status, watchList },
   ...{ activity, attention, browse, chain, diffStart, logPage, timeline, audit, auditOfTask: audit },
-  ...{ cancelPlan, diffFiles, inboxSummary, repos },
+  ...{ cancelPlan, diffFiles, inboxSummary, issues, repos },
   session: (_daemon, _input, { cwd }) => ({ dir: cwd }),
 };
 

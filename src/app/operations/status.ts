@@ -35,7 +35,7 @@ export async function status(
 ): Promise<Status> {
   const { fleet } = services.engine;
   const context = services.engine.context();
-  const tasks: Status['tasks'] = { queued: 0, waiting: 0, running: 0, checking: 0, merging: 0 };
+  const tasks: Status['tasks'] = { queued: 0, waiting: 0, running: 0, checking: 0, merging: 0, in_review: 0 };
   const repos = new Set([checkoutRoot(cwd)]);
   const heldBack = new Map<string, Obstacle>();
   for (const task of fleet.tasks.values()) {

@@ -13,6 +13,7 @@ import { endedAtOf, jobOf, stateOf } from '../../core/task/phase.ts';
 import { revisionOf } from '../../core/task/revision.ts';
 import { type Attempt, mergedCommit, type Task, workersOf, workingAgent } from '../../core/task/task.ts';
 import { listed } from '../../core/text/format.ts';
+import { waitWords } from '../../core/text/pull-request.ts';
 import type { NoticeRow } from '../../platform/store/notices.ts';
 import type { LogEntry } from '../../platform/store/task-logs.ts';
 import { maskShapes } from '../../platform/system/secrets.ts';
@@ -66,6 +67,7 @@ export function taskView(task: Task, fleet: Fleet, context: Context): TaskView {
     overall: task.overall,
     proof: task.assessment.proof?.kind ?? null,
     landing: landingOf(task),
+    pull: pullView(task),
     revision: revisionOf(task),
     plan: spec.plan ?? null,
     retry_count: task.tally.failures,
@@ -86,7 +88,8 @@ export function taskView(task: Task, fleet: Fleet, context: Context): TaskView {
     target: spec.target,
     after: task.parents.map((parent) => parent.id),
     merged_commit: mergedCommit(task),
-    pull_request: merged && 'url' in merged ? merged.url : null,
+    pull_request: merged && 'url' in merged ? merged.url : (task.pull?.url ?? null),
+    issue: spec.issue?.url ?? null,
     changed_files: task.work?.files ?? [],
     leftovers: [
       ...task.kept.map(({ what, place }) => ({ what, kept_at: place })),
@@ -107,7 +110,7 @@ export function taskView(task: Task, fleet: Fleet, context: Context): TaskView {
 
 /** A line of `heeler ls`. It is no public JSON, and costs far less to make and to send than a whole view. */
 export interface TaskRow
-  extends Pick<TaskView, 'id' | 'title' | 'overall' | 'landing' | 'repo' | 'cost_usd' | 'known_cost_usd'>,
+  extends Pick<TaskView, 'id' | 'title' | 'overall' | 'landing' | 'pull' | 'repo' | 'cost_usd' | 'known_cost_usd'>,
     Omit<Standing, 'detail' | 'resume_is_probe'> {
   agent: string;
   tries: number;
@@ -124,12 +127,20 @@ export function taskRow(task: Task, fleet: Fleet, context: Context): TaskRow {
     resume_at,
     overall: task.overall,
     landing: landingOf(task),
+    pull: pullView(task),
     repo: task.spec.checkout,
     agent: workingAgent(task),
     tries: workersOf(task).length,
     createdAt: task.createdAt,
     ...costView(costOf(task.attempts)),
   };
+}
+
+function pullView({ pull, phase, tally }: Task): TaskView['pull'] {
+  if (!pull) return null;
+  const { ci, review, waitsFor, strangers } = pull.status;
+  const waits_for = phase.kind === 'in_review' ? waitsFor : null;
+  return { number: pull.number, ci, review, waits_for, rounds: tally.rounds ?? 0, not_heard: strangers };
 }
 
 function evidenceOf({ assessment: { proof, doubts, untried } }: Task): EvidenceView {
@@ -173,6 +184,7 @@ export function standingOf(task: Task, fleet: Fleet, context: Context): Standing
   if (phase.kind === 'ended') return standing(phase.ending.reason, maskShapes(phase.ending.detail) || null);
   const { absence } = (phase.kind === 'merging' && fleet.queues.get(queueKey(task))) || task;
   if (absence) return standing('blocked', `it waits: ${absence.why}`);
+  if (phase.kind === 'in_review') return standing(null, waitWords(task));
   if (phase.kind === 'backoff') return standing('backoff', 'backing off after a death', phase.job.notBefore);
   if (task.openedBy && phase.kind === 'waiting')
     return standing('opened', 'a person is in its workspace, by `heeler open`');

@@ -2,6 +2,7 @@ import { Capacity } from '../capacity.ts';
 import type { Death } from '../death.ts';
 import type { Decision } from '../decision.ts';
 import { required } from '../errors.ts';
+import { isForgeJob } from '../forge/pull.ts';
 import { newJob, renew } from '../jobs.ts';
 import { onQueueResult } from '../merge/batch.ts';
 import type { MergeQueue } from '../merge/state.ts';
@@ -29,7 +30,7 @@ function rescueTask(decision: Decision, seen: Task): boolean {
   // A pinned task cannot run elsewhere, so it waits for its host to return.
   if (seen.spec.pin !== undefined && !ending) return false;
   const isPushed = ['verify', 'hooks', 'publish'].includes(job.kind) || (job.kind === 'save' && isReopened(seen));
-  if (!ending && isPushed) return adopt(decision, seen);
+  if (!ending && (isPushed || isForgeJob(job))) return adopt(decision, seen);
 
   const task = decision.task(seen.id);
   const attempt = task.attempts.at(-1);
@@ -61,7 +62,9 @@ function loss(decision: Decision, task: Task, agent: string): Death {
 /** Moves pushed work to this host, where it only needs to be checked. */
 function adopt(decision: Decision, seen: Task): boolean {
   const { fleet, context } = decision;
-  if (!mayTake(fleet, seen, seen.spec.agent, context) || new Capacity(fleet, context).isFull()) return false;
+  const needsRoom = seen.phase.kind !== 'in_review';
+  if (!mayTake(fleet, seen, seen.spec.agent, context) || (needsRoom && new Capacity(fleet, context).isFull()))
+    return false;
   const task = decision.task(seen.id);
   decision.note(task, 'host_gone', `the host ${task.host} is gone, and ${context.host} goes on`);
   moveTo(task, context.host);

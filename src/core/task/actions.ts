@@ -61,6 +61,7 @@ function retry(decision: Decision, task: Task, { gate, payer, note, agent }: Act
     // Its branch went with the merge, so it starts again from the target.
     task.origin = null;
     task.work = null;
+    task.pull = undefined;
     task.message = undefined;
   }
   if (agent !== undefined && agent !== task.spec.agent) {
@@ -114,6 +115,8 @@ function open(decision: Decision, task: Task, { by, gate }: ActionOf<'open'>): v
 
 function startOver(decision: Decision, task: Task): void {
   task.overall = null;
+  task.behindBranch = task.pushed !== undefined;
+  task.isCatchingUp = undefined;
   task.tally = emptyTally();
   task.reformattedAt = undefined;
   task.retriedAt = decision.now;
@@ -177,7 +180,7 @@ export function mergeFault(spec: Task['spec'], gate: Task['gate']): string | nul
   if (spec.readOnly) return 'it is read-only';
   if (spec.target === null) return 'HEAD is detached, so it has no target branch; name one with --target';
   if (gate.checks.length === 0) return 'no check is configured; give --check, or add [[gate.checks]] to heeler.toml';
-  return null;
+  return gate.mergeVia === 'pr' ? (gate.pullFault ?? null) : null;
 }
 
 function tell(decision: Decision, task: Task, text: string): void {

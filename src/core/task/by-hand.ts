@@ -44,6 +44,7 @@ export function onClosed(decision: Decision, task: Task, pid: number): void {
   if (task.openedBy?.pid !== pid) return;
   task.openedBy = undefined;
   decision.note(task, 'closed', 'the person has left its workspace');
+  if (task.pull && task.phase.kind === 'in_review') task.pull.wasOpened = true;
   if (task.phase.kind !== 'waiting') return;
   if (task.isByHand) prepareByHand(decision, task);
   else requeue(task);

@@ -1,7 +1,9 @@
 import type { Decision } from '../decision.ts';
 import { BadInput } from '../errors.ts';
 import type { Fleet } from '../fleet.ts';
+import type { Beneath } from '../forge/pull.ts';
 import { inheritance } from '../hosts/lineage.ts';
+import { branchOf } from '../ids.ts';
 import { clip } from '../text/format.ts';
 import type { Check } from './checks.ts';
 import { distinct } from './checks.ts';
@@ -18,9 +20,14 @@ export function follow(decision: Decision, task: Task, parentIds: string[]): voi
     const parent = decision.task(id);
     if (stateOf(parent) === 'cancelled') throw new BadInput(`${task.id} cannot follow ${id}, which was cancelled`);
     parent.followers.push(task.id);
-    task.parents.push({ id, result: stateOf(parent) === 'done' ? handOn(parent) : null });
+    task.parents.push({ id, result: hasResult(parent) ? handOn(parent) : null });
   }
   requeue(task);
+}
+
+/** A follower need not wait for the review of a pull request: its own is stacked on that one. */
+function hasResult(parent: Task): boolean {
+  return stateOf(parent) === 'done' || stateOf(parent) === 'in_review';
 }
 
 /** The tasks that cannot start until this one is done. */
@@ -52,11 +59,18 @@ export function tellFollowers(decision: Decision, parent: Task): [Task, Ending][
     const detail = `It follows ${parent.id}, which was cancelled. A retry starts it without that task's work, unless you retry ${parent.id} first.`;
     return followers.map((follower) => [follower, { state: 'escalated', reason: 'dependency_cancelled', detail }]);
   }
-  for (const follower of followers) {
+  for (const follower of new Set([...followers, ...yetToBegin(decision, parent)])) {
     for (const link of follower.parents) if (link.id === parent.id) link.result = handOn(parent);
     requeue(follower);
   }
   return [];
+}
+
+/** The followers that were given a pull request's work, and can still be given what has become of it. */
+function yetToBegin(decision: Decision, { pull, followers }: Task): Task[] {
+  const isIdle = (follower: Task | undefined): boolean =>
+    follower?.origin === null && ['queued', 'waiting'].includes(follower.phase.kind);
+  return pull ? followers.filter((id) => isIdle(decision.peek(id))).map((id) => decision.task(id)) : [];
 }
 
 /** A settled task hears no news, so on a retry it looks at its parents again. */
@@ -65,7 +79,7 @@ export function catchUpWithParents(decision: Decision, task: Task): void {
     const parent = decision.peek(link.id);
     if (link.result) return [link];
     if (!parent || stateOf(parent) === 'cancelled') return [];
-    return [{ id: link.id, result: stateOf(parent) === 'done' ? handOn(decision.task(parent.id)) : null }];
+    return [{ id: link.id, result: hasResult(parent) ? handOn(decision.task(parent.id)) : null }];
   });
 }
 
@@ -78,8 +92,11 @@ function handOn(parent: Task): ParentResult {
 
 /** A read-only task hands on only what it was given. */
 export function resultOf(parent: Task): ParentResult {
-  const { spec, origin, work, gate } = parent;
+  const { spec, origin, work, gate, pull } = parent;
   const commit = work?.commit ? (spec.readOnly ? origin?.base : work.commit) : null;
+  const mergedInto = mergedCommit(parent) ? (pull?.base ?? spec.target) : null;
+  const own = pull && commit ? [{ number: pull.number, branch: branchOf(parent.id), commit }] : [];
+  const pulls = mergedInto === spec.target ? [] : [...(pull?.beneath ?? pullsBeneath(parent)), ...own];
   return {
     gitDir: spec.gitDir,
     remote: spec.remote,
@@ -87,9 +104,10 @@ export function resultOf(parent: Task): ParentResult {
     summary: clip(parent.summary, SUMMARY_CHARACTERS),
     commit: commit ?? null,
     start: origin?.tip ?? null,
-    mergedInto: mergedCommit(parent) ? spec.target : null,
+    mergedInto,
     checks: distinct([...inheritedChecks(parent), ...(spec.readOnly ? [] : gate.checks)]),
     inspectedBy: inspectorOf(parent),
+    pulls: pull || parent.parents.some(({ result }) => result?.pulls) ? pulls : undefined,
   };
 }
 
@@ -110,4 +128,10 @@ export function inheritsUninspected({ spec, parents, gate }: Task): boolean {
 /** The checks of all the work that would reach the target with this task's. */
 export function inheritedChecks({ spec, parents }: Task): Check[] {
   return inheritance(spec, parents).flatMap(({ checks }) => checks);
+}
+
+/** The pull requests whose work lies under this task's, oldest first. */
+export function pullsBeneath({ spec, parents }: Task): Beneath[] {
+  const pulls = inheritance(spec, parents).flatMap((parent) => parent.pulls ?? []);
+  return [...new Map(pulls.map((pull) => [pull.number, pull])).values()];
 }

@@ -1,3 +1,5 @@
+import type { ForgePlace } from '../forge/pull.ts';
+
 export interface Check {
   name: string;
   /** Masked if it holds a secret. The command itself is then in `sealed`, which only its home can open. */
@@ -30,6 +32,13 @@ export interface GateConfig {
   /** Set if work lands as one commit for each task. */
   landing?: { hooks: boolean; sign: boolean; signoff: boolean };
   remote: string;
+  /** The remote that takes the pull requests, if `remote` is a fork of it. */
+  upstream?: string;
+  /** Set if heeler sees pull requests through. */
+  forge?: ForgePlace;
+  pullTemplate?: string;
+  /** Why no pull request can be opened. */
+  pullFault?: string;
   /** The package managers and build tools of the project, which an agent may run. */
   tools: string[];
   /** The blob of each heeler.toml that it was read from; null for one that git does not have. */

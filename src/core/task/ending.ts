@@ -64,6 +64,7 @@ export function announce(decision: Decision, task: Task, ending: Ending): void {
   keepOutcome(task);
   // Each marker file stays until its own notice is acknowledged.
   if (lastWorker(task)?.marker === undefined) decision.settle({ subject: subjects.task(task.id), state: 'closed' });
+  if (task.pull) decision.settle({ subject: subjects.pull(task.id), state: 'closed' });
   const text = endingNotice(task, waitingOn(decision, task));
   decision.notify({ kind: ending.state, subject: subjects.task(task.id), task: task.id, text });
   for (const [follower, itsEnding] of tellFollowers(decision, task)) announce(decision, follower, itsEnding);

@@ -21,7 +21,7 @@ export type MarkerEffect = 'claim' | 'reopen' | 'wait' | 'spent';
 export function effectOf(task: Task, marker: Marker): MarkerEffect {
   const { phase } = task;
   if (phase.kind === 'ended') return reopens(task, phase, marker) ? 'reopen' : 'spent';
-  const isPastItsAgent = ['checking', 'merging'].includes(stateOf(task)) || roleOf(task) === 'reviewer';
+  const isPastItsAgent = ['checking', 'merging', 'in_review'].includes(stateOf(task)) || roleOf(task) === 'reviewer';
   if (isPastItsAgent || endingOf(task)) return 'wait';
   const previous = task.attempts.findLast(({ role, endedAt }) => role === 'worker' && endedAt !== null);
   const number = previous ? previous.number + 1 : task.spec.firstAttempt;

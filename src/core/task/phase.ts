@@ -1,4 +1,5 @@
 import type { Death } from '../death.ts';
+import type { ForgeJob } from '../forge/pull.ts';
 import type { Evidence, Trial } from '../gate/trial.ts';
 import type { Owed } from '../owed.ts';
 import type { Lease } from '../pool/state.ts';
@@ -11,6 +12,7 @@ export const TASK_STATES = [
   'running',
   'checking',
   'merging',
+  'in_review',
   'done',
   'escalated',
   'cancelled',
@@ -22,6 +24,8 @@ export type Reason =
   | 'max_failures'
   | 'max_deaths'
   | 'max_conflicts'
+  | 'max_rounds'
+  | 'ci_failed'
   | 'timeout'
   | 'budget'
   | 'setup_failed'
@@ -70,6 +74,7 @@ export type TaskJob =
   | { kind: 'review'; lease: Lease | null }
   | { kind: 'hooks'; lease: Lease; mayReformat: boolean }
   | { kind: 'publish' }
+  | ForgeJob
   | { kind: 'release' };
 
 export type JobOf<Kind extends TaskJob['kind']> = Owed<Extract<TaskJob, { kind: Kind }>>;
@@ -104,6 +109,8 @@ export type Phase =
   /** The repository's hooks judge the commit that it is to land as. */
   | { kind: 'committing'; job: JobOf<'hooks'>; ending: Ending | null }
   | { kind: 'publishing'; job: JobOf<'publish'>; ending: Ending | null }
+  /** Its pull request is open on a forge. */
+  | { kind: 'in_review'; job: Owed<ForgeJob>; ending: Ending | null }
   /** In a merge queue, which owes the jobs. */
   | { kind: 'merging'; ending: Ending | null }
   | { kind: 'releasing'; job: JobOf<'release'>; ending: Ending; shownAs: TaskState }
@@ -121,6 +128,7 @@ export function stateOf({ phase }: HasPhase): TaskState {
     case 'queued':
     case 'checking':
     case 'merging':
+    case 'in_review':
       return phase.kind;
     case 'backoff':
       return 'waiting';

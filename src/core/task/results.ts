@@ -1,12 +1,15 @@
 import { waitOut } from '../away.ts';
 import type { Decision } from '../decision.ts';
 import { required } from '../errors.ts';
+import { onActed, onLooked, onPublished } from '../forge/review.ts';
+import { onOvertaken } from '../forge/rounds.ts';
 import type { ResultOf, TaskResult } from '../jobs.ts';
 import { renew, tryAgain } from '../jobs.ts';
 import { endLeaseOf, giveBack } from '../pool/leases.ts';
 import { splitOffMessage } from '../text/commit-message.ts';
+import { takeAnswers } from '../text/pull-request.ts';
 import { onAgentEnded } from './attempt.ts';
-import { announce, close, complete, escalate, saveAndClose } from './ending.ts';
+import { announce, close, escalate, saveAndClose } from './ending.ts';
 import { sendBackConflict } from './failure.ts';
 import { judgeChanges } from './gate.ts';
 import { onHooked } from './hooks.ts';
@@ -35,10 +38,13 @@ export function onTaskResult(decision: Decision, task: Task, result: TaskResult)
     task.worktree = null;
     announce(decision, task, phase.ending);
   } else if (result.kind === 'saved') onSaved(decision, task, result);
-  else if (result.kind === 'published') {
-    task.merged = { url: result.url };
-    complete(decision, task);
-  } else if (ending) saveAndClose(decision, task, ending);
+  else if (result.kind === 'published') onPublished(decision, task, result);
+  // A cancellation that arrived during the merge came too late.
+  else if (result.kind === 'looked' && (!ending || result.sighting.state === 'merged'))
+    onLooked(decision, task, result.sighting);
+  else if (ending) saveAndClose(decision, task, ending);
+  else if (phase.kind === 'in_review' && result.kind === 'acted') onActed(decision, task, phase, result.refusal);
+  else if (result.kind === 'overtaken') onOvertaken(decision, task);
   else if (phase.kind === 'checking' && result.kind === 'verified') onVerified(decision, task, phase, result);
   else if (result.kind === 'hooked') onHooked(decision, task, result);
   else if (result.kind === 'outdated') onOutdated(decision, task);
@@ -52,7 +58,7 @@ function onSaved(decision: Decision, task: Task, { worktree, origin, work, inspe
   task.origin = origin;
   task.work = work;
   const { message = task.message, rest } = splitOffMessage(task.summary);
-  [task.message, task.summary] = [message, rest];
+  [task.message, task.summary] = [message, takeAnswers(rest, task.pull?.feedback)];
   const ending = endingOf(task);
   if (ending) close(decision, task, ending);
   else if (task.overall === 'ACCEPTED') deliver(decision, task);
@@ -94,6 +100,8 @@ function onError(decision: Decision, task: Task, message: string): void {
   else if (tryAgain(task, job, decision.now)) return;
   // The worktree stays where it is: it may hold the only copy of the work.
   else if (ending) announce(decision, task, ending);
-  else
-    escalate(decision, task, stateOf(task) === 'merging' ? 'merge_failed' : 'error', `${job.kind} failed: ${message}`);
+  else {
+    const isDelivering = stateOf(task) === 'merging' || stateOf(task) === 'in_review';
+    escalate(decision, task, isDelivering ? 'merge_failed' : 'error', `${job.kind} failed: ${message}`);
+  }
 }

@@ -11,7 +11,7 @@ import { setupFault } from './failure.ts';
 import { escalateAtLimit } from './limits.ts';
 import type { JobOf, PhaseOf, Role, Slot } from './phase.ts';
 import { roleOf } from './phase.ts';
-import { prepare, requeue } from './steps.ts';
+import { prepare, requeue, saveForGate } from './steps.ts';
 import type { TaskLease } from './task.ts';
 import { justBegun, lastWorker, type Task } from './task.ts';
 
@@ -23,7 +23,7 @@ export function isRecovery(task: Task): boolean {
 export function occupy(decision: Decision, task: Task, agent: string, probe: boolean): void {
   const slot = { agent, probe, recovering: isRecovery(task) };
   moveTo(task, decision.context.host);
-  if (escalateAtLimit(decision, task)) return;
+  if (!task.isCatchingUp && escalateAtLimit(decision, task)) return;
   if (roleOf(task) === 'reviewer') begin(decision, task, 'reviewer', slot);
   else {
     // Work that travels is looked for under its task's name, on every host.
@@ -42,16 +42,26 @@ export function onPrepared(
   decision: Decision,
   task: Task,
   { slot, ending }: PhaseOf<'preparing'>,
-  { worktree, origin, setupFailure }: ResultOf<'prepared'>,
+  { worktree, origin, setupFailure, isShared }: ResultOf<'prepared'>,
 ): void {
   task.worktree = worktree;
   task.origin = origin;
   task.behindTarget = false;
+  task.behindBranch = undefined;
+  task.sharesBranch ||= isShared;
+  const needsNoAgent = task.isCatchingUp && !origin.hasNewConflicts;
+  // What an agent has yet to do, nobody has accepted.
+  if (task.isCatchingUp && !needsNoAgent) task.overall = null;
+  task.isCatchingUp = undefined;
   if (ending) saveAndClose(decision, task, ending);
   else if (setupFailure) {
     task.results = [setupFailure];
     escalate(decision, task, 'setup_failed', setupFault(setupFailure, 'before the agent started'));
   } else if (task.isByHand || task.openedBy) onPreparedByHand(decision, task);
+  else if (needsNoAgent) {
+    if (slot) Object.assign(slot, { agent: null, probe: false });
+    saveForGate(task);
+  }
   // One without a slot was prepared for a person, who has closed it meanwhile.
   else if (slot ? hasWayClosed(decision, task, slot) : !task.spec.attached) requeue(task);
   else if (!escalateAtLimit(decision, task)) begin(decision, task, 'worker', slot);

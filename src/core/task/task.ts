@@ -1,5 +1,7 @@
 import type { Death } from '../death.ts';
 import { required } from '../errors.ts';
+import type { IssueLink } from '../forge/issue.ts';
+import type { Beneath, Pull } from '../forge/pull.ts';
 import type { Assessment } from '../gate/assessment.ts';
 import type { Absence } from '../notice.ts';
 import type { Outcome } from '../outcomes.ts';
@@ -51,6 +53,7 @@ export interface Spec {
   budgetUsd: number | null;
   /** The plan that it was added with: its file and its repository. */
   plan?: string;
+  issue?: IssueLink;
   /** Among several hosts: the one that it was added on, whose paths these are. */
   home?: string;
   /** Among several hosts: the address of the git remote through which its work travels. */
@@ -193,6 +196,8 @@ export interface ParentResult extends Pick<Spec, 'gitDir' | 'remote' | 'home'> {
   checks: Check[];
   /** The gate that has read that commit's changes; null if they have not all been read. */
   inspectedBy: Inspector | null;
+  /** Set if the work has gone to a forge: the pull requests that are still to bring it to the target. */
+  pulls?: Beneath[];
 }
 
 /** A gate's protected paths, or `person` for work that was accepted. */
@@ -206,6 +211,8 @@ export interface Tally {
   conflicts: number;
   /** How often the target has moved while its merge was checked. */
   moves?: number;
+  /** How often feedback on its pull request has gone to its agent. */
+  rounds?: number;
   ms: number;
   usd: number;
   /** It has ended done, so a merge that follows is no second success. */
@@ -260,6 +267,10 @@ export interface Task {
   origin: Origin | null;
   /** The next attempt starts by taking in the target's tip. */
   behindTarget: boolean;
+  /** The same, for what others have pushed to its branch on the remote. */
+  behindBranch?: boolean;
+  /** Its workspace is prepared only to take those in. Unless that conflicts, no agent is started. */
+  isCatchingUp?: boolean;
   work: Work | null;
   kept: Kept[];
   /** The paths that were deleted from its worktree, because git ignores them or they are no work. */
@@ -271,6 +282,13 @@ export interface Task {
   mergeOrderedAt: number;
   /** The task's own change to the target lies between the commits of `range`. One that had ended before keeps its branch until `gc`. */
   merged: { commit: string; range?: [string, string]; keepsBranch?: true } | { url: string } | null;
+  /** Where heeler last left its branch on the remote, for a pull request. */
+  pushed?: string;
+  /** That branch holds commits of others, so heeler only ever adds to it. */
+  sharesBranch?: boolean;
+  pull?: Pull;
+  /** What its issue has been told last. */
+  issueStatus?: string;
   /** The commit message that its agent has written. */
   message?: string;
   /** The work as it was when the task was handed to another agent. Its messages say nothing of the result. */
@@ -346,6 +364,18 @@ export function commitOf({ id, work }: Task): string {
   return required(work?.commit, `the commit of ${id}`);
 }
 
+/** For a task that has been in review. */
+export function pullOf({ id, pull }: Task): Pull {
+  return required(pull, `the pull request of ${id}`);
+}
+
+/** The remote whose target the task starts from, or null if it starts from the user's own branch. */
+export function upstreamOf({ spec, gate, parents }: Task): string | null {
+  if (spec.remote) return gate.remote;
+  const isForPull = gate.mergeVia === 'pr' && (spec.merge || parents.some(({ result }) => result?.pulls));
+  return isForPull && spec.target !== null ? (gate.upstream ?? gate.remote) : null;
+}
+
 export function worktreeNameOf({ id, lease }: Task): string {
   return lease?.folder ?? id;
 }
@@ -373,14 +403,14 @@ export function attemptNumber(task: Task): number {
   return lastWorker(task)?.number ?? task.spec.firstAttempt;
 }
 
-/** Null unless the merge queue has landed it. A pull request is no merge yet. */
+/** Null unless it has landed. An open pull request is no merge yet. */
 export function mergedCommit({ merged }: Task): string | null {
   return merged && 'commit' in merged ? merged.commit : null;
 }
 
 /** A revert that neither a person nor an agent has added to. */
-export function isPlainRevert({ spec, retriedAt }: Task): boolean {
-  return spec.reverts !== undefined && retriedAt === 0;
+export function isPlainRevert({ spec, retriedAt, attempts, sharesBranch }: Task): boolean {
+  return spec.reverts !== undefined && retriedAt === 0 && attempts.length === 0 && !sharesBranch;
 }
 
 export function unresolved(task: Task): CheckResult[] {

@@ -5,6 +5,7 @@ import { type Attempt, type Message, type Task, unresolved } from '../task/task.
 import { assessmentLines } from './doubts.ts';
 import { clip, fenced, listed } from './format.ts';
 import { checkOutcome } from './notices.ts';
+import { feedbackReport, templateRule } from './pull-request.ts';
 
 const DIFF_CHARACTERS = 200_000;
 
@@ -29,19 +30,32 @@ export function workerBrief(
   const previous = task.attempts.slice(0, -1).findLast((attempt) => attempt.role === 'worker');
   const background = knowsTask(task)
     ? []
-    : [teamInstructions, prompt, template && reportRule(template), ...parentSummaries(task)];
+    : [teamInstructions, prompt, template && reportRule(template), pullTemplate(task), ...parentSummaries(task)];
   const isStranger = !knowsTask(task) || previous?.agent !== task.attempts.at(-1)?.agent;
   const sections = [
     ...background,
     previous && isStranger && handOver(task, previous),
     previous?.question && `The last attempt stopped to ask:\n${fenced(previous.question)}`,
     previous && whyAgain(task, previous),
+    ...pullReport(task),
     ...unresolved(task).map(failureReport),
     previous && keptReport(task, previous),
     conflictReport(task),
     ...messagesDue(task).map((message) => `A message from the person in charge of this task:\n${message.text}`),
   ];
   return sections.filter(Boolean).join('\n\n');
+}
+
+function pullTemplate({ spec, gate, pull }: Task): string | null {
+  return spec.merge && gate.pullTemplate && !pull ? templateRule(gate.pullTemplate) : null;
+}
+
+/** The feedback on its pull request, unless the conversation has had it. */
+function pullReport(task: Task): string[] {
+  const feedback = task.pull?.feedback;
+  const since = task.attempts.slice(feedback?.attemptsBefore, -1);
+  const hasHeard = knowsTask(task) && since.some(({ role, working }) => role === 'worker' && working);
+  return feedback && !hasHeard ? feedbackReport(feedback) : [];
 }
 
 function parentSummaries({ parents }: Task): string[] {

@@ -63,6 +63,7 @@ export function endingNotice(task: Task, waiting: string[]): string {
       'It ran confined. If it passes by hand, it may need writable = [...] or confine = false in heeler.toml.',
     inCheckout.length > 0 && `Its agent also changed your checkout, ${task.spec.checkout}: ${listed(inCheckout, 10)}`,
     whereabouts(task),
+    task.pull && `Pull request: ${task.pull.url}`,
     ...inPlaceLines(task),
     ...leftoverLines(task),
     task.attempts.length > 0 && `Cost: ${costLine(task)}`,
@@ -128,11 +129,11 @@ function leftoverLines(task: Task): (string | false)[] {
   ];
 }
 
-function whereabouts({ id, spec, work, merged }: Task): string {
+function whereabouts({ id, spec, work, merged, pull }: Task): string {
   if (!work?.snapshot) return '';
   const files = plural(work.fileCount, 'file');
   if (merged && 'commit' in merged)
-    return `Merged: ${files} into ${spec.target}${spec.remote ? ` of ${spec.remote}` : ''} at ${merged.commit.slice(0, 10)}`;
+    return `Merged: ${files} into ${pull?.base ?? spec.target}${spec.remote ? ` of ${spec.remote}` : ''} at ${merged.commit.slice(0, 10)}`;
   if (work.commit === null) return `Changed: ${files} in ${spec.sharedDir}`;
   const branch = `Branch: ${branchOf(id)}${spec.remote ? ` of ${spec.remote}` : ''} at ${work.commit.slice(0, 10)}, ${files} changed`;
   return merged ? `${branch}\nPull request: ${merged.url}` : branch;
@@ -157,6 +158,9 @@ export function nextStep(task: Task): string {
       return `fix the base and ${heeler('check')} or ${heeler('retry')}; if fixing it is the task, ${heeler('retry', ' --check NAME')}`;
     case 'merge_failed':
       return `fix the cause, then ${heeler('merge')}; or ${heeler('retry', ' --note TEXT')}`;
+    case 'max_rounds':
+    case 'ci_failed':
+      return `${heeler('retry', ' --note TEXT')} for more, ${heeler('accept')} to go on watching it as it is, or ${heeler('cancel')}`;
     case 'died':
     case 'cannot_dispatch':
       return startAgain;

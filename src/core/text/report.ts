@@ -23,6 +23,11 @@ export function report(task: Task): string {
   return `${[`# ${task.id}: ${plain(task.spec.title)}`, facts(task), ...body].join('\n\n')}\n`;
 }
 
+/** What the gate has found, for a pull request. */
+export function gateReport(task: Task): string {
+  return [checks(task), evidence(task)].filter(Boolean).join('\n\n');
+}
+
 /** Users' and agents' words stay words in Markdown. */
 function plain(text: string): string {
   return oneLine(text, 300).replace(/[\\`*[\]<>|~&]|(?<![^\W_])_|_(?![^\W_])/g, '\\$&');
@@ -41,7 +46,8 @@ function facts(task: Task): string {
   const rows = {
     Outcome: [stateOf(task), endingOf(task)?.reason ?? overall].filter(Boolean).join(', '),
     Branch: work?.commit && `${branchOf(task.id)} at ${work.commit}`,
-    Merged: merged && ('commit' in merged ? `into ${spec.target} at ${merged.commit}` : merged.url),
+    Merged: merged && ('commit' in merged ? `into ${task.pull?.base ?? spec.target} at ${merged.commit}` : merged.url),
+    'Pull request': task.pull?.url,
     Models: [...new Set(activities.flatMap((activity) => activity.models))].join(', '),
     Tokens: tokens.length > 0 && `${total('input')} in, ${total('output')} out`,
     Cost: costLine(task),

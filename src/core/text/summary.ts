@@ -23,3 +23,8 @@ export function summaryLine(counts: Record<keyof typeof COUNT_WORDS | 'not_prove
   });
   return `${parts.join(', ')}${counts.not_proved > 0 ? `; ${counts.not_proved} of those done not proved` : ''}`;
 }
+
+/** Such as "CI passed, review required". */
+export function pullLine({ ci, review }: { ci: string; review: string }): string {
+  return `CI ${ci}, review ${review.replace('_', ' ')}`;
+}

@@ -27,3 +27,6 @@ function isUnmounted(path: string): boolean {
     return false;
   }
 }
+
+/** A failure that may end by itself, or when a person has mended its cause. */
+export class Away extends Error {}

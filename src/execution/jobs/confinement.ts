@@ -1,5 +1,6 @@
 import { attemptId } from '../../core/ids.ts';
 import { attemptNumber } from '../../core/task/task.ts';
+import { ghFolders, withoutGhLogin } from '../../platform/config/forge-token.ts';
 import type { Environment } from '../../platform/system/home.ts';
 import type { Launch } from '../runs/keeper.ts';
 import { Access, foldersOf, type RunRequest } from '../sandbox/access.ts';
@@ -14,14 +15,15 @@ import type { JobContext } from './context.ts';
 export function accessOf(context: JobContext, run: Pick<RunRequest, 'runDir' | 'workspace' | 'env' | 'agent'>): Access {
   const { spec } = context.task;
   const isShared = run.workspace === spec.sharedDir;
-  return new Access({ home: context.resources.home, config: context.config, place: spec, isShared, ...run });
+  const logins = context.hasForge ? [context.callerEnv, process.env].flatMap(ghFolders) : [];
+  return new Access({ home: context.resources.home, config: context.config, place: spec, isShared, logins, ...run });
 }
 
 /** The environment of a run of the job's task in that directory. */
-export function environmentIn({ task, resources }: JobContext, workspace: string, env: Environment): Environment {
-  const { spec, gate } = task;
+export function environmentIn(context: JobContext, workspace: string, given: Environment): Environment {
+  const [{ spec, gate }, { home }] = [context.task, context.resources];
+  const env = context.hasForge ? withoutGhLogin(home, given, gate.forge?.url) : given;
   if (workspace === spec.sharedDir) return env;
-  const { home } = resources;
   const checkouts = foldersOf({ ...spec, repo: spec.checkout }, home).filter(
     (dir) => dir !== realPath(`${spec.gitDir}`),
   );

@@ -4,10 +4,13 @@ import type { Event } from '../../core/events.ts';
 import { attemptId } from '../../core/ids.ts';
 import { attemptNumber, gitDirOf, type Task, worktreeNameOf } from '../../core/task/task.ts';
 import type { AuditTrail } from '../../platform/audit/trail.ts';
+import { withoutForgeToken } from '../../platform/config/forge-token.ts';
 import type { Config } from '../../platform/config/schema.ts';
 import { ownSecretsToMask } from '../../platform/config/secrets.ts';
 import type { Settings } from '../../platform/config/settings.ts';
+import { remoteUrl } from '../../platform/git/address.ts';
 import { Git } from '../../platform/git/git.ts';
+import { Remote } from '../../platform/git/remote.ts';
 import { copiedSecrets } from '../../platform/secrets/copied.ts';
 import { type Secrets, secretsAmong } from '../../platform/secrets/values.ts';
 import type { Bulletin } from '../../platform/store/bulletin.ts';
@@ -22,6 +25,7 @@ import { freePort } from '../../platform/system/port.ts';
 import { asSecretVariables, type Mask, maskFor } from '../../platform/system/secrets.ts';
 import type { Watch } from '../runs/watch.ts';
 import type { Sessions } from '../sessions/sessions.ts';
+import type { Forges } from './forges.ts';
 import type { CheckSlots } from './slots.ts';
 
 const STEPS_FILE = 'steps.jsonl';
@@ -43,6 +47,7 @@ export interface Resources {
   hostEnvironment(): Environment | undefined;
   /** Resolves when the core's answer to the event is stored. */
   submit(event: Event): Promise<void>;
+  forges(): Promise<Forges>;
   /** Bounds how many checks run at a time. */
   checkSlots: CheckSlots;
   /** The agents that are being watched, by task. */
@@ -66,15 +71,15 @@ export class JobContext {
     this.dir = join(resources.home.jobs, id);
     this.stepsDone = new Map(readJsonLines<[string, unknown]>(join(this.dir, STEPS_FILE)));
     if (!env) throw new Error(`the environment of ${task.id} is gone; \`heeler retry ${task.id}\` renews it`);
-    this.callerEnv = env;
+    const tokenEnv = task.gate.forge?.tokenEnv ?? this.config.forge?.token_env;
+    this.callerEnv = this.hasForge ? withoutForgeToken(env, tokenEnv) : env;
   }
 
   readonly mask: Mask = (text) => {
-    const { home, settings } = this.resources;
     this.currentMask ??= maskFor(
       ...this.environments(),
       asSecretVariables(this.secrets([]).keys()),
-      ownSecretsToMask(home, settings.current(null)),
+      ownSecretsToMask(this.resources.home, this.config),
     );
     return this.currentMask(text);
   };
@@ -83,8 +88,21 @@ export class JobContext {
     return this.resources.settings.current(this.task.spec.repo);
   }
 
+  get hasForge(): boolean {
+    return Boolean(this.task.gate.forge ?? this.config.forge);
+  }
+
   get repository(): Git {
     return Git.of(this.resources.home, gitDirOf(this.task), this.callerEnv);
+  }
+
+  /** A remote of the task's repository. If it lies on the task's forge, git shows it the token. */
+  async remote(name: string): Promise<Remote> {
+    const [{ spec, gate }, { repository }] = [this.task, this];
+    const url = await remoteUrl(repository, name, spec.checkout);
+    if (url === null) throw new Error(`the repository has no remote "${name}"`);
+    const access = gate.forge && (await (await this.resources.forges()).gitAccess(gate.forge, this.callerEnv));
+    return new Remote(repository.with(access ?? {}), name, url);
   }
 
   /** The values, from the task's environment and its copied files, that no commit may hold. */

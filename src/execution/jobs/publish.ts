@@ -1,56 +1,48 @@
-import { mkdir, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { required } from '../../core/errors.ts';
 import { branchOf } from '../../core/ids.ts';
-import type { ResultOf } from '../../core/jobs.ts';
-import { DONE } from '../../core/task/phase.ts';
-import { gitDirOf } from '../../core/task/task.ts';
-import { clip, oneLine } from '../../core/text/format.ts';
-import { report } from '../../core/text/report.ts';
-import { branchRef, Git, gitMarker } from '../../platform/git/git.ts';
-import { targetTip } from '../../platform/git/target.ts';
-import { RUN_MARKER } from '../../platform/system/environment.ts';
-import { execute } from '../../platform/system/execute.ts';
-import { PRIVATE_DIRECTORY, PRIVATE_FILE } from '../../platform/system/home.ts';
-import { parseJson } from '../../platform/system/text.ts';
-import { placeOf, removedUnder } from '../workspace/branch/take-in.ts';
+import type { ResultFor } from '../../core/jobs.ts';
+import { commitOf, type Task, upstreamOf } from '../../core/task/task.ts';
+import { branchRef, type Git } from '../../platform/git/git.ts';
+import { placeOf, refuseToRevive, removedUnder } from '../workspace/branch/take-in.ts';
+import { keepCommit } from '../workspace/worktree/keep.ts';
+import { taskWorktree } from '../workspace/worktree/open.ts';
 import type { JobContext } from './context.ts';
-
-/** GitHub refuses a longer body. */
-const BODY_CHARACTERS = 65_000;
+import { proposeWithGh, runInCheckout } from './gh.ts';
+import { explained, fetchTips } from './remotes.ts';
+import { workspaceContextOf } from './workspace.ts';
 
 /** Pushes the checked commit and opens a pull request for it, unless one is open already. */
-export async function publish(context: JobContext): Promise<ResultOf<'published' | 'outdated'>> {
-  const { task, dir, callerEnv, mask, resources } = context;
-  const { spec, gate, work } = task;
-  const repository = Git.of(resources.home, gitDirOf(task), callerEnv);
-  const removed = await removedUnder(repository, task, placeOf(task), await targetTip(repository, task));
-  if (removed.length > 0) return { kind: 'outdated' };
+export async function publish(context: JobContext): Promise<ResultFor<'publish'>> {
+  const { task, repository, callerEnv } = context;
+  const [commit, { forge, remote }] = [commitOf(task), task.gate];
+  const forges = forge && (await context.resources.forges());
+  const over = await forges?.beforePush(context);
+  if (over?.state === 'merged' && over.head !== commit && task.pushed !== commit)
+    await keepCommit(taskWorktree(workspaceContextOf(context)), commit, 'work that came too late for its pull request');
+  if (over) return { kind: 'looked', sighting: over };
 
-  const branch = branchOf(task.id);
-  // With the user's own hooks and settings: a pre-push hook is a guard, and Git LFS uploads through it.
-  const run = async (program: string, args: string[]): Promise<string> => {
-    // The next daemon waits for a marked `gh`, which may be about to open the request. A push is safe to repeat.
-    const marker = program === 'gh' ? { [RUN_MARKER]: gitMarker(resources.home) } : {};
-    const env = { ...callerEnv, ...marker, GIT_TERMINAL_PROMPT: '0', GH_PROMPT_DISABLED: '1' };
-    const { exit, stdout, stderr } = await execute(program, args, { cwd: spec.checkout, env });
-    if (exit !== 0)
-      throw new Error(`${program} ${args[0]}: ${oneLine(mask(`${stdout} ${stderr}`), 600) || `exit ${exit}`}`);
-    return stdout.toString().trim();
-  };
-  await run('git', ['push', '--quiet', gate.remote, `${work?.commit}:${branchRef(branch)}`]);
+  const [targetTip, tip] = await fetchTips(context, required(upstreamOf(task), 'the remote'), true);
+  if (tip !== null && tip !== commit && !(await mayReplace(repository, task, tip))) {
+    await refuseToRevive(repository, task, tip, targetTip);
+    return { kind: 'overtaken' };
+  }
+  if ((await removedUnder(repository, task, placeOf(task), targetTip)).length > 0) return { kind: 'outdated' };
 
-  const between = ['--head', branch, '--base', `${spec.target}`];
-  const [open] =
-    parseJson<{ url: string }[]>(await run('gh', ['pr', 'list', ...between, '--state', 'open', '--json', 'url'])) ?? [];
-  if (open) return { kind: 'published', url: open.url };
-  // A file, because a pipe would be cut short if the daemon died, and `gh` would open the request with what it had.
-  const body = join(dir, 'body.md');
-  await mkdir(dir, PRIVATE_DIRECTORY);
-  await writeFile(
-    body,
-    clip(mask(report({ ...task, phase: { kind: 'ended', ending: DONE, at: 0 } })), BODY_CHARACTERS),
-    PRIVATE_FILE,
-  );
-  const created = await run('gh', ['pr', 'create', ...between, '--title', spec.title, '--body-file', body]);
-  return { kind: 'published', url: created.split('\n').at(-1) ?? '' };
+  if (tip !== commit) {
+    const ref = branchRef(branchOf(task.id));
+    const access = forge && (await forges?.gitAccess(forge, callerEnv));
+    const push = ['push', '--quiet', `--force-with-lease=${ref}:${tip ?? ''}`, remote, `${commit}:${ref}`];
+    await explained(context, runInCheckout(context, 'git', push, access));
+  }
+  const isShared = (tip !== null && tip !== (task.pushed ?? commit)) || undefined;
+  return { ...(await (forges ? forges.propose(context) : proposeWithGh(context))), isShared };
+}
+
+/** Whether the branch can go from `tip` to the work, and neither lose a commit of others nor regain one that they removed. */
+async function mayReplace(repository: Git, task: Task, tip: string): Promise<boolean> {
+  const [commit, { pushed, sharesBranch }] = [commitOf(task), task];
+  if (tip === pushed && !sharesBranch) return true;
+  if (!(await repository.isAncestor(tip, commit))) return false;
+  const wasRewritten = pushed !== undefined && !(await repository.isAncestor(pushed, tip));
+  return !(wasRewritten && (await repository.isAncestor(pushed, commit)));
 }

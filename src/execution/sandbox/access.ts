@@ -25,6 +25,8 @@ export interface RunRequest {
   /** The task works in the user's checkout, and so does this run. */
   isShared: boolean;
   env: Environment;
+  /** Folders with logins that it must not use. */
+  logins?: string[];
   /** `channels` are the folders through which it hears from heeler, or speaks to it. */
   agent?: { folders: AgentFolder[]; channels: string[] };
 }
@@ -42,7 +44,7 @@ export class Access {
   readonly rules: Rule[];
 
   constructor(readonly request: RunRequest) {
-    const { home, config, place, runDir, isShared, env, agent } = request;
+    const { home, config, place, runDir, isShared, env, logins = [], agent } = request;
     const repository = foldersOf(place, home);
     const { dirs, settings, daemons } = cachesOf(env);
     this.workspace = realPath(request.workspace);
@@ -65,7 +67,7 @@ export class Access {
       ...rulesFor('private', outside(daemons)),
       ...rulesFor('read', [...this.guarded, ...agentFolders.flatMap(settingsIn)]),
       ...rulesFor('hidden', [home.secrets, home.jobs, home.trash, home.sessions, home.config, ...envFile]),
-      ...rulesFor('hidden', SSH_INCLUDES),
+      ...rulesFor('hidden', [...SSH_INCLUDES, ...logins]),
       ...rulesFor('read', [runDir]),
       ...rulesFor('write', [this.workspace, ...(agent?.channels ?? [])]),
       ...rulesFor('write', isShared ? [place.checkout, place.gitDir ?? []].flat() : []),

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import type { IncomingMessage } from 'node:http';
 import { oneLine } from '../../core/text/format.ts';
+import { proxyAgentFor } from '../../platform/system/proxy.ts';
 import { parseJson } from '../../platform/system/text.ts';
 import { DeliveryError } from './channel.ts';
-import { proxyAgentFor } from './proxy.ts';
 
 const TIMEOUT_MS = 15_000;
 const LARGEST_REPLY = 4 * 1024 * 1024;

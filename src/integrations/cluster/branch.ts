@@ -13,8 +13,8 @@ import { taskWorktree } from '../../execution/workspace/worktree/open.ts';
 import { removeWorktree } from '../../execution/workspace/worktree/remove.ts';
 import type { Worktree } from '../../execution/workspace/worktree/worktree.ts';
 import { branchRef } from '../../platform/git/git.ts';
+import { Remote } from '../../platform/git/remote.ts';
 import { targetRef } from '../../platform/git/target.ts';
-import { Remote } from './remote.ts';
 
 type Pushable = Placed & Pick<SavedWork, 'secrets' | 'suspects'>;
 
@@ -29,6 +29,8 @@ export interface JobOwnership {
 export class RemoteBranch {
   readonly remote: Remote;
   private readonly name: string;
+  /** Once the task's own branch is a pull request's, only checked work goes there, and other work travels beside it. */
+  private readonly remoteName: string;
   private readonly workspace: WorkspaceContext;
   /** Where this host last saw the branch on the remote. A tracking ref will not do, because any fetch moves it. */
   private readonly seenRef: string;
@@ -37,8 +39,9 @@ export class RemoteBranch {
     private readonly context: JobContext,
     private readonly ownership: JobOwnership,
   ) {
-    const { id, spec, gate } = context.task;
+    const { id, spec, gate, pushed } = context.task;
     this.name = branchOf(id);
+    this.remoteName = pushed ? `${this.name}+work` : this.name;
     this.seenRef = `refs/heeler/pushed/${id}`;
     this.workspace = workspaceContextOf(context);
     this.remote = new Remote(this.worktree.repository, gate.remote, `${spec.remote}`);
@@ -52,7 +55,7 @@ export class RemoteBranch {
   async arrive(): Promise<void> {
     const { git } = this.remote;
     await this.salvage();
-    const tip = await this.remote.fetch(this.name);
+    const tip = (await this.remote.fetch(this.remoteName)) ?? (await this.published());
     if (tip === null) return;
     await git.run(['update-ref', this.seenRef, tip]);
     const [own] = await git.resolve([branchRef(this.name)]);
@@ -63,11 +66,17 @@ export class RemoteBranch {
     await git.run(['branch', '--quiet', '--force', '--no-track', this.name, tip]);
   }
 
+  private async published(): Promise<string | null> {
+    const { pushed } = this.context.task;
+    if (pushed) await this.remote.fetchMissing([{ branch: this.name, commit: pushed }]);
+    return pushed ?? null;
+  }
+
   /** Merges in commits that a person pushed on top of the work. If that fails, the next push moves them aside. */
   async takeInPushed(): Promise<void> {
     const { remote, worktree } = this;
     const [seen] = await remote.git.resolve([this.seenRef]);
-    const tip = await remote.fetch(this.name);
+    const tip = await remote.fetch(this.remoteName);
     if (!seen || !tip || tip === seen || !(await remote.git.isAncestor(seen, tip))) return;
     const { commit } = await saveWork(this.workspace, worktree, originOf(this.context.task));
     const message = `Merge what was pushed to ${this.name}`;
@@ -84,7 +93,7 @@ export class RemoteBranch {
     const { task } = this.context;
     if (isItsHost && task.worktree !== null) return (await this.remote.git.resolve([branchRef(this.name)]))[0] ?? null;
     const isUnsaved = jobOf(task) || task.attempts.at(-1)?.death || endingOf(task)?.state === 'cancelled';
-    return isUnsaved ? this.remote.fetch(this.name) : null;
+    return isUnsaved ? this.remote.fetch(this.remoteName) : null;
   }
 
   async pushIfFit(work: Pushable): Promise<void> {
@@ -107,7 +116,9 @@ export class RemoteBranch {
     let [seen = null] = await git.resolve([this.seenRef]);
     for (let isRetry = false; seen !== commit && (await this.ownership.isMine()); isRetry = true) {
       if (isRetry && seen && !(await git.isAncestor(seen, commit))) await this.setAside(seen);
-      seen = (await this.remote.push(this.name, commit, seen)) ? commit : await this.remote.fetch(this.name);
+      seen = (await this.remote.push(this.remoteName, commit, seen))
+        ? commit
+        : await this.remote.fetch(this.remoteName);
     }
     if (seen === commit) await git.run(['update-ref', this.seenRef, commit]);
   }
@@ -128,7 +139,7 @@ export class RemoteBranch {
   /** Deletes the branch of a merged task from the remote, unless it has moved on. */
   async drop(merged: string | null): Promise<void> {
     // A remote may forbid deleting, and the branch does no harm.
-    if (merged) await this.remote.push(this.name, null, merged).catch(() => {});
+    if (merged) await this.remote.push(this.remoteName, null, merged).catch(() => {});
     await this.remote.git.run(['update-ref', '-d', this.seenRef]);
   }
 

@@ -5,10 +5,10 @@ import type { MergeQueue } from '../../core/merge/state.ts';
 import type { Rules } from '../../core/rules.ts';
 import type { Task } from '../../core/task/task.ts';
 import { Git, gitEnvironment } from '../../platform/git/git.ts';
+import { Remote } from '../../platform/git/remote.ts';
 import { digest } from '../../platform/system/files.ts';
 import { type Environment, type Home, PRIVATE_DIRECTORY } from '../../platform/system/home.ts';
 import { exclusively } from '../../platform/system/locks.ts';
-import { Remote } from './remote.ts';
 
 const ORIGIN = 'origin';
 

@@ -50,7 +50,7 @@ export function offerOf(
 }
 
 /** Picked key by key, because the rest of the settings may hold secrets. */
-function rulesOf({ timeout, budget_usd, watchdog, merge, agents, teams }: Config): Rules {
+function rulesOf({ timeout, budget_usd, watchdog, merge, forge, agents, teams }: Config): Rules {
   const { max_deaths, max_recoveries, backoff } = watchdog;
   const mapped = <From, To>(table: Record<string, From>, pick: (entry: From) => To): Record<string, To> =>
     Object.fromEntries(Object.entries(table).map(([name, entry]) => [name, pick(entry)]));
@@ -59,6 +59,7 @@ function rulesOf({ timeout, budget_usd, watchdog, merge, agents, teams }: Config
     budget_usd,
     watchdog: { max_deaths, max_recoveries, backoff },
     merge: { max_conflicts: merge.max_conflicts },
+    forge: forge && { poll: forge.poll, max_rounds: forge.max_rounds, merge: forge.merge, trusted: forge.trusted },
     agents: mapped(agents, ({ concurrency, fallback, outside_budgets }) => ({
       concurrency,
       fallback,

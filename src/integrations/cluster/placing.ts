@@ -1,14 +1,14 @@
-import { resolve } from 'node:path';
 import type { Draft } from '../../app/operations/draft.ts';
 import { within } from '../../app/operations/entries.ts';
 import { BadInput } from '../../core/errors.ts';
 import type { Fleet } from '../../core/fleet.ts';
 import { canInherit } from '../../core/hosts/lineage.ts';
 import type { Spec, Task } from '../../core/task/task.ts';
-import { oneLine, plural } from '../../core/text/format.ts';
+import { oneLine } from '../../core/text/format.ts';
 import { named } from '../../platform/config/validate.ts';
+import { remoteUrl } from '../../platform/git/address.ts';
 import { branchRef, type Git } from '../../platform/git/git.ts';
-import { trackingRef } from '../../platform/git/target.ts';
+import { noteOnUnpushed } from '../../platform/git/target.ts';
 import { holdsSecret } from '../../platform/store/seal.ts';
 import { maskShapes } from '../../platform/system/secrets.ts';
 
@@ -23,7 +23,7 @@ export async function place(fleet: Fleet, host: string, drafts: Draft[], known: 
   for (const draft of drafts) {
     const { spec, gate } = draft.task;
     const key = `${spec.checkout} ${spec.target} ${spec.sharedDir}`;
-    const route = routes.get(key) ?? (await routeOf(draft.site.git, spec, gate.remote));
+    const route = routes.get(key) ?? (await routeOf(draft.site.git, spec, gate));
     routes.set(key, route);
     if (route.url === null) bound.set(draft, route.why);
     else {
@@ -58,29 +58,17 @@ export async function place(fleet: Fleet, host: string, drafts: Draft[], known: 
   return [...notes];
 }
 
-async function routeOf(git: Git, { sharedDir, target }: Spec, remote: string): Promise<Route> {
+async function routeOf(git: Git, { sharedDir, target }: Spec, { remote, upstream }: Task['gate']): Promise<Route> {
+  if (upstream) return { url: null, why: `its branch goes to a fork of ${upstream}` };
   if (sharedDir !== null) return { url: null, why: 'it works in place' };
   if (target === null) return { url: null, why: 'HEAD is detached' };
-  const tracking = trackingRef(remote, target);
-  const [address, ahead] = await Promise.all([
-    git.attempt(['config', '--get', `remote.${remote}.url`]),
-    git.attempt(['rev-list', '--count', `${tracking}..${branchRef(target)}`, '--']),
-  ]);
-  if (address.exit !== 0) return { url: null, why: `the repository has no remote "${remote}"` };
-  const url = shareable(address.stdout.toString().trim(), git.cwd);
-  if (ahead.exit !== 0) {
+  const [url, note] = await Promise.all([remoteUrl(git, remote), noteOnUnpushed(git, remote, target)]);
+  if (url === null) return { url: null, why: `the repository has no remote "${remote}"` };
+  if (note === undefined) {
     const { exit, stderr } = await git.attempt(['ls-remote', '--exit-code', '--', remote, branchRef(target)]);
     if (exit === 2) return { url: null, why: `${remote} has no branch ${target}` };
     if (exit !== 0)
       throw new BadInput(`cannot reach the remote ${remote} (${url}): ${maskShapes(oneLine(stderr, 400))}`);
   }
-  const unpushed = Number(ahead.stdout);
-  const note = `the task starts from ${remote}/${target}, and will not see the ${plural(unpushed, 'commit')} of ${target} that you have not pushed`;
-  return { url, note: unpushed > 0 ? note : null };
-}
-
-/** Removes credentials from a URL, since each host uses its own, and makes a path absolute. */
-function shareable(url: string, checkout: string): string {
-  if (!/^[^/]+:/.test(url)) return resolve(checkout, url);
-  return url.replace(/^(https?:\/\/)[^/]*@/i, '$1').replace(/^(\w+:\/\/[^/:@]*):[^/]*@/, '$1@');
+  return { url, note: note ?? null };
 }

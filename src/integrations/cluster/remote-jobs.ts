@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Uses } from '../../app/operations/services.ts';
 import { messageOf } from '../../core/errors.ts';
+import { isForgeJob } from '../../core/forge/pull.ts';
 import { inheritance } from '../../core/hosts/lineage.ts';
 import { isReopened } from '../../core/hosts/rescue.ts';
 import { branchOf } from '../../core/ids.ts';
@@ -15,11 +16,11 @@ import { JobContext, type Resources } from '../../execution/jobs/context.ts';
 import { carriedTasks } from '../../execution/jobs/merge.ts';
 import type { Performer } from '../../execution/jobs/perform.ts';
 import { Git, gitEnvironment } from '../../platform/git/git.ts';
+import { Remote } from '../../platform/git/remote.ts';
 import { listCopies } from '../../platform/secrets/copied.ts';
 import { exclusively } from '../../platform/system/locks.ts';
 import { RemoteBranch } from './branch.ts';
 import type { LocalHost } from './local-host.ts';
-import { Remote } from './remote.ts';
 
 /** The lock for work in that worktree. It makes a new job wait for an abandoned one to end. */
 export function worktreeLock(name: string): string {
@@ -45,6 +46,7 @@ export class RemoteJobRunner implements Performer {
     return exclusively(worktreeLock(id), async () => {
       if (job.kind === 'backoff') return perform();
       if (spec.remote && spec.home !== this.host) await this.local.clones.open(spec.remote);
+      if (isForgeJob(job)) return perform();
       const context = new JobContext(this.services, job.id, localLine.latest(), abort);
       if (spec.remote) await this.fetchOwnWork(context, job);
       if (job.kind === 'prepare') await context.once('fetch', () => this.fetchForStart(context));
@@ -57,13 +59,14 @@ export class RemoteJobRunner implements Performer {
         await context.once('lacking', () => this.reportMissingCopies(context));
       const branch = this.branchOf(context);
       // The work is saved even if the remote is away.
-      if (job.kind === 'save' || job.kind === 'publish') await branch.remote.fetch(`${spec.target}`).catch(() => {});
+      if (job.kind === 'save') await branch.remote.fetch(`${spec.target}`).catch(() => {});
       if (context.task.worktree === null && job.kind === 'release') await branch.salvage();
       const result = await (job.kind === 'work' ? this.withCheckpoints(context, branch, perform) : perform());
       if (result.kind === 'saved')
         await branch.pushIfFit({ ...result.work, commit: `${result.work.commit}`, origin: result.origin });
-      if (result.kind === 'released')
-        await branch.drop((mergedCommit(context.task) && context.task.work?.commit) ?? null);
+      // A pull request's own branch has the work, too.
+      const isElsewhere = mergedCommit(context.task) || (context.task.pushed && context.task.merged);
+      if (result.kind === 'released') await branch.drop((isElsewhere && context.task.work?.commit) || null);
       return result;
     });
   }
@@ -88,6 +91,8 @@ export class RemoteJobRunner implements Performer {
       return perform();
     });
   }
+
+  forIssue: Performer['forIssue'] = (job) => this.inner.forIssue(job);
 
   /** For work on a task's branch that no job asks for. */
   branchOutsideJob(task: Task, purpose: string): RemoteBranch {

@@ -7,6 +7,7 @@ import { auditCommands } from './commands/audit.ts';
 import { daemonCommands } from './commands/daemon.ts';
 import { hostCommands } from './commands/hosts.ts';
 import { integrationCommands } from './commands/integrations.ts';
+import { issueCommands } from './commands/issues.ts';
 import { lookCommands } from './commands/look.ts';
 import { setupCommands } from './commands/setup.ts';
 import { workerCommands } from './commands/worker.ts';
@@ -15,6 +16,7 @@ import { remark } from './terminal.ts';
 
 const GROUPS: [string, (program: Command) => void][] = [
   ['Hand out work:', addCommands],
+  ['Hand out work:', issueCommands],
   ['Look:', lookCommands],
   ['Look back:', auditCommands],
   ['Notices:', inboxCommands],

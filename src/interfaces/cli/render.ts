@@ -4,13 +4,14 @@ import { reviewName } from '../../core/ids.ts';
 import { assessmentLines } from '../../core/text/doubts.ts';
 import { costText, dollars, duration, indent, listed, oneLine, plural, tail } from '../../core/text/format.ts';
 import { repoName } from '../../core/text/repos.ts';
-import { LANDING_WORDS } from '../../core/text/summary.ts';
+import { LANDING_WORDS, pullLine } from '../../core/text/summary.ts';
 import type { LogEntry } from '../../platform/store/task-logs.ts';
 import { ago, clockTime, columns, comingTime } from './terminal.ts';
 
 const PAYERS = { api_key: 'an API key', subscription: 'a subscription', extra_usage: 'extra usage' };
 
-function outcome({ state, overall, reason, landing }: TaskView | TaskRow): string {
+function outcome({ state, overall, reason, landing, pull }: TaskView | TaskRow): string {
+  if (pull?.waits_for && !reason) return `${pullLine(pull)}, waits: ${pull.waits_for}`;
   if (state === 'cancelled') return '';
   return state === 'done' ? `${overall}${landing === 'merged' ? ', merged' : ''}` : (reason ?? overall ?? '');
 }
@@ -63,10 +64,11 @@ export function taskPage(task: TaskDetail): string {
       task.branch &&
         `${task.branch}${commit ? ` at ${commit.slice(0, 10)}` : ''}, from ${task.target ?? 'a detached HEAD'}`,
     ],
-    [
-      'Merged',
-      task.pull_request ?? (task.landing === 'merged' && `into ${task.target} at ${task.merged_commit?.slice(0, 10)}`),
-    ],
+    ['Issue', task.issue],
+    ['Pull request', task.pull_request],
+    ['Review', task.pull && `${pullLine(task.pull)}, ${plural(task.pull.rounds, 'round')}`],
+    ['Not heard', task.pull?.not_heard.join(', ') ?? null],
+    ['Merged', task.landing === 'merged' && `into ${task.target} at ${task.merged_commit?.slice(0, 10)}`],
     ['Worktree', task.worktree && `${task.worktree}${task.host ? ` on ${task.host}` : ''}`],
     ['Changed', task.changed_files.join(', ')],
     [

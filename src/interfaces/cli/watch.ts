@@ -49,7 +49,7 @@ function screen(): Display {
     const room = Math.max(1, (stdout.rows || 24) - 3);
     // Where they do not all fit, those that are at work or need a person stay.
     const rank = ({ state }: TaskRow): number =>
-      ['escalated', 'running', 'checking', 'merging', 'waiting', 'queued', state].indexOf(state);
+      ['escalated', 'running', 'checking', 'merging', 'in_review', 'waiting', 'queued', state].indexOf(state);
     const tasks = shown ?? [];
     const kept = new Set(
       tasks

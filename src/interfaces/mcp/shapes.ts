@@ -31,6 +31,7 @@ export const taskBrief = z.pick(TaskView, {
   proof: true,
   reason: true,
   landing: true,
+  pull: true,
   repo: true,
   revision: true,
 });

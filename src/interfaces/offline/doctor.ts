@@ -4,6 +4,7 @@ import { messageOf } from '../../core/errors.ts';
 import { agentsOfInterest, examineAgent } from '../../execution/agents/examine.ts';
 import { examineConfinement } from '../../execution/sandbox/examine.ts';
 import { botTeams, doubtAboutKey, examineBot } from '../../integrations/cokacdir/examine.ts';
+import { examinePulls } from '../../integrations/forges/examine.ts';
 import { channelBot } from '../../platform/config/bots.ts';
 import { withSecrets } from '../../platform/config/channels.ts';
 import { membershipOf } from '../../platform/config/database.ts';
@@ -67,7 +68,12 @@ export async function doctor(home: Home, cwd: string, env: Environment, isDaemon
   const { env_file: envFile } = settings;
   if (envFile) await examine('env_file', () => examineEnvFile(resolve(home.root, expandTilde(envFile))));
   if (settings.notify.length > 0) await examine('channels', () => examineChannels(home, settings, env));
-  await examine('gate', () => examineGate({ home, git, config: settings, folders: [relative(repo, cwd)] }));
+  const place = { home, git, config: settings, folders: [relative(repo, cwd)] };
+  await examine('gate', () => examineGate(place));
+  if (settings.forge || settings.merge.via === 'pr')
+    await examine('forge', async () =>
+      examinePulls(home, settings, buildGate(await gateOfCheckout(place), env, [], []), git),
+    );
   await examine('confinement', () => examineConfinement(home, settings, { repo, checkout: repo, gitDir: null }, env));
   const bases = [repo, home.root];
   for (const name of agentsOfInterest(settings, env, bases))

@@ -4,8 +4,10 @@ import { stringify } from 'smol-toml';
 import { Refusal } from '../../core/errors.ts';
 import { standIn } from '../../execution/agents/resolve.ts';
 import { type Findings, findInProject, foldersWith } from '../../platform/config/findings.ts';
+import { kindOfHost } from '../../platform/config/forge.ts';
 import { loadConfig, repoConfigFile } from '../../platform/config/load.ts';
 import { projectInCheckout } from '../../platform/config/project.ts';
+import { type Address, addressOf } from '../../platform/git/address.ts';
 import { Git } from '../../platform/git/git.ts';
 import { prefixesOf } from '../../platform/git/paths.ts';
 import { checkoutRoot } from '../../platform/git/repository.ts';
@@ -21,11 +23,16 @@ export async function init(home: Home, cwd: string, env: Environment): Promise<I
   const root = checkoutRoot(cwd);
   const file = repoConfigFile(root);
   if (existsSync(file)) throw new Refusal(`${file} exists already, and was left as it is`);
-  const project = await projectInCheckout(new Git(root, env), prefixesOf(relative(root, cwd)));
+  const git = new Git(root, env);
+  const project = await projectInCheckout(git, prefixesOf(relative(root, cwd)));
   const configured = foldersWith(project, new Set(['heeler.toml'])).filter((dir) => dir !== '.');
   const { setup, checks } = findInProject(project, configured, true);
   const agent = standIn(loadConfig(home, null), env, [root, home.root]);
-  writeFileSync(file, template({ agent, setup, checks }), { flag: 'wx' });
+  writeFileSync(
+    file,
+    template({ agent, setup, checks }) + forgeTable(await addressOf(git, 'origin').catch(() => null)),
+    { flag: 'wx' },
+  );
   return { file, agent, setup, checks };
 }
 
@@ -59,5 +66,18 @@ ${setup === null ? '# setup = "npm ci"' : stringify({ setup }).trim()}
 # heeler runs every check itself, on the commit that it reports. With none, results are UNCHECKED.
 # A check may have a dir to run in, and paths outside which it is skipped. \`heeler doctor --gate\` tries them.
 ${checkTables || '# [[gate.checks]]\n# name = "test"\n# run = "npm test"'}
+`;
+}
+
+/** A server of no known name may be a Gitea, unless its name says that it is another kind. */
+function forgeTable(remote: Address | null): string {
+  if (!remote?.host || /gitlab|bitbucket|azure|visualstudio|googlesource|sr\.ht/.test(remote.host)) return '';
+  const kind = kindOfHost(remote.host);
+  const access = kind === 'github' ? '' : `# kind = "gitea"\n# url = "${remote.site}"\n# token_env = "FORGE_TOKEN"\n`;
+  return `
+# With this table, --merge opens a pull request, and heeler answers its CI and reviews until it is merged.
+# [forge]
+${access}# merge = false
+# trusted = []
 `;
 }

@@ -4,6 +4,7 @@ import { branchRef, type Git } from '../git/git.ts';
 import { prefixesOf } from '../git/paths.ts';
 import type { Home } from '../system/home.ts';
 import { type Findings, findInProject, foldersWith, inFolder } from './findings.ts';
+import { type PullRoute, pullRouteOf } from './forge.ts';
 import { loadConfig, nameOfCheck, readLayer, repoConfigFile } from './load.ts';
 import { type Project, projectInCheckout, projectInCommit } from './project.ts';
 import { type Config, configSchema } from './schema.ts';
@@ -20,6 +21,7 @@ export interface GateSource {
   project: Project;
   /** The blob of each heeler.toml that was looked for, by its path. */
   sources: Record<string, string | null>;
+  route?: PullRoute;
 }
 
 export interface GatePlace {
@@ -38,7 +40,8 @@ export async function gateOfCheckout({ home, git, config, folders }: GatePlace):
   const project = await projectInCheckout(git, wanted);
   const isThere = (dir: string): boolean => existsSync(join(git.cwd, dir, FILE));
   const nested = [...new Set([...foldersWith(project, new Set([FILE])), ...wanted])].filter(isThere);
-  return sourceOf(home, config, project, nested, existsSync(repoConfigFile(git.cwd)));
+  const source = sourceOf(home, config, project, nested, existsSync(repoConfigFile(git.cwd)));
+  return { ...source, route: await pullRouteOf(git, config, project) };
 }
 
 /** The gate is the target's, whichever branch is checked out. Only if it has no heeler.toml does the checkout's count. */
@@ -46,9 +49,10 @@ export async function gateOfBranch(place: GatePlace, branch: string): Promise<Ga
   const { home, git, config } = place;
   const project = await projectInCommit(git, branchRef(branch));
   const nested = foldersWith(project, new Set([FILE]));
-  if (!project.files.has(FILE)) return sourceOf(home, config, project, nested, existsSync(repoConfigFile(git.cwd)));
-  const own = loadConfig(home, git.cwd, { file: `${FILE} on ${branch}`, text: project.read(FILE) });
-  return sourceOf(home, own, project, nested, true);
+  const hasFile = project.files.has(FILE);
+  const own = hasFile ? loadConfig(home, git.cwd, { file: `${FILE} on ${branch}`, text: project.read(FILE) }) : config;
+  const source = sourceOf(home, own, project, nested, hasFile || existsSync(repoConfigFile(git.cwd)));
+  return { ...source, route: await pullRouteOf(git, own, project, branch) };
 }
 
 /** For a task that has no checkout. */

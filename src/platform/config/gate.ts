@@ -46,6 +46,7 @@ export function buildGate(source: GateSource, env: Environment, teamChecks: stri
     mergeVia: merge.via,
     landing: merge.style === 'squash' ? { hooks: merge.hooks, sign: merge.sign, signoff: merge.signoff } : undefined,
     remote: merge.remote,
+    ...source.route,
     tools: found.tools,
     sources,
     environment: environmentDigest(env),

@@ -31,7 +31,11 @@ export function loadConfig(home: Home, repo: string | null, instead?: ConfigText
   const texts = [...present.map((file) => ({ file, text: readTextFile(file) })), ...(instead ? [instead] : [])];
   const files = texts.map(({ file }) => file);
   const layers = texts.map((text) => readLayer(text, text.file === home.config ? null : home));
-  const builtIn = { agents: Object.fromEntries(BUILT_IN_AGENTS.map((kind) => [kind, { kind }])) };
+  const builtIn = {
+    agents: Object.fromEntries(BUILT_IN_AGENTS.map((kind) => [kind, { kind }])),
+    // Whoever names a forge does not expect work to be merged behind its back.
+    merge: layers.some((layer) => 'forge' in layer) ? { via: 'pr' } : {},
+  };
   const config = validate(configSchema, layers.reduce(overlay, builtIn), files.join(' with '));
   for (const name of ACP_AGENTS.keys()) config.agents[name] = { kind: 'acp', env: {}, ...config.agents[name] };
   try {

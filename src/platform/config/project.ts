@@ -9,6 +9,8 @@ import { readIfPresent } from '../system/files.ts';
 const SETTINGS =
   /(^|\/)(heeler\.toml|package\.json|pnpm-workspace\.yaml|yarn\.lock|pyproject\.toml|setup\.(py|cfg)|requirements[^/]*\.txt|Cargo\.toml|Makefile)$/;
 
+export const PULL_TEMPLATE = /^(\.(github|gitea|forgejo)\/|docs\/)?pull_request_template(\.md|\.txt)?$/i;
+
 /** A project's files, in a checkout or in a commit. */
 export interface Project {
   /** Each with its blob, or null if git does not have it. */
@@ -32,7 +34,7 @@ export async function projectInCommit(git: Git, commit: string): Promise<Project
   const files = blobsByPath(await git.records(['ls-tree', '-r', '-z', commit]), 2);
   const texts = await readBlobs(
     git,
-    [...files].flatMap(([file, blob]) => (blob && SETTINGS.test(file) ? blob : [])),
+    [...files].flatMap(([file, blob]) => (blob && (SETTINGS.test(file) || PULL_TEMPLATE.test(file)) ? blob : [])),
   );
   return { files, read: (file) => texts.get(files.get(file) ?? '') ?? '' };
 }

@@ -13,6 +13,7 @@ import {
   text,
   textList,
 } from '../../contract/values.ts';
+import { FORGE_KINDS, USUAL_FORGE_RULES } from '../../core/forge/pull.ts';
 import { AGENT_KINDS } from './agent-kinds.ts';
 
 const permissions = oneOf(['workspace', 'shell', 'full']);
@@ -85,6 +86,36 @@ const channel = table({
   key_env: optional(text),
   prompt: optional(text),
   buttons: prefault(flag, true),
+});
+
+const remote = text.check(z.regex(/^[^-]/, 'must be the name of a remote'));
+
+const forge = table({
+  kind: optional(oneOf(FORGE_KINDS)),
+  url: optional(
+    text.check(
+      z.refine(
+        (url) => /^https?:\/\/[^\s@?#]+$/i.test(url) && URL.canParse(url),
+        'must be an address such as "https://git.example.org", with no password in it',
+      ),
+    ),
+  ),
+  token_env: optional(
+    text.check(
+      z.regex(/^([A-Z_][A-Z0-9_]*|[A-Za-z_]\w{0,30})$/, 'must be the name of a variable that holds the token'),
+    ),
+  ),
+  label: prefault(text.check(z.regex(/^[^,]*$/, 'must be one label')), 'heeler'),
+  poll: prefault(
+    duration.check(z.refine((ms) => ms >= 100 && ms <= 3_600_000, 'must be from 100ms to 1h')),
+    `${USUAL_FORGE_RULES.poll / 1_000}s`,
+  ),
+  max_rounds: prefault(integer.check(z.minimum(0, 'must be 0 or more')), USUAL_FORGE_RULES.max_rounds),
+  merge: prefault(flag, USUAL_FORGE_RULES.merge),
+  trusted: prefault(
+    z.array(text.check(z.regex(/^@?[\w.-]+(\[bot\])?$/, 'must be one login')), 'must be a list, such as ["a", "b"]'),
+    [],
+  ),
 });
 
 /** These belong to the user's whole fleet, so a repository cannot set them. */
@@ -162,7 +193,8 @@ export const configSchema = table({
   merge: prefault(
     table({
       via: prefault(oneOf(['local', 'pr']), 'local'),
-      remote: prefault(text.check(z.regex(/^[^-]/, 'must be the name of a remote')), 'origin'),
+      remote: prefault(remote, 'origin'),
+      upstream: optional(remote),
       style: prefault(oneOf(['squash', 'merge']), 'squash'),
       hooks: prefault(flag, true),
       sign: prefault(flag, false),
@@ -171,6 +203,7 @@ export const configSchema = table({
     }),
     {},
   ),
+  forge: optional(forge),
   report: prefault(table({ template: optional(text) }), {}),
 });
 

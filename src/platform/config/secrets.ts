@@ -37,6 +37,11 @@ export function channelSecrets(home: Home, { env_file }: Config, channels: Chann
   return { names, values: [...written, ...names.map((name) => env[name])].flatMap((value) => value || []) };
 }
 
+/** Those that may hold a forge's token. Without `token_env`, they are the ones that `gh` reads. */
+export function forgeVariables(tokenEnv: string | undefined): string[] {
+  return tokenEnv ? [tokenEnv] : ['GH_TOKEN', 'GITHUB_TOKEN', 'GH_ENTERPRISE_TOKEN', 'GITHUB_ENTERPRISE_TOKEN'];
+}
+
 /** The variables and the values that no task may be given, and that nothing may show. The fleet's settings come first. */
 export function ownSecrets(home: Home, configs: [Config, ...Config[]], callerEnv: Environment = {}): Secrets {
   const [fleet] = configs;
@@ -44,8 +49,10 @@ export function ownSecrets(home: Home, configs: [Config, ...Config[]], callerEnv
   const hasBots = configs.some(({ agents, notify }) =>
     [...Object.values(agents), ...notify].some(({ kind }) => kind === 'cokacdir'),
   );
-  const env = hasBots || fleet.database_env ? secretEnvironment(home, fleet.env_file) : {};
+  const tokens = configs.flatMap(({ forge }) => (forge ? forgeVariables(forge.token_env) : []));
+  const env = hasBots || fleet.database_env || tokens.length > 0 ? secretEnvironment(home, fleet.env_file) : {};
   const keys = configs.flatMap((config) => keyVariables(config, { ...callerEnv, ...env }));
+  keys.push(...tokens);
   if (fleet.database_env) keys.push(fleet.database_env);
   if (fleet.database) values.push(fleet.database);
   // The driver falls back on this one. A caller's other value for it is the task's own.

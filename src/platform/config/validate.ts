@@ -35,8 +35,8 @@ function describe(issue: z.core.$ZodIssue, afterKey: string): string {
     return `unknown key "${pathOf([...issue.path, key])}"; the nearest is "${pathOf([...issue.path, nearest])}"`;
   }
   if (issue.input === undefined) return `${pathOf(issue.path)}${afterKey}is missing`;
-  // What stands in a channel or an agent's environment may be a secret.
-  const isPrivate = issue.path.includes('notify') || issue.path.includes('env');
+  // What stands in a channel, an agent's environment or a forge's address may be a secret.
+  const isPrivate = ['notify', 'env', 'token_env', 'url'].some((key) => issue.path.includes(key));
   return `${pathOf(issue.path) || 'it'}${afterKey}${issue.message}${isPrivate ? '' : `, not ${clip(JSON.stringify(issue.input), 60)}`}`;
 }
 

@@ -1,4 +1,5 @@
-import type { Task } from '../../core/task/task.ts';
+import { type Task, upstreamOf } from '../../core/task/task.ts';
+import { plural } from '../../core/text/format.ts';
 import { readCommits } from './copies.ts';
 import { branchRef, type Git } from './git.ts';
 import { takenFrom } from './history.ts';
@@ -7,15 +8,30 @@ export function trackingRef(remote: string, branch: string): string {
   return `refs/remotes/${remote}/${branch}`;
 }
 
-/** Work that travels starts from the remote's branch, which is the same on every host. */
-export function targetRef({ spec, gate }: Task): string {
-  if (spec.target === null) return `${spec.addedOn}`;
-  return spec.remote ? trackingRef(gate.remote, spec.target) : branchRef(spec.target);
+/** Work that travels, or is meant for a pull request, starts from the remote's branch. */
+export function targetRef(task: Task): string {
+  const [{ target, addedOn }, upstream] = [task.spec, upstreamOf(task)];
+  if (target === null) return `${addedOn}`;
+  return upstream ? trackingRef(upstream, target) : branchRef(target);
 }
 
 export async function targetTip(repository: Git, task: Task): Promise<string> {
   const [tip] = await repository.resolve([targetRef(task)]);
   return tip ?? missingTarget(task);
+}
+
+/** What to tell a user whose own branch is ahead of the remote's. Undefined if the remote's has never been fetched. */
+export async function noteOnUnpushed(git: Git, remote: string, target: string): Promise<string | null | undefined> {
+  const ahead = await git.attempt([
+    'rev-list',
+    '--count',
+    `${trackingRef(remote, target)}..${branchRef(target)}`,
+    '--',
+  ]);
+  if (ahead.exit !== 0) return undefined;
+  const count = Number(ahead.stdout);
+  const unseen = `the ${plural(count, 'commit')} of ${target} that you have not pushed`;
+  return count > 0 ? `the task starts from ${remote}/${target}, and will not see ${unseen}` : null;
 }
 
 export function missingTarget({ spec }: Task): never {

@@ -53,7 +53,7 @@ export async function writeNotices(
     for (const update of updates) {
       const rows = await update.returning(['kind', 'agent', 'team', 'created_at']).execute();
       for (const { kind, agent, team, created_at } of rows) {
-        if (which.state === 'acked' && agent !== null && kind !== 'blocked')
+        if (which.state === 'acked' && agent !== null && kind !== 'blocked' && kind !== 'ready')
           waits.push({ agent, team, metric: 'ack_ms', value: now - created_at });
       }
     }

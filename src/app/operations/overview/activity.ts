@@ -18,6 +18,10 @@ const STEPS: Record<TaskJob['kind'], string> = {
   review: 'under review',
   hooks: "running the repository's hooks",
   publish: 'opening a pull request',
+  watch: 'in review',
+  reply: 'replying to reviewers',
+  rerun: 'running CI again',
+  land: 'merging its pull request',
   release: 'clearing up',
 };
 

@@ -30,15 +30,16 @@ export async function inboxSummary(
 function summaryOf(repo: string, tasks: Task[]): RepoSummary {
   const done = tasks.filter((task) => stateOf(task) === 'done');
   const landed = (landing: Landing | null): number => done.filter((task) => landingOf(task) === landing).length;
+  const inReview = tasks.filter((task) => stateOf(task) === 'in_review').length;
   return {
     repo,
     merged: landed('merged'),
-    pull_requests: landed('pull_request'),
+    pull_requests: landed('pull_request') + inReview,
     unmerged: landed('unmerged'),
     other_done: landed(null),
     to_decide: tasks.filter(isEscalated).length,
     not_proved: done.filter(({ assessment }) => assessment.proof?.kind === 'not_shown').length,
-    unfinished: tasks.filter((task) => !hasEnded(task)).length,
+    unfinished: tasks.filter((task) => !hasEnded(task)).length - inReview,
     ...costView(costOf(tasks.flatMap(({ attempts }) => attempts))),
   };
 }

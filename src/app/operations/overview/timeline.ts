@@ -9,7 +9,18 @@ import { iso } from '../views.ts';
 import { briefOf, viewer } from './brief.ts';
 
 /** The journal's entries that begin a step or end one. */
-const TURNS = ['checking', 'merging', 'passed', 'failed', 'conflict', 'started', 'done', 'escalated', 'cancelled'];
+const TURNS = [
+  'checking',
+  'merging',
+  'passed',
+  'failed',
+  'conflict',
+  'started',
+  'in_review',
+  'done',
+  'escalated',
+  'cancelled',
+];
 
 /** The tasks that ran in the last `since` ms: unfinished ones first, then the most recently ended. */
 export async function timeline(

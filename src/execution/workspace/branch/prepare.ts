@@ -1,7 +1,7 @@
 import { resultOf } from '../../../core/gate/judge-check.ts';
 import { isReopened } from '../../../core/hosts/rescue.ts';
 import type { ResultOf } from '../../../core/jobs.ts';
-import { type Origin, originAt } from '../../../core/task/task.ts';
+import { type Origin, originAt, type Task } from '../../../core/task/task.ts';
 import type { Conflict, Incoming } from '../../../platform/git/merge.ts';
 import { missingTarget } from '../../../platform/git/target.ts';
 import { allToTheEnd } from '../../../platform/system/promises.ts';
@@ -15,13 +15,23 @@ import { cleanUp, setUp } from '../worktree/set-up.ts';
 import { restore, startMerge } from '../worktree/switch.ts';
 import type { Worktree } from '../worktree/worktree.ts';
 import { moveBranch, putOnBranch, readBranches } from './branch.ts';
-import { saveWork } from './save.ts';
-import { type Merges, mergeOfRevert, mergeOfTarget, mergesOfParents, showTarget } from './take-in.ts';
+import { measuredFromTarget, saveWork } from './save.ts';
+import {
+  type Merges,
+  mergeOfPushed,
+  mergeOfRevert,
+  mergeOfTarget,
+  mergesOfParents,
+  pushedByOthers,
+  refuseToRevive,
+  showTarget,
+} from './take-in.ts';
 
 /** Where an attempt starts: a commit, and the merges that conflict with it. */
 interface Start extends Merges {
   origin: Origin;
   isNew: boolean;
+  isShared?: boolean;
 }
 
 /** Makes the task's worktree ready for an attempt. For most attempts after the first there is nothing to do. */
@@ -30,7 +40,7 @@ export async function prepareWorktree(context: WorkspaceContext, worktree: Workt
   const prepared = { kind: 'prepared', worktree: worktree.dir } as const;
   const isReady = await once('ready', async () => {
     const isSetUp = worktree.exists() && Boolean(worktree.record.artifacts?.recipe) && !worktree.record.isSwitching;
-    return isSetUp && !task.behindTarget && !(task.retriedAt > 0 && isReopened(task));
+    return isSetUp && !task.behindTarget && !task.behindBranch && !(task.retriedAt > 0 && isReopened(task));
   });
   if (isReady && task.origin) return { ...prepared, origin: task.origin, setupFailure: null };
 
@@ -50,7 +60,7 @@ export async function prepareWorktree(context: WorkspaceContext, worktree: Workt
     // After a clean merge, an earlier one is no longer what the work is made from.
     merge: merge ?? (start.origin.base === task.origin?.base ? start.origin.merge : undefined),
   };
-  return { ...prepared, origin, setupFailure: setupFailure && resultOf(setupFailure) };
+  return { ...prepared, origin, isShared: start.isShared, setupFailure: setupFailure && resultOf(setupFailure) };
 }
 
 async function startAfresh({ task }: WorkspaceContext, worktree: Worktree): Promise<Start> {
@@ -71,7 +81,7 @@ async function startAfresh({ task }: WorkspaceContext, worktree: Worktree): Prom
   return { ...merges, origin: originAt(reverts ? tip : merges.onto, tip), isNew: true };
 }
 
-/** Saves what people have done since the last attempt, and takes in the target if that is due. Null with no work to go on from. */
+/** Saves what people have done since the last attempt, and takes in what is due. Null with no work to go on from. */
 async function goOn(context: WorkspaceContext, worktree: Worktree): Promise<Start | null> {
   const { task } = context;
   const { repository } = worktree;
@@ -88,17 +98,38 @@ async function goOn(context: WorkspaceContext, worktree: Worktree): Promise<Star
     task.origin,
     `Keep edits made between attempts of ${task.id}`,
   );
-  if (!task.behindTarget) return { onto: commit, incoming: [], origin, isNew: false };
+  const theirs = task.behindBranch ? await pushedByOthers(repository, task) : null;
+  if (!task.behindTarget && !theirs) return { onto: commit, incoming: [], origin, isNew: false };
   const { branch, targetTip } = await readBranches(repository, task);
   const tip = targetTip ?? missingTarget(task);
-  const merges = await mergeCleanly(worktree, await mergeOfTarget(repository, task, { commit, origin }, tip));
+  let start: Start = { onto: commit, incoming: [], origin, isNew: false };
+  if (theirs) start = await withPushed(task, worktree, start, theirs, tip);
+  if (task.behindTarget) start = await withTarget(task, worktree, start, tip);
+  if (branch.tip !== worktree.record.branchAt) throw new Error(`${branch.name} has just been moved`);
+  await restore(worktree, start.onto, `before ${theirs ? 'what others pushed' : 'the target'} was taken in`);
+  if (start.incoming.length === 0) await moveBranch(worktree, branch);
+  showTarget(task, worktree, start.origin.tip);
+  return start;
+}
+
+async function withPushed(task: Task, worktree: Worktree, start: Start, theirs: string, tip: string): Promise<Start> {
+  const { repository } = worktree;
+  await refuseToRevive(repository, task, theirs, tip);
+  const merges = await mergeCleanly(worktree, await mergeOfPushed(repository, task, start.onto, theirs));
+  if (start.onto !== task.pushed && !(await repository.isAncestor(start.onto, merges.onto)))
+    await keepCommit(worktree, start.onto, 'the work as it was before someone rewrote its branch on the remote');
+  // They may have brought the branch up to date.
+  const { origin } = await measuredFromTarget(worktree, { commit: theirs, origin: start.origin }, tip);
+  return { ...start, ...merges, origin, isShared: true };
+}
+
+async function withTarget(task: Task, worktree: Worktree, start: Start, tip: string): Promise<Start> {
+  const { onto: commit, origin } = start;
+  const merges = await mergeCleanly(worktree, await mergeOfTarget(worktree.repository, task, { commit, origin }, tip));
   if (merges.onto === tip && merges.incoming.length > 0)
     await keepCommit(worktree, commit, `the work as it was before ${task.spec.target} was taken in`);
-  if (branch.tip !== worktree.record.branchAt) throw new Error(`${branch.name} has just been moved`);
-  await restore(worktree, merges.onto, 'before the target was taken in');
-  if (merges.incoming.length === 0) await moveBranch(worktree, branch);
-  showTarget(task, worktree, tip);
-  return { ...merges, origin: { ...origin, base: tip, tip }, isNew: false };
+  const incoming = [...start.incoming, ...merges.incoming];
+  return { ...start, onto: merges.onto, incoming, origin: { ...origin, base: tip, tip } };
 }
 
 /** Makes the merges that have no conflict, and returns the others. */

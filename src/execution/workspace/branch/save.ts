@@ -109,7 +109,7 @@ async function keepTheRest(task: Task, worktree: Worktree, capture: Capture, com
 }
 
 /** What the agent or a person has taken in from the target is no change of the task's. */
-async function measuredFromTarget({ repository }: Worktree, placed: Placed, tip: string): Promise<Placed> {
+export async function measuredFromTarget({ repository }: Worktree, placed: Placed, tip: string): Promise<Placed> {
   const { commit, origin } = placed;
   const base = tip === origin.tip ? tip : await mergeBase(repository, commit, tip);
   const hasAdvanced = base !== null && base !== origin.tip && (await repository.isAncestor(`${origin.tip}`, base));

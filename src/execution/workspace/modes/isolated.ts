@@ -93,9 +93,9 @@ export class IsolatedWorkspace implements Workspace {
       await this.context.report({ kept: [{ what, place: branchRef(branch.name) }], dropped: [] });
     }
     if (!merged) return;
-    if (task.gate.landing) await repository.run(['update-ref', squashedRef(task.id), this.savedCommit]);
+    if (task.gate.landing || task.pull) await repository.run(['update-ref', squashedRef(task.id), this.savedCommit]);
     // The user may have reset the target at the very moment of the merge.
-    if (task.spec.remote || targetTip === merged || (await repository.isAncestor(merged, `${targetTip}`)))
+    if (task.spec.remote || task.pull || targetTip === merged || (await repository.isAncestor(merged, `${targetTip}`)))
       await dropBranch(repository, branch, this.savedCommit);
   }
 

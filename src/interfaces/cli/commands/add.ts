@@ -18,6 +18,7 @@ interface AddOptions extends JsonOption {
   dryRun?: boolean;
   ack?: boolean;
   id?: string;
+  issue?: number;
   readOnly?: boolean;
   changesTests?: boolean;
   budgetUsd?: number;
@@ -30,6 +31,9 @@ function withTaskOptions(command: Command): Command {
     .argument('[prompt]', 'what to do, or - to read it from standard input')
     .option('--file <file>', 'read the prompt from a file')
     .option('--plan <file>', 'add the open items of a checklist or another plan; other flags are their defaults')
+    .option('--issue <number>', "resolve an issue of the repository's forge; a prompt adds to it", (text) =>
+      asNumber(text.replace(/^#/, '')),
+    )
     .option('--parallel', 'with --plan: an item waits only for what it names, and not for the items above it')
     .option('--tag <name>', "with --plan: which of Task Master's tags to read")
     .option('--id <id>', 'the id to give it; adding the same task again then does nothing')
@@ -71,7 +75,9 @@ async function add(client: Client, argument: string | undefined, options: AddOpt
   const { file, plan: planFile, tag, parallel, dryRun, json: _json, ack: _ack, ...taskFlags } = options;
   const { readOnly, changesTests, budgetUsd, ...flags } = taskFlags;
   const sources = [argument, file, planFile].filter((source) => source !== undefined);
-  if (sources.length !== 1) throw new BadInput('give one of: a prompt, - for standard input, --file or --plan');
+  if (sources.length > 1 || (sources.length === 0 && flags.issue === undefined))
+    throw new BadInput('give one of: a prompt, - for standard input, --file or --plan');
+  if (planFile !== undefined && flags.issue !== undefined) throw new BadInput('give --issue or --plan, not both');
   if (planFile !== undefined && flags.id !== undefined)
     throw new BadInput('--id names one task; give the ids in the plan');
   if (planFile === undefined && (tag !== undefined || parallel)) throw new BadInput('--tag and --parallel need --plan');

@@ -51,7 +51,7 @@ export function Sidebar(): ReactNode {
   }, [title, open]);
   const counts: Record<string, number> = {
     '/': open,
-    '/fleet': sum(status?.tasks ?? {}, ['running', 'checking', 'merging']),
+    '/fleet': sum(status?.tasks ?? {}, ['running', 'checking', 'merging', 'in_review']),
   };
   return (
     <header className="sidebar">

@@ -9,7 +9,10 @@ export interface Result {
 export function stateResult({ id, state, detail, landing, target }: TaskView): Result {
   if (state === 'done' && landing === 'merged') return { text: `${id} is merged into ${target}.`, tone: 'good' };
   if (state === 'done') return { text: `${id} is done. ${NOT_MERGED[landing ?? 'nothing']}`, tone: 'good' };
-  return { text: `${id} is ${state}${detail ? `: ${detail}` : '.'}`, tone: state === 'escalated' ? 'warn' : 'good' };
+  return {
+    text: `${id} is ${state.replace('_', ' ')}${detail ? `: ${detail}` : '.'}`,
+    tone: state === 'escalated' ? 'warn' : 'good',
+  };
 }
 
 const NOT_MERGED: Record<string, string> = {
@@ -21,7 +24,7 @@ const NOT_MERGED: Record<string, string> = {
 /** For an action that should end with the work delivered. `before` is the task as the user saw it. */
 export function deliveryResult(task: TaskView, before: TaskView): Result {
   const { id, state, target, checks } = task;
-  if (task.ended_at !== null) return stateResult(task);
+  if (task.ended_at !== null || state === 'in_review') return stateResult(task);
   if (before.ended_at === null) return { text: `${id} will be merged once it is done.`, tone: 'good' };
   if (state === 'merging' || state === 'checking') return { ...stateResult(task), tone: 'warn' };
   const hasConflict = checks.some(({ name, run }) => name === 'merge' && run === null);

@@ -22,6 +22,8 @@ const WORDS: Record<string, string> = {
   error_crash: 'Crashed',
   heartbeat_stale: 'Stalled',
   no_schedule_id: 'The scheduler has no record',
+  max_rounds: 'Feedback keeps coming',
+  ci_failed: 'CI fails',
   auth: 'Login or key',
   asked: 'Asked a question',
   manual: 'By hand',
@@ -41,7 +43,7 @@ export function waitInWords(detail: string): string {
 export function standing({ state, overall, reason }: TaskBrief): { label: string; tone: Tone } {
   if (state === 'done') return { label: inWords(overall ?? state), tone: overall === 'PASS' ? 'good' : 'warn' };
   if (state === 'escalated') return { label: reason === 'blocked' ? 'Has a question' : 'Escalated', tone: 'bad' };
-  const tones: Record<string, Tone> = { running: 'busy', checking: 'violet', merging: 'violet' };
+  const tones: Record<string, Tone> = { running: 'busy', checking: 'violet', merging: 'violet', in_review: 'violet' };
   return { label: inWords(state), tone: tones[state] ?? 'quiet' };
 }
 

@@ -2,6 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { TaskView } from '../../../../contract/views.ts';
 import { listed, plural } from '../../../../core/text/format.ts';
+import { pullLine } from '../../../../core/text/summary.ts';
 import { ask } from '../../data/api.ts';
 import { queries } from '../../data/queries.ts';
 import { Dialog, dialog } from '../../parts/dialog.tsx';
@@ -34,6 +35,12 @@ function Plan({ task: { id, plan } }: { task: TaskView }): ReactNode {
 
 export function Facts({ task }: { task: TaskView }): ReactNode {
   const code = (text: string | null | undefined): ReactNode => text && <span className="mono">{text}</span>;
+  const link = (url: string | null): ReactNode =>
+    url && (
+      <a href={/^https?:/.test(url) ? url : undefined} target="_blank" rel="noreferrer">
+        {url}
+      </a>
+    );
   const facts: Record<string, ReactNode> = {
     Agent: `${task.working_agent}${task.attached ? ', attached' : ''}`,
     Host: task.host,
@@ -49,11 +56,10 @@ export function Facts({ task }: { task: TaskView }): ReactNode {
     Commit: code(task.commit?.slice(0, 10)),
     Target: code(task.target),
     'Merged at': task.landing === 'merged' && code(task.merged_commit?.slice(0, 10)),
-    'Pull request': task.pull_request && (
-      <a href={task.pull_request} target="_blank" rel="noreferrer">
-        {task.pull_request}
-      </a>
-    ),
+    Issue: link(task.issue),
+    'Pull request': link(task.pull_request),
+    Review: task.pull && `${pullLine(task.pull)}, ${plural(task.pull.rounds, 'round')}`,
+    'Not heard': task.pull?.not_heard.join(', '),
     Worktree: code(task.worktree),
     Changed: code(listed(task.changed_files)),
     Kept: code(task.leftovers.flatMap(({ what, kept_at }) => (kept_at ? `${kept_at}: ${what}` : [])).join('; ')),

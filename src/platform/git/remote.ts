@@ -1,14 +1,15 @@
 import { isAbsolute } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { oneLine } from '../../core/text/format.ts';
-import { branchRef, type Git } from '../../platform/git/git.ts';
-import { usesLfs } from '../../platform/git/lfs.ts';
-import { trackingRef } from '../../platform/git/target.ts';
-import type { Execution } from '../../platform/system/execute.ts';
-import { exclusively } from '../../platform/system/locks.ts';
+import type { Execution } from '../system/execute.ts';
+import { exclusively } from '../system/locks.ts';
+import { branchRef, type Git } from './git.ts';
+import { usesLfs } from './lfs.ts';
+import { trackingRef } from './target.ts';
 
 /** The waits before each new try at a remote that does not answer. The core repeats the whole job after these. */
 const RETRY_MS = [1_000, 2_000, 4_000];
+const NO_ENTRY = /authentication failed|could not read username|repository .*not found/i;
 const FETCH = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--refmap='];
 
 interface Wanted {
@@ -100,7 +101,7 @@ export class Remote {
       const execution = await exclusively(`${this.git.cwd} ${ref}`, () => this.git.attempt(args));
       if (execution.exit === 0 || isAnswer(execution)) return execution;
       const wait = RETRY_MS[tries];
-      if (wait === undefined)
+      if (wait === undefined || NO_ENTRY.test(execution.stderr))
         throw new Error(
           `cannot ${args[0] === 'fetch' ? 'fetch from' : 'push to'} ${this.url}: ${oneLine(execution.stderr, 600)}`,
         );
