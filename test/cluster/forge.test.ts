@@ -36,7 +36,9 @@ describe.skipIf(!hasPostgres)('several machines', () => {
       expect(await b.ended('issue-1')).toMatchObject({ state: 'done', landing: 'merged' });
       expect([hub.git('merge-base', theirs, commit), hub.git('show', 'main:fix.txt')]).toEqual([theirs, 'b']);
       const own = () => hub.comments.filter(({ author }) => author === 'bot').map(({ body }) => body);
-      await expect.poll(own, PATIENCE).toEqual(['is done', 'answers writer'].map((text) => expect.stringContaining(text)));
+      await expect
+        .poll(own, PATIENCE)
+        .toEqual(['is done', 'answers writer'].map((text) => expect.stringContaining(text)));
       expect([hub.pulls.length, hub.git('branch', '--list', '*+work')]).toEqual([1, '']);
     },
   );

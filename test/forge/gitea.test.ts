@@ -115,6 +115,7 @@ describe.skipIf(!GITEA)('on a real Gitea', () => {
     const git = (...args: string[]) => promisify(execFile)('git', args, { cwd: w.repo, env: w.env });
     w.git('remote', 'add', 'origin', `${gitea.url}/owner/${name}.git`);
     await git('-c', `http.extraHeader=Authorization: token ${gitea.tokens.owner}`, 'push', '--quiet', 'origin', 'main');
+    await expect.poll(async () => (await as('owner', 'GET', '')).empty, PATIENCE).toBe(false);
     await as('owner', 'POST', '/branch_protections', { rule_name: 'main', required_approvals: 1, enable_push: true });
     w.commit({ 'unpushed.txt': '' });
 

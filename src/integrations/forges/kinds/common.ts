@@ -71,6 +71,10 @@ export function isSameLabel(one: string | undefined, other: string): boolean {
   return one?.toLowerCase() === other.toLowerCase();
 }
 
+export function isWriting(permission: string): boolean {
+  return ['write', 'admin', 'owner'].includes(permission);
+}
+
 export function proposalOf({ number, html_url, base, body, state }: RawProposal): Proposal {
   return { number, url: html_url, base: base.ref, body: body ?? '', isOpen: state === 'open' };
 }
@@ -127,7 +131,7 @@ export abstract class CommonForge {
   protected async permissionOf(login: string): Promise<boolean | null> {
     const path = `${this.repo}/collaborators/${encodeURIComponent(login)}/permission`;
     const found = await this.api.find<{ permission: string }>(path);
-    return found && ['write', 'admin', 'owner'].includes(found.permission);
+    return found && isWriting(found.permission);
   }
 
   protected async canPushTo(repo: string): Promise<boolean> {

@@ -7,6 +7,7 @@ import {
   type Dated,
   isSameLabel,
   issuesWith,
+  isWriting,
   oldestFirst,
   proposalOf,
   type RawComment,
@@ -48,6 +49,12 @@ interface RawLineComment extends RawComment {
   resolver: User;
 }
 
+interface RawTeam {
+  id: number;
+  permission: string;
+  units_map?: Record<string, string>;
+}
+
 interface RawStatus {
   id: number;
   context: string;
@@ -74,30 +81,36 @@ export class Gitea extends CommonForge implements Forge {
   }
 
   async rights(): Promise<Rights> {
-    const { permissions } = await this.api.get<{ permissions: { admin: boolean; push: boolean } }>(this.repo);
+    const { writing, hasReaders } = await this.teams();
     return {
       canPush: await this.canPushTo(this.place.headRepo),
-      canMerge: permissions.push,
-      seesWriters: permissions.admin || (await this.onlyWritersAreAssignees()),
+      canMerge: await this.canPushTo(this.place.repo),
+      seesWriters: !hasReaders || (writing.length > 0 && !(await this.seesMembers(writing, '')).includes(false)),
     };
   }
 
-  /** Only an administrator of the repository is told the rights of others. Anyone is told who can be assigned. */
+  /**
+   * Anyone is told who can be assigned: the writers, and a team's readers. Only an administrator is told the rights of
+   * others, and even that answer leaves out what a team gives.
+   */
   protected async isWriter(login: string): Promise<boolean> {
     const assignees = await this.api.find<User[]>(`${this.repo}/assignees`);
     if (!assignees?.some((user) => user?.login === login)) return false;
-    return (await this.permissionOf(login)) ?? this.onlyWritersAreAssignees();
+    const { writing, hasReaders } = await this.teams();
+    if (!hasReaders || (await this.permissionOf(login))) return true;
+    return (await this.seesMembers(writing, `/${encodeURIComponent(login)}`)).includes(true);
   }
 
-  /** A reader can be assigned only as a member of an organisation's team. */
-  private async onlyWritersAreAssignees(): Promise<boolean> {
+  private async teams(): Promise<{ writing: number[]; hasReaders: boolean }> {
     const isOwnedByUser = (await this.api.statusOf(`${this.repo}/teams`)) === 405;
-    if (isOwnedByUser) return true;
-    const teams = await this.api.find<{ permission: string; units_map?: Record<string, string> }[]>(
-      `${this.repo}/teams`,
-    );
-    const writes = (access?: string): boolean => ['write', 'admin', 'owner'].includes(access ?? '');
-    return teams?.every((team) => writes(team.units_map?.['repo.code'] ?? team.permission)) ?? false;
+    const teams = isOwnedByUser ? [] : await this.api.find<RawTeam[]>(`${this.repo}/teams`);
+    const writing = (teams ?? []).filter((team) => isWriting(team.units_map?.['repo.code'] ?? team.permission));
+    return { writing: writing.map(({ id }) => id), hasReaders: writing.length !== teams?.length };
+  }
+
+  /** For each team, whether the token is shown that member or, with none named, its members. */
+  private seesMembers(teams: number[], member: string): Promise<boolean[]> {
+    return Promise.all(teams.map(async (id) => (await this.api.find(`/teams/${id}/members${member}`)) !== null));
   }
 
   async proposalsFrom(branch: string): Promise<Proposal[]> {
