@@ -28,6 +28,7 @@ describe.skipIf(!hasPostgres)('several machines', () => {
       const theirs = pushAsOther(a, 'heeler/issue-1', 'echo theirs >theirs.txt');
       hub.say('writer', 2, 'Fix it.');
       await held(a);
+      await expect.poll(() => hub.git('branch', '--list', '*+work'), PATIENCE).not.toBe('');
       await expect.poll(() => hub.git('ls-tree', '--name-only', 'heeler/issue-1+work'), PATIENCE).toContain('fix.txt');
       expect(hub.git('rev-parse', 'heeler/issue-1')).toBe(theirs);
       a.open('go');

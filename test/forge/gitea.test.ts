@@ -226,7 +226,7 @@ describe.skipIf(!GITEA)('on a real Gitea', () => {
     await fromIssueToMerge('night');
   });
 
-  longTest.for([1, 2, 3])(
+  longTest.for([1, 2, 3, 4, 5, 6])(
     'the same while the daemon is killed at random, seed %i',
     { timeout: 900_000 },
     async (seed) => {

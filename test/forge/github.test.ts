@@ -12,7 +12,7 @@ import { World } from '../support/world.ts';
 import { BRANCH, forgeContract, type Stage } from './contract.ts';
 
 let [w, hub, stage]: [World, FakeGitHub, Stage] = [];
-const forgeOf = (timeoutMs?: number) => connect(stage.place, async () => hub.token, timeoutMs).forge;
+const forgeOf = (timeoutMs?: number) => connect(stage.place, async () => hub.token, { timeoutMs }).forge;
 
 beforeAll(async () => {
   w = new World();

@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { sandbox } from '../support/confined.ts';
 import { byAttempt, checks, WORK } from '../support/fixtures.ts';
@@ -68,6 +69,28 @@ test('on GitHub: a flaky job, a real failure, a bot, a restart, and a push durin
   expect([hub.pulls.length, w.lines('starts').length, w.git('rev-parse', 'heeler/t')]).toEqual([1, 3, third]);
   expect(tracesOf(w, hub.token)).toEqual([]);
 });
+
+test(
+  'a daemon that dies as it opens a pull request, or as it replies, leaves neither half made nor doubled',
+  SLOW,
+  async () => {
+    const { w, hub } = await setUp();
+    const wasHeard: boolean[] = [];
+    hub.interfere = async ({ method, url, socket }) => {
+      if (method !== 'POST' || url.endsWith('graphql')) return;
+      await w.killDaemon();
+      // Time for a new daemon to ask again, if it were to.
+      await Promise.race([w.heeler('up'), sleep(1_500)]);
+      wasHeard.push(!socket.destroyed);
+    };
+    await w.add('t', undefined, '--merge');
+    await expect.poll(() => hub.pulls, PATIENCE).toHaveLength(1);
+    hub.say('writer', 1, 'Why?');
+    await expect.poll(() => hub.comments, PATIENCE).toHaveLength(2);
+    await inReview(w, 't', { pull: { rounds: 1, waits_for: 'merge' } });
+    expect([wasHeard, hub.pulls.length, hub.comments.length]).toEqual([[true, true], 1, 2]);
+  },
+);
 
 test("a chain's pull requests are stacked, and merged one after the other with no agent", SLOW, async () => {
   const { w, hub } = await setUp({ merge: true });

@@ -1,4 +1,4 @@
-import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
+import type { IncomingHttpHeaders } from 'node:http';
 import pLimit from 'p-limit';
 import { messageOf } from '../../core/errors.ts';
 import { duration, oneLine } from '../../core/text/format.ts';
@@ -6,10 +6,9 @@ import { Away } from '../../execution/jobs/away.ts';
 import { MASKED } from '../../platform/system/secrets.ts';
 import { parseJson } from '../../platform/system/text.ts';
 import { Refused } from './forge.ts';
-import { exchange } from './transport.ts';
+import { type Answer, exchange, type Outgoing, open } from './transport.ts';
 
-const MB = 2 ** 20;
-const LIMITS = { answer: 32 * MB, remembered: 8 * MB, pages: 100, atOnce: 6, holdMs: 3_600_000 };
+const LIMITS = { remembered: 8 * 2 ** 20, pages: 100, atOnce: 6, holdMs: 3_600_000 };
 const LOG_TIMEOUTS = 6;
 
 export interface ApiOptions {
@@ -23,12 +22,7 @@ export interface ApiOptions {
   /** How to give heeler a new token. */
   advice: string;
   timeoutMs?: number;
-}
-
-interface Answer {
-  status: number;
-  headers: IncomingHttpHeaders;
-  text: string;
+  sendChange?: typeof exchange;
 }
 
 /** A forge's HTTP API. It obeys limits, reads again only what has changed, and never lets the token out. */
@@ -87,7 +81,7 @@ export class Api {
   /** For text of any size. Null if the forge does not give it. */
   async stream(path: string): Promise<AsyncIterable<string> | null> {
     const token = await this.token();
-    const answer = await this.open('GET', path, token, {}, undefined, LOG_TIMEOUTS * this.timeoutMs);
+    const answer = await open({ ...this.outgoing('GET', path, token), timeoutMs: LOG_TIMEOUTS * this.timeoutMs });
     if (answer.statusCode === 200) return withoutToken(answer.setEncoding('utf8'), token);
     answer.destroy();
     return null;
@@ -120,15 +114,15 @@ export class Api {
       const token = await this.token();
       const known = method === 'GET' ? this.remembered.get(path) : undefined;
       const headers: Record<string, string> = known ? { 'if-none-match': `${known.headers.etag}` } : {};
-      const answer = await this.open(method, path, token, headers, body, this.timeoutMs)
-        .then((incoming) => read(incoming, token))
-        .catch((error) => {
-          const why = error.name === 'AbortError' ? `no answer in ${duration(this.timeoutMs)}` : messageOf(error);
-          const fault = `${name} cannot be reached: ${why}`;
-          // It may still be making the change, so a look now would not show that.
-          if (isChange && error.code !== 'ECONNREFUSED') return this.holdOff(this.timeoutMs, fault);
-          throw new Away(fault);
-        });
+      const send = (isChange && this.options.sendChange) || exchange;
+      const outcome = await send(this.outgoing(method, path, token, headers, body));
+      if ('fault' in outcome) {
+        const fault = `${name} cannot be reached: ${outcome.fault}`;
+        // It may still be making the change, so a look now would not show that.
+        if (isChange && outcome.mayHaveArrived) return this.holdOff(this.timeoutMs, fault);
+        throw new Away(fault);
+      }
+      const answer = { ...outcome, text: outcome.text.replaceAll(token, MASKED) };
       if (answer.status === 401) {
         this.wasTokenRefused = true;
         return this.holdOff(this.timeoutMs, `${name} refuses the token, which may have expired. ${advice}`);
@@ -140,22 +134,16 @@ export class Api {
     });
   }
 
-  private open(
-    method: string,
-    path: string,
-    token: string,
-    more: Record<string, string>,
-    body: object | undefined,
-    timeoutMs: number,
-  ): Promise<IncomingMessage> {
+  private outgoing(method: string, path: string, token: string, more = {}, body?: object): Outgoing {
     const { root, headers } = this.options;
-    return exchange(new URL(path.startsWith('/') ? root + path : path), {
+    return {
+      url: path.startsWith('/') ? root + path : path,
       method,
       headers: { 'user-agent': 'heeler', ...(body && { 'content-type': 'application/json' }), ...headers, ...more },
       authorization: `Bearer ${token}`,
       body: body && JSON.stringify(body),
-      signal: AbortSignal.timeout(timeoutMs),
-    });
+      timeoutMs: this.timeoutMs,
+    };
   }
 
   private remember(path: string, answer: Answer): Answer {
@@ -192,15 +180,6 @@ export class Api {
 
 /** `count` is the number of items so far. */
 export type IsLast<Page> = (page: Page, count: number, headers: IncomingHttpHeaders) => boolean;
-
-async function read(incoming: IncomingMessage, token: string): Promise<Answer> {
-  let text = '';
-  for await (const chunk of incoming.setEncoding('utf8')) {
-    text += chunk;
-    if (text.length > LIMITS.answer) throw new Error(`its answer is larger than ${LIMITS.answer / MB} MB`);
-  }
-  return { status: incoming.statusCode ?? 0, headers: incoming.headers, text: text.replaceAll(token, MASKED) };
-}
 
 /** The token may lie across two chunks. */
 async function* withoutToken(chunks: AsyncIterable<string>, token: string): AsyncIterable<string> {

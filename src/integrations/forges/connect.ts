@@ -1,5 +1,5 @@
 import type { ForgePlace } from '../../core/forge/pull.ts';
-import { Api } from './api.ts';
+import { Api, type ApiOptions } from './api.ts';
 import type { Forge } from './forge.ts';
 import { Gitea } from './kinds/gitea.ts';
 import { GITHUB_HEADERS, GitHub, githubApis } from './kinds/github.ts';
@@ -12,7 +12,11 @@ export interface Connection {
   forge: Forge;
 }
 
-export function connect(place: ForgePlace, readToken: () => Promise<string>, timeoutMs?: number): Connection {
+export function connect(
+  place: ForgePlace,
+  readToken: () => Promise<string>,
+  options: Pick<ApiOptions, 'timeoutMs' | 'sendChange'> = {},
+): Connection {
   const { kind, url, repo, tokenEnv } = place;
   const common = {
     name: `${url}/${repo}`,
@@ -20,7 +24,7 @@ export function connect(place: ForgePlace, readToken: () => Promise<string>, tim
     advice: tokenEnv
       ? `Put a new ${tokenEnv} in env_file, or set it and run \`heeler down\` and \`heeler up\`.`
       : 'Run `gh auth login`.',
-    timeoutMs,
+    ...options,
   };
   if (kind === 'gitea') {
     const api = new Api({ ...common, root: `${url}/api/v1` });

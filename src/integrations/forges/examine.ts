@@ -24,7 +24,7 @@ export async function examinePulls(home: Home, config: Config, gate: GateConfig,
     return tip.fault ? ['warn', tip.fault] : ['ok', `gh opens them on ${upstream}; [forge] would see them through`];
   }
 
-  const { api, forge } = connect(place, () => forgeToken(home, config, place), TIMEOUT_MS);
+  const { api, forge } = connect(place, () => forgeToken(home, config, place), { timeoutMs: TIMEOUT_MS });
   const [login, rights] = [await forge.login(), await forge.rights()];
   const who = `${place.url}/${place.repo} (${place.kind}), as ${login}`;
   if (!rights.canPush) return ['fail', `${who}, who cannot push to ${place.headRepo}`];

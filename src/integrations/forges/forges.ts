@@ -14,22 +14,22 @@ import type { Environment } from '../../platform/system/home.ts';
 import { maskDeep } from '../../platform/system/secrets.ts';
 import { tellingPart } from './ci-log.ts';
 import { type Connection, connect } from './connect.ts';
+import { exchangeDetached } from './detached.ts';
 import type { Forge } from './forge.ts';
 import { gitAccess } from './git-access.ts';
 import { type ReadIssue, readIssue } from './issues.ts';
 import { Lookout } from './lookout.ts';
 import { postNote, postReplies, refusalOf } from './posting.ts';
 import { beforePush, propose } from './proposing.ts';
+import type { Outcome, Outgoing } from './transport.ts';
 
 const MOST_LOGS = 5;
-/** The forge may still be storing a comment that the last daemon sent as it died. */
-const SETTLING_MS = 3_000;
 
 /** The jobs of tasks and issues, on whichever forge they belong to. */
 export class ForgeJobs implements Forges {
   private readonly connections = new Map<string, Connection>();
 
-  constructor(private readonly services: Uses<'clock' | 'engine' | 'home' | 'settings' | 'startedAt'>) {}
+  constructor(private readonly services: Uses<'clock' | 'engine' | 'home' | 'settings'>) {}
 
   forgeAt(place: ForgePlace): Forge {
     return this.connection(place).forge;
@@ -66,7 +66,6 @@ export class ForgeJobs implements Forges {
   }
 
   async reply({ task, mask }: ForgeContext, { replies }: JobOf<'reply'>): Promise<ResultFor<'reply'>> {
-    await this.settle();
     const masked = replies.map((reply) => ({ ...reply, text: mask(reply.text) }));
     return { kind: 'acted', refusal: await refusalOf(postReplies(this.forgeOf(task), pullOf(task).number, masked)) };
   }
@@ -95,7 +94,6 @@ export class ForgeJobs implements Forges {
   }
 
   async note(job: NoteJob): Promise<ResultFor<'note'>> {
-    await this.settle();
     return { kind: 'acted', refusal: await refusalOf(postNote(this.forgeAt(job.issue.place), job)) };
   }
 
@@ -131,11 +129,6 @@ export class ForgeJobs implements Forges {
     return [task, engine.context().rules(task.spec).forge ?? USUAL_FORGE_RULES];
   }
 
-  private settle(): Promise<void> {
-    const { clock, startedAt } = this.services;
-    return clock.sleep(Math.max(0, startedAt + SETTLING_MS - clock.now()));
-  }
-
   private forgeOf({ id, gate }: Task): Forge {
     return this.forgeAt(required(gate.forge, `the forge of ${id}`));
   }
@@ -143,8 +136,9 @@ export class ForgeJobs implements Forges {
   private connection(place: ForgePlace): Connection {
     const { home, settings } = this.services;
     const key = JSON.stringify(place);
-    const connection =
-      this.connections.get(key) ?? connect(place, () => forgeToken(home, settings.current(null), place));
+    const token = (): Promise<string> => forgeToken(home, settings.current(null), place);
+    const sendChange = (outgoing: Outgoing): Promise<Outcome> => exchangeDetached(home, outgoing);
+    const connection = this.connections.get(key) ?? connect(place, token, { sendChange });
     this.connections.set(key, connection);
     return connection;
   }

@@ -6,7 +6,9 @@ declare const HEELER_VERSION: string;
 
 export const version: string = HEELER_VERSION;
 export const cliFile = join(__dirname, 'heeler.cjs');
-const daemonFile = join(__dirname, 'daemon.js');
+export const daemonFile = join(__dirname, 'daemon.js');
+/** With this argument, that file only sends one request to a forge. */
+export const SEND_ONLY = '--send';
 
 /** A bounded young generation, and collections when it is idle, keep the daemon's memory low. */
 export const daemonCommand = [process.execPath, '--max-semi-space-size=8', '--expose-gc', daemonFile];
