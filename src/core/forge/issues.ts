@@ -6,7 +6,7 @@ import { subjects } from '../notice.ts';
 import { issueStatus } from '../text/issue.ts';
 import type { IssueNote, IssueTrouble, IssueWatch } from './issue.ts';
 
-const WAIT_MS = { shortest: 2_000, longest: 60_000, inAll: 24 * 3_600_000 };
+const WAIT_MS = { shortest: 2_000, longest: 60_000, inAll: 30 * 24 * 3_600_000 };
 
 /** A repository's issues have one watch, whichever checkout or host it was started in. */
 export function setWatch(decision: Decision, repository: string, watch: IssueWatch | null): void {
@@ -51,6 +51,7 @@ export function onNoteResult(decision: Decision, id: string, result: NoteResult)
   const { job } = note;
   const isBehind = job.text !== note.latest;
   job.text = note.latest;
+  if (result.kind === 'acted') note.since = now;
   const waited = now - note.since;
   if (result.kind === 'error' && waited < WAIT_MS.inAll)
     renew(notes, job, now + Math.min(Math.max(waited, WAIT_MS.shortest), WAIT_MS.longest));
