@@ -52,7 +52,10 @@ async function quiet(w: World, hub: FakeGitHub, size: number): Promise<Figure[]>
     '--parallel',
   );
   await eventually(async () => (await w.json('status')).tasks.in_review === size);
-  for (const { branch } of hub.pulls) hub.run(hub.git('rev-parse', branch), 'success');
+  for (const { number, branch } of hub.pulls) {
+    hub.say('writer', number, 'LGTM');
+    hub.run(hub.git('rev-parse', branch), 'success');
+  }
   await eventually(
     async () => (await w.json('inbox')).filter(({ text }) => text.includes('CI: passed')).length === size,
   );

@@ -50,6 +50,15 @@ Object.assign(EVENTS, {
       origin: { ...one.task.origin, hasNewConflicts: true },
       setupFailure: null,
     }),
+  'took theirs in': (one) =>
+    one.report({
+      kind: 'prepared',
+      worktree: '/worktree',
+      origin: one.task.origin,
+      setupFailure: null,
+      isShared: true,
+    }),
+  'saved a protected file': saved({}, { protected: ['golden'] }),
   'saved more': (one) => saved({ commit: `work${++commits}` })(one),
   round: (one) => play(one, 'tick, prepared, finished, saved more, checks pass, opened'),
   'idle round': (one) => play(one, 'tick, prepared, finished, saved, checks pass, opened'),
@@ -144,6 +153,7 @@ describe('a pull request', () =>
     // A failure on a head that heeler has not checked wakes no agent.
     ['pushed to', 'catches up'],
     ['pushed to, tick, prepared', 'checking (save)'],
+    ['pushed to, tick, took theirs in, saved a protected file', 'escalated (needs_review)', 'escalated'],
     ['pushed to, tick, with a conflict', 'running (work)'],
     ['red, tick, prepared, finished, saved more, checks pass, overtaken', 'catches up'],
     [

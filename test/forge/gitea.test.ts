@@ -8,8 +8,9 @@ import { GITEA, type Gitea, startGitea, startRunner } from '../support/gitea.ts'
 import { longTest } from '../support/long.ts';
 import { bash, type Step } from '../support/mock-model.ts';
 import { Random } from '../support/random.ts';
-import { kill } from '../support/world.ts';
+import { kill, type World } from '../support/world.ts';
 import { BRANCH, forgeContract, type Stage } from './contract.ts';
+import { inReview } from './hub.ts';
 import { tracesOf } from './traces.ts';
 
 const PATIENCE = { timeout: 180_000, interval: 200 };
@@ -28,6 +29,15 @@ async function newRepository(name: string, settings = {}) {
     as,
     label: (user: string, number: number) => as(user, 'POST', `/issues/${number}/labels`, { labels: [label.id] }),
   };
+}
+
+/** The world's user has no login for git, so heeler must use its token. */
+async function pushTo(w: World, name: string): Promise<void> {
+  w.env.FORGE_TOKEN = gitea.tokens.bot;
+  w.git('remote', 'add', 'origin', `${gitea.url}/owner/${name}.git`);
+  const push = ['-c', `http.extraHeader=Authorization: token ${gitea.tokens.owner}`, 'push', 'origin', 'main'];
+  await promisify(execFile)('git', push, { cwd: w.repo, env: w.env });
+  await expect.poll(async () => (await gitea.api('owner', 'GET', `/repos/owner/${name}`)).empty, PATIENCE).toBe(false);
 }
 
 describe.skipIf(!GITEA)('on a real Gitea', () => {
@@ -111,11 +121,7 @@ describe.skipIf(!GITEA)('on a real Gitea', () => {
     };
     const gate = { checks: checks(`node -e "process.exit(require('./sum.js')(2, 3) - 5)"`) };
     const w = world({ agent: 'claude', permissions: 'shell', gate, forge }, { files });
-    w.env.FORGE_TOKEN = gitea.tokens.bot;
-    const git = (...args: string[]) => promisify(execFile)('git', args, { cwd: w.repo, env: w.env });
-    w.git('remote', 'add', 'origin', `${gitea.url}/owner/${name}.git`);
-    await git('-c', `http.extraHeader=Authorization: token ${gitea.tokens.owner}`, 'push', '--quiet', 'origin', 'main');
-    await expect.poll(async () => (await as('owner', 'GET', '')).empty, PATIENCE).toBe(false);
+    await pushTo(w, name);
     await as('owner', 'POST', '/branch_protections', { rule_name: 'main', required_approvals: 1, enable_push: true });
     w.commit({ 'unpushed.txt': '' });
 
@@ -225,6 +231,39 @@ describe.skipIf(!GITEA)('on a real Gitea', () => {
   }, async () => {
     await fromIssueToMerge('night');
   });
+
+  longTest(
+    'a stack is merged where a branch must be up to date, and a deleted branch cancels',
+    { timeout: 600_000 },
+    async () => {
+      const { as } = await newRepository('stack');
+      const forge = { kind: 'gitea', token_env: 'FORGE_TOKEN', poll: '500ms', merge: true };
+      const w = world({ gate: { checks: checks('true') }, forge });
+      await pushTo(w, 'stack');
+      await as('owner', 'POST', '/branch_protections', {
+        rule_name: 'main',
+        block_on_outdated_branch: true,
+        enable_push: true,
+      });
+      await w.add('a', 'echo one >same.txt', '--merge');
+      await w.add('b', 'echo two >same.txt', '--merge', '--after', 'a');
+      await w.add('c', undefined, '--merge');
+      for (const id of ['a', 'b', 'c']) await inReview(w, id);
+      await as('writer', 'POST', '/contents/new.txt', { content: btoa('new') });
+      await as('writer', 'DELETE', '/branches/heeler/c');
+      const passCi = async () => {
+        for (const { head } of await as('owner', 'GET', '/pulls?state=open'))
+          if (head.ref !== 'heeler/c')
+            await as('owner', 'POST', `/statuses/${head.sha}`, { context: 'ci', state: 'success' });
+        return (await w.json('ls')).map(({ state }) => state);
+      };
+      await expect.poll(passCi, PATIENCE).toEqual(['done', 'done', 'cancelled']);
+      expect([atob((await as('owner', 'GET', '/contents/same.txt')).content), w.lines('starts').length]).toEqual([
+        'two\n',
+        3,
+      ]);
+    },
+  );
 
   longTest.for([1, 2, 3, 4, 5, 6])(
     'the same while the daemon is killed at random, seed %i',

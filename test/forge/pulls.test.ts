@@ -258,6 +258,16 @@ longTest(
   },
 );
 
+longTest('what a person does in the workspace of a task in review is checked and pushed', SLOW, async () => {
+  const { w, hub } = await setUp();
+  await w.add('t', undefined, '--merge');
+  await inReview(w, 't');
+  const opened = await w.start(['open', 't'], { env: { SHELL: '/bin/sh' }, input: 'echo mine >mine.txt' }).outcome;
+  expect(opened.status, opened.stderr).toBe(0);
+  await expect.poll(() => hub.git('ls-tree', '--name-only', 'heeler/t'), PATIENCE).toContain('mine.txt');
+  expect([(await inReview(w, 't')).overall, w.lines('starts')]).toEqual(['PASS', ['t.1']]);
+});
+
 longTest('a deleted repository gives one notice', SLOW, async () => {
   const { w, hub } = await setUp();
   await w.add('a', undefined, '--merge');

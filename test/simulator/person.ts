@@ -76,6 +76,11 @@ export class Person {
     );
   }
 
+  leaveReviews({ tasks }: Fleet): Event[] {
+    const opened = [...tasks.values()].filter(({ openedBy, phase }) => openedBy && phase.kind === 'in_review');
+    return opened.map(({ id }) => this.act(id, { kind: 'close', pid: 1 }));
+  }
+
   /** Under a bare id or any attempt's, fresh or left over. */
   private leaveMarker({ id, attempts }: Task, now: number): Event {
     const { random } = this;

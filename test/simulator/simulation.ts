@@ -114,6 +114,8 @@ class Simulation {
     for (let step = 0; !isOver(); step++) {
       ensure(step < STEPS.toSettle, 6, 'the tasks never settle');
       this.dispatch();
+      // A watch never comes to rest, so the person does not wait for that.
+      for (const event of person.leaveReviews(this.fleet)) this.submit(event);
       if (this.advance() || isOver()) continue;
       this.calmHosts();
       this.submit({ type: 'survey' });

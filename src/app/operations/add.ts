@@ -106,7 +106,8 @@ async function checkTokens({ home, settings }: Uses<'home' | 'settings'>, drafts
   const places = drafts.flatMap(
     ({ task: { spec, gate } }) => (spec.merge && gate.mergeVia === 'pr' && gate.forge) || [],
   );
-  for (const place of new Set(places)) await forgeToken(home, settings.current(null), place);
+  for (const place of new Map(places.map((one) => [`${one.url} ${one.tokenEnv}`, one])).values())
+    await forgeToken(home, settings.current(null), place);
 }
 
 async function entriesOf(

@@ -29,7 +29,8 @@ export async function open(
   const needsWorkspace = hasEnded(task) && task.worktree === null && task.spec.sharedDir === null;
   const gate = needsWorkspace ? await freshGate(services, call, task) : null;
   await reopen(services, call, [{ task: task.id, action: { kind: 'open', by, gate } }]);
-  await until(services, call, () => (services.engine.fleet.tasks.get(task.id)?.phase.kind ?? 'waiting') === 'waiting');
+  const phaseNow = (): string => services.engine.fleet.tasks.get(task.id)?.phase.kind ?? 'waiting';
+  await until(services, call, () => phaseNow() === 'waiting' || phaseNow() === 'in_review');
 
   const ready = await findTask(services, task.id);
   const dir = ready.spec.sharedDir ?? ready.worktree;

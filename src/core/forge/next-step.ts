@@ -1,3 +1,4 @@
+import { endingOf } from '../task/phase.ts';
 import { lastWorker, pullOf, type Task } from '../task/task.ts';
 import type { CiCheck, ForgeRules, PullStatus, Sighting, Wait } from './pull.ts';
 
@@ -20,8 +21,9 @@ export type Step =
 /** What a pull request needs, as it has just been seen. */
 export function nextStep(task: Task, seen: Sighting, rules: ForgeRules, now: number): Step {
   const pull = pullOf(task);
+  // Even a merge must not take the workspace from under a person.
+  if (task.openedBy && !endingOf(task)) return { kind: 'wait', wait: 'opened' };
   if (seen.state !== 'open') return { kind: seen.state };
-  if (task.openedBy) return { kind: 'wait', wait: 'opened' };
   if (seen.beneath === 'closed') return { kind: 'orphaned' };
 
   // What CI and git say of a head that heeler has not checked is looked at after it has.
@@ -47,6 +49,7 @@ export function isNews(task: Task, seen: Sighting, rules: ForgeRules, now: numbe
   const step = nextStep(task, seen, rules, now);
   const { ci, review, waitsFor, strangers } = pullOf(task).status;
   if (step.kind !== 'wait' || step.wait !== waitsFor) return true;
+  if (seen.state !== 'open') return false;
   return ci !== ciOf(task, seen, rules, now) || review !== seen.review || `${strangers}` !== `${seen.strangers}`;
 }
 

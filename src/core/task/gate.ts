@@ -28,6 +28,15 @@ export function judgeChanges(decision: Decision, task: Task, work: Work, inspect
   const survey = isUnchanged ? NO_CHANGES : (inspection.survey ?? null);
   if (isHeldBack) {
     escalate(decision, task, 'permission_denied', 'The agent changed nothing, and was denied what it tried.');
+  } else if (task.sharesBranch && inspection.protected.length > 0) {
+    // The agent would be told to undo what may be a reviewer's commit.
+    const paths = listed(inspection.protected, 10);
+    escalate(
+      decision,
+      task,
+      'needs_review',
+      `Others have pushed to its branch, and protected paths have changed: ${paths}.`,
+    );
   } else if (hadNoChange && task.results[0]?.name === 'changes' && task.summary.trim() !== '') {
     escalate(
       decision,

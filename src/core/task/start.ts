@@ -52,7 +52,7 @@ export function onPrepared(
   const needsNoAgent = task.isCatchingUp && !origin.hasNewConflicts;
   // What an agent has yet to do, nobody has accepted.
   if (task.isCatchingUp && !needsNoAgent) task.overall = null;
-  task.isCatchingUp = undefined;
+  if (!task.openedBy) task.isCatchingUp = undefined;
   if (ending) saveAndClose(decision, task, ending);
   else if (setupFailure) {
     task.results = [setupFailure];

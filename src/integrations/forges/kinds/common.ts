@@ -2,10 +2,11 @@ import { isSameLogin } from '../../../core/forge/comments.ts';
 import type { Comment, ForgePlace } from '../../../core/forge/pull.ts';
 import type { Api } from '../api.ts';
 import type { Forge, Issue, Proposal } from '../forge.ts';
+import { Recent } from '../recent.ts';
 
 /** More than an agent is given, with the end, where heeler's mark stands. */
 const KEPT = { start: 20_000, end: 500 };
-const WRITERS_KNOWN_MS = 60_000;
+const KNOWN_MS = { login: 600_000, writers: 60_000 };
 
 /** Null for a user who has been deleted. */
 export type User = { login: string } | null;
@@ -82,7 +83,8 @@ export function proposalOf({ number, html_url, base, body, state }: RawProposal)
 /** The calls in which Gitea follows GitHub. */
 export abstract class CommonForge {
   protected readonly repo: string;
-  private readonly writers = new Map<string, { answer: Promise<boolean>; at: number }>();
+  private readonly logins = new Recent<string>(KNOWN_MS.login);
+  private readonly writers = new Recent<boolean>(KNOWN_MS.writers);
 
   constructor(
     protected readonly api: Api,
@@ -91,19 +93,15 @@ export abstract class CommonForge {
     this.repo = `/repos/${place.repo}`;
   }
 
-  /** Asked of the forge. */
+  protected abstract askLogin(): Promise<string>;
   protected abstract isWriter(login: string): Promise<boolean>;
 
+  login(): Promise<string> {
+    return this.logins.get('', () => this.askLogin());
+  }
+
   canWrite(login: string): Promise<boolean> {
-    for (const [name, { at }] of this.writers)
-      if (Date.now() - at > WRITERS_KNOWN_MS) this.writers.delete(name);
-      else break;
-    const known = this.writers.get(login);
-    if (known) return known.answer;
-    const answer = this.isWriter(login);
-    this.writers.set(login, { answer, at: Date.now() });
-    answer.catch(() => this.writers.delete(login));
-    return answer;
+    return this.writers.get(login, () => this.isWriter(login));
   }
 
   async proposal(number: number): Promise<Proposal> {

@@ -46,7 +46,6 @@ interface RawLineComment extends RawComment {
   /** The line in the new file, or else in the old one. The other is 0. */
   position: number;
   original_position: number;
-  resolver: User;
 }
 
 interface RawTeam {
@@ -76,7 +75,7 @@ interface RawEvent {
 export class Gitea extends CommonForge implements Forge {
   private readonly logs = new GiteaLogs(this.api, this.place);
 
-  async login(): Promise<string> {
+  protected async askLogin(): Promise<string> {
     return (await this.api.get<{ login: string }>('/user')).login;
   }
 

@@ -51,7 +51,7 @@ export class GitHub extends CommonForge implements Forge {
     this.graph = new Graph(api, place, githubApis(place.url).graph);
   }
 
-  login(): Promise<string> {
+  protected askLogin(): Promise<string> {
     return this.graph.login();
   }
 

@@ -11,6 +11,8 @@ import { RepoName } from './filters.tsx';
 /** An agent that has been silent for this long is worth a look. */
 const QUIET_MS = 120_000;
 
+const CI_TONES = { pending: 'busy', passed: 'good', failed: 'bad', none: 'quiet' };
+
 type Spending = { cost_usd: number | null; known_cost_usd?: number | null };
 
 export function Badge({ tone, children }: { tone: string; children: ReactNode }): ReactNode {
@@ -20,9 +22,11 @@ export function Badge({ tone, children }: { tone: string; children: ReactNode })
 export function TaskBadge({ task }: { task: TaskBrief }): ReactNode {
   const { label, tone } = standing(task);
   const landing = task.state === 'done' && task.landing;
+  const ci = task.state === 'in_review' && task.pull?.ci;
   return (
     <span className="badges">
       <Badge tone={tone}>{label}</Badge>
+      {ci && <Badge tone={CI_TONES[ci]}>{ci === 'none' ? 'No CI' : `CI ${ci}`}</Badge>}
       {landing && <Badge tone={landing === 'merged' ? 'violet' : 'quiet'}>{inWords(LANDING_WORDS[landing])}</Badge>}
     </span>
   );
