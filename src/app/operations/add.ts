@@ -28,6 +28,7 @@ import { branchesAtStake, checkBranches, checkParents, withoutRepeats } from './
 type Services = TaskRecords & Environments & Uses<'forges' | 'hosts' | 'restartDue' | 'sessions' | 'store'>;
 
 export async function add(services: Services, { dir, ...entry }: Input<'add'>, call: Call): Promise<Output<'add'>> {
+  if (entry.prompt === undefined && entry.issue === undefined) throw new BadInput('prompt: is missing');
   const { tasks, notes } = await addPlan(services, { entry, dir }, call);
   return { task: required(tasks[0], 'the task'), notes };
 }
