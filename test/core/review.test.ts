@@ -116,6 +116,7 @@ describe('a pull request', () =>
     ['green, green', 'waits for merge', 'ready'],
     ['needs approval', 'waits for review', 'ready'],
     ['changes requested', 'waits for review', 'ready'],
+    ['later, no CI, green', 'waits for merge', 'ready ready'],
     ['draft', 'waits for draft', 'ready'],
     ['held', 'waits for ci_approval', 'ready'],
     ['much later, pending', 'waits for ci_stuck', 'blocked'],

@@ -117,6 +117,8 @@ function noteStatus(decision: Decision, task: Task, seen: Sighting): void {
   const strangers = seen.strangers.filter((login) => !status.strangers.includes(login));
   if (strangers.length > 0)
     decision.note(task, 'forge', `the words of ${listed(strangers)} are not passed on: they are not trusted`);
+  // Its notice says that no CI has reported.
+  if (status.ci === 'none' && ci !== 'none') setWait(decision, task, 'ci');
   Object.assign(status, { ci, review: seen.review, strangers: seen.strangers });
 }
 
