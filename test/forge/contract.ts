@@ -14,6 +14,8 @@ export interface Stage {
   place: ForgePlace;
   token: string;
   head: string;
+  /** The most that the forge lists at once. */
+  pageSize: number;
   /** From a branch of the same name in the stranger's fork. */
   openFromFork(): Promise<unknown>;
   say(user: string, number: number, text: string): Promise<unknown>;
@@ -82,12 +84,12 @@ export function forgeContract(getStage: () => Stage): void {
     expect(await forge.checks(stage.head)).toEqual([]);
     await stage.setStatus('early', 'failure');
     await stage.setStatus('mended', 'failure');
-    for (let n = 0; n < 101; n++) await stage.setStatus(`check ${n}`, 'success');
+    for (let n = 0; n < stage.pageSize; n++) await stage.setStatus(`check ${n}`, 'success');
     await stage.setStatus('mended', 'success');
     await stage.setStatus('late', 'pending');
     const checks = await forge.checks(stage.head);
     const open = checks.filter(({ state }) => state !== 'passed').map(({ name, state }) => `${name} ${state}`);
-    expect([checks.length, open.sort()]).toEqual([104, ['early failed', 'late pending']]);
+    expect([checks.length, open.sort()]).toEqual([stage.pageSize + 3, ['early failed', 'late pending']]);
   });
 
   test('all that is said arrives but a draft, and a reply is posted once, where it was asked', async () => {

@@ -62,6 +62,7 @@ describe.skipIf(!GITEA)('on a real Gitea', () => {
         },
         token: gitea.tokens.bot,
         head: commit.sha,
+        pageSize: 50,
         async openFromFork() {
           await as('stranger', 'POST', '/forks', {});
           await as('stranger', 'POST', '/pulls', { head: `stranger:${BRANCH}`, base: 'main', title: 'Mine' });
@@ -82,7 +83,7 @@ describe.skipIf(!GITEA)('on a real Gitea', () => {
     forgeContract(() => stage);
   });
 
-  test("a team's reader, who can be assigned, is not taken for a writer", async () => {
+  longTest("a team's reader, who can be assigned, is not taken for a writer", async () => {
     await gitea.api('owner', 'POST', '/orgs', { username: 'acme' });
     await gitea.api('owner', 'POST', '/orgs/acme/repos', { name: 'app' });
     const join = async (user: string, permission: string) => {

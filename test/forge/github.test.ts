@@ -24,6 +24,7 @@ beforeAll(async () => {
     place: { kind: 'github', url: hub.url, repo: REPO, headRepo: REPO, tokenEnv: 'FORGE_TOKEN' },
     token: hub.token,
     head,
+    pageSize: 100,
     openFromFork: async () => hub.open('stranger', { branch: BRANCH, base: 'main', from: 'acme/fork', body: '' }),
     say: async (user, number, text) => hub.say(user, number, text),
     async review(user, number, verdict, text, onLine) {

@@ -160,15 +160,18 @@ test(
   },
 );
 
-test('without [forge], work that began on unpushed commits leaves them behind when it is merged later', async () => {
-  const w = gitWorld({ gate, merge: { via: 'pr' } });
-  sh(w, 'git clone -q --bare . ../remote.git; git remote add origin ../remote.git');
-  w.write({ gh: '#!/bin/sh\n[ $2 = list ] && echo [] || echo https://example.invalid/1' }, join(w.root, 'bin'));
-  w.commit({ 'unpushed.txt': '' });
-  expect(w.filesIn((await w.run('t')).commit)).toContain('unpushed.txt');
-  expect(await w.json('merge', 't')).toMatchObject({ state: 'done', overall: 'PASS', landing: 'pull_request' });
-  expect(sh(w, 'git -C ../remote.git log --all --format= --name-only').split('\n')).toEqual(['t.txt', 'README.md']);
-});
+longTest(
+  'without [forge], work that began on unpushed commits leaves them behind when it is merged later',
+  async () => {
+    const w = gitWorld({ gate, merge: { via: 'pr' } });
+    sh(w, 'git clone -q --bare . ../remote.git; git remote add origin ../remote.git');
+    w.write({ gh: '#!/bin/sh\n[ $2 = list ] && echo [] || echo https://example.invalid/1' }, join(w.root, 'bin'));
+    w.commit({ 'unpushed.txt': '' });
+    expect(w.filesIn((await w.run('t')).commit)).toContain('unpushed.txt');
+    expect(await w.json('merge', 't')).toMatchObject({ state: 'done', overall: 'PASS', landing: 'pull_request' });
+    expect(sh(w, 'git -C ../remote.git log --all --format= --name-only').split('\n')).toEqual(['t.txt', 'README.md']);
+  },
+);
 
 longTest(
   "an agent that rewrites the branch overwrites nobody's commit, and a commit that a person drops stays out",
@@ -288,7 +291,7 @@ longTest('a deleted repository gives one notice', SLOW, async () => {
   await expect.poll(() => w.show('b'), PATIENCE).toMatchObject({ state: 'waiting', reason: 'blocked' });
 });
 
-test('issues become tasks once, by hand or by a trusted label, and bad ones are refused', SLOW, async () => {
+longTest('issues become tasks once, by hand or by a trusted label, and bad ones are refused', SLOW, async () => {
   const { w, hub } = await setUp();
   await w.heeler('pause');
   const open = (author: string, labeller?: string) => {

@@ -92,6 +92,13 @@ test.each([
     '',
     { pullFault: expect.stringContaining('token_env') },
   ],
+  [
+    'another kind than the remote',
+    'kind = "gitea"\ntoken_env = "T"',
+    { origin: THEIRS },
+    '',
+    { pullFault: expect.stringContaining('set url') },
+  ],
   ['an unknown server', '', { origin: 'git@example.org:a/b' }, '', { pullFault: expect.stringContaining('set kind') }],
   [
     'a folder',

@@ -35,7 +35,11 @@ export async function pullRouteOf(git: Git, config: Config, project: Project, ta
   if (!base || !head || !(forge.url ?? base.host))
     return { upstream, pullFault: `the remote "${name}" is no repository on a forge` };
   const url = (forge.url ?? base.site).replace(/\/+$/, '');
-  const kind = forge.kind ?? kindOfHost(new URL(url).hostname);
+  const known = kindOfHost(new URL(url).hostname);
+  const kind = forge.kind ?? known;
+  // A table in the user's own settings must not send its token to the server of every repository.
+  if (!forge.url && kind !== (known ?? kind))
+    return { upstream, pullFault: `kind under [forge] is "${kind}", and ${url} is not; set url there` };
   if (!kind) return { upstream, pullFault: `heeler cannot tell what ${url} is; set kind under [forge]` };
   if (kind === 'gitea' && !forge.token_env)
     return { upstream, pullFault: 'Gitea needs a token; name its variable with token_env under [forge]' };
