@@ -28,7 +28,7 @@ case $MODE in
   limit) result '"is_error":true,"result":"You\\u0027ve hit your limit · resets 3pm (UTC)"'; exit ;;
   break) echo $$ >broken.txt ;;
 esac
-echo done >"file-$$-$RANDOM.txt"; git add -A; git commit -qm work
+echo done >"file-$EPOCHREALTIME-$RANDOM.txt"; git add -A; git commit -qm work
 eval "$AFTER_WORK"
 result '"is_error":false,"result":"Done."'
 echo "$EPOCHREALTIME" >"$OUT/end-$HEELER_ATTEMPT_ID"
