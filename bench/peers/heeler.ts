@@ -32,8 +32,10 @@ export const heeler: Contender = {
     return {
       task: async (id) => () => cli('add', 'work', '--id', id),
       async batch() {
-        w.write({ 'plan.json': JSON.stringify({ tasks: prompts(BATCH.tasks) }) }, w.out);
-        return () => cli('run', '--plan', join(w.out, 'plan.json'), '--merge', '--check', 'true');
+        // The same file again would add nothing.
+        const file = `plan-${Date.now()}.json`;
+        w.write({ [file]: JSON.stringify({ tasks: prompts(BATCH.tasks) }) }, w.out);
+        return () => cli('run', '--plan', join(w.out, file), '--merge', '--check', 'true');
       },
       callsDone: async (id) => (await w.show(id)).state === 'done',
       settle: (id) => w.ended(id),
