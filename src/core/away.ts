@@ -13,7 +13,7 @@ export function waitOut(decision: Decision, waiter: { absence?: Absence }, spec:
   const waited = decision.now - since;
   if (waited >= WAIT_MS.inAll) return null;
   waiter.absence = { subject, since, why };
-  const next = `It goes on by itself when that is mended, and escalates after ${duration(WAIT_MS.inAll)}.`;
+  const next = `It goes on by itself when that is fixed, and escalates after ${duration(WAIT_MS.inAll)}.`;
   if (waited >= WAIT_MS.beforeNotice) setAlarm(decision, subject, `Work on ${spec.checkout} waits: ${why}\n${next}`);
   return decision.now + Math.min(Math.max(Math.round(waited / 4), WAIT_MS.shortest), WAIT_MS.longest);
 }

@@ -93,10 +93,9 @@ export class Decision {
     this.records.counts.push({ agent, team: task.spec.team, metric, value });
   }
 
-  notify({ kind, subject, task, text }: Pick<Notice, 'kind' | 'subject' | 'task' | 'text'>): void {
+  notify({ kind, subject, task, text }: Pick<Notice, 'kind' | 'subject' | 'task' | 'text'>, isSeen = false): void {
     const seq = ++this.ledger().noticesWritten;
-    // Whoever cancels a task has seen it end.
-    const state = kind === 'cancelled' ? 'acked' : 'pending';
+    const state = isSeen ? 'acked' : 'pending';
     const of = this.peek(task ?? '');
     const about = of
       ? { repo: of.spec.checkout, agent: workingAgent(of), team: of.spec.team, owners: of.owners }

@@ -1,6 +1,6 @@
 import type { Death } from './death.ts';
 import type { NoteJob } from './forge/issue.ts';
-import type { Sighting } from './forge/pull.ts';
+import type { Pull, Sighting } from './forge/pull.ts';
 import type { Doubt, Survey } from './gate/assessment.ts';
 import type { Trial, TrialResult } from './gate/trial.ts';
 import type { Owed } from './owed.ts';
@@ -112,7 +112,7 @@ export type JobResult =
   /** With `isReformatted`, the task's branch has gained the changes that a hook made. */
   | ({ kind: 'hooked'; message: string; refusal: CheckResult | null; isReformatted: boolean } & LeaseResult)
   /** `opened` is set if a forge has the pull request. */
-  | { kind: 'published'; url: string; opened?: { number: number; base: string }; isShared?: boolean }
+  | { kind: 'published'; url: string; opened?: Pick<Pull, 'number' | 'base' | 'messageBody'>; isShared?: boolean }
   /** The branch on the remote has commits that the work lacks, so nothing was pushed. */
   | { kind: 'overtaken' }
   | { kind: 'looked'; sighting: Sighting }

@@ -119,12 +119,12 @@ export async function runDaemon(home: Home, lock: HomeLock, machineClock: Clock)
     record(resources, changes);
     runner.sync(changes);
     if (changes.ledger) forges.sync();
+    forges.follow(changes.tasks);
     if (changes.notices.length + changes.settled.length + changes.hosts.length > 0) senders.wake();
   });
   runner.sync({ tasks: [...fleet.tasks.values()], queues: [...fleet.queues.values()] });
   engine.setDispatching(true);
   hosts.start();
-  forges.sync();
 
   const awake = new KeepAwake();
   const sweep = (): void => {
@@ -142,7 +142,7 @@ export async function runDaemon(home: Home, lock: HomeLock, machineClock: Clock)
   }, SWEEP_MS);
   watch(home.root, (_, file) => (file === 'config.toml' || file === 'daemon.lock') && sweep()).on('error', () => {});
 
-  for (const resuming of [replayMissedHooks(services), http.resume(), resumeFinishingRuns(resources)])
+  for (const resuming of [replayMissedHooks(services), http.resume(), forges.resume(), resumeFinishingRuns(resources)])
     resuming.catch((error) => log(messageOf(error)));
 
   const collect = (): void =>

@@ -35,7 +35,7 @@ const looked =
 let commits = 0;
 
 Object.assign(EVENTS, {
-  opened: (one) => one.report({ kind: 'published', url: 'url', opened: { number: 1, base: 'main' } }),
+  opened: (one) => one.report({ kind: 'published', url: 'url', opened: { number: 1, base: 'main', messageBody: '' } }),
   overtaken: (one) => one.report({ kind: 'overtaken' }),
   acted: (one) => one.report({ kind: 'acted', refusal: null }),
   refused: (one) => one.report({ kind: 'acted', refusal: 'no' }),

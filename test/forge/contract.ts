@@ -83,9 +83,9 @@ export function forgeContract(getStage: () => Stage): void {
     const [stage, forge] = [getStage(), forgeOf()];
     expect(await forge.checks(stage.head)).toEqual([]);
     await stage.setStatus('early', 'failure');
-    await stage.setStatus('mended', 'failure');
+    await stage.setStatus('fixed', 'failure');
     for (let n = 0; n < stage.pageSize; n++) await stage.setStatus(`check ${n}`, 'success');
-    await stage.setStatus('mended', 'success');
+    await stage.setStatus('fixed', 'success');
     await stage.setStatus('late', 'pending');
     const checks = await forge.checks(stage.head);
     const open = checks.filter(({ state }) => state !== 'passed').map(({ name, state }) => `${name} ${state}`);

@@ -92,6 +92,31 @@ test(
   },
 );
 
+test('a merge is named by the title, a closing is told, and a merge by hand ends an escalation', SLOW, async () => {
+  const { w, hub } = await setUp({ merge: true });
+  await w.add('named', undefined, '--merge');
+  await inReview(w, 'named');
+  hub.pulls[0].title = 'A better title';
+  hub.setStatus(pushAsOther(w, 'heeler/named', 'touch nit'), 'ci', 'success');
+  await w.ended('named');
+  expect(hub.git('log', '-1', '--format=%B', 'main')).toBe('A better title (#1)\n\nHeeler-Task: named');
+
+  await w.add('closed', undefined, '--merge');
+  await inReview(w, 'closed');
+  hub.pulls[1].state = 'closed';
+  await w.ended('closed');
+  expect(await w.json('inbox')).toContainEqual(expect.objectContaining({ kind: 'cancelled', task_id: 'closed' }));
+
+  await w.add('red', 'touch red', '--merge');
+  hub.setStatus((await inReview(w, 'red')).commit, 'ci', 'failure');
+  expect(await w.ended('red')).toMatchObject({ reason: 'ci_failed' });
+  await w.killDaemon();
+  hub.merge(3);
+  await expect
+    .poll(() => w.show('red'), PATIENCE)
+    .toMatchObject({ state: 'done', overall: 'ACCEPTED', landing: 'merged' });
+});
+
 test("a chain's pull requests are stacked, and merged one after the other with no agent", SLOW, async () => {
   const { w, hub } = await setUp({ merge: true });
   await w.add('a', 'echo one >same.txt', '--merge');

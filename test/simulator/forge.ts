@@ -86,7 +86,7 @@ export class Forge {
     this.tips.set(id, work.commit);
     const open = known ?? this.pulls.find((one) => one.task === id && one.state === 'open') ?? this.open(task);
     if (pull?.beneath.length === 0) open.base = 'main';
-    return { kind: 'published', url: id, opened: { number: open.number, base: open.base } };
+    return { kind: 'published', url: id, opened: { number: open.number, base: open.base, messageBody: '' } };
   }
 
   perform(task: Task, job: ForgeJob, now: number): JobResult {

@@ -286,9 +286,9 @@ export class FakeGitHub {
     return { ...view, labels: labels.map((name) => ({ name })), pull_request: branch && {} };
   }
 
-  private pullView({ number, state, body, base, branch, from }) {
+  private pullView({ number, state, title, body, base, branch, from }) {
     const head = { ref: branch, label: `${from.split('/')[0]}:${branch}`, repo: { full_name: from } };
-    return { number, state, body, html_url: `${this.url}/${REPO}/pull/${number}`, base: { ref: base }, head };
+    return { number, state, title, body, html_url: `${this.url}/${REPO}/pull/${number}`, base: { ref: base }, head };
   }
 
   private async query({ query, variables }) {

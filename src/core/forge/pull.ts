@@ -123,6 +123,8 @@ export interface Pull {
   number: number;
   url: string;
   base: string;
+  /** For the commit that merges it. It is from before the review, whose commits describe only their own part. */
+  messageBody: string;
   /** The target's commit under the head that heeler last pushed, and the time of that push. */
   start: string;
   pushedAt: number;

@@ -54,6 +54,7 @@ export function onPublished(decision: Decision, task: Task, { url, opened, isSha
   task.pull = {
     ...opened,
     url,
+    messageBody: earlier?.messageBody ?? opened.messageBody,
     start: originOf(task).base,
     pushedAt: unchanged?.pushedAt ?? decision.now,
     status: { review: 'none', strangers: [], ...earlier?.status, ci: 'pending', waitsFor: 'ci' },
@@ -150,7 +151,12 @@ function onMerged(decision: Decision, task: Task, { head, base, mergedAs }: Sigh
 
 function onClosed(decision: Decision, task: Task): void {
   pullOf(task).isClosed = true;
-  saveAndClose(decision, task, { state: 'cancelled', reason: null, detail: 'Its pull request was closed.' });
+  saveAndClose(decision, task, {
+    state: 'cancelled',
+    reason: null,
+    detail: 'Its pull request was closed.',
+    isByOthers: true,
+  });
 }
 
 function onOrphaned(decision: Decision, task: Task): void {

@@ -66,6 +66,8 @@ export function announce(decision: Decision, task: Task, ending: Ending): void {
   if (lastWorker(task)?.marker === undefined) decision.settle({ subject: subjects.task(task.id), state: 'closed' });
   if (task.pull) decision.settle({ subject: subjects.pull(task.id), state: 'closed' });
   const text = endingNotice(task, waitingOn(decision, task));
-  decision.notify({ kind: ending.state, subject: subjects.task(task.id), task: task.id, text });
+  // Whoever cancels a task has seen it end.
+  const isSeen = ending.state === 'cancelled' && !ending.isByOthers;
+  decision.notify({ kind: ending.state, subject: subjects.task(task.id), task: task.id, text }, isSeen);
   for (const [follower, itsEnding] of tellFollowers(decision, task)) announce(decision, follower, itsEnding);
 }

@@ -59,6 +59,8 @@ export interface Ending {
   state: EndState;
   reason: Reason | null;
   detail: string;
+  /** It was cancelled from outside heeler, so its owner does not know yet. */
+  isByOthers?: true;
 }
 
 export const DONE: Ending = { state: 'done', reason: null, detail: '' };

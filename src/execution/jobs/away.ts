@@ -28,5 +28,5 @@ function isUnmounted(path: string): boolean {
   }
 }
 
-/** A failure that may end by itself, or when a person has mended its cause. */
+/** A failure that may end by itself, or when a person has fixed its cause. */
 export class Away extends Error {}

@@ -109,7 +109,7 @@ export class ChannelSender {
     const { clock } = this.resources;
     if (this.alerts.sentFor === since || clock.now() < Math.max(this.alerts.notBefore, this.state.notBefore)) return;
     this.alerts.notBefore = clock.now() + ALERT_AGAIN_MS;
-    const text = `heeler cannot store anything, so all work waits: ${this.describe(why)}\nIt goes on by itself when that is mended.`;
+    const text = `heeler cannot store anything, so all work waits: ${this.describe(why)}\nIt goes on by itself when that is fixed.`;
     try {
       await this.sendUnstored('new', { kind: 'paused', state: 'pending', text }, since);
       this.alerts.sentFor = since;

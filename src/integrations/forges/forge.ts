@@ -11,7 +11,7 @@ export interface Forge {
   /** The open pull requests from that branch of the head repository, and any that were closed lately. */
   proposalsFrom(branch: string): Promise<Proposal[]>;
   proposal(number: number): Promise<Proposal>;
-  propose(branch: string, text: Pick<Proposal, 'base' | 'body'> & { title: string }): Promise<Proposal>;
+  propose(branch: string, text: Pick<Proposal, 'base' | 'title' | 'body'>): Promise<Proposal>;
   edit(number: number, change: Partial<Pick<Proposal, 'base' | 'body'>>): Promise<void>;
   pull(number: number): Promise<PullFacts>;
   /** Merges only if `head` is still its head. */
@@ -51,6 +51,7 @@ export interface Proposal {
   number: number;
   url: string;
   base: string;
+  title: string;
   body: string;
   isOpen: boolean;
 }

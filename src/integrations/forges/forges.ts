@@ -6,9 +6,7 @@ import { type ForgePlace, type ForgeRules, type Sighting, USUAL_FORGE_RULES } fr
 import type { ResultFor, ResultOf } from '../../core/jobs.ts';
 import type { JobOf } from '../../core/task/phase.ts';
 import { pullOf, type Task } from '../../core/task/task.ts';
-import { subjectOf } from '../../core/text/commit-message.ts';
 import type { ForgeContext, Forges } from '../../execution/jobs/forges.ts';
-import { landingMessage } from '../../execution/landing/message.ts';
 import { forgeToken } from '../../platform/config/forge-token.ts';
 import type { Environment } from '../../platform/system/home.ts';
 import { maskDeep } from '../../platform/system/secrets.ts';
@@ -76,17 +74,16 @@ export class ForgeJobs implements Forges {
 
   async land(context: ForgeContext): Promise<ResultFor<'land'>> {
     const { clock, home } = this.services;
-    const [forge, { number }] = [this.forgeOf(context.task), pullOf(context.task)];
+    const [forge, { number, messageBody }] = [this.forgeOf(context.task), pullOf(context.task)];
     const lookout = new Lookout(forge, context, home);
-    const message = context.mask(await landingMessage(context.repository, context.task));
+    const { title } = await forge.proposal(number);
     const sighting = await lookout.look(...this.latest(context));
     const [task, rules] = this.latest(context);
     if (context.abort.aborted || nextStep(task, sighting, rules, clock.now()).kind !== 'land')
       return this.report(context, sighting);
 
-    const subject = subjectOf(message);
-    const how = { head: sighting.head, squash: task.gate.landing !== undefined, subject: `${subject} (#${number})` };
-    const merging = forge.merge(number, { ...how, body: message.slice(subject.length).trim() });
+    const how = { head: sighting.head, squash: task.gate.landing !== undefined, subject: `${title} (#${number})` };
+    const merging = forge.merge(number, { ...how, body: messageBody });
     const refusal = await refusalOf(merging);
     if (refusal !== null || (await merging) === 'queued') return { kind: 'acted', refusal };
     const after = (await merging) === 'behind' ? { ...sighting, isBehind: true } : await lookout.look(task, rules);

@@ -10,7 +10,7 @@ import type { ForgeJobs } from './forges.ts';
 import { type ReadIssue, vetIssue } from './issues.ts';
 
 const MOST_TROUBLES = 20;
-/** Someone may have become a writer, or have mended the settings. */
+/** Someone may have become a writer, or have fixed the settings. */
 const LOOK_AGAIN_MS = 10 * 60_000;
 /** A forge may only be restarting. */
 const BEFORE_NOTICE_MS = 20_000;
@@ -80,7 +80,7 @@ export class Intake {
     this.failingSince ??= now;
     if (now - this.failingSince < BEFORE_NOTICE_MS) return null;
     const text = `The issues of ${this.watch.repository} do not become tasks: ${maskShapes(messageOf(error))}`;
-    return [...this.troubles, { key: 'all', text: `${text}\nIt goes on by itself when that is mended.` }];
+    return [...this.troubles, { key: 'all', text: `${text}\nIt goes on by itself when that is fixed.` }];
   }
 }
 

@@ -24,12 +24,17 @@ export async function beforePush(forge: Forge, { pull, spec }: Task): Promise<Si
 }
 
 export async function propose(forge: Forge, context: ForgeContext): Promise<ResultOf<'published'>> {
-  const { task, mask } = context;
-  const { number, url, base, body } = (await existing(forge, task)) ?? (await open(forge, context));
+  const { task, repository, mask } = context;
+  const message = mask(await landingMessage(repository, task));
+  const { number, url, base, body } = (await existing(forge, task)) ?? (await open(forge, context, message));
   const written = body.replaceAll('\r\n', '\n').trim();
   const renewed = withEvidence(written, task, mask);
   if (renewed !== written) await forge.edit(number, { body: renewed });
-  return { kind: 'published', url, opened: { number, base } };
+  return {
+    kind: 'published',
+    url,
+    opened: { number, base, messageBody: message.slice(subjectOf(message).length).trim() },
+  };
 }
 
 /** An earlier daemon may have opened it, and a person may even have closed that since. */
@@ -43,11 +48,11 @@ async function existing(forge: Forge, task: Task): Promise<Proposal | undefined>
   );
 }
 
-async function open(forge: Forge, { task, repository, mask }: ForgeContext): Promise<Proposal> {
+async function open(forge: Forge, { task, mask }: ForgeContext, message: string): Promise<Proposal> {
   const { id, spec, gate } = task;
   const beneath = await stackOf(forge, pullsBeneath(task));
   // A pull request's base cannot lie in a fork.
   const base = beneath?.state === 'open' && !gate.upstream ? beneath.branch : `${spec.target}`;
-  const title = oneLine(mask(subjectOf(await landingMessage(repository, task))), LONGEST_TITLE);
+  const title = oneLine(subjectOf(message), LONGEST_TITLE);
   return forge.propose(branchOf(id), { base, title, body: description(task, mask) });
 }

@@ -24,7 +24,9 @@ export async function metrics(
   const { database } = services;
   const now = await status(services, {}, internalCall({}));
   const tasks = { ...now.tasks, escalated: await countTasks(database, 'escalated') };
-  const [oldest] = (await oldestOpenNotices(database, ['done', 'escalated', 'paused', 'blocked', 'ready'], 1)).rows;
+  const [oldest] = (
+    await oldestOpenNotices(database, ['done', 'escalated', 'cancelled', 'paused', 'blocked', 'ready'], 1)
+  ).rows;
   const oldestAgeMs = oldest ? services.clock.now() - oldest.created_at : 0;
   const silences = [...(await signsOfLife(services)).values()].map(({ silentMs }) => silentMs);
   const silenceMs = Math.max(0, ...silences);

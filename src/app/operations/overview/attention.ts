@@ -15,7 +15,7 @@ import { choicesOf } from './choices.ts';
 export async function attention(services: TaskRecords, input: Input<'attention'>, call: Call): Promise<Attention> {
   const [{ limit }, repo] = [input, await repoNamed(services, call, input.repo)];
   return {
-    decisions: await itemsOf(services, ['escalated', 'paused', 'blocked', 'ready'], limit, repo),
+    decisions: await itemsOf(services, ['escalated', 'cancelled', 'paused', 'blocked', 'ready'], limit, repo),
     done: await itemsOf(services, ['done'], limit, repo),
     escalated_tasks: await countTasks(services.database, 'escalated', repo),
   };

@@ -17,7 +17,7 @@ const BY_REASON: Record<string, Death | null> = {
   denied: { cause: 'error_crash', evidence: 'The agent keeps asking for what it is denied', needsPerson: true },
 };
 
-/** Null if the agent claims to have finished. What no other attempt could mend is `auth`, which pauses the agent. */
+/** Null if the agent claims to have finished. What no other attempt could fix is `auth`, which pauses the agent. */
 export function failureOf(ending: Ending): Death | null {
   if (ending.type === 'unfit') return { cause: 'auth', evidence: `it does not work as an ACP agent: ${ending.why}` };
   if (ending.type === 'ended') {

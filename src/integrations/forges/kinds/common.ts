@@ -35,6 +35,7 @@ export interface RawProposal {
   number: number;
   html_url: string;
   state: string;
+  title: string;
   body: string | null;
   base: { ref: string };
   head: { ref: string; label: string; repo: { full_name: string } | null };
@@ -76,8 +77,8 @@ export function isWriting(permission: string): boolean {
   return ['write', 'admin', 'owner'].includes(permission);
 }
 
-export function proposalOf({ number, html_url, base, body, state }: RawProposal): Proposal {
-  return { number, url: html_url, base: base.ref, body: body ?? '', isOpen: state === 'open' };
+export function proposalOf({ number, html_url, base, title, body, state }: RawProposal): Proposal {
+  return { number, url: html_url, base: base.ref, title, body: body ?? '', isOpen: state === 'open' };
 }
 
 /** The calls in which Gitea follows GitHub. */
