@@ -45,6 +45,8 @@ test('one wake waits at a time, and tells of each open notice once, even if a wi
   memory.write({ 'reports/a.1.md': 'Did it.', 'events/a.1.done': '' });
   await expect.poll(prompts).toEqual([`a.1 끝. ~/done.md 대로: ${report}`]);
   const [first] = server.waiting();
+  // A daemon that dies before it has noted the wake leaves those notices to the next wake alone.
+  await expect.poll(() => w.show('a')).toMatchObject({ notices: [{ state: 'delivered' }] });
   await w.killDaemon();
   memory.write({ 'events/b.done': '' });
   await expect.poll(prompts).toEqual([`a.1, b 끝. ~/done.md 대로: ${report}`]);
