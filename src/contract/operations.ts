@@ -43,6 +43,7 @@ const listing = table({
   team: optional(text),
   repo,
   finished: option(count, 'How many done and cancelled tasks to list, the newest. All others are always listed'),
+  after: option(z.int(), 'The `seq` of the last task that was received, to go on from there'),
 });
 
 function limit(usual: number): z.ZodMiniDefault<typeof count> {
@@ -341,7 +342,7 @@ const forAnyone = {
     input: table({ repo }),
     output: z.array(views.RepoSummary),
   },
-  list: { summary: 'Send pages of tasks, newest first', input: listing, output: more },
+  list: { summary: 'Send pages of tasks, oldest first', input: listing, output: more },
   listRows: { summary: 'Like `list`, with no more of each task than its line needs', input: listing, output: more },
   logPage: {
     summary: "The end of a task's log, oldest entry first",

@@ -13,8 +13,9 @@ import { hook } from './hook.ts';
 import { drain } from './hosts.ts';
 import { ack, inbox, tryChannels } from './inbox.ts';
 import { issues } from './issues.ts';
+import { list, listRows, watchList } from './list.ts';
 import { dashboardAddress, hookAddress, revokeDashboards } from './listen.ts';
-import { deaths, list, logs, report, show } from './look.ts';
+import { deaths, logs, report, show } from './look.ts';
 import { close, open } from './open.ts';
 import { awaitNotices } from './orchestrator.ts';
 import { activity } from './overview/activity.ts';
@@ -31,7 +32,6 @@ import { stats } from './stats.ts';
 import { status } from './status.ts';
 import { tryGate } from './try-gate.ts';
 import { results, wait } from './wait.ts';
-import { listRows, watchList } from './watch-list.ts';
 
 type Handler<Name extends Method> = (
   services: Services,

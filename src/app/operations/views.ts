@@ -9,7 +9,7 @@ import { keyOf } from '../../core/task/checks.ts';
 import { type Cost, costOf, isEstimated, paidBy } from '../../core/task/cost.ts';
 import { landingOf } from '../../core/task/landing.ts';
 import { endOf, outcomeOf } from '../../core/task/outcome.ts';
-import { endedAtOf, jobOf, stateOf } from '../../core/task/phase.ts';
+import { endedAtOf, jobOf, stateOf, type TaskState } from '../../core/task/phase.ts';
 import { revisionOf } from '../../core/task/revision.ts';
 import { type Attempt, mergedCommit, type Task, workersOf, workingAgent } from '../../core/task/task.ts';
 import { listed } from '../../core/text/format.ts';
@@ -218,6 +218,11 @@ export function standingOf(task: Task, fleet: Fleet, context: Context): Standing
     state: 'waiting',
     resume_is_probe: obstacle.isProbe ?? false,
   };
+}
+
+/** The states under which tasks that are shown in these may be stored: see `standingOf`. */
+export function storedStates(shown: TaskState[]): TaskState[] {
+  return shown.includes('waiting') ? [...shown, 'queued'] : shown;
 }
 
 export function noticeView({ seq, task_id, repo, kind, state, text, created_at }: NoticeRow): NoticeView {

@@ -61,8 +61,12 @@ async function main(): Promise<void> {
   await program.parseAsync();
 }
 
-// Whoever was reading, `head` perhaps, has seen enough.
-process.stdout.on('error', () => process.exit());
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  // Whoever was reading, `head` perhaps, has seen enough.
+  if (error.code === 'EPIPE' || error.code === 'ECONNRESET') process.exit();
+  complain(`the output could not be written: ${error.message}`);
+  process.exit(EXIT.failure);
+});
 
 main().catch((error: unknown) => {
   if (error instanceof CommanderError) {

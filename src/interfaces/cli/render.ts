@@ -21,10 +21,11 @@ export function taskLine(task: TaskView | TaskRow): string {
   return `${task.id} ${task.state}${outcome(task) && ` (${outcome(task)})`}${until}`;
 }
 
-/** A narrow one leaves out the agent, the figures and a repository that all have, to make room for the titles. */
-export function taskTable(tasks: TaskRow[], isNarrow = false): string {
-  const repos = [...new Set(tasks.map(({ repo }) => repo))];
-  const row = (task: TaskRow): string[] => [
+export const TASK_HEADINGS = ['ID', 'STATE', 'RESULT', 'AGENT', 'TRIES', 'COST', 'ADDED', 'REPO', 'TASK'];
+
+/** The name of its repository is long enough to tell it from the other `repos`. */
+export function taskCells(task: TaskRow, repos: string[]): string[] {
+  return [
     task.id,
     task.state,
     task.state === 'done' && task.landing ? `${task.overall}, ${LANDING_WORDS[task.landing]}` : outcome(task),
@@ -35,7 +36,12 @@ export function taskTable(tasks: TaskRow[], isNarrow = false): string {
     repoName(task.repo, repos),
     task.title,
   ];
-  const rows = [['ID', 'STATE', 'RESULT', 'AGENT', 'TRIES', 'COST', 'ADDED', 'REPO', 'TASK'], ...tasks.map(row)];
+}
+
+/** A narrow one leaves out the agent, the figures and a repository that all have, to make room for the titles. */
+export function taskTable(tasks: TaskRow[], isNarrow = false): string {
+  const repos = [...new Set(tasks.map(({ repo }) => repo))];
+  const rows = [TASK_HEADINGS, ...tasks.map((task) => taskCells(task, repos))];
   return columns(isNarrow ? rows.map((cells) => cells.toSpliced(3, repos.length > 1 ? 4 : 5)) : rows);
 }
 

@@ -25,6 +25,27 @@ export function printJson(value: unknown): void {
   process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
 }
 
+/** Prints one JSON array as its items come. */
+export class JsonArray {
+  private isEmpty = true;
+
+  /** Takes each item as JSON. */
+  add(items: string[]): void {
+    if (items.length === 0) return;
+    process.stdout.write(`${this.isEmpty ? '[' : ','}\n${items.join(',\n')}`);
+    this.isEmpty = false;
+  }
+
+  end(): void {
+    process.stdout.write(this.isEmpty ? '[]\n' : '\n]\n');
+  }
+}
+
+/** Resolves when the reader has taken all that was printed. Until then, Node keeps it in memory. */
+export function flushed(): Promise<unknown> {
+  return new Promise((resolve) => process.stdout.write('', resolve));
+}
+
 /** Prints the value as JSON if that was asked for, and otherwise in words. */
 export function present<Value>({ json }: JsonOption, value: Value, inWords: (value: Value) => string): void {
   if (json) printJson(value);
@@ -36,15 +57,20 @@ function widthOf(text: string): number {
   return text.normalize().replace(/[\u2e80-\u9fff\uac00-\ud7a3]/g, '  ').length;
 }
 
-/** The last column is not padded, so it is the place for text of any width. */
-export function columns(rows: string[][]): string {
-  const widths = (rows[0] ?? []).map((_, column) =>
-    rows.reduce((most, row) => Math.max(most, widthOf(row[column] ?? '')), 0),
-  );
+/**
+ * The last column is not padded, so it is the place for text of any width. A table that is printed in parts gives the
+ * same `widths` each time, and they grow as needed.
+ */
+export function columns(rows: string[][], widths: number[] = []): string {
+  for (const row of rows)
+    for (const [column, cell] of row.slice(0, -1).entries())
+      widths[column] = Math.max(widths[column] ?? 0, widthOf(cell));
   return rows
     .map((row) =>
       row
-        .map((cell, column) => cell + ' '.repeat(Math.max(0, (widths[column] ?? 0) - widthOf(cell))))
+        .map((cell, column) =>
+          column < row.length - 1 ? cell + ' '.repeat((widths[column] ?? 0) - widthOf(cell)) : cell,
+        )
         .join('  ')
         .trimEnd(),
     )

@@ -1,9 +1,7 @@
-import type { ListPage } from '../../app/operations/look.ts';
+import type { WatchItem } from '../../app/operations/list.ts';
 import type { TaskRow } from '../../app/operations/views.ts';
-import type { WatchItem } from '../../app/operations/watch-list.ts';
 import type { Input } from '../../contract/operations.ts';
 import { clip } from '../../core/text/format.ts';
-import { oldestFirst } from '../socket/list-tasks.ts';
 import { taskLine, taskTable } from './render.ts';
 import { connect, EXIT } from './session.ts';
 import { clockTime, harmless, print, remark } from './terminal.ts';
@@ -21,10 +19,14 @@ interface Display {
 /** Keeps the listing up to date until it is interrupted. */
 export async function watchTasks(params: Input<'list'>): Promise<void> {
   const display = process.stdout.isTTY ? screen() : lines();
-  const pages: ListPage<TaskRow>[] = [];
+  // By `seq`, because a new daemon starts a listing that was cut off again.
+  const rows = new Map<number, TaskRow>();
   const onItem = (item: WatchItem): void => {
-    if (Array.isArray(item)) pages.push(item);
-    else display.show(oldestFirst(pages.splice(0)));
+    if (Array.isArray(item)) for (const { seq, view } of item) rows.set(seq, view);
+    else {
+      display.show([...rows.values()]);
+      rows.clear();
+    }
   };
   await connect().call('watchList', params, { onItem, onStopped: display.onStopped });
 }

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import { OPERATIONS } from '../../contract/operations.ts';
 import { described } from '../../contract/values.ts';
-import { RepoSummary } from '../../contract/views.ts';
+import { RepoSummary, type TaskView } from '../../contract/views.ts';
 import type { Client } from '../socket/client.ts';
 import { listTasks } from '../socket/list-tasks.ts';
 import { planTools } from './plan-tools.ts';
@@ -45,7 +45,9 @@ export function orchestratorTools(client: Client): Record<string, Tool> {
       input: { state: list.input.shape.states, team: list.input.shape.team, repo: list.input.shape.repo },
       output: { tasks: z.array(taskBrief), ...list.output.shape },
       async run({ state, team, repo }) {
-        const { tasks, more } = await listTasks(client, { states: state, team, repo, finished: ROOM.tasks });
+        const tasks: TaskView[] = [];
+        const filter = { states: state, team, repo, finished: ROOM.tasks };
+        const { more } = await listTasks(client, 'list', filter, (page) => tasks.push(...page));
         return { tasks: tasks.slice(-ROOM.tasks).map(briefOf), more: more || tasks.length > ROOM.tasks };
       },
     }),

@@ -17,7 +17,8 @@ const MOST_QUICK_LOSSES = 20;
 type Answer = Exclude<Reply, { item: unknown }>;
 
 export interface CallOptions<Item> {
-  onItem?(item: Item): void;
+  /** If it returns a promise, no more is read from the daemon until that resolves. */
+  onItem?(item: Item): unknown;
   /** Called if the user stops the daemon meanwhile. The call then waits for its return, and does not start it. */
   onStopped?(): void;
   /** When to stop waiting for the daemon to return. */
@@ -52,7 +53,7 @@ export class Client {
     let socket = await reach();
     for (let losses = 0; losses < MOST_QUICK_LOSSES; ) {
       const sentAt = Date.now();
-      const answer = await exchange(socket, this.signed(request), options.onItem as (item: unknown) => void);
+      const answer = await exchange(socket, this.signed(request), options.onItem as (item: unknown) => unknown);
       if (answer && 'result' in answer) return answer.result as Output<Name>;
       if (answer && 'error' in answer) throw answer.badInput ? new BadInput(answer.error) : new Refusal(answer.error);
       if (answer && !options.onStopped) throw new Refusal('the daemon was stopped before it answered');
@@ -154,16 +155,22 @@ export class Client {
 function exchange(
   socket: Socket,
   request: Request,
-  onItem?: (item: unknown) => void,
+  onItem?: (item: unknown) => unknown,
   untilClosed = false,
 ): Promise<Answer | null> {
   return new Promise((resolve) => {
     let answer: Answer | null = null;
     onLines(socket, (line) => {
       const reply: Reply = JSON.parse(line);
-      if ('item' in reply) return onItem?.(reply.item);
-      answer ??= reply;
-      return untilClosed && 'stopped' in reply ? undefined : socket.destroy();
+      if ('item' in reply) {
+        const taken = onItem?.(reply.item);
+        if (!(taken instanceof Promise)) return;
+        socket.pause();
+        void taken.then(() => socket.resume());
+      } else {
+        answer ??= reply;
+        if (!(untilClosed && 'stopped' in reply)) socket.destroy();
+      }
     });
     socket.on('close', () => resolve(answer)).write(`${JSON.stringify(request)}\n`);
   });

@@ -1,4 +1,4 @@
-import { sql } from 'kysely';
+import { type SelectQueryBuilder, sql } from 'kysely';
 import type { NoticeKind } from '../../core/notice.ts';
 import type { TaskState } from '../../core/task/phase.ts';
 import type { Task } from '../../core/task/task.ts';
@@ -10,26 +10,55 @@ import { termsOf } from './words.ts';
 
 // Queries that read a limited part of the history, however long it is.
 
-export interface Search {
+export interface Filter {
   states?: TaskState[];
   team?: string;
   agent?: string;
   repo?: string;
+  beforeSeq?: number;
+}
+
+export interface Search extends Filter {
   /** Words of the id or the prompt. */
   text?: string;
-  beforeSeq?: number;
+}
+
+const FILTER_COLUMNS = ['team', 'agent', 'repo'] as const;
+
+/** A page is chosen from the indexes, so that only its own bodies are read. */
+function seqsOf(database: Database, filter: Filter): SelectQueryBuilder<Tables, 'tasks', { seq: number }> {
+  const { states, beforeSeq = Number.MAX_SAFE_INTEGER } = filter;
+  // Most tasks are done, so any other state narrows the most. The concatenation keeps the planner on its index.
+  const isNarrow = states !== undefined && !states.includes('done');
+  let query = database.selectFrom('tasks').select('seq').where('seq', '<', beforeSeq);
+  for (const column of FILTER_COLUMNS.filter((name) => filter[name] !== undefined))
+    query = query.where(isNarrow ? sql`${sql.ref(column)} || ''` : sql.ref(column), '=', filter[column]);
+  if (!states) return query;
+  // PostgreSQL refuses an empty list.
+  return query.where((eb) => (states.length > 0 ? eb('state', 'in', states) : eb.lit(false)));
+}
+
+/** The next rows after `afterSeq`, oldest first. */
+export function taskRowsAfter(
+  database: Database,
+  filter: Filter,
+  afterSeq: number,
+  limit: number,
+): Promise<Pick<Tables['tasks'], 'id' | 'seq' | 'body'>[]> {
+  const page = seqsOf(database, filter).where('seq', '>', afterSeq).orderBy('seq').limit(limit);
+  return database.selectFrom('tasks').select(['id', 'seq', 'body']).where('seq', 'in', page).orderBy('seq').execute();
+}
+
+/** The `seq` of the newest task that is not among the newest `count`. */
+export async function seqBeyondNewest(database: Database, filter: Filter, count: number): Promise<number | undefined> {
+  return (await seqsOf(database, filter).orderBy('seq', 'desc').limit(1).offset(count).executeTakeFirst())?.seq;
 }
 
 /** Newest first. */
 export async function searchTasks(database: Database, search: Search, limit: number): Promise<Task[]> {
   const { states, text, beforeSeq = Number.MAX_SAFE_INTEGER } = search;
-  // The page is chosen from the indexes, so that only its own bodies are read.
-  let filtered = database.selectFrom('tasks').select('seq').where('seq', '<', beforeSeq);
-  const columns = (['team', 'agent', 'repo'] as const).filter((column) => search[column] !== undefined);
-  for (const column of columns) filtered = filtered.where(column, '=', search[column] ?? '');
-  if (states) filtered = filtered.where('state', 'in', states);
-
-  const among = states || columns.length > 0 ? filtered : undefined;
+  const filtered = seqsOf(database, search);
+  const among = states || FILTER_COLUMNS.some((column) => search[column] !== undefined) ? filtered : undefined;
   const page = text?.trim()
     ? await matching(database, termsOf(text), { among, beforeSeq, limit })
     : filtered.orderBy('seq', 'desc').limit(limit);

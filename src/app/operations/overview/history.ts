@@ -1,23 +1,27 @@
 import type { Input, Output } from '../../../contract/operations.ts';
 import type { TaskView } from '../../../contract/views.ts';
-import type { TaskState } from '../../../core/task/phase.ts';
 import type { Task } from '../../../core/task/task.ts';
 import { searchTasks } from '../../../platform/store/browse.ts';
 import { findTasks } from '../../../platform/store/tasks.ts';
 import { type Call, findTask, taskIfKnown } from '../call.ts';
 import { repoNamed } from '../repos.ts';
 import type { TaskRecords } from '../services.ts';
+import { storedStates } from '../views.ts';
 import { briefOf, viewer } from './brief.ts';
 
 const LONGEST_CHAIN = 25;
 
 export async function browse(services: TaskRecords, input: Input<'browse'>, call: Call): Promise<TaskView[]> {
   const { state: states, q, team, agent, before, limit } = input;
-  // A task that is stored as queued is shown as waiting while its agent is paused.
-  const stored: TaskState[] | undefined = states?.includes('waiting') ? [...states, 'queued'] : states;
   // An attempt's id finds its task.
   const text = q && ((await taskIfKnown(services, q.trim()))?.id ?? q);
-  const search = { text, team, agent, states: stored, repo: await repoNamed(services, call, input.repo) };
+  const search = {
+    text,
+    team,
+    agent,
+    states: states && storedStates(states),
+    repo: await repoNamed(services, call, input.repo),
+  };
   const view = viewer(services);
   const found: TaskView[] = [];
   let beforeSeq = before === undefined ? undefined : (await findTask(services, before)).seq;

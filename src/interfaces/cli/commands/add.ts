@@ -8,7 +8,7 @@ import { readLog } from '../follow.ts';
 import { readInput } from '../input.ts';
 import { logLines, plannedTable, taskLine } from '../render.ts';
 import { asNumber, collect, connect, EXIT, exitStatusOf, JSON_FLAG, WAIT_FOR_DAEMON } from '../session.ts';
-import { type JsonOption, present, remark } from '../terminal.ts';
+import { flushed, type JsonOption, present, remark } from '../terminal.ts';
 
 interface AddOptions extends JsonOption {
   file?: string;
@@ -127,7 +127,7 @@ async function run(prompt: string | undefined, options: AddOptions): Promise<voi
 
   // Printing into a pipe proves nothing about whether anyone saw it.
   if (options.ack || process.stdout.isTTY) {
-    await new Promise((flushed) => process.stdout.write('', flushed));
+    await flushed();
     await client.call('ack', { ids: notices.map(({ id }) => id) });
   }
   process.exitCode = exitStatusOf(tasks, undefined);

@@ -1,51 +1,20 @@
-import { type Command, Option } from 'commander';
-import { TASK_STATES } from '../../../core/task/phase.ts';
-import type { LogEntry } from '../../../platform/store/task-logs.ts';
-import { listRows, listTasks } from '../../socket/list-tasks.ts';
+import type { Command } from 'commander';
 import { readLog } from '../follow.ts';
-import { deathList, logLines, taskLine, taskPage, taskTable } from '../render.ts';
+import { deathList, logLines, taskLine, taskPage } from '../render.ts';
 import {
   asCount,
   asMilliseconds,
-  collect,
   connect,
   deadlineAfter,
   exitStatusOf,
   JSON_FLAG,
-  REPO_FLAG,
   WAIT_FOR_DAEMON,
 } from '../session.ts';
-import { type JsonOption, present, print, printJson, remark } from '../terminal.ts';
-
-const RECENT_TASKS = 20;
-
-interface ListOptions extends JsonOption {
-  state?: string[];
-  team?: string;
-  repo?: string;
-  all?: boolean;
-  watch?: boolean;
-  limit?: number;
-}
+import { JsonArray, type JsonOption, present, print, remark } from '../terminal.ts';
+import { listCommand } from './list.ts';
 
 export function lookCommands(program: Command): void {
-  program
-    .command('ls')
-    .description('list tasks')
-    .addOption(
-      new Option('--state <state>', 'only tasks in this state (repeatable)').choices(TASK_STATES).argParser(collect),
-    )
-    .option('--team <name>', "only this team's tasks")
-    .option(...REPO_FLAG)
-    .option(
-      '--limit <number>',
-      `how many done and cancelled tasks to list (default: ${RECENT_TASKS}; with --json, all)`,
-      asCount,
-    )
-    .option('--all', 'list all of them')
-    .addOption(new Option('-w, --watch', 'keep the list up to date until Ctrl-C').conflicts(['json', 'all']))
-    .option(...JSON_FLAG)
-    .action(list);
+  listCommand(program);
   program
     .command('show')
     .description('show a task: its state, checks, attempts and history')
@@ -105,30 +74,11 @@ export function lookCommands(program: Command): void {
     });
 }
 
-async function list(options: ListOptions): Promise<void> {
-  const finished = options.limit ?? (options.all || options.json ? undefined : RECENT_TASKS);
-  const params = { states: options.state, team: options.team, repo: options.repo, finished };
-  if (options.watch) return (await import('../watch.ts')).watchTasks(params);
-  if (options.json) return printJson((await listTasks(connect(), params)).tasks);
-  const { tasks, more } = await listRows(connect(), params);
-  print(tasks.length > 0 ? taskTable(tasks) : 'No tasks. `heeler add "what to do"` queues one.');
-  if (more) remark('Older finished tasks are left out; --all lists them.');
-}
-
-async function logs(id: string, options: JsonOption & { follow?: boolean }): Promise<void> {
-  let separator = '[';
-  // One array, written as its entries come, so that following works with --json too.
-  const asJson = (entries: LogEntry[]): void => {
-    for (const entry of entries) {
-      process.stdout.write(`${separator}\n${JSON.stringify({ ...entry, at: new Date(entry.at).toISOString() })}`);
-      separator = ',';
-    }
-  };
-  await readLog(
-    connect(),
-    id,
-    options.follow ?? false,
-    options.json ? asJson : (entries) => print(entries.map(logLines).join('\n')),
+async function logs(id: string, { json, follow = false }: JsonOption & { follow?: boolean }): Promise<void> {
+  if (!json) return readLog(connect(), id, follow, (entries) => print(entries.map(logLines).join('\n')));
+  const array = new JsonArray();
+  await readLog(connect(), id, follow, (entries) =>
+    array.add(entries.map((entry) => JSON.stringify({ ...entry, at: new Date(entry.at).toISOString() }))),
   );
-  if (options.json) print(separator === '[' ? '[]' : '\n]');
+  array.end();
 }
