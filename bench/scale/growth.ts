@@ -1,7 +1,7 @@
 import { benchWorld } from '../agent.ts';
 import { described, median, tableHead, tableRow, timed, verdict } from '../measure.ts';
 import { fill, type Size } from './homes.ts';
-import { commands, routes, type Tour, tools } from './requests.ts';
+import { commands, missingFrom, routes, type Tour, tools } from './requests.ts';
 
 const ROUNDS = 5;
 const TOURS: Tour[] = [commands, tools, routes];
@@ -14,8 +14,9 @@ const LISTS_ALL = '`heeler ls --all`';
 /** Times every request on four homes in turn. `size` is the number of tasks in the long history. */
 export async function growth({ size = 100_000 }): Promise<string> {
   const sizes = [EMPTY, { ...EMPTY, finished: size }, USUAL, TENFOLD];
-  const worlds = sizes.map(() => benchWorld({ agent: 'scripted', gate: { max_failures: 1 } }));
+  const worlds = sizes.map(() => benchWorld({ agent: 'scripted', gate: { max_failures: 1 }, teams: { crew: {} } }));
   const samples = new Map<string, number[][]>();
+  let missing: string[];
   try {
     for (const [index, w] of worlds.entries()) await fill(w, sizes[index]);
     for (let round = 0; round < ROUNDS; round++) {
@@ -33,6 +34,7 @@ export async function growth({ size = 100_000 }): Promise<string> {
         }
       }
     }
+    missing = await missingFrom([...samples.keys()], worlds[0]);
   } finally {
     for (const w of worlds) await w.destroy();
   }
@@ -55,5 +57,7 @@ export async function growth({ size = 100_000 }): Promise<string> {
     ...[...samples].map(([name, [empty, long, usual, tenfold]]) =>
       tableRow([name, ...pair(empty, long, name === LISTS_ALL ? null : 2), ...pair(usual, tenfold, 10)]),
     ),
+    '',
+    `${samples.size} requests were timed.${missing.length > 0 ? ` These have no timing yet: ${missing.join(', ')}` : ''}`,
   ].join('\n');
 }

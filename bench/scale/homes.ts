@@ -13,17 +13,18 @@ export interface Size {
   files: number;
 }
 
-/** Brings a home to that size. Its queued tasks wait for the agent `other`, which is paused. */
+/** Brings a home to that size. Its queued tasks wait for the agent `other`, which is paused. Nearly all are in the team `crew`. */
 export async function fill(w: World, { finished, unacknowledged, queued, files }: Size): Promise<void> {
   const changes = `for n in $(seq ${files}); do seq 100 | tee "new$n.txt"; done`;
   // It dies once, so that every kind of record is there to be copied.
-  await w.run('original', '[ "$HEELER_ATTEMPT" = 1 ] && exit 1; echo work >work.txt; seq 200', '--check', 'true');
+  const original = '[ "$HEELER_ATTEMPT" = 1 ] && exit 1; echo work >work.txt; seq 200';
+  await w.run('original', original, '--check', 'true', '--team', 'crew');
   await w.run('subject', changes, '--check', 'true');
   await w.heeler('ack', '--all');
   await w.heeler('down');
   if (finished > 0) copyOriginal(join(w.home, 'heeler.db'), finished, unacknowledged);
   await w.heeler('pause', 'other');
-  if (queued > 0) assert.equal((await w.plan('add', prompts(queued), '--agent', 'other')).status, 0);
+  if (queued > 0) assert.equal((await w.plan('add', prompts(queued), '--agent', 'other', '--team', 'crew')).status, 0);
 }
 
 /** Running that many tasks would take hours, so the rows of one real task are copied under new ids. */
@@ -55,6 +56,7 @@ function copyOriginal(file: string, copies: number, unacknowledged: number): voi
         original as materialized (select * from ${table} where ${table === 'tasks' ? 'id' : 'task_id'} = 'original')
       insert into ${table} select ${columns.map(({ name }) => fresh[name] ?? name).join()} from n cross join original`);
   }
+  database.exec(`insert into search (rowid, words) select seq, id || ' do original' from tasks where id glob 'old*'`);
   const last = 100 + copies;
   database.exec(
     `update entities set body = json_set(body, '$.tasksAdded', ${last}, '$.noticesWritten', ${last}) where kind = 'ledger'`,
