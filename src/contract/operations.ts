@@ -256,7 +256,7 @@ const forUnconfined = {
     summary: 'Run the set-up and the checks on the target, and again with the sources broken',
     does: 'try the gate',
     input: nothing,
-    output: z.array(z.object({ name: text, status: z.enum(['ok', 'warn', 'fail']), detail: text })),
+    output: z.array(views.Finding),
   },
 } satisfies Record<string, Operation>;
 
@@ -386,12 +386,16 @@ const forAnyone = {
   watchList: { summary: 'List the tasks now and after each change', input: listing, output: z.null() },
 } satisfies Record<string, Operation>;
 
-function open<Group extends Record<string, Operation>>(group: Group, access: Operation['access']): Group {
+function withAccess<Group extends Record<string, Operation>>(group: Group, access: Operation['access']): Group {
   return { ...group, ...Object.fromEntries(Object.entries(group).map(([name, one]) => [name, { ...one, access }])) };
 }
 
 /** All that can be asked of heeler. The socket, the HTTP API and MCP offer these, and nothing else. */
-export const OPERATIONS = { ...deciding, ...open(forUnconfined, 'unconfined'), ...open(forAnyone, 'anyone') };
+export const OPERATIONS = {
+  ...deciding,
+  ...withAccess(forUnconfined, 'unconfined'),
+  ...withAccess(forAnyone, 'anyone'),
+};
 
 export type Method = keyof typeof OPERATIONS;
 /** As the caller gives it. */

@@ -9,7 +9,7 @@ export function option<Schema extends z.ZodMiniType>(schema: Schema, description
   return described(z.optional(schema), description);
 }
 
-export const durationText = z.string(DURATION_HELP).check(z.refine((text) => durationMs(text) !== null, DURATION_HELP));
+const durationText = z.string(DURATION_HELP).check(z.refine((text) => durationMs(text) !== null, DURATION_HELP));
 export const lastingText = durationText.check(
   z.refine((text) => durationMs(text) !== 0, 'must be longer than nothing'),
 );

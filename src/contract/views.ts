@@ -75,7 +75,6 @@ export const EvidenceView = z.object({
   not_tried: z.array(text),
 });
 
-export type PullView = z.infer<typeof PullView>;
 const PullView = z.object({
   number: count,
   ci: described(z.enum(CI_STATES), 'As last seen. `none` if no check has reported'),
@@ -333,6 +332,10 @@ export const ChangeView = z.object({
   tasks: z.array(z.object({ id: text, state: StateView })),
   notices: described(z.array(text), 'The ids of new notices'),
 });
+
+/** One line of `heeler doctor`. */
+export type Finding = z.infer<typeof Finding>;
+export const Finding = z.object({ name: text, status: z.enum(['ok', 'warn', 'fail']), detail: text });
 
 export type Failure = z.infer<typeof Failure>;
 export const Failure = z.object({ error: text });

@@ -19,8 +19,8 @@ import { withFleetAgents } from './hosts.ts';
 import { keepMessage } from './messages.ts';
 import { enlistOrchestrator } from './orchestrator.ts';
 import type { Environments, TaskRecords, Uses } from './services.ts';
-import { taskView } from './views.ts';
-import { until, untilSettled, viewsOf } from './wait.ts';
+import { viewOf, viewsOf } from './views.ts';
+import { until, untilSettled } from './wait.ts';
 
 /** Whoever sets a task going again is given as its `owners`, to be woken when it ends. */
 export async function submit(
@@ -37,10 +37,6 @@ export async function submit(
     owners,
     revision: call.revision,
   });
-}
-
-export async function viewOf(services: TaskRecords, { id }: Task): Promise<TaskView> {
-  return taskView(await findTask(services, id), services.engine.fleet, services.engine.context());
 }
 
 /** Returns once its processes are gone and its work is saved. */

@@ -19,11 +19,11 @@ import { type Entry, readEntry, within } from './entries.ts';
 import { withFleetAgents } from './hosts.ts';
 import { entriesOfIssue } from './issue-entry.ts';
 import { enlistOrchestrator } from './orchestrator.ts';
-import { viewer } from './overview/brief.ts';
 import { planName, readPlanFile } from './plan.ts';
 import type { Environments, TaskRecords, Uses } from './services.ts';
 import { directoryOfTeam, type Site, surveySite } from './site.ts';
 import { branchesAtStake, checkBranches, checkParents, withoutRepeats } from './vetting.ts';
+import { viewer } from './views.ts';
 
 type Services = TaskRecords & Environments & Uses<'forges' | 'hosts' | 'restartDue' | 'sessions' | 'store'>;
 

@@ -69,7 +69,7 @@ export function bindScheduled(
   session: Session,
   job: string,
 ): Promise<boolean> {
-  return exclusively(`bootstrapPrompt ${job}`, async () => {
+  return exclusively(`scheduled run ${job}`, async () => {
     const task = [...engine.fleet.busy.values()].find((each) => jobOf(each)?.id === job);
     if (!task || !existsSync(briefFile(home, job))) return false;
     const holder = await sessions.of(task.id);

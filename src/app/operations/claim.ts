@@ -3,11 +3,12 @@ import type { TaskView } from '../../contract/views.ts';
 import { BadInput, Refusal } from '../../core/errors.ts';
 import { splitId } from '../../core/ids.ts';
 import { taskFromLauncher } from '../../execution/sessions/payload.ts';
-import { submit, viewOf } from './act.ts';
+import { submit } from './act.ts';
 import { findOrAttach, untilAttended } from './attach.ts';
 import { type Call, findTask, refuseWorker, taskEnvironment, workerOf } from './call.ts';
 import { message } from './messages.ts';
 import type { Environments, TaskRecords, Uses } from './services.ts';
+import { viewOf } from './views.ts';
 
 /**
  * `heeler done` and `heeler blocked`. A worker may report only on its own task. An attached worker waits here for

@@ -8,8 +8,8 @@ import { exclusively } from '../../platform/system/locks.ts';
 import { payerOfTask } from './act.ts';
 import { VAULT_LOCK } from './admission.ts';
 import { type Call, isHome, taskEnvironment } from './call.ts';
-import type { Environments, TaskRecords, Uses } from './services.ts';
-import { agentNames, agentsOf, status } from './status.ts';
+import type { Environments, Uses } from './services.ts';
+import { agentNames, agentsOf, type StatusServices, status } from './status.ts';
 
 function knownAgent(services: Uses<'engine' | 'settings'>, agent: string | undefined, cwd: string): string | null {
   if (agent === undefined) return null;
@@ -17,18 +17,14 @@ function knownAgent(services: Uses<'engine' | 'settings'>, agent: string | undef
   return named(Object.fromEntries(names.map((name) => [name, name])), agent, 'agent');
 }
 
-export async function pause(
-  services: TaskRecords & Uses<'faults' | 'home' | 'hosts' | 'restartDue' | 'sessions' | 'settings' | 'startedAt'>,
-  params: { agent?: string },
-  call: Call,
-): Promise<Status> {
+export async function pause(services: StatusServices, params: { agent?: string }, call: Call): Promise<Status> {
   await services.engine.submit({ type: 'pause', agent: knownAgent(services, params.agent, call.cwd) });
   return status(services, {}, call);
 }
 
 /** The tasks that have been waiting take the caller's environment, with its new key or login. */
 export async function resume(
-  services: TaskRecords & Environments & Uses<'faults' | 'hosts' | 'restartDue' | 'sessions' | 'startedAt'>,
+  services: StatusServices & Environments,
   params: { agent?: string },
   call: Call,
 ): Promise<Status> {

@@ -60,11 +60,9 @@ export async function collectGarbage(
     });
     collected.tasks += doomed.length;
     await logs.remove(doomed.map(({ id }) => id));
-    await dropSquashedRefs(
-      services,
-      doomed.filter((one) => isHome(services, one)),
-    );
-    for (const task of doomed.filter((one) => isHome(services, one))) {
+    const here = doomed.filter((task) => isHome(services, task));
+    await dropSquashedRefs(services, here);
+    for (const task of here) {
       if (await dropIfMergedByHand(services, task, merged).catch(() => false)) collected.branches += 1;
     }
   }

@@ -47,10 +47,10 @@ const handlers: { [Name in Method]: Handler<Name> } = {
   ...{ deaths, diff, list, listRows, logs, report, show, stats, status, watchList },
   ...{ activity, attention, browse, chain, diffStart, logPage, timeline, audit, auditOfTask: audit },
   ...{ cancelPlan, diffFiles, inboxSummary, issues, repos },
-  session: (_daemon, _input, { cwd }) => ({ dir: cwd }),
+  session: (_services, _input, { cwd }) => ({ dir: cwd }),
 };
 
-export function isMethod(name: string): name is Method {
+function isMethod(name: string): name is Method {
   return Object.hasOwn(OPERATIONS, name);
 }
 

@@ -36,10 +36,10 @@ export async function signsOfLife(services: Uses<'engine' | 'hosts' | 'watches'>
   const working = new Set([...engine.fleet.owing.values()].map(({ host }) => host));
   const others = presentHosts(engine.fleet).filter(({ name }) => name !== hosts.host && working.has(name));
   const elsewhere = await Promise.all(others.map(({ name }) => hosts.ask(name, 'signs', {}, TIMEOUT_MS)));
-  return new Map([...signsHere(services, {}), ...elsewhere.flatMap((signs) => signs ?? [])]);
+  return new Map([...signsHere(services), ...elsewhere.flatMap((signs) => signs ?? [])]);
 }
 
-export function signsHere({ watches }: Uses<'watches'>, _: object): [task: string, sign: Sign][] {
+export function signsHere({ watches }: Uses<'watches'>): [task: string, sign: Sign][] {
   return [...watches].map(([task, watch]) => [task, { doing: doingOf(watch), silentMs: silenceOf(watch) }]);
 }
 

@@ -18,7 +18,7 @@ import { refuseToHoldChat } from './chat.ts';
 import { liveOf } from './live.ts';
 import { choicesOf } from './overview/choices.ts';
 import type { Environments, TaskRecords, Uses } from './services.ts';
-import { attemptView, iso, noticeView, taskView } from './views.ts';
+import { attemptView, iso, noticeView, viewer } from './views.ts';
 import { untilSettled } from './wait.ts';
 
 const LARGEST_BACKLOG = 16 * 1024 * 1024;
@@ -36,10 +36,10 @@ export async function show(
   services: TaskRecords & Uses<'hosts' | 'watches'>,
   { id }: { id: string },
 ): Promise<TaskDetail> {
-  const { engine, database } = services;
+  const { database } = services;
   const task = await findWithAttempt(services, id);
   return {
-    ...taskView(task, engine.fleet, engine.context()),
+    ...viewer(services)(task),
     prompt: await promptOf(database, task.id),
     history: (await journalOf(database, task.id)).map(({ at, text }) => ({ at: iso(at), text })),
     notices: (await noticesOf(database, task.id)).map(noticeView),

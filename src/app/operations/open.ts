@@ -5,10 +5,11 @@ import { hasEnded, stateOf } from '../../core/task/phase.ts';
 import type { Task } from '../../core/task/task.ts';
 import { resolveAgent } from '../../execution/agents/resolve.ts';
 import { findProcess, isStillRunning } from '../../execution/runs/process-table.ts';
-import { reopen, submit, viewOf } from './act.ts';
+import { reopen, submit } from './act.ts';
 import { type Call, findTask } from './call.ts';
 import { freshGate } from './gate.ts';
 import type { Environments, TaskRecords, Uses } from './services.ts';
+import { viewOf } from './views.ts';
 import { until } from './wait.ts';
 
 /** What makes each kind of agent take a conversation up again in a terminal. */

@@ -12,8 +12,8 @@ import { digest } from '../../platform/system/files.ts';
 import { expandTilde } from '../../platform/system/home.ts';
 import { readTextFile } from '../../platform/system/text.ts';
 import { type Call, taskByPrefix } from './call.ts';
-import { viewer } from './overview/brief.ts';
 import type { TaskRecords, Uses } from './services.ts';
+import { viewer } from './views.ts';
 import { untilSettled } from './wait.ts';
 
 /** A plan is known by its file, and by the repository that it is added to. A pipe is a new plan each time. */

@@ -5,7 +5,7 @@ import { commitOf, mergedCommit, originOf, type Task } from '../../core/task/tas
 import { Git, gitEnvironment } from '../../platform/git/git.ts';
 import { findTasks } from '../../platform/store/tasks.ts';
 import { exclusively } from '../../platform/system/locks.ts';
-import { untilDelivered, viewOf } from './act.ts';
+import { untilDelivered } from './act.ts';
 import { admit, sourceOf, VAULT_LOCK } from './admission.ts';
 import { type Call, findTask, isHome } from './call.ts';
 import { draftTask } from './draft.ts';
@@ -13,6 +13,7 @@ import { withFleetAgents } from './hosts.ts';
 import { enlistOrchestrator } from './orchestrator.ts';
 import type { Environments, TaskRecords, Uses } from './services.ts';
 import { surveySite } from './site.ts';
+import { viewOf } from './views.ts';
 
 const LONGEST_ID = 80;
 

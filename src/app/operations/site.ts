@@ -2,8 +2,7 @@ import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { BadInput } from '../../core/errors.ts';
 import type { Resources } from '../../execution/jobs/context.ts';
-import type { GateSource } from '../../platform/config/gate-source.ts';
-import { gateOfBranch, gateOfCheckout } from '../../platform/config/gate-source.ts';
+import { type GateSource, gateOfBranch, gateOfCheckout } from '../../platform/config/gate-source.ts';
 import { settingPath } from '../../platform/config/load.ts';
 import type { Config } from '../../platform/config/schema.ts';
 import { named } from '../../platform/config/validate.ts';
@@ -50,11 +49,11 @@ export async function surveySite(
   const checkout = checkoutRoot(dir);
   const config = settings.strict(checkout);
   const git = new Git(checkout, gitEnvironment(home, env));
-  // Outside git the second fails, and the first says why if that is a fault.
   const place = { home, git, config, folders: [relative(checkout, dir)] };
   const reading = gateOfCheckout(place);
   // It is awaited below, unless the repository has a fault, which says more.
   reading.catch(() => {});
+  // Outside git the second fails, and the first says why if that is a fault.
   const [repository, tips] = await Promise.all([
     inspectRepository(git),
     git.resolve(wanted.map(branchRef)).catch(() => []),

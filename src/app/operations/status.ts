@@ -13,6 +13,9 @@ import type { TaskRecords, Uses } from './services.ts';
 import { teamsOf } from './team-status.ts';
 import { iso, rounded, standingOf } from './views.ts';
 
+export type StatusServices = TaskRecords &
+  Uses<'faults' | 'home' | 'hosts' | 'restartDue' | 'sessions' | 'settings' | 'startedAt'>;
+
 export function agentsOf({ spec, gate, attempts }: Task): string[] {
   return [spec.agent, gate.reviewer ?? [], attempts.at(-1)?.agent ?? []]
     .flat()
@@ -28,11 +31,7 @@ export function agentNames({ engine: { fleet }, settings }: Uses<'engine' | 'set
   return [...names];
 }
 
-export async function status(
-  services: TaskRecords & Uses<'faults' | 'home' | 'hosts' | 'restartDue' | 'sessions' | 'settings' | 'startedAt'>,
-  _: object,
-  { cwd }: Call,
-): Promise<Status> {
+export async function status(services: StatusServices, _: object, { cwd }: Call): Promise<Status> {
   const { fleet } = services.engine;
   const context = services.engine.context();
   const tasks: Status['tasks'] = { queued: 0, waiting: 0, running: 0, checking: 0, merging: 0, in_review: 0 };

@@ -12,7 +12,9 @@ export async function teamsOf(services: Uses<'engine' | 'sessions' | 'settings'>
   const tasksByTeam = new Map(Object.keys(teams).map((name): [string, Task[]] => [name, []]));
   for (const task of services.engine.fleet.tasks.values()) {
     const { team } = task.spec;
-    if (team !== null) tasksByTeam.set(team, [...(tasksByTeam.get(team) ?? []), task]);
+    if (team === null) continue;
+    if (!tasksByTeam.has(team)) tasksByTeam.set(team, []);
+    tasksByTeam.get(team)?.push(task);
   }
   return Promise.all([...tasksByTeam].map(([name, tasks]) => statusOf(services, name, tasks)));
 }

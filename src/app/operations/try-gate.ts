@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { Output } from '../../contract/operations.ts';
+import type { Finding } from '../../contract/views.ts';
 import { Refusal } from '../../core/errors.ts';
 import type { Run } from '../../core/gate/trial.ts';
 import { newTask } from '../../core/task/intake.ts';
@@ -11,8 +11,6 @@ import { sourceOf } from './admission.ts';
 import { type Call, taskEnvironment } from './call.ts';
 import { draftTask } from './draft.ts';
 import { surveySite } from './site.ts';
-
-type Finding = Output<'tryGate'>[number];
 
 export async function tryGate(services: Resources, _: object, call: Call): Promise<Finding[]> {
   const env = taskEnvironment(services, call);

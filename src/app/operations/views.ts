@@ -1,4 +1,12 @@
-import type { AttemptView, CheckView, EvidenceView, LogView, NoticeView, TaskView } from '../../contract/views.ts';
+import {
+  type AttemptView,
+  type CheckView,
+  type EvidenceView,
+  type LogView,
+  type NoticeView,
+  TaskBrief,
+  type TaskView,
+} from '../../contract/views.ts';
 import { taskObstacle } from '../../core/account/availability.ts';
 import type { Fleet } from '../../core/fleet.ts';
 import { strandedBy } from '../../core/hosts/placement.ts';
@@ -17,6 +25,8 @@ import { waitWords } from '../../core/text/pull-request.ts';
 import type { NoticeRow } from '../../platform/store/notices.ts';
 import type { LogEntry } from '../../platform/store/task-logs.ts';
 import { maskShapes } from '../../platform/system/secrets.ts';
+import { findTask } from './call.ts';
+import type { TaskRecords, Uses } from './services.ts';
 
 type Standing = Pick<TaskView, 'state' | 'reason' | 'detail' | 'resume_at' | 'resume_is_probe'>;
 
@@ -106,6 +116,27 @@ export function taskView(task: Task, fleet: Fleet, context: Context): TaskView {
     created_at: iso(task.createdAt),
     ended_at: iso(endedAtOf(task)),
   };
+}
+
+/** Returns a function that makes task views, all for the same moment. */
+export function viewer({ engine }: Uses<'engine'>): (task: Task) => TaskView {
+  const context = engine.context();
+  return (task) => taskView(task, engine.fleet, context);
+}
+
+/** The task as it stands now. */
+export async function viewOf(services: TaskRecords, { id }: Pick<Task, 'id'>): Promise<TaskView> {
+  const task = await findTask(services, id);
+  return viewer(services)(task);
+}
+
+export async function viewsOf(services: TaskRecords, ids: string[]): Promise<TaskView[]> {
+  const tasks = await Promise.all(ids.map((id) => findTask(services, id)));
+  return tasks.map(viewer(services));
+}
+
+export function briefOf(view: TaskView): TaskBrief {
+  return TaskBrief.parse(view);
 }
 
 /** A line of `heeler ls`. It is no public JSON, and costs far less to make and to send than a whole view. */

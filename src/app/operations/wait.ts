@@ -8,7 +8,7 @@ import { fromMachineTime } from '../../platform/system/clock.ts';
 import { type Call, findTask } from './call.ts';
 import { refuseToHoldChat } from './chat.ts';
 import type { TaskRecords, Uses } from './services.ts';
-import { noticeView, taskView } from './views.ts';
+import { noticeView, viewsOf } from './views.ts';
 
 /** Resolves when `isOver` is true, checked now and after each change, or at the deadline or a disconnect. */
 export function until(
@@ -51,11 +51,6 @@ export function untilSettled(
     return open.size === 0;
   };
   return until(services, call, isOver, deadline);
-}
-
-export async function viewsOf(services: TaskRecords, ids: string[]): Promise<TaskView[]> {
-  const context = services.engine.context();
-  return Promise.all(ids.map(async (id) => taskView(await findTask(services, id), services.engine.fleet, context)));
 }
 
 /** With no ids, it covers every task that has not ended, and every ending that nobody has acknowledged. */

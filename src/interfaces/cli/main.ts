@@ -1,11 +1,12 @@
 import { Command, CommanderError } from 'commander';
 import { BadInput, messageOf } from '../../core/errors.ts';
 import { version } from '../../platform/system/installation.ts';
-import { actCommands, inboxCommands } from './commands/act.ts';
+import { actCommands } from './commands/act.ts';
 import { addCommands } from './commands/add.ts';
 import { auditCommands } from './commands/audit.ts';
 import { daemonCommands } from './commands/daemon.ts';
 import { hostCommands } from './commands/hosts.ts';
+import { inboxCommands } from './commands/inbox.ts';
 import { integrationCommands } from './commands/integrations.ts';
 import { issueCommands } from './commands/issues.ts';
 import { lookCommands } from './commands/look.ts';

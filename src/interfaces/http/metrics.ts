@@ -1,18 +1,16 @@
 import { Counter, Gauge, Registry } from 'prom-client';
 import { internalCall } from '../../app/operations/call.ts';
 import { signsOfLife } from '../../app/operations/live.ts';
-import type { TaskRecords, Uses } from '../../app/operations/services.ts';
-import { status } from '../../app/operations/status.ts';
+import type { Uses } from '../../app/operations/services.ts';
+import { type StatusServices, status } from '../../app/operations/status.ts';
+import { NoticeView } from '../../contract/views.ts';
 import { countTasks, oldestOpenNotices } from '../../platform/store/browse.ts';
 import { totalsBy } from '../../platform/store/tallies.ts';
 
 type Sample = [value: number, labels?: Record<string, string>];
 
 /** Prometheus's text format. The counters are the stored totals, so a restart does not reset them. */
-export async function metrics(
-  services: TaskRecords &
-    Uses<'clock' | 'faults' | 'home' | 'hosts' | 'restartDue' | 'sessions' | 'settings' | 'startedAt' | 'watches'>,
-): Promise<Response> {
+export async function metrics(services: StatusServices & Uses<'clock' | 'watches'>): Promise<Response> {
   const registry = new Registry();
   const metric = (Kind: typeof Gauge | typeof Counter, name: string, help: string, samples: Sample[]): void => {
     const labelNames = Object.keys(samples[0]?.[1] ?? {});
@@ -24,9 +22,7 @@ export async function metrics(
   const { database } = services;
   const now = await status(services, {}, internalCall({}));
   const tasks = { ...now.tasks, escalated: await countTasks(database, 'escalated') };
-  const [oldest] = (
-    await oldestOpenNotices(database, ['done', 'escalated', 'cancelled', 'paused', 'blocked', 'ready'], 1)
-  ).rows;
+  const [oldest] = (await oldestOpenNotices(database, NoticeView.shape.kind.options, 1)).rows;
   const oldestAgeMs = oldest ? services.clock.now() - oldest.created_at : 0;
   const silences = [...(await signsOfLife(services)).values()].map(({ silentMs }) => silentMs);
   const silenceMs = Math.max(0, ...silences);

@@ -1,5 +1,6 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
+import type { Finding } from '../../contract/views.ts';
 import { messageOf } from '../../core/errors.ts';
 import { agentsOfInterest, examineAgent } from '../../execution/agents/examine.ts';
 import { examineConfinement } from '../../execution/sandbox/examine.ts';
@@ -10,8 +11,7 @@ import { withSecrets } from '../../platform/config/channels.ts';
 import { membershipOf } from '../../platform/config/database.ts';
 import { buildGate } from '../../platform/config/gate.ts';
 import { refuseFaultyGate } from '../../platform/config/gate-faults.ts';
-import type { GatePlace } from '../../platform/config/gate-source.ts';
-import { gateOfCheckout } from '../../platform/config/gate-source.ts';
+import { type GatePlace, gateOfCheckout } from '../../platform/config/gate-source.ts';
 import { configFiles, loadConfig, settingPath } from '../../platform/config/load.ts';
 import { Layout } from '../../platform/config/marker-layout.ts';
 import type { ChannelConfig, Config } from '../../platform/config/schema.ts';
@@ -27,8 +27,7 @@ import { findProgram } from '../../platform/system/programs.ts';
 import { readTextFile } from '../../platform/system/text.ts';
 import { examineDatabase } from './examine-database.ts';
 import { examineMachine } from './examine-machine.ts';
-import { examineMove } from './examine-move.ts';
-import type { Finding } from './finding.ts';
+import { examineOldScripts } from './examine-old-scripts.ts';
 import { isPluginInstalled } from './plugin.ts';
 
 type Verdict = [Finding['status'], string];
@@ -92,7 +91,7 @@ export async function doctor(home: Home, cwd: string, env: Environment, isDaemon
   const layout = Layout.of(home, settings);
   if (layout) await examine('files', () => examineFiles(layout));
   if (bots.size > 0 || settings.orchestrator || settings.notify.some(({ kind }) => kind === 'cokacdir'))
-    findings.push(...(await examineMove(home, repo, settings, env)));
+    findings.push(...(await examineOldScripts(home, repo, settings, env)));
   return findings;
 }
 

@@ -1,10 +1,10 @@
+import type { Finding } from '../../contract/views.ts';
 import { checkMayWorkAlone, databaseUrlOf, hostNameOf } from '../../platform/config/database.ts';
 import type { Config } from '../../platform/config/schema.ts';
 import { secretEnvironment } from '../../platform/config/secrets.ts';
 import { execute } from '../../platform/system/execute.ts';
 import type { Environment, Home } from '../../platform/system/home.ts';
 import { moveCommand } from '../../platform/system/installation.ts';
-import type { Finding } from './finding.ts';
 
 /** Asks the program that holds the database drivers, since the CLI has none. */
 export async function examineDatabase(

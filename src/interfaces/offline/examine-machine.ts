@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { release } from 'node:os';
+import type { Finding } from '../../contract/views.ts';
 import type { Environment, Home } from '../../platform/system/home.ts';
-import type { Finding } from './finding.ts';
 import { isPluginOutdated } from './plugin.ts';
 import { isServiceOutdated } from './service-manager.ts';
 

@@ -1,20 +1,23 @@
 import { cpSync, existsSync, rmSync, writeFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { quote } from 'shell-quote';
 import { Refusal } from '../../core/errors.ts';
 import { readIfPresent } from '../../platform/system/files.ts';
-import type { Environment, Home } from '../../platform/system/home.ts';
+import { type Environment, type Home, userHome } from '../../platform/system/home.ts';
 import { cliFile } from '../../platform/system/installation.ts';
-import type { ServiceChange } from './service-manager.ts';
+import type { Installation } from './service-manager.ts';
 
 const ORIGINAL = join(dirname(cliFile), '../plugin');
 /** Written at installation. It also tells heeler's own folder from one of the user's with the same name. */
 const PATHS_FILE = 'scripts/installed.sh';
 
+export function claudeFolder(env: Environment): string {
+  return env.CLAUDE_CONFIG_DIR || join(userHome(env), '.claude');
+}
+
 /** Claude Code loads a plugin that lies among the skills, so no settings file has to be edited. */
 function pluginFolder(env: Environment): string {
-  return join(env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude'), 'skills/heeler');
+  return join(claudeFolder(env), 'skills/heeler');
 }
 
 export function isPluginInstalled(env: Environment): boolean {
@@ -35,7 +38,7 @@ function ownFolder(env: Environment): string {
   return folder;
 }
 
-export function installPlugin(home: Home, env: Environment): ServiceChange {
+export function installPlugin(home: Home, env: Environment): Installation {
   const folder = ownFolder(env);
   rmSync(folder, { recursive: true, force: true });
   cpSync(ORIGINAL, folder, { recursive: true });
@@ -50,7 +53,7 @@ export function installPlugin(home: Home, env: Environment): ServiceChange {
   return { file: folder, text: `Installed the plugin in ${folder}. New Claude Code sessions load it.\n${advice}` };
 }
 
-export function uninstallPlugin(env: Environment): ServiceChange {
+export function uninstallPlugin(env: Environment): Installation {
   const folder = ownFolder(env);
   if (!existsSync(folder)) return { file: folder, text: 'The plugin was not installed.' };
   rmSync(folder, { recursive: true });

@@ -5,7 +5,7 @@ import { BadInput, messageOf, Refusal } from '../../core/errors.ts';
 import { DAEMON_EXIT, UNDER_LAUNCHD } from '../../platform/system/daemon-exit.ts';
 import { execute } from '../../platform/system/execute.ts';
 import { digest, readIfPresent, writeJson } from '../../platform/system/files.ts';
-import { type Environment, Home, PRIVATE_FILE } from '../../platform/system/home.ts';
+import { type Environment, Home, PRIVATE_FILE, userHome } from '../../platform/system/home.ts';
 import { prepareHome, writeServiceScript } from '../socket/start.ts';
 
 /** How one service manager is told about the daemon. */
@@ -17,7 +17,8 @@ interface ServiceDefinition {
   disable: string[][];
 }
 
-export interface ServiceChange {
+/** What `install` or `uninstall` has written or removed, and what to tell the user. */
+export interface Installation {
   file: string;
   text: string;
 }
@@ -36,6 +37,10 @@ function commandOf(home: Home): string[] {
 
 function nameFor(home: Home): string {
   return home.root === Home.of({}).root ? 'heeler' : `heeler-${digest(home.root).slice(0, 8)}`;
+}
+
+export function systemdFolder(env: Environment): string {
+  return join(env.XDG_CONFIG_HOME || join(userHome(env), '.config'), 'systemd/user');
 }
 
 export function systemd(home: Home, env: Environment): ServiceDefinition {
@@ -64,7 +69,7 @@ OOMPolicy=continue
 WantedBy=default.target
 `;
   return {
-    file: join(env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'systemd/user', unit),
+    file: join(systemdFolder(env), unit),
     text,
     enable: [systemctl('daemon-reload'), systemctl('enable', unit)],
     start: systemctl('start', unit),
@@ -123,7 +128,7 @@ export async function installService(
   home: Home,
   env: Environment,
   stopDaemon: () => Promise<unknown>,
-): Promise<ServiceChange> {
+): Promise<Installation> {
   if (/\n/.test(home.root + variablesOf(env)))
     throw new BadInput('a service cannot be given a HEELER_HOME, PATH or proxy with a newline in it');
   const { file, text, enable, start } = definitionFor(home, env);
@@ -145,7 +150,7 @@ export async function installService(
   return { file, text: `Installed ${file}. The daemon now starts at login.${linger}` };
 }
 
-export async function uninstallService(home: Home, env: Environment): Promise<ServiceChange> {
+export async function uninstallService(home: Home, env: Environment): Promise<Installation> {
   const { file, disable } = definitionFor(home, env);
   // This fails if the service is not installed, which is fine.
   await runAll(disable, env).catch(() => {});

@@ -6,8 +6,7 @@ import { runningAttempt, type Task } from '../../../core/task/task.ts';
 import { hostViews } from '../hosts.ts';
 import { signsOfLife } from '../live.ts';
 import type { Uses } from '../services.ts';
-import { iso } from '../views.ts';
-import { briefOf, viewer } from './brief.ts';
+import { briefOf, iso, viewer } from '../views.ts';
 
 const STEPS: Record<TaskJob['kind'], string> = {
   backoff: 'backing off',

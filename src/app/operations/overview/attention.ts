@@ -7,8 +7,7 @@ import { tasksOfRows } from '../../../platform/store/tasks.ts';
 import type { Call } from '../call.ts';
 import { repoNamed } from '../repos.ts';
 import type { TaskRecords } from '../services.ts';
-import { noticeView } from '../views.ts';
-import { viewer } from './brief.ts';
+import { noticeView, viewer } from '../views.ts';
 import { choicesOf } from './choices.ts';
 
 /** The open notices with their evidence, split into those that need a decision and those that report success. */

@@ -1,8 +1,7 @@
 import { Choice } from '../../../contract/views.ts';
 import { checkFault, hasFailedInQueue, mergeFault } from '../../../core/task/actions.ts';
 import { endingOf, hasEnded, isEscalated, stateOf } from '../../../core/task/phase.ts';
-import type { Task } from '../../../core/task/task.ts';
-import { mergedCommit } from '../../../core/task/task.ts';
+import { mergedCommit, type Task } from '../../../core/task/task.ts';
 
 /** The actions to offer for a task in its current state. The core may still refuse them. */
 export function choicesOf(task: Task): Choice[] {

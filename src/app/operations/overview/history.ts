@@ -6,8 +6,7 @@ import { findTasks } from '../../../platform/store/tasks.ts';
 import { type Call, findTask, taskIfKnown } from '../call.ts';
 import { repoNamed } from '../repos.ts';
 import type { TaskRecords } from '../services.ts';
-import { storedStates } from '../views.ts';
-import { briefOf, viewer } from './brief.ts';
+import { briefOf, storedStates, viewer } from '../views.ts';
 
 const LONGEST_CHAIN = 25;
 

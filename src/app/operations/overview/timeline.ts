@@ -5,8 +5,7 @@ import type { Tables } from '../../../platform/store/tables.ts';
 import type { Call } from '../call.ts';
 import { repoNamed } from '../repos.ts';
 import type { TaskRecords, Uses } from '../services.ts';
-import { iso } from '../views.ts';
-import { briefOf, viewer } from './brief.ts';
+import { briefOf, iso, viewer } from '../views.ts';
 
 /** The journal's entries that begin a step or end one. */
 const TURNS = [

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import type { Output } from '../../../contract/operations.ts';
 import { listed, plural } from '../../../core/text/format.ts';
-import { statusPage } from '../render.ts';
 import { asMilliseconds, connect, JSON_FLAG } from '../session.ts';
+import { statusPage } from '../status-page.ts';
 import { type JsonOption, present } from '../terminal.ts';
 
 export function daemonCommands(program: Command): void {
@@ -11,22 +11,17 @@ export function daemonCommands(program: Command): void {
     .description('show the daemon, the tasks under way and each pause')
     .option(...JSON_FLAG)
     .action(async (options: JsonOption) => present(options, await connect().call('status', {}), statusPage));
-  program
-    .command('pause')
-    .description('hold new attempts; those that are running go on')
-    .argument('[agent]', 'default: all agents')
-    .option(...JSON_FLAG)
-    .action(async (agent: string | undefined, options: JsonOption) =>
-      present(options, await connect().call('pause', { agent }), statusPage),
-    );
-  program
-    .command('resume')
-    .description("end a pause of any cause; the tasks that it held take this shell's environment")
-    .argument('[agent]', 'default: all agents')
-    .option(...JSON_FLAG)
-    .action(async (agent: string | undefined, options: JsonOption) =>
-      present(options, await connect().call('resume', { agent }), statusPage),
-    );
+  const onAgents = (name: 'pause' | 'resume', description: string): Command =>
+    program
+      .command(name)
+      .description(description)
+      .argument('[agent]', 'default: all agents')
+      .option(...JSON_FLAG)
+      .action(async (agent: string | undefined, options: JsonOption) =>
+        present(options, await connect().call(name, { agent }), statusPage),
+      );
+  onAgents('pause', 'hold new attempts; those that are running go on');
+  onAgents('resume', "end a pause of any cause; the tasks that it held take this shell's environment");
   program
     .command('up')
     .description('start the daemon; any command that needs it does so too')

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { readLog } from '../follow.ts';
-import { deathList, logLines, taskLine, taskPage } from '../render.ts';
+import { logLines, taskLine } from '../render.ts';
 import {
   asCount,
   asMilliseconds,
@@ -10,6 +10,7 @@ import {
   JSON_FLAG,
   WAIT_FOR_DAEMON,
 } from '../session.ts';
+import { deathList, taskPage } from '../task-page.ts';
 import { JsonArray, type JsonOption, present, print, remark } from '../terminal.ts';
 import { listCommand } from './list.ts';
 

@@ -1,6 +1,5 @@
 import type { Database } from '../tables.ts';
-import type { Migration } from './migration.ts';
-import { rewriteTasks } from './migration.ts';
+import { type Migration, rewriteTasks } from './migration.ts';
 
 /** The parts of a task's row that this step reads or writes. The core's types will move on, so it has its own. */
 interface Row {

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import type { Finding } from '../../contract/views.ts';
 import { oneLine } from '../../core/text/format.ts';
 import { wordInFile } from '../../execution/sessions/payload.ts';
 import { isOrchestratorTeam } from '../../platform/config/bots.ts';
@@ -12,7 +13,8 @@ import { readIfPresent } from '../../platform/system/files.ts';
 import { type Environment, expandTilde, type Home, userHome } from '../../platform/system/home.ts';
 import { maskShapes } from '../../platform/system/secrets.ts';
 import { isTable, parseJson } from '../../platform/system/text.ts';
-import type { Finding } from './finding.ts';
+import { claudeFolder } from './plugin.ts';
+import { systemdFolder } from './service-manager.ts';
 
 /** What a script mentions if it does a job that is now heeler's. */
 const OLD_JOB = /heartbeat|audit-trail|retry-counters|task-timers|watchdog-deaths|done-protocol|\.done\b|\.task_id\b/i;
@@ -24,7 +26,12 @@ interface ClaudeSettings {
 }
 
 /** What a move from scripts to heeler may have left behind or left undone, each with what to do about it. */
-export async function examineMove(home: Home, repo: string, config: Config, env: Environment): Promise<Finding[]> {
+export async function examineOldScripts(
+  home: Home,
+  repo: string,
+  config: Config,
+  env: Environment,
+): Promise<Finding[]> {
   const orchestrator = config.orchestrator && resolve(home.root, expandTilde(config.orchestrator.dir));
   const layout = Layout.of(home, config);
   const teams = Object.values(config.teams).flatMap(({ dir }) => (dir ? settingPath(home, repo, dir) : []));
@@ -70,7 +77,7 @@ function unknownTeam(config: Config, dir: string): string[] {
 }
 
 function claudeSettingsFiles(dirs: string[], env: Environment): string[] {
-  const folders = [env.CLAUDE_CONFIG_DIR || join(userHome(env), '.claude'), ...dirs.map((dir) => join(dir, '.claude'))];
+  const folders = [claudeFolder(env), ...dirs.map((dir) => join(dir, '.claude'))];
   return [...new Set(folders)].flatMap((folder) => [
     join(folder, 'settings.json'),
     join(folder, 'settings.local.json'),
@@ -100,7 +107,7 @@ async function oldCronJobs(env: Environment): Promise<string[]> {
 
 /** The user's systemd services that are enabled, or whose timers are. */
 function oldServices(env: Environment): string[] {
-  const folder = join(env.XDG_CONFIG_HOME || join(userHome(env), '.config'), 'systemd/user');
+  const folder = systemdFolder(env);
   const wants = ['default.target.wants', 'timers.target.wants'].map((name) => join(folder, name));
   const isOld = (unit: string): boolean => {
     const service = readIfPresent(join(folder, unit.replace(/\.timer$/, '.service'))) ?? '';
