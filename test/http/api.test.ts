@@ -187,7 +187,7 @@ test('bad input is named, and changes nothing', async () => {
   expect([(await w.json('ls')).length, (await w.json('inbox')).length]).toEqual([1, 1]);
 });
 
-test("a new task gets its link's environment, and a retried one keeps its own", async () => {
+test("a new task gets its link's environment, and one that is checked or retried keeps its own", async () => {
   const w = world({ gate: { max_failures: 1 } });
   w.script('default', `echo "$SHELL_NAME $CLAUDE_CODE_SESSION_ID" >>"$OUT/$HEELER_TASK_ID.env"; ${WORK}`);
   await w.start(['run', 'p', '--id', 'own', '--check', 'false'], { env: { SHELL_NAME: 'first' } }).outcome;
@@ -199,6 +199,7 @@ test("a new task gets its link's environment, and a retried one keeps its own", 
   const add = () => ask('/api/tasks', { body: { prompt: 'p' }, headers: { 'idempotency-key': 'once' } });
   const [{ task }, again] = [(await add()).json, (await add()).json];
   expect([again.task.id, task.repo]).toEqual([task.id, w.repo]);
+  expect((await ask('/api/tasks/own/check', { body: {} })).json.state).toBe('escalated');
   await ask('/api/tasks/own/retry', { body: { note: 'Try harder.' } });
   await w.heeler('wait', task.id, 'own');
   expect([w.lines(`${task.id}.env`), w.lines('own.env')]).toEqual([['ui '], ['first ', 'first ']]);

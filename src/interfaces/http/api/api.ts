@@ -4,6 +4,7 @@ import { HTTPException } from 'hono/http-exception';
 import { type Call, findTask, internalCall } from '../../../app/operations/call.ts';
 import { invoke } from '../../../app/operations/invoke.ts';
 import type { Services } from '../../../app/operations/services.ts';
+import type { Routed } from '../../../contract/routes.ts';
 import { BadInput, messageOf } from '../../../core/errors.ts';
 import type { Task } from '../../../core/task/task.ts';
 import { findGrant } from '../../../platform/store/grants.ts';
@@ -13,6 +14,9 @@ import { tokenOf } from '../guard.ts';
 import { type Caller, eventRoutes } from './events.ts';
 import { openApiDocument } from './openapi.ts';
 import { bodyOf, queryOf, routedOperations } from './requests.ts';
+
+/** These give a task that has ended the caller's environment. */
+const REOPENING: Routed[] = ['retry', 'merge', 'check'];
 
 export function createApi(services: Services): Hono<Caller> {
   const api = new Hono<Caller>().basePath('/api');
@@ -31,8 +35,7 @@ export function createApi(services: Services): Hono<Caller> {
     api.on(method, path.replace('{id}', ':id'), async ({ req, json, var: { call } }) => {
       const id = req.param('id');
       const params = { ...(method === 'get' ? queryOf(req.query(), input) : await bodyOf(req)), ...(id && { id }) };
-      const isReopening = id && (name === 'retry' || name === 'merge');
-      const caller = isReopening ? await inOwnEnvironment(services, id, call) : call;
+      const caller = id && REOPENING.includes(name) ? await inOwnEnvironment(services, id, call) : call;
       return json<object>(await invoke(services, name, params, caller));
     });
   }
