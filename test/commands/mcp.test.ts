@@ -65,6 +65,9 @@ test('an orchestrator can do its whole job', async () => {
   expect(await call('diff', { id: 'good', offset: 500_000 })).toMatchObject({
     diff: { text: expect.stringContaining('+74000') },
   });
+  const [start, next] = [results[2].diff, (await call('diff', { id: 'good', offset: 20_000 })).diff];
+  const { diff: whole } = await w.json('diff', 'good');
+  expect([start.text + next.text, next.more]).toEqual([whole.slice(0, 40_000), whole.length - 40_000]);
 
   expect(await call('merge', { id: 'good' })).toMatchObject({ merged_commit: w.git('rev-parse', 'main') });
   await call('retry', { id: 'bad', note: 'Again.' });

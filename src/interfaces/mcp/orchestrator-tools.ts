@@ -22,8 +22,8 @@ export function orchestratorTools(client: Client): Record<string, Tool> {
       output: taskDetail.shape,
       run: async (params) => detailOf(await client.call(operation, params)),
     });
-  const wordsFrom = async (id: string, text: string, skip: number): Promise<z.infer<typeof agentWords>> =>
-    wordsOf((await client.call('show', { id })).working_agent, id, text.slice(skip), ROOM.text);
+  const wordsFrom = async (id: string, text: string, offset: number): Promise<z.infer<typeof agentWords>> =>
+    wordsOf((await client.call('show', { id })).working_agent, id, text, { offset, room: ROOM.text });
   const { dir, ...newTask } = add.input.shape;
 
   return {
