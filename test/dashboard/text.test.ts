@@ -1,7 +1,9 @@
 import { expect, test } from 'vitest';
+import { TASK_STATES } from '../../src/core/task/phase.ts';
 import { visible } from '../../src/interfaces/dashboard/text/legible.ts';
 import { parseMarkdown } from '../../src/interfaces/dashboard/text/markdown.ts';
 import { deliveryResult, messageResult } from '../../src/interfaces/dashboard/text/results.ts';
+import { STATE_FILTERS } from '../../src/interfaces/dashboard/text/states.ts';
 import { auditedCommand } from '../../src/platform/audit/commands.ts';
 
 const words = (nodes): string => nodes.map((node) => (typeof node === 'string' ? node : words(node.children))).join('');
@@ -47,4 +49,9 @@ test.each([
 test('a message that only waits is not called sent, and a command that is cut is marked', () => {
   expect(messageResult({ ...ended, reaches: 'next_attempt' } as never).text).toMatch(/^Not delivered yet/);
   expect(auditedCommand(`git commit -m ${'한'.repeat(500)}`)).toMatch(/한…$/);
+});
+
+test('each state is under one filter of the list of tasks', () => {
+  const filtered = Object.keys(STATE_FILTERS).flatMap((states) => states.split(',').filter(Boolean));
+  expect(filtered.sort()).toEqual(TASK_STATES.toSorted());
 });

@@ -7,6 +7,7 @@ import { queries } from '../data/queries.ts';
 import { useSignal } from '../data/signal.ts';
 import { useRepo } from '../parts/filters.tsx';
 import { pageTitle } from '../parts/layout.tsx';
+import { AT_WORK } from '../text/states.ts';
 import { number, sum } from '../text/words.ts';
 import { askForTask } from './add-task.tsx';
 import { showKeys } from './keyboard.tsx';
@@ -51,7 +52,7 @@ export function Sidebar(): ReactNode {
   }, [title, open]);
   const counts: Record<string, number> = {
     '/': open,
-    '/fleet': sum(status?.tasks ?? {}, ['running', 'checking', 'merging', 'in_review']),
+    '/fleet': sum(status?.tasks ?? {}, AT_WORK),
   };
   return (
     <header className="sidebar">

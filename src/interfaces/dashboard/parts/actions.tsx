@@ -13,13 +13,11 @@ import {
   X,
 } from 'lucide-react';
 import type { MouseEvent, ReactNode } from 'react';
-import type { InboxItem, NoticeView, TaskView as Task } from '../../../contract/views.ts';
+import type { Choice, NoticeView, TaskView as Task } from '../../../contract/views.ts';
 import { ask } from '../data/api.ts';
 import { deliveryResult, messageResult, type Result, stateResult } from '../text/results.ts';
 import { Dialog, dialog, Field } from './dialog.tsx';
 import { toast } from './toasts.tsx';
-
-type Choice = InboxItem['choices'][number];
 
 interface Action {
   label: string;

@@ -8,6 +8,7 @@ import { queries } from '../data/queries.ts';
 import { RepoName } from '../parts/filters.tsx';
 import { Cost, LastSign } from '../parts/labels.tsx';
 import { Loaded, Section, Tile } from '../parts/layout.tsx';
+import { AT_WORK, WAITING } from '../text/states.ts';
 import { number, sum, who } from '../text/words.ts';
 
 const MOST_AT_WORK = 6;
@@ -31,8 +32,8 @@ export function Glance({ attention }: { attention?: Attention }): ReactNode {
         {attention && `${number(attention.done.total)} done to acknowledge`}
       </Tile>
       <Link href="/fleet">
-        <Tile label="At work" value={status ? number(sum(status.tasks, ['running', 'checking', 'merging'])) : '…'}>
-          {status && `${number(sum(status.tasks, ['queued', 'waiting']))} waiting`}
+        <Tile label="At work" value={status ? number(sum(status.tasks, AT_WORK)) : '…'}>
+          {status && `${number(sum(status.tasks, WAITING))} waiting`}
           {paused ? ` · ${plural(paused, 'agent')} paused` : ''}
         </Tile>
       </Link>

@@ -49,7 +49,9 @@ export function NeedsYou(): ReactNode {
                   count={decisions.total}
                   aside={
                     escalated_tasks > 0 && (
-                      <Link href="/tasks?state=escalated">{plural(escalated_tasks, 'escalated task')}</Link>
+                      <Link href={`/tasks?${new URLSearchParams({ state: 'escalated', ...(repo && { repo }) })}`}>
+                        {plural(escalated_tasks, 'escalated task')}
+                      </Link>
                     )
                   }
                 >

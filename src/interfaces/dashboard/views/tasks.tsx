@@ -9,17 +9,9 @@ import { Filter, RepoFilter, useRepo } from '../parts/filters.tsx';
 import { Empty, Loaded, PageHead, Segments } from '../parts/layout.tsx';
 import { type Column, Table } from '../parts/table.tsx';
 import { ADDED, AGENT, COST, STATE, TASK } from '../parts/task-columns.tsx';
+import { STATE_FILTERS } from '../text/states.ts';
 
 const TYPING_MS = 200;
-
-const FILTERS = {
-  '': 'All',
-  'running,checking,merging': 'At work',
-  'queued,waiting': 'Waiting',
-  escalated: 'Escalated',
-  done: 'Done',
-  cancelled: 'Cancelled',
-};
 
 const COLUMNS: Column<TaskView>[] = [
   TASK,
@@ -82,7 +74,7 @@ export function Tasks(): ReactNode {
         </button>
       </PageHead>
       <div className="toolbar">
-        <Segments label="State" options={FILTERS} value={state} onChange={setState} />
+        <Segments label="State" options={STATE_FILTERS} value={state} onChange={setState} />
         <RepoFilter />
         <Filter param="team" label="Team" all="All teams" options={status?.teams.map(({ name }) => name) ?? []} />
         <Filter param="agent" label="Agent" all="All agents" options={status?.agents.map(({ name }) => name) ?? []} />
