@@ -1,5 +1,5 @@
-import { type RawBuilder, type SelectQueryBuilder, SqliteAdapter, sql } from 'kysely';
-import { type Database, inBatches, type Tables } from './tables.ts';
+import { type RawBuilder, type SelectQueryBuilder, sql } from 'kysely';
+import { type Database, inBatches, isSqlite, type Tables } from './tables.ts';
 import { type Term, wordsOf } from './words.ts';
 
 // The words of each task's id and prompt, by its `seq`: in FTS5 on SQLite, and under a GIN index on PostgreSQL.
@@ -22,10 +22,6 @@ export interface Prompt {
   seq: number;
   id: string;
   text: string;
-}
-
-export function isSqlite(database: Database): boolean {
-  return database.getExecutor().adapter instanceof SqliteAdapter;
 }
 
 export async function indexPrompts(transaction: Database, prompts: Prompt[]): Promise<void> {

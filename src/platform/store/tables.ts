@@ -1,4 +1,4 @@
-import type { Kysely } from 'kysely';
+import { type Kysely, SqliteAdapter } from 'kysely';
 import type { NoticeKind, NoticeState } from '../../core/notice.ts';
 import type { TaskState } from '../../core/task/phase.ts';
 
@@ -60,6 +60,10 @@ export interface Tables {
 }
 
 export type Database = Kysely<Tables>;
+
+export function isSqlite(database: Database): boolean {
+  return database.getExecutor().adapter instanceof SqliteAdapter;
+}
 
 export const OPEN_STATES: NoticeState[] = ['pending', 'delivered'];
 

@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import { endedAtOf } from '../../core/task/phase.ts';
 import type { Task } from '../../core/task/task.ts';
-import { type Database, inBatches, OPEN_STATES, type Tables } from './tables.ts';
+import { type Database, inBatches, isSqlite, OPEN_STATES, type Tables } from './tables.ts';
 
 export function parsed(rows: { body: string }[]): Task[] {
   return rows.map(({ body }) => JSON.parse(body));
@@ -20,8 +20,12 @@ export async function findTasks(database: Database, ids: string[]): Promise<Task
 /** In any letter case. No id starts with nothing. */
 export async function idsStartingWith(database: Database, prefix: string, limit: number): Promise<string[]> {
   if (!/^[\w.-]+$/.test(prefix)) return [];
-  const query = database.selectFrom('tasks').select('id');
-  const starts = query.where(sql`lower(substr(id, 1, ${sql.lit(prefix.length)}))`, '=', prefix.toLowerCase());
+  const start = prefix.toLowerCase();
+  // SQLite finds a range in its index. PostgreSQL orders text by the database's language, where no range is safe.
+  const condition = isSqlite(database)
+    ? sql<boolean>`lower(id) >= ${start} and lower(id) < ${`${start}~`}`
+    : sql<boolean>`starts_with(lower(id), ${start})`;
+  const starts = database.selectFrom('tasks').select('id').where(condition);
   return (await starts.limit(limit).execute()).map(({ id }) => id).sort();
 }
 

@@ -1,5 +1,5 @@
-import { isSqlite, rebuildSearchIndex } from '../search-index.ts';
-import type { Database } from '../tables.ts';
+import { rebuildSearchIndex } from '../search-index.ts';
+import { type Database, isSqlite } from '../tables.ts';
 import { type Migration, updateTasks } from './migration.ts';
 
 interface Row {
