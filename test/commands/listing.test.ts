@@ -58,3 +58,9 @@ test.runIf(process.platform === 'linux')('a command whose output cannot be writt
   const { exit, stderr } = await inShell(world(), 'heeler completions bash >/dev/full');
   expect([exit, stderr]).toEqual([1, expect.stringContaining('the output could not be written')]);
 });
+
+test('in a directory that has been removed, one can still look, and adding says what is wrong', async () => {
+  const w = world();
+  const { stdout, stderr } = await inShell(w, 'mkdir gone; cd gone; rmdir "$PWD"; heeler ls --json; heeler add work');
+  expect([stdout.toString(), stderr]).toEqual(['[]\n', expect.stringContaining('gone does not exist')]);
+});

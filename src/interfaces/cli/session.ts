@@ -11,8 +11,19 @@ export const JSON_FLAG = ['--json', 'print one JSON value'] as const;
 
 export const REPO_FLAG = ['--repo <path>', "only this repository: a path, such as ., or its folder's name"] as const;
 
+/** A shell may stand in a directory that is gone, such as the worktree of a task that has ended. */
+function workingDirectory(): string {
+  try {
+    return process.cwd();
+  } catch {
+    return process.env.PWD ?? '/nonexistent';
+  }
+}
+
+const cwd = workingDirectory();
+
 export function connect(): Client {
-  return new Client(Home.of(process.env), process.env, process.cwd());
+  return new Client(Home.of(process.env), process.env, cwd);
 }
 
 /** For commands that wait: `heeler down` does not end them, and they do not undo it. */

@@ -115,10 +115,9 @@ export class Client {
     const isLong = Buffer.byteLength(path) > LONGEST_SOCKET_PATH;
     if (isLong && !existsSync(path)) return Promise.resolve(null);
     // The system call is made before `connect` returns, so the directory need only be changed for that moment.
-    const here = process.cwd();
     if (isLong) process.chdir(root);
     const socket = connect(isLong ? basename(path) : path);
-    if (isLong) process.chdir(here);
+    if (isLong && existsSync(this.cwd)) process.chdir(this.cwd);
     return new Promise((resolve) => socket.on('error', () => resolve(null)).once('connect', () => resolve(socket)));
   }
 
