@@ -1,15 +1,18 @@
 import { useQuery } from '@tanstack/react-query';
 import { FileDiff, RotateCw } from 'lucide-react';
-import { type ReactNode, useDeferredValue, useState } from 'react';
+import { type ReactNode, Suspense, useDeferredValue, useState } from 'react';
 import type { ChangedFile, TaskView } from '../../../../contract/views.ts';
 import { plural } from '../../../../core/text/format.ts';
 import { queries, queryClient } from '../../data/queries.ts';
 import { QuickAction } from '../../parts/actions.tsx';
 import { Badge } from '../../parts/labels.tsx';
-import { Empty, Loaded } from '../../parts/layout.tsx';
+import { Empty, Loaded, Loading } from '../../parts/layout.tsx';
+import { lazyPart } from '../../parts/lazy.ts';
 import { visible } from '../../text/legible.ts';
 import { number } from '../../text/words.ts';
-import { Patch } from './patch.tsx';
+
+// Only the patches need the library for diffs, so the list of files does not wait for it.
+const Patch = lazyPart(() => import('./patch.tsx'));
 
 /** Each open file is a request of its own, so only the first small ones are open at first. */
 const OPEN_AT_FIRST = { files: 10, lines: 400 };
@@ -42,7 +45,11 @@ function File({ id, file, startsOpen }: { id: string; file: ChangedFile; startsO
         )}
         <Sizes {...file} />
       </summary>
-      {isOpen && <Patch id={id} file={file} />}
+      {isOpen && (
+        <Suspense fallback={<Loading />}>
+          <Patch id={id} file={file} />
+        </Suspense>
+      )}
     </details>
   );
 }
@@ -81,6 +88,6 @@ function Files({ task, files }: { task: TaskView; files: ChangedFile[] }): React
   );
 }
 
-export default function TaskDiff({ task }: { task: TaskView }): ReactNode {
+export function TaskDiff({ task }: { task: TaskView }): ReactNode {
   return <Loaded query={useQuery(queries.files(task.id))}>{(files) => <Files task={task} files={files} />}</Loaded>;
 }

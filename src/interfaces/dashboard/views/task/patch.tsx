@@ -51,7 +51,7 @@ function Lines({ text }: { text: string }): ReactNode {
 }
 
 /** One file's changes. */
-export function Patch({ id, file }: { id: string; file: ChangedFile }): ReactNode {
+export default function Patch({ id, file }: { id: string; file: ChangedFile }): ReactNode {
   return (
     <Loaded query={useQuery(queries.patch(id, file))}>
       {({ diff, truncated, masked }) => {

@@ -1,20 +1,20 @@
 import { useQuery } from '@tanstack/react-query';
-import { type ReactNode, Suspense } from 'react';
+import type { ReactNode } from 'react';
 import { Link, Redirect } from 'wouter';
 import type { TaskDetail } from '../../../../contract/views.ts';
 import { queries } from '../../data/queries.ts';
 import { Acknowledge, TaskActions } from '../../parts/actions.tsx';
 import { TaskBadge } from '../../parts/labels.tsx';
-import { Loaded, Loading, PageHead } from '../../parts/layout.tsx';
-import { lazyPart } from '../../parts/lazy.ts';
+import { Loaded, PageHead } from '../../parts/layout.tsx';
 import { Conversation } from './conversation.tsx';
+import { TaskDiff } from './diff.tsx';
 import { Overview } from './overview.tsx';
 import { Audit, Report } from './records.tsx';
 
 const TABS = {
   overview: { name: 'Overview', View: Overview },
   conversation: { name: 'Conversation', View: Conversation },
-  diff: { name: 'Diff', View: lazyPart(() => import('./diff.tsx')) },
+  diff: { name: 'Diff', View: TaskDiff },
   report: { name: 'Report', View: Report },
   audit: { name: 'Audit', View: Audit },
 };
@@ -47,9 +47,7 @@ function Task({ task, tab }: { task: TaskDetail; tab: string }): ReactNode {
           </Link>
         ))}
       </nav>
-      <Suspense fallback={<Loading />}>
-        <View task={task} />
-      </Suspense>
+      <View task={task} />
     </>
   );
 }
