@@ -55,7 +55,10 @@ export async function addEntries(
     owners,
     plan,
   };
-  for (const one of entries) one.team &&= teamOf(services, call, one.team);
+  const teams = new Map(
+    [...new Set(entries.map(({ team }) => team))].map((name) => [name, teamOf(services, call, name)]),
+  );
+  for (const one of entries) one.team = teams.get(one.team);
   const siteOfTeam = await surveySites(services, source, entries, call.cwd);
   const gates: GateCache = new Map();
   const drafts = entries.map((one, index) =>

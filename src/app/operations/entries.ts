@@ -22,13 +22,16 @@ export function readEntry(raw: RawEntry, label: string): Entry {
   // A flag's name has hyphens where a key has underscores.
   const keys = Object.entries(raw).map(([key, value]) => [key.replaceAll('-', '_'), value ?? undefined]);
   const { check = [], after = [], timeout = '', ...rest } = validate(NewTask, Object.fromEntries(keys), label);
-  const entry = {
+  return withCheckedPrompt({
     ...rest,
     check: [check].flat(),
     after: [after].flat(),
     timeout: durationMs(timeout) ?? undefined,
     label,
-  };
+  });
+}
+
+export function withCheckedPrompt(entry: Entry): Entry {
   return within(entry, () => {
     if (entry.prompt.trim() === '') throw new BadInput('the prompt is empty');
     if (entry.prompt.includes('\0')) throw new BadInput('the prompt holds a NUL character, so it is not text');

@@ -4,7 +4,7 @@ import { BadInput } from '../../core/errors.ts';
 import { madeUpId } from '../../core/ids.ts';
 import { hasEnded, isEscalated } from '../../core/task/phase.ts';
 import { listed, plural } from '../../core/text/format.ts';
-import { type Entry, type RawEntry, readEntry } from '../operations/entries.ts';
+import { type Entry, type RawEntry, readEntry, withCheckedPrompt } from '../operations/entries.ts';
 import { identify, type Lookup, readableId } from './identify.ts';
 import type { Item } from './item.ts';
 import { type PlanFile, readPlan } from './read.ts';
@@ -58,15 +58,16 @@ async function fromItems(items: Item[], request: PlanRequest, lookup: Lookup): P
   const { chosen } = selection;
   refuseTooMany(chosen.length, file);
   const shared = readEntry({ ...defaults, prompt: file }, '');
-  const entries = chosen.map(({ item, after }): Entry => {
-    const raw = {
-      ...defaults,
+  const entries = chosen.map(({ item, after }) =>
+    withCheckedPrompt({
+      ...shared,
       prompt: item.prompt,
       after: [...(shared.after ?? []), ...after],
       priority: shared.priority ?? item.priority,
-    };
-    return { ...readEntry(raw, `${file}, ${item.place}`), derivedId: item.id };
-  });
+      derivedId: item.id,
+      label: `${file}, ${item.place}`,
+    }),
+  );
   return { entries, notes: notesOn(selection, file) };
 }
 

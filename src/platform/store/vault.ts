@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, linkSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { linkSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { readJson, writeJson } from '../system/files.ts';
 import type { Environment, Home } from '../system/home.ts';
@@ -14,10 +14,15 @@ export class Vault {
     writeJson(original, env, { flush: true });
     for (const task of tasks) {
       const file = this.fileOf(task, 'env');
-      // A link cannot replace a file, and a rename costs more than the link.
-      const link = existsSync(file) ? join(this.home.trash, randomUUID()) : file;
-      linkSync(original, link);
-      if (link !== file) renameSync(link, file);
+      try {
+        linkSync(original, file);
+      } catch (error) {
+        if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
+        // A link cannot replace a file, but a rename can.
+        const link = join(this.home.trash, randomUUID());
+        linkSync(original, link);
+        renameSync(link, file);
+      }
     }
     rmSync(original, { force: true });
   }
