@@ -1,4 +1,7 @@
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { EncodedSearch } from '../../src/platform/secrets/encodings.ts';
+import { secretsAt } from '../../src/platform/secrets/read-file.ts';
 import { secretsAmong, secretsInFile } from '../../src/platform/secrets/values.ts';
 import { findProgram } from '../../src/platform/system/programs.ts';
 import { byAttempt, WORK } from '../support/fixtures.ts';
@@ -52,6 +55,45 @@ test('ordinary words, numbers, paths and public values are no secrets', () => {
   expect([...secretsAmong(Object.entries(env))]).toEqual([]);
 });
 
+const ODD = 'p@ss/w"rd ~~~?>é9';
+const base64 = (text: string) => Buffer.from(text).toString('base64');
+const decodedIn = (text: string, secret = ODD) => [
+  ...new EncodedSearch([secret, 'another-one-1']).findIn(Buffer.from(text).toString('latin1')).values(),
+];
+
+test.each([
+  ['base64', base64(ODD)],
+  ['a Basic header', `Basic ${base64(`bob:${ODD}`)}`],
+  ['base64, after two bytes', base64(`a:${ODD}\n`)],
+  ['base64 for URLs', Buffer.from(ODD).toString('base64url')],
+  ['base64 in the lines of a diff', base64(`${'-'.repeat(50)}${ODD}`).replace(/.{76}/g, '+  $&\n+  ')],
+  ['hex', Buffer.from(ODD).toString('hex')],
+  ['hex in capitals', Buffer.from(ODD).toString('hex').toUpperCase()],
+  ['a URL', `https://app:${encodeURIComponent(ODD)}@db`],
+  ['a form', `${new URLSearchParams({ key: ODD })}`],
+  ['JSON', JSON.stringify({ key: ODD })],
+  ["PHP's JSON", String.raw`"p@ss\/w\"rd ~~~?>\u00e99"`],
+])('an encoded secret is found in %s', (_, text) => {
+  for (const before of ['', ' ', '  ', '   ']) expect(decodedIn(before + text)).toContain(ODD);
+});
+
+test('the shortest secret is found in base64, and a value that differs only in its last bits is not', () => {
+  for (const before of ['', 'a', 'ab']) {
+    for (const space of ['', ' ', '  ', '   '])
+      expect(decodedIn(space + base64(`${before}k3y-v1`), 'k3y-v1')).toEqual(['k3y-v1']);
+    expect(decodedIn(base64(`${before}k3y-v2`), 'k3y-v1')).toEqual([]);
+  }
+});
+
+test('a large file gives its secrets, also after an edit, but not its columns of data', () => {
+  const w = gitWorld();
+  const rows = Array.from({ length: 30 }, (_, row) => `{"token": "row-${row}-data"}\n`).join('');
+  for (const value of [VALUE, `${VALUE}-new`]) {
+    w.write({ state: `${rows}${'\n'.repeat(2 ** 20)}{"password": "${value}"}` });
+    expect([...secretsAt(join(w.repo, 'state'))]).toEqual([[value, 'password']]);
+  }
+});
+
 test('a copied value reaches no commit, channel or record, from the agent, a check or a person', async () => {
   const w = withCopiedSecret({ notify: [{ kind: 'command', command: ['/bin/sh', '-c', 'cat >>"$OUT/channel"'] }] });
   w.script('t', `cat .env; cat >"$OUT/prompt" <"$HEELER_PROMPT_FILE"; ${WORK}heeler done --summary "$(cat .env)"`);
@@ -65,10 +107,17 @@ test('a copied value reaches no commit, channel or record, from the agent, a che
 test('work that holds a secret fails, and once it is fixed no commit that lands has held it', async () => {
   const w = withCopiedSecret();
   w.env.DEPLOY_TOKEN = 'from-env-91';
-  const leak = `cp .env settings; echo "$DEPLOY_TOKEN" >token; ${COMMIT}`;
-  const task = await w.run('t', byAttempt(leak, 'rm token; echo "postgres in north-east-7" >settings'), ...MERGE);
+  const wrapped = `printf '%50s%s' '' "$DEPLOY_TOKEN" | base64 | fold -w 76 >wrapped`;
+  const leak = `cp .env settings; echo "$DEPLOY_TOKEN" >token; base64 <.env >short; ${wrapped}; ${COMMIT}`;
+  const task = await w.run(
+    't',
+    byAttempt(leak, 'rm token short wrapped; echo "postgres in north-east-7" >settings'),
+    ...MERGE,
+  );
   expect([task.overall, task.retry_count, task.leftovers]).toEqual(['PASS', 1, []]);
-  expect(w.read('t.2.prompt')).toMatch(/DB_PASSWORD in settings, DEPLOY_TOKEN in token/);
+  expect(w.read('t.2.prompt')).toContain(
+    'DB_PASSWORD in settings, DEPLOY_TOKEN in token, DB_PASSWORD (encoded) in short, DEPLOY_TOKEN (encoded) in wrapped',
+  );
   expect(w.git('log', '--all', '--patch')).not.toMatch(/made-up|from-env/);
 });
 
@@ -117,7 +166,10 @@ test.skipIf(!findProgram('git-crypt', process.env))('a secret that is moved out 
 test('a value that the base holds already raises no alarm', async () => {
   const w = withCopiedSecret();
   w.commit({ '.env.example': `DB_PASSWORD=${VALUE}\n${SHAPED}\n` });
-  expect(await w.run('t', 'cp .env.example again', ...MERGE)).toMatchObject({ overall: 'PASS', retry_count: 0 });
+  expect(await w.run('t', 'cp .env.example again; base64 <.env >encoded', ...MERGE)).toMatchObject({
+    overall: 'PASS',
+    retry_count: 0,
+  });
 });
 
 test('a secret is found deep in a large file, in a binary one and in one of Git LFS', async () => {

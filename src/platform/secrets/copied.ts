@@ -1,14 +1,13 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Git } from '../git/git.ts';
 import { type RawPath, readable } from '../git/paths.ts';
 import { adminDirOf } from '../git/repository.ts';
 import { readJson, writeJson } from '../system/files.ts';
 import type { Home } from '../system/home.ts';
-import { type Secrets, secretsInFile } from './values.ts';
+import { secretsAt } from './read-file.ts';
+import type { Secrets } from './values.ts';
 
-/** A larger file is data, not settings. */
-const LARGEST_BYTES = 1024 * 1024;
 const PACKAGES = /(^|\/)(node_modules|site-packages|\.git)\//;
 
 /** The untracked files of a checkout that `copy` names. It also notes which of them hold secrets. */
@@ -60,15 +59,4 @@ function holdersOfSecrets(home: Home): Record<string, string[]> {
 
 function secretsIn(files: string[]): Secrets {
   return new Map(files.flatMap((file) => [...secretsAt(file)]));
-}
-
-function secretsAt(file: string): Secrets {
-  try {
-    const stats = statSync(file);
-    const text = stats.isFile() && stats.size <= LARGEST_BYTES ? new TextDecoder().decode(readFileSync(file)) : '';
-    return secretsInFile(file, text.includes('\0') ? '' : text);
-  } catch {
-    // What cannot be read here cannot be read by an agent either.
-    return new Map();
-  }
 }

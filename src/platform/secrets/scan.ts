@@ -3,6 +3,7 @@ import { type Git, gitFailure } from '../git/git.ts';
 import { LFS_POINTER, lfsFile } from '../git/lfs.ts';
 import { readable, toRaw } from '../git/paths.ts';
 import { shapedValuesIn } from '../system/secrets.ts';
+import { EncodedSearch } from './encodings.ts';
 import type { Secrets } from './values.ts';
 
 /** Longer than any line of a secret, so that one which spans two chunks is still found. */
@@ -33,7 +34,9 @@ export async function findLeaks(
   if (commit !== base)
     await repository.stream([...LOG, '--format=%B', `${base}..${commit}`, '--'], (chunk) => scanner.read(chunk));
   const finds: Finds = new Map([...scanner.finds, ...(await findInLfsFiles(gitDir, scanner.lfsFiles, secrets))]);
-  for (const text of (await locate(repository, base, [...finds.keys()])).keys()) finds.delete(text);
+  const plain = (text: string): string => scanner.decoded.get(text) ?? text;
+  const inBase = await locate(repository, base, [...new Set([...finds.keys(), ...scanner.decoded.values()])]);
+  for (const text of finds.keys()) if (inBase.has(text) || inBase.has(plain(text))) finds.delete(text);
   const places = await locate(repository, commit, [...finds.keys()]);
   const located = [...places].map(([text, path]) => ({ name: finds.get(text), path }));
   return {
@@ -45,11 +48,15 @@ export async function findLeaks(
 
 class Scanner {
   readonly finds: Finds = new Map();
+  /** The secret behind each find that is encoded. */
+  readonly decoded = new Map<string, string>();
   readonly lfsFiles = new Set<string>();
   private readonly known: [string, string][];
+  private readonly encoded: EncodedSearch;
   private tail = '';
 
-  constructor(secrets: Secrets) {
+  constructor(private readonly secrets: Secrets) {
+    this.encoded = new EncodedSearch([...secrets.keys()]);
     this.known = [...secrets].map(([value, name]) => [toRaw(value), name]);
   }
 
@@ -57,6 +64,10 @@ class Scanner {
     const text = this.tail + chunk.toString('latin1');
     this.tail = text.slice(-OVERLAP);
     for (const [value, name] of this.known) if (text.includes(value)) this.finds.set(value, name);
+    for (const [found, secret] of this.encoded.findIn(text)) {
+      this.finds.set(found, `${this.secrets.get(secret)} (encoded)`);
+      this.decoded.set(found, toRaw(secret));
+    }
     for (const [, oid = ''] of text.matchAll(LFS_POINTER)) this.lfsFiles.add(oid);
     for (const value of shapedValuesIn(text)) {
       const isKnown = this.known.some(([secret]) => secret.includes(value));

@@ -49,6 +49,8 @@ export function secretsInFile(path: string, text: string): Secrets {
   // A file such as `master.key` holds nothing but its secret.
   const isOneWord = /^\S+$/.test(text.trim()) && !/[:=]["\w]/.test(text);
   const whole = secretsAmong([[isOneWord ? name : '', text]]);
-  const named = secretsAmong([...Object.entries(parseEnvFile(text)), ...assignmentsIn(text)]);
+  // The time that dotenv takes grows with the square of the blank lines in a row.
+  const variables = parseEnvFile(text.replace(/[\r\n]\s*[\r\n]/g, '\n'));
+  const named = secretsAmong([...Object.entries(variables), ...assignmentsIn(text)]);
   return new Map([...[...whole.keys()].map((value) => [value, name] as const), ...named]);
 }
