@@ -14,6 +14,8 @@ const NODE_RUNNER = /(^|\/)(node|tsx|ts-node|bun|_?mocha|tape|nyc|c8)$/;
 const PRELOAD = /^(-r|--require|--import|--preload|--file)$/;
 /** What Node tries after a module's name. */
 const MODULE_ENDINGS = ['', '.js', '.cjs', '.mjs', '.ts', '/index.js'];
+/** Its targets, its prerequisites and its commands. */
+const MAKE_RULE = /^([^\s:=#][^:=\n]*):(?!=)(.*)((?:\n\t.*)*)/gm;
 const WRAPPER = /^(\w+=.*|env|exec|time|npx|cross-env|uv|poetry|run|@)$/;
 
 /** What a check runs, followed through package scripts and make targets. */
@@ -65,7 +67,8 @@ export function reachOf(
       for (const name of [`pre${script}`, `${script}`, `post${script}`])
         follow(`the script "${name}" in ${manifest}`, scripts[name]);
     } else if (program === 'make') {
-      for (const target of operands) {
+      const named = operands.filter((word) => !/=|^\d+$/.test(word));
+      for (const target of named.length > 0 ? named : defaultTarget(sources.get(makefile) ?? '')) {
         const rule = makeRule(sources.get(makefile) ?? '', target);
         follow(`the target "${target}" in ${makefile}`, rule?.text, rule?.commands);
       }
@@ -104,14 +107,19 @@ function wordsOf(line: string): ReturnType<typeof parse> {
   }
 }
 
+/** What `make` builds when it is given no target. */
+function defaultTarget(makefile: string): string[] {
+  const chosen = /^\.DEFAULT_GOAL *:?= *(\S+)/m.exec(makefile)?.[1];
+  const targets = [...makefile.matchAll(MAKE_RULE)].flatMap(([, names = '']) => names.trim().split(/\s+/));
+  return chosen ? [chosen] : targets.filter((target) => !/^\.|%/.test(target)).slice(0, 1);
+}
+
 function makeRule(makefile: string, target: string): { text: string; commands: string } | undefined {
-  for (const [text, targets = '', prerequisites, recipe = ''] of makefile.matchAll(
-    /^([^\s:=#][^:=\n]*):(?!=)(.*)((?:\n\t.*)*)/gm,
-  )) {
+  for (const [text, targets = '', prerequisites = '', recipe = ''] of makefile.matchAll(MAKE_RULE)) {
     if (targets.trim().split(/\s+/).includes(target))
       return {
         text: [text, ...variablesOf(makefile, recipe)].join('\n'),
-        commands: `make ${prerequisites}${recipe.replace(/\n\t[@-]*/g, '\n')}`,
+        commands: `${prerequisites.replace(/^\s*(?=[^\s#])/, 'make ')}${recipe.replace(/\n\t[@-]*/g, '\n')}`,
       };
   }
   return undefined;
