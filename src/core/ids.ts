@@ -25,6 +25,11 @@ export function reviewName(attempt: string): string {
   return `review of ${attempt}`;
 }
 
+/** The attempt's id or, for a reviewer's run, the name of its review. */
+export function runName(task: string, { role, number }: { role: 'worker' | 'reviewer'; number: number }): string {
+  return role === 'reviewer' ? reviewName(attemptId(task, number)) : attemptId(task, number);
+}
+
 export function branchOf(task: string): string {
   return `heeler/${task}`;
 }

@@ -53,8 +53,7 @@ function cancel(decision: Decision, task: Task): void {
 function retry(decision: Decision, task: Task, { gate, payer, note, agent }: ActionOf<'retry'>): void {
   if (!hasEnded(task))
     throw new Refusal(`${task.id} is still ${stateOf(task)}; only a task that has ended can be retried`);
-  if (task.spec.merge && gate.checks.length === 0)
-    throw new Refusal(`${task.id} is to be merged, and no check is configured`);
+  refuseUncheckedMerge(task, gate);
   task.behindTarget ||= FIXED_ON_TARGET.includes(endingOf(task)?.reason);
   if (task.behindTarget) task.results = task.results.filter((result) => result.status === 'failed');
   if (mergedCommit(task)) {
@@ -75,6 +74,8 @@ function retry(decision: Decision, task: Task, { gate, payer, note, agent }: Act
   delete task.absence;
   task.merged = null;
   startOver(decision, task);
+  // A retry is new work, so its success counts again.
+  task.tally.wasDone = false;
   decision.note(task, 'retried', 'retried');
   catchUpWithParents(decision, task);
   requeue(task);
@@ -85,17 +86,19 @@ function retry(decision: Decision, task: Task, { gate, payer, note, agent }: Act
 function check(decision: Decision, task: Task, gate: Task['gate']): void {
   const fault = checkFault(task);
   if (fault) throw new Refusal(`${task.id} cannot be checked again: ${fault}`);
-  if (task.spec.merge && gate.checks.length === 0)
-    throw new Refusal(`${task.id} is to be merged, and no check is configured`);
-  const { wasDone } = task.tally;
+  refuseUncheckedMerge(task, gate);
   task.behindTarget ||= FIXED_ON_TARGET.includes(endingOf(task)?.reason);
   task.gate = gate;
   task.isByHand = true;
   task.merged = null;
   startOver(decision, task);
-  task.tally.wasDone = wasDone;
   decision.note(task, 'checking', 'sent to the gate by hand');
   prepareByHand(decision, task);
+}
+
+function refuseUncheckedMerge(task: Task, gate: Task['gate']): void {
+  if (task.spec.merge && gate.checks.length === 0)
+    throw new Refusal(`${task.id} is to be merged, and no check is configured`);
 }
 
 export function checkFault(task: Task): string | null {
@@ -117,7 +120,7 @@ function startOver(decision: Decision, task: Task): void {
   task.overall = null;
   task.behindBranch = task.pushed !== undefined;
   task.isCatchingUp = undefined;
-  task.tally = emptyTally();
+  task.tally = { ...emptyTally(), wasDone: task.tally.wasDone };
   task.reformattedAt = undefined;
   task.retriedAt = decision.now;
 }
@@ -167,9 +170,7 @@ function mergeAgain(decision: Decision, task: Task, gate: Task['gate']): void {
   if (!hasFailedInQueue(task))
     throw new Refusal(`${task.id} is escalated; \`heeler accept ${task.id}\` or retry it first`);
   decision.settle({ subject: subjects.task(task.id), state: 'acked' });
-  const { wasDone } = task.tally;
   startOver(decision, task);
-  task.tally.wasDone = wasDone;
   task.gate = gate;
   saveForGate(task);
 }

@@ -1,4 +1,4 @@
-import { attemptId, branchOf } from '../ids.ts';
+import { branchOf, runName } from '../ids.ts';
 import { endOf, hasDied, outcomeOf } from '../task/outcome.ts';
 import { endingOf, stateOf } from '../task/phase.ts';
 import { type Attempt, type Task, unresolved } from '../task/task.ts';
@@ -90,7 +90,7 @@ function unresolvedIssues(task: Task): string {
 
 function attempts(task: Task): string {
   const row = (attempt: Attempt): string[] => [
-    `${attempt.role === 'reviewer' ? 'review of ' : ''}${attemptId(task.id, attempt.number)}`,
+    runName(task.id, attempt),
     attempt.agent,
     attempt.endedAt === null ? 'running' : duration((endOf(attempt) ?? 0) - attempt.startedAt),
     costText(attempt.usd),

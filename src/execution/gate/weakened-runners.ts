@@ -95,14 +95,15 @@ export function weakenedRunners(evidence: RunnerEvidence): Doubt[] {
 /** Changes that may have lost tests, which a count can rule out. */
 export function suspicionsOf(evidence: RunnerEvidence): Doubt[] {
   const { recipes, files } = changedScripts(evidence);
-  const [tests, scripts] = [true, false].map((isTests) =>
-    files.filter(({ before, oldPath }) => before !== null && (roleOf(oldPath) === 'tests') === isTests),
+  const old = files.filter(({ before }) => before !== null);
+  const scripts = old.filter(({ oldPath }) => roleOf(oldPath) !== 'tests');
+  const codeLines = (text: string | null): number => text?.match(/^\s*[^\s#]/gm)?.length ?? 0;
+  const shortened = old.filter(
+    ({ oldPath, before, after }) =>
+      roleOf(oldPath) === 'tests' && !conventionOf(oldPath) && codeLines(after) < codeLines(before),
   );
-  const length = (text: string | null): number => text?.match(/^\s*[^\s#]/gm)?.length ?? 0;
-  const shortened =
-    tests?.filter(({ oldPath, before, after }) => !conventionOf(oldPath) && length(after) < length(before)) ?? [];
   return [
-    ...[...recipes, ...(scripts ?? []).map(({ oldPath }) => oldPath)].map((what) => ({
+    ...[...recipes, ...scripts.map(({ oldPath }) => oldPath)].map((what) => ({
       text: `${what}, which a check runs, was changed`,
     })),
     ...shortened.map(({ oldPath }) => ({ text: `${oldPath}, which a check runs, was shortened`, isExpectation: true })),

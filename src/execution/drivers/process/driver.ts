@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { type Death, isOutage } from '../../../core/death.ts';
 import { messageOf } from '../../../core/errors.ts';
-import { attemptId } from '../../../core/ids.ts';
+import { runName } from '../../../core/ids.ts';
 import type { AgentResult } from '../../../core/jobs.ts';
 import { tokensBefore } from '../../../core/task/cost.ts';
 import { latestAttempt } from '../../../core/task/task.ts';
@@ -53,7 +53,7 @@ export async function runProcess(
   const access = accessOf(context, { runDir: dir, workspace, env: agent.env, agent: { folders, channels } });
   const ownSandbox = agent.permissions === 'workspace' && agent.adapter.structured ? 'own' : null;
   const checkoutChanges = new CheckoutChanges(context, workspace);
-  const source = `${attempt.role === 'reviewer' ? 'review of ' : ''}${attemptId(task.id, attempt.number)}`;
+  const source = runName(task.id, attempt);
 
   const outcome = await supervise({
     dir,

@@ -1,7 +1,7 @@
 import type { TestFailure } from '../../../core/gate/trial.ts';
 import { clip, oneLine } from '../../../core/text/format.ts';
 
-const MOST = { names: 200_000, failures: 10 };
+export const MOST = { names: 200_000, failures: 10 };
 
 /** Counts tests, and keeps a bounded number of their names. Skipped tests are not given to it. */
 export class Tally {

@@ -1,5 +1,5 @@
 import { Parser, type Result } from 'tap-parser';
-import type { Tally } from './tally.ts';
+import { MOST, type Tally } from './tally.ts';
 
 /** Returns the function that takes the next line of TAP, and null after the last. */
 export function tapReader(tally: Tally): (line: string | null) => void {
@@ -15,7 +15,7 @@ export function tapReader(tally: Tally): (line: string | null) => void {
     if (line === null) return void parser.end();
     // To parse the YAML under each test that has passed would take most of the time.
     isInDetails ||= /^ +---$/.test(line);
-    if (!isInDetails) needsDetails = /^ *not ok\b/.test(line) && tally.failures.length < 10;
+    if (!isInDetails) needsDetails = /^ *not ok\b/.test(line) && tally.failures.length < MOST.failures;
     if (!isInDetails || needsDetails) parser.write(`${line}\n`);
     isInDetails &&= !/^ +\.\.\.$/.test(line);
   };

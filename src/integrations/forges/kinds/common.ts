@@ -43,8 +43,12 @@ export interface RawProposal {
 
 export type Dated = Comment & { at: number };
 
+function textOf(body: string | null | undefined): string {
+  return (body ?? '').replaceAll('\r\n', '\n').replaceAll('\0', '');
+}
+
 export function commentOf(kind: string, { id, user, body, created_at, submitted_at }: RawComment): Dated {
-  const whole = (body ?? '').replaceAll('\r\n', '\n').replaceAll('\0', '');
+  const whole = textOf(body);
   const text = whole.length > KEPT.start + KEPT.end ? `${whole.slice(0, KEPT.start)}…${whole.slice(-KEPT.end)}` : whole;
   return { id: `${kind}${id}`, author: user?.login ?? 'ghost', text, at: Date.parse(submitted_at ?? created_at ?? '') };
 }
@@ -56,8 +60,8 @@ export function oldestFirst(...lists: Dated[][]): Comment[] {
     .map(({ at: _, ...comment }) => comment);
 }
 
-export function issueOf({ number, html_url, title, body, user, state, updated_at }: RawIssue): Issue {
-  const text = (body ?? '').replaceAll('\r\n', '\n').replaceAll('\0', '');
+function issueOf({ number, html_url, title, body, user, state, updated_at }: RawIssue): Issue {
+  const text = textOf(body);
   const author = user?.login ?? 'ghost';
   return { number, url: html_url, title, body: text, author, isOpen: state === 'open', updatedAt: updated_at };
 }

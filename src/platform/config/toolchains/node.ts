@@ -8,7 +8,6 @@ interface Manifest {
   dependencies?: object;
   devDependencies?: object;
   workspaces?: unknown;
-  packageManager?: string;
 }
 
 interface Manager {
