@@ -44,6 +44,7 @@ test('the morning: a summary for each repository, one notice for each task, and 
 
   const notices = await w.json('inbox', '--repo', '.');
   expect(notices.map(({ task_id }) => task_id).sort()).toEqual(['bad', 'good']);
+  expect(await w.json('inbox', '--all', '--repo', 'other')).toMatchObject([{ task_id: 'far' }]);
   expect((await w.heeler('inbox')).stdout).toMatch(
     /^other\n {2}1 done but not merged.*\n {2}cost: unknown\nrepo\n {2}1 merged, 1 waiting for a decision/,
   );

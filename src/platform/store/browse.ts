@@ -2,7 +2,7 @@ import { type SelectQueryBuilder, sql } from 'kysely';
 import type { NoticeKind } from '../../core/notice.ts';
 import type { TaskState } from '../../core/task/phase.ts';
 import type { Task } from '../../core/task/task.ts';
-import { type NoticeRow, noticesFor } from './notices.ts';
+import { type NoticeRow, openNoticesFor } from './notices.ts';
 import { matching } from './search-index.ts';
 import { type Database, OPEN_STATES, type Tables } from './tables.ts';
 import { parsed } from './tasks.ts';
@@ -121,7 +121,7 @@ export async function oldestOpenNotices(
   limit: number,
   repo?: string,
 ): Promise<{ rows: NoticeRow[]; total: number }> {
-  const open = noticesFor(database, repo).where('state', 'in', OPEN_STATES).where('kind', 'in', kinds);
+  const open = openNoticesFor(database, repo).where('kind', 'in', kinds);
   const { count } = await open.select(({ fn }) => fn.countAll().as('count')).executeTakeFirstOrThrow();
   return { rows: await open.selectAll().orderBy('seq').limit(limit).execute(), total: Number(count) };
 }

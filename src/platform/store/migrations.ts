@@ -6,11 +6,12 @@ import { leftovers } from './migrations/3-leftovers.ts';
 import { phases } from './migrations/4-phases.ts';
 import { trials } from './migrations/5-trials.ts';
 import { search } from './migrations/6-search.ts';
+import { filters } from './migrations/7-filters.ts';
 import type { Migration } from './migrations/migration.ts';
 import type { Database } from './tables.ts';
 
 /** The format's version is the number of these that have run. Add to the end. */
-const MIGRATIONS: Migration[] = [tables, hosts, leftovers, phases, trials, search];
+const MIGRATIONS: Migration[] = [tables, hosts, leftovers, phases, trials, search, filters];
 
 /** Returns the database's format, and refuses one that is newer than this program. */
 export async function formatOf(database: Database): Promise<number> {

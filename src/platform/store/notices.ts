@@ -1,4 +1,4 @@
-import type { SelectQueryBuilder } from 'kysely';
+import { type SelectQueryBuilder, sql } from 'kysely';
 import type { Changes, Count } from '../../core/fleet.ts';
 import { NOBODY } from '../../core/notice.ts';
 import { maskShapes } from '../system/secrets.ts';
@@ -8,22 +8,27 @@ import { type Database, inBatches, OPEN_STATES, type Tables } from './tables.ts'
 export type NoticeRow = Tables['notices'];
 
 /** A notice of no repository, such as that of a paused agent, concerns all of them. */
-export function noticesFor(database: Database, repo?: string): SelectQueryBuilder<Tables, 'notices', object> {
-  const all = database.selectFrom('notices');
-  return repo === undefined ? all : all.where(({ eb, or }) => or([eb('repo', 'is', null), eb('repo', '=', repo)]));
+export function openNoticesFor(database: Database, repo?: string): SelectQueryBuilder<Tables, 'notices', object> {
+  const open = database.selectFrom('notices').where('state', 'in', OPEN_STATES);
+  // The expression keeps the planner off the index of repositories, which would lead it through the whole history.
+  return repo === undefined ? open : open.where(sql`coalesce(repo, ${repo})`, '=', repo);
 }
 
 export function openNotices(database: Database, repo?: string): Promise<NoticeRow[]> {
-  return noticesFor(database, repo).selectAll().where('state', 'in', OPEN_STATES).orderBy('seq').execute();
+  return openNoticesFor(database, repo).selectAll().orderBy('seq').execute();
 }
 
 export async function countOpenNotices(database: Database): Promise<number> {
-  const query = database.selectFrom('notices').select(({ fn }) => fn.countAll().as('count'));
-  return Number((await query.where('state', 'in', OPEN_STATES).executeTakeFirstOrThrow()).count);
+  const query = openNoticesFor(database).select(({ fn }) => fn.countAll().as('count'));
+  return Number((await query.executeTakeFirstOrThrow()).count);
 }
 
 export async function latestNotices(database: Database, limit: number, repo?: string): Promise<NoticeRow[]> {
-  return (await noticesFor(database, repo).selectAll().orderBy('seq', 'desc').limit(limit).execute()).reverse();
+  const latest = database.selectFrom('notices').selectAll().orderBy('seq', 'desc').limit(limit);
+  // With `or`, one query could not follow the index.
+  const queries = repo === undefined ? [latest] : [latest.where('repo', '=', repo), latest.where('repo', 'is', null)];
+  const rows = (await Promise.all(queries.map((query) => query.execute()))).flat();
+  return rows.sort((a, b) => a.seq - b.seq).slice(-limit);
 }
 
 export function findNotice(database: Database, seq: number): Promise<NoticeRow | undefined> {
