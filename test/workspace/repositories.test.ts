@@ -36,6 +36,15 @@ test.skipIf(lacks('git-lfs'))('Git LFS files are whole in the worktree, and land
   expect(sh(w, 'git show "$(git rev-list --all -- a.bin | tail -1):a.bin" | git lfs smudge')).toBe('old\na');
 });
 
+test.skipIf(lacks('git-lfs'))("the Git LFS file in an agent's stash outlasts `git lfs prune`", async () => {
+  const w = gitWorld();
+  sh(w, `git lfs install; git lfs track '*.bin'; echo old >old.bin; ${COMMIT}`);
+  const { leftovers } = await w.run('t', 'echo stashed >old.bin; git stash -q; touch work');
+  const [folder, ref] = ['Git LFS', 'stash'].map((word) => leftovers.find(({ what }) => what.includes(word)).kept_at);
+  sh(w, `git lfs prune; cp -R '${folder}/.' .git`);
+  expect(sh(w, `git show ${ref}:old.bin | git lfs smudge`)).toBe('stashed');
+});
+
 test.skipIf(lacks('git-crypt'))('git-crypt files are open in the worktree, and are committed encrypted', async () => {
   const w = gitWorld();
   sh(w, `git-crypt init; echo '*.key filter=git-crypt diff=git-crypt' >.gitattributes; echo old >old.key; ${COMMIT}`);

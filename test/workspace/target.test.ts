@@ -74,6 +74,31 @@ test('an edit at the last moment is not overwritten', async () => {
   expect(sh(w, 'cat README.md; git status --porcelain')).toBe('mine\n M README.md');
 });
 
+/** The user runs a command while git writes that file into their checkout. */
+function whileWriting(file: string, command: string) {
+  const files = { a: 'old\n', z: 'old\n', "it's/한": 'old\n', '.gitattributes': `${file} filter=user\n` };
+  const w = gitWorld({}, { files });
+  w.git('config', 'filter.user.smudge', `[ "$PWD" = '${w.repo}' ] && mkdir "$OUT/ran" && (${command}); cat`);
+  return w;
+}
+const REWRITE = 'echo new | tee a b z; rm -r it*';
+
+test.each([
+  ['in place', 'echo mine >z'],
+  ['by a rename', 'echo mine >draft; mv draft z'],
+])('a file that is saved %s after git has found it unchanged is kept', async (_, save) => {
+  const w = whileWriting('b', save);
+  expect((await w.run('t', REWRITE, ...MERGE)).merged_commit).toBe(w.git('rev-parse', 'main'));
+  expect(sh(w, 'ls; cat a z; git status --porcelain')).toBe('a\nb\nz\nnew\nmine\n M z');
+});
+
+test('a file that is saved just before git writes it stops the merge, which puts the others back', async () => {
+  const w = whileWriting('a', 'echo mine >z');
+  await w.add('t', REWRITE, ...MERGE);
+  await blocked(w, 'to z.');
+  expect(sh(w, 'cat a it*/* z; git status --porcelain')).toBe('old\nold\nmine\n M z');
+});
+
 test("a merge waits for the user's own unfinished merge", async () => {
   const w = gitWorld();
   sh(

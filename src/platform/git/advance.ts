@@ -8,6 +8,7 @@ import type { Home } from '../system/home.ts';
 import { branchRef, type Git } from './git.ts';
 import { undoPartialCheckout, whatIsInTheWay } from './in-the-way.ts';
 import { LOCK_TEXT, mergeHooks } from './merge-hook.ts';
+import { finishReplacement, planReplacement } from './replace.ts';
 import { adminDirOf, whereCheckedOut } from './repository.ts';
 
 type Outcome = ResultOf<'advanced' | 'moved' | 'blocked'>;
@@ -28,6 +29,8 @@ interface Checkout {
   index: string;
   /** The file by which the hook says that it is writing. */
   marker: string;
+  /** The folder to which the files that are replaced are moved. */
+  oldFiles: string;
 }
 
 /** The only way in which a target moves: from a known commit to a later one, and never over a person's edits. */
@@ -36,19 +39,30 @@ export async function advance(place: Place, branch: string, from: string, to: st
   const ref = branchRef(branch);
   for (let tries = 0; ; tries++) {
     const [outcome, checkout] = await Promise.all([outcomeSoFar(repository, ref, from, to), checkoutOf(place, ref)]);
+    if (checkout)
+      await (outcome ? finishReplacement(checkout.git, checkout.oldFiles) : undoHalfWritten(checkout, from));
     if (outcome) return outcome;
-    if (checkout) await undoHalfWritten(checkout, from);
     const why = checkout && (await whatIsInTheWay(home, checkout.git, from, to));
     if (why) return { kind: 'blocked', why };
 
-    const files = { HEELER_INDEX: checkout?.index, HEELER_WRITING: checkout?.marker };
+    if (checkout) await planReplacement(checkout.git, checkout.oldFiles, from, to);
+    const files = {
+      HEELER_INDEX: checkout?.index,
+      HEELER_WRITING: checkout?.marker,
+      HEELER_OLD_FILES: checkout?.oldFiles,
+    };
     const { exit, stderr } = await (checkout?.git ?? repository)
       .with({ HEELER_REF: ref, HEELER_FROM: from, HEELER_TO: to, ...files }, { 'core.hooksPath': mergeHooks(home) })
       .attempt(['update-ref', '--create-reflog', '-m', 'heeler merge', ref, to, from]);
-    if (exit === 0) return { kind: 'advanced' };
+    if (exit === 0) {
+      if (checkout) await finishReplacement(checkout.git, checkout.oldFiles);
+      return { kind: 'advanced' };
+    }
+
     const refusal = `git refuses: ${oneLine(stderr.replace(/^fatal: .* aborted by.* hook$/m, '').trim() || 'the checkout has just switched its branch', 400)}`;
-    // To try again every second would rewrite the user's files as often.
-    if (checkout && (await undoHalfWritten(checkout, from))) throw new Error(refusal);
+    const hasWritten = checkout && (await undoHalfWritten(checkout, from));
+    // Unless a person has just saved a file, to try again every second would rewrite their files as often.
+    if (hasWritten && !(await whatIsInTheWay(home, checkout.git, from, to))) throw new Error(refusal);
     const wait = RETRY_MS[tries];
     if (wait === undefined) return { kind: 'blocked', why: refusal };
     await sleep(wait);
@@ -66,15 +80,17 @@ async function checkoutOf({ home, repository, checkout }: Place, ref: string): P
   const dir = await whereCheckedOut(repository, ref, checkout);
   if (dir === null) return null;
   const marker = join(home.cache, `writing-${digest(dir).slice(0, 16)}`);
-  return { git: repository.in(dir), index: join(adminDirOf(dir), 'index'), marker };
+  const admin = adminDirOf(dir);
+  return { git: repository.in(dir), index: join(admin, 'index'), marker, oldFiles: join(admin, 'heeler-old-files') };
 }
 
 /** Clears what a hook that could not finish has left. Returns whether it had begun to write. */
-async function undoHalfWritten({ git, index, marker }: Checkout, tip: string): Promise<boolean> {
+async function undoHalfWritten({ git, index, marker, oldFiles }: Checkout, tip: string): Promise<boolean> {
   const lock = `${index}.lock`;
   if (sizeOf(lock) === LOCK_TEXT.length && readIfPresent(lock) === LOCK_TEXT) rmSync(lock);
   const [from, to] = readIfPresent(marker)?.trim().split(' ') ?? [];
   if (from === tip && to) await undoPartialCheckout(git, from, to);
+  await finishReplacement(git, oldFiles);
   rmSync(marker, { force: true });
   return from === tip;
 }

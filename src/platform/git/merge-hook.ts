@@ -10,9 +10,10 @@ export const LOCK_TEXT = 'heeler';
  * Updates a checkout while `git update-ref` moves its branch. Git runs it as "prepared" with the branch and HEAD locked,
  * and moves the branch only if it succeeds. The hook locks the index too, so no command of the user's can come between.
  * It needs no daemon to finish. The file HEELER_WRITING exists while the checkout may be half written.
+ * The scripts in HEELER_OLD_FILES are those of `planReplacement`.
  */
 const HOOK = `#!/bin/sh
-ref=$HEELER_REF from=$HEELER_FROM to=$HEELER_TO index=$HEELER_INDEX
+ref=$HEELER_REF from=$HEELER_FROM to=$HEELER_TO index=$HEELER_INDEX old=$HEELER_OLD_FILES
 refuse() { echo "$1" >&2; exit 1; }
 is_on_branch() { [ "$(git symbolic-ref -q HEAD)" = "$ref" ]; }
 
@@ -33,7 +34,7 @@ prepared)
   if is_on_branch && cp -p "$index" "$GIT_INDEX_FILE"; then
     git update-index -q --ignore-submodules --refresh
     git read-tree -n -m -u "$from" "$to" && echo "$from $to" >"$HEELER_WRITING" &&
-      git read-tree -m -u "$from" "$to" && exit 0
+      sh -e "$old/before" "$old" && git read-tree -m -u "$from" "$to" && sh -e "$old/after" "$old" && exit 0
   fi
   rm -f "$GIT_INDEX_FILE" "$index.lock"
   exit 1 ;;

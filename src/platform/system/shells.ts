@@ -130,7 +130,7 @@ function commandLine(program: string, args: string[], { cwd, variables, input }:
 }
 
 /** Within single quotes no character has a meaning but the quote. */
-function quote(text: string): string {
+export function quote(text: string): string {
   if (text.includes('\0')) throw new Error('an argument holds a NUL character');
   return `'${text.replaceAll("'", `'\\''`)}'`;
 }

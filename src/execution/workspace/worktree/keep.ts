@@ -2,6 +2,7 @@ import { existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { keptRef, keptRefs } from '../../../core/task/leftovers.ts';
 import { commitsBeyond } from '../../../platform/git/history.ts';
+import { copyLfsFiles, lfsFilesOnlyIn } from '../../../platform/git/lfs.ts';
 import { onDisk, PathSet, type RawPath, readable, toRaw, withoutSlash } from '../../../platform/git/paths.ts';
 import { statOf } from '../../../platform/system/files.ts';
 import { discard } from '../../../platform/system/trash.ts';
@@ -11,11 +12,28 @@ import type { Worktree } from './worktree.ts';
 
 // Before anything leaves a task's worktree, it is kept or named here, and the task has stored the news.
 
-export async function keepCommit({ owner, repository }: Worktree, commit: string, what: string): Promise<void> {
+export async function keepCommit(worktree: Worktree, commit: string, what: string): Promise<void> {
+  const { owner, repository } = worktree;
   if (!owner) return;
+  await keepLfsFiles(worktree, commit);
   const place = keptRef(owner.task, commit);
   await owner.report({ kept: [{ what, place }], dropped: [] });
   await repository.run(['update-ref', place, commit]);
+}
+
+/** `git lfs prune` spares only the files of branches, tags and stashes. */
+async function keepLfsFiles(worktree: Worktree, commit: string): Promise<void> {
+  const { repository, source, sideDir, home } = worktree;
+  const oids = await lfsFilesOnlyIn(repository, source.gitDir, commit);
+  if (oids.length === 0) return;
+  const folder = join(sideDir, 'lfs-files');
+  discard(home, folder);
+  await copyLfsFiles(source.gitDir, folder, oids);
+  await keepFolder(
+    worktree,
+    folder,
+    `the Git LFS files of ${commit.slice(0, 12)}, to be copied into .git after a prune`,
+  );
 }
 
 /** Keeps each of these commits, with its description, unless one of `saved` or of the kept commits holds it. */
