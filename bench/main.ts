@@ -11,6 +11,7 @@ import { failover, fleets, handover } from './hosts.ts';
 import { idle, replace, stall, start, status } from './latency.ts';
 import { markers } from './markers.ts';
 import { FIGURES_HEAD, type Figure, row } from './measure.ts';
+import { night } from './night/night.ts';
 import { hook, notice, records } from './orchestration.ts';
 import { compare } from './peers/compare.ts';
 import { formats } from './plans.ts';
@@ -53,6 +54,9 @@ const { values, positionals } = parseArgs({
   options: {
     peers: { type: 'boolean' },
     scale: { type: 'boolean' },
+    night: { type: 'boolean' },
+    'no-clones': { type: 'boolean' },
+    setup: { type: 'string' },
     size: { type: 'string' },
     replay: { type: 'string' },
     check: { type: 'string' },
@@ -65,6 +69,7 @@ if (size !== undefined && !(Number.isInteger(size) && size > 0)) throw new Error
 
 console.log(`Node ${process.versions.node}, ${cpus().length} x ${cpus()[0].model}, load ${loadavg()[0].toFixed(1)}\n`);
 if (values.peers) await compare(positionals);
+else if (values.night) await night(positionals, { ...values, size, clones: !values['no-clones'] });
 else if (values.replay) await replay(values.replay, values.check ?? 'npm test', size ?? 60, Number(values.cheats));
 else {
   const all = { ...BENCHMARKS, ...SCALE, ...HOSTS };

@@ -5,14 +5,20 @@ import { BATCH, CHECK, type Contender, Running, STALL_SECONDS } from './contende
 import { installed, modulesOf } from './install.ts';
 
 const [PACKAGE, BUN] = ['ralph-tui@0.11.0', 'bun@1.5.0'];
-const PROGRAM = [
+export const PROGRAM = [
   join(modulesOf(BUN), `@oven/bun-linux-${process.arch === 'arm64' ? 'aarch64' : 'x64'}/bin/bun`),
   join(modulesOf(PACKAGE), 'ralph-tui/dist/cli.js'),
 ];
-const RUN = ['run', '--prd', 'prd.json', '--headless', '--no-setup', '--no-notify'];
+export const RUN = ['run', '--prd', 'prd.json', '--headless', '--no-setup', '--no-notify'];
 const SIGN_OFF = { type: 'assistant', message: { content: [{ type: 'text', text: '<promise>COMPLETE</promise>' }] } };
 
-const NO_DELAYS = { iterationDelay: 0, errorHandling: { strategy: 'retry', retryDelayMs: 0 } };
+export const NO_DELAYS = { iterationDelay: 0, errorHandling: { strategy: 'retry', retryDelayMs: 0 } };
+
+export function settingsWith(delays: object, timeout: number): string {
+  const agents = [{ name: 'claude', plugin: 'claude', default: true, timeout }];
+  // Without `autoCommit`, its parallel mode stops at a question.
+  return stringify({ autoCommit: true, maxIterations: 0, ...delays, agents });
+}
 
 const withSettings = (name: string, delays: object): Contender => ({
   name,
@@ -24,15 +30,7 @@ const withSettings = (name: string, delays: object): Contender => ({
   async open(w, watchful) {
     Object.assign(w.env, { BEFORE_WORK: 'cat >/dev/null', AFTER_WORK: `echo '${JSON.stringify(SIGN_OFF)}'` });
     w.commit({ '.gitignore': '.ralph-tui/\n' });
-    w.write({
-      '.ralph-tui/config.toml': stringify({
-        // Without this, its parallel mode stops at a question.
-        autoCommit: true,
-        maxIterations: 0,
-        ...delays,
-        agents: [{ name: 'claude', plugin: 'claude', default: true, timeout: watchful ? STALL_SECONDS * 1000 : 0 }],
-      }),
-    });
+    w.write({ '.ralph-tui/config.toml': settingsWith(delays, watchful ? STALL_SECONDS * 1000 : 0) });
     let running: Running;
     const start = (...args: string[]) => {
       running = new Running(w, [...PROGRAM, ...args]);

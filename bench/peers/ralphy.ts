@@ -6,6 +6,7 @@ import { installed, modulesOf } from './install.ts';
 const PACKAGE = 'ralphy-cli@4.7.2';
 /** Its own binary, which saves the start of the Node script that npm puts on PATH. */
 const PROGRAM = join(modulesOf(PACKAGE), `ralphy-cli/dist/ralphy-linux-${process.arch}`);
+export const COMMAND = [PROGRAM, '--claude', '--yaml', 'tasks.yaml', '--no-browser', '--retry-delay', '0'];
 
 export const ralphy: Contender = {
   name: 'ralphy 4.7.2',
@@ -18,10 +19,9 @@ export const ralphy: Contender = {
     // It copies the list into each worktree. Were that committed, its merges would clash with its own ticking off.
     w.commit({ '.gitignore': 'tasks.yaml\n' });
     if (watchful) w.commit({ '.ralphy/config.yaml': `commands:\n  test: ${CHECK}\n` });
-    const command = [PROGRAM, '--claude', '--yaml', 'tasks.yaml', '--no-browser', '--retry-delay', '0'];
     let running: Running;
     const start = (...flags: string[]) => {
-      running = new Running(w, [...command, ...(watchful ? [] : ['--fast']), ...flags]);
+      running = new Running(w, [...COMMAND, ...(watchful ? [] : ['--fast']), ...flags]);
       return running.exited;
     };
     const list = (titles: string[]) =>
