@@ -3,11 +3,12 @@ import { dirname, join } from 'node:path';
 import { branchRef, type Git } from '../git/git.ts';
 import { prefixesOf } from '../git/paths.ts';
 import type { Home } from '../system/home.ts';
-import { type Findings, findInProject, foldersWith, inFolder } from './findings.ts';
+import { type Findings, findInProject, foldersWith } from './findings.ts';
 import { type PullRoute, pullRouteOf } from './forge.ts';
 import { loadConfig, nameOfCheck, readLayer, repoConfigFile } from './load.ts';
 import { type Project, projectInCheckout, projectInCommit } from './project.ts';
 import { type Config, configSchema } from './schema.ts';
+import { joinSetUps, setUpInFolder } from './set-ups.ts';
 import { validate } from './validate.ts';
 
 const FILE = 'heeler.toml';
@@ -95,7 +96,7 @@ function withSubfolder(home: Home, outer: Config, dir: string, project: Project)
   }));
   return {
     ...outer,
-    setup: [outer.setup?.trim(), setup?.trim() && inFolder(dir, setup.trim())].filter(Boolean).join(' && '),
+    setup: joinSetUps([outer.setup, setup?.trim() && setUpInFolder(dir, setup.trim())]),
     copy: [...outer.copy, ...inside(copy)],
     gate: {
       ...outer.gate,

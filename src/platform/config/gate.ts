@@ -5,6 +5,7 @@ import { environmentDigest } from '../system/environment.ts';
 import type { Environment } from '../system/home.ts';
 import type { GateSource } from './gate-source.ts';
 import { nameOfCheck } from './load.ts';
+import { joinSetUps } from './set-ups.ts';
 
 /** Claude Code reads it beside CLAUDE.md, and git ignores it, so a worktree would lack it. */
 const LOCAL_INSTRUCTIONS = 'CLAUDE.local.md';
@@ -34,7 +35,7 @@ export function buildGate(source: GateSource, env: Environment, teamChecks: stri
   for (const goal of goals) include(goal, true);
   const hasLocalInstructions = project.files.get(LOCAL_INSTRUCTIONS) === null;
   return {
-    setup: [found.setup, config.setup?.trim()].filter(Boolean).join(' && ') || null,
+    setup: joinSetUps([found.setup, config.setup]) || null,
     setupTimeout: config.setup_timeout,
     copy: [...config.copy, ...(hasLocalInstructions ? [LOCAL_INSTRUCTIONS] : [])],
     checks: checks.map((check) => (check.goal ? { ...check, paths: undefined } : check)),
