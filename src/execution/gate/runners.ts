@@ -22,10 +22,11 @@ export function isTestRunner(words: string[]): boolean {
 
 /** The check's command for only these test files, or null if its runner cannot be told so. */
 export function narrowed({ run, dir = '.' }: Check, files: string[], recipes: Recipes): string | null {
-  const last = reachOf({ run, dir }, recipes).commands.at(-1) ?? [];
+  const { commands, folders } = reachOf({ run, dir }, recipes);
+  const last = commands.at(-1) ?? [];
   const kind = runnerOf(last)?.[1];
   const paths = files.map((file) => `./${relative(dir, file)}`);
-  const isPlain = !/[|;<>()\n#]|\b(cd|make)\b|--(workspaces|recursive)\b/.test(run);
+  const isPlain = folders.size === 1 && !/[|;<>()\n#]|\b(cd|make)\b|--(workspaces|recursive)\b/.test(run);
   if (!isPlain || !kind || !paths.every((path) => kind.test(path) && !path.startsWith('./..'))) return null;
   if (last[0] === 'go')
     return run.includes(' ./...') ? run.replace(' ./...', () => ` ${quote([...new Set(paths.map(dirname))])}`) : null;
