@@ -1,4 +1,3 @@
-import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Signal, WHOLE_CONVERSATION } from '../../../core/watchdog/signal.ts';
 import type { Environment } from '../../../platform/system/home.ts';
@@ -6,6 +5,7 @@ import type { Meter } from '../cost/meter.ts';
 import { estimateUsd, type Tokens } from '../cost/prices.ts';
 import { SessionFile } from '../cost/session-file.ts';
 import { codexHome } from './account.ts';
+import { RolloutFinder } from './rollouts.ts';
 
 interface TokenUsage {
   input_tokens: number;
@@ -34,25 +34,64 @@ interface RolloutEntry {
   };
 }
 
-/** Codex names its model, and the tokens of each request, only in its rollout file. */
+interface Request {
+  model?: string;
+  /** The run's cost up to and including this request. */
+  usd: number;
+  limits: RateLimits;
+}
+
+interface Thread {
+  file: SessionFile<RolloutEntry>;
+  parent?: Thread;
+  model?: string;
+  /** Each total that its file has shown. */
+  totals: Set<string>;
+}
+
+/** Codex names its model, the tokens of each request, and all that its subagents use, only in its rollout files. */
 export function meterOf(env: Environment, since: number): Meter {
-  const find = (thread: string): string | undefined => findRollout(join(codexHome(env), 'sessions'), thread);
-  const rollout = new SessionFile<RolloutEntry>(find, since, /"type":"(turn_context|token_count)"/);
-  let model: string | undefined;
-  const counted = { input: 0, usd: 0 };
-  return (thread) =>
-    rollout.newEntries(thread).flatMap(({ payload }): Signal[] => {
-      model = payload?.model ?? model;
-      if (!payload?.info) return [];
-      const { input, output } = tokensOf(payload.info.total_token_usage);
-      // A count is repeated whenever the rate limits change.
-      if (input === counted.input) return [];
-      const request = tokensOf(payload.info.last_token_usage);
-      counted.input = input;
-      counted.usd += estimateUsd(model, request, request.input);
-      const usage = { reply: WHOLE_CONVERSATION, model, input, output, usd: counted.usd };
-      return [{ type: 'used', usage }, ...billingIn(payload.rate_limits ?? {})];
-    });
+  const finder = new RolloutFinder(join(codexHome(env), 'sessions'));
+  const threads = new Map<string, Thread>();
+  // The tokens are those of the whole conversation, and the cost is that of this run.
+  let own = { input: 0, output: 0 };
+  const subagents = { input: 0, output: 0 };
+  let usd = 0;
+
+  const count = (thread: Thread, { timestamp = '', payload }: RolloutEntry): Request[] => {
+    thread.model = payload?.model ?? thread.model;
+    if (!payload?.info) return [];
+    const total = tokensOf(payload.info.total_token_usage);
+    const key = `${total.input} ${total.output}`;
+    // A count is repeated whenever the rate limits change, and a subagent may begin with a copy of its parent's.
+    const isRepeated = thread.totals.has(key) || thread.parent?.totals.has(key);
+    thread.totals.add(key);
+    if (isRepeated || total.input === 0) return [];
+    const request = tokensOf(payload.info.last_token_usage);
+    if (thread.parent) {
+      subagents.input += request.input;
+      subagents.output += request.output;
+    } else own = total;
+    if (Date.parse(timestamp) < since) return [];
+    usd += estimateUsd(thread.model, request, request.input);
+    return [{ model: thread.model, usd, limits: payload.rate_limits ?? {} }];
+  };
+
+  return (conversation) => {
+    for (const { path, thread, parent = '' } of finder.findNew(conversation)) {
+      const file = new SessionFile<RolloutEntry>(() => path, 0, /"type":"(turn_context|token_count)"/);
+      threads.set(thread, { file, parent: threads.get(parent), totals: new Set() });
+    }
+    const requests = [...threads].flatMap(([id, thread]) =>
+      thread.file.newEntries(id).flatMap((entry) => count(thread, entry)),
+    );
+    // Only now, with all the files read, do the totals hold the subagents of earlier runs.
+    const tokens = { input: own.input + subagents.input, output: own.output + subagents.output };
+    return requests.flatMap(({ limits, ...request }): Signal[] => [
+      { type: 'used', usage: { reply: WHOLE_CONVERSATION, ...tokens, ...request } },
+      ...billingIn(limits),
+    ]);
+  };
 }
 
 /** A request that is answered beyond a plan's limit is paid for with credits. */
@@ -60,16 +99,6 @@ function billingIn({ primary, secondary, credits }: RateLimits): Signal[] {
   const usedUp = [secondary, primary].find((window) => window && window.used_percent >= 100);
   if (!usedUp || !credits?.has_credits) return [];
   return [{ type: 'billed', payer: 'extra_usage', until: usedUp.resets_at && usedUp.resets_at * 1000 }];
-}
-
-/** The folders are named by date, so the newest are searched first. */
-function findRollout(dir: string, thread: string): string | undefined {
-  for (const name of readdirSync(dir).sort().reverse()) {
-    if (name.endsWith(`${thread}.jsonl`)) return join(dir, name);
-    const found = /^\d+$/.test(name) && findRollout(join(dir, name), thread);
-    if (found) return found;
-  }
-  return undefined;
 }
 
 function tokensOf(usage: TokenUsage): Tokens {
