@@ -12,9 +12,10 @@ const STREAMS: Stream[] = ['out', 'err'];
 const MB = 1024 * 1024;
 /** A raw output file is emptied when it grows past this. */
 const RAW_LIMIT = 32 * MB;
-/** Of output that comes faster than it can be read, this much of the end is kept. */
+/** Of plain text that is too much to read or to store, this much of the end is kept. */
 const KEPT_OF_FLOOD = 2 * MB;
 const LONGEST_LINE = { lines: 8 * MB, text: MB / 4 };
+const EVENT_LINE = /^\{[^\n]*/gm;
 
 export interface OutputReader {
   /** With "lines", `read` gets standard output one line at a time. Otherwise it gets many lines at once. */
@@ -88,8 +89,15 @@ export class RunOutput {
   private readPiece(stream: Stream, end: number, toTheEnd: boolean): Signal[] | null {
     const text = this.tails[stream].next(end, toTheEnd);
     if (text === null) return null;
+    return this.readParts(stream, this.hasEvents(stream) ? text.split('\n').filter(Boolean) : [text]);
+  }
+
+  private hasEvents(stream: Stream): boolean {
+    return stream === 'out' && this.options.reader.framing === 'lines';
+  }
+
+  private readParts(stream: Stream, parts: string[]): Signal[] {
     const { reader, clean } = this.options;
-    const parts = reader.framing === 'lines' && stream === 'out' ? text.split('\n').filter(Boolean) : [text];
     const signals = parts.flatMap((part) => readSafely(reader, part, stream)).map(clean);
     const finished = observeAll(this.seen, signals);
     this.options.audit?.(finished);
@@ -100,18 +108,29 @@ export class RunOutput {
   private reclaim(): void {
     for (const stream of STREAMS) {
       const tail = this.tails[stream];
-      const unread = tail.size() - tail.offset;
-      if (unread > RAW_LIMIT / 2) {
-        this.options.record([
-          { type: 'printed', text: `[heeler skipped ${Math.round((unread - KEPT_OF_FLOOD) / MB)} MB of output]\n` },
-        ]);
-        tail.skipTo(tail.size() - KEPT_OF_FLOOD);
-      }
-      tail.dropRead();
+      const isBehind = tail.size() - tail.offset > RAW_LIMIT / 2;
+      if (isBehind) this.catchUp(stream);
+      // A check's summary is at its end, and is read from the file. Events must not stay, or they would count twice.
+      const keepsEnd = this.options.reader.framing === 'text' && tail.size() > RAW_LIMIT && !isBehind;
+      tail.dropRead(keepsEnd ? KEPT_OF_FLOOD : 0);
       this.sizes[stream] = 0;
     }
     this.saveCursor();
     writeJson(join(this.dir, 'seen.json'), this.seen);
+  }
+
+  /** Skips plain text, but never an event, which may hold a result or a cost. */
+  private catchUp(stream: Stream): void {
+    const [tail, { record }] = [this.tails[stream], this.options];
+    const end = tail.size();
+    if (this.hasEvents(stream)) {
+      for (let text = tail.next(end, false); text !== null; text = tail.next(end, false))
+        record(this.readParts(stream, text.match(EVENT_LINE) ?? []));
+      return;
+    }
+    const skipped = Math.round((end - tail.offset - KEPT_OF_FLOOD) / MB);
+    record([{ type: 'printed', text: `[heeler skipped ${skipped} MB of output]\n` }]);
+    tail.skipTo(end - KEPT_OF_FLOOD);
   }
 
   /** Written in place and at one width, which costs far less than a rename. */

@@ -50,12 +50,12 @@ export class Tail {
     this.searched = 0;
   }
 
-  /** Removes the part of the file that has been read. The writer must be suspended. */
-  dropRead(): void {
-    const rest = this.bytes(this.offset, this.size());
+  /** Removes the part of the file that has been read, except its last `kept` bytes. The writer must be suspended. */
+  dropRead(kept = 0): void {
+    const rest = this.bytes(this.offset - kept, this.size());
     ftruncateSync(this.descriptor);
     writeSync(this.descriptor, rest);
-    this.skipTo(0);
+    this.skipTo(kept);
   }
 
   close(): void {
