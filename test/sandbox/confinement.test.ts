@@ -60,6 +60,8 @@ describe.runIf(sandbox).each(sampled(USERS))('as %s', (user) => {
       'later workspace': `touch ${w.home}/worktrees/later/x`,
       home: `touch ${w.home}/x || rm ${w.home}/heeler.db`,
       "cargo's settings": 'echo x >>~/.cargo/config.toml',
+      'missing settings':
+        'echo x >~/.m2/settings.xml || echo x >~/.gradle/gradle.properties || touch ~/.gradle/init.d/x',
       secrets: `grep -r other-task-secret ${w.home}/secrets`,
       settings: `grep agent ${w.home}/config.toml`,
       env_file: `grep TOKEN ${w.env.HOME}/heeler.env`,

@@ -1,5 +1,5 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { extname, join } from 'node:path';
 import { PRIVATE_DIRECTORY, PRIVATE_FILE } from '../../platform/system/home.ts';
 import { mayWrite } from './paths.ts';
 
@@ -18,13 +18,18 @@ export interface AgentFolder {
 /** What the user may have put there: a hook's script, instructions, a profile. */
 const WRITTEN_BY_HAND = /\.(sh|bash|py|[cm]?[jt]s|md|toml|env)$/;
 
+const EMPTY: Record<string, string> = {
+  '.json': '{}\n',
+  '.xml': '<settings xmlns="http://maven.apache.org/SETTINGS/1.0.0"/>\n',
+};
+
 export function settingsIn({ dir, settings, settingsIfPresent }: AgentFolder): string[] {
   const others = existsSync(dir) ? readdirSync(dir).filter((name) => WRITTEN_BY_HAND.test(name)) : [];
   return [...settings, ...settingsIfPresent, ...others].map((name) => join(dir, name.replace(/\/$/, '')));
 }
 
 /** Only what exists can be made read-only, so each missing setting is made, empty. */
-export function makeMissingSettings({ dir, settings }: AgentFolder): void {
+export function makeMissingSettings({ dir, settings }: Pick<AgentFolder, 'dir' | 'settings'>): void {
   // What heeler cannot write, the run cannot either.
   if (!mayWrite(dir)) return;
   mkdirSync(dir, PRIVATE_DIRECTORY);
@@ -32,6 +37,6 @@ export function makeMissingSettings({ dir, settings }: AgentFolder): void {
     const path = join(dir, name.replace(/\/$/, ''));
     if (lstatSync(path, { throwIfNoEntry: false })) continue;
     if (name.endsWith('/')) mkdirSync(path, PRIVATE_DIRECTORY);
-    else writeFileSync(path, name.endsWith('.json') ? '{}\n' : '', { ...PRIVATE_FILE, flag: 'a' });
+    else writeFileSync(path, EMPTY[extname(name)] ?? '', { ...PRIVATE_FILE, flag: 'a' });
   }
 }

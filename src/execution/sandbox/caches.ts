@@ -9,6 +9,8 @@ export interface Caches {
   dirs: string[];
   /** The programs and settings that lie among them. */
   settings: string[];
+  /** The settings that are made if they are missing, by their folders. An empty one means the same as none. */
+  usualSettings: { dir: string; settings: string[] }[];
   /** Where build daemons announce themselves. */
   daemons: string[];
 }
@@ -60,8 +62,19 @@ export function cachesOf(env: Environment): Caches {
     ...['gradle.properties', 'init.gradle', 'init.gradle.kts', 'init.d'].map((name) => join(gradle, name)),
     join(maven, 'settings.xml'),
   ];
+  const usualSettings = [
+    // Cargo warns if it finds both names.
+    { dir: cargo, settings: existsSync(join(cargo, 'config')) ? [] : ['config.toml'] },
+    { dir: gradle, settings: ['gradle.properties', 'init.d/'] },
+    { dir: maven, settings: ['settings.xml'] },
+  ];
   const daemons = [join(gradle, 'daemon'), join(maven, 'mvnd/registry'), join(dataHome(env), 'kotlin/daemon')];
-  return { dirs: dirs.filter(isAbsolute), settings: settings.filter(isAbsolute), daemons: daemons.filter(isAbsolute) };
+  return {
+    dirs: dirs.filter(isAbsolute),
+    settings: settings.filter(isAbsolute),
+    usualSettings,
+    daemons: daemons.filter(isAbsolute),
+  };
 }
 
 export function pnpmHome(env: Environment): string {

@@ -8,14 +8,17 @@ import { badgeFile, type Launch } from '../runs/keeper.ts';
 import type { Access } from './access.ts';
 import { makeMissingSettings } from './agent-folder.ts';
 import { bubblewrap, PRIVATE_FOLDER, type Tools } from './bubblewrap.ts';
+import { cachesOf } from './caches.ts';
 import { folderToLinkIn, pinPnpmStore } from './hard-links.ts';
 import { realPath } from './paths.ts';
 
 /** Wraps a set-up, an agent, a check or a reviewer. `worker` is the attempt that it belongs to. */
 export async function confine(launch: Launch, tools: Tools, access: Access, worker: string): Promise<Launch> {
   const { home, runDir, agent } = access.request;
-  makeFolders([...access.caches, ...access.rules.flatMap((rule) => (rule.access === 'private' ? rule.path : []))]);
-  for (const folder of agent?.folders ?? []) makeMissingSettings(folder);
+  const privateFolders = access.rules.flatMap((rule) => (rule.access === 'private' ? rule.path : []));
+  const made = makeFolders([...access.caches, ...privateFolders]);
+  const tooling = cachesOf(access.request.env).usualSettings.filter(({ dir }) => made.includes(realPath(dir)));
+  for (const folder of [...tooling, ...(agent?.folders ?? [])]) makeMissingSettings(folder);
   const badge = badgeFile(runDir);
   // A keeper that the last daemon started may be using it.
   if (!existsSync(badge)) writeJson(badge, { home: home.root, worker } satisfies Badge);
