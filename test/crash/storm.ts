@@ -22,11 +22,16 @@ esac`;
 const CHECK = 'test -f provided && test -z "$(ls | grep "\\.bad$")" && git rev-parse HEAD^{tree} >>"$OUT/passed"';
 const PARTS = ['plain', 'plain', 'killed', 'crashes', 'fails', 'clashes', 'follows'];
 
-/** Kills the daemon at random moments under real agents, checks, reviews and merges, then holds the result to the promises. */
-export async function storm(seed: number, kills: number): Promise<{ tasks: number }> {
+/**
+ * Kills the daemon at random moments under real agents, checks, reviews and merges, then holds the result to the promises.
+ * With the URL of a PostgreSQL `database`, the work travels through a remote, and is merged there.
+ */
+export async function storm(seed: number, kills: number, database?: string): Promise<{ tasks: number }> {
   const random = new Random(seed);
   const w = new World({ files: { shared: '', '.gitignore': 'provided\n' } });
+  const target = database ? addRemote(w) : '.git';
   w.configure({
+    database,
     setup: 'touch provided',
     watchdog: { backoff: '20ms' },
     merge: { max_conflicts: 20 },
@@ -62,7 +67,7 @@ export async function storm(seed: number, kills: number): Promise<{ tasks: numbe
     }
     await Promise.all(adding);
     await w.heeler('wait');
-    await audit(w, ids);
+    await audit(w, ids, target);
     return { tasks: ids.length };
   } catch (error) {
     (error as Error).message += ` (seed ${seed})`;
@@ -72,7 +77,18 @@ export async function storm(seed: number, kills: number): Promise<{ tasks: numbe
   }
 }
 
-async function audit(w: World, ids: string[]): Promise<void> {
+function addRemote(w: World): string {
+  const remote = join(w.root, 'remote.git');
+  w.git('init', '--quiet', '--bare', '--initial-branch=main', remote);
+  w.git('--git-dir', remote, 'config', 'core.logAllRefUpdates', 'true');
+  w.git('remote', 'add', 'origin', remote);
+  w.git('push', '--quiet', 'origin', 'main');
+  return remote;
+}
+
+/** `target` is the git directory that the work is merged into. */
+async function audit(w: World, ids: string[], target: string): Promise<void> {
+  const git = (...args: string[]) => w.git('--git-dir', target, ...args);
   const tasks = await w.json('ls');
   const endings = (await w.json('inbox')).filter(({ kind }) => kind === 'done' || kind === 'escalated');
   assert.deepEqual(
@@ -96,7 +112,7 @@ async function audit(w: World, ids: string[]): Promise<void> {
       [crashes ? 'escalated' : 'done', task.id.startsWith('fails') ? 1 : 0, deaths],
       `a crash changes no outcome: ${JSON.stringify(task)}`,
     );
-    const marks = w.git('show', `${crashes ? task.branch : 'main'}:${task.id}.txt`);
+    const marks = git('show', `${crashes ? task.branch : 'main'}:${task.id}.txt`);
     assert.deepEqual(
       marks.split('\n'),
       task.attempts.map(({ id }) => id),
@@ -104,12 +120,12 @@ async function audit(w: World, ids: string[]): Promise<void> {
     );
   }
   assert.deepEqual(
-    w.git('show', 'main:shared').split('\n').filter(Boolean).sort(),
+    git('show', 'main:shared').split('\n').filter(Boolean).sort(),
     ids.filter((id) => id.startsWith('clashes')).sort(),
     'no merge drops a line',
   );
   const passed = new Set(w.lines('passed'));
-  const tips = w.git('reflog', 'show', '--format=%T', 'main').split('\n').slice(0, -1);
+  const tips = git('reflog', 'show', '--format=%T', 'main').split('\n').slice(0, -1);
   assert.deepEqual(
     tips.filter((tree) => !passed.has(tree)),
     [],

@@ -35,7 +35,9 @@ export function occupy(decision: Decision, task: Task, agent: string, probe: boo
 
 function leaseForTask(decision: Decision, task: Task): TaskLease {
   const leased = lease(decision, task, task.host, task.lastLease);
-  return { ...leased, folder: task.gate.setup === null ? task.id : leased.name };
+  // What a set-up makes may hold its folder's path, and Go's build cache is kept by path.
+  const needsSamePath = task.gate.setup !== null || task.gate.tools.includes('go');
+  return { ...leased, folder: needsSamePath ? leased.name : task.id };
 }
 
 export function onPrepared(
