@@ -35,6 +35,7 @@ export function taskIn(mode: keyof typeof MODES, w = unusedWorld()) {
       id: `t~${++jobs}`,
       dir: join(home.jobs, `t~${jobs}`),
       callerEnv: w.env,
+      abort: new AbortController().signal,
       once: (_, step) => step(),
       report: async () => {},
       secrets: () => new Map(),

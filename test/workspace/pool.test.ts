@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { checks, WORK, world } from '../support/fixtures.ts';
@@ -27,6 +27,44 @@ test('dependencies that were edited, or whose manifest has changed, are installe
   w.commit({ 'package.json': '2' });
   await w.run('last', LOOK);
   expect(w.read('last.saw')).toContain('installed <==\n2');
+});
+
+/** A project whose one package has an install script, which the real npm runs. */
+function npmWorld(script = '') {
+  const postinstall = `echo run >>"$OUT/setups"; ${script}`;
+  const manifest = { dependencies: { dep: 'file:dep.tgz' }, scripts: { postinstall } };
+  const w = gitWorld(
+    { setup: 'npm install --no-package-lock' },
+    { files: { '.gitignore': 'node_modules\n', 'package.json': JSON.stringify(manifest) } },
+  );
+  w.write({ 'package/package.json': '{"name": "dep", "version": "1.0.0"}', 'package/index.js': 'clean\n' }, w.out);
+  sh(w, 'tar czf dep.tgz -C "$OUT" package; git add dep.tgz; git commit -qm dep');
+  const show = 'cat node_modules/dep/* >"$OUT/$HEELER_TASK_ID.saw"';
+  w.script('default', `${show}; touch "$OUT/$HEELER_TASK_ID.ready"; gate go; ${WORK}`);
+  w.script('edits', 'echo dirty >node_modules/dep/index.js; touch "$OUT/edits.ready"; gate go');
+  const start = async (...ids: string[]) => {
+    await w.plan(
+      'add',
+      ids.map((id) => ({ id, prompt: id })),
+    );
+    await expect.poll(() => ids.every((id) => existsSync(join(w.out, `${id}.ready`)))).toBe(true);
+  };
+  return { w, start };
+}
+
+test("tasks share one install of npm's, and none sees what another has done to it", async () => {
+  const { w, start } = npmWorld();
+  await start('edits', 'second');
+  await start('third');
+  expect([w.read('second.saw'), w.read('third.saw')]).toEqual(Array(2).fill(expect.stringContaining('clean')));
+  // `second` installs for itself if `edits` came first.
+  expect(w.lines('setups').length).toBeLessThan(3);
+});
+
+test('an install that holds the path of its workspace is not shared', async () => {
+  const { w, start } = npmWorld('pwd >node_modules/dep/where');
+  await start('one', 'two');
+  for (const id of ['one', 'two']) expect(w.read(`${id}.saw`)).toContain((await w.show(id)).worktree);
 });
 
 test('the pool is bounded in count and in size, and gc empties it', async () => {

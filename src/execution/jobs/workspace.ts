@@ -10,7 +10,7 @@ export function workspaceOf(context: JobContext): Workspace {
 }
 
 export function workspaceContextOf(context: JobContext): WorkspaceContext {
-  const { id, dir, task, callerEnv, resources } = context;
+  const { id, dir, task, callerEnv, abort, resources } = context;
   let isBookkeeping: WorkspaceContext['isBookkeeping'] | undefined;
   return {
     home: resources.home,
@@ -18,6 +18,7 @@ export function workspaceContextOf(context: JobContext): WorkspaceContext {
     id,
     dir,
     callerEnv,
+    abort,
     once: (name, step) => context.once(name, step),
     runSetup: (step, cwd) => runSetup(context, step, cwd),
     report({ kept, dropped }) {

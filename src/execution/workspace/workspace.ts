@@ -57,6 +57,7 @@ export interface WorkspaceContext {
   id: string;
   dir: string;
   callerEnv: Environment;
+  abort: AbortSignal;
   /** Does a step unless an earlier daemon has. */
   once<Value>(name: string, step: () => Promise<Value>): Promise<Value>;
   runSetup(step: string, dir: string): Promise<Run>;

@@ -5,15 +5,16 @@ import { changesBetween } from '../../../platform/git/changes.ts';
 import { onDisk, PathSet, type RawPath } from '../../../platform/git/paths.ts';
 import { environmentDigest } from '../../../platform/system/environment.ts';
 import { fileWatershed } from '../../../platform/system/file-clock.ts';
-import { statOf } from '../../../platform/system/files.ts';
+import { digest, statOf } from '../../../platform/system/files.ts';
 import { discard } from '../../../platform/system/trash.ts';
 import { Caches } from './caches.ts';
-import { survey } from './footprint.ts';
+import { type Survey, survey } from './footprint.ts';
+import { isPortable, mayBePortable } from './portable.ts';
 import { dependsOn } from './setup-reads.ts';
 import { unignoredFiles } from './snapshot.ts';
 import type { Artifacts, Worktree } from './worktree.ts';
 
-type Recipe = Pick<GateConfig, 'setup' | 'copy'>;
+export type Recipe = Pick<GateConfig, 'setup' | 'copy'>;
 
 /** What package managers make. Anything else may be built from the sources. */
 const DEPENDENCY =
@@ -31,6 +32,11 @@ function recipeOf({ dir, source }: Worktree, { setup, copy }: Recipe): string {
   return JSON.stringify([setup, copy, setup && [dir, environmentDigest(source.env)]]);
 }
 
+/** The same, for what holds no path of its workspace. */
+export function portableRecipeOf({ source }: Worktree, { setup, copy }: Recipe): string {
+  return digest(JSON.stringify([source.gitDir, setup, copy, environmentDigest(source.env)]));
+}
+
 /** Whether the artifacts are what `copy` and `setup` would provide now. It deletes the caches that tools have put among them. */
 export async function stillFit(
   worktree: Worktree,
@@ -39,19 +45,29 @@ export async function stillFit(
   copyStamp: string,
 ): Promise<boolean> {
   const { dir, home } = worktree;
-  const { provided, at, footprint } = artifacts;
   if (artifacts.recipe !== recipeOf(worktree, recipe) || artifacts.copyStamp !== copyStamp) return false;
-  if (provided.some((path) => !statOf(onDisk(dir, path)))) return false;
   if (recipe.setup !== null && !(await fitsCommit(worktree, artifacts, recipe.setup))) return false;
-  const [copies, made] = partition(artifacts);
-  const [ofCopies, ofSetup] = [await survey(dir, copies, at), await survey(dir, made, at)];
-  if (Math.max(ofCopies.changedAt, ofSetup.changedAt) > at) return false;
-  if (ofSetup.files !== footprint?.files || ofSetup.bytes !== footprint.bytes) return false;
-  for (const cache of [...ofCopies.newCaches, ...ofSetup.newCaches]) discard(home, cache);
-  return true;
+  const found = await surveyIfUnchanged(dir, artifacts);
+  for (const cache of found?.newCaches ?? []) discard(home, cache);
+  return found !== null;
 }
 
-async function fitsCommit({ record, repository }: Worktree, artifacts: Artifacts, setup: string): Promise<boolean> {
+/** The caches that tools have put among the artifacts. Null if anyone has changed the artifacts themselves. */
+export async function surveyIfUnchanged(dir: string, artifacts: Artifacts): Promise<Pick<Survey, 'newCaches'> | null> {
+  const { provided, at, footprint } = artifacts;
+  if (provided.some((path) => !statOf(onDisk(dir, path)))) return null;
+  const [copies, made] = partition(artifacts);
+  const [ofCopies, ofSetup] = [await survey(dir, copies, at), await survey(dir, made, at)];
+  if (Math.max(ofCopies.changedAt, ofSetup.changedAt) > at) return null;
+  if (ofSetup.files !== footprint?.files || ofSetup.bytes !== footprint.bytes) return null;
+  return { newCaches: [...ofCopies.newCaches, ...ofSetup.newCaches] };
+}
+
+export async function fitsCommit(
+  { record, repository }: Worktree,
+  artifacts: Artifacts,
+  setup: string,
+): Promise<boolean> {
   const { commit, reads, withEdits, madeAt = 0 } = artifacts;
   if (withEdits || Date.now() - madeAt > LONGEST_USE_MS) return false;
   if (commit === record.head) return true;
@@ -98,18 +114,34 @@ export async function recordArtifacts(worktree: Worktree, recipe: Recipe, made: 
     at: provided.length > 0 ? await fileWatershed(home) : 0,
     madeAt: Date.now(),
   };
-  if (artifacts.isReusable) copyGitSettings(worktree.gitDir.path, settingsDirOf(worktree));
+  if (artifacts.isReusable) {
+    const settingsDir = settingsDirIn(worktree.sideDir);
+    copyGitSettings(worktree.gitDir.path, settingsDir);
+    if (mayBePortable(recipe.setup) && (await isPortable(dir, others, settingsDir)))
+      artifacts.portableAs = portableRecipeOf(worktree, recipe);
+  }
   // This comes before any work, so a power cut cannot leave work in a worktree with no record.
   worktree.write({ ...record, artifacts }, { flush: true });
 }
 
-/** Takes over the dependencies that came with a workspace from the pool, beside files that have just been copied. */
-export async function adoptArtifacts(worktree: Worktree, artifacts: Artifacts, copied: RawPath[]): Promise<void> {
-  copyGitSettings(settingsDirOf(worktree), worktree.gitDir.path);
-  const at = copied.length > 0 ? await fileWatershed(worktree.home) : artifacts.at;
+/** Takes over dependencies that came from the pool or from another workspace, beside files that have just been copied. */
+export async function adoptArtifacts(
+  worktree: Worktree,
+  recipe: Recipe,
+  artifacts: Artifacts,
+  copied: RawPath[],
+): Promise<void> {
+  const { record, gitDir, sideDir, home } = worktree;
+  copyGitSettings(settingsDirIn(sideDir), gitDir.path);
+  const at = copied.length > 0 ? await fileWatershed(home) : artifacts.at;
   const provided = [...artifacts.provided, ...copied];
-  const adopted = { ...artifacts, copied, provided, at, commit: worktree.record.head };
-  worktree.write({ ...worktree.record, artifacts: adopted }, { flush: true });
+  const adopted = { ...artifacts, recipe: recipeOf(worktree, recipe), copied, provided, at, commit: record.head };
+  worktree.write({ ...record, artifacts: adopted }, { flush: true });
+}
+
+/** What another task may have of them. */
+export function dependenciesAmong(artifacts: Artifacts | null): Artifacts | null {
+  return artifacts?.isReusable ? { ...artifacts, copied: [], provided: partition(artifacts)[1] } : null;
 }
 
 function onlyInstalls(setup: string | null): boolean {
@@ -117,7 +149,7 @@ function onlyInstalls(setup: string | null): boolean {
   return !setup?.includes('HEELER_') && commands.every((command) => command === '' || INSTALLS.test(command));
 }
 
-function settingsDirOf({ sideDir }: Worktree): string {
+export function settingsDirIn(sideDir: string): string {
   return join(sideDir, 'git-settings');
 }
 

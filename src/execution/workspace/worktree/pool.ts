@@ -8,8 +8,9 @@ import { execute } from '../../../platform/system/execute.ts';
 import { readJson } from '../../../platform/system/files.ts';
 import type { Home } from '../../../platform/system/home.ts';
 import { discard } from '../../../platform/system/trash.ts';
+import { dependenciesAmong } from './artifacts.ts';
 import { untrackedPaths } from './snapshot.ts';
-import type { Artifacts, Worktree, WorktreeRecord } from './worktree.ts';
+import type { Worktree, WorktreeRecord } from './worktree.ts';
 
 // A workspace in the pool is a worktree's side directory with the files inside it, so one rename moves all of it.
 // It holds nobody's work, and may be deleted at any time.
@@ -40,12 +41,6 @@ export async function putIntoPool(closing: Worktree): Promise<void> {
   renameSync(dir, closing.movedAside('opening').dir);
   discard(home, join(home.pool, poolName));
   renameSync(closing.sideDir, join(home.pool, poolName));
-}
-
-function dependenciesAmong(artifacts: Artifacts | null): Artifacts | null {
-  if (!artifacts?.isReusable) return null;
-  const copied = new PathSet(artifacts.copied);
-  return { ...artifacts, copied: [], provided: artifacts.provided.filter((path) => !copied.covers(path)) };
 }
 
 async function trackedBytes({ dir, record }: Worktree): Promise<number> {

@@ -5,9 +5,11 @@ import { statOf } from '../../../platform/system/files.ts';
 import { discard } from '../../../platform/system/trash.ts';
 import type { WorkspaceContext } from '../workspace.ts';
 import { adoptArtifacts, recordArtifacts, stillFit } from './artifacts.ts';
+import { afterFirstInstall, borrowDependencies } from './borrow.ts';
 import { withCapture } from './capture.ts';
 import { copyFiles, copyStampOf } from './copy.ts';
 import { dropUntracked } from './keep.ts';
+import { mayBePortable } from './portable.ts';
 import { setAside } from './set-aside.ts';
 import { beginWatchingReads, readsSince } from './setup-reads.ts';
 import { untrackedPaths } from './snapshot.ts';
@@ -45,12 +47,26 @@ export async function setUp(
       worktree.update({ artifacts: null });
     }
     await copyIn(worktree, copied);
-    if (warm && isWarm) return adoptArtifacts(worktree, warm, copied).then(() => null);
+    if (warm && isWarm) return adoptArtifacts(worktree, gate, warm, copied).then(() => null);
     return { copied, copyStamp, watchedFrom: gate.setup === null ? 0 : await beginWatchingReads(worktree) };
   });
   if (start === null) return null;
 
-  const { copied, copyStamp, watchedFrom } = start;
+  if (state === 'stale' || !mayBePortable(gate.setup)) return install(context, step, worktree, commit, start);
+  return afterFirstInstall(worktree, gate, context.abort, async () => {
+    const hasBorrowed = await context.once(`${step}-borrow`, () => borrowDependencies(worktree, gate, start));
+    return hasBorrowed ? null : install(context, step, worktree, commit, start);
+  });
+}
+
+async function install(
+  context: WorkspaceContext,
+  step: string,
+  worktree: Worktree,
+  commit: string,
+  { copied, copyStamp, watchedFrom }: { copied: RawPath[]; copyStamp: string; watchedFrom: number },
+): Promise<Run | null> {
+  const { gate } = context.task;
   const run = gate.setup === null ? null : await context.runSetup(`${step}-setup`, worktree.dir);
   if (run && run.status !== 'passed') return run;
   await context.once(`${step}-artifacts`, async () => {

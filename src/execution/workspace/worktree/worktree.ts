@@ -32,6 +32,8 @@ export interface Artifacts {
   withEdits?: string;
   /** They are only dependencies, and the set-up did nothing else, so another task may have them. */
   isReusable?: boolean;
+  /** Set if they hold no path of this workspace. Another with the same `portableRecipeOf` may then copy them. */
+  portableAs?: string;
   madeAt?: number;
 }
 
