@@ -1,3 +1,4 @@
+import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import type { World } from '../../test/support/world.ts';
 import { BATCH, Running } from '../peers/contender.ts';
@@ -28,12 +29,19 @@ function inForeground(w: World, command: string[]): Night {
   };
 }
 
+/** Each peer keeps its worktrees under a hidden folder, where Express's tests hang. So that is made a link to a plain one. */
+function unhide(w: World, folder: string): void {
+  mkdirSync(join(w.root, 'peer'));
+  symlinkSync(join(w.root, 'peer'), join(w.repo, folder));
+}
+
 export const sandcastle: NightTool = {
   name: 'Sandcastle 0.13.0',
   hasGate: true,
   install: () => installed(SANDCASTLE),
   prepare(w, tasks, { setup, checks }) {
-    w.write({ '.git/info/exclude': '.sandcastle/\n' });
+    unhide(w, '.sandcastle');
+    w.write({ '.git/info/exclude': '.sandcastle\n' });
     const entries = tasks.map((task) => ({ id: task.id, after: task.after, prompt: promptOf(task) }));
     const night = { tasks: entries, setup, checks: checks.map(({ run }) => run), atOnce: BATCH.atOnce };
     w.write({ 'night.json': JSON.stringify(night) }, w.out);
@@ -48,6 +56,7 @@ export const ralphy: NightTool = {
   install: ralphyPeer.ralphy.install,
   prepare(w, tasks, gate) {
     leaveGateToAgent(w, gate);
+    unhide(w, '.ralphy-worktrees');
     // It knows no dependencies, only groups that run in turn.
     const groups = new Map<string, number>();
     for (const { id, after } of tasks)
@@ -66,6 +75,7 @@ export const ralphTui: NightTool = {
   install: ralphTuiPeer.ralphTui.install,
   prepare(w, tasks, gate) {
     leaveGateToAgent(w, gate);
+    unhide(w, '../.ralph-worktrees');
     const story = { acceptanceCriteria: [`\`${allChecks(gate)}\` passes`], priority: 1, passes: false };
     const userStories = tasks.map((task) => {
       return { ...story, id: task.id, title: task.subject, description: promptOf(task), dependsOn: task.after };

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { parse } from 'smol-toml';
 import { execute } from '../../src/platform/system/execute.ts';
-import { World } from '../../test/support/world.ts';
+import { OUTSIDE_TMP } from '../../test/support/confined.ts';
+import { DEFAULT_HOME, World } from '../../test/support/world.ts';
 
 /** What the project's toolchain needs of this environment. */
 const PASSED_ON = /^(GO\w+|CGO_ENABLED|CARGO_HOME|RUSTUP_HOME|NODE_EXTRA_CA_CERTS|SSL_CERT_\w+|PIP_\w+|UV_\w+)$/;
@@ -45,7 +45,7 @@ export async function inClone<Result>(
   work: (w: World) => Promise<Result>,
 ): Promise<Result> {
   // Under the temporary folder, which confined runs can write, heeler could give them no hard links.
-  const w = new World({ under: homedir(), files: {} });
+  const w = new World({ under: OUTSIDE_TMP, home: DEFAULT_HOME, files: {} });
   try {
     Object.assign(w.env, Object.fromEntries(Object.entries(process.env).filter(([name]) => PASSED_ON.test(name))), {
       PATH: `${join(w.root, 'bin')}:${process.env.PATH}`,

@@ -49,6 +49,7 @@ import { outwaitOldGit, removeFinishedJobs } from './leftovers.ts';
 import type { HomeLock } from './lock.ts';
 import { openStore } from './open-store.ts';
 import { upgradeWorktrees } from './upgrade.ts';
+import { moveWorktreesIntoView } from './visible-worktrees.ts';
 import { watchStore } from './watch-store.ts';
 
 /** The safety net under all events: edited settings, disk space, a clock that jumped. */
@@ -64,6 +65,7 @@ const DRIVERS: Drivers = {
 
 /** Puts the parts together, takes up what the last daemon left, and serves until it is stopped. */
 export async function runDaemon(home: Home, lock: HomeLock, machineClock: Clock): Promise<void> {
+  moveWorktreesIntoView(home);
   for (const directory of home.directories) mkdirSync(directory, PRIVATE_DIRECTORY);
   const settings = new Settings(home);
   const { store, openMembership, restartDue } = await openStore(home, settings, machineClock);

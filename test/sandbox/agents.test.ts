@@ -10,7 +10,7 @@ import { withGemini } from '../support/gemini.ts';
 import { isLongRun, sampled } from '../support/long.ts';
 import { RENEWED, unsignedJwt, withMockLogin } from '../support/mock-login.ts';
 import { bash, write } from '../support/mock-model.ts';
-import type { World } from '../support/world.ts';
+import { DEFAULT_HOME, type World } from '../support/world.ts';
 
 const PROJECT = {
   '.gitignore': 'node_modules\n.venv\n__pycache__\n.pytest_cache\n',
@@ -101,7 +101,7 @@ describe.runIf(sandbox && hasPackageTools).each(sampled(USERS))('on default sett
   test.each(Object.entries(DRIVERS).filter(([kind]) => isLongRun || kind !== 'gemini'))(
     '%s does ordinary work and renews its login',
     async (agent, driver) => {
-      const w = world({ agent }, { under: OUTSIDE_TMP, files: PROJECT });
+      const w = world({ agent }, { under: OUTSIDE_TMP, home: DEFAULT_HOME, files: PROJECT });
       installPackageTools(w);
       const packages = makePackages(w);
       const login = await withMockLogin(w);

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { breakProgram, handTo, OUTSIDE_TMP, sandbox, USERS } from '../support/confined.ts';
 import { byAttempt, checks, stream, WORK, world } from '../support/fixtures.ts';
 import { sampled } from '../support/long.ts';
-import { causes, isAlive, kill, type World } from '../support/world.ts';
+import { causes, DEFAULT_HOME, isAlive, kill, type World } from '../support/world.ts';
 
 /** Shell lines that print `name: yes` or `name: no` for each command, as it works or fails. */
 function probes(commands: Record<string, string>): string {
@@ -18,8 +18,8 @@ function answers(commands: Record<string, string>, answer: string): string[] {
 }
 
 /** A world whose scripts can write $OUT wherever it lies. */
-function openWorld(settings = {}, under = OUTSIDE_TMP): World {
-  const w = world({}, { under });
+function openWorld(settings = {}, under = OUTSIDE_TMP, home?: string): World {
+  const w = world({}, { under, home });
   w.configure({ writable: [w.out], ...settings });
   return w;
 }
@@ -32,6 +32,11 @@ const LAYOUTS = {
     under: OUTSIDE_TMP,
     prepare: (w: World) => symlinkSync('/bin/true', join(w.root, 'bin/pnpm')),
   },
+  'in the default home': {
+    under: OUTSIDE_TMP,
+    home: DEFAULT_HOME,
+    prepare: (w: World) => symlinkSync('/bin/true', join(w.root, 'bin/pnpm')),
+  },
   'beneath the temporary folder': {
     under: '/tmp',
     prepare: (w: World) => symlinkSync('/bin/true', join(w.root, 'bin/pnpm')),
@@ -41,7 +46,7 @@ const LAYOUTS = {
 
 describe.runIf(sandbox).each(sampled(USERS))('as %s', (user) => {
   test.each(Object.entries(LAYOUTS))('%s, each kind of run reaches only what it should', async (_, layout) => {
-    const w = openWorld({}, layout.under);
+    const w = openWorld({}, layout.under, layout.home);
     layout.prepare(w);
     w.env.GOMODCACHE = join(w.env.HOME, 'moved/modules');
     w.git('worktree', 'add', '--quiet', '--detach', join(w.root, 'linked'));

@@ -41,6 +41,9 @@ gate() { while [ ! -e "$OUT/$1" ]; do sleep 0.05; done; }
 . "$OUT/$script.sh"
 `;
 
+/** Where heeler's home lies in a world if the user sets nothing. */
+export const DEFAULT_HOME = 'user/.local/state/heeler';
+
 export interface Outcome {
   status: number | null;
   stdout: string;

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { checks, WORK, world } from '../support/fixtures.ts';
 import { gitWorld, sh } from '../support/shell.ts';
+import { DEFAULT_HOME } from '../support/world.ts';
 
 const INSTALL = 'echo run >>"$OUT/setups"; mkdir -p node_modules; cp package.json node_modules/installed';
 const FILES = { files: { 'package.json': '1', 'a.txt': 'a', '.gitignore': 'node_modules\nbuilt\n.env\n' } };
@@ -65,6 +66,13 @@ test('an install that holds the path of its workspace is not shared', async () =
   const { w, start } = npmWorld('pwd >node_modules/dep/where');
   await start('one', 'two');
   for (const id of ['one', 'two']) expect(w.read(`${id}.saw`)).toContain((await w.show(id)).worktree);
+});
+
+test('in the default home no folder above a worktree is hidden, and the pool still works', async () => {
+  const gate = { checks: checks('case $(pwd -P) in */.*) exit 1; esac') };
+  const w = world({ setup: INSTALL, gate }, { ...FILES, home: DEFAULT_HOME });
+  for (const id of ['first', 'second']) expect((await w.run(id)).overall).toBe('PASS');
+  expect(w.lines('setups')).toEqual(['run']);
 });
 
 test('the pool is bounded in count and in size, and gc empties it', async () => {

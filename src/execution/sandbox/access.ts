@@ -48,7 +48,7 @@ export class Access {
     const repository = foldersOf(place, home);
     const { dirs, settings, daemons } = cachesOf(env);
     this.workspace = realPath(request.workspace);
-    this.guarded = [...repository, realPath(home.root)];
+    this.guarded = [...repository, ...foldersOfHome(home)];
     // Someone who keeps their whole home folder in git still needs the caches in it.
     const user = realPath(userHome(env));
     const closed = this.guarded.filter((dir) => !isWithin(user, dir));
@@ -78,6 +78,11 @@ export class Access {
     const access = ruleAt(this.rules, realPath(path))?.access;
     return access === 'write' || access === 'private';
   }
+}
+
+/** heeler's home, and its worktrees if they lie outside it. */
+export function foldersOfHome({ root, worktrees }: Home): string[] {
+  return (isWithin(worktrees, root) ? [root] : [root, worktrees]).map(realPath);
 }
 
 export function writablePaths(home: Home, repo: string, { writable }: Config): string[] {

@@ -5,7 +5,7 @@ import { writeJson } from '../../platform/system/files.ts';
 import type { Environment } from '../../platform/system/home.ts';
 import { freePort } from '../../platform/system/port.ts';
 import { badgeFile, type Launch } from '../runs/keeper.ts';
-import type { Access } from './access.ts';
+import { type Access, foldersOfHome } from './access.ts';
 import { makeMissingSettings } from './agent-folder.ts';
 import { bubblewrap, PRIVATE_FOLDER, type Tools } from './bubblewrap.ts';
 import { cachesOf } from './caches.ts';
@@ -24,10 +24,11 @@ export async function confine(launch: Launch, tools: Tools, access: Access, work
   if (!existsSync(badge)) writeJson(badge, { home: home.root, worker } satisfies Badge);
 
   const oneMount = tools.landlock ? folderToLinkIn(access) : null;
+  const homes = foldersOfHome(home);
   const rules = access.rules.filter(({ path }) => existsSync(path));
   const wrapper = bubblewrap(tools, {
     // Landlock guards heeler's home there, and a mount would part the workspace from the caches.
-    rules: oneMount ? rules.filter(({ path }) => path !== realPath(home.root)) : rules,
+    rules: oneMount ? rules.filter(({ path }) => !homes.includes(path)) : rules,
     oneMount,
     cwd: launch.cwd,
     extraFiles: { [BADGE]: badge },

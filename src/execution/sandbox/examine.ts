@@ -1,15 +1,15 @@
 import { existsSync } from 'node:fs';
 import type { Config } from '../../platform/config/schema.ts';
 import type { Environment, Home } from '../../platform/system/home.ts';
-import { foldersOf, type Place, writablePaths } from './access.ts';
-import { isWithin, realPath } from './paths.ts';
+import { foldersOf, foldersOfHome, type Place, writablePaths } from './access.ts';
+import { isWithin } from './paths.ts';
 import { trySandbox } from './trial.ts';
 
 /** One line for each `writable` path that does not do all that it seems to. */
 export function writableFaults(home: Home, config: Config, place: Place): string[] {
   const guarded = [
     ...foldersOf(place, home).map((dir) => ({ dir, name: 'your checkout' })),
-    { dir: realPath(home.root), name: "heeler's home" },
+    ...foldersOfHome(home).map((dir) => ({ dir, name: "heeler's home" })),
   ];
   return writablePaths(home, place.repo, config).flatMap((path, index) => {
     const entry = `writable has ${JSON.stringify(config.writable[index])}`;

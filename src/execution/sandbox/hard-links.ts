@@ -2,9 +2,9 @@ import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment } from '../../platform/system/home.ts';
 import { findProgram } from '../../platform/system/programs.ts';
-import type { Access } from './access.ts';
+import { type Access, foldersOfHome } from './access.ts';
 import { chosenPnpmStore, pnpmHome } from './caches.ts';
-import { isWithin, realPath } from './paths.ts';
+import { isWithin } from './paths.ts';
 
 /** These install a package by linking its files from their cache. */
 const LOCK_FILES = { pnpm: 'pnpm-lock.yaml', uv: 'uv.lock', bun: 'bun.lock' };
@@ -19,8 +19,8 @@ function mayUse(tool: keyof typeof LOCK_FILES, { workspace, request }: Access): 
  */
 export function folderToLinkIn(access: Access): string | null {
   const { workspace, caches, rules, request } = access;
-  const home = realPath(request.home.root);
-  if (rules.some(({ path }) => path !== home && isWithin(home, path))) return null;
+  const homes = foldersOfHome(request.home);
+  if (rules.some(({ path }) => homes.some((home) => path !== home && isWithin(home, path)))) return null;
   if (!(['pnpm', 'uv', 'bun'] as const).some((tool) => mayUse(tool, access))) return null;
   const near = caches.filter((dir) => isOnSameDisk(dir, workspace));
   return near.length > 0 ? commonFolder([workspace, ...near]) : null;

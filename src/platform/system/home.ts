@@ -1,8 +1,11 @@
+import { lstatSync, readlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { ownBadge } from './badge.ts';
 
 export type Environment = Record<string, string | undefined>;
+
+export const DEFAULT_STATE = '.local/state';
 
 export const PRIVATE_FILE = { mode: 0o600 };
 export const PRIVATE_DIRECTORY = { recursive: true, mode: 0o700 };
@@ -31,7 +34,6 @@ export class Home {
   readonly secrets: string;
   readonly sessions: string;
   readonly trash: string;
-  readonly worktrees: string;
 
   constructor(readonly root: string) {
     this.socket = join(root, 'daemon.sock');
@@ -53,12 +55,17 @@ export class Home {
     this.socketKey = join(this.secrets, 'socket+key.json');
     this.sessions = join(root, 'sessions');
     this.trash = join(root, 'trash');
-    this.worktrees = join(root, 'worktrees');
   }
 
   static of(env: Environment): Home {
-    const state = env.XDG_STATE_HOME || join(homedir(), '.local/state');
+    const state = env.XDG_STATE_HOME || join(homedir(), DEFAULT_STATE);
     return new Home(resolve(expandTilde(env.HEELER_HOME || ownBadge()?.home || join(state, 'heeler'))));
+  }
+
+  /** It may be a link to a folder outside, which runs and git know by its real path. */
+  get worktrees(): string {
+    const path = join(this.root, 'worktrees');
+    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? resolve(this.root, readlinkSync(path)) : path;
   }
 
   get directories(): string[] {
