@@ -44,6 +44,11 @@ async function work({ id, prompt }) {
   }
 }
 
+// A run that was killed has left its worktrees. Their commits stay on their branches.
+const { stdout: worktrees } = await git('worktree', 'list', '--porcelain');
+for (const dir of worktrees.match(/(?<=^worktree ).*/gm).slice(1))
+  await git('worktree', 'remove', '--force', dir).catch(console.error);
+
 const landed = new Map();
 for (const task of tasks) {
   const land = async () => {
