@@ -5,7 +5,7 @@ import { addToEvidence } from '../gate/evidence.ts';
 import { judge } from '../gate/judge.ts';
 import type { Evidence, Trial, TrialResult } from '../gate/trial.ts';
 import { noEvidence } from '../gate/trial.ts';
-import { type Integration, newJob, type QueueJob, type QueueResult, tryAgain } from '../jobs.ts';
+import { type Integration, type Landed, newJob, type QueueJob, type QueueResult, tryAgain } from '../jobs.ts';
 import { subjects } from '../notice.ts';
 import type { Owed } from '../owed.ts';
 import { endLeaseOf, lease } from '../pool/leases.ts';
@@ -216,22 +216,14 @@ function land(decision: Decision, queue: MergeQueue): void {
     decision.note(task, 'merged', `merged into ${task.spec.target} as ${commit.slice(0, 10)}`);
     complete(decision, task);
   }
-  for (const { task: id, from, to, work } of landed ?? []) {
-    const parent = decision.peek(id);
-    if (
-      !parent ||
-      parent.spec.target !== target ||
-      stateOf(parent) !== 'done' ||
-      parent.merged ||
-      !work ||
-      parent.work?.commit !== work
-    )
-      continue;
-    decision.task(id).merged = { commit: to, range: [from, to], keepsBranch: true };
-    decision.note(
-      decision.task(id),
-      'merged',
-      `merged with its follower into ${parent.spec.target} as ${to.slice(0, 10)}`,
-    );
-  }
+  for (const each of landed ?? []) noteCarried(decision, each, target);
+}
+
+/** A task that is done and unmerged has landed if a follower has carried its latest work to its target. */
+function noteCarried(decision: Decision, { task: id, from, to, work }: Landed, target: string | null): void {
+  const parent = decision.peek(id);
+  if (!parent || stateOf(parent) !== 'done' || parent.merged) return;
+  if (!work || parent.work?.commit !== work || parent.spec.target !== target) return;
+  decision.task(id).merged = { commit: to, range: [from, to], keepsBranch: true };
+  decision.note(decision.task(id), 'merged', `merged with its follower into ${target} as ${to.slice(0, 10)}`);
 }

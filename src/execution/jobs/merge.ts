@@ -3,7 +3,6 @@ import { required } from '../../core/errors.ts';
 import type { QueueJob, QueueResult } from '../../core/jobs.ts';
 import type { MergeQueue } from '../../core/merge/state.ts';
 import type { Task } from '../../core/task/task.ts';
-import { gitDirOf } from '../../core/task/task.ts';
 import { advance } from '../../platform/git/advance.ts';
 import { Git } from '../../platform/git/git.ts';
 import { repositoryGone } from '../../platform/git/repository.ts';
@@ -21,9 +20,8 @@ export async function performForBatch(
   if (job.kind === 'verify') return verify(context, job.trial, job.lease);
   const { home } = context.resources;
   const { spec } = context.task;
-  const gitDir = gitDirOf(context.task);
-  if (!existsSync(gitDir)) throw new Error(repositoryGone(spec.checkout));
-  const repository = Git.of(home, gitDir, context.callerEnv);
+  const { repository } = context;
+  if (!existsSync(repository.cwd)) throw new Error(repositoryGone(spec.checkout));
   if (job.kind === 'integrate') return integrate(context, repository, queue.name, batch);
   const result = await advance(
     { home, repository, checkout: spec.checkout },

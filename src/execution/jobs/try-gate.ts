@@ -1,11 +1,9 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { TrialResult } from '../../core/gate/trial.ts';
-import { gitDirOf } from '../../core/task/task.ts';
-import { Git } from '../../platform/git/git.ts';
 import { commitTree } from '../../platform/git/history.ts';
-import { asRecords, readable } from '../../platform/git/paths.ts';
-import { withIndexCopy } from '../../platform/git/snapshot.ts';
+import { editTree, setIndexEntries } from '../../platform/git/index-file.ts';
+import { readable } from '../../platform/git/paths.ts';
 import type { Home } from '../../platform/system/home.ts';
 import { discard } from '../../platform/system/trash.ts';
 import { reachOf, readRecipes } from '../gate/reach.ts';
@@ -55,11 +53,7 @@ async function tryOn(
   }
 }
 
-async function withBrokenSources(
-  { resources: { home }, task, callerEnv }: JobContext,
-  commit: string,
-): Promise<string | null> {
-  const repository = Git.of(home, gitDirOf(task), callerEnv);
+async function withBrokenSources({ resources, task, repository }: JobContext, commit: string): Promise<string | null> {
   const commands = [{ run: task.gate.setup ?? '' }, ...task.gate.checks];
   const recipes = await readRecipes(repository, commit, commands);
   const scripts = new Set(commands.flatMap((command) => [...reachOf(command, recipes).files]));
@@ -70,12 +64,8 @@ async function withBrokenSources(
     return isSource(readable(path)) ? `${mode} ${blob}\t${path}` : [];
   });
   if (entries.length === 0) return null;
-  return withIndexCopy(home, null, async (index) => {
-    const git = repository.over(home.trash).with({ GIT_INDEX_FILE: index });
-    await git.run(['read-tree', commit]);
-    await git.run(['update-index', '-z', '--index-info'], asRecords(entries));
-    return commitTree(repository, await git.run(['write-tree']), [commit], 'Break the sources');
-  });
+  const tree = await editTree(resources.home, repository, commit, (index) => setIndexEntries(index, entries));
+  return commitTree(repository, tree, [commit], 'Break the sources');
 }
 
 /** No daemon takes up a trial that another left. */

@@ -25,6 +25,9 @@ const UNATTENDED: Settings = {
 /** A worktree is removed on the strength of what these write, so it must outlast a power cut. */
 const WRITES_HISTORY = ['update-index', 'write-tree', 'commit-tree', 'merge-tree', 'fetch', 'update-ref'];
 
+/** Fetches only what is named, and moves no other ref. */
+export const FETCH = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
+
 /** Lets a new daemon find the git commands that the last one left running. */
 export function gitMarker(home: Home): string {
   return `git-${digest(home.root).slice(0, 16)}`;

@@ -6,9 +6,10 @@ import { sizeOf, statOf } from '../system/files.ts';
 import type { Home } from '../system/home.ts';
 import { changesBetween, type RawChange } from './changes.ts';
 import type { Git } from './git.ts';
+import { updateIndex } from './index-file.ts';
 import { asRecords, obstacleTo, onDisk, PathSet, type RawPath, readable } from './paths.ts';
 import { adminDirOf, unfinishedOperation } from './repository.ts';
-import { treeWith, updateIndex } from './snapshot.ts';
+import { treeWith } from './snapshot.ts';
 import { readStatus, type StatusEntry } from './status.ts';
 
 const ALL_FILES = ['--untracked-files=all', '--ignored=matching', '--ignore-submodules'];

@@ -3,8 +3,8 @@ import type { Home } from '../system/home.ts';
 import { commitCopy, readCommits } from './copies.ts';
 import { type Git, gitFailure } from './git.ts';
 import { commitTree, mergeBase } from './history.ts';
-import { asRecords, readable, recordsOf } from './paths.ts';
-import { withIndexCopy } from './snapshot.ts';
+import { editTree, removeFromIndex, setIndexEntries } from './index-file.ts';
+import { readable, recordsOf } from './paths.ts';
 
 /** Work to be brought onto a commit. */
 export interface Incoming {
@@ -74,13 +74,11 @@ export class Merger {
   /** The merged files, but those in conflict as they were before the merge. */
   async withOurVersions({ tree, stages }: MergedTree): Promise<string> {
     if (stages.length === 0) return tree;
-    return withIndexCopy(this.home, null, async (index) => {
-      const git = this.repository.over(this.home.trash).with({ GIT_INDEX_FILE: index });
-      await git.run(['read-tree', tree]);
-      await git.run(['update-index', '--force-remove', '-z', '--stdin'], asRecords(stages.map(pathOfStage)));
-      const ours = stages.filter((stage) => /^\S+ \S+ 2\t/.test(stage)).map((stage) => stage.replace(' 2\t', '\t'));
-      await git.run(['update-index', '-z', '--index-info'], asRecords(ours));
-      return git.run(['write-tree']);
+    const ours = stages.filter((stage) => /^\S+ \S+ 2\t/.test(stage)).map((stage) => stage.replace(' 2\t', '\t'));
+    // Git removes a path only if it has a work tree, which it does not touch.
+    return editTree(this.home, this.repository.over(this.home.trash), tree, async (index) => {
+      await removeFromIndex(index, stages.map(pathOfStage));
+      await setIndexEntries(index, ours);
     });
   }
 

@@ -3,14 +3,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { oneLine } from '../../core/text/format.ts';
 import type { Execution } from '../system/execute.ts';
 import { exclusively } from '../system/locks.ts';
-import { branchRef, type Git } from './git.ts';
+import { branchRef, FETCH, type Git } from './git.ts';
 import { usesLfs } from './lfs.ts';
 import { trackingRef } from './target.ts';
 
 /** The waits before each new try at a remote that does not answer. The core repeats the whole job after these. */
 const RETRY_MS = [1_000, 2_000, 4_000];
 const NO_ENTRY = /authentication failed|could not read username|repository .*not found/i;
-const FETCH = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--refmap='];
 
 interface Wanted {
   branch: string;
@@ -34,7 +33,11 @@ export class Remote {
   async fetch(branch: string): Promise<string | null> {
     const ref = trackingRef(this.name, branch);
     const isMissing = ({ stderr }: Execution): boolean => stderr.includes("couldn't find remote ref");
-    const outcome = await this.reach([...FETCH, '--', this.address, `+${branchRef(branch)}:${ref}`], ref, isMissing);
+    const outcome = await this.reach(
+      [...FETCH, '--refmap=', '--', this.address, `+${branchRef(branch)}:${ref}`],
+      ref,
+      isMissing,
+    );
     return outcome.exit === 0 ? ((await this.git.resolve([ref]))[0] ?? null) : null;
   }
 
@@ -51,7 +54,7 @@ export class Remote {
     for (const branch of new Set(missing.map((one) => one.branch))) await this.fetch(branch);
     // A merged branch is deleted, but most remotes still allow fetching its commit by hash.
     for (const commit of new Set((await this.missing(missing)).map((one) => one.commit)))
-      await this.git.attempt([...FETCH, '--', this.address, commit]);
+      await this.git.attempt([...FETCH, '--refmap=', '--', this.address, commit]);
   }
 
   /**

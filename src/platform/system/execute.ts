@@ -45,6 +45,11 @@ export function execute(
   });
 }
 
+/** Runs one of the system's own programs, such as `rm`, whatever anyone's PATH holds. */
+export function executeSystemTool(tool: string, args: string[], cwd = '/'): Promise<Execution> {
+  return execute('/bin/sh', ['-c', 'command -p "$@"', 'heeler-tool', tool, ...args], { cwd, env: { LC_ALL: 'C' } });
+}
+
 export function cannotStart(program: string, cwd: string): Error {
   return new Error(existsSync(cwd) ? `${program} is not installed, or not on PATH` : `${cwd} no longer exists`);
 }

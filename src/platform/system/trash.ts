@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { type PathLike, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { execute } from './execute.ts';
+import { executeSystemTool } from './execute.ts';
 import { statOf } from './files.ts';
 import type { Home } from './home.ts';
 import { exclusively } from './locks.ts';
@@ -25,8 +25,7 @@ export function discard(home: Home, path: PathLike): void {
 async function deleteDiscarded(): Promise<void> {
   await sleep(GATHER_MS);
   for (const paths = discarded.splice(0); paths.length > 0; ) {
-    const args = ['-c', 'command -p rm -rf -- "$@"', 'heeler-trash', ...paths.splice(0, MOST_ARGUMENTS)];
     // Whatever is left, the next `gc` tries again.
-    await execute('/bin/sh', args, { cwd: '/', env: {} }).catch(() => {});
+    await executeSystemTool('rm', ['-rf', '--', ...paths.splice(0, MOST_ARGUMENTS)]).catch(() => {});
   }
 }

@@ -1,7 +1,7 @@
 import { isEscalated, jobOf } from '../../../core/task/phase.ts';
 import { originOf } from '../../../core/task/task.ts';
 import { commitTree } from '../../../platform/git/history.ts';
-import { withIndexCopy } from '../../../platform/git/snapshot.ts';
+import { withIndexCopy } from '../../../platform/git/index-file.ts';
 import type { WorkspaceContext } from '../workspace.ts';
 import { takeSnapshot } from '../worktree/snapshot.ts';
 import type { Worktree } from '../worktree/worktree.ts';

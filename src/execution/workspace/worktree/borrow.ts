@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { mkdirSync, renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { onDisk, type RawPath, readable, withoutSlash } from '../../../platform/git/paths.ts';
-import { execute } from '../../../platform/system/execute.ts';
+import { executeSystemTool } from '../../../platform/system/execute.ts';
 import { fileWatershed } from '../../../platform/system/file-clock.ts';
 import { foldersIn, readJson } from '../../../platform/system/files.ts';
 import type { Home } from '../../../platform/system/home.ts';
@@ -79,8 +79,7 @@ async function copyFrom(worktree: Worktree, { dir, sideDir, artifacts }: Lender,
 /** Node's own `cp` is several times slower, and keeps no hard links. */
 async function copyTree(from: string, to: string): Promise<void> {
   mkdirSync(dirname(to), { recursive: true });
-  const args = ['-c', 'command -p cp -a -- "$@"', 'heeler-copy', from, to];
-  const { exit, stderr } = await execute('/bin/sh', args, { cwd: '/', env: {} });
+  const { exit, stderr } = await executeSystemTool('cp', ['-a', '--', from, to]);
   if (exit !== 0) throw new Error(stderr);
 }
 

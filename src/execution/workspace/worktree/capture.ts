@@ -1,5 +1,6 @@
+import { FETCH } from '../../../platform/git/git.ts';
+import { withIndexCopy } from '../../../platform/git/index-file.ts';
 import { copyLfsFiles } from '../../../platform/git/lfs.ts';
-import { withIndexCopy } from '../../../platform/git/snapshot.ts';
 import { statOf } from '../../../platform/system/files.ts';
 import { allToTheEnd } from '../../../platform/system/promises.ts';
 import { makeGitDir } from './create.ts';
@@ -7,8 +8,6 @@ import { keepFolder } from './keep.ts';
 import type { GitState } from './private-git-dir.ts';
 import { type Extent, type Snapshot, takeSnapshot } from './snapshot.ts';
 import type { Worktree } from './worktree.ts';
-
-const FETCH = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--stdin'];
 
 /** All that a worktree holds, brought into the user's repository as objects. No ref holds them yet. */
 export interface Capture {
@@ -71,7 +70,7 @@ async function fetchCommits({ gitDir, repository, source }: Worktree, state: Git
   if (missing.length === 0) return;
   // Only version 2 gives a commit that no ref names.
   const git = repository.with({ GIT_REF_PARANOIA: '0' }, { 'protocol.version': '2', 'protocol.file.allow': 'always' });
-  await git.run([...FETCH, gitDir.path], missing.map((commit) => `${commit}\n`).join(''));
+  await git.run([...FETCH, '--stdin', gitDir.path], missing.map((commit) => `${commit}\n`).join(''));
 }
 
 async function commitFiles(

@@ -1,5 +1,6 @@
+import { setIndexEntries } from '../../../platform/git/index-file.ts';
 import { pathOfStage } from '../../../platform/git/merge.ts';
-import { asRecords, onDisk, type RawPath, readable, recordsOf } from '../../../platform/git/paths.ts';
+import { onDisk, type RawPath, readable, recordsOf } from '../../../platform/git/paths.ts';
 import { blobId } from './edited-files.ts';
 import type { OpenConflict, Worktree } from './worktree.ts';
 
@@ -33,8 +34,7 @@ export async function closeResolvedConflicts(worktree: Worktree): Promise<string
 export async function markUnmerged({ record, git, gitDir }: Worktree): Promise<void> {
   const nothing = '0'.repeat(record.head.length);
   const records = record.conflicts.flatMap(({ path, stages }) => [`0 ${nothing}\t${path}`, ...stages]);
-  if (records.length > 0)
-    await git.with({ GIT_INDEX_FILE: gitDir.index }).run(['update-index', '-z', '--index-info'], asRecords(records));
+  await setIndexEntries(git.with({ GIT_INDEX_FILE: gitDir.index }), records);
 }
 
 function contentOf({ dir, record }: Worktree, path: RawPath): Promise<string | null> {

@@ -4,7 +4,7 @@ import type { Fleet } from '../../../core/fleet.ts';
 import type { Lease } from '../../../core/pool/state.ts';
 import { changesBetween } from '../../../platform/git/changes.ts';
 import { onDisk, PathSet } from '../../../platform/git/paths.ts';
-import { execute } from '../../../platform/system/execute.ts';
+import { executeSystemTool } from '../../../platform/system/execute.ts';
 import { readJson } from '../../../platform/system/files.ts';
 import type { Home } from '../../../platform/system/home.ts';
 import { discard } from '../../../platform/system/trash.ts';
@@ -44,7 +44,7 @@ export async function putIntoPool(closing: Worktree): Promise<void> {
 }
 
 async function trackedBytes({ dir, record }: Worktree): Promise<number> {
-  const { stdout } = await execute('/bin/sh', ['-c', 'command -p du -sk .'], { cwd: dir, env: {} });
+  const { stdout } = await executeSystemTool('du', ['-sk', '.'], dir);
   return Math.max(0, Number.parseInt(stdout.toString(), 10) * 1024 - (record.artifacts?.footprint?.bytes ?? 0)) || 0;
 }
 

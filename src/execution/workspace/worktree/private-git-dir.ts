@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { branchRef, type Git } from '../../../platform/git/git.ts';
+import { copyIndex } from '../../../platform/git/index-file.ts';
 import { OPERATION_FILES, type Operation, unfinishedOperation } from '../../../platform/git/repository.ts';
-import { copyIndex } from '../../../platform/git/snapshot.ts';
 import { readIfPresent, statOf } from '../../../platform/system/files.ts';
 
 const COMMIT = /^[0-9a-f]{40,64}$/;

@@ -1,6 +1,6 @@
 import type { Git } from '../../../platform/git/git.ts';
-import { asRecords, onDisk, type RawPath } from '../../../platform/git/paths.ts';
-import { updateIndex } from '../../../platform/git/snapshot.ts';
+import { removeFromIndex, setIndexEntries, updateIndex } from '../../../platform/git/index-file.ts';
+import { onDisk, type RawPath } from '../../../platform/git/paths.ts';
 import { statOf } from '../../../platform/system/files.ts';
 import { ignoresCase } from './disk-settings.ts';
 import { editedFiles } from './edited-files.ts';
@@ -29,9 +29,9 @@ export type Extent = 'all files' | 'tracked files';
 export async function takeSnapshot(worktree: Worktree, index: string, extent: Extent): Promise<Snapshot> {
   const git = worktree.git.with({ GIT_INDEX_FILE: index });
   const staged = extent === 'all files' ? await readStaged(worktree) : NOTHING_STAGED;
-  if (staged.submodules.length > 0) await git.run(['update-index', '-z', '--index-info'], asRecords(staged.submodules));
+  await setIndexEntries(git, staged.submodules);
   const removed = [...staged.untracked, ...(await renamedInCase(worktree, git))];
-  if (removed.length > 0) await git.run(['update-index', '--force-remove', '-z', '--stdin'], asRecords(removed));
+  await removeFromIndex(git, removed);
 
   const listing = await git.records(['ls-files', '-t', '--modified', '--others', '--directory', '-z']);
   const tagged = (tag: string): RawPath[] =>
@@ -49,9 +49,8 @@ export async function takeSnapshot(worktree: Worktree, index: string, extent: Ex
 
   // A file that has become a folder must go before what is in that folder can come.
   const replaced = edits.filter(({ path, isDeleted }) => isDeleted && statOf(onDisk(worktree.dir, path)));
-  if (replaced.length > 0)
-    await git.run(['update-index', '--force-remove', '-z', '--stdin'], asRecords(replaced.map(({ path }) => path)));
   const gone = new Set(replaced.map(({ path }) => path));
+  await removeFromIndex(git, [...gone]);
   const paths = [...edited.filter((path) => !gone.has(path)), ...added.filter((path) => !isNested(path))];
   await updateIndex(git, paths);
   const hasChanged = paths.length + replaced.length + removed.length + staged.submodules.length > 0;

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { SUBMODULE_MODE } from '../../../platform/git/changes.ts';
-import { Git } from '../../../platform/git/git.ts';
+import { FETCH, Git } from '../../../platform/git/git.ts';
 import { readable } from '../../../platform/git/paths.ts';
 import { adminDirOf } from '../../../platform/git/repository.ts';
 import { Caches } from './caches.ts';
@@ -42,7 +42,7 @@ export async function updateSubmodules(worktree: Worktree): Promise<void> {
 
 async function fetchIfMissing(source: Git, commit: string, path: string): Promise<void> {
   if ((await source.resolve([`${commit}^{commit}`]))[0]) return;
-  const args = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--refmap=', 'origin', commit];
+  const args = [...FETCH, '--refmap=', 'origin', commit];
   const { exit, stderr } = await source.attempt(args);
   const cause = stderr.trim().split('\n').at(-1);
   if (exit !== 0)

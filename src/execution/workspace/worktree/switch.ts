@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { listed } from '../../../core/text/format.ts';
 import { changesBetween, listChanges } from '../../../platform/git/changes.ts';
 import type { Git } from '../../../platform/git/git.ts';
+import { withIndexCopy } from '../../../platform/git/index-file.ts';
 import type { Conflict } from '../../../platform/git/merge.ts';
 import {
   asRecords,
@@ -12,7 +13,6 @@ import {
   readable,
   withoutSlash,
 } from '../../../platform/git/paths.ts';
-import { withIndexCopy } from '../../../platform/git/snapshot.ts';
 import { type Capture, withCapture } from './capture.ts';
 import { markUnmerged, openConflicts } from './conflicts.ts';
 import { foldCase } from './index-entries.ts';
