@@ -95,3 +95,28 @@ test('ending a hold leaves a usage limit in place, and an attempt that heeler st
   expect(await w.json('deaths')).toMatchObject([{ id: 'limited.1' }]);
   expect((await w.json('stats')).total.causes).toEqual({ usage_limit: 1 });
 });
+
+test('the items of forgotten tasks are not done again, unless their whole plan was cancelled', async () => {
+  const w = world();
+  const own = '[[tasks]]\nid = "named"\nprompt = "a"\n[[tasks]]\nprompt = "b"\n';
+  w.write({ 'TODO.md': '- [ ] first\n', 'plan.toml': own });
+  await w.heeler('pause');
+  await w.json('add', '--plan', 'TODO.md');
+  await w.json('cancel', '--plan', 'TODO.md');
+  await w.heeler('resume');
+  const added = [await w.json('add', '--plan', 'TODO.md'), await w.json('add', '--plan', 'plan.toml')].flat();
+  for (const { id } of added) await w.ended(id);
+  await w.heeler('pause');
+  w.write({
+    'TODO.md': '- [ ] first\n- [ ] second\n',
+    'plan.toml': `${own}[[tasks]]\nprompt = "c"\nafter = "named"\n`,
+  });
+  await w.json('add', '--plan', 'TODO.md');
+  await w.json('cancel', '--plan', 'TODO.md');
+  await w.json('ack', '--all');
+  await w.json('gc', '--older-than', '0s');
+  expect(await w.json('ls', '--all')).toEqual([]);
+
+  expect(await w.json('add', '--plan', 'TODO.md')).toMatchObject([{ title: 'second', after: [] }]);
+  expect(await w.json('add', '--plan', 'plan.toml')).toMatchObject([{ title: 'c', after: [] }]);
+});

@@ -7,6 +7,7 @@ import { forgeToken } from '../../platform/config/forge-token.ts';
 import { reportTemplate, teamInstructions } from '../../platform/config/texts.ts';
 import { named } from '../../platform/config/validate.ts';
 import { checkoutRoot } from '../../platform/git/repository.ts';
+import { forgottenItems } from '../../platform/store/forgotten-items.ts';
 import { findTasks } from '../../platform/store/tasks.ts';
 import { expandTilde } from '../../platform/system/home.ts';
 import { exclusively } from '../../platform/system/locks.ts';
@@ -124,9 +125,9 @@ async function entriesOf(
   if (!plan && entry.issue !== undefined) return entriesOfIssue(services, defaults, call);
   if (!plan || !name) return { entries: [readEntry(defaults, '')], notes: [] };
   const { entriesOfPlan } = await import('../plans/entries.ts');
-  return entriesOfPlan({ ...plan, text: plan.text ?? (await readPlanFile(call, plan.file)), name, defaults }, (ids) =>
-    findTasks(services.database, ids),
-  );
+  const text = plan.text ?? (await readPlanFile(call, plan.file));
+  const forgotten = await forgottenItems(services.database, name);
+  return entriesOfPlan({ ...plan, text, name, defaults, forgotten }, (ids) => findTasks(services.database, ids));
 }
 
 /** What is no known task stays as it is, to be refused with the rest of the entry. */

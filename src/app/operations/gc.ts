@@ -10,6 +10,7 @@ import { dropBranch, readBranches, squashedRef } from '../../execution/workspace
 import { sweepPool } from '../../execution/workspace/worktree/pool.ts';
 import { branchRef, Git } from '../../platform/git/git.ts';
 import { branchesMergedInto } from '../../platform/git/repository.ts';
+import { recordForgottenItems } from '../../platform/store/forgotten-items.ts';
 import { deleteTasks, expiredTasks, findTasks, namesHost } from '../../platform/store/tasks.ts';
 import { remove, sizeOf } from '../../platform/system/files.ts';
 import { exclusively } from '../../platform/system/locks.ts';
@@ -51,6 +52,7 @@ export async function collectGarbage(
     collected.kept.push(...page.filter(({ worktree }) => worktree !== null).map(({ id }) => id));
     const doomed = await engine.exclusively(async (transaction) => {
       const settled = page.filter(({ id, worktree }) => worktree === null && !engine.fleet.tasks.has(id));
+      await recordForgottenItems(transaction, settled);
       await deleteTasks(
         transaction,
         settled.map(({ id }) => id),

@@ -4,6 +4,8 @@ import { BadInput } from '../../core/errors.ts';
 import { madeUpId } from '../../core/ids.ts';
 import { hasEnded, isEscalated } from '../../core/task/phase.ts';
 import { listed, plural } from '../../core/text/format.ts';
+import type { ForgottenItems } from '../../platform/store/forgotten-items.ts';
+import { digest } from '../../platform/system/files.ts';
 import { type Entry, type RawEntry, readEntry, withCheckedPrompt } from '../operations/entries.ts';
 import { identify, type Lookup, readableId } from './identify.ts';
 import type { Item } from './item.ts';
@@ -16,6 +18,7 @@ export interface PlanRequest extends PlanFile {
   parallel?: boolean;
   /** The flags given beside `--plan`. They hold for each entry that does not say otherwise. */
   defaults: RawEntry;
+  forgotten?: ForgottenItems;
 }
 
 export interface PlanEntries {
@@ -27,14 +30,29 @@ export interface PlanEntries {
 export async function entriesOfPlan(request: PlanRequest, lookup: Lookup): Promise<PlanEntries> {
   const plan = readPlan(request);
   if ('items' in plan) return fromItems(plan.items, request, lookup);
-  return { entries: await fromTasks(plan.tasks, request, lookup), notes: [] };
+  return withoutForgotten(await fromTasks(plan.tasks, request, lookup), request, lookup);
+}
+
+/** An id that is given may be used again for another prompt. */
+async function withoutForgotten(all: Entry[], { forgotten }: PlanRequest, lookup: Lookup): Promise<PlanEntries> {
+  const ended = all.flatMap(({ derivedId, id = derivedId ?? '', prompt }) => {
+    const item = forgotten?.get(id);
+    return item && !item.mayBeAddedAgain && (derivedId || item.promptHash === digest(prompt)) ? id : [];
+  });
+  const gone = new Set(ended);
+  for (const { id } of await lookup(ended)) gone.delete(id);
+  const entries = all
+    .filter(({ derivedId, id = derivedId ?? '' }) => !gone.has(id))
+    .map((entry) => ({ ...entry, after: entry.after?.filter((id) => !gone.has(id)) }));
+  return { entries, notes: gone.size > 0 ? [`left out ${plural(gone.size, 'finished item')}`] : [] };
 }
 
 function refuseTooMany(count: number, file: string): void {
   if (count > LIMITS.planTasks) throw new BadInput(`${file} holds ${count} tasks: the limit is 10,000`);
 }
 
-async function fromTasks(tasks: RawEntry[], { file, name, defaults }: PlanRequest, lookup: Lookup): Promise<Entry[]> {
+async function fromTasks(tasks: RawEntry[], request: PlanRequest, lookup: Lookup): Promise<Entry[]> {
+  const { file, name, defaults, forgotten } = request;
   refuseTooMany(tasks.length, file);
   const entries = tasks.map((raw, index) =>
     readEntry(
@@ -45,16 +63,18 @@ async function fromTasks(tasks: RawEntry[], { file, name, defaults }: PlanReques
   const unnamed = entries
     .filter(({ id }) => id === undefined)
     .map((entry) => ({ entry, identity: entry.prompt, prompt: entry.prompt, place: entry.label }));
-  for (const { entry, id } of await identify(name, unnamed, madeUpId, lookup)) entry.derivedId = id;
+  for (const { entry, id } of await identify(name, unnamed, madeUpId, lookup, forgotten)) entry.derivedId = id;
   return entries;
 }
 
 async function fromItems(items: Item[], request: PlanRequest, lookup: Lookup): Promise<PlanEntries> {
-  const { file, name, defaults, parallel = false } = request;
+  const { file, name, defaults, forgotten, parallel = false } = request;
   // An agent that finds the file would otherwise go on with the next item, or tick its own and cause a conflict.
   const scope = `This is one item of ${file === '-' ? 'a plan' : `the plan ${basename(file)}`}. Do this item alone, and do not edit the plan.`;
   const scoped = items.map((item) => ({ ...item, prompt: `${item.prompt}\n\n${scope}` }));
-  const selection = select(await identify(name, scoped, readableId, lookup), file, parallel);
+  const known = await identify(name, scoped, readableId, lookup, forgotten);
+  for (const item of known) if (item.gone) item.status = 'finished';
+  const selection = select(known, file, parallel);
   const { chosen } = selection;
   refuseTooMany(chosen.length, file);
   const shared = readEntry({ ...defaults, prompt: file }, '');

@@ -2,6 +2,7 @@ import { BadInput } from '../../core/errors.ts';
 import { stateOf } from '../../core/task/phase.ts';
 import type { Task } from '../../core/task/task.ts';
 import { listed } from '../../core/text/format.ts';
+import type { ForgottenItem, ForgottenItems } from '../../platform/store/forgotten-items.ts';
 import { digest } from '../../platform/system/files.ts';
 import type { Item } from './item.ts';
 
@@ -9,6 +10,8 @@ export interface Identified {
   id: string;
   /** The task that an earlier `add` made of the same item. */
   twin?: Task;
+  /** What stays of that task, once heeler has forgotten it. */
+  gone?: ForgottenItem;
 }
 
 export type Lookup = (ids: string[]) => Promise<Task[]>;
@@ -30,6 +33,7 @@ export async function identify<One extends Identifiable>(
   items: One[],
   idOf: (hexDigest: string, item: One) => string,
   lookup: Lookup,
+  forgotten?: ForgottenItems,
 ): Promise<(One & Identified)[]> {
   const counts = new Map<string, number>();
   const choices = items.map((item) => {
@@ -42,18 +46,19 @@ export async function identify<One extends Identifiable>(
   await findTwins(
     choices.flatMap(({ byTitle, byDetails }) => [byTitle, byDetails]),
     lookup,
+    forgotten,
   );
 
   const rivals = new Map<string, Choice<One>[]>();
-  for (const choice of choices.filter(({ byDetails }) => !byDetails.twin)) {
+  for (const choice of choices.filter(({ byDetails }) => !byDetails.twin && !byDetails.gone)) {
     const group = rivals.get(choice.byTitle.id) ?? [];
     rivals.set(choice.byTitle.id, group);
     group.push(choice);
   }
   const owners = new Set([...rivals.values()].map(ownerOfTitle));
   return choices.map((choice) => {
-    const { id, twin } = owners.has(choice) ? choice.byTitle : choice.byDetails;
-    return { ...choice.item, id, twin };
+    const { id, twin, gone } = owners.has(choice) ? choice.byTitle : choice.byDetails;
+    return { ...choice.item, id, twin, gone };
   });
 }
 
@@ -66,30 +71,34 @@ interface Seeded extends Identified {
 }
 
 /** A task that was cancelled with its whole plan is passed over, so that the plan can be added again with other flags. */
-async function findTwins(all: Seeded[], lookup: Lookup): Promise<void> {
+async function findTwins(all: Seeded[], lookup: Lookup, forgotten?: ForgottenItems): Promise<void> {
   for (let [round, open] = [0, all]; open.length > 0; round++) {
     for (const one of open) one.id = one.idIn(round);
     const twins = new Map((await lookup(open.map(({ id }) => id))).map((task) => [task.id.toLowerCase(), task]));
     for (const one of open) {
       one.twin = twins.get(one.id.toLowerCase());
       one.id = one.twin?.id ?? one.id;
+      one.gone = one.twin ? undefined : forgotten?.get(one.id);
     }
-    open = open.filter(({ twin }) => twin?.wasCancelledWithPlan && stateOf(twin) === 'cancelled');
+    open = open.filter(
+      ({ twin, gone }) => gone?.mayBeAddedAgain || (twin?.wasCancelledWithPlan && stateOf(twin) === 'cancelled'),
+    );
   }
 }
 
 /** Which of the items with one title is known by that title alone, if any is. */
 function ownerOfTitle<One extends Identifiable>(rivals: Choice<One>[]): Choice<One> | undefined {
-  const twin = rivals[0]?.byTitle.twin;
+  const { id, twin, gone } = rivals[0]?.byTitle ?? {};
+  const earlier = twin?.spec ?? gone;
   if (rivals.length === 1) return rivals[0];
-  if (!twin) return undefined;
+  if (!earlier) return undefined;
   const owner =
-    rivals.find(({ item }) => digest(item.prompt) === twin.spec.promptHash) ??
+    rivals.find(({ item }) => digest(item.prompt) === earlier.promptHash) ??
     rivals.find(({ item }) => item.status === 'finished');
   if (owner) return owner;
   const places = listed(rivals.map(({ item }) => item.place));
   throw new BadInput(
-    `${places} have the title of the task ${twin.id}, and none has its text: give the new ones other titles`,
+    `${places} have the title of the task ${id}, and none has its text: give the new ones other titles`,
   );
 }
 

@@ -18,7 +18,11 @@ export interface Tables {
   };
   /** Separate from `tasks`, because a prompt can be large and a task is rewritten at every step. */
   prompts: { task_id: string; text: string };
-  entities: { kind: 'account' | 'queue' | 'host' | 'ledger' | 'channel' | 'files'; name: string; body: string };
+  entities: {
+    kind: 'account' | 'queue' | 'host' | 'ledger' | 'channel' | 'files' | 'plan';
+    name: string;
+    body: string;
+  };
   journal: { task_id: string; seq: number; at: number; type: string; text: string };
   notices: {
     seq: number;
