@@ -160,7 +160,7 @@ async function refuseMovedBranch(services: Uses<'home' | 'hosts'>, call: Call, t
       : !(isKept(task, work.commit) && (await git.isAncestor(tip, work.commit))));
   if (hasMoved || (await services.hosts.hasMovedOn(task))) {
     throw new Refusal(
-      `${branchOf(id)} has commits that heeler has not checked; merge it by hand, or \`heeler retry ${id}\` to take them in`,
+      `${branchOf(id)} has commits that heeler has not checked; merge it by hand, or \`heeler check ${id}\` to take them in`,
     );
   }
 }

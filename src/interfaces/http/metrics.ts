@@ -45,7 +45,7 @@ export async function metrics(services: StatusServices & Uses<'clock' | 'watches
       now.hosts.map(({ name, state, running }) => [running, { host: name, state }]),
     ],
     ['spent_today_usd', 'What API keys have paid for today.', [[now.known_spent_today_usd]]],
-    ['daily_budget_usd', 'What API keys may pay for in a day.', [[now.daily_budget_usd]]],
+    ['daily_budget_usd', 'What may be spent in a day, beyond subscriptions.', [[now.daily_budget_usd]]],
   ];
   for (const gauge of gauges) metric(Gauge, ...gauge);
 
@@ -55,7 +55,7 @@ export async function metrics(services: StatusServices & Uses<'clock' | 'watches
     ['attempts_total', 'Attempts that have ended.', 'attempts'],
     ['deaths_total', 'Attempts that have died.', 'cause', 'cause'],
     ['tool_calls_total', 'Calls of tools.', 'tool_calls'],
-    ['cost_usd_total', 'The cost of the attempts that reported one.', 'cost_usd'],
+    ['cost_usd_total', 'The known cost of attempts, estimates included.', 'cost_usd'],
   ];
   for (const [name, help, tally, label] of counters) {
     const samples = totals.flatMap(({ agent, team, metric: stored, sum }): Sample[] => {

@@ -53,8 +53,8 @@ ${setup === null ? '# setup = "npm ci"' : stringify({ setup }).trim()}
 # timeout = "4h"
 # budget_usd = 10
 
-# "workspace": edit, run the set-up, the checks and the package manager, and any command in the agent's own sandbox.
-# "shell": any shell command. "full": no permission checks at all.
+# "workspace": any shell command, inside heeler's sandbox. Where that is not available, the agent's own limits apply.
+# "shell": any shell command, with no sandbox. "full": no permission checks at all.
 # permissions = "workspace"
 
 [gate]

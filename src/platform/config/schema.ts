@@ -209,7 +209,7 @@ export const configSchema = table({
 
 export type Config = z.output<typeof configSchema>;
 
-/** The default is not in the schema, because only a budget that the user has set refuses an agent that cannot keep it. */
+/** What may be spent in one local day, beyond subscriptions. */
 export function dailyBudgetOf({ daily_budget_usd = 50 }: Config): number {
   return daily_budget_usd;
 }

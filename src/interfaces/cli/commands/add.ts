@@ -139,8 +139,8 @@ async function followProgress(client: Client, id: string): Promise<void> {
   const tellOfWaiting = async (): Promise<void> => {
     const task = (await client.isRunning()) ? await client.call('show', { id }) : null;
     const news = task?.ended_at === null && task.detail ? `${task.detail} ${task.resume_at}` : '';
-    if (task && news && news !== lastNews)
-      remark(`${taskLine(task)}: ${task.detail}\n\`heeler status\` and \`heeler inbox\` say more.`);
+    const hint = task?.reason ? '\n`heeler status` and `heeler inbox` say more.' : '';
+    if (task && news && news !== lastNews) remark(`${taskLine(task)}: ${task.detail}${hint}`);
     lastNews = news;
   };
   const timer = setInterval(() => tellOfWaiting().catch(() => {}), WAITING_NEWS_MS);
