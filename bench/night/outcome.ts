@@ -41,12 +41,14 @@ export function hasLanded(w: World, task: NightTask): boolean {
 /** Whether each commit that main has stood at since `start` passes in a fresh clone. */
 export function judgeTips(w: World, start: string, gate: Gate): Promise<boolean[]> {
   const stoodAt = w.git('log', '--walk-reflogs', '--format=%H', 'main').split('\n');
+  const tips = new Set(stoodAt.slice(0, stoodAt.lastIndexOf(start)));
   const twoAtOnce = pLimit(2);
-  return twoAtOnce.map(new Set(stoodAt.slice(0, stoodAt.lastIndexOf(start))), async (tip) => {
+  const passes = async (tip: string): Promise<boolean> => {
     const dir = join(w.root, `clone-${tip}`);
     const clone = `git clone --quiet . '${dir}'; cd '${dir}'; git checkout --quiet ${tip}`;
     const failure = await failureOf(w, `${clone}\n${gate.setup}\n${allChecks(gate)}`);
     rmSync(dir, { recursive: true, force: true });
     return failure === null;
-  });
+  };
+  return Promise.all([...tips].map((tip) => twoAtOnce(passes, tip)));
 }
