@@ -10,8 +10,9 @@ import { ensure } from './violation.ts';
 
 const COUNTED = ['process_gone', 'error_crash', 'heartbeat_stale', 'tool_loop', 'context_limit', 'unknown'];
 
+/** These may end it again in the same way, and at the same time. */
 function isReopened({ id }: Task, { journal }: Changes): boolean {
-  return journal.some(({ task, type }) => task === id && type === 'claimed');
+  return journal.some(({ task, type }) => task === id && ['claimed', 'accepted'].includes(type));
 }
 
 /** The stored state, and the checks that every change to it must pass. It keeps its own counts. */

@@ -13,11 +13,16 @@ const runs = values.seed ? 1 : Math.ceil(Number(values.lifetimes) / TASKS_PER_RU
 const endings: Record<string, number> = {};
 let events = 0;
 for (let seed = first; seed < first + runs; seed++) {
-  const run = simulate(seed);
-  events += run.events;
-  for (const [name, count] of Object.entries(run.endings)) endings[name] = (endings[name] ?? 0) + count;
+  try {
+    const run = simulate(seed);
+    events += run.events;
+    for (const [name, count] of Object.entries(run.endings)) endings[name] = (endings[name] ?? 0) + count;
+  } catch (error) {
+    console.error(error);
+    process.exitCode = 1;
+  }
 }
 console.table(endings);
 console.log(
-  `${runs * TASKS_PER_RUN} task lifetimes and ${events} events in ${Math.round(process.uptime())} s, and no promise broken`,
+  `${runs * TASKS_PER_RUN} task lifetimes and ${events} events in ${Math.round(process.uptime())} s, and ${process.exitCode ? 'the failures above' : 'no promise broken'}`,
 );

@@ -97,11 +97,14 @@ function runCommand(
 
     // `err` holds something only if the command could not be started.
     const raw = (await Promise.all(['out', 'err'].map((name) => readFile(join(dir, name), 'utf8')))).join('');
-    const isCounted = command.name !== SETUP && !hasLostOutput(dir);
-    const tests = isCounted ? await reportInOutput(raw, { home, mask: context.mask }) : undefined;
+    const isWhole = !hasLostOutput(dir);
+    const tests =
+      isWhole && command.name !== SETUP ? await reportInOutput(raw, { home, mask: context.mask }) : undefined;
+    // The part that was lost may have told of tests.
+    const saysTestsRan = isWhole ? ranTests(raw) : ranTests(raw) || undefined;
     const result = {
       ...{ name: command.name, run: command.run, dir: command.dir, ms: Math.round(ranMs), at },
-      ...{ tests, ranTests: Boolean(tests?.ran) || ranTests(raw) },
+      ...{ tests, ranTests: Boolean(tests?.ran) || saysTestsRan },
     };
     if (exit === 0 && !stopped) return { ...result, status: 'passed', output: '' };
 
