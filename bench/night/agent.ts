@@ -47,13 +47,13 @@ fi
 id=\${HEELER_TASK_ID:-$(grep -oE '\\(apply-[a-z0-9-]+' <<<"$prompt" | head -n 1 | cut -c 8-)}
 read -r fault <"$NIGHT/$id/fault"
 echo "$fault" >>"$NIGHT/starts"
-[ -z "$ALSO_RUN" ] || { spent; sh -c "$SETUP" >&2; began=$EPOCHREALTIME; }
 if [ ! -e "night/$id.txt" ]; then
   git apply --3way --allow-empty "$NIGHT/$id/patch" >&2 || resolve
   mkdir -p night; echo "$id" >"night/$id.txt"
   [ "$fault" != conflict ] || echo "$id" >>${SHARED_FILE}
 fi
 [ "$fault" = killed ] && mkdir "$NIGHT/was-killed" 2>/dev/null && { spent; kill -9 $$; }
+[ -z "$ALSO_RUN" ] || { spent; sh -c "$SETUP" >&2; began=$EPOCHREALTIME; }
 git add --all; git commit -qF "$NIGHT/$id/subject" >&2
 spent
 [ -z "$ALSO_RUN" ] || sh -c "$ALSO_RUN" >&2

@@ -5,6 +5,8 @@ import { promisify } from 'node:util';
 import pLimit from 'p-limit';
 
 const ATTEMPTS = 3;
+/** Work that changes one of these needs the set-up again. */
+const MANIFEST = /(package\.json|lock\.(json|yaml)|\.lock|pyproject\.toml)$/m;
 const [modules, file] = process.argv.slice(2);
 const { createSandbox, claudeCode } = await import(`${modules}/@ai-hero/sandcastle/dist/index.js`);
 const { noSandbox } = await import(`${modules}/@ai-hero/sandcastle/dist/sandboxes/no-sandbox.js`);
@@ -16,6 +18,8 @@ const hooks = setup ? { sandbox: { onSandboxReady: [{ command: setup, timeoutMs:
 const git = (...args) => promisify(execFile)('git', args);
 
 async function passes(sandbox) {
+  const { stdout: changed } = await sandbox.exec('git diff --name-only main...HEAD');
+  if (setup && MANIFEST.test(changed) && (await sandbox.exec(setup)).exitCode !== 0) return false;
   for (const check of checks) if ((await sandbox.exec(`export CI=true; ${check}`)).exitCode !== 0) return false;
   return true;
 }
