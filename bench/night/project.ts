@@ -55,6 +55,8 @@ export async function inClone<Result>(
       npm_config_registry: execFileSync('npm', ['config', 'get', 'registry'], { encoding: 'utf8' }).trim(),
     });
     w.write({ '.gitconfig': '[user]\nname = bench\nemail = bench@localhost\n' }, w.env.HOME);
+    // pnpm stays the one on PATH, and downloads no other.
+    w.write({ '.npmrc': 'manage-package-manager-versions=false\n' }, w.env.HOME);
     w.git('fetch', '--quiet', '--no-tags', '--update-shallow', repository, 'HEAD');
     w.git('reset', '--quiet', '--hard', base);
     return await work(w);
