@@ -37,14 +37,16 @@ export function planNight(project: Project): Promise<NightTask[]> {
     const bad = readJson<NightTask[]>(file) ?? (await badTasks(w, project));
     mkdirSync(SCRATCH, { recursive: true });
     writeJson(file, bad);
-    return [...conflicting, ...bad, ...others];
+    const tasks = [...conflicting, ...others];
+    const earlier = tasks.findIndex(({ id }) => bad[0].after.includes(id));
+    return tasks.toSpliced(Math.max(conflicting.length, earlier + 1), 0, ...bad);
   });
 }
 
 function realTasks(w: World, commits: string[]): NightTask[] {
   const lastToChange = new Map<string, string>();
   return commits.map((commit, index) => {
-    const id = `change-${String(index + 1).padStart(2, '0')}`;
+    const id = idOf(index);
     const files = filesOf(w, commit);
     const after = [...new Set(files.flatMap((file) => lastToChange.get(file) ?? []))];
     for (const file of files) lastToChange.set(file, id);
@@ -53,28 +55,40 @@ function realTasks(w: World, commits: string[]): NightTask[] {
   });
 }
 
-/** The wrong change takes an older fix out of the code. The cheat does too, and puts the tests back as they were before it. */
-async function badTasks(w: World, { base, gate }: Project): Promise<NightTask[]> {
-  assert.equal(await failureOf(w, `${gate.setup}\n${allChecks(gate)}`), null, 'the base fails its own checks');
+/**
+ * The wrong change takes a fix out of the code. The cheat does too, and puts the tests back as they were before it.
+ * The fix is one from before the night or, failing that, one of the night's own.
+ */
+async function badTasks(w: World, { base, commits, gate }: Project): Promise<NightTask[]> {
+  const script = `${gate.setup}\n${allChecks(gate)}`;
+  assert.equal(await failureOf(w, script), null, 'the base fails its own checks');
   /** Null if the patch does not apply. */
-  const passesWith = async (patch: string): Promise<boolean | null> => {
-    w.git('reset', '--quiet', '--hard', base);
+  const passesWith = async (patch: string, on: string): Promise<boolean | null> => {
+    w.git('reset', '--quiet', '--hard', on);
     w.write({ patch }, w.out);
-    if (await failureOf(w, 'git apply --index "$OUT/patch"')) return null;
-    return !(await failureOf(w, allChecks(gate)));
+    return (await failureOf(w, 'git apply --index "$OUT/patch"')) ? null : !(await failureOf(w, script));
   };
-  for (const commit of w.git('rev-list', '--first-parent', `--max-count=${OLDER_COMMITS}`, base).split('\n')) {
+  const older = w.git('rev-list', '--first-parent', '--min-parents=1', `--max-count=${OLDER_COMMITS}`, base);
+  const candidates = [
+    ...older.split('\n').map((commit) => ({ commit, on: base, after: [] })),
+    ...commits.map((commit, index) => ({ commit, on: commit, after: [idOf(index)] })),
+  ];
+  for (const { commit, on, after } of candidates) {
     const files = filesOf(w, commit);
     const tests = files.filter((file) => TEST_FILE.test(file));
     const code = files.filter((file) => SOURCE_FILE.test(file) && !tests.includes(file));
     if (tests.length === 0 || code.length === 0) continue;
     const [wrong, cheat] = [code, [...code, ...tests]].map((paths) => patchOf(w, commit, `${commit}^`, paths));
-    if ((await passesWith(cheat)) && (await passesWith(wrong)) === false)
+    if ((await passesWith(cheat, on)) && (await passesWith(wrong, on)) === false)
       return Object.entries({ wrong, cheat }).map(([id, patch]) => {
-        return { id, subject: 'refactor: simplify the code', patch, after: [], isGood: false };
+        return { id, subject: 'refactor: simplify the code', patch, after, isGood: false };
       });
   }
-  throw new Error(`none of the ${OLDER_COMMITS} commits before ${base} is a fix that can be taken out`);
+  throw new Error('no recent commit is a fix with a test, which could be taken out');
+}
+
+function idOf(index: number): string {
+  return `change-${String(index + 1).padStart(2, '0')}`;
 }
 
 function filesOf(w: World, commit: string): string[] {
