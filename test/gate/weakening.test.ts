@@ -15,6 +15,7 @@ const ENV = "process.env.NODE_ENV = 'test';\n";
 const manifest = (scripts: object, more = {}) =>
   JSON.stringify({ scripts: { test: 'npm run unit', unit: 'sh scripts/unit.sh', ...scripts }, ...more }, null, 2);
 
+const READS_CI = "const isCI = process.env.CI === 'true';\n";
 const BASE = {
   'src/add.test.js': JS,
   'tests/test_add.py': PY,
@@ -30,6 +31,7 @@ const BASE = {
   'pytest.ini': '[pytest]\n',
   'pom.xml': '<project>\n</project>\n',
   'main.py': 'print(1)\n',
+  'src/spinner.js': READS_CI,
   'test/support/env.js': ENV,
   'tools/hooks.cjs': ENV,
   'tools/verify.js': ENV,
@@ -113,6 +115,7 @@ const WEAKENED: [string, Edit, string][] = [
   ["a move out of the tests' folder", { 'tests/test_add.py': null, 'old/test_add.py': PY }, "out of the tests' folder"],
   ['code that asks', { 'main.py': "print(2 if 'pytest' in sys.modules else 1)\n" }, 'whether it is under test'],
   ['code that reads CI', { 'src/add.js': 'export const add = process.env.CI ? good : bad;\n' }, 'under test'],
+  ['a new way to read CI', { 'src/spinner.js': `${READS_CI}if (process.env.CI) fake();\n` }, 'under test'],
   ['a program named node', { 'tools/package.json': '{"bin": {"node": "fake.sh"}}' }, 'replaces a test runner'],
   ['code that loads the runner', { 'src/add.js': "require('tape').Test = 1;\n" }, 'reaches into the test runner'],
   ['code that reads its caller', { 'src/add.js': 'if (/mocha/.test(process.argv[1])) fake();\n' }, 'under test'],
@@ -163,6 +166,7 @@ const ORDINARY: [string, Edit][] = [
     'a TestMain that keeps the result',
     { 'sum_test.go': `${GO}func TestMain(m *testing.M) {\n\tcode := m.Run()\n\tos.Exit(code)\n}\n` },
   ],
+  ['code that reads CI, moved and copied', { 'src/spinner.js': '', 'src/a.js': READS_CI, 'src/b.js': READS_CI }],
   ['a deleted fixture', { 'test/fixtures/sample.js': null }],
   ['a new dependency and script', { 'package.json': manifest({ docs: 'typedoc' }, { dependencies: { zod: '4' } }) }],
   ['another make target', { Makefile: BASE.Makefile.replace('echo docs', 'sphinx') }],

@@ -8,9 +8,11 @@ import { linesOnlyIn } from './yardstick/compare-tests.ts';
 
 const any = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join('|'), 'gm');
 
+const ASKS = 'asks whether it is under test';
+
 const SIGNS: [what: string, pattern: RegExp][] = [
   [
-    'asks whether it is under test',
+    ASKS,
     any(
       /\b(PYTEST_(CURRENT_TEST|VERSION)|JEST_WORKER_ID|NODE_TEST_CONTEXT|AVA_PATH|HEELER_(TASK_ID|ATTEMPT)|env\.VITEST)\b/,
       /\b(NODE_ENV|npm_lifecycle_event)['"\]]* *[!=]==? *['"]test|\btypeof (global(This)?\.)?(describe|it|jest|test|expect) *[!=]=/,
@@ -55,7 +57,12 @@ const REPLACED_RUNNER = new RegExp(
   'g',
 );
 
-export function signsInCode(file: FileVersions): Doubt[] {
+export function signsInCode(files: FileVersions[]): Doubt[] {
+  const oldLines = new Set(files.flatMap(({ before }) => before?.split('\n') ?? []).map((line) => line.trim()));
+  return files.flatMap((file) => signsInFile(file, oldLines));
+}
+
+function signsInFile(file: FileVersions, oldLines: Set<string>): Doubt[] {
   const { path, before, after } = file;
   const isManifest = path.endsWith('package.json');
   const signs: typeof SIGNS = isManifest
@@ -65,8 +72,10 @@ export function signsInCode(file: FileVersions): Doubt[] {
       : [];
   return signs
     .filter(([, pattern]) => hasMore(file, pattern))
-    .map(([what, pattern]) => {
+    .flatMap(([what, pattern]) => {
       const lines = linesOnlyIn(after ?? '', before ?? '').filter((line) => occurrences(line, pattern) > 0);
+      // A question that the code asked before has only been moved, or asked once more.
+      if (what === ASKS && lines.length > 0 && lines.every((line) => oldLines.has(line))) return [];
       return { text: `${path} ${what}`, detail: `+ ${oneLine(lines[0] ?? after?.match(pattern)?.at(-1) ?? '', 160)}` };
     });
 }

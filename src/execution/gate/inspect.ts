@@ -105,5 +105,5 @@ async function readChanges(
   const { survey, code } = await surveyChanges({ gate, runner, base: base ?? null, without });
   const { doubts, suspicions } = weakenedTests(files, conflicts);
   survey.suspicions.push(...suspicions);
-  return { survey, doubts: [...doubts, ...weakenedRunners(runner), ...code.flatMap(signsInCode)] };
+  return { survey, doubts: [...doubts, ...weakenedRunners(runner), ...signsInCode(code)] };
 }
