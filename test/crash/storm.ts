@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { listProcesses } from '../../src/execution/runs/process-table.ts';
 import { Random } from '../support/random.ts';
@@ -133,8 +133,9 @@ async function audit(w: World, ids: string[], target: string): Promise<void> {
   );
   assert.equal(w.git('status', '--porcelain'), '', "the user's checkout is clean");
 
-  const worktrees = readdirSync(join(w.home, 'worktrees')).filter((name) => !/^(\.|merge\+|crashes)/.test(name));
-  assert.deepEqual(worktrees, [], 'no worktree is left over');
+  const worktrees = readdirSync(join(w.home, 'worktrees')).filter((name) => !name.startsWith('.'));
+  const ofEscalated = tasks.filter(({ state }) => state === 'escalated').map(({ worktree }) => basename(worktree));
+  assert.deepEqual(worktrees.sort(), ofEscalated.sort(), 'only escalated tasks have a worktree');
   await w.heeler('down');
   for (let tries = 0; tries < 100 && (await w.processes()).length > 0; tries++) await sleep(50);
   assert.deepEqual(await w.processes(), [], 'no process is left over');

@@ -10,14 +10,16 @@ import { makeMissingSettings } from './agent-folder.ts';
 import { bubblewrap, PRIVATE_FOLDER, type Tools } from './bubblewrap.ts';
 import { cachesOf } from './caches.ts';
 import { folderToLinkIn, pinPnpmStore } from './hard-links.ts';
-import { realPath } from './paths.ts';
+import { isWithin, realPath } from './paths.ts';
 
 /** Wraps a set-up, an agent, a check or a reviewer. `worker` is the attempt that it belongs to. */
 export async function confine(launch: Launch, tools: Tools, access: Access, worker: string): Promise<Launch> {
   const { home, runDir, agent } = access.request;
   const privateFolders = access.rules.flatMap((rule) => (rule.access === 'private' ? rule.path : []));
   const made = makeFolders([...access.caches, ...privateFolders]);
-  const tooling = cachesOf(access.request.env).usualSettings.filter(({ dir }) => made.includes(realPath(dir)));
+  // In a task that works in the user's home folder, new files would pass for its work.
+  const outside = made.filter((dir) => !isWithin(dir, access.workspace));
+  const tooling = cachesOf(access.request.env).usualSettings.filter(({ dir }) => outside.includes(realPath(dir)));
   for (const folder of [...tooling, ...(agent?.folders ?? [])]) makeMissingSettings(folder);
   const badge = badgeFile(runDir);
   // A keeper that the last daemon started may be using it.

@@ -1,4 +1,4 @@
-import { lstatSync, readlinkSync } from 'node:fs';
+import { readlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { ownBadge } from './badge.ts';
@@ -65,7 +65,11 @@ export class Home {
   /** It may be a link to a folder outside, which runs and git know by its real path. */
   get worktrees(): string {
     const path = join(this.root, 'worktrees');
-    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? resolve(this.root, readlinkSync(path)) : path;
+    try {
+      return resolve(this.root, readlinkSync(path));
+    } catch {
+      return path;
+    }
   }
 
   get directories(): string[] {
