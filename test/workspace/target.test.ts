@@ -99,6 +99,14 @@ test('a file that is saved just before git writes it stops the merge, which puts
   expect(sh(w, 'cat a it*/* z; git status --porcelain')).toBe('old\nold\nmine\n M z');
 });
 
+test('a folder can become a link, and the link a folder again', async () => {
+  const w = gitWorld({}, { files: { 'real/both': '1\n', 'a/both': '2\n', 'a/own': '3\n' } });
+  await w.run('there', 'rm -r a; ln -s real a', ...MERGE);
+  expect(sh(w, 'git ls-files; readlink a; git status --porcelain')).toBe('a\nreal/both\nreal');
+  await w.run('back', 'rm a; mkdir a; echo 4 >a/both', ...MERGE);
+  expect(sh(w, 'git ls-files; cat a/both real/both; git status --porcelain')).toBe('a/both\nreal/both\n4\n1');
+});
+
 test("a merge waits for the user's own unfinished merge", async () => {
   const w = gitWorld();
   sh(

@@ -37,9 +37,12 @@ export async function takeSnapshot(worktree: Worktree, index: string, extent: Ex
   const tagged = (tag: string): RawPath[] =>
     listing.filter((record) => record[0] === tag).map((record) => record.slice(2));
   const [untracked, modified] = [tagged('?'), new Set(tagged('C'))];
+  // A folder in the place of a tracked file is listed only as a change to that file.
+  const isFolder = (path: RawPath): boolean => statOf(onDisk(worktree.dir, path))?.isDirectory() === true;
+  const mayHaveNewFiles = untracked.length > 0 || [...modified].some(isFolder);
   const [edits, unignored] = await Promise.all([
     modified.size > 0 ? editedFiles(worktree, git, modified) : [],
-    untracked.length > 0 && extent === 'all files' ? unignoredFiles(git) : [],
+    mayHaveNewFiles && extent === 'all files' ? unignoredFiles(git) : [],
   ]);
   const skipped = new Set(staged.skipped);
   const isStale = (path: RawPath): boolean => skipped.has(path) || leadsOutside(worktree.dir, path);
@@ -47,13 +50,12 @@ export async function takeSnapshot(worktree: Worktree, index: string, extent: Ex
   const added = await workAmong(worktree, git, [...new Set([...unignored, ...staged.added])]);
   const isNested = (path: RawPath): boolean => path.endsWith('/');
 
-  // A file that has become a folder must go before what is in that folder can come.
-  const replaced = edits.filter(({ path, isDeleted }) => isDeleted && statOf(onDisk(worktree.dir, path)));
-  const gone = new Set(replaced.map(({ path }) => path));
+  // These go first and by force, since a folder or a link may now stand in the place of the file or of its folder.
+  const gone = new Set(edits.filter(({ path, isDeleted }) => isDeleted && !skipped.has(path)).map(({ path }) => path));
   await removeFromIndex(git, [...gone]);
   const paths = [...edited.filter((path) => !gone.has(path)), ...added.filter((path) => !isNested(path))];
   await updateIndex(git, paths);
-  const hasChanged = paths.length + replaced.length + removed.length + staged.submodules.length > 0;
+  const hasChanged = paths.length + gone.size + removed.length + staged.submodules.length > 0;
   return {
     tree: hasChanged ? await git.run(['write-tree']) : null,
     index,
