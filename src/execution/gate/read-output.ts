@@ -15,7 +15,9 @@ const NO_TESTS = [
 const LOAD_ERROR =
   /\b(ImportError|ModuleNotFoundError|ERR_MODULE_NOT_FOUND|COMPILATION ERROR|SyntaxError)\b|Cannot find (module|package)|does not provide an export|Failed to (load url|resolve import)|error TS\d|\[(build|setup) failed\]|could not compile|Compilation failed|errors? during collection|is not a function|\bmodule .* has no attribute/;
 const FAILED_ASSERTION =
-  /\bAssertion(Failed)?Error\b|^\s*--- FAIL|^E +assert |^FAILED \S+::.* - (?!Import|Module|AttributeError: mod)|\.\.\. FAILED$|^\s*Expected:/m;
+  /\bAssertion(Failed)?Error\b|^\s*--- FAIL|^E +assert |^FAILED \S+::.* - (?!Import|Module|AttributeError: mod)|\.\.\. FAILED$|^\s*(Expected:|Error: expected )/m;
+/** Its name may hold the words of an error. */
+const PASSED_TEST = /^[ \t]*([✓✔√]|ok \d+) .*$/gm;
 const PORT_IN_USE = /EADDRINUSE|address already in use|port (\d+ )?is already (in use|allocated)/i;
 const NO_NETWORK =
   /\b(ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH|ENOTCACHED|NO_OFFLINE_\w+)\b|failure in name resolution|could(n't| not) resolve host|name or service not known|network is unreachable|dns error|no such host|Unknown ?Host|(npm|pnpm|yarn).*\b(ECONNREFUSED|ETIMEDOUT)\b|Failed to establish a new connection|tcp connect error/i;
@@ -28,7 +30,8 @@ export function ranTests(output: string): boolean | undefined {
 }
 
 export function failedToLoad(output: string): boolean {
-  return LOAD_ERROR.test(output) && !FAILED_ASSERTION.test(output);
+  const text = stripAnsi(output).replace(PASSED_TEST, '');
+  return LOAD_ERROR.test(text) && !FAILED_ASSERTION.test(text);
 }
 
 export function foundPortInUse(output: string): boolean {
