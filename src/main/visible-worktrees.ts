@@ -12,16 +12,24 @@ const DEFAULT_HOME = `/${DEFAULT_STATE}/heeler`;
 export function moveWorktreesIntoView({ root }: Home): void {
   if (!root.endsWith(DEFAULT_HOME)) return;
   const user = root.slice(0, -DEFAULT_HOME.length) || '/';
-  const [link, visible] = [join(root, 'worktrees'), join(user, 'heeler-worktrees')];
+  const link = join(root, 'worktrees');
   try {
-    const isTaken = existsSync(visible) && readdirSync(visible).length > 0;
     // Worktrees go to the pool and the trash by a rename, which works only within one disk.
-    if (isTaken || statSync(user).dev !== statSync(root).dev) return;
+    if (statSync(user).dev !== statSync(root).dev) return;
     removeIfEmpty(link);
     if (statOf(link)) return;
+    const visible = freeFolderIn(user);
     mkdirSync(visible, PRIVATE_DIRECTORY);
     symlinkSync(visible, link);
   } catch {
     // The user's folder cannot be written, so they stay in heeler's own.
+  }
+}
+
+/** A home that was deleted may have left work in the first. */
+function freeFolderIn(user: string): string {
+  for (let number = 1; ; number++) {
+    const folder = join(user, number === 1 ? 'heeler-worktrees' : `heeler-worktrees-${number}`);
+    if (!existsSync(folder) || readdirSync(folder).length === 0) return folder;
   }
 }

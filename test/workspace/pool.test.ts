@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { checks, WORK, world } from '../support/fixtures.ts';
@@ -71,7 +71,11 @@ test('an install that holds the path of its workspace is not shared', async () =
 test('in the default home no folder above a worktree is hidden, and the pool still works', async () => {
   const gate = { checks: checks('case $(pwd -P) in */.*) exit 1; esac') };
   const w = world({ setup: INSTALL, gate }, { ...FILES, home: DEFAULT_HOME });
-  for (const id of ['first', 'second']) expect((await w.run(id)).overall).toBe('PASS');
+  w.write({ 'heeler-worktrees/left': 'by an earlier home' }, w.env.HOME);
+  for (const id of ['first', 'second']) {
+    expect((await w.run(id)).overall).toBe('PASS');
+    rmSync(join(w.env.HOME, 'heeler-worktrees-2'), { recursive: true });
+  }
   expect(w.lines('setups')).toEqual(['run']);
 });
 

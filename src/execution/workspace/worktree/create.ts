@@ -10,6 +10,8 @@ import type { Worktree } from './worktree.ts';
 
 /** Call it where there is no worktree. Its directory appears only when it is complete. */
 export async function createWorktree(worktree: Worktree, commit: string, branchAt: string | null): Promise<void> {
+  // The user may have deleted it.
+  mkdirSync(worktree.home.worktrees, PRIVATE_DIRECTORY);
   const opening = worktree.movedAside('opening');
   const { artifacts = null, bytes } = (await takeFromPool(opening, commit)) ?? {};
   mkdirSync(worktree.sideDir, PRIVATE_DIRECTORY);
