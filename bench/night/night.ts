@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CLI } from '../../test/support/world.ts';
@@ -24,7 +24,7 @@ const TITLES = [
   ...['Tool', 'Bad changes on main', 'Good changes left out', 'Tips that fail', 'Asks a person about'],
   ...['Outside agents and checks', 'The whole night', 'Runs of checks', 'Set-ups'],
 ];
-export const NIGHT_USAGE = '--night REPOSITORY [TOOL...] [--size N] [--setup COMMAND] [--check COMMAND] [--no-clones]';
+const USAGE = '--night REPOSITORY [TOOL...] [--size N] [--setup COMMAND] [--check COMMAND] [--no-clones]';
 
 interface Options {
   size?: number;
@@ -36,8 +36,8 @@ interface Options {
 
 /** Replays the last changes of a repository as one night's plan, under each tool in turn. Its toolchain must be on PATH. */
 export async function night([path, ...names]: string[], options: Options): Promise<void> {
-  assert.ok(path, `name a clone of the project to replay: npm run bench -- ${NIGHT_USAGE}`);
-  for (const name of names) assert.ok(TOOLS[name], `${name} is none of ${Object.keys(TOOLS).join(', ')}`);
+  if (!path || !existsSync(join(path, '.git'))) refuse('Name a git clone of the project to replay.');
+  for (const name of names) if (!TOOLS[name]) refuse(`${name} is none of ${Object.keys(TOOLS).join(', ')}.`);
   const tools = names.length > 0 ? names.map((name) => TOOLS[name]) : Object.values(TOOLS);
   for (const tool of tools) await tool.install();
   const project = await readProject(path, options.size ?? 20, options);
@@ -53,6 +53,11 @@ export async function night([path, ...names]: string[], options: Options): Promi
       if (decisions.has(id)) notes.push(`- ${tool.name}, ${id} "${subject}": ${decisions.get(id)}`);
   }
   console.log(`\n${notes.join('\n')}`);
+}
+
+function refuse(why: string): never {
+  console.error(`${why}\nUsage: npm run bench -- ${USAGE}`);
+  process.exit(2);
 }
 
 function runNight(tool: NightTool, project: Project, tasks: NightTask[], judgesTips: boolean) {

@@ -3,6 +3,7 @@ import { readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { listProcesses } from '../../src/execution/runs/process-table.ts';
+import { readIfPresent } from '../../src/platform/system/files.ts';
 import { Random } from '../support/random.ts';
 import { kill, World } from '../support/world.ts';
 
@@ -70,7 +71,7 @@ export async function storm(seed: number, kills: number, database?: string): Pro
     await audit(w, ids, target);
     return { tasks: ids.length };
   } catch (error) {
-    (error as Error).message += ` (seed ${seed})`;
+    (error as Error).message += ` (seed ${seed})\n${readIfPresent(join(w.home, 'daemon.log'))?.slice(-2_000)}`;
     throw error;
   } finally {
     await w.destroy();
