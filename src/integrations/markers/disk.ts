@@ -1,4 +1,4 @@
-import { closeSync, existsSync, mkdirSync, openSync, readSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { readIfPresent } from '../../platform/system/files.ts';
 
@@ -17,16 +17,6 @@ export function moveInto(dir: string, path: string): void {
   for (let copy = 2; existsSync(target); copy++) target = join(dir, `${basename(path)}.${copy}`);
   mkdirSync(dir, { recursive: true });
   renameSync(path, target);
-}
-
-export function readPart(path: string, from: number, length: number): Buffer {
-  const descriptor = openSync(path, 'r');
-  try {
-    const bytes = Buffer.allocUnsafe(length);
-    return bytes.subarray(0, readSync(descriptor, bytes, 0, length, from));
-  } finally {
-    closeSync(descriptor);
-  }
 }
 
 /** Null if `read` throws. */

@@ -1,5 +1,5 @@
-import { closeSync, existsSync, openSync, readSync, statSync } from 'node:fs';
-import { digest } from '../system/files.ts';
+import { existsSync, statSync } from 'node:fs';
+import { digest, readPart } from '../system/files.ts';
 import { type Secrets, secretsInFile } from './values.ts';
 
 /** A larger file takes long to parse, and may be data, such as a dump of a database. */
@@ -48,11 +48,6 @@ function withoutData(secrets: Secrets): Secrets {
 
 /** Empty for a binary file. */
 function textOf(file: string, bytes: number): string {
-  const [descriptor, buffer] = [openSync(file, 'r'), Buffer.allocUnsafe(bytes)];
-  try {
-    const content = buffer.subarray(0, readSync(descriptor, buffer));
-    return content.includes(0) ? '' : new TextDecoder().decode(content);
-  } finally {
-    closeSync(descriptor);
-  }
+  const content = readPart(file, 0, bytes);
+  return content.includes(0) ? '' : new TextDecoder().decode(content);
 }

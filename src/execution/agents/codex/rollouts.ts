@@ -1,5 +1,6 @@
-import { closeSync, openSync, readdirSync, readSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { readPart } from '../../../platform/system/files.ts';
 
 /** A rollout's first line names its thread and its parent within this many bytes. */
 const HEAD_BYTES = 8 * 1024;
@@ -68,13 +69,8 @@ function filesFrom(dir: string, day: string): string[] {
 /** Null until enough of the first line is written. */
 function headOf(path: string): string | null {
   try {
-    const [descriptor, buffer] = [openSync(path, 'r'), Buffer.allocUnsafe(HEAD_BYTES)];
-    try {
-      const head = buffer.toString('latin1', 0, readSync(descriptor, buffer));
-      return head.length === HEAD_BYTES || head.includes('\n') ? head : null;
-    } finally {
-      closeSync(descriptor);
-    }
+    const head = readPart(path, 0, HEAD_BYTES).toString('latin1');
+    return head.length === HEAD_BYTES || head.includes('\n') ? head : null;
   } catch {
     // It may be another conversation's, which must not stop the count of this one.
     return null;

@@ -2,8 +2,9 @@ import { isUtf8 } from 'node:buffer';
 import { readdirSync, readFileSync, readlinkSync, realpathSync } from 'node:fs';
 import { LIMITS } from '../../../contract/limits.ts';
 import { clip } from '../../../core/text/format.ts';
+import { readPart } from '../../../platform/system/files.ts';
 import { parseJson } from '../../../platform/system/text.ts';
-import { orNull, readPart } from '../disk.ts';
+import { orNull } from '../disk.ts';
 
 const LARGEST = 1024 * 1024;
 const TEXT_FIELDS = ['summary', 'question', 'reason', 'message'];

@@ -7,9 +7,8 @@ import { type Attempt, type Task, workersOf } from '../../../core/task/task.ts';
 import { oneLine } from '../../../core/text/format.ts';
 import type { AuditRow } from '../../../platform/audit/trail.ts';
 import type { Layout } from '../../../platform/config/marker-layout.ts';
-import { sizeOf } from '../../../platform/system/files.ts';
+import { readPart, sizeOf } from '../../../platform/system/files.ts';
 import { maskShapes } from '../../../platform/system/secrets.ts';
-import { readPart } from '../disk.ts';
 import { nameOf } from '../names.ts';
 
 /** More than a daemon can have logged without recording it before a crash. */
