@@ -6,7 +6,6 @@ import type { NightTool } from './tool.ts';
 export function heelerBuild(name: string, cli: string): NightTool {
   return {
     name,
-    hasGate: true,
     install: async () => {},
 
     prepare(w, tasks, { setup, checks }) {

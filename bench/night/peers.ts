@@ -37,7 +37,6 @@ function unhide(w: World, folder: string): void {
 
 export const sandcastle: NightTool = {
   name: 'Sandcastle 0.13.0',
-  hasGate: true,
   install: () => installed(SANDCASTLE),
   prepare(w, tasks, { setup, checks }) {
     unhide(w, '.sandcastle');
@@ -52,7 +51,6 @@ export const sandcastle: NightTool = {
 
 export const ralphy: NightTool = {
   name: ralphyPeer.ralphy.name,
-  hasGate: false,
   install: ralphyPeer.ralphy.install,
   prepare(w, tasks, gate) {
     leaveGateToAgent(w, gate);
@@ -71,7 +69,6 @@ export const ralphy: NightTool = {
 
 export const ralphTui: NightTool = {
   name: ralphTuiPeer.ralphTui.name,
-  hasGate: false,
   install: ralphTuiPeer.ralphTui.install,
   prepare(w, tasks, gate) {
     leaveGateToAgent(w, gate);

@@ -4,8 +4,6 @@ import type { NightTask } from './tasks.ts';
 
 export interface NightTool {
   name: string;
-  /** Whether the tool itself sets up and checks each task. */
-  hasGate: boolean;
   install(): Promise<unknown>;
   /** Writes its settings and its plan. */
   prepare(w: World, tasks: NightTask[], gate: Gate): Night;
