@@ -5,6 +5,7 @@ import { LIMITS, tooLarge } from '../../contract/limits.ts';
 import type { Input } from '../../contract/operations.ts';
 import type { TaskView } from '../../contract/views.ts';
 import { BadInput } from '../../core/errors.ts';
+import { PIPED_PLAN } from '../../core/task/plan.ts';
 import { checkoutRoot } from '../../platform/git/repository.ts';
 import { searchTasks } from '../../platform/store/browse.ts';
 import { findTasks } from '../../platform/store/tasks.ts';
@@ -20,7 +21,7 @@ import { untilSettled } from './wait.ts';
 export function planName({ cwd, key }: Pick<Call, 'cwd' | 'key'>, file: string): string {
   const repo = checkoutRoot(cwd);
   if (file === '-' || /^\/(dev\/(stdin|fd\/)|proc\/)/.test(file))
-    return `standard input ${digest(key).slice(0, 10)} in ${repo}`;
+    return `${PIPED_PLAN}${digest(key).slice(0, 10)} in ${repo}`;
   const given = resolve(cwd, expandTilde(file));
   const path = existsSync(given) ? realpathSync(given) : given;
   const inside = relative(repo, path);

@@ -1,5 +1,5 @@
 import { BadInput } from '../../core/errors.ts';
-import { stateOf } from '../../core/task/phase.ts';
+import { mayBeAddedAgain } from '../../core/task/plan.ts';
 import type { Task } from '../../core/task/task.ts';
 import { listed } from '../../core/text/format.ts';
 import type { ForgottenItem, ForgottenItems } from '../../platform/store/forgotten-items.ts';
@@ -70,7 +70,7 @@ interface Seeded extends Identified {
   idIn(round: number): string;
 }
 
-/** A task that was cancelled with its whole plan is passed over, so that the plan can be added again with other flags. */
+/** An id whose item may be added again is passed over, and the next round's is tried. */
 async function findTwins(all: Seeded[], lookup: Lookup, forgotten?: ForgottenItems): Promise<void> {
   for (let [round, open] = [0, all]; open.length > 0; round++) {
     for (const one of open) one.id = one.idIn(round);
@@ -80,9 +80,7 @@ async function findTwins(all: Seeded[], lookup: Lookup, forgotten?: ForgottenIte
       one.id = one.twin?.id ?? one.id;
       one.gone = one.twin ? undefined : forgotten?.get(one.id);
     }
-    open = open.filter(
-      ({ twin, gone }) => gone?.mayBeAddedAgain || (twin?.wasCancelledWithPlan && stateOf(twin) === 'cancelled'),
-    );
+    open = open.filter(({ twin, gone }) => (twin ? mayBeAddedAgain(twin) : gone?.mayBeAddedAgain));
   }
 }
 

@@ -1,6 +1,15 @@
 import type { Decision } from '../decision.ts';
 import { act } from './actions.ts';
-import { endingOf } from './phase.ts';
+import { endingOf, stateOf } from './phase.ts';
+import type { Task } from './task.ts';
+
+/** Starts the name of a plan that came through a pipe. Such a plan is a new one each time. */
+export const PIPED_PLAN = 'standard input ';
+
+/** Its item may become a task again, so that a cancelled plan can be added with other flags. */
+export function mayBeAddedAgain(task: Task): boolean {
+  return Boolean(task.wasCancelledWithPlan) && stateOf(task) === 'cancelled';
+}
 
 /** Cancels the tasks together, so that none escalates because the one before it was cancelled. */
 export function cancelPlan(decision: Decision, ids: string[], request: string): void {

@@ -1,4 +1,4 @@
-import { stateOf } from '../../core/task/phase.ts';
+import { mayBeAddedAgain, PIPED_PLAN } from '../../core/task/plan.ts';
 import type { Task } from '../../core/task/task.ts';
 import { digest } from '../system/files.ts';
 import { readEntity, writeEntity } from './state.ts';
@@ -17,14 +17,11 @@ export async function forgottenItems(database: Database, plan: string): Promise<
 }
 
 export async function recordForgottenItems(database: Database, tasks: Task[]): Promise<void> {
-  // Such a plan is a new one each time.
-  const plans = tasks.flatMap(({ spec: { plan } }) => (plan && !/^standard input \w+ in /.test(plan) ? plan : []));
+  const plans = tasks.flatMap(({ spec: { plan } }) => (plan && !plan.startsWith(PIPED_PLAN) ? plan : []));
   for (const plan of new Set(plans)) {
     const items = await forgottenItems(database, plan);
-    for (const task of tasks.filter(({ spec }) => spec.plan === plan)) {
-      const mayBeAddedAgain = Boolean(task.wasCancelledWithPlan) && stateOf(task) === 'cancelled';
-      items.set(task.id, { promptHash: task.spec.promptHash, mayBeAddedAgain });
-    }
+    for (const task of tasks.filter(({ spec }) => spec.plan === plan))
+      items.set(task.id, { promptHash: task.spec.promptHash, mayBeAddedAgain: mayBeAddedAgain(task) });
     await writeEntity(database, 'plan', digest(plan), [...items]);
   }
 }
