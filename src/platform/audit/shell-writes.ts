@@ -1,12 +1,12 @@
 import { basename, join } from 'node:path';
-import { type Command, parse, type Redirect } from 'unbash';
+import type { Redirect } from 'unbash';
 import { CLAIM, UNNAMED } from '../../core/task/writes.ts';
+import { stepsOf, wordsOf } from '../system/script.ts';
 
 /** Commands that write nothing but what is redirected. */
 const READS =
   /^(:|\[|true|false|test|echo|printf|cat|head|tail|wc|ls|pwd|grep|rg|diff|cmp|stat|du|df|date|sleep|which|ps|jq|cut|tr|basename|dirname|exit|git (status|log|diff|show|blame|grep|ls-files|rev-parse))( |$)/;
 const FINDS_ONLY = /^find (?!.*-(delete|exec|ok|fprint|fls))/;
-const LONGEST_SCRIPT = 100_000;
 const LONGEST_PATH = 500;
 
 /** The paths and patterns that a shell script may write. `UNNAMED` is among them unless its text shows them all. */
@@ -28,23 +28,6 @@ export function shellWrites(script: string): string[] {
     }
   }
   return [...new Set(paths)].filter((path) => !path.startsWith('/dev/'));
-}
-
-/** Each command and redirection in order, those inside words too. Null if the script cannot be read. */
-function stepsOf(script: string): (Command | Redirect)[] | null {
-  const tree = script.length <= LONGEST_SCRIPT ? parse(script) : null;
-  if (!tree || tree.errors?.length) return null;
-  const steps: (Command | Redirect)[] = [];
-  // The tree parses what is inside words only on demand, so `Object.values` would miss it.
-  JSON.stringify(tree, (_, node) => {
-    if (node?.type === 'Command' || node?.type === 'Redirect') steps.push(node);
-    return node;
-  });
-  return steps;
-}
-
-function wordsOf({ name, suffix }: Command): string[] {
-  return name ? [basename(name.value), ...suffix.flatMap((part) => (part.type === 'Word' ? part.value : []))] : [];
 }
 
 function targetsOfRedirect({ operator, target }: Redirect): string[] {

@@ -9,6 +9,7 @@ import { digest, statOf } from '../../../platform/system/files.ts';
 import { discard } from '../../../platform/system/trash.ts';
 import { Caches } from './caches.ts';
 import { type Survey, survey } from './footprint.ts';
+import { onlyInstalls } from './installs.ts';
 import { isPortable, mayBePortable } from './portable.ts';
 import { dependsOn } from './setup-reads.ts';
 import { unignoredFiles } from './snapshot.ts';
@@ -19,9 +20,6 @@ export type Recipe = Pick<GateConfig, 'setup' | 'copy'>;
 /** What package managers make. Anything else may be built from the sources. */
 const DEPENDENCY =
   /(^|\/)((node_modules|\.?venv[\w.-]*|vendor|\.yarn|\.bundle|\.husky|__pycache__|[^/]+\.egg-info)\/|(\.pnp\.[\w.]+|package-lock\.json|[\w-]+\.lock)$)/;
-/** Commands that only fill the worktree. Any other may have an effect outside, which each task needs for itself. */
-const INSTALLS =
-  /^(\w+=\S* +)*(\S*\/)?(npm +(ci|i|install|rebuild)\b|(pnpm|bun) +(i|install)\b|yarn( +install\b| +-|$)|corepack |uv +(sync|venv|pip)\b|poetry +(install|sync)\b|pip3? +install\b|python[\d.]* +-m +(venv|pip)\b|(bundle|composer) +install\b|(cd|echo|printf|mkdir|cp|ln|touch|sleep|test|true|tail|tee|cat|\.)( |$))/;
 /** Programs and packages outside the repository change too. */
 const LONGEST_USE_MS = 12 * 3_600_000;
 /** What a set-up may write into the git directory, as husky does. */
@@ -110,7 +108,7 @@ export async function recordArtifacts(worktree: Worktree, recipe: Recipe, made: 
     unignored: unignored.filter((path) => !caches.holding(path)),
     footprint: { files, bytes },
     isReusable:
-      Boolean(reads) && dependencies.length > 0 && !holdsCopies && !made.withEdits && onlyInstalls(recipe.setup),
+      Boolean(reads) && dependencies.length > 0 && !holdsCopies && !made.withEdits && onlyInstalls(recipe.setup ?? ''),
     at: provided.length > 0 ? await fileWatershed(home) : 0,
     madeAt: Date.now(),
   };
@@ -142,11 +140,6 @@ export async function adoptArtifacts(
 /** What another task may have of them. */
 export function dependenciesAmong(artifacts: Artifacts | null): Artifacts | null {
   return artifacts?.isReusable ? { ...artifacts, copied: [], provided: partition(artifacts)[1] } : null;
-}
-
-function onlyInstalls(setup: string | null): boolean {
-  const commands = (setup ?? '').split(/&&|\|\||[;|\n()]/).map((command) => command.trim());
-  return !setup?.includes('HEELER_') && commands.every((command) => command === '' || INSTALLS.test(command));
 }
 
 export function settingsDirIn(sideDir: string): string {
