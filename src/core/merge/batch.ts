@@ -112,7 +112,7 @@ function onIntegrated(decision: Decision, queue: MergeQueue, integration: Integr
   const tasks = queue.batch.map((id) => decision.read(id));
   const checks = distinct(tasks.flatMap((task) => [...inheritedChecks(task), ...task.gate.checks]));
   const hasPassed = (task: Task): boolean =>
-    task.overall === 'PASS' &&
+    task.checkedCommit === task.work?.commit &&
     sameTree.includes(task.id) &&
     checks.every((check) =>
       task.results.some((result) => keyOf(result) === keyOf(check) && holds(task, check, result)),
@@ -164,6 +164,7 @@ function onResults(decision: Decision, queue: MergeQueue, results: CheckResult[]
   }
   blame(decision, queue, (task) => {
     task.results = results;
+    task.checkedCommit = candidateOf(queue).commit;
     task.behindTarget = true;
     decision.note(task, 'merge_failed', `the checks fail on top of ${task.spec.target}`);
     if (task.overall !== 'ACCEPTED') rejectResults(decision, task);

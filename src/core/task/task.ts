@@ -277,6 +277,8 @@ export interface Task {
   dropped: string[];
   /** The gate's latest findings. */
   results: CheckResult[];
+  /** The commit on which the checks last ran. */
+  checkedCommit?: string | null;
   assessment: Assessment;
   /** When it was added, or when someone last said `heeler merge`. */
   mergeOrderedAt: number;

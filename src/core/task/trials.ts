@@ -48,6 +48,7 @@ function goOnChecking(decision: Decision, task: Task, evidence: Evidence): void 
   if (isTrial(next)) startTrial(decision, task, evidence, next);
   else {
     task.results = next;
+    task.checkedCommit = evidence.commit;
     if (rejectResults(decision, task)) return;
     if (isPlainRevert(task)) approveRevert(decision, task);
     else tryToDisprove(decision, task, evidence);
