@@ -16,8 +16,9 @@ export async function commitTree(
   return git.with({}, { 'user.useConfigOnly': false, ...(!hasName && { 'user.name': 'heeler' }) }).run(args, text);
 }
 
-/** Null if they have no history in common. */
+/** Of two commits' ids. Null if they have no history in common. */
 export async function mergeBase(git: Git, one: string, other: string): Promise<string | null> {
+  if (one === other) return one;
   const args = ['merge-base', one, other];
   const execution = await git.attempt(args);
   if (execution.exit !== 0 && execution.exit !== 1) throw gitFailure(args, execution);

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { copyFileSync, rmSync, utimesSync } from 'node:fs';
+import { constants, copyFileSync, rmSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { statOf } from '../system/files.ts';
 import type { Home } from '../system/home.ts';
@@ -12,11 +12,12 @@ export async function updateIndex(git: Git, paths: RawPath[]): Promise<void> {
     await git.run(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], asRecords(paths));
 }
 
-/** Git trusts an entry only if the index is newer than the file, so the copy keeps its time. */
+/** Git trusts an entry only if the index is newer than the file, so the copy keeps its time. `to` must not exist. */
 export function copyIndex(from: string, to: string): void {
   const stats = statOf(from);
   if (!stats) return;
-  copyFileSync(from, to);
+  // Without this flag the new file is truncated first, and ext4 then writes it to the disk at once.
+  copyFileSync(from, to, constants.COPYFILE_EXCL);
   utimesSync(to, stats.atime, new Date(Math.floor(stats.mtimeMs)));
 }
 

@@ -1,4 +1,4 @@
-import { readlinkSync } from 'node:fs';
+import { lstatSync, readlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { ownBadge } from './badge.ts';
@@ -65,11 +65,8 @@ export class Home {
   /** It may be a link to a folder outside, which runs and git know by its real path. */
   get worktrees(): string {
     const path = join(this.root, 'worktrees');
-    try {
-      return resolve(this.root, readlinkSync(path));
-    } catch {
-      return path;
-    }
+    const isLink = lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink();
+    return isLink ? resolve(this.root, readlinkSync(path)) : path;
   }
 
   get directories(): string[] {

@@ -11,7 +11,7 @@ import { keepCommit } from '../worktree/keep.ts';
 import { createAfresh } from '../worktree/open.ts';
 import { removeWorktree } from '../worktree/remove.ts';
 import { bringBack } from '../worktree/set-aside.ts';
-import { cleanUp, setUp } from '../worktree/set-up.ts';
+import { cleanUp, clear, setUp } from '../worktree/set-up.ts';
 import { restore, startMerge } from '../worktree/switch.ts';
 import type { Worktree } from '../worktree/worktree.ts';
 import { moveBranch, putOnBranch, readBranches } from './branch.ts';
@@ -45,6 +45,7 @@ export async function prepareWorktree(context: WorkspaceContext, worktree: Workt
   if (isReady && task.origin) return { ...prepared, origin: task.origin, setupFailure: null };
 
   const start = await once('start', async () => (await goOn(context, worktree)) ?? startAfresh(context, worktree));
+  if (!start.isNew) await once('clear', () => clear(worktree, start.onto));
   const setupFailure = await setUp(context, 'task', worktree, start.onto, start.isNew ? 'new' : 'used');
   if (setupFailure || worktree.record.artifacts?.withEdits)
     await once('clean', () => cleanUp(worktree, start.onto, 'after the set-up'));

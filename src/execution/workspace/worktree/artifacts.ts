@@ -74,6 +74,11 @@ export async function fitsCommit(
   return Boolean(reads && changes && !dependsOn(reads, setup, changes));
 }
 
+export function withoutArtifacts({ record }: Worktree, untracked: RawPath[]): RawPath[] {
+  const provided = new PathSet(record.artifacts?.provided ?? []);
+  return untracked.filter((path) => !provided.covers(path));
+}
+
 /** The provided paths that are copied files, and the others. */
 function partition({ copied, provided }: Pick<Artifacts, 'copied' | 'provided'>): [RawPath[], RawPath[]] {
   const copies = new PathSet(copied);

@@ -35,7 +35,7 @@ export async function withCapture<Result>(
   use: (capture: Capture) => Promise<Result>,
 ): Promise<Result> {
   const { gitDir, repository, record } = worktree;
-  const read = (): Promise<GitState | null> => gitDir.read(repository, record.head);
+  const read = (): Promise<GitState | null> => gitDir.read(repository, record.head, () => worktree.copiedTips());
   const stamp = statOf(gitDir.path)?.isDirectory() ? gitDir.stamp() : '';
   const state = await read();
   if (!state && isInUse) throw new Error(`the git directory of ${worktree.dir} is damaged`);

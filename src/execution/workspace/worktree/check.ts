@@ -3,12 +3,14 @@ import type { TrialResult } from '../../../core/gate/trial.ts';
 import { originOf } from '../../../core/task/task.ts';
 import { listed } from '../../../core/text/format.ts';
 import { changesBetween, PLAIN_DIFF } from '../../../platform/git/changes.ts';
-import { asRecords, onDisk, PathSet, readable } from '../../../platform/git/paths.ts';
+import { asRecords, onDisk, readable } from '../../../platform/git/paths.ts';
+import { allToTheEnd } from '../../../platform/system/promises.ts';
 import type { Checker, Effects, WorkspaceContext } from '../workspace.ts';
+import { withoutArtifacts } from './artifacts.ts';
 import { withCapture } from './capture.ts';
 import { bringBack, setAsidePaths } from './set-aside.ts';
-import { cleanUp, setUp, type WorktreeState } from './set-up.ts';
-import { keepAllFound, restore, switchTo } from './switch.ts';
+import { cleanUp, clear, setUp, type WorktreeState } from './set-up.ts';
+import { keepAllFound, switchTo } from './switch.ts';
 import type { Worktree } from './worktree.ts';
 
 /** No later check needs these. */
@@ -25,7 +27,7 @@ export async function checkCommit(
 ): Promise<TrialResult> {
   const check = async (): Promise<TrialResult> => {
     if (state === 'used')
-      await context.once('rewrite', () => rewriteChangedFiles(worktree, originOf(context.task).base, commit));
+      await context.once('clear', () => clearAndRewrite(worktree, originOf(context.task).base, commit));
     const setupFailure = await setUp(context, 'verify', worktree, commit, state);
     if (setupFailure) return { setupFailure, runs: [] };
     const known = new Set(worktree.record.artifacts?.provided);
@@ -45,12 +47,9 @@ export async function checkCommit(
   }
 }
 
-/** As the agent left them, files may have other line ends or rights than git gives them. */
-async function rewriteChangedFiles(worktree: Worktree, base: string, commit: string): Promise<void> {
-  const [changes] = await Promise.all([
-    changesBetween(worktree.repository, base, commit),
-    restore(worktree, commit, 'before the checks or the set-up'),
-  ]);
+/** The changed files are written again. As the agent left them, they may have other line ends or rights than git gives them. */
+async function clearAndRewrite(worktree: Worktree, base: string, commit: string): Promise<void> {
+  const [changes] = await allToTheEnd([changesBetween(worktree.repository, base, commit), clear(worktree, commit)]);
   const paths = changes.filter(({ isDeleted, isSubmodule }) => !isDeleted && !isSubmodule).map(({ path }) => path);
   if (paths.length === 0) return;
   worktree.update({ isSwitching: true });
@@ -75,11 +74,7 @@ function effectsOfCheck(worktree: Worktree, commit: string, known: Set<string>, 
       }
       const left = capture.snapshot.untracked.filter((path) => !known.has(path) && !RUNNERS_CACHE.test(path));
       for (const path of left) known.add(path);
-      const provided = new PathSet(worktree.record.artifacts?.provided ?? []);
-      const outputs = capture.snapshot.untracked
-        .filter((path) => !provided.covers(path))
-        .slice(0, MOST_EDITS)
-        .map(readable);
+      const outputs = withoutArtifacts(worktree, capture.snapshot.untracked).slice(0, MOST_EDITS).map(readable);
       return {
         outputs,
         ...(hasEdits && { edits }),

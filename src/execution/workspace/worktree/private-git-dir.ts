@@ -42,13 +42,14 @@ export class PrivateGitDir {
     this.ref = branch === null ? 'HEAD' : branchRef(branch);
   }
 
-  /** Null if it is gone, broken, or has been replaced by another repository. */
-  async read(repository: Git, expected: string): Promise<GitState | null> {
+  /** Null if it is gone, broken, or has been replaced by another repository. `given` are the commits of its copied refs. */
+  async read(repository: Git, expected: string, given: () => string[]): Promise<GitState | null> {
     if (!statOf(this.path)?.isDirectory() || !existsSync(join(this.path, 'objects/info/alternates'))) return null;
     const headFile = this.text('HEAD');
     const isOnBranch = this.ref === 'HEAD' || headFile === `ref: ${this.ref}`;
-    const isUnused = isOnBranch && this.text(this.ref) === expected && !this.hasOwnObjects();
-    const refs = isUnused ? new Map([[this.ref, expected]]) : await this.readRefs(repository);
+    const isAsExpected = isOnBranch && this.text(this.ref) === expected;
+    const holdsNothingNew = isAsExpected && (!this.hasOwnObjects() || this.refsStayWithin([expected, ...given()]));
+    const refs = holdsNothingNew ? new Map([[this.ref, expected]]) : await this.readRefs(repository);
     if (!refs) return null;
     const head = COMMIT.test(headFile) ? headFile : (refs.get(headFile.slice('ref: '.length)) ?? null);
     const named = [...refs].filter(([name]) => name !== this.ref && !this.isPushedCopy(name));
@@ -100,6 +101,14 @@ export class PrivateGitDir {
     mkdirSync(dirname(file), { recursive: true });
     writeFileSync(draft, `${line}\n`);
     renameSync(draft, file);
+  }
+
+  /** Git keeps each new or moved ref in a file of its own, until it writes `packed-refs` again with a header. */
+  private refsStayWithin(commits: string[]): boolean {
+    if (this.text('packed-refs').startsWith('#') || !existsSync(join(this.path, 'refs'))) return false;
+    const names = readdirSync(join(this.path, 'refs'), { recursive: true }).map((name) => `refs/${name}`);
+    const values = names.filter((name) => statOf(join(this.path, name))?.isFile()).map((name) => this.text(name));
+    return values.every((value) => value.startsWith('ref: ') || commits.includes(value));
   }
 
   private async readRefs(repository: Git): Promise<Map<string, string> | null> {

@@ -4,7 +4,7 @@ import { listCopies } from '../../../platform/secrets/copied.ts';
 import { statOf } from '../../../platform/system/files.ts';
 import { discard } from '../../../platform/system/trash.ts';
 import type { WorkspaceContext } from '../workspace.ts';
-import { adoptArtifacts, recordArtifacts, stillFit } from './artifacts.ts';
+import { adoptArtifacts, recordArtifacts, stillFit, withoutArtifacts } from './artifacts.ts';
 import { afterFirstInstall, borrowDependencies } from './borrow.ts';
 import { withCapture } from './capture.ts';
 import { copyFiles, copyStampOf } from './copy.ts';
@@ -14,13 +14,21 @@ import { setAside } from './set-aside.ts';
 import { beginWatchingReads, readsSince } from './setup-reads.ts';
 import { untrackedPaths } from './snapshot.ts';
 import { restore } from './switch.ts';
-import type { Worktree } from './worktree.ts';
-
-/** A `new` worktree holds the commit and, if it is from the pool, dependencies. Those of a `stale` one are not to be used. */
-export type WorktreeState = 'new' | 'stale' | 'used';
+import type { Artifacts, Worktree } from './worktree.ts';
 
 /**
- * Makes a worktree hold the commit, what `copy` and `setup` provide, and nothing else. Returns the set-up's run if
+ * A `new` worktree holds the commit and, if it is from the pool, dependencies. Those of a `stale` one are not to be used.
+ * A `used` one has been through `clear`.
+ */
+export type WorktreeState = 'new' | 'stale' | 'used';
+
+/** Takes a used worktree to the commit, and sets aside every other file that is no artifact. */
+export async function clear(worktree: Worktree, commit: string): Promise<void> {
+  setAside(worktree, withoutArtifacts(worktree, await restore(worktree, commit, 'before the checks or the set-up')));
+}
+
+/**
+ * Gives a worktree what `copy` and `setup` provide for its commit. Returns the set-up's run if
  * that failed. `step` keeps the set-ups of one job apart. The set-up's edits to tracked files are left in place.
  */
 export async function setUp(
@@ -34,7 +42,7 @@ export async function setUp(
   const start = await context.once(`${step}-start`, async () => {
     // A step that is repeated may have copied files already.
     const isUsed = state === 'used' || worktree.record.artifacts?.copied.length;
-    if (isUsed && (await keepsArtifacts(context, worktree, commit))) return null;
+    if (isUsed && (await keepsArtifacts(context, worktree))) return null;
     const checkout = worktree.repository.in(worktree.source.checkout);
     const paths = await listCopies(worktree.home, checkout, gate.copy);
     const warm = worktree.record.artifacts;
@@ -48,7 +56,7 @@ export async function setUp(
     }
     await copyIn(worktree, copied);
     if (warm && isWarm) return adoptArtifacts(worktree, gate, warm, copied).then(() => null);
-    return { copied, copyStamp, watchedFrom: gate.setup === null ? 0 : await beginWatchingReads(worktree) };
+    return { copied, copyStamp };
   });
   if (start === null) return null;
 
@@ -64,33 +72,29 @@ async function install(
   step: string,
   worktree: Worktree,
   commit: string,
-  { copied, copyStamp, watchedFrom }: { copied: RawPath[]; copyStamp: string; watchedFrom: number },
+  { copied, copyStamp }: Pick<Artifacts, 'copied' | 'copyStamp'>,
 ): Promise<Run | null> {
-  const { gate } = context.task;
-  const run = gate.setup === null ? null : await context.runSetup(`${step}-setup`, worktree.dir);
+  const hasSetup = context.task.gate.setup !== null;
+  const watchedFrom = hasSetup ? await context.once(`${step}-watch`, () => beginWatchingReads(worktree)) : 0;
+  const run = hasSetup ? await context.runSetup(`${step}-setup`, worktree.dir) : null;
   if (run && run.status !== 'passed') return run;
   await context.once(`${step}-artifacts`, async () => {
     const reads = run ? await readsSince(worktree, watchedFrom) : undefined;
     const withEdits = run ? await editsOfSetup(worktree, commit) : undefined;
     const provided = run || copied.length > 0 ? await untrackedPaths(worktree.git) : [];
-    await recordArtifacts(worktree, gate, { copied, copyStamp, provided, reads, withEdits });
+    await recordArtifacts(worktree, context.task.gate, { copied, copyStamp, provided, reads, withEdits });
   });
   return null;
 }
 
-/** Takes a used worktree to the commit, and sets other files aside. Artifacts that no longer fit are deleted. */
-async function keepsArtifacts({ task }: WorkspaceContext, worktree: Worktree, commit: string): Promise<boolean> {
-  const untracked = await restore(worktree, commit, 'before the checks or the set-up');
+/** Artifacts that no longer fit are deleted. */
+async function keepsArtifacts({ task }: WorkspaceContext, worktree: Worktree): Promise<boolean> {
   const { artifacts } = worktree.record;
-  const provided = new PathSet(artifacts?.provided ?? []);
-  const isProvided = (path: RawPath): boolean => provided.covers(path);
-  setAside(
-    worktree,
-    untracked.filter((path) => !isProvided(path)),
-  );
-  if (artifacts && (await stillFit(worktree, artifacts, task.gate, copyStampOf(worktree, artifacts.copied))))
-    return true;
-  await dropUntracked(worktree, untracked.filter(isProvided));
+  if (!artifacts) return false;
+  if (await stillFit(worktree, artifacts, task.gate, copyStampOf(worktree, artifacts.copied))) return true;
+  const provided = new PathSet(artifacts.provided);
+  const outdated = (await untrackedPaths(worktree.git)).filter((path) => provided.covers(path));
+  await dropUntracked(worktree, outdated);
   worktree.update({ artifacts: null });
   return false;
 }
@@ -120,10 +124,5 @@ async function editsOfSetup(worktree: Worktree, commit: string): Promise<string 
 
 /** Takes away all that checks or a set-up have left, but for the artifacts. */
 export async function cleanUp(worktree: Worktree, commit: string, when: string): Promise<void> {
-  const provided = new PathSet(worktree.record.artifacts?.provided ?? []);
-  const untracked = await restore(worktree, commit, when);
-  await dropUntracked(
-    worktree,
-    untracked.filter((path) => !provided.covers(path)),
-  );
+  await dropUntracked(worktree, withoutArtifacts(worktree, await restore(worktree, commit, when)));
 }
