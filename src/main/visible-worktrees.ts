@@ -1,24 +1,28 @@
 import { existsSync, mkdirSync, readdirSync, statSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
-import { removeIfEmpty, statOf } from '../platform/system/files.ts';
+import { homedir } from 'node:os';
+import { join, relative } from 'node:path';
+import { isWithin, realPath } from '../execution/sandbox/paths.ts';
+import { digest, removeIfEmpty, statOf } from '../platform/system/files.ts';
 import { DEFAULT_STATE, type Home, PRIVATE_DIRECTORY } from '../platform/system/home.ts';
-
-const DEFAULT_HOME = `/${DEFAULT_STATE}/heeler`;
 
 /**
  * Some programs refuse any file below a hidden folder, as Express's `sendFile` does, so checks that pass in a clone would
- * fail under `~/.local`. The default home therefore links to `~/heeler-worktrees`, as soon as it holds no worktree.
+ * fail under `~/.local`. Such a home therefore links to `~/heeler-worktrees`, as soon as it holds no worktree.
  */
 export function moveWorktreesIntoView({ root }: Home): void {
-  if (!root.endsWith(DEFAULT_HOME)) return;
-  const user = root.slice(0, -DEFAULT_HOME.length) || '/';
+  const user = realPath(homedir());
+  const place = relative(user, root);
+  if (!isWithin(root, user) || !/(^|\/)\./.test(place)) return;
+  // Two homes must never share a folder.
+  const name =
+    place === `${DEFAULT_STATE}/heeler` ? 'heeler-worktrees' : `heeler-worktrees-${digest(place).slice(0, 6)}`;
   const link = join(root, 'worktrees');
   try {
     // Worktrees go to the pool and the trash by a rename, which works only within one disk.
     if (statSync(user).dev !== statSync(root).dev) return;
     removeIfEmpty(link);
     if (statOf(link)) return;
-    const visible = freeFolderIn(user);
+    const visible = freeFolder(join(user, name));
     mkdirSync(visible, PRIVATE_DIRECTORY);
     symlinkSync(visible, link);
   } catch {
@@ -27,9 +31,9 @@ export function moveWorktreesIntoView({ root }: Home): void {
 }
 
 /** A home that was deleted may have left work in the first. */
-function freeFolderIn(user: string): string {
+function freeFolder(first: string): string {
   for (let number = 1; ; number++) {
-    const folder = join(user, number === 1 ? 'heeler-worktrees' : `heeler-worktrees-${number}`);
+    const folder = number === 1 ? first : `${first}-${number}`;
     if (!existsSync(folder) || readdirSync(folder).length === 0) return folder;
   }
 }

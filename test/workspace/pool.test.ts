@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { checks, WORK, world } from '../support/fixtures.ts';
@@ -77,6 +77,13 @@ test('in the default home no folder above a worktree is hidden, and the pool sti
     rmSync(join(w.env.HOME, 'heeler-worktrees-2'), { recursive: true });
   }
   expect(w.lines('setups')).toEqual(['run']);
+});
+
+test("any other hidden home in the user's folder gets a visible folder of its own", async () => {
+  const gate = { checks: checks('case $(pwd -P) in */.* | */heeler-worktrees/*) exit 1; esac') };
+  const w = world({ gate }, { home: 'user/.heeler' });
+  mkdirSync(join(w.env.HOME, 'heeler-worktrees'));
+  expect((await w.run('t')).overall).toBe('PASS');
 });
 
 test('the pool is bounded in count and in size, and gc empties it', async () => {
