@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { breakProgram, handTo, OUTSIDE_TMP, sandbox, USERS } from '../support/confined.ts';
@@ -101,6 +101,26 @@ describe.runIf(sandbox).each(sampled(USERS))('as %s', (user) => {
       expect(w.lines(kind), kind).toEqual([...answers(allowed, 'yes'), ...answers(refused, 'no')]);
   });
 });
+
+test.runIf(sandbox).each(['in the default home', 'with a mount for each path'] as const)(
+  '%s, a file of secrets that is saved during a run stays hidden',
+  async (name) => {
+    const layout = LAYOUTS[name];
+    const w = openWorld({ env_file: 'keys.env' }, layout.under, layout.home);
+    layout.prepare(w);
+    w.write({ 'keys.env': 'TOKEN=old\n', 'notes.txt': 'for all\n' }, w.home);
+    await w.add('t', `gate go; (cd ${w.home}; cat config.toml* keys.env notes.txt) >"$OUT/read"; ${WORK}`);
+    await expect.poll(() => w.lines('starts')).toEqual(['t.1']);
+    for (const file of ['config.toml', 'keys.env'].map((each) => join(w.home, each))) {
+      renameSync(file, `${file}~`);
+      writeFileSync(file, `# a new secret\n${readFileSync(`${file}~`, 'utf8')}`);
+      rmSync(`${file}~`);
+    }
+    w.open('go');
+    await w.ended('t');
+    expect(w.lines('read')).toEqual(['for all']);
+  },
+);
 
 describe.runIf(sandbox).each(['with Landlock', 'without Landlock'])('the keeper, %s', (kind) => {
   const made = (settings = {}) => {

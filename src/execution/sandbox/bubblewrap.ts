@@ -19,6 +19,8 @@ export interface Sandbox {
   cwd: string;
   /** Files to show inside, by the path at which they appear. */
   extraFiles: Record<string, string>;
+  /** The targets of symbolic links to make in hidden folders, by their paths. */
+  links: Record<string, string>;
 }
 
 /** Each sandbox has its own, in memory. */
@@ -57,7 +59,7 @@ function isWritable({ access }: Rule): boolean {
   return access === 'write' || access === 'private';
 }
 
-function mounts({ rules, oneMount, extraFiles }: Sandbox): string[] {
+function mounts({ rules, oneMount, extraFiles, links }: Sandbox): string[] {
   const wanted = oneMount ? ordered([{ path: oneMount, access: 'write' }, ...rules]) : rules;
   const root = wanted.find(({ path }) => path === '/') ?? { path: '/', access: 'read' };
   const made: Rule[] = [root];
@@ -72,6 +74,7 @@ function mounts({ rules, oneMount, extraFiles }: Sandbox): string[] {
     ...devices.flatMap((name) => ['--dev-bind', `/dev/${name}`, `/dev/${name}`]),
     ...made.slice(1).flatMap(mount),
     ...Object.entries(extraFiles).flatMap(([inside, file]) => ['--ro-bind', file, inside]),
+    ...Object.entries(links).flatMap(([path, target]) => ['--symlink', target, path]),
     // Last, because the mounts inside a hidden folder need their mount points made.
     ...made.filter(isHiddenFolder).flatMap(({ path }) => ['--remount-ro', path]),
   ];
@@ -81,7 +84,8 @@ function mount(rule: Rule): string[] {
   const { path, access } = rule;
   if (access === 'private' || isHiddenFolder(rule)) return ['--tmpfs', path];
   if (access === 'hidden') return ['--ro-bind', '/dev/null', path];
-  if (access === 'read') return ['--ro-bind', path, path];
+  // It may have been deleted since it was listed.
+  if (access === 'read') return ['--ro-bind-try', path, path];
   return [path.startsWith('/dev/') ? '--dev-bind' : '--bind', path, path];
 }
 

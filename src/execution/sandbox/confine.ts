@@ -10,6 +10,7 @@ import { makeMissingSettings } from './agent-folder.ts';
 import { bubblewrap, PRIVATE_FOLDER, type Tools } from './bubblewrap.ts';
 import { cachesOf } from './caches.ts';
 import { folderToLinkIn, pinPnpmStore } from './hard-links.ts';
+import { withViewOfHome } from './home-view.ts';
 import { isWithin, realPath } from './paths.ts';
 
 /** Wraps a set-up, an agent, a check or a reviewer. `worker` is the attempt that it belongs to. */
@@ -26,11 +27,11 @@ export async function confine(launch: Launch, tools: Tools, access: Access, work
   if (!existsSync(badge)) writeJson(badge, { home: home.root, worker } satisfies Badge);
 
   const oneMount = tools.landlock ? folderToLinkIn(access) : null;
-  const homes = foldersOfHome(home);
-  const rules = access.rules.filter(({ path }) => existsSync(path));
+  // Landlock guards the folder of the worktrees then, since a mount of it would part the workspace from the caches.
+  const unmounted = oneMount ? foldersOfHome(home).filter((dir) => isWithin(access.workspace, dir)) : [];
+  const rules = access.rules.filter(({ path }) => existsSync(path) && !unmounted.includes(path));
   const wrapper = bubblewrap(tools, {
-    // Landlock guards heeler's home there, and a mount would part the workspace from the caches.
-    rules: oneMount ? rules.filter(({ path }) => !homes.includes(path)) : rules,
+    ...withViewOfHome(home, rules),
     oneMount,
     cwd: launch.cwd,
     extraFiles: { [BADGE]: badge },

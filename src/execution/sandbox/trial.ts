@@ -41,7 +41,13 @@ async function tryTools(bwrap: string, perl: string | null): Promise<Trial> {
 }
 
 async function tryOut(tools: Tools): Promise<Trial> {
-  const wrapper = bubblewrap(tools, { rules: [], oneMount: tools.landlock && '/', cwd: '/', extraFiles: {} });
+  const wrapper = bubblewrap(tools, {
+    rules: [],
+    oneMount: tools.landlock && '/',
+    cwd: '/',
+    extraFiles: {},
+    links: {},
+  });
   const { exit, stderr } = await run([...wrapper, '/bin/sh', '-c', PROBE]);
   if (exit === 0) return { tools };
   return { fault: `bubblewrap does not work here (${stderr.trim() || `exit status ${exit}`})` };

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { chmodSync, rmSync } from 'node:fs';
+import { chmodSync, linkSync, rmSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
 import { basename } from 'node:path';
 import type { Connection } from '../../app/operations/call.ts';
@@ -27,9 +27,10 @@ export async function serve(home: Home, handler: Handler): Promise<(reply: Reply
   });
   // The daemon runs in its home, so a relative name works, and stays within the length limit of socket paths.
   const name = basename(home.socket);
-  rmSync(name, { force: true });
+  for (const path of [name, home.socketForRuns]) rmSync(path, { force: true });
   await once(server.listen({ path: name, backlog: 4096 }), 'listening');
   chmodSync(name, PRIVATE_FILE.mode);
+  linkSync(name, home.socketForRuns);
   return (reply) => {
     server.close();
     if (reply) for (const socket of clients) void write(socket, reply);

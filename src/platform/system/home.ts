@@ -1,6 +1,6 @@
 import { lstatSync, readlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { ownBadge } from './badge.ts';
 
 export type Environment = Record<string, string | undefined>;
@@ -13,6 +13,8 @@ export const PRIVATE_DIRECTORY = { recursive: true, mode: 0o700 };
 /** Where everything lies under `HEELER_HOME`. */
 export class Home {
   readonly socket: string;
+  /** A second name for it, in a folder that confined runs can see. */
+  readonly socketForRuns: string;
   /** Only a caller that can read this may act on tasks. No confined run can. */
   readonly socketKey: string;
   readonly lock: string;
@@ -37,6 +39,7 @@ export class Home {
 
   constructor(readonly root: string) {
     this.socket = join(root, 'daemon.sock');
+    this.socketForRuns = join(root, 'run/daemon.sock');
     this.lock = join(root, 'daemon.lock');
     this.database = join(root, 'heeler.db');
     this.config = join(root, 'config.toml');
@@ -69,8 +72,14 @@ export class Home {
     return isLink ? resolve(this.root, readlinkSync(path)) : path;
   }
 
+  get files(): string[] {
+    const { socket, lock, database, config, daemonLog, service, serviceScript, identity, fleet } = this;
+    return [socket, lock, database, config, daemonLog, service, serviceScript, identity, fleet];
+  }
+
   get directories(): string[] {
     return [
+      dirname(this.socketForRuns),
       this.bin,
       this.cache,
       this.jobs,
