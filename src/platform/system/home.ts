@@ -1,4 +1,4 @@
-import { lstatSync, readlinkSync } from 'node:fs';
+import { readlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { ownBadge } from './badge.ts';
@@ -68,8 +68,11 @@ export class Home {
   /** It may be a link to a folder outside, which runs and git know by its real path. */
   get worktrees(): string {
     const path = join(this.root, 'worktrees');
-    const isLink = lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink();
-    return isLink ? resolve(this.root, readlinkSync(path)) : path;
+    try {
+      return resolve(this.root, readlinkSync(path));
+    } catch {
+      return path;
+    }
   }
 
   get files(): string[] {
