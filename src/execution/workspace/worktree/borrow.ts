@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { onDisk, type RawPath, readable, withoutSlash } from '../../../platform/git/paths.ts';
 import { executeSystemTool } from '../../../platform/system/execute.ts';
 import { fileWatershed } from '../../../platform/system/file-clock.ts';
-import { foldersIn, readJson } from '../../../platform/system/files.ts';
+import { readJson } from '../../../platform/system/files.ts';
 import type { Home } from '../../../platform/system/home.ts';
 import { discard } from '../../../platform/system/trash.ts';
 import {
@@ -16,15 +16,14 @@ import {
   settingsDirIn,
   surveyIfUnchanged,
 } from './artifacts.ts';
+import { type Folders, foldersOfAllWorkspaces, recordFileIn } from './layout.ts';
 import type { Artifacts, Worktree, WorktreeRecord } from './worktree.ts';
 
 // To copy what npm has installed in another workspace is several times faster than to install it again.
 // A copy shares no file with its source, so nothing that a task does to either reaches the other.
 
 /** Another workspace, in use or in the pool. */
-interface Lender {
-  dir: string;
-  sideDir: string;
+interface Lender extends Folders {
   artifacts: Artifacts;
 }
 
@@ -52,14 +51,10 @@ export async function borrowDependencies(
   return false;
 }
 
-function* lendersIn({ pool, worktrees }: Home): Generator<Lender> {
-  const places = [
-    ...foldersIn(pool).map((name) => [join(pool, name), join(pool, name, 'opening')]),
-    ...foldersIn(worktrees).map((name) => [join(worktrees, `.${name}`), join(worktrees, name)]),
-  ];
-  for (const [sideDir = '', dir = ''] of places) {
-    const artifacts = dependenciesAmong(readJson<WorktreeRecord>(join(sideDir, 'record.json'))?.artifacts ?? null);
-    if (artifacts) yield { dir, sideDir, artifacts };
+function* lendersIn(home: Home): Generator<Lender> {
+  for (const folders of foldersOfAllWorkspaces(home)) {
+    const artifacts = dependenciesAmong(readJson<WorktreeRecord>(recordFileIn(folders))?.artifacts ?? null);
+    if (artifacts) yield { ...folders, artifacts };
   }
 }
 

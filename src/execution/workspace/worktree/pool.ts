@@ -9,11 +9,11 @@ import { readJson } from '../../../platform/system/files.ts';
 import type { Home } from '../../../platform/system/home.ts';
 import { discard } from '../../../platform/system/trash.ts';
 import { dependenciesAmong } from './artifacts.ts';
+import { foldersInPool, recordFileIn } from './layout.ts';
 import { untrackedPaths } from './snapshot.ts';
 import type { Worktree, WorktreeRecord } from './worktree.ts';
 
-// A workspace in the pool is a worktree's side directory with the files inside it, so one rename moves all of it.
-// It holds nobody's work, and may be deleted at any time.
+// A workspace in the pool holds nobody's work, and may be deleted at any time.
 
 /** Git does not write a file again when only these have changed. */
 const CHECKOUT_RULES = /(^|\/)\.(gitattributes|gitmodules)$/;
@@ -76,5 +76,5 @@ export function sweepPool(home: Home, fleet: Fleet): void {
 }
 
 function recordInPool(home: Home, name: string): WorktreeRecord | undefined {
-  return readJson(join(home.pool, name, 'record.json'));
+  return readJson(recordFileIn(foldersInPool(home, name)));
 }

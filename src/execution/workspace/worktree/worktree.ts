@@ -8,6 +8,7 @@ import { adminDirOf } from '../../../platform/git/repository.ts';
 import { readIfPresent, readJson, writeJson } from '../../../platform/system/files.ts';
 import type { Environment, Home } from '../../../platform/system/home.ts';
 import { diskSettings } from './disk-settings.ts';
+import { foldersOfWorktree, recordFileIn } from './layout.ts';
 import { PrivateGitDir } from './private-git-dir.ts';
 
 /** What `copy` and `setup` put into a worktree. It may be used, but it is nobody's work. */
@@ -110,9 +111,9 @@ export class Worktree {
     readonly owner: Owner | null,
     /** Its name in the pool, if it has one. */
     readonly poolName: string | null = null,
-    readonly dir = join(home.worktrees, name),
+    readonly dir = foldersOfWorktree(home, name).dir,
   ) {
-    this.sideDir = join(home.worktrees, `.${name}`);
+    this.sideDir = foldersOfWorktree(home, name).sideDir;
     this.index = join(this.sideDir, 'index');
     this.gitDir = new PrivateGitDir(join(dir, '.git'), owner?.branch ?? null);
     this.repository = Git.of(home, source.gitDir, source.env);
@@ -147,7 +148,7 @@ export class Worktree {
   }
 
   write(record: WorktreeRecord, durability = { flush: false }): void {
-    writeJson(join(this.sideDir, 'record.json'), record, durability);
+    writeJson(recordFileIn(this), record, durability);
     this.known = record;
   }
 
@@ -170,7 +171,7 @@ export class Worktree {
   }
 
   private readRecord(): WorktreeRecord | undefined {
-    this.known ??= readJson(join(this.sideDir, 'record.json'));
+    this.known ??= readJson(recordFileIn(this));
     return this.known;
   }
 }
