@@ -5,6 +5,7 @@ import type { ResultOf } from '../../core/jobs.ts';
 import { oneLine } from '../../core/text/format.ts';
 import { digest, readIfPresent, sizeOf } from '../system/files.ts';
 import type { Home } from '../system/home.ts';
+import { changesBetween } from './changes.ts';
 import { branchRef, type Git } from './git.ts';
 import { undoPartialCheckout, whatIsInTheWay } from './in-the-way.ts';
 import { LOCK_TEXT, mergeHooks } from './merge-hook.ts';
@@ -33,44 +34,65 @@ interface Checkout {
   oldFiles: string;
 }
 
+interface Move {
+  ref: string;
+  from: string;
+  to: string;
+}
+
+/** Why the branch has not moved. */
+interface Hindrance {
+  why: string;
+  mayPassAtOnce: boolean;
+}
+
 /** The only way in which a target moves: from a known commit to a later one, and never over a person's edits. */
 export async function advance(place: Place, branch: string, from: string, to: string): Promise<Outcome> {
   const { home, repository } = place;
-  const ref = branchRef(branch);
+  const move = { ref: branchRef(branch), from, to };
   for (let tries = 0; ; tries++) {
-    const [outcome, checkout] = await Promise.all([outcomeSoFar(repository, ref, from, to), checkoutOf(place, ref)]);
-    if (checkout)
-      await (outcome ? finishReplacement(checkout.git, checkout.oldFiles) : undoHalfWritten(checkout, from));
+    const [outcome, checkout] = await Promise.all([outcomeSoFar(repository, move), checkoutOf(place, move.ref)]);
+    if (outcome && checkout) await finishReplacement(checkout.git, checkout.oldFiles);
     if (outcome) return outcome;
-    const why = checkout && (await whatIsInTheWay(home, checkout.git, from, to));
-    if (why) return { kind: 'blocked', why };
 
-    if (checkout) await planReplacement(checkout.git, checkout.oldFiles, from, to);
-    const files = {
-      HEELER_INDEX: checkout?.index,
-      HEELER_WRITING: checkout?.marker,
-      HEELER_OLD_FILES: checkout?.oldFiles,
-    };
-    const { exit, stderr } = await (checkout?.git ?? repository)
-      .with({ HEELER_REF: ref, HEELER_FROM: from, HEELER_TO: to, ...files }, { 'core.hooksPath': mergeHooks(home) })
-      .attempt(['update-ref', '--create-reflog', '-m', 'heeler merge', ref, to, from]);
-    if (exit === 0) {
-      if (checkout) await finishReplacement(checkout.git, checkout.oldFiles);
-      return { kind: 'advanced' };
-    }
-
-    const refusal = `git refuses: ${oneLine(stderr.replace(/^fatal: .* aborted by.* hook$/m, '').trim() || 'the checkout has just switched its branch', 400)}`;
-    const hasWritten = checkout && (await undoHalfWritten(checkout, from));
-    // Unless a person has just saved a file, to try again every second would rewrite their files as often.
-    if (hasWritten && !(await whatIsInTheWay(home, checkout.git, from, to))) throw new Error(refusal);
-    const wait = RETRY_MS[tries];
-    if (wait === undefined) return { kind: 'blocked', why: refusal };
+    const hindrance = await (checkout ? moveWithFiles(home, checkout, move) : moveBranch(home, repository, move));
+    if (!hindrance) return { kind: 'advanced' };
+    const wait = hindrance.mayPassAtOnce ? RETRY_MS[tries] : undefined;
+    if (wait === undefined) return { kind: 'blocked', why: hindrance.why };
     await sleep(wait);
   }
 }
 
+async function moveBranch(home: Home, git: Git, { ref, from, to }: Move): Promise<Hindrance | null> {
+  const { exit, stderr } = await git
+    .with({ HEELER_REF: ref, HEELER_FROM: from, HEELER_TO: to }, { 'core.hooksPath': mergeHooks(home) })
+    .attempt(['update-ref', '--create-reflog', '-m', 'heeler merge', ref, to, from]);
+  if (exit === 0) return null;
+  const said = stderr.replace(/^fatal: .* aborted by.* hook$/m, '').trim();
+  const why = `git refuses: ${oneLine(said || 'the checkout has just switched its branch', 400)}`;
+  return { why, mayPassAtOnce: true };
+}
+
+async function moveWithFiles(home: Home, checkout: Checkout, move: Move): Promise<Hindrance | null> {
+  const { git, index, marker, oldFiles } = checkout;
+  const { from, to } = move;
+  await undoHalfWritten(checkout, from);
+  const changes = await changesBetween(git, from, to);
+  const why = await whatIsInTheWay(home, git, to, changes);
+  if (why) return { why, mayPassAtOnce: false };
+
+  await planReplacement(git, oldFiles, changes);
+  const files = { HEELER_INDEX: index, HEELER_WRITING: marker, HEELER_OLD_FILES: oldFiles };
+  const hindrance = await moveBranch(home, git.with(files), move);
+  if (!hindrance) await finishReplacement(git, oldFiles);
+  // Unless a person has just saved a file, to try again every second would rewrite their files as often.
+  else if ((await undoHalfWritten(checkout, from)) && !(await whatIsInTheWay(home, git, to, changes)))
+    throw new Error(hindrance.why);
+  return hindrance;
+}
+
 /** Null while the branch is still at `from`. A crash may have come after the branch was advanced. */
-async function outcomeSoFar(repository: Git, ref: string, from: string, to: string): Promise<Outcome | null> {
+async function outcomeSoFar(repository: Git, { ref, from, to }: Move): Promise<Outcome | null> {
   const [tip] = await repository.resolve([ref]);
   if (tip === from && from !== to) return null;
   return { kind: tip && (await repository.isAncestor(to, tip)) ? 'advanced' : 'moved' };

@@ -17,21 +17,24 @@ const ALL_FILES = ['--untracked-files=all', '--ignored=matching', '--ignore-subm
 const PLENTY_BYTES = 1024 ** 3;
 const BLOCK_BYTES = 4096;
 
-/** Why a checkout cannot be taken from one commit to another just now, if it cannot. It takes no lock of the user's. */
-export async function whatIsInTheWay(home: Home, checkout: Git, from: string, to: string): Promise<string | null> {
+/** Why a checkout cannot take the changes that lead to a commit just now, if it cannot. It takes no lock of the user's. */
+export async function whatIsInTheWay(
+  home: Home,
+  checkout: Git,
+  to: string,
+  changes: RawChange[],
+): Promise<string | null> {
   const operation = unfinishedOperation(adminDirOf(checkout.cwd));
   if (operation === 'rebase') return `it is being rebased in ${checkout.cwd}. Finish or abort the rebase.`;
   if (operation) return `a ${operation} is under way in ${checkout.cwd}. Finish or abort it.`;
-  const edits = (await editsInTheWay(home, checkout, from, to)).map(readable);
+  const edits = (await editsInTheWay(home, checkout, to, changes)).map(readable);
   if (edits.length > 0)
     return `it would overwrite uncommitted changes in ${checkout.cwd} to ${listed(edits)}. Commit, stash or move them.`;
-  return (await hasRoom(checkout, from, to)) ? null : `the disk of ${checkout.cwd} is full. Free some space.`;
+  return (await hasRoom(checkout, changes)) ? null : `the disk of ${checkout.cwd} is full. Free some space.`;
 }
 
-async function editsInTheWay(home: Home, checkout: Git, from: string, to: string): Promise<RawPath[]> {
-  const entries = await readStatus(checkout, ALL_FILES);
-  if (entries.length === 0) return [];
-  const touched = touchedBy(await changesBetween(checkout, from, to), entries, checkout.cwd);
+async function editsInTheWay(home: Home, checkout: Git, to: string, changes: RawChange[]): Promise<RawPath[]> {
+  const touched = touchedBy(changes, await readStatus(checkout, ALL_FILES), checkout.cwd);
   if (touched.length === 0) return [];
 
   // A file that is already as the merge would leave it is what an interrupted merge leaves, and nothing to lose.
@@ -57,10 +60,10 @@ function touchedBy(changes: RawChange[], entries: StatusEntry[], dir: string): S
   return [...new Map(all.map((entry) => [entry.path, entry])).values()];
 }
 
-async function hasRoom(checkout: Git, from: string, to: string): Promise<boolean> {
+async function hasRoom(checkout: Git, changes: RawChange[]): Promise<boolean> {
   const free = freeBytes(checkout.cwd);
   if (free > PLENTY_BYTES) return true;
-  const blobs = (await changesBetween(checkout, from, to)).flatMap(({ after }) => (after ? `${after}\n` : []));
+  const blobs = changes.flatMap(({ after }) => (after ? `${after}\n` : []));
   const sizes = await checkout.lines(['cat-file', '--batch-check=%(objectsize)'], blobs.join(''));
   const index = sizeOf(join(adminDirOf(checkout.cwd), 'index'));
   return free > sizes.reduce((sum, size) => sum + (Number(size) || 0) + BLOCK_BYTES, index + 16 * BLOCK_BYTES);

@@ -2,7 +2,7 @@ import { copyFileSync, existsSync, mkdirSync, type PathLike, rmSync, writeFileSy
 import { dirname, join } from 'node:path';
 import { readJson, statOf, writeJson } from '../system/files.ts';
 import { quote } from '../system/shells.ts';
-import { changesBetween, type RawChange } from './changes.ts';
+import type { RawChange } from './changes.ts';
 import type { Git } from './git.ts';
 import { asRecords, onDisk, type RawPath } from './paths.ts';
 import { readStatus } from './status.ts';
@@ -13,13 +13,13 @@ import { readStatus } from './status.ts';
 const LIST = 'files.json';
 
 /** Writes the two scripts for the merge hook: `before` runs ahead of git's own checkout, and `after` follows it. */
-export async function planReplacement(checkout: Git, dir: string, from: string, to: string): Promise<void> {
-  const files = await filesToReplace(checkout, from, to);
+export async function planReplacement(checkout: Git, dir: string, changes: RawChange[]): Promise<void> {
+  const files = await filesToReplace(checkout, changes);
   const [deleted, edited] = [files.filter(({ isDeleted }) => isDeleted), files.filter(({ isDeleted }) => !isDeleted)];
   const numbers = new Map(files.map((file, number) => [file, number]));
   const move = (file: RawChange): string => `mv ${quote(`./${file.path}`)} "$1/${numbers.get(file)}"`;
   const emptied = new Set(deleted.map(({ path }) => dirname(path)).filter((folder) => folder !== '.'));
-  const entries = files.map(({ path, after, entries }) => `${entries.after.mode} ${after ?? from}\t${path}`);
+  const entries = files.map(({ path, before, after, entries }) => `${entries.after.mode} ${after ?? before}\t${path}`);
   const write = (name: string, lines: string[]): void => writeFileSync(join(dir, name), lines.join('\n'), 'latin1');
 
   mkdirSync(dir, { recursive: true });
@@ -38,8 +38,8 @@ export async function planReplacement(checkout: Git, dir: string, from: string, 
   );
 }
 
-async function filesToReplace(checkout: Git, from: string, to: string): Promise<RawChange[]> {
-  const files = (await changesBetween(checkout, from, to)).filter(
+async function filesToReplace(checkout: Git, changes: RawChange[]): Promise<RawChange[]> {
+  const files = changes.filter(
     ({ path, isNew, isSubmodule }) => !isNew && !isSubmodule && statOf(onDisk(checkout.cwd, path))?.isFile(),
   );
   if (files.length === 0) return [];
