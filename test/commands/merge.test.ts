@@ -25,6 +25,20 @@ test('work that passed on the tip is merged without a second check, and its bran
   expect(w.git('show', 'main:t.txt')).toBe('t.2');
 });
 
+test.each([
+  ['as it was checked', {}, 1],
+  ['with an edit', { 'edit.txt': 'by hand' }, 2],
+])('work that is accepted %s lands on a tree that has passed, and no tree is checked twice', async (_, edits, runs) => {
+  const w = world(MERGING);
+  const task = await w.run('t', `printf '<<<<<<< ours\\n' >t.txt`, '--merge');
+  expect(task.reason).toBe('needs_review');
+  w.write(edits, task.worktree);
+  await w.heeler('accept', 't');
+  await w.ended('t');
+  expect(w.lines('checked')).toHaveLength(runs);
+  expect(w.lines('checked').at(-1)).toBe(w.git('rev-parse', 'main^{tree}'));
+});
+
 test('many tasks land, and the target only ever points at a tree that passed', async () => {
   const w = world(MERGING);
   await w.plan('run', Array(12).fill({ prompt: 'x' }), '--merge');
