@@ -187,3 +187,13 @@ test('a home that has other uses is refused, and left as it is', async () => {
     expectRefusal(await w.start(['status'], { env: { HEELER_HOME } }).outcome, 'has other uses');
   expect(w.git('status', '--porcelain')).toBe('');
 });
+
+test('in a directory that is gone, init and doctor say so, and other commands work', async () => {
+  const w = world();
+  const gone = join(w.root, 'gone');
+  w.wrapper = ['/bin/sh', '-c', `mkdir ${gone} && cd ${gone} && rmdir ${gone} && exec "$@"`, 'sh'];
+  for (const command of ['init', 'doctor'])
+    expect(await w.heeler(command)).toMatchObject({ status: 2, stderr: expect.stringContaining(`${gone}, no longer`) });
+  for (const command of ['mcp', 'ls']) expect(await w.heeler(command)).toMatchObject({ status: 0, stderr: '' });
+  w.wrapper = [];
+});

@@ -52,7 +52,9 @@ function cancel(decision: Decision, task: Task): void {
 
 function retry(decision: Decision, task: Task, { gate, payer, note, agent }: ActionOf<'retry'>): void {
   if (!hasEnded(task))
-    throw new Refusal(`${task.id} is still ${stateOf(task)}; only a task that has ended can be retried`);
+    throw new Refusal(
+      `${task.id} is still ${stateOf(task)}; only a task that has ended can be retried, so cancel it first`,
+    );
   refuseUncheckedMerge(task, gate);
   task.behindTarget ||= FIXED_ON_TARGET.includes(endingOf(task)?.reason);
   if (task.behindTarget) task.results = task.results.filter((result) => result.status === 'failed');

@@ -2,6 +2,7 @@ import { InvalidArgumentError } from 'commander';
 import { DURATION_HELP, durationMs } from '../../contract/duration.ts';
 import type { TaskView } from '../../contract/views.ts';
 import { Home } from '../../platform/system/home.ts';
+import { workingDirectory } from '../../platform/system/working-directory.ts';
 import { type CallOptions, Client } from '../socket/client.ts';
 import { remark } from './terminal.ts';
 
@@ -10,15 +11,6 @@ export const EXIT = { success: 0, failure: 1, badInput: 2, timedOut: 124, interr
 export const JSON_FLAG = ['--json', 'print one JSON value'] as const;
 
 export const REPO_FLAG = ['--repo <path>', "only this repository: a path, such as ., or its folder's name"] as const;
-
-/** A shell may stand in a directory that is gone, such as the worktree of a task that has ended. */
-function workingDirectory(): string {
-  try {
-    return process.cwd();
-  } catch {
-    return process.env.PWD ?? '/nonexistent';
-  }
-}
 
 const cwd = workingDirectory();
 

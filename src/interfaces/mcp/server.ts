@@ -3,6 +3,7 @@ import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 import * as z from 'zod/mini';
 import { Home } from '../../platform/system/home.ts';
 import { version } from '../../platform/system/installation.ts';
+import { workingDirectory } from '../../platform/system/working-directory.ts';
 import { claimOutcome } from '../socket/claim-outcome.ts';
 import { Client } from '../socket/client.ts';
 import { orchestratorTools } from './orchestrator-tools.ts';
@@ -35,7 +36,7 @@ function workerTools(client: Client): Record<string, Tool> {
 export async function serveMcp(): Promise<void> {
   // Claude Code gives its pid to hooks and shells, but not to the servers that it starts.
   const env = process.env.CLAUDECODE ? { ...process.env, CLAUDE_PID: String(process.ppid) } : process.env;
-  const client = new Client(Home.of(env), env, process.cwd());
+  const client = new Client(Home.of(env), env, workingDirectory());
   const isWorker = Boolean(env.HEELER_ATTEMPT_ID || env.HEELER_TASK_ID);
   const server = new McpServer({ name: 'heeler', version });
   for (const [name, register] of Object.entries(isWorker ? workerTools(client) : orchestratorTools(client)))

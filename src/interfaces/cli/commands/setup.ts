@@ -1,4 +1,5 @@
 import { Argument, type Command } from 'commander';
+import { existingWorkingDirectory } from '../../../platform/system/working-directory.ts';
 import { connect, EXIT, JSON_FLAG } from '../session.ts';
 import { columns, type JsonOption, present, print } from '../terminal.ts';
 
@@ -19,7 +20,7 @@ export function setupCommands(program: Command): void {
     .action(async (options: JsonOption) =>
       present(
         options,
-        await (await offline()).init(connect().home, process.cwd(), process.env),
+        await (await offline()).init(connect().home, existingWorkingDirectory(), process.env),
         ({ file, agent, setup, checks }) => {
           const found = columns([
             ...(agent ? [['  agent', agent]] : []),
@@ -85,7 +86,12 @@ export function setupCommands(program: Command): void {
 
 async function doctor(options: JsonOption & { notify?: boolean; gate?: boolean }): Promise<void> {
   const client = connect();
-  const findings = await (await offline()).doctor(client.home, process.cwd(), process.env, await client.isRunning());
+  const findings = await (await offline()).doctor(
+    client.home,
+    existingWorkingDirectory(),
+    process.env,
+    await client.isRunning(),
+  );
   const hasBadSettings = findings.some(({ name, status }) => name === 'settings' && status === 'fail');
   const canTryGate = findings.some(({ name, status }) => name === 'gate' && status !== 'fail');
   if (options.gate && canTryGate) findings.push(...(await client.call('tryGate', {})));
