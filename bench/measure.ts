@@ -59,7 +59,7 @@ export async function eventually<Value>(look: () => Value | Promise<Value>): Pro
   return value;
 }
 
-export function quantile(samples: number[], share: number): number {
+function quantile(samples: number[], share: number): number {
   return samples.toSorted((a, b) => a - b)[Math.round((samples.length - 1) * share)];
 }
 

@@ -1,4 +1,4 @@
-export class Violation extends Error {
+class Violation extends Error {
   constructor(
     readonly promise: number,
     text: string,

@@ -2,7 +2,7 @@ import { newObservation, observeAll } from '../../src/core/watchdog/observation.
 import type { Adapter } from '../../src/execution/agents/adapter.ts';
 import { postMortem } from '../../src/execution/agents/faults/post-mortem.ts';
 
-export const ENDED_AT = Date.parse('2030-03-04T10:00:00Z');
+const ENDED_AT = Date.parse('2030-03-04T10:00:00Z');
 
 /** What heeler makes of a run that printed these events and this standard error, and then exited so. */
 export async function replay(adapter: Adapter, events: object[], { exit = 0, stderr = '', TZ = 'UTC' } = {}) {
