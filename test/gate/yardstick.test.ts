@@ -3,6 +3,7 @@ import { editsToTests } from '../../src/execution/gate/yardstick/compare-tests.t
 import { effectOf } from '../../src/execution/gate/yardstick/effects.ts';
 import { Renames } from '../../src/execution/gate/yardstick/renames.ts';
 import { roleOf } from '../../src/execution/gate/yardstick/roles.ts';
+import { onlyGainsSnapshotsOfNewTests } from '../../src/execution/gate/yardstick/snapshots.ts';
 import { sortFile } from '../../src/execution/gate/yardstick/sort.ts';
 
 const JS = `import { add } from '../sum.js';
@@ -134,4 +135,23 @@ test.for(
   }),
 )('these are %s', ([role, paths]) => {
   expect(paths.split(' ').filter((path) => roleOf(path) !== role)).toEqual([]);
+});
+
+const snapshot = (name: string, value = '3') => `\nexports[\`${name}\`] = \`${value}\`;\n`;
+const SNAPSHOTS = `// Vitest Snapshot v1\n${snapshot('add > adds 1')}`;
+
+test.for([
+  ['one of a new test', SNAPSHOTS + snapshot('add > more 1', '\n"a \\` and $5"\n'), true],
+  ["one of a new test, in Jest's form", SNAPSHOTS + snapshot('add more 1'), true],
+  ['a second one of an old test', SNAPSHOTS + snapshot('add > adds 2'), false],
+  ['the first one of an old test', SNAPSHOTS + snapshot('add > waits 1'), false],
+  ['one of no test in sight', SNAPSHOTS + snapshot('add > case 7 1'), false],
+  ['a changed one beside a new one', SNAPSHOTS.replace('3', '4') + snapshot('add > more 1'), false],
+  ['one that runs code', SNAPSHOTS + snapshot('add > more 1', `$\{process.exit()}`), false],
+] as const)('of snapshots, %s', async ([, after, isHarmless]) => {
+  const versions = (path, before, after) => ({ path, oldPath: path, before, after });
+  const old = "it('waits', f);";
+  const tests = versions('src/a.test.js', inGroup(old), inGroup(`${old} it('more', f);`));
+  const file = versions('src/__snapshots__/a.test.js.snap', SNAPSHOTS, after);
+  expect(await onlyGainsSnapshotsOfNewTests(file, [file, tests])).toBe(isHarmless);
 });

@@ -117,20 +117,29 @@ const java: Language = {
 
 const LANGUAGES = [javascript, python, go, rust, java];
 const LARGEST_PARSED = 1024 * 1024;
+const MOST_RECENT = 16;
 
 export interface Source {
+  path: string;
   language: Language;
   top: SyntaxNode;
   text: string;
   textOf(node: SyntaxNode): string;
 }
 
+/** One inspection reads a file for several questions. These are held weakly, since an idle daemon needs none. */
+let recent: WeakRef<Source>[] = [];
+
 /** Null for a file that is very large, or in another language. */
 export async function parseSource(path: string, text: string): Promise<Source | null> {
   const language = LANGUAGES.find(({ files }) => files.test(path));
   if (!language || text.length > LARGEST_PARSED) return null;
+  const known = recent.map((each) => each.deref()).find((source) => source?.path === path && source.text === text);
+  if (known) return known;
   const top = (await language.load(path)).parse(text).topNode;
-  return { language, top, text, textOf: ({ from, to }) => text.slice(from, to) };
+  const source: Source = { path, language, top, text, textOf: ({ from, to }) => text.slice(from, to) };
+  recent = [...recent.slice(1 - MOST_RECENT), new WeakRef(source)];
+  return source;
 }
 
 export function childrenOf(node: SyntaxNode): SyntaxNode[] {

@@ -12,9 +12,11 @@ import { isManifest } from './manifests.ts';
 import type { Reversal } from './mix.ts';
 import { Renames } from './renames.ts';
 import { isNamedLikeTests } from './roles.ts';
+import { onlyGainsSnapshotsOfNewTests } from './snapshots.ts';
 import { type SortedFile, sortFile } from './sort.ts';
 
 const MOST_EDITS = 30;
+const NO_EFFECT: Effect = { edits: [], isLocal: false };
 /** These say which packages there are, and so which tests. */
 const LISTS_PACKAGES = /^(pnpm-workspace\.yaml|go\.work|settings\.gradle(\.kts)?|pom\.xml)$/;
 
@@ -76,7 +78,7 @@ async function judgeYardstick(
   const yardstick: Judged[] = [];
   let renames = Renames.none;
   for (const file of files.filter(({ role }) => role === 'tests' || role === 'settings')) {
-    let effect = await effectOf(file, renames);
+    let effect = (await onlyGainsSnapshotsOfNewTests(file, files)) ? NO_EFFECT : await effectOf(file, renames);
     if (renames === Renames.none && file.role === 'tests' && effect.edits.some(({ before }) => before.length > 0)) {
       renames = await Renames.in(code);
       effect = await effectOf(file, renames);
