@@ -111,6 +111,10 @@ test('revert takes one task back with no agent, once, and a conflict is resolved
     'PASS',
     'resolved',
   ]);
+
+  expect(await w.heeler('merge', 'a')).toMatchObject({ status: 1, stderr: expect.stringContaining('revert revert-a') });
+  await w.heeler('revert', 'revert-a');
+  expect([w.filesIn('main'), (await w.heeler('merge', 'a')).status]).toEqual([['README.md', 'one'], 0]);
 });
 
 test('check judges a fix by hand and a fixed base, and starts no agent when it fails; retry can hand a task over', async () => {

@@ -14,6 +14,7 @@ import type { Environment } from '../../platform/system/home.ts';
 import { exclusively } from '../../platform/system/locks.ts';
 import { VAULT_LOCK } from './admission.ts';
 import { type Call, findTask, isHome, taskEnvironment } from './call.ts';
+import { revertInForce } from './find-revert.ts';
 import { freshGate } from './gate.ts';
 import { withFleetAgents } from './hosts.ts';
 import { keepMessage } from './messages.ts';
@@ -127,6 +128,8 @@ export async function merge(
   call: Call,
 ): Promise<TaskView> {
   const task = await findTask(services, id);
+  const revert = await revertInForce(services.database, task);
+  if (revert) throw new Refusal(`${task.id} was reverted; \`heeler revert ${revert.id}\` brings it back`);
   await refuseMovedBranch(services, call, task);
   const gate = await freshGate(services, call, task);
   await reopen(services, call, [{ task: task.id, action: { kind: 'merge', gate } }]);

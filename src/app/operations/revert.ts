@@ -1,21 +1,19 @@
 import type { TaskView } from '../../contract/views.ts';
 import { Refusal, required } from '../../core/errors.ts';
 import { refuseIfMovedOn } from '../../core/task/revision.ts';
-import { commitOf, mergedCommit, originOf, type Task } from '../../core/task/task.ts';
+import { mergedCommit } from '../../core/task/task.ts';
 import { Git, gitEnvironment } from '../../platform/git/git.ts';
-import { findTasks } from '../../platform/store/tasks.ts';
 import { exclusively } from '../../platform/system/locks.ts';
 import { untilDelivered } from './act.ts';
 import { admit, sourceOf, VAULT_LOCK } from './admission.ts';
 import { type Call, findTask, isHome } from './call.ts';
 import { draftTask } from './draft.ts';
+import { findRevert, rangeOf } from './find-revert.ts';
 import { withFleetAgents } from './hosts.ts';
 import { enlistOrchestrator } from './orchestrator.ts';
 import type { Environments, TaskRecords, Uses } from './services.ts';
 import { surveySite } from './site.ts';
 import { viewOf } from './views.ts';
-
-const LONGEST_ID = 80;
 
 /** Adds a task that needs no agent, and returns when that has landed or needs a person. Asked twice, it adds one. */
 export async function revert(
@@ -43,25 +41,13 @@ export async function revert(
     '--',
   ]);
   const prompt = `Revert "${subject}"\n\nThis reverts commit ${to}.`;
-  const name = `revert-${merged.id}`.slice(0, LONGEST_ID - 8);
 
   const task = await exclusively(VAULT_LOCK, async () => {
-    // A task that was retried can be merged, and so reverted, more than once.
-    const ids = [name, `${name}-${to.slice(0, 7)}`];
-    const known = await findTasks(services.database, ids);
-    const earlier = known.find((each) => each.spec.reverts?.to === to);
+    const { earlier, freeId } = await findRevert(services.database, merged);
     if (earlier) return earlier;
     // The task's goals fail without it. The queue needs some check, and has only those if the repository has none.
     const check = gate.checks.some(({ goal }) => !goal) || site.gate.config.gate.checks.length > 0 ? [] : ['true'];
-    const entry = {
-      label: '',
-      prompt,
-      id: ids[Math.min(known.length, 1)],
-      agent: spec.agent,
-      target,
-      check,
-      merge: true,
-    };
+    const entry = { label: '', prompt, id: freeId, agent: spec.agent, target, check, merge: true };
     const draft = draftTask({ ...source, config: { ...config, workspace: 'worktree' } }, entry, 0, site);
     draft.task.spec = { ...draft.task.spec, changesTests: true, reverts: { from, to, message: prompt } };
     await services.hosts.place(spec.repo, [draft], []);
@@ -70,10 +56,4 @@ export async function revert(
   await services.engine.submit({ type: 'remark', task: merged.id, text: `to be reverted by ${task.id}` });
   await untilDelivered(services, call, task);
   return viewOf(services, task);
-}
-
-/** The two commits between which the task's own change lies. */
-function rangeOf(task: Task): [string, string] {
-  const { merged } = task;
-  return (merged && 'range' in merged && merged.range) || [originOf(task).base, commitOf(task)];
 }
