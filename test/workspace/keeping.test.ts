@@ -88,6 +88,19 @@ test('ignored files are named before they go, but not caches or what the set-up 
   expect(await notice(w)).toMatch(/Deleted.*src\/lib\//);
 });
 
+test("the usual output of a set-up and a check is not named, but an agent's file in such a folder is", async () => {
+  const w = gitWorld({ setup: 'mkdir -p dist; echo 1 >dist/a' });
+  w.commit({ '.gitignore': 'dist\ncoverage\nbuild\n*.log\n' });
+  const check = ['--check', 'mkdir coverage; echo 2 | tee dist/a coverage/a check.log'];
+  const deleted = async (id, script) => (await w.run(id, script, ...check)).leftovers.map(({ what }) => what).sort();
+  expect(await deleted('a', WORK)).toEqual(['check.log']);
+  expect(await deleted('b', `mkdir build; touch build/mine dist/mine; ${WORK}`)).toEqual([
+    'build/',
+    'check.log',
+    'dist/',
+  ]);
+});
+
 test("a person's commits on the branch are taken in, and their checkout of it is left alone", async () => {
   const w = gitWorld();
   await w.run('t', byAttempt(`${WORK}heeler blocked why`, 'cp answer seen'));

@@ -10,6 +10,13 @@ const SIGNS = ['CACHEDIR.TAG', 'pyvenv.cfg'];
 /** A `node_modules` with none of these may be a test's data. */
 const SIGNS_OF_PACKAGES = ['.package-lock.json', '.modules.yaml', '.yarn-integrity', '.yarn-state.yml', '.bin'];
 
+const OUTPUT_FOLDER = /(^|\/)(dist|build|target|coverage|htmlcov|test-results|playwright-report|\.next)\/$/;
+
+/** Whether a folder has a usual name for what a build or a test run makes. */
+export function isOutputFolder(path: RawPath): boolean {
+  return OUTPUT_FOLDER.test(path);
+}
+
 /** Tells what tools make again by themselves, which is nobody's work even where git does not ignore it. */
 export class Caches {
   private readonly folders = new Map<RawPath, boolean>();

@@ -1,5 +1,5 @@
 import { rmSync } from 'node:fs';
-import type { TrialResult } from '../../../core/gate/trial.ts';
+import type { Run, TrialResult } from '../../../core/gate/trial.ts';
 import { originOf } from '../../../core/task/task.ts';
 import { listed } from '../../../core/text/format.ts';
 import { changesBetween, PLAIN_DIFF } from '../../../platform/git/changes.ts';
@@ -26,17 +26,17 @@ export async function checkCommit(
   checker: Checker,
 ): Promise<TrialResult> {
   const check = async (): Promise<TrialResult> => {
-    if (state === 'used')
-      await context.once('clear', () => clearAndRewrite(worktree, originOf(context.task).base, commit));
     const setupFailure = await setUp(context, 'verify', worktree, commit, state);
     if (setupFailure) return { setupFailure, runs: [] };
-    const known = new Set(worktree.record.artifacts?.provided);
-    const runs = await checker(worktree.dir, (isLast) => effectsOfCheck(worktree, commit, known, isLast));
+    const runs = await runChecks(worktree, commit, checker);
     const hidden = setAsidePaths(worktree).map(readable);
     const hint = `\n[Checks see only the commit and what setup and copy provide. They did not see: ${listed(hidden, 10)}]`;
     const withHint = runs.map((run) => (run.output && hidden.length > 0 ? { ...run, output: run.output + hint } : run));
     return { setupFailure: null, runs: withHint };
   };
+  // The clean-up below would delete the agent's ignored files if they had not been set aside.
+  if (state === 'used')
+    await context.once('clear', () => clearAndRewrite(worktree, originOf(context.task).base, commit));
   try {
     return await context.once('trial', check);
   } finally {
@@ -45,6 +45,12 @@ export async function checkCommit(
       await bringBack(worktree);
     }
   }
+}
+
+/** In a worktree that is at that commit, and set up. */
+export function runChecks(worktree: Worktree, commit: string, checker: Checker): Promise<Run[]> {
+  const known = new Set(worktree.record.artifacts?.provided);
+  return checker(worktree.dir, (isLast) => effectsOfCheck(worktree, commit, known, isLast));
 }
 
 /** The changed files are written again. As the agent left them, they may have other line ends or rights than git gives them. */

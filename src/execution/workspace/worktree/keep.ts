@@ -7,7 +7,7 @@ import { onDisk, PathSet, type RawPath, readable, toRaw, withoutSlash } from '..
 import { statOf } from '../../../platform/system/files.ts';
 import { discard } from '../../../platform/system/trash.ts';
 import { walk } from '../../../platform/system/walk.ts';
-import { Caches } from './caches.ts';
+import { Caches, isOutputFolder } from './caches.ts';
 import type { Worktree } from './worktree.ts';
 
 // Before anything leaves a task's worktree, it is kept or named here, and the task has stored the news.
@@ -75,7 +75,8 @@ export async function nameUntracked(worktree: Worktree, paths: RawPath[]): Promi
   const [artifacts, caches] = [new PathSet(provided), new Caches(dir)];
   const dropped: string[] = [];
   for (const path of paths) {
-    const since = artifacts.covers(path) ? at : 0;
+    const madeAt = isOutputFolder(path) ? Math.max(at, worktree.record.cleanedAt ?? 0) : at;
+    const since = artifacts.covers(path) ? madeAt : 0;
     if (await holdsNewFile(dir, path, since, caches)) dropped.push(readable(path));
   }
   if (dropped.length > 0) await owner.report({ kept: [], dropped });

@@ -1,11 +1,13 @@
 import type { Run } from '../../../core/gate/trial.ts';
 import { onDisk, PathSet, type RawPath } from '../../../platform/git/paths.ts';
 import { listCopies } from '../../../platform/secrets/copied.ts';
+import { fileWatershed } from '../../../platform/system/file-clock.ts';
 import { statOf } from '../../../platform/system/files.ts';
 import { discard } from '../../../platform/system/trash.ts';
 import type { WorkspaceContext } from '../workspace.ts';
 import { adoptArtifacts, recordArtifacts, stillFit, withoutArtifacts } from './artifacts.ts';
 import { afterFirstInstall, borrowDependencies } from './borrow.ts';
+import { isOutputFolder } from './caches.ts';
 import { withCapture } from './capture.ts';
 import { copyFiles, copyStampOf } from './copy.ts';
 import { dropUntracked } from './keep.ts';
@@ -124,5 +126,10 @@ async function editsOfSetup(worktree: Worktree, commit: string): Promise<string 
 
 /** Takes away all that checks or a set-up have left, but for the artifacts. */
 export async function cleanUp(worktree: Worktree, commit: string, when: string): Promise<void> {
-  await dropUntracked(worktree, withoutArtifacts(worktree, await restore(worktree, commit, when)));
+  const left = withoutArtifacts(worktree, await restore(worktree, commit, when));
+  // To name their usual output in every notice would hide a real loss.
+  for (const path of left.filter(isOutputFolder)) discard(worktree.home, onDisk(worktree.dir, path));
+  await dropUntracked(worktree, left);
+  if (worktree.record.artifacts?.provided.some(isOutputFolder))
+    worktree.update({ cleanedAt: await fileWatershed(worktree.home) });
 }

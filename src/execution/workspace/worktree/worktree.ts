@@ -70,6 +70,8 @@ export interface WorktreeRecord {
   /** The commit on the task's branch, in the user's repository, that `head` has last taken in. */
   branchAt: string | null;
   artifacts: Artifacts | null;
+  /** When checks last ended. They may have built the set-up's output folders again. */
+  cleanedAt?: number;
   /** The size of its tracked files when it first went into the pool. */
   bytes?: number;
 }
