@@ -116,3 +116,12 @@ test('doctor --gate says whether each check passes, and whether it can fail', as
   );
   expect([status, w.git('status', '--porcelain'), w.git('for-each-ref', 'refs/heeler')]).toEqual([1, '', '']);
 });
+
+test('doctor --gate tries the checks on broken sources even if the set-up builds them', async () => {
+  const settings = { setup: 'node a.js && touch built', ...once('test -e built && node a.js', 'test -e built') };
+  const { stdout } = await world(settings, { files: { 'a.js': "require('./b.js')", 'b.js': '' } }).heeler(
+    'doctor',
+    '--gate',
+  );
+  expect(stdout).toMatch(/fails with the sources broken\n.*may test nothing but what the set-up builds/);
+});

@@ -31,17 +31,17 @@ export async function tryGate(services: Resources, _: object, call: Call): Promi
   return [...setup, ...runs.map((run, index) => ({ name: `check ${run.name}`, ...judgementOf(run, index, trials) }))];
 }
 
-function judgementOf(run: Run, index: number, { broken }: GateTrials): Omit<Finding, 'name'> {
+function judgementOf(run: Run, index: number, { broken, isBrokenAfterSetUp }: GateTrials): Omit<Finding, 'name'> {
   if (run.status !== 'passed') return { status: 'fail', detail: failureOf(run) };
   const passes = `it passes in ${duration(run.ms)}`;
   const warn = (but: string): Omit<Finding, 'name'> => ({ status: 'warn', detail: `${passes}, but ${but}` });
   if (run.ranTests === false) return warn('its runner reports no test');
   if (run.edits) return warn(`changes ${listed(Object.keys(run.edits))}: make it judge without fixing`);
   if (!broken) return warn('heeler found no source file to break, so it is not known to be able to fail');
-  if (broken.setupFailure)
-    return { status: 'ok', detail: `${passes}; with the sources broken, the set-up fails before it` };
+  if (broken.setupFailure) return warn('the set-up failed at another try, so it is not known to be able to fail');
+  const subject = isBrokenAfterSetUp ? 'nothing but what the set-up builds' : 'nothing of the commit';
   if (broken.runs[index]?.status === 'passed')
-    return warn('also with every source file broken, so it may test nothing of the commit');
+    return warn(`also with every source file broken, so it may test ${subject}`);
   return { status: 'ok', detail: `${passes}, and fails with the sources broken` };
 }
 
