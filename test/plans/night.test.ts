@@ -7,6 +7,7 @@ test('a checklist is tried, added, extended, cancelled as one and added anew', a
   const w = world();
   const add = (...flags: string[]) => w.json('add', '--plan', 'TODO.md', ...flags);
   w.write({ 'TODO.md': '- [ ] first step\n  - with care\n' });
+  expect((await w.heeler('add', '--plan', 'TODO.md', '--dry-run')).stderr).not.toContain('uncommitted');
   const [planned] = await add('--dry-run');
   expect(await w.json('ls')).toEqual([]);
   await add();

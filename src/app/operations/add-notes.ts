@@ -10,6 +10,7 @@ import { withoutSlash } from '../../platform/git/paths.ts';
 import { uncommittedFiles } from '../../platform/git/repository.ts';
 import { noteOnUnpushed } from '../../platform/git/target.ts';
 import type { Draft, Source } from './draft.ts';
+import { planName } from './plan.ts';
 import type { Uses } from './services.ts';
 import type { Site } from './site.ts';
 
@@ -23,8 +24,11 @@ export async function notesOn(site: Site, allDrafts: Draft[]): Promise<string[]>
     inWorktree && found.setup && `set-up \`${found.setup}\``,
     ...found.checks.map(({ run }) => `check \`${run}\``),
   ].filter(Boolean);
+  const plan = drafts[0]?.task.spec.plan;
   const isSeenAnyway = (path: string): boolean =>
-    /(^|\/)(heeler\.toml|CLAUDE\.local\.md)$/.test(path) || config.copy.includes(withoutSlash(path));
+    /(^|\/)(heeler\.toml|CLAUDE\.local\.md)$/.test(path) ||
+    config.copy.includes(withoutSlash(path)) ||
+    (plan !== undefined && plan === planName({ cwd: git.cwd, key: '' }, path));
   // The tasks are accepted already, so a failure here must not look like a refusal.
   const unseen = inWorktree ? (await uncommittedFiles(git).catch(() => [])).filter((path) => !isSeenAnyway(path)) : [];
   const notes = [

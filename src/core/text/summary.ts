@@ -15,13 +15,13 @@ const COUNT_WORDS = {
   unfinished: 'not finished',
 };
 
-/** One repository's night, such as "3 merged, 1 waiting for a decision; 2 of those done not proved". */
+/** One repository's night, such as "3 merged, 1 waiting for a decision; 2 done but not proved by a test". */
 export function summaryLine(counts: Record<keyof typeof COUNT_WORDS | 'not_proved', number>): string {
   const parts = Object.entries(COUNT_WORDS).flatMap(([key, words]) => {
     const count = counts[key as keyof typeof COUNT_WORDS];
     return count > 0 ? `${count} ${words}` : [];
   });
-  return `${parts.join(', ')}${counts.not_proved > 0 ? `; ${counts.not_proved} of those done not proved` : ''}`;
+  return `${parts.join(', ')}${counts.not_proved > 0 ? `; ${counts.not_proved} done but not proved by a test` : ''}`;
 }
 
 /** Such as "CI passed, review required". */

@@ -24,7 +24,8 @@ export function taskPage(task: TaskDetail): string {
     ['After', task.after.join(', ')],
     [
       'Branch',
-      task.branch &&
+      task.landing !== 'merged' &&
+        task.branch &&
         `${task.branch}${commit ? ` at ${commit.slice(0, 10)}` : ''}, from ${task.target ?? 'a detached HEAD'}`,
     ],
     ['Issue', task.issue],

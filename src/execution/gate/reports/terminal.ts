@@ -4,9 +4,9 @@ import type { Tally } from './tally.ts';
 // What runners print for people: Node, Jest, Vitest, Mocha, AVA, pytest, unittest, Go, Cargo, Maven and RSpec.
 
 const PASSED =
-  /^\s*[✓✔√] (?<a>.+?)(?: \([\d.]+ ?m?s\))?$|^test (?<b>.+?)(?: \(line \d+\))? \.\.\. ok$|^\s*--- PASS: (?<c>\S+)|^(?<d>\S+::.+) PASSED\b/;
+  /^\s*[✓✔√] (?<a>.+?)(?: \([\d.]+ ?m?s\)| \d+ms)?$|^test (?<b>.+?)(?: \(line \d+\))? \.\.\. ok$|^\s*--- PASS: (?<c>\S+)|^(?<d>\S+::.+) PASSED\b/;
 const FAILED =
-  /^\s*(?:[✕✖✘×]|●(?! Console)) (?:\[fail\]: )?(?!failing tests)(?<a>.+?)(?: \([\d.]+ ?m?s\))?$|^test (?<b>.+) \.\.\. FAILED$|^\s*--- FAIL: (?<c>\S+)|^FAILED (?<d>\S+::.+?)(?: - (?<message>.*))?$|^(?:FAIL|ERROR): (?<e>test\w*) \(|^ {2,}\d+\) (?<f>.+[^:])$/;
+  /^\s*(?:[✕✖✘×]|●(?! Console)) (?:\[fail\]: )?(?!failing tests)(?<a>.+?)(?: \([\d.]+ ?m?s\)| \d+ms)?$|^test (?<b>.+) \.\.\. FAILED$|^\s*--- FAIL: (?<c>\S+)|^FAILED (?<d>\S+::.+?)(?: - (?<message>.*))?$|^(?:FAIL|ERROR): (?<e>test\w*) \(|^ {2,}\d+\) (?<f>.+[^:])$/;
 
 /** Each gives the number of tests that ran, from the numbers in its line. */
 const SUMMARIES: [line: RegExp, ran: (numbers: number[], line: string) => number][] = [
