@@ -15,6 +15,7 @@ export function startHooks(decision: Decision, task: Task): void {
   const mayReformat = task.reformattedAt !== task.attempts.length;
   const job = newJob(task, { kind: 'hooks', lease: lease(decision, task, task.host), mayReformat });
   task.phase = { kind: 'committing', job, ending: null };
+  decision.note(task, 'checking', 'running the commit hooks');
 }
 
 export function onHooked(
