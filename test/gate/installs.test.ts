@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { onlyInstalls } from '../../src/execution/workspace/worktree/installs.ts';
+import { onlyInstalls, withPackagesInPlace } from '../../src/execution/workspace/worktree/installs.ts';
 
 test.each([
   'npm ci',
@@ -18,3 +18,13 @@ test.each([
   'npm ci && echo $HEELER_PORT > .port',
   'npm ci "',
 ])('%j must run for each task', (setup) => expect(onlyInstalls(setup)).toBe(false));
+
+test.each([
+  ['npm ci', 'npm install --no-save'],
+  ['cd web && CI=1 npm ci --silent && make # npm ci', 'cd web && CI=1 npm install --no-save --silent && make # npm ci'],
+  ['npm install --no-package-lock; make', 'npm install --no-package-lock; make'],
+  ['test -d node_modules || (npm ci && make)', null],
+  ['./patch.sh && npm ci', null],
+  ['npm install left-pad', null],
+  ['make setup', null],
+])('with its packages in place, %j becomes %j', (setup, script) => expect(withPackagesInPlace(setup)).toBe(script));

@@ -7,11 +7,11 @@ import { Random } from '../support/random.ts';
 import { World } from '../support/world.ts';
 import { changeOf } from './changes.ts';
 import { cargo, go, gradle, maven } from './compiled.ts';
-import { npm, pnpm, yarn1, yarn4 } from './node.ts';
+import { npm, npmPrepare, pnpm, yarn1, yarn4 } from './node.ts';
 import { type Project, VALUES } from './project.ts';
 import { pip, poetry, uv } from './python.ts';
 
-export const PROJECTS = { npm, pnpm, yarn1, yarn4, pip, uv, poetry, go, cargo, maven, gradle };
+export const PROJECTS = { npm, npmPrepare, pnpm, yarn1, yarn4, pip, uv, poetry, go, cargo, maven, gradle };
 
 export function isInstalled({ programs }: Project): boolean {
   return Object.values(programs).every(Boolean);

@@ -24,7 +24,7 @@ interface Manager {
   /** How one package of the workspace names another. */
   sibling: string;
   /** The script that builds `core`. npm runs `prepare` during the set-up, and `build` becomes a check. */
-  builds: 'prepare' | 'build';
+  builds: 'prepare' | 'build' | 'compile';
 }
 
 /** A workspace in which `app` tests the built files of `core`, its own sources and an installed library. */
@@ -63,6 +63,16 @@ function workspace({ programs = {}, files, install, sibling, builds }: Manager):
 }
 
 export const npm = workspace({ install: 'npm install', sibling: '1.0.0', builds: 'prepare' });
+
+/** The top's own script builds, so its set-up goes on from packages that are in place. */
+export const npmPrepare = workspace({
+  files: {
+    'package.json': json({ name: 'root', workspaces: ['packages/*'], scripts: { prepare: 'npm run compile -w core' } }),
+  },
+  install: 'npm install',
+  sibling: '1.0.0',
+  builds: 'compile',
+});
 
 export const pnpm = workspace({
   programs: { pnpm: join(MODULES, 'pnpm/bin/pnpm.cjs') },

@@ -30,7 +30,7 @@ test('dependencies that were edited, or whose manifest has changed, are installe
   expect(w.read('last.saw')).toContain('installed <==\n2');
 });
 
-/** A project whose one package has an install script, which the real npm runs. */
+/** A project with one package and an install script, which the real npm runs. */
 function npmWorld(script = '') {
   const postinstall = `echo run >>"$OUT/setups"; ${script}`;
   const manifest = { dependencies: { dep: 'file:dep.tgz' }, scripts: { postinstall } };
@@ -38,7 +38,9 @@ function npmWorld(script = '') {
     { setup: 'npm install --no-package-lock' },
     { files: { '.gitignore': 'node_modules\n', 'package.json': JSON.stringify(manifest) } },
   );
-  w.write({ 'package/package.json': '{"name": "dep", "version": "1.0.0"}', 'package/index.js': 'clean\n' }, w.out);
+  // The pause parts the package's files from the end of the install, on any clock.
+  const dep = { name: 'dep', version: '1.0.0', scripts: { postinstall: 'sleep 0.02' } };
+  w.write({ 'package/package.json': JSON.stringify(dep), 'package/index.js': 'clean\n' }, w.out);
   sh(w, 'tar czf dep.tgz -C "$OUT" package; git add dep.tgz; git commit -qm dep');
   const show = 'cat node_modules/dep/* >"$OUT/$HEELER_TASK_ID.saw"';
   w.script('default', `${show}; touch "$OUT/$HEELER_TASK_ID.ready"; gate go; ${WORK}`);
@@ -66,6 +68,35 @@ test('an install that holds the path of its workspace is not shared', async () =
   const { w, start } = npmWorld('pwd >node_modules/dep/where');
   await start('one', 'two');
   for (const id of ['one', 'two']) expect(w.read(`${id}.saw`)).toContain((await w.show(id)).worktree);
+});
+
+/** Each run of its set-up notes which file of the package it has found, and builds `a.txt`. */
+function buildingWorld(script = '') {
+  const { w } = npmWorld(
+    `stat -c %i.%w node_modules/dep/index.js >>"$OUT/found"; mkdir dist; cp a.txt dist; ${script}`,
+  );
+  w.commit({ 'a.txt': 'old\n', '.gitignore': 'node_modules\ndist\n' });
+  sh(w, 'npm install --package-lock-only --ignore-scripts; git add .; git commit -qm lock');
+  w.configure({ setup: 'npm ci' });
+  const check = 'cmp a.txt dist/a.txt && test "$(cat node_modules/dep/index.js)" = "$(cat expected)"';
+  const run = async (id: string, work: string) => (await w.run(id, work, '--check', check)).overall;
+  return { run, installs: () => new Set(w.lines('found')).size, setups: () => w.lines('found').length };
+}
+
+test('a set-up that builds runs for each commit, on packages that are installed once', async () => {
+  const { run, installs, setups } = buildingWorld();
+  for (const id of ['one', 'two']) expect(await run(id, `echo ${id} >a.txt; echo clean >expected`)).toBe('PASS');
+  expect(setups()).toBeGreaterThanOrEqual(4);
+  // The trials on the base have a copy.
+  expect(installs()).toBeLessThanOrEqual(2);
+  expect(await run('edits', 'echo dirty | tee expected >node_modules/dep/index.js')).toBe('ESCALATE');
+});
+
+test.each([
+  ['changes', 'cat a.txt >>node_modules/dep/index.js', "printf 'clean\\nnew' >expected"],
+  ['deletes a file of', 'rm node_modules/dep/package.json', 'echo clean >expected'],
+])('a set-up that %s a package installs it each time', async (_, script, expected) => {
+  expect(await buildingWorld(script).run('t', `echo new >a.txt; ${expected}`)).toBe('PASS');
 });
 
 test('in the default home no folder above a worktree is hidden, and the pool still works', async () => {

@@ -21,6 +21,7 @@ import { supervise } from '../runs/supervise.ts';
 import { cleanSignal, logEntries } from '../runs/transcript.ts';
 import { refusalsIn } from '../sandbox/refusals.ts';
 import { forChecks } from '../workspace/environment/isolate.ts';
+import { withPackagesInPlace } from '../workspace/worktree/installs.ts';
 import { accessOf, confined, environmentIn, sandboxTools } from './confinement.ts';
 import type { JobContext } from './context.ts';
 
@@ -32,13 +33,20 @@ const YARN_1 = /\byarn\b(?!.*--(immutable|mutex))/;
 
 export type Command = Pick<Check, 'name' | 'run' | 'sealed' | 'timeout' | 'dir'>;
 
-export async function runSetup(context: JobContext, step: string, workspace: string): Promise<Run> {
+/** With `hasPackages`, it goes on from what npm has installed before. */
+export async function runSetup(
+  context: JobContext,
+  step: string,
+  workspace: string,
+  hasPackages = false,
+): Promise<Run> {
   const { setup, sealedSetup: sealed, setupTimeout: timeout } = context.task.gate;
   const env = environmentIn(context, workspace, context.callerEnv);
+  const script = (hasPackages && withPackagesInPlace(`${setup}`)) || `${setup}`;
   const start = (): Promise<Run> =>
-    runCommand(context, step, { name: SETUP, run: `${setup}`, sealed, timeout }, workspace, env);
+    runCommand(context, step, { name: SETUP, run: script, sealed, timeout }, workspace, env);
   const run = await (YARN_1.test(`${setup}`) ? exclusively('the cache of Yarn 1', start) : start());
-  return { ...run, isOffline: foundNoNetwork(run.output) };
+  return { ...run, run: setup, isOffline: foundNoNetwork(run.output) };
 }
 
 /** Runs a check, within the bound on checks at a time. */

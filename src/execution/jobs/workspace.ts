@@ -20,7 +20,7 @@ export function workspaceContextOf(context: JobContext): WorkspaceContext {
     callerEnv,
     abort,
     once: (name, step) => context.once(name, step),
-    runSetup: (step, cwd) => runSetup(context, step, cwd),
+    runSetup: (step, cwd, hasPackages) => runSetup(context, step, cwd, hasPackages),
     report({ kept, dropped }) {
       const masked = kept.map(({ what, place }) => ({ what: context.mask(what), place }));
       const leftovers = { kept: masked, dropped: dropped.map(context.mask) };

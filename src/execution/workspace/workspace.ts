@@ -60,7 +60,7 @@ export interface WorkspaceContext {
   abort: AbortSignal;
   /** Does a step unless an earlier daemon has. */
   once<Value>(name: string, step: () => Promise<Value>): Promise<Value>;
-  runSetup(step: string, dir: string): Promise<Run>;
+  runSetup(step: string, dir: string, hasPackages?: boolean): Promise<Run>;
   /** Resolves when the task has stored the news. */
   report(leftovers: Leftovers): Promise<void>;
   secrets(): Secrets;

@@ -6,6 +6,7 @@ import type { Conflict, Incoming } from '../../../platform/git/merge.ts';
 import { missingTarget } from '../../../platform/git/target.ts';
 import { allToTheEnd } from '../../../platform/system/promises.ts';
 import type { WorkspaceContext } from '../workspace.ts';
+import { isSetUp } from '../worktree/artifacts.ts';
 import { holdMerge } from '../worktree/conflicts.ts';
 import { keepCommit } from '../worktree/keep.ts';
 import { createAfresh } from '../worktree/open.ts';
@@ -39,8 +40,8 @@ export async function prepareWorktree(context: WorkspaceContext, worktree: Workt
   const { task, once } = context;
   const prepared = { kind: 'prepared', worktree: worktree.dir } as const;
   const isReady = await once('ready', async () => {
-    const isSetUp = worktree.exists() && Boolean(worktree.record.artifacts?.recipe) && !worktree.record.isSwitching;
-    return isSetUp && !task.behindTarget && !task.behindBranch && !(task.retriedAt > 0 && isReopened(task));
+    const isUsable = worktree.exists() && isSetUp(worktree) && !worktree.record.isSwitching;
+    return isUsable && !task.behindTarget && !task.behindBranch && !(task.retriedAt > 0 && isReopened(task));
   });
   if (isReady && task.origin) return { ...prepared, origin: task.origin, setupFailure: null };
 

@@ -7,16 +7,9 @@ import { fileWatershed } from '../../../platform/system/file-clock.ts';
 import { readJson } from '../../../platform/system/files.ts';
 import type { Home } from '../../../platform/system/home.ts';
 import { discard } from '../../../platform/system/trash.ts';
-import {
-  adoptArtifacts,
-  dependenciesAmong,
-  fitsCommit,
-  portableRecipeOf,
-  type Recipe,
-  settingsDirIn,
-  surveyIfUnchanged,
-} from './artifacts.ts';
+import { dependenciesAmong, fitsCommit, portableRecipeOf, type Recipe, surveyIfUnchanged } from './artifacts.ts';
 import { type Folders, foldersOfAllWorkspaces, recordFileIn } from './layout.ts';
+import { adoptArtifacts, settingsDirIn } from './record-artifacts.ts';
 import type { Artifacts, Worktree, WorktreeRecord } from './worktree.ts';
 
 // To copy what npm has installed in another workspace is several times faster than to install it again.
@@ -105,7 +98,7 @@ export async function afterFirstInstall<Result>(
   firstInstalls.set(key, Promise.allSettled([result]));
   return result.finally(() => {
     firstInstalls.delete(key);
-    if (worktree.record.artifacts?.portableAs) unlent.delete(portableAs);
+    if (dependenciesAmong(worktree.record.artifacts)?.portableAs) unlent.delete(portableAs);
     else unlent.add(portableAs);
   });
 }

@@ -5,13 +5,14 @@ import { fileWatershed } from '../../../platform/system/file-clock.ts';
 import { statOf } from '../../../platform/system/files.ts';
 import { discard } from '../../../platform/system/trash.ts';
 import type { WorkspaceContext } from '../workspace.ts';
-import { adoptArtifacts, recordArtifacts, stillFit, withoutArtifacts } from './artifacts.ts';
+import { isSetUp, stillFit, withoutArtifacts } from './artifacts.ts';
 import { afterFirstInstall, borrowDependencies } from './borrow.ts';
 import { isOutputFolder } from './caches.ts';
 import { withCapture } from './capture.ts';
 import { copyFiles, copyStampOf } from './copy.ts';
 import { dropUntracked } from './keep.ts';
 import { mayBePortable } from './portable.ts';
+import { adoptArtifacts, recordArtifacts } from './record-artifacts.ts';
 import { setAside } from './set-aside.ts';
 import { beginWatchingReads, readsSince } from './setup-reads.ts';
 import { untrackedPaths } from './snapshot.ts';
@@ -51,21 +52,22 @@ export async function setUp(
     const provided = new PathSet(warm?.provided ?? []);
     const copied = paths.filter((path) => provided.covers(path) || !statOf(onDisk(worktree.dir, path)));
     const copyStamp = copyStampOf(worktree, copied);
-    const isWarm = warm !== null && state === 'new' && (await stillFit(worktree, warm, gate, copyStamp));
+    const isWarm = warm !== null && state !== 'stale' && (await stillFit(worktree, warm, gate, copyStamp));
     if (warm && !isWarm) {
       for (const path of warm.provided) discard(worktree.home, onDisk(worktree.dir, path));
       worktree.update({ artifacts: null });
     }
     await copyIn(worktree, copied);
-    if (warm && isWarm) return adoptArtifacts(worktree, gate, warm, copied).then(() => null);
-    return { copied, copyStamp };
+    if (warm && isWarm) await adoptArtifacts(worktree, gate, warm, copied);
+    return isSetUp(worktree) ? null : { copied, copyStamp, isWarm };
   });
   if (start === null) return null;
 
-  if (state === 'stale' || !mayBePortable(gate.setup)) return install(context, step, worktree, commit, start);
+  if (start.isWarm || state === 'stale' || !mayBePortable(gate.setup))
+    return install(context, step, worktree, commit, start);
   return afterFirstInstall(worktree, gate, context.abort, async () => {
     const hasBorrowed = await context.once(`${step}-borrow`, () => borrowDependencies(worktree, gate, start));
-    return hasBorrowed ? null : install(context, step, worktree, commit, start);
+    return hasBorrowed && isSetUp(worktree) ? null : install(context, step, worktree, commit, start);
   });
 }
 
@@ -78,26 +80,32 @@ async function install(
 ): Promise<Run | null> {
   const hasSetup = context.task.gate.setup !== null;
   const watchedFrom = hasSetup ? await context.once(`${step}-watch`, () => beginWatchingReads(worktree)) : 0;
-  const run = hasSetup ? await context.runSetup(`${step}-setup`, worktree.dir) : null;
+  const run = hasSetup
+    ? await context.runSetup(`${step}-setup`, worktree.dir, worktree.record.artifacts?.isPartial)
+    : null;
   if (run && run.status !== 'passed') return run;
   await context.once(`${step}-artifacts`, async () => {
     const reads = run ? await readsSince(worktree, watchedFrom) : undefined;
     const withEdits = run ? await editsOfSetup(worktree, commit) : undefined;
     const provided = run || copied.length > 0 ? await untrackedPaths(worktree.git) : [];
-    await recordArtifacts(worktree, context.task.gate, { copied, copyStamp, provided, reads, withEdits });
+    await recordArtifacts(worktree, context.task.gate, { copied, copyStamp, provided, reads, withEdits }, watchedFrom);
   });
   return null;
 }
 
-/** Artifacts that no longer fit are deleted. */
+/** Artifacts that no longer fit are deleted, but for packages that the set-up may go on from. */
 async function keepsArtifacts({ task }: WorkspaceContext, worktree: Worktree): Promise<boolean> {
   const { artifacts } = worktree.record;
   if (!artifacts) return false;
-  if (await stillFit(worktree, artifacts, task.gate, copyStampOf(worktree, artifacts.copied))) return true;
-  const provided = new PathSet(artifacts.provided);
-  const outdated = (await untrackedPaths(worktree.git)).filter((path) => provided.covers(path));
+  const copyStamp = copyStampOf(worktree, artifacts.copied);
+  if (isSetUp(worktree) && (await stillFit(worktree, artifacts, task.gate, copyStamp))) return true;
+  const { packages = null } = artifacts;
+  const [provided, staying] = [new PathSet(artifacts.provided), new PathSet(packages?.provided ?? [])];
+  const outdated = (await untrackedPaths(worktree.git)).filter(
+    (path) => provided.covers(path) && !staying.covers(path),
+  );
   await dropUntracked(worktree, outdated);
-  worktree.update({ artifacts: null });
+  worktree.update({ artifacts: packages });
   return false;
 }
 

@@ -14,22 +14,29 @@ const MANIFEST =
 /** A set-up that reads more than this builds the project. */
 const MOST_READS = 5_000;
 
+export function isManifest(path: RawPath): boolean {
+  return MANIFEST.test(path);
+}
+
 /** Makes the next reading of each tracked file and folder show. Returns the time after which it will. */
 export async function beginWatchingReads(worktree: Worktree): Promise<number> {
   const { files, folders } = await trackedOf(worktree);
   for (const path of [...files, ...folders]) {
     const stats = statOf(onDisk(worktree.dir, path));
     // The system notes a reading only if none was noted since the last change. And uv rebuilds a project only if its manifest is newer.
-    if (stats && (stats.atimeMs > stats.ctimeMs || MANIFEST.test(path)))
+    if (stats && (stats.atimeMs > stats.ctimeMs || isManifest(path)))
       lutimesSync(onDisk(worktree.dir, path), 0, stats.mtime);
   }
   return fileWatershed(worktree.home);
 }
 
-/** Undefined if that cannot be told, as on a disk that is mounted with `noatime`. */
-export async function readsSince(worktree: Worktree, time: number): Promise<Reads | undefined> {
+/** What was first read after `time`, and up to `until`. Undefined if that cannot be told, as on a disk that is mounted with `noatime`. */
+export async function readsSince(worktree: Worktree, time: number, until = Infinity): Promise<Reads | undefined> {
   if (!notesReads(worktree)) return undefined;
-  const wasRead = (path: RawPath): boolean => (statOf(onDisk(worktree.dir, path))?.atimeMs ?? Infinity) > time;
+  const wasRead = (path: RawPath): boolean => {
+    const at = statOf(onDisk(worktree.dir, path))?.atimeMs ?? until;
+    return at > time && at <= until;
+  };
   const { files, folders } = await trackedOf(worktree);
   const reads = { files: files.filter(wasRead), folders: folders.filter(wasRead) };
   return reads.files.length + reads.folders.length <= MOST_READS ? reads : undefined;
@@ -39,7 +46,7 @@ export async function readsSince(worktree: Worktree, time: number): Promise<Read
 export function dependsOn(reads: Reads, setup: string, changes: RawChange[]): boolean {
   const [files, folders] = [new Set(reads.files), new Set(reads.folders)];
   const words = new Set(setup.split(/[\s"'=;&|()<>]+/).map((word) => word.replace(/^\.\//, '')));
-  const manifestFolders = new Set(reads.files.filter((path) => MANIFEST.test(path)).map((path) => dirname(path)));
+  const manifestFolders = new Set(reads.files.filter((path) => isManifest(path)).map((path) => dirname(path)));
   const kindOf = (path: RawPath): string => `${dirname(path)} ${extname(path)}`;
   const kindsRead = new Set(reads.files.map(kindOf));
   const wouldBeFound = (path: RawPath): boolean => {
@@ -50,7 +57,7 @@ export function dependsOn(reads: Reads, setup: string, changes: RawChange[]): bo
   return changes.some(
     ({ path, isNew, isDeleted, isSubmodule }) =>
       files.has(path) ||
-      MANIFEST.test(path) ||
+      isManifest(path) ||
       words.has(path) ||
       isSubmodule ||
       ((isNew || isDeleted) && wouldBeFound(path)),

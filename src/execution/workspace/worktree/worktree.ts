@@ -36,6 +36,10 @@ export interface Artifacts {
   /** Set if they hold no path of this workspace. Another with the same `portableRecipeOf` may then copy them. */
   portableAs?: string;
   madeAt?: number;
+  /** Of a set-up that does more than install: the part that another commit or task may have. */
+  packages?: Artifacts;
+  /** They are such a part, and the rest of the set-up has yet to run. */
+  isPartial?: boolean;
 }
 
 export interface Footprint {
