@@ -84,7 +84,7 @@ function buildingWorld(script = '') {
 }
 
 test('a set-up that builds runs for each commit, on packages that are installed once', async () => {
-  const { run, installs, setups } = buildingWorld();
+  const { run, installs, setups } = buildingWorld('mkdir node_modules/dep/made');
   for (const id of ['one', 'two']) expect(await run(id, `echo ${id} >a.txt; echo clean >expected`)).toBe('PASS');
   expect(setups()).toBeGreaterThanOrEqual(4);
   // The trials on the base have a copy.

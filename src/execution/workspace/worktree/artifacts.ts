@@ -23,7 +23,7 @@ export function portableRecipeOf({ source }: Worktree, { setup, copy }: Recipe):
   return digest(JSON.stringify([source.gitDir, setup, copy, environmentDigest(source.env)]));
 }
 
-/** Whether the artifacts are what `copy` and `setup` would provide now. It deletes the caches that tools have put among them. */
+/** Whether the artifacts are what `copy` and `setup` would provide now. It deletes the folders that tools have put among them. */
 export async function stillFit(
   worktree: Worktree,
   artifacts: Artifacts,
@@ -34,19 +34,19 @@ export async function stillFit(
   if (artifacts.recipe !== recipeOf(worktree, recipe) || artifacts.copyStamp !== copyStamp) return false;
   if (recipe.setup !== null && !(await fitsCommit(worktree, artifacts, recipe.setup))) return false;
   const found = await surveyIfUnchanged(dir, artifacts);
-  for (const cache of found?.newCaches ?? []) discard(home, cache);
+  for (const folder of found?.newFolders ?? []) discard(home, folder);
   return found !== null;
 }
 
-/** The caches that tools have put among the artifacts. Null if anyone has changed the artifacts themselves. */
-export async function surveyIfUnchanged(dir: string, artifacts: Artifacts): Promise<Pick<Survey, 'newCaches'> | null> {
-  const { provided, at, footprint } = artifacts;
+/** The folders that tools have put among the artifacts. Null if anyone has changed the artifacts themselves. */
+export async function surveyIfUnchanged(dir: string, artifacts: Artifacts): Promise<Pick<Survey, 'newFolders'> | null> {
+  const { provided, at, footprint, isPartial } = artifacts;
   if (provided.some((path) => !statOf(onDisk(dir, path)))) return null;
   const [copies, made] = partition(artifacts);
-  const [ofCopies, ofSetup] = [await survey(dir, copies, at), await survey(dir, made, at)];
+  const [ofCopies, ofSetup] = [await survey(dir, copies, at), await survey(dir, made, at, isPartial)];
   if (Math.max(ofCopies.changedAt, ofSetup.changedAt) > at) return null;
   if (ofSetup.files !== footprint?.files || ofSetup.bytes !== footprint.bytes) return null;
-  return { newCaches: [...ofCopies.newCaches, ...ofSetup.newCaches] };
+  return { newFolders: [...ofCopies.newFolders, ...ofSetup.newFolders] };
 }
 
 export async function fitsCommit(

@@ -60,7 +60,7 @@ async function copyFrom(worktree: Worktree, { dir, sideDir, artifacts }: Lender,
   for (const path of artifacts.provided.map((each) => readable(withoutSlash(each))))
     await copyTree(join(dir, path), join(staging, path));
   const source = await surveyIfUnchanged(dir, artifacts);
-  for (const cache of source?.newCaches ?? []) discard(home, staging + cache.slice(dir.length));
+  for (const folder of source?.newFolders ?? []) discard(home, staging + folder.slice(dir.length));
   return source !== null && (await surveyIfUnchanged(staging, { ...artifacts, at: Infinity })) !== null;
 }
 

@@ -13,15 +13,20 @@ const FILES_PER_TURN = 2_000;
 export interface Survey extends Footprint {
   /** When the newest file was changed. */
   changedAt: number;
-  /** When a folder last gained or lost an entry. */
-  folderChangedAt: number;
-  /** The caches of tools that have appeared since the time given. They are not counted. */
-  newCaches: string[];
+  /** The folders that have gained or lost an entry since the time given. */
+  changedFolders: string[];
+  /** The caches of tools, or else all the folders, that have appeared since then. They are not counted. */
+  newFolders: string[];
 }
 
 /** Looks at every file under these paths. Python checks its own compiled files against their sources, so they are passed over. */
-export async function survey(dir: string, paths: RawPath[], since = Infinity): Promise<Survey> {
-  const found: Survey = { files: 0, bytes: 0, changedAt: 0, folderChangedAt: 0, newCaches: [] };
+export async function survey(
+  dir: string,
+  paths: RawPath[],
+  since = Infinity,
+  allowsAnyNewFolder = false,
+): Promise<Survey> {
+  const found: Survey = { files: 0, bytes: 0, changedAt: 0, changedFolders: [], newFolders: [] };
   const pending = paths.map((path) => join(dir, readable(withoutSlash(path))));
   for (let path = pending.pop(); path !== undefined; path = pending.pop()) {
     const stats = statOf(path);
@@ -32,9 +37,9 @@ export async function survey(dir: string, paths: RawPath[], since = Infinity): P
       // A file with one name changes its ctime only when it is changed itself, as by chmod or a rename.
       found.changedAt = Math.max(found.changedAt, stats.nlink === 1 ? stats.ctimeMs : changeTime(stats));
       if (++found.files % FILES_PER_TURN === 0) await nextTurn();
-    } else if (TOOL_CACHE.test(name) && stats.birthtimeMs > since) found.newCaches.push(path);
+    } else if ((allowsAnyNewFolder || TOOL_CACHE.test(name)) && stats.birthtimeMs > since) found.newFolders.push(path);
     else {
-      found.folderChangedAt = Math.max(found.folderChangedAt, stats.ctimeMs);
+      if (stats.ctimeMs >= since) found.changedFolders.push(path);
       for (const entry of readdirSync(path)) pending.push(`${path}/${entry}`);
     }
   }

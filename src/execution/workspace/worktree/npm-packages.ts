@@ -1,4 +1,5 @@
 import { readdirSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { onDisk, type RawPath, toRaw } from '../../../platform/git/paths.ts';
 import { statOf } from '../../../platform/system/files.ts';
 import { survey } from './footprint.ts';
@@ -39,6 +40,8 @@ export async function packagesAmong(
   const entries = folders.flatMap((folder) =>
     readdirSync(onDisk(worktree.dir, folder)).flatMap((name) => (name === STAMP ? [] : folder + toRaw(name))),
   );
-  const { changedAt, folderChangedAt } = await survey(worktree.dir, entries, at);
-  return Math.max(changedAt, folderChangedAt) < at ? { provided, reads, at } : null;
+  // A script may add a folder, as husky may. That is deleted before the packages are used again.
+  const { changedAt, changedFolders, newFolders } = await survey(worktree.dir, entries, at, true);
+  const parents = new Set(newFolders.map((folder) => dirname(folder)));
+  return changedAt < at && changedFolders.every((folder) => parents.has(folder)) ? { provided, reads, at } : null;
 }

@@ -81,7 +81,7 @@ async function addPackages(
   const canGoOn = setup !== null && isShareable(whole) && withPackagesInPlace(setup) !== null;
   const found = canGoOn && (await packagesAmong(worktree, partition(whole)[1], watchedFrom));
   if (!found) return undefined;
-  const { files, bytes } = await survey(worktree.dir, found.provided, found.at);
+  const { files, bytes } = await survey(worktree.dir, found.provided, found.at, true);
   const inside = new PathSet(found.provided);
   // A set-up that went on from them has not read all that they were made from.
   const { artifacts: earlier } = worktree.record;
