@@ -54,17 +54,22 @@ export async function recordArtifacts(
     madeAt: Date.now(),
   };
   const shared = artifacts.isReusable ? artifacts : await addPackages(worktree, recipe, artifacts, watchedFrom);
-  if (shared) {
-    const settingsDir = settingsDirIn(worktree.sideDir);
-    discard(home, settingsDir);
-    mkdirSync(settingsDir);
-    // The rest of the set-up writes them again.
-    if (!shared.isPartial) copyGitSettings(worktree.gitDir.path, settingsDir);
-    if (mayBePortable(recipe.setup) && (await isPortable(dir, partition(shared)[1], settingsDir)))
-      shared.portableAs = portableRecipeOf(worktree, recipe);
-  }
+  if (shared) await makeReadyToShare(worktree, recipe, shared);
   // This comes before any work, so a power cut cannot leave work in a worktree with no record.
   worktree.write({ ...record, artifacts }, { flush: true });
+}
+
+async function makeReadyToShare(worktree: Worktree, recipe: Recipe, shared: Artifacts): Promise<void> {
+  const { record, home, dir, sideDir, gitDir } = worktree;
+  const settingsDir = settingsDirIn(sideDir);
+  discard(home, settingsDir);
+  mkdirSync(settingsDir);
+  // The rest of the set-up writes them again.
+  if (!shared.isPartial) copyGitSettings(gitDir.path, settingsDir);
+  // The search reads every file, so it is made once for each install.
+  if (shared.isPartial && record.artifacts?.isPartial) shared.portableAs = record.artifacts.portableAs;
+  else if (mayBePortable(recipe.setup) && (await isPortable(dir, partition(shared)[1], settingsDir)))
+    shared.portableAs = portableRecipeOf(worktree, recipe);
 }
 
 function isShareable({ copied, withEdits }: Made): boolean {
