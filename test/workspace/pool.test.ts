@@ -93,9 +93,9 @@ test('a set-up that builds runs for each commit, on packages that are installed 
 });
 
 test.each([
-  ['changes', 'cat a.txt >>node_modules/dep/index.js', "printf 'clean\\nnew' >expected"],
-  ['deletes a file of', 'rm node_modules/dep/package.json', 'echo clean >expected'],
-])('a set-up that %s a package installs it each time', async (_, script, expected) => {
+  ['changes a package', 'cat a.txt >>node_modules/dep/index.js', "printf 'clean\\nnew' >expected"],
+  ['fails with its packages in place', 'test $npm_command = ci', 'echo clean >expected'],
+])('a set-up that %s is run from nothing', async (_, script, expected) => {
   expect(await buildingWorld(script).run('t', `echo new >a.txt; ${expected}`)).toBe('PASS');
 });
 

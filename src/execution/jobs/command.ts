@@ -46,7 +46,7 @@ export async function runSetup(
   const start = (): Promise<Run> =>
     runCommand(context, step, { name: SETUP, run: script, sealed, timeout }, workspace, env);
   const run = await (YARN_1.test(`${setup}`) ? exclusively('the cache of Yarn 1', start) : start());
-  return { ...run, run: setup, isOffline: foundNoNetwork(run.output) };
+  return { ...run, isOffline: foundNoNetwork(run.output) };
 }
 
 /** Runs a check, within the bound on checks at a time. */

@@ -31,8 +31,8 @@ export async function clear(worktree: Worktree, commit: string): Promise<void> {
 }
 
 /**
- * Gives a worktree what `copy` and `setup` provide for its commit. Returns the set-up's run if
- * that failed. `step` keeps the set-ups of one job apart. The set-up's edits to tracked files are left in place.
+ * Gives a worktree what `copy` and `setup` provide for its commit. Returns the set-up's run if that failed.
+ * `step` keeps the set-ups of one job apart. The set-up's edits to tracked files are left in place.
  */
 export async function setUp(
   context: WorkspaceContext,
@@ -78,17 +78,23 @@ async function install(
   commit: string,
   { copied, copyStamp }: Pick<Artifacts, 'copied' | 'copyStamp'>,
 ): Promise<Run | null> {
-  const hasSetup = context.task.gate.setup !== null;
-  const watchedFrom = hasSetup ? await context.once(`${step}-watch`, () => beginWatchingReads(worktree)) : 0;
-  const run = hasSetup
-    ? await context.runSetup(`${step}-setup`, worktree.dir, worktree.record.artifacts?.isPartial)
-    : null;
+  const { gate } = context.task;
+  const { watchedFrom, hasPackages } = await context.once(`${step}-watch`, async () => ({
+    watchedFrom: gate.setup === null ? 0 : await beginWatchingReads(worktree),
+    hasPackages: worktree.record.artifacts?.isPartial,
+  }));
+  const run = gate.setup === null ? null : await context.runSetup(`${step}-setup`, worktree.dir, hasPackages);
+  if (hasPackages && (run?.status === 'failed' || run?.status === 'cannot_run')) {
+    // Only a set-up from nothing shows that a fresh clone would fail too.
+    await context.once(`${step}-undo`, () => cleanUp(worktree, commit, 'after the set-up'));
+    return setUp(context, `${step}-afresh`, worktree, commit, 'stale');
+  }
   if (run && run.status !== 'passed') return run;
   await context.once(`${step}-artifacts`, async () => {
     const reads = run ? await readsSince(worktree, watchedFrom) : undefined;
     const withEdits = run ? await editsOfSetup(worktree, commit) : undefined;
     const provided = run || copied.length > 0 ? await untrackedPaths(worktree.git) : [];
-    await recordArtifacts(worktree, context.task.gate, { copied, copyStamp, provided, reads, withEdits }, watchedFrom);
+    await recordArtifacts(worktree, gate, { copied, copyStamp, provided, reads, withEdits }, watchedFrom);
   });
   return null;
 }
