@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../core/errors.ts';
 import type { Event } from '../core/events.ts';
@@ -13,7 +14,6 @@ import type { TaskLine } from '../execution/drivers/driver.ts';
 import type { Resources } from '../execution/jobs/context.ts';
 import { errorResult, type Performer, taskFailure } from '../execution/jobs/perform.ts';
 import { Unavailable } from '../platform/store/store.ts';
-import { remove } from '../platform/system/files.ts';
 import { log } from '../platform/system/log.ts';
 import type { Engine } from './engine.ts';
 
@@ -155,8 +155,12 @@ export class Runner {
     // A set-up or a check that the halt cut short has found nothing out. It stays owed, and starts afresh next time.
     const isCutShort = this.isHalting && ['prepared', 'verified', 'stopped', 'waited'].includes(report.result.kind);
     while (!isCutShort && !(await this.tryToReport(report))) await this.resources.clock.sleep(RETRY_MS);
-    // Not through the trash: raw output is unmasked, and must not outlast its run.
-    await remove(join(this.resources.home.jobs, job.id)).catch((error) => log(messageOf(error)));
+    try {
+      // Not through the trash: raw output is unmasked, and must not outlast its run.
+      rmSync(join(this.resources.home.jobs, job.id), { recursive: true, force: true });
+    } catch (error) {
+      log(messageOf(error));
+    }
   }
 
   private async reportOf({ perform, fail }: OwedJob, abort: AbortSignal): Promise<Report> {
