@@ -51,6 +51,8 @@ test('a worker gets no link, finds none on disk, and a link can expire or be rev
   const [{ ask, listen, address }, other] = [await openApi(w), await openApi(w)];
   await w.run('t', `heeler ui --no-open >"$OUT/ui" 2>&1; heeler ui --revoke; ${WORK}`);
   expect(w.read('ui')).toContain('a worker agent cannot open the dashboard');
+  // The trash is emptied in the background.
+  await expect.poll(() => readdirSync(join(w.home, 'trash'))).toEqual([]);
   const files = readdirSync(w.home, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
   const paths = files.map(({ parentPath, name }) => join(parentPath, name));
   expect(paths.filter((path) => (path + readFileSync(path, 'latin1')).includes(address.api.token))).toEqual([]);
