@@ -367,3 +367,16 @@ test.each([
   expect(sh(w, 'git -C ../remote.git log --all --name-only; cat "$OUT/checked"')).not.toContain('oops');
   expect(sh(w, 'git -C ../remote.git rev-parse heeler/t')).toBe(task.commit);
 });
+
+test('a merge that the user has undone does not come back with a retry, though its branch is still there', async () => {
+  const w = gitWorld({ gate: { checks: [{ run: 'true' }] } });
+  await w.run('t', 'touch "work-$HEELER_ATTEMPT"');
+  w.git('switch', '--quiet', 'heeler/t');
+  await w.heeler('merge', 't');
+  w.commit({ 'by-hand': '' });
+  w.git('switch', '--quiet', 'main');
+  w.git('reset', '--quiet', '--hard', 'HEAD~');
+  await w.heeler('retry', 't');
+  await w.ended('t');
+  expect(w.filesIn('main')).toEqual(['README.md', 'by-hand', 'work-2']);
+});

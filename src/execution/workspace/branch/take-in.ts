@@ -8,6 +8,7 @@ import { commitTree } from '../../../platform/git/history.ts';
 import type { Incoming } from '../../../platform/git/merge.ts';
 import { commitsToLeaveOut, heldOf, lostFromTarget, trackingRef } from '../../../platform/git/target.ts';
 import type { Worktree } from '../worktree/worktree.ts';
+import { squashedRef } from './branch.ts';
 
 /** A task's work, and where it began. */
 export interface Placed {
@@ -83,13 +84,22 @@ export async function mergesOfParents(
   tip: string,
   branchTip: string | null,
 ): Promise<Merges> {
-  const earlier = branchTip === null ? [] : [{ id: branchOf(task.id), commit: branchTip, start: null }];
+  const earlier =
+    branchTip === null
+      ? []
+      : [{ id: branchOf(task.id), commit: branchTip, start: await landedPartOf(repository, task, branchTip) }];
   const incoming: Incoming[] = [];
   for (const { id, commit, start } of [...inheritance(task.spec, task.parents), ...earlier]) {
     const without = await commitsToLeaveOut(repository, task, tip, { commit, start, inherited: [commit] });
     incoming.push({ commit, message: `Merge ${id} into ${branchOf(task.id)}`, without, copyOnto: tip });
   }
   return { onto: tip, incoming };
+}
+
+/** A branch can outlast its merge. What has landed once must not land again, since the user may have removed it. */
+async function landedPartOf(repository: Git, task: Task, branchTip: string): Promise<string | null> {
+  const [landed] = await repository.resolve([squashedRef(task.id)]);
+  return landed && (await repository.isAncestor(landed, branchTip)) ? landed : null;
 }
 
 /** A commit that leads back from `to` to the files of `from`, brought to the tip by itself. */
