@@ -1,6 +1,7 @@
 import { connect } from 'node:net';
-import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { readJson } from '../src/platform/system/files.ts';
+import { Home } from '../src/platform/system/home.ts';
 import { freePort } from '../src/platform/system/port.ts';
 import { Machines } from '../test/support/machines.ts';
 import { Postgres } from '../test/support/postgres.ts';
@@ -97,7 +98,9 @@ export async function fleets(): Promise<Figure[]> {
 
 /** A message is a decision that rewrites a task and its journal, and starts no process. Each host has four senders. */
 async function tellAll(hosts: World[], ids: string[]): Promise<void> {
-  const send = async ({ home }: World) => {
+  const send = async (host: World) => {
+    const home = new Home(host.home);
+    const socketKey = readJson(home.socketKey);
     for (let id = ids.pop(); id; id = ids.pop()) {
       const request = {
         method: 'tell',
@@ -106,8 +109,9 @@ async function tellAll(hosts: World[], ids: string[]): Promise<void> {
         cwd: '/',
         env: {},
         installedAt: 0,
+        socketKey,
       };
-      const socket = connect(join(home, 'daemon.sock'));
+      const socket = connect(home.socket);
       socket.once('data', () => socket.end()).write(`${JSON.stringify(request)}\n`);
       const reply = await text(socket);
       if (!reply.startsWith('{"result"')) throw new Error(reply);
