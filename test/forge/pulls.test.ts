@@ -34,7 +34,10 @@ test('on GitHub: a flaky job, a real failure, a bot, a restart, and a push durin
   expect(w.read('seen')).toContain('withheld-by-heeler');
   if (sandbox) expect(w.read('seen')).not.toContain('stored-login');
 
-  const run = hub.run(first, 'failure');
+  // As on GitHub, a run exists for a while before it fails. Its jobs are read by another request than the run itself.
+  const [run, asked] = [hub.run(first, null), hub.used.requests];
+  await expect.poll(() => hub.used.requests, PATIENCE).toBeGreaterThan(asked + 10);
+  hub.run(first, 'failure', [], run);
   await expect.poll(() => run.attempt, PATIENCE).toBe(2);
   expect(w.lines('starts')).toEqual(['t.1']);
   hub.run(first, 'failure', [`2027-01-02T03:04:05.0Z FAIL with ${hub.token}\n`], run);
