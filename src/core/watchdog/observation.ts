@@ -38,6 +38,8 @@ export interface Observation {
   loopWarnings: { count: number; text: string; by?: string };
   /** How many edits have failed in a row. Every third failure adds one to `editWarnings`. */
   failedEdits: number;
+  /** When the latest of those failed. */
+  editsFailedAt?: number[];
   lastEditAt: number;
   editWarnings: number;
   /** The fault that the agent is retrying or has given up on. A sign of life clears it. */
@@ -191,10 +193,13 @@ function onReturned(
   countRepeats(seen, call, fingerprint);
   if (!call.edits) return;
   if (ok) count(seen.activity.editsByFile, call.edits, KEPT.files);
+  const failures = seen.editsFailedAt ?? [];
   // A transcript can report a success after a hook has reported the failures that followed it.
-  if (ok && at < seen.lastEditAt) return;
-  seen.lastEditAt = at;
-  seen.failedEdits = ok ? 0 : seen.failedEdits + 1;
+  const later = failures.filter((time) => time > at);
+  if (ok && at < seen.lastEditAt && later.length === failures.length) return;
+  seen.lastEditAt = Math.max(at, seen.lastEditAt);
+  seen.editsFailedAt = ok ? later : [...failures, at].slice(-KEPT.files);
+  seen.failedEdits = ok ? later.length : seen.failedEdits + 1;
   if (!ok && seen.failedEdits % FAILED_EDITS_TO_WARN === 0) seen.editWarnings += 1;
 }
 
